@@ -1,0 +1,1 @@
+"""A discrete-event simulator of OpenCL device queues."""

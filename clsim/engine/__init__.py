@@ -1,0 +1,1 @@
+"""The simulation itself. No files, no printing."""

@@ -1,0 +1,46 @@
+"""Limits on input, set well above real use so that a runaway file is refused quickly."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from clsim.errors import NOWHERE, InputError, Place
+
+
+class Limit(NamedTuple):
+    """A ceiling that the environment variable `variable` can raise."""
+
+    variable: str
+    default: int
+    what: str
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.variable)
+        if text is None:
+            return self.default
+        try:
+            return int(float(text))
+        except (ValueError, OverflowError):
+            raise InputError(f"'{text}' is not a number", Place(key=self.variable)) from None
+
+    def exceeded(self, place: Place = NOWHERE) -> InputError:
+        return InputError(
+            f"more than {self.value:,} {self.what}",
+            place,
+            f"If that is meant, raise the limit with the environment variable {self.variable}.",
+        )
+
+    def check(self, amount: float, place: Place = NOWHERE) -> None:
+        if amount > self.value:
+            raise self.exceeded(place)
+
+
+YAML_BYTES = Limit("CLSIM_MAX_YAML_BYTES", 16 * 2**20, "bytes in a YAML file")
+DATA_BYTES = Limit("CLSIM_MAX_DATA_BYTES", 4 * 2**30, "bytes in a trace or table, once unpacked")
+NESTING = Limit("CLSIM_MAX_NESTING", 64, "levels of nesting")
+YAML_VALUES = Limit("CLSIM_MAX_YAML_VALUES", 1_000_000, "values in a YAML file, with its aliases expanded")
+EXPRESSION_TERMS = Limit("CLSIM_MAX_EXPRESSION_TERMS", 20_000, "terms in one expression")
+COMMANDS = Limit("CLSIM_MAX_COMMANDS", 5_000_000, "commands, events and enqueue calls in one run")
+WORK_GROUPS = Limit("CLSIM_MAX_WORK_GROUPS", 2_000_000_000, "work-groups in one run")

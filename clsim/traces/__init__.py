@@ -1,0 +1,1 @@
+"""Readers of profilers' traces, measurements and device descriptions."""

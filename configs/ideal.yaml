@@ -1,0 +1,1 @@
+compute_units: 1
