@@ -1,0 +1,83 @@
+import pytest
+
+from clsim.errors import InputError
+from clsim.files.output import write_csv
+from clsim.files.tables import read_column
+
+
+@pytest.fixture
+def column(tmp_path):
+    def read(text, name="time", encoding="utf-8"):
+        path = tmp_path / "table.csv"
+        path.write_bytes(text.encode(encoding))
+        return read_column(path, name)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kernel,time\na,1.5\nb,2000\n",
+        "kernel;time\na;1,5\nb;2000\n",
+        "kernel;time\na;1,5\nb;2.000\n",
+        "kernel;time\na;1.5\nb;2000\n",
+        "kernel;time\na;1,5\nb;2\u00a0000\n",
+        'kernel,time\na,1.5\nb,"2,000"\n',
+        "kernel\ttime\r\na\t1.5\r\nb\t2e3",
+        "sep=;\nkernel;time\na,x;1,5\nb;2000\n",
+        "Time\n\nMeasured today,\nkernel,time\n\na,1.5\n,\n  \nb,2000\n\n",
+        " Kernel , TIME \n a , 1.5 \n b , 2000 \n",
+        '"kernel", "time",\n"a", "1.5",\n"b", "2000",\n',
+        "# by hand\nkernel,time\n---,---\na,1.5\n# again, later\nkernel,time\nb,2000\n",
+        "kernel,time\na,1.5\nb,2000\nTotal,2001.5\n",
+        "time\n1,5\n2000\n",
+        "time,other\n1.5,1\n2000,2\n,3\n",
+    ],
+)
+def test_every_way_of_saving_gives_the_same_column(column, text):
+    assert column(text) == [1.5, 2000]
+
+
+def test_utf_16(column):
+    assert column("time\t µ\r\n7\t8\r\n", encoding="utf-16") == [7]
+
+
+def test_whole_numbers_stay_exact_beside_other_cells(column):
+    cells = column("time\n9007199254740993\n0.5\nnan\n1_0\nno\n")
+    assert cells == [2**53 + 1, 0.5, "nan", "1_0", "no"]
+
+
+def test_a_row_named_total_is_data_unless_it_holds_the_sum(column):
+    assert column("kernel,time\na,1\nb,2\ntotal,7\n") == [1, 2, 7]
+
+
+def test_what_was_written_is_read_back(tmp_path):
+    names = ["=sum", "-x", "a,b", 'say "so"', "two\nlines", "#1"]
+    write_csv(tmp_path / "t.csv", ["name", "n"], [(name, 1) for name in names])
+    assert read_column(tmp_path / "t.csv", "name") == names
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,time\n1,2\n3,\n5,6\n", r"table.csv:3: time: this cell is empty"),
+        ('a,time\n"x\ny",2\n3,\n5,6\n', r"table.csv:4: time: this cell is empty"),
+        ("a;time\nx;1.234\n", r"table.csv:2: time: '1.234' could mean 1.234 or 1234"),
+        ('a,time\nx,"1,234"\n', r"table.csv:2: time: '1,234' could mean 1234 or 1.234"),
+        ("a,time\nx,1,5\n", r"table.csv:2: this row has 3 cells, but the header has 2"),
+        ("time,time\n1,2\n", r"2 columns are named 'time'"),
+        ("a,tyme\n1,2\n", r"(?s)no column 'time'.*Did you mean 'tyme'"),
+        ('a,time\n"x,1\ny,2\n', r"table.csv:2: this row cannot be read"),
+        ("a,time\n", r"the column 'time' is empty"),
+        ("\n", r"the file is empty"),
+    ],
+)
+def test_refusals_name_the_line_and_the_cause(column, text, message):
+    with pytest.raises(InputError, match=message):
+        column(text)
+
+
+def test_a_changed_file_is_read_again(column):
+    assert column("time\n1\n") == [1]
+    assert column("time\n22\n") == [22]
