@@ -1,0 +1,1 @@
+"""One reader for each profiler's timeline. `detect` chooses among them."""

@@ -1,0 +1,45 @@
+"""Traces in Chrome's JSON format. The tools that write it agree on little more than `ph`, `ts` and `dur`."""
+
+from __future__ import annotations
+
+import re
+
+from clsim.errors import InputError
+from clsim.traces.formats import kineto
+from clsim.traces.formats.intel_json import IntelEvents
+from clsim.traces.formats.json_events import Events
+from clsim.traces.formats.logs import UNREADABLE
+from clsim.traces.trace import Collector
+
+_OPENING = re.compile(r'\s*(\[\s*([{\]]|$)|\{\s*["}])')
+
+
+def is_json(text: str) -> bool:
+    return _OPENING.match(text) is not None
+
+
+def read(text: str, collector: Collector) -> None:
+    collector.format = "JSON file"
+    events = Events(text, collector.file)
+    torch, intel = kineto.KinetoEvents(collector), IntelEvents(collector)
+    for event in events:
+        try:
+            phase, category = event.get("ph"), event.get("cat")
+            if phase == "M":
+                intel.add_metadata(event)
+            elif phase == "X" and category in kineto.CATEGORIES:
+                torch.add(event)
+            elif phase == "X" and category in (None, "gpu_op", "cpu_op"):
+                intel.add(event)
+        except KeyError as error:
+            raise InputError(f"this event has no {error}", events.place()) from None
+        except (ValueError, TypeError, AttributeError) as error:
+            detail = f": {error}" if isinstance(error, ValueError) else ""
+            raise InputError(f"this event has a value of the wrong kind{detail}", events.place()) from None
+    intel.finish()
+    torch.finish(events.properties)
+    if events.was_cut:
+        collector.set_aside[UNREADABLE] += 1
+        collector.notes.append(
+            "The file ends in the middle of an event, as after a crash; the rest was read."
+        )

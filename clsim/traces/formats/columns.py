@@ -1,0 +1,42 @@
+"""What the readers of CSV timelines share: columns that a version may lack or name otherwise."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from clsim.files.tables import Table
+from clsim.traces import stamps
+
+
+def texts(table: Table, *names: str) -> Iterable[str]:
+    """The first of these columns that the table has, or else empty cells. Equal cells share their memory."""
+    name = table.find(*names)
+    if name is None:
+        return itertools.repeat("", len(table))
+    shared: dict[str, str] = {}
+    return [shared.setdefault(cell, cell) for cell in table.texts(name)]
+
+
+def labels(table: Table, *names: str) -> Iterable[str]:
+    """Like `texts`, for ids: `7` and `7.0` are the same."""
+    name = table.find(*names)
+    if name is None:
+        return itertools.repeat("", len(table))
+    shared: dict[str, str] = {}
+    return [shared.setdefault(cell, cell.removesuffix(".0")) for cell in table.numerals(name)]
+
+
+def integers(table: Table, *names: str, power: int = 0) -> Iterable[int | None]:
+    """The first of these columns that the table has, with None for what is missing."""
+    name = table.find(*names)
+    return (
+        itertools.repeat(None, len(table)) if name is None else stamps.optional_integers(table, name, power)
+    )
+
+
+def sizes(table: Table, *stems: str) -> Iterator[tuple[int | None, ...]]:
+    """A size in the columns `STEM X`, `STEM Y` and `STEM Z`, or multiplied out in the column `STEM`."""
+    if table.find(*(f"{stem} X" for stem in stems)):
+        return zip(*(integers(table, *(f"{stem} {axis}" for stem in stems)) for axis in "XYZ"), strict=True)
+    return zip(integers(table, *stems), strict=True)

@@ -1,0 +1,119 @@
+"""Telling which profiler wrote a file, from its content alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from clsim.errors import InputError, Place, suggest
+from clsim.files.tables import Header, candidate_headers, fold
+from clsim.traces.formats import atp, chrome, intel_logs, nvidia, pocl, rocprof
+from clsim.traces.trace import Collector, Trace
+
+TIMELINES = (
+    "the OpenCL Intercept Layer, cl_tracer, onetrace, unitrace, PoCL, CodeXL, rocprof, rocprofv3, nvprof, "
+    "Nsight Systems (CSV) and Kineto"
+)
+
+_TABLES = (
+    (rocprof.is_header, rocprof.read),
+    (nvidia.is_nvprof_header, nvidia.read_nvprof),
+    (nvidia.is_nsys_header, nvidia.read_nsys),
+)
+_LOGS = (
+    (re.compile(r"Device Timeline for "), intel_logs.read_intercept_timeline),
+    (re.compile(r"ns \(start -> end\)"), intel_logs.read_intercept_durations),
+    (re.compile(r"\[ns\][ =]+\d+ \((?:queued|append)\)"), intel_logs.read_pti),
+    (re.compile(r"\| EV ID \d+ \|"), pocl.read),
+    (re.compile(r"Timestamp Output ?==="), atp.read),
+)
+_SUMMARIES = (
+    (
+        r"Performance Timing Results|Total Enqueues:",
+        "the OpenCL Intercept Layer's report",
+        "Record again with ChromePerformanceTiming or DevicePerformanceTimelineLogging.",
+    ),
+    (
+        r"Timing (Summary|Results) ?[=:]",
+        "a unitrace or cl_tracer summary",
+        "Record again with --device-timeline.",
+    ),
+    (r"launches\s+total us", "PoCL's cq table", "Record again with POCL_TRACING=text."),
+    (
+        r'Time\(%\)"?[,;\s]+"?Time"?[,;\s]+"?Calls',
+        "an nvprof summary",
+        "Record again with --print-gpu-trace --csv.",
+    ),
+    (r"Total Time \(\w+\)\W+(Instances|Count|Num Calls)", "an Nsight Systems summary", nvidia.NSYS_EXPORT),
+    (
+        r"Calls\W+TotalDurationNs",
+        "a rocprof summary",
+        "Use results.csv (rocprof --timestamp on) or kernel_trace.csv (rocprofv3 --kernel-trace).",
+    ),
+)
+_CONTAINERS = (
+    (
+        b"SQLite format 3",
+        "an SQLite database",
+        f"{nvidia.NSYS_EXPORT} For rocprofv3, use --output-format csv.",
+    ),
+    (b"NVIDIA Tegra Profiler", "an Nsight Systems report", nvidia.NSYS_EXPORT),
+    (b"PK\x03\x04", "a zip archive or a spreadsheet", "Unpack it, or save it as CSV."),
+)
+
+
+def read_timeline(text: str, file: str, columns: Mapping[str, str] | None = None) -> list[Trace] | None:
+    """A table for each device in a profiler's timeline, or None if this is no such file.
+
+    `columns` maps a name that a CSV reader looks for to the name that this file has instead.
+    """
+    collector = Collector(file)
+    if chrome.is_json(text):
+        chrome.read(text, collector)
+        return collector.traces()
+    for header in candidate_headers(text):
+        renamed = _renamed(header, columns or {})
+        keys = set(map(fold, renamed.names))
+        for is_header, read_table in _TABLES:
+            if is_header(keys):
+                _check_found(header, columns or {}, file)
+                read_table(text, renamed, collector)
+                return collector.traces()
+    for pattern, read_log in _LOGS:
+        if pattern.search(text):
+            read_log(text, collector)
+            return collector.traces()
+    return None
+
+
+def refuse_container(content: bytes, file: str) -> None:
+    """Raise if this is a binary file that has to be exported first."""
+    for mark, what, hint in _CONTAINERS:
+        if content.startswith(mark):
+            raise InputError(f"this is {what}, which cannot be read as it is", Place(file), hint)
+
+
+def refuse_summary(text: str, file: str) -> None:
+    """Raise if this is empty, or a profiler's output that holds no timeline."""
+    if not text or text.isspace():
+        raise InputError("the file is empty", Place(file))
+    for pattern, what, hint in _SUMMARIES:
+        if re.search(pattern, text):
+            raise InputError(f"this is {what}: a summary of totals, with no timeline", Place(file), hint)
+    if re.search(r"Start +Duration +Grid Size", text):
+        raise InputError("this is nvprof's table for the terminal", Place(file), "Record again with --csv.")
+
+
+def _renamed(header: Header, columns: Mapping[str, str]) -> Header:
+    wanted = {fold(actual): expected for expected, actual in columns.items()}
+    return (
+        header._replace(names=[wanted.get(fold(name), name) for name in header.names]) if wanted else header
+    )
+
+
+def _check_found(header: Header, columns: Mapping[str, str], file: str) -> None:
+    for actual in columns.values():
+        if fold(actual) not in map(fold, header.names):
+            raise InputError(
+                f"there is no column '{actual}'", Place(file, header.line), suggest(actual, header.names)
+            )

@@ -1,0 +1,44 @@
+"""PoCL's text trace: a line for each state of each command, and a line for each dependency."""
+
+from __future__ import annotations
+
+import re
+
+from clsim.traces.formats.logs import STAMP, UNREADABLE, records
+from clsim.traces.trace import Collector, Track, Work
+
+_LINE = (
+    r"DEP \| EV ID (\d+) -> EV ID (\d+)"
+    rf"|^\s*{STAMP} \| EV ID (\d+) \| DEV (\d+) \| CQ (\d+)"
+    r" \| (\w+) \| (queued|submitted|running|complete)\b(.*)"
+)
+
+
+def read(text: str, collector: Collector) -> None:
+    collector.format, collector.waits = "PoCL trace", []
+    states: dict[str, dict[str, int]] = {}
+    commands: dict[str, tuple[str, str, str, str]] = {}
+    for record in records(text, "| EV ID ", _LINE, collector):
+        before, after, time, key, device, queue, kind, state, details = record.groups()
+        if before:
+            collector.waits.append((before, after))
+            continue
+        seen = states.setdefault(key, {})
+        seen[state] = int(time)
+        commands.setdefault(key, (device, queue, kind, details))
+        if len(seen) == 4:
+            _add(collector, key, states.pop(key), *commands.pop(key))
+    for key, seen in states.items():
+        _add(collector, key, seen, *commands[key])
+
+
+def _add(
+    collector: Collector, key: str, seen: dict[str, int], device: str, queue: str, kind: str, details: str
+) -> None:
+    if "running" not in seen or "complete" not in seen:
+        collector.set_aside[UNREADABLE] += 1
+        return
+    name = re.search(r"\bname=([^|]*)", details) if kind == "ndrange_kernel" else None
+    work = Work(name[1].strip() if name else kind, is_kernel=kind == "ndrange_kernel")
+    # What PoCL calls complete is END: it has no children to wait for.
+    collector.add(work, Track(device, queue), seen["running"], seen["complete"], seen.get("queued"), key)

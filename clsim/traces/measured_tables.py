@@ -1,0 +1,200 @@
+"""Measurements that users and clsim itself write: CSV files of means, stamps or pairs, and raw dumps."""
+
+from __future__ import annotations
+
+import itertools
+import struct
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from clsim.errors import InputError, Place
+from clsim.files import numerals
+from clsim.files.tables import Header, Table, candidate_headers, fold
+from clsim.traces import stamps
+from clsim.traces.formats import columns
+
+Run = tuple[str, int]
+
+_END = ("endminusstart", "endstart", "p0")
+_COMPLETE = ("completeminusstart", "completestart", "p1")
+_KERNEL = ("kernel", "kernel_name", "name")
+_SUCCEEDED = ("", "complete", "clcomplete", "0")
+_PRECISION = 4  # decimals of a nanosecond that a mean keeps
+
+
+class Launch(NamedTuple):
+    """Launches with their mean END−START and COMPLETE−START, and why they are unusable, if so."""
+
+    key: tuple[str, int, str]  # scenario, run and kernel
+    launches: int
+    end: float
+    complete: float | None
+    fault: str | None
+
+
+@dataclass
+class Launches:
+    format: str
+    rows: Iterable[Launch]
+    counts_launches: bool = True
+    spans: dict[Run, float] = field(default_factory=dict)  # from the first QUEUED to the last END
+    roots: dict[Run, str] = field(default_factory=dict)  # the only kernel that the host launched
+
+
+def is_dump(content: bytes) -> bool:
+    """Whether most 64-bit words could be durations, wrapped or not. Text never has such words."""
+    words = [content[at : at + 8] for at in range(0, min(len(content), 2**16) - 7, 8)]
+    if content.startswith(b"\xff\xfe\0\0") and content[4:8] != bytes(4):  # UTF-32
+        return False
+    return sum(word[6:] in (b"\0\0", b"\xff\xff") for word in words) >= max(len(words) / 4, 1)
+
+
+def read_dump(content: bytes, file: str) -> Launches:
+    if len(content) % 16:
+        raise InputError(
+            f"this looks like a capture buffer, but its {len(content):,} bytes are not whole pairs",
+            Place(file),
+            "Each capture takes 16 bytes: two little-endian unsigned 64-bit values.",
+        )
+    pairs = struct.iter_unpack("<QQ", content)
+    rows = (Launch(("", 0, ""), 1, end, complete, _capture_fault(end, complete)) for end, complete in pairs)
+    return Launches("dump of the capture buffer", rows, counts_launches=False)
+
+
+def read_csv(text: str, file: str) -> Launches | None:
+    """A table with a header that names durations or stamps, or None if there is no such header."""
+    for header in candidate_headers(text):
+        if stamps.time_column(header.names, *_END):
+            return _durations(Table(text, header, file))
+        if stamps.time_column(header.names, "start") and stamps.time_column(header.names, "end"):
+            return _stamps(Table(text, header, file))
+    return None
+
+
+def read_bare_pairs(text: str, file: str) -> Launches | None:
+    """Rows of two captured values, perhaps after a kernel's name, with no header that says so."""
+    above = None
+    for header in itertools.islice(candidate_headers(text), 20):
+        cells = [cell for cell in header.names if cell]
+        if len(cells) == 1:
+            header = header._replace(names=(cells := cells[0].split()), delimiter=" ")
+        kinds = [isinstance(numerals.parse(cell.replace(",", ".")), str) for cell in cells]
+        if kinds in ([False, False], [True, False, False]):
+            names = ["kernel", "end_minus_start_ns", "complete_minus_start_ns"][-len(cells) :]
+            if above and len(above.names) == len(cells) and not all(map(_says_pair, above.names, names)):
+                return None
+            return _durations(Table(text, Header(names, header.delimiter, header.line - 1), file))
+        if header.delimiter != " " and not header.names[0].startswith("#") and all(header.names):
+            above = header
+    return None
+
+
+def _says_pair(heading: str, name: str) -> bool:
+    """Whether a heading of the user's own, such as `exec_ns` or `complete`, can mean this column in ns."""
+    words = {
+        "kernel": ("kernel", "name"),
+        "end": ("end", "exec", "0"),
+        "complete": ("complete", "total", "1"),
+    }
+    has_word = any(word in fold(heading) for word in words[name.partition("_")[0]])
+    return has_word and not fold(heading).endswith(("us", "μs", "ms", "sec", "seconds"))
+
+
+def _capture_fault(end: int, complete: int | None) -> str | None:
+    if complete == 0 or (complete is None and end == 0):
+        return stamps.NEVER_WRITTEN
+    return stamps.pair_fault(end, end if complete is None else complete)
+
+
+def _keys(table: Table) -> Iterator[tuple[str, int, str]]:
+    runs = _counts(table, "run", default=0)
+    return zip(columns.texts(table, "scenario"), runs, columns.texts(table, *_KERNEL), strict=True)
+
+
+def _counts(table: Table, name: str, default: int) -> list[int]:
+    column = table.find(name)
+    if column is None:
+        return [default] * len(table)
+    cells = table.values(column)
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str) or not 0 <= cell < 2**63 or cell % 1:
+            raise InputError(f"'{cell}' is not a whole number of 0 or more", table.place(row, column))
+    return list(map(int, cells))
+
+
+def _optional_times(table: Table, *stems: str, decimals: int = 0) -> list[int | None]:
+    found = stamps.time_column(table.header.names, *stems)
+    if found is None:
+        return [None] * len(table)
+    return stamps.optional_times(table, found[0], found[1], decimals)
+
+
+def _durations(table: Table) -> Launches:
+    has_means = table.find("launches") is not None
+    launches = Launches("CSV of means" if has_means else "CSV of captured pairs", [], has_means)
+    unit, rows = 10**_PRECISION, []
+    cells = zip(
+        _keys(table),
+        _counts(table, "launches", default=1),
+        *(_optional_times(table, *stems, decimals=_PRECISION) for stems in (_END, _COMPLETE, ("whole",))),
+        strict=True,
+    )
+    for key, count, end, complete, whole in cells:
+        if end is None:
+            rows.append(Launch(key, count, 0, None, stamps.NEVER_WRITTEN))
+            continue
+        if has_means:
+            fault = stamps.pair_fault(end // unit, (end if complete is None else complete) // unit)
+        else:
+            fault = _capture_fault(end // unit, None if complete is None else complete // unit)
+        rows.append(Launch(key, count, end / unit, None if complete is None else complete / unit, fault))
+        if whole is not None and whole > 0:
+            launches.spans[key[:2]] = whole / unit
+    launches.rows = rows
+    return launches
+
+
+def _stamps(table: Table) -> Launches:
+    launches, rows = Launches("CSV of stamps", []), []
+    first: dict[Run, int] = {}
+    last: dict[Run, int] = {}
+    from_host: Counter[Run] = Counter()
+    has_names, has_parents = table.find(*_KERNEL) is not None, table.find("parent") is not None
+    cells = zip(
+        _keys(table),
+        columns.labels(table, "parent"),
+        columns.labels(table, "status"),
+        *(_optional_times(table, stem) for stem in ("queued", "start", "end", "complete")),
+        strict=True,
+    )
+    for key, parent, status, queued, start, end, complete in cells:
+        run, is_kernel = key[:2], bool(key[2]) or not has_names  # markers and transfers have no name
+        fault = _stamp_fault(status, start, end, complete)
+        if has_parents and parent in ("", "-1"):
+            from_host[run] += 1
+            launches.roots[run] = key[2]
+        if fault or start is None or end is None:
+            rows += [Launch(key, 1, 0, None, fault)] * is_kernel
+            continue
+        if is_kernel:
+            rows.append(Launch(key, 1, end - start, None if complete is None else complete - start, None))
+        began = start if queued is None or queued < 0 or stamps.fault(queued, start + 1) else queued
+        first[run] = min(first.get(run, began), began)
+        last[run] = max(last.get(run, end), end if complete is None else complete)
+    launches.rows = rows
+    launches.spans = {run: last[run] - first[run] for run in first}
+    launches.roots = {run: kernel for run, kernel in launches.roots.items() if from_host[run] == 1}
+    return launches
+
+
+def _stamp_fault(status: str, start: int | None, end: int | None, complete: int | None) -> str | None:
+    if status and fold(status) not in _SUCCEEDED:
+        return "not complete"
+    if start is None or end is None:
+        return stamps.NEVER_WRITTEN
+    if status and start == end == 0:  # simulated on a device without latencies
+        return None
+    last = end if complete is None else complete
+    return stamps.fault(start, end) or stamps.fault(end, last) or stamps.pair_fault(end - start, last - start)

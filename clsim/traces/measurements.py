@@ -1,0 +1,191 @@
+"""One table of measurements, from whatever file a user has: what `validate` and `calibrate` compare with.
+
+`read_measurements` tells these apart by their content:
+
+- a CSV of means, with `launches`, `end_minus_start_ns` and perhaps `complete_minus_start_ns`;
+- a CSV of stamps, a row for each launch, with `start_ns`, `end_ns` and perhaps `queued_ns`,
+  `complete_ns`, `parent` and `status`, as `clsim run --commands` writes it;
+- a CSV of captured pairs, a row for each launch, with or without a header and a kernel's name;
+- a raw dump of the capture buffer: little-endian pairs of uint64;
+- any profiler's timeline that `clsim import` reads.
+
+The CSV files may have the columns `scenario`, `run` and `kernel`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from clsim.errors import InputError, Place
+from clsim.files.output import write_csv
+from clsim.files.text import StrPath, decode, read_bytes
+from clsim.traces import measured_tables, stamps
+from clsim.traces.formats import detect
+from clsim.traces.measured_tables import Launches
+from clsim.traces.trace import Trace
+
+
+class Row(NamedTuple):
+    """One kernel in one run. Times are means over its usable launches.
+
+    `scenario` is empty where the file names none, and then stands for any. `kernel` is empty for captured
+    pairs that have no name.
+    """
+
+    scenario: str
+    run: int
+    kernel: str
+    launches: int
+    end_minus_start_ns: float
+    complete_minus_start_ns: float | None = None  # None where COMPLETE was not recorded
+    deviation_ns: float | None = None  # standard deviation of END−START, where the file has each launch
+    set_aside: int = 0  # further launches, whose stamps were unusable
+
+
+class Whole(NamedTuple):
+    """How long one run took.
+
+    With a `root`, this is that kernel's COMPLETE−START. Without, it is the time from the first QUEUED
+    (or START, where QUEUED is unknown) to the last END (or COMPLETE, where that is known).
+    """
+
+    ns: float
+    root: str | None = None
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Never empty. Rows keep the order in which the file first names them."""
+
+    rows: list[Row]
+    whole: dict[tuple[str, int], Whole] = field(default_factory=dict)  # by scenario and run, where known
+    counts_launches: bool = True  # False for captured pairs, which may cover any share of the launches
+    set_aside: dict[str, int] = field(default_factory=dict)  # launches left out, by cause
+    notes: list[str] = field(default_factory=list)  # what to tell the user beside that
+    file: str = ""
+    format: str = ""  # in words: "CSV of means", "nvprof trace"
+
+
+def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None) -> Measurements:
+    """Read any of the formats above, gzipped or not. `columns` is as for `import_trace`."""
+    file = os.fspath(path)
+    content = read_bytes(file)
+    detect.refuse_container(content, file)
+    if measured_tables.is_dump(content):
+        return _summarise(measured_tables.read_dump(content, file), file)
+    text = decode(content, Place(file))
+    del content
+    if launches := measured_tables.read_csv(text, file):
+        return _summarise(launches, file)
+    if traces := detect.read_timeline(text, file, columns):
+        return from_traces(traces)
+    detect.refuse_summary(text, file)
+    if launches := measured_tables.read_bare_pairs(text, file):
+        return _summarise(launches, file)
+    raise InputError(
+        "this is neither a table of measurements nor a known timeline",
+        Place(file),
+        "A table needs the column end_minus_start_ns, or start_ns and end_ns, or just two columns of "
+        f"captured values. Timelines are read from {detect.TIMELINES}.",
+    )
+
+
+def write_measurements(path: StrPath, measurements: Measurements) -> None:
+    """Write the CSV of means. A `whole_ns` column is added where the rows do not imply the whole."""
+    header = ["scenario", "run", "kernel", "launches", "end_minus_start_ns", "complete_minus_start_ns"]
+    spans = {run: whole.ns for run, whole in measurements.whole.items() if whole.root is None}
+    write_csv(
+        path,
+        [*header, "whole_ns"] if spans else header,
+        (
+            [*row[:4], *map(_cell, [*row[4:6], spans.get(row[:2])] if spans else row[4:6])]
+            for row in measurements.rows
+        ),
+    )
+
+
+def from_traces(traces: Sequence[Trace]) -> Measurements:
+    """The kernels of a timeline. Transfers count only towards the whole."""
+    rows: list[Row] = []
+    for trace in traces:
+        names = list(trace.kernels.values())
+        numbers = {name: number for number, name in enumerate(trace.kernels)}
+        kernel = np.array([numbers[work.name] if work.is_kernel else -1 for work in trace.works])[trace.work]
+        durations, kernel = (trace.end - trace.start)[kernel >= 0].astype(float), kernel[kernel >= 0]
+        counts = np.bincount(kernel)
+        means = np.bincount(kernel, durations) / counts
+        deviations = np.sqrt(
+            np.bincount(kernel, (durations - means[kernel]) ** 2) / np.maximum(counts - 1, 1)
+        )
+        rows += [
+            Row(trace.scenario, 0, name, count, mean, None, deviation if count > 1 else None)
+            for name, count, mean, deviation in zip(
+                names, counts.tolist(), means.tolist(), deviations.tolist(), strict=True
+            )
+        ]
+    whole = {(trace.scenario, 0): Whole(int(trace.end.max())) for trace in traces if trace.has_clock}
+    first = traces[0]
+    return Measurements(rows, whole, True, first.set_aside, first.notes, first.file, first.format)
+
+
+def _summarise(launches: Launches, file: str) -> Measurements:
+    groups: dict[tuple[str, int, str], list[measured_tables.Launch]] = {}
+    faults: Counter[tuple[str, int, str]] = Counter()
+    set_aside: Counter[str] = Counter()
+    for launch in launches.rows:
+        if launch.fault:
+            set_aside[launch.fault] += launch.launches
+            faults[launch.key] += launch.launches
+        elif launch.launches:
+            groups.setdefault(launch.key, []).append(launch)
+    if not groups:
+        detail = f"all were set aside ({stamps.describe(set_aside)})" if set_aside else "it has no rows"
+        hint = "Read the values only once the commands are complete, from a queue with profiling enabled."
+        raise InputError(
+            f"this {launches.format} holds no measurement: {detail}", Place(file), hint * bool(set_aside)
+        )
+    rows = [_row(group, faults[key]) for key, group in groups.items()]
+    whole = {run: Whole(ns) for run, ns in launches.spans.items()}
+    if launches.counts_launches:
+        whole |= _roots(rows, launches)
+    return Measurements(rows, whole, launches.counts_launches, dict(set_aside), [], file, launches.format)
+
+
+def _row(group: list[measured_tables.Launch], set_aside: int) -> Row:
+    count = sum(launch.launches for launch in group)
+    end = sum(launch.launches * launch.end for launch in group) / count
+    known = [(launch.launches, launch.complete) for launch in group if launch.complete is not None]
+    complete = sum(weight * ns for weight, ns in known) / count if len(known) == len(group) else None
+    deviation = None
+    if count == len(group) > 1:
+        deviation = (sum((launch.end - end) ** 2 for launch in group) / (count - 1)) ** 0.5
+    return Row(*group[0].key, count, end, complete, deviation, set_aside)
+
+
+def _roots(rows: Iterable[Row], launches: Launches) -> dict[tuple[str, int], Whole]:
+    """The runs that are one tree. Among means, the root is what takes longest, if it was launched once."""
+    longest: dict[tuple[str, int], Row] = {}
+    for row in rows:
+        run = row[:2]
+        may_be_root = launches.roots.get(run) == row.kernel if run in launches.spans else True
+        best = (longest[run].complete_minus_start_ns or 0) if run in longest else -1
+        if may_be_root and row.complete_minus_start_ns is not None and row.complete_minus_start_ns > best:
+            longest[run] = row
+    return {
+        run: Whole(row.complete_minus_start_ns or 0, row.kernel)
+        for run, row in longest.items()
+        if row.launches == 1 and not row.set_aside
+    }
+
+
+def _cell(ns: float | None) -> float | str:
+    if ns is None:
+        return ""
+    # Four decimals: three could be taken for a group of thousands once a spreadsheet has saved them.
+    return int(ns) if ns == int(ns) else round(ns, 4)
