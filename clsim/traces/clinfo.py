@@ -131,4 +131,5 @@ def _limits(values: dict[str, str]) -> DriverLimits:
         elif number := re.fullmatch(r"([0-9]{1,20})(?:\.0+)? ?(?:ns|\(.*\))?", value.strip()):
             fields[field] = min(int(number[1]), UNLIMITED)
     kind = re.search("GPU|CPU|ACCELERATOR|CUSTOM", values.get("type", "").upper())
-    return DriverLimits(**fields | {"type": kind[0] if kind else ""})
+    fields["type"] = kind[0] if kind else ""
+    return DriverLimits(**fields)

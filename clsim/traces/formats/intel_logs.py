@@ -33,7 +33,7 @@ def read_intercept_durations(text: str, collector: Collector) -> None:
     collector.format, collector.has_clock = "Intercept Layer log", False
     found = [
         (int(record[2] or 0), intel_work(record[1]), int(record[3]))
-        for record in records(text, " ns (queued -> submit)", _DURATIONS, collector)
+        for record in records(text, r" ns \(queued -> submit\)", _DURATIONS, collector)
     ]
     clock, track = 1, Track()
     for _, work, duration in sorted(found, key=lambda each: each[0]):
@@ -46,7 +46,7 @@ def read_intercept_durations(text: str, collector: Collector) -> None:
 
 def read_pti(text: str, collector: Collector) -> None:
     collector.format = "cl_tracer log" if "Device Timeline (queue" in text else "unitrace log"
-    for record in records(text, " [ns] ", _PTI, collector):
+    for record in records(text, r"Device Timeline \(queue|Thread \d+ Device \w+ :", _PTI, collector):
         process, queue, device, name, queued, verb, start, end = record.groups()
         # unitrace says `append` for both interfaces, but numbers Level Zero's devices from 0.
         is_level_zero = verb == "append" if queue else len(device) < 4

@@ -13,10 +13,10 @@ STAMP = r"(\d{1,20})"
 
 
 def records(text: str, mark: str, pattern: str, collector: Collector) -> Iterator[re.Match[str]]:
-    """The pattern's match in each line that holds `mark`. Such a line without a match is counted."""
-    search = re.compile(pattern, re.ASCII).search
+    """The pattern's match in each line that matches `mark`. Such a line without a match is counted."""
+    is_marked, search = re.compile(mark).search, re.compile(pattern, re.ASCII).search
     for line in lines(text):
-        if mark in line:
+        if is_marked(line):
             if match := search(line):
                 yield match
             else:

@@ -18,7 +18,7 @@ def read(text: str, collector: Collector) -> None:
     collector.format, collector.waits = "PoCL trace", []
     states: dict[str, dict[str, int]] = {}
     commands: dict[str, tuple[str, str, str, str]] = {}
-    for record in records(text, "| EV ID ", _LINE, collector):
+    for record in records(text, r"\| EV ID ", _LINE, collector):
         before, after, time, key, device, queue, kind, state, details = record.groups()
         if before:
             collector.waits.append((before, after))
