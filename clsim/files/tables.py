@@ -1,8 +1,8 @@
 """Reading CSV tables as programs, people and spreadsheets save them.
 
-The delimiter is found from the header. Title rows, `sep=` lines, comments, rules, empty rows and
-repeated headers are skipped. Numbers may have decimal commas or grouped digits where the table
-shows which is meant, and whole numbers stay exact at any size.
+The delimiter is found from the header. Title rows, `sep=` lines, comments, rules, empty rows,
+repeated headers, a row of units and a row of totals are no data. Numbers may have decimal commas or
+grouped digits where the table shows which is meant, and whole numbers stay exact at any size.
 """
 
 from __future__ import annotations
@@ -32,12 +32,20 @@ _DELIMITERS = ",;\t|"
 _HEADER_LINES = 2000  # a profiled program's own output may come before the header
 _BLOCK_ROWS = 2048
 _RULE = re.compile(r"[-=_*+|:\s]{3,}|```\w*")
+_UNIT = re.compile(r"[([]?([numµμ]?s(ec)?|([kmg]i?)?b(/s|ps)?|bytes|%)[])]?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 def fold(name: str) -> str:
     """A column's name without its case, spaces and punctuation: `Start (ns)` gives `startns`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def tidy(text: str) -> str:
+    """Text without what terminals and word processors add: colours, no-break spaces, loose accents."""
+    if "\x1b" in text:
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def lines(text: str) -> Iterator[str]:
@@ -89,6 +97,7 @@ class Table:
             for column, cells in zip(blocks, zip(*block, strict=True), strict=True):
                 column.append("\0".join(cells))
         self._columns = ["\0".join(blocks.pop(0)) for _ in header.names]
+        self._units = self._take_units()
         self._drop_total()
 
     def __len__(self) -> int:
@@ -102,6 +111,10 @@ class Table:
             if fold(name) and fold(name) in self._keys:
                 return self.header.names[self._index(name)]
         return None
+
+    def unit(self, name: str) -> str:
+        """The column's folded cell in a row of units below the header, if there is one."""
+        return fold(self._units[self._index(name)]) if self._units else ""
 
     def place(self, row: int, name: str = "") -> Place:
         return Place(self.file, self.lines[row], name)
@@ -141,13 +154,13 @@ class Table:
                 pass
         return list(map(numerals.parse, cells))
 
-    def drop(self, row: int) -> None:
+    def _drop(self, row: int) -> None:
         """Take out the first row (0) or the last (-1)."""
         del self.lines[row]
         for index, column in enumerate(self._columns):
             self._columns[index] = column.rpartition("\0")[0] if row else column.partition("\0")[2]
 
-    def row(self, row: int) -> list[str]:
+    def _row(self, row: int) -> list[str]:
         """The cells of the first row (0) or the last (-1)."""
         if row:
             return [column[column.rfind("\0") + 1 :].strip() for column in self._columns]
@@ -171,6 +184,9 @@ class Table:
 
     def _rows(self, text: str, noise: tuple[str, ...]) -> Iterator[list[str]]:
         names, delimiter, first = self.header
+        if '" ' in text:  # a space after a closing quotation mark
+            mark = re.escape(delimiter)
+            text = re.sub(f'"(?<=[^{mark}\n "]") +(?=[{mark}\n]|$)', '"', text)
         source: Iterator[str] = itertools.islice(lines(text), first, None)
         if noise:
             source = ("\n" if line.startswith(noise) else line for line in source)
@@ -194,6 +210,7 @@ class Table:
         filled = [cell for cell in map(str.strip, row) if cell]
         if (
             all(map(_RULE.fullmatch, filled))
+            or (len(filled) > 1 and set(filled) == {"-"})
             or (filled[0].startswith("#") and (len(filled) == 1 or filled[0].startswith("# ")))
             or (len(filled) > 1 and filled == [name for name in names if name])
         ):
@@ -207,16 +224,27 @@ class Table:
         row[:] = (row + [""] * len(names))[: len(names)]
         return True
 
+    def _take_units(self) -> list[str]:
+        """A first row is one of units if it has no number, and has a unit above a number."""
+        first = self._row(0)
+        if any(cell[:1].isdigit() for cell in first) or not any(
+            _UNIT.fullmatch(cell) and re.match(r"[^\0]*\0\s*(\0\s*)*+[-+]?\d", column)
+            for cell, column in zip(first, self._columns, strict=True)
+        ):
+            return []
+        self._drop(0)
+        return first
+
     def _drop_total(self) -> None:
         """A last row labelled `Total` is no data if it holds a column's sum."""
-        if len(self) < 2 or not any(map(_TOTAL.fullmatch, self.row(-1))):
+        if len(self) < 2 or not any(map(_TOTAL.fullmatch, self._row(-1))):
             return
         for name, key in zip(self.header.names, self._keys, strict=True):
             if key and self._keys.count(key) == 1:
                 *above, last = self.values(name)
                 total = sum(cell for cell in above if not isinstance(cell, str))
                 if total and not isinstance(last, str) and abs(total - last) <= 1e-6 * abs(total):
-                    self.drop(-1)
+                    self._drop(-1)
                     return
 
 
@@ -235,7 +263,7 @@ def read_column(path: StrPath, name: str) -> list[Cell]:
     known = _tables(file, version)
     table = next((table for table in known if table.find(name)), None)
     if table is None:
-        text = read_text(file)
+        text = tidy(read_text(file))
         known.append(table := Table(text, _header_with(name, text, file), file))
     cells = table.values(name)
     while cells and cells[-1] == "":

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from clsim.errors import InputError, Place
-from clsim.files.tables import fold
+from clsim.files.tables import fold, tidy
 from clsim.files.text import StrPath, read_text
 
 UNLIMITED = 2**32 - 1
@@ -64,13 +64,12 @@ _LABELS = {
 _FIELDS = {fold(label): field for field, labels in _LABELS.items() for label in labels}
 _TEXTS = ("name", "platform", "vendor", "driver", "version", "type")
 _ENTRY = re.compile(r"(?:\[[^]]*\]\s*)?(CL_\w+|\S.*?(?=:|\s\s|\t|$)):?\s*(.*)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read_clinfo(path: StrPath) -> list[DriverLimits]:
     """Every device in clinfo's output, in its order."""
     file = os.fspath(path)
-    text = _COLOUR.sub("", read_text(file))
+    text = tidy(read_text(file))
     found = _json_devices(text, file) if text.lstrip().startswith("{") else _text_devices(text)
     devices = [_limits(values) for values in found if "name" in values and "compute_units" in values]
     if not devices:

@@ -75,20 +75,28 @@ def read_csv(text: str, file: str) -> Launches | None:
 
 def read_bare_pairs(text: str, file: str) -> Launches | None:
     """Rows of two captured values, perhaps after a kernel's name, with no header that says so."""
-    above = None
-    for header in itertools.islice(candidate_headers(text), 20):
-        cells = [cell for cell in header.names if cell]
-        if len(cells) == 1:
-            header = header._replace(names=(cells := cells[0].split()), delimiter=" ")
-        kinds = [isinstance(numerals.parse(cell.replace(",", ".")), str) for cell in cells]
-        if kinds in ([False, False], [True, False, False]):
-            names = ["kernel", "end_minus_start_ns", "complete_minus_start_ns"][-len(cells) :]
-            if above and len(above.names) == len(cells) and not all(map(_says_pair, above.names, names)):
+    rows = list(itertools.islice(candidate_headers(text), 40))
+    rows += [row._replace(names=row.names[0].split(), delimiter=" ") for row in rows if len(row.names) == 1]
+    for row in sorted(rows, key=lambda row: row.line):
+        shape = [_is_number(cell) for cell in row.names if cell]
+        if shape not in ([True, True], [False, True, True]) or row.names[0].startswith("#"):
+            continue
+        names, first = ["kernel", "end_minus_start_ns", "complete_minus_start_ns"][-len(shape) :], row.line
+        for above in reversed(rows):
+            if above.line >= first or above.delimiter != row.delimiter or len(above.names) != len(row.names):
+                continue
+            if any(map(_is_number, above.names)):
+                first = above.line  # a row with a fault, not a title
+            elif (
+                all(above.names) and above.names[0][0] != "#" and not all(map(_says_pair, above.names, names))
+            ):
                 return None
-            return _durations(Table(text, Header(names, header.delimiter, header.line - 1), file))
-        if header.delimiter != " " and not header.names[0].startswith("#") and all(header.names):
-            above = header
+        return _durations(Table(text, Header(names, row.delimiter, first - 1), file))
     return None
+
+
+def _is_number(cell: str) -> bool:
+    return not isinstance(numerals.parse(numerals.respell(cell, ",", ";")), str)
 
 
 def _says_pair(heading: str, name: str) -> bool:

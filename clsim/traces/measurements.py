@@ -24,6 +24,7 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.files.output import write_csv
+from clsim.files.tables import tidy
 from clsim.files.text import StrPath, decode, read_bytes
 from clsim.traces import measured_tables, stamps
 from clsim.traces.formats import detect
@@ -79,7 +80,7 @@ def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None) -
     detect.refuse_container(content, file)
     if measured_tables.is_dump(content):
         return _summarise(measured_tables.read_dump(content, file), file)
-    text = decode(content, Place(file))
+    text = tidy(decode(content, Place(file)))
     del content
     if launches := measured_tables.read_csv(text, file):
         return _summarise(launches, file)

@@ -26,9 +26,9 @@ _WITH_UNIT = re.compile(r"([-+.\d]+) ?([a-zµμ]+)", re.IGNORECASE)
 
 def scaled(text: str, power: int) -> int:
     """The decimal number times 10**power, to the nearest whole number. Raises ValueError if it is none."""
-    whole, _, fraction = text.partition(".")
-    if len(fraction) <= power and len(whole) < 30 and (whole + fraction).isdecimal():
-        return int(whole + fraction.ljust(power, "0"))
+    digits, _, fraction = text.partition(".")
+    if len(fraction) <= power and len(digits) < 30 and (digits + fraction).isdecimal():
+        return int(digits + fraction.ljust(power, "0"))
     try:
         number = Decimal(text)
     except InvalidOperation:
@@ -36,6 +36,16 @@ def scaled(text: str, power: int) -> int:
     if not number.is_finite() or "_" in text or abs(number.adjusted()) > 30:
         raise ValueError(f"'{text[:40]}' is not a usable number")
     return int(number.scaleb(power).to_integral_value(ROUND_HALF_EVEN))
+
+
+def whole(value: object) -> int:
+    """A whole number, which may be written `12`, `12.0` or `1.2e1`. Raises ValueError if it is none."""
+    if type(value) is int:
+        return value
+    number, fraction = divmod(scaled(str(value), 6), 10**6)
+    if fraction:
+        raise ValueError(f"'{value}' is not a whole number")
+    return number
 
 
 def fault(start: int, end: int) -> str | None:
@@ -75,12 +85,13 @@ def time_column(names: list[str], *stems: str) -> tuple[str, int] | None:
 
 
 def optional_integers(table: Table, name: str, power: int = 0) -> list[int | None]:
-    """The column times 10**power, with None where a value is missing."""
-    return _converted(table, name, lambda cell: scaled(cell, power), is_plain=not power)
+    """The column times 10**power, with None where a value is missing. Without a power, no fractions."""
+    return _converted(table, name, (lambda cell: scaled(cell, power)) if power else whole, is_plain=not power)
 
 
 def optional_times(table: Table, name: str, power: int, decimals: int = 0) -> list[int | None]:
     """The column in nanoseconds times 10**decimals, with None where a value is missing."""
+    power = UNITS.get(table.unit(name), power)
     return _converted(table, name, lambda cell: _time(cell, power, decimals), is_plain=not power + decimals)
 
 

@@ -31,6 +31,7 @@ def column(tmp_path):
         '"kernel", "time",\n"a", "1.5",\n"b", "2000",\n',
         "# by hand\nkernel,time\n---,---\na,1.5\n# again, later\nkernel,time\nb,2000\n",
         "kernel,time\na,1.5\nb,2000\nTotal,2001.5\n",
+        "kernel,time\n-,[us]\na,1.5\nb,2000\n",
         "time\n1,5\n2000\n",
         "time,other\n1.5,1\n2000,2\n,3\n",
     ],

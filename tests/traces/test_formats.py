@@ -71,6 +71,23 @@ def test_a_timeline_is_a_measurement_too_however_it_was_saved(name, tmp_path):
     assert measured.whole["", 0] == (130000 if name in WITHOUT_QUEUED else 135000, None)
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("pocl.log", " | running", "\u00a0| \x1b[32mrunning\x1b[0m"),
+        ("intercept.json", '"tid":7,', '"tid":7.0,'),
+        ("intercept.json", "[\n", "```json\n// from the build server\n[\n"),
+        ("kineto.json", '"correlation": 20, "queued"', '"correlation": 20.0, "queued"'),
+        ("nvprof.csv", '"\n', '" \n'),
+        ("rocprof.csv", "DurationNs\n", "DurationNs\n-,-,-,-,-,-,B,ns,ns,ns,ns,ns\n"),
+    ],
+)
+def test_what_copying_and_editing_add_changes_nothing(name, old, new, tmp_path):
+    (tmp_path / name).write_text(sample(name, old, new), encoding="utf-8")
+    changed, clean = read_measurements(tmp_path / name), read_measurements(SAMPLES / name)
+    assert (changed.rows, changed.whole, changed.set_aside) == (clean.rows, clean.whole, {})
+
+
 @pytest.mark.parametrize("name", ["pocl.log", "codexl.atp", "kineto.json"])
 def test_dependencies(name):
     assert (1, 2) in read(sample(name)).waits
@@ -221,7 +238,7 @@ class TestKineto:
         ),
         ('==7== Profiling result:\n"Type","Time(%)","Time","Calls (host)","Name"\n', "--print-gpu-trace"),
         ("Time (%),Total Time (ns),Instances,Avg (ns),Name\n100,5,1,5,k\n", "cuda_gpu_trace"),
-        ('"Name","Calls","TotalDurationNs"\n"k",1,5\n', "rocprof summary"),
+        ('"Name","Calls","TotalDurationNs"\n"k",1,5\n', "rocprof's statistics"),
         ("SQLite format 3\0" + "\0" * 96, "SQLite database"),
         (
             "Kernel_Name,Start_Timestamp,End_Timestamp\nk,8.1097E+14,8.1097E+14\n",
@@ -235,6 +252,8 @@ class TestKineto:
         (sample("nvprof.csv", "ms,us,,,,,,,KB,B,KB,,,,\n", ""), "row of units"),
         (sample("rocprof.csv", "9007199254787993", "soon"), r":4: BeginNs: 'soon' is not a number"),
         (sample("kineto.json", '"dur": 20,', '"dur": 20 20,'), r":\d+: the JSON is damaged"),
+        (sample("rocprof.csv", "4096", "4.096"), r":2: grd: '4.096' is not a whole number"),
+        (sample("nvprof.csv", "[CUDA memcpy HtoD]", ""), r":5: Name: the name is missing"),
         (sample("kineto.json", '"dur": 20,', ""), r":\d+: this event has no 'dur'"),
         (sample("kineto.json", '"dur": 20,', '"dur": 1e999999,'), "not a usable number"),
         ('{"traceEvents": [' + "[" * 100_000, "nested too deeply"),

@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from clsim.errors import InputError
 from clsim.traces.formats import kineto
 from clsim.traces.formats.intel_json import IntelEvents
 from clsim.traces.formats.json_events import Events
 from clsim.traces.formats.logs import UNREADABLE
 from clsim.traces.trace import Collector
-
-_OPENING = re.compile(r'\s*(\[\s*([{\]]|$)|\{\s*["}])')
-
-
-def is_json(text: str) -> bool:
-    return _OPENING.match(text) is not None
 
 
 def read(text: str, collector: Collector) -> None:

@@ -5,31 +5,40 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 
+from clsim.errors import InputError
 from clsim.files.tables import Table
 from clsim.traces import stamps
 
 
-def texts(table: Table, *names: str) -> Iterable[str]:
+def texts(table: Table, *spellings: str) -> Iterable[str]:
     """The first of these columns that the table has, or else empty cells. Equal cells share their memory."""
-    name = table.find(*names)
+    name = table.find(*spellings)
     if name is None:
         return itertools.repeat("", len(table))
     shared: dict[str, str] = {}
     return [shared.setdefault(cell, cell) for cell in table.texts(name)]
 
 
-def labels(table: Table, *names: str) -> Iterable[str]:
+def names(table: Table, column: str) -> list[str]:
+    """The commands' names, of which none may be missing."""
+    cells = list(texts(table, column))
+    if "" in cells:
+        raise InputError("the name is missing", table.place(cells.index(""), table.find(column) or column))
+    return cells
+
+
+def labels(table: Table, *spellings: str) -> Iterable[str]:
     """Like `texts`, for ids: `7` and `7.0` are the same."""
-    name = table.find(*names)
+    name = table.find(*spellings)
     if name is None:
         return itertools.repeat("", len(table))
     shared: dict[str, str] = {}
     return [shared.setdefault(cell, cell.removesuffix(".0")) for cell in table.numerals(name)]
 
 
-def integers(table: Table, *names: str, power: int = 0) -> Iterable[int | None]:
+def integers(table: Table, *spellings: str, power: int = 0) -> Iterable[int | None]:
     """The first of these columns that the table has, with None for what is missing."""
-    name = table.find(*names)
+    name = table.find(*spellings)
     return (
         itertools.repeat(None, len(table)) if name is None else stamps.optional_integers(table, name, power)
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from clsim.errors import InputError, Place, suggest
 from clsim.files.tables import Header, candidate_headers, fold
-from clsim.traces.formats import atp, chrome, intel_logs, nvidia, pocl, rocprof
+from clsim.traces.formats import atp, chrome, intel_logs, json_events, nvidia, pocl, rocprof
 from clsim.traces.trace import Collector, Trace
 
 TIMELINES = (
@@ -35,19 +35,23 @@ _SUMMARIES = (
     ),
     (
         r"Timing (Summary|Results) ?[=:]",
-        "a unitrace or cl_tracer summary",
+        "unitrace's or cl_tracer's timing table",
         "Record again with --device-timeline.",
     ),
     (r"launches\s+total us", "PoCL's cq table", "Record again with POCL_TRACING=text."),
     (
         r'Time\(%\)"?[,;\s]+"?Time"?[,;\s]+"?Calls',
-        "an nvprof summary",
+        "nvprof's default output",
         "Record again with --print-gpu-trace --csv.",
     ),
-    (r"Total Time \(\w+\)\W+(Instances|Count|Num Calls)", "an Nsight Systems summary", nvidia.NSYS_EXPORT),
+    (
+        r"Total Time \(\w+\)\W+(Instances|Count|Num Calls)",
+        "an Nsight Systems report of statistics",
+        nvidia.NSYS_EXPORT,
+    ),
     (
         r"Calls\W+TotalDurationNs",
-        "a rocprof summary",
+        "rocprof's statistics",
         "Use results.csv (rocprof --timestamp on) or kernel_trace.csv (rocprofv3 --kernel-trace).",
     ),
 )
@@ -68,7 +72,7 @@ def read_timeline(text: str, file: str, columns: Mapping[str, str] | None = None
     `columns` maps a name that a CSV reader looks for to the name that this file has instead.
     """
     collector = Collector(file)
-    if chrome.is_json(text):
+    if json_events.is_json(text):
         chrome.read(text, collector)
         return collector.traces()
     for header in candidate_headers(text):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable
 
 from clsim.traces.formats.intel_names import intel_work
-from clsim.traces.formats.json_events import Decimals, Event, interval, nanoseconds
+from clsim.traces.formats.json_events import Decimals, Event, interval, label, nanoseconds
 from clsim.traces.trace import Collector, DeviceFacts, Track
 
 _STAGES = (" (Queued)", " (Appended)", " (Submitted)", " (Execution)", " (Executed)")
@@ -34,7 +34,7 @@ class IntelEvents:
         if event.get("name") != "thread_name" or not isinstance(arguments, dict):
             return
         if described := _QUEUE.fullmatch(str(arguments.get("name"))):
-            process, queue = str(event.get("pid")), str(event.get("tid")).lstrip("-").partition(".")[0]
+            process, queue = label(event.get("pid")), str(event.get("tid")).lstrip("-").partition(".")[0]
             order, position, name = described.groups()
             device = f"{process} {position} {name}"
             self._queues[process, queue] = Track(device, queue, out_of_order=order == "OOQ")
@@ -42,15 +42,15 @@ class IntelEvents:
             self._collector.devices[device] = DeviceFacts(name)
 
     def add(self, event: Event) -> None:
-        name, process, thread = event["name"], event.get("pid"), event.get("tid")
+        name, process, thread = event["name"].strip(), label(event.get("pid")), event.get("tid")
         category = event.get("cat")
         number = (event.get("args") or {}).get("id", event.get("id"))
-        is_pti = type(process) is str
+        is_pti = type(event.get("pid")) is str
         if category == "cpu_op" or (not category and _is_host_thread(thread, name, is_pti)):
             # unitrace gives the host and each device a process of its own.
-            self._add_host_call(event, name, (None if category else process, str(number)))
+            self._add_host_call(event, name, (None if category else process, label(number)))
             return
-        key = None if number is None else (None if category else process, str(number))
+        key = None if number is None else (None if category else process, label(number))
         stage = next(filter(name.endswith, _STAGES), "") if name.endswith(")") else ""
         if stage in _STAGES[:2]:
             self._queued[key] = nanoseconds(event["ts"])
@@ -58,10 +58,10 @@ class IntelEvents:
             return
         name = name.removesuffix(stage)
         if category:
-            self._format, track = "unitrace JSON trace", Track(str(process))  # its tracks are engines
+            self._format, track = "unitrace JSON trace", Track(process)  # its tracks are engines
         else:
             self._format = "cl_tracer JSON trace" if is_pti else "Intercept Layer JSON trace"
-            track = self._track(str(process), _queue(thread, name, stage))
+            track = self._track(process, _queue(thread, name, stage))
         self._collector.add(intel_work(name, None), track, *interval(event), key=key)
 
     def finish(self) -> None:
@@ -93,7 +93,8 @@ class IntelEvents:
 def _is_host_thread(thread: object, name: str, is_pti: bool) -> bool:
     if is_pti:  # a queue is an address, and a thread a small number
         return str(thread).isdigit() and len(str(thread)) < 11 and _HOST_CALL.match(name) is not None
-    return type(thread) is int and thread > 0
+    is_number = type(thread) is int or (type(thread) is Decimals and not name.endswith(_STAGES))
+    return is_number and label(thread).isdigit() and label(thread) != "0"
 
 
 def _queue(thread: object, name: str, stage: str) -> str:

@@ -12,7 +12,9 @@ from clsim.traces import stamps
 
 Event = dict[str, Any]
 
-_GAP = re.compile(r"[\s,]*")
+_COMMENT = r"(?://|#|```).*"  # or the fence of a block that was copied from a page
+_OPENING = re.compile(rf'(?:\s|{_COMMENT})*+(\[\s*([{{\]]|$)|\{{\s*["}}])')
+_GAP = re.compile(rf"[\s,]*+(?:{_COMMENT}[\s,]*+)*+")
 _COLON = re.compile(r"\s*:\s*")
 _NAME = re.compile(r'("(?:name|tid)"\s*:\s*)"(.*?)"(?=\s*(?:,\s*"\w+"\s*:|\}+\s*,?\s*$))')
 
@@ -21,6 +23,15 @@ class Decimals(str):
     """A JSON number with a fraction, as written. A float would lose nanoseconds, and make 3.10 into 3.1."""
 
     __slots__ = ()
+
+
+def is_json(text: str) -> bool:
+    return _OPENING.match(text) is not None
+
+
+def label(value: object) -> str:
+    """An id as text, the same for `7`, `7.0` and `"7"`."""
+    return str(value).removesuffix(".0")
 
 
 def nanoseconds(microseconds: object) -> int:

@@ -10,7 +10,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from clsim.traces.formats.json_events import Event, interval, nanoseconds
+from clsim.traces.formats.json_events import Event, interval, label, nanoseconds
+from clsim.traces.stamps import whole
 from clsim.traces.trace import Collector, DeviceFacts, Track, Work, grid_work
 
 _KERNELS = ("kernel", "Kernel")
@@ -36,24 +37,24 @@ class KinetoEvents:
     def add(self, event: Event) -> None:
         category, name, arguments = event["cat"], event["name"], event.get("args") or {}
         correlation = arguments.get("correlation")
-        number = int(correlation) % 2**63 if correlation is not None else None
+        number = whole(correlation) % 2**63 if correlation is not None else None
         if category in _HOST_CALLS:
             self._launches.setdefault(number, nanoseconds(event["ts"]))
             if _WAITING.search(name):
                 self._blocked.append(interval(event))
             return
-        device = str(arguments.get("device", event.get("pid")))
-        stream = str(arguments.get("stream", event.get("tid"))).removeprefix("stream ")
+        device = label(arguments.get("device", event.get("pid")))
+        stream = label(arguments.get("stream", event.get("tid"))).removeprefix("stream ")
         if category == "cuda_sync":
             if "wait_on_stream" in arguments and number is not None:
-                recorded = int(arguments.get("wait_on_cuda_event_record_corr_id", -1))
+                recorded = whole(arguments.get("wait_on_cuda_event_record_corr_id", -1))
                 self._stream_waits.append(
-                    (device, str(arguments["wait_on_stream"]), recorded, stream, number)
+                    (device, label(arguments["wait_on_stream"]), recorded, stream, number)
                 )
             return
         if category in _KERNELS:
-            grid, block = (tuple(map(int, arguments.get(key) or ())) for key in ("grid", "block"))
-            work = self._work(name.strip(), grid, block, int(arguments.get("shared memory") or 0))
+            grid, block = (tuple(map(whole, arguments.get(key) or ())) for key in ("grid", "block"))
+            work = self._work(name.strip(), grid, block, whole(arguments.get("shared memory") or 0))
         else:
             work = Work(name.strip(), is_kernel=False)
         self._collector.add(work, Track(device, stream), *interval(event), key=number)
@@ -71,7 +72,7 @@ class KinetoEvents:
         listed = properties.get("deviceProperties") or properties.get("computeProperties")
         for device in listed if isinstance(listed, list) else ():
             if isinstance(device, dict):
-                collector.devices[str(device.get("id"))] = _facts(device)
+                collector.devices[label(device.get("id"))] = _facts(device)
 
     def _waits(self) -> Iterator[tuple[Hashable, Hashable]]:
         """A stream's next command waits for what the other stream held when the event was recorded."""
@@ -85,10 +86,10 @@ class KinetoEvents:
 
 def _facts(device: dict[str, Any]) -> DeviceFacts:
     numbers = {
-        key.lower(): value for key, value in device.items() if type(value) is int and 0 < value < 2**32
+        key.lower(): whole(value) for key, value in device.items() if re.fullmatch("[0-9]{1,9}", label(value))
     }
     return DeviceFacts(
-        name=str(device.get("name", "")),
+        name=str(device.get("name") or "").strip(),
         compute_units=numbers.get("numsms") or numbers.get("multiprocessorcount", 0),
         work_items=numbers.get("maxthreadspermultiprocessor", 0),
         local_memory=numbers.get("sharedmempermultiprocessor")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from clsim.errors import InputError, Place
-from clsim.files.tables import Header, Table, fold
+from clsim.files.tables import Header, Table
 from clsim.traces import stamps
 from clsim.traces.formats import columns
 from clsim.traces.trace import Collector, DeviceFacts, Track, Work, grid_work
@@ -33,25 +33,21 @@ def read_nvprof(text: str, header: Header, collector: Collector) -> None:
         f"The trace is partial. nvprof said: {line[:300]}" for line in _WARNING.findall(text)[:5]
     ]
     table = Table(text, header, collector.file, noise=("==",))
-    units = dict(zip(map(fold, header.names), map(fold, table.row(0)), strict=True))
-    if not {units["start"], units["duration"]} <= stamps.UNITS.keys():
+    if len(table) and not {table.unit("Start"), table.unit("Duration")} <= stamps.UNITS.keys():
         raise InputError(
             "the row of units below the header is missing, so the times could be in any unit",
             Place(collector.file, header.line + 1),
             "Use the file as nvprof wrote it.",
         )
-    table.drop(0)
-    memory = [(name, _NVPROF_BYTES.get(units.get(name, ""), 1)) for name in ("staticsmem", "dynamicsmem")]
+    memory = [
+        (name, _NVPROF_BYTES.get(table.unit(name), 1))
+        for name in ("Static SMem", "Dynamic SMem")
+        if table.find(name)
+    ]
     ids = list(columns.labels(table, "ID", "Kernel ID", "Grid ID"))
     parents = columns.labels(table, "Parent ID", "Parent", "Parent Kernel ID", "Parent Grid ID")
     collector.parents = {key: parent for key, parent in zip(ids, parents, strict=True) if key and parent}
-    _collect(
-        table,
-        collector,
-        [(name, stamps.UNITS[units[name]]) for name in ("start", "duration")],
-        _bytes(table, memory),
-        ids,
-    )
+    _collect(table, collector, [("Start", 0), ("Duration", 0)], _bytes(table, memory), ids)
 
 
 def read_nsys(text: str, header: Header, collector: Collector) -> None:
@@ -89,7 +85,7 @@ def _collect(
         stamps.times(table, *times[1]),
         map(
             functools.cache(_work),
-            map(_name, columns.texts(table, "Name")),
+            map(_name, columns.names(table, "Name")),
             columns.sizes(table, "Grid", "Grd"),
             columns.sizes(table, "Block", "Blk"),
             memory,

@@ -32,7 +32,7 @@ def read(text: str, header: Header, collector: Collector) -> None:
         columns.integers(table, "DispatchNs"),
         map(
             functools.cache(_work),
-            columns.texts(table, "Kernel_Name"),
+            columns.names(table, "Kernel_Name"),
             columns.sizes(table, "Grid_Size", "grd"),
             columns.sizes(table, "Workgroup_Size", "wgr"),
             columns.integers(table, "lds", "LDS_Per_Workgroup", "LDS_Block_Size", "Group_Segment_Size"),
