@@ -1,1 +1,3 @@
+format: 1
+description: One compute unit that holds one work-group, with no other limit and no latency.
 compute_units: 1

@@ -1,0 +1,39 @@
+"""OpenCL's constants. The numbers of the device-side codes are clang's: the specification only names them."""
+
+from enum import IntEnum
+
+
+class Code(IntEnum):
+    """What an enqueue call returns."""
+
+    CLK_SUCCESS = 0
+    CLK_OUT_OF_RESOURCES = -5
+    CLK_INVALID_ARG_SIZE = -51
+    CLK_INVALID_EVENT_WAIT_LIST = -57
+    CLK_EVENT_ALLOCATION_FAILURE = -100
+    CLK_ENQUEUE_FAILURE = -101
+    CLK_INVALID_QUEUE = -102
+    CLK_INVALID_NDRANGE = -160
+    CLK_DEVICE_QUEUE_FULL = -161
+
+
+FLAGS = ("no_wait", "wait_kernel", "wait_work_group")
+NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP = range(3)
+
+CALLERS = ("kernel", "work_group", "work_item")
+PER_KERNEL, PER_WORK_GROUP, PER_WORK_ITEM = range(3)
+
+EXEC_TIME = "CLK_PROFILING_COMMAND_EXEC_TIME"
+
+#: The names that every expression knows, in lower case.
+CONSTANTS: dict[str, object] = {
+    "true": True,
+    "false": False,
+    "cl_true": True,
+    "cl_false": False,
+    "cl_complete": 0,
+    "cl_success": 0,
+    **{code.name.lower(): code.value for code in Code},
+    **{word: word for word in FLAGS + CALLERS},
+    **{f"clk_enqueue_flags_{flag}": flag for flag in FLAGS},
+}

@@ -1,0 +1,252 @@
+"""A syntax tree to a term. Only the nodes handled here can run: nothing is ever given to `eval`."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from clsim.errors import InputError, Place, suggest
+from clsim.files.limits import EXPRESSION_TERMS, NESTING
+from clsim.files.nodes import Node
+from clsim.model import draws
+from clsim.model.frame import Frame
+from clsim.model.operators import CHOICE, ENTRY, FUNCTIONS, OPERATORS, Column, Operator, whole
+from clsim.model.scope import GEOMETRY, Scope
+from clsim.model.syntax import TIME_LITERAL, parse
+from clsim.model.terms import DRAW, FAULTS, Term, apply, constant, over_groups, variation
+
+_UNIT_HINT = "Give the number a unit, such as 10us, or multiply by one: n * 1ns."
+
+
+def compile_term(node: Node, scope: Scope, site: str) -> Term:
+    """`site` names the expression's place in the program, and so decides its draws."""
+    if isinstance(node.value, tuple):
+        return constant(Column(node.value), 0 if any(node.value) else None)
+    compiler = _Compiler(scope, node.place, site)
+    try:
+        if isinstance(node.value, list):
+            return compiler.list_of([compile_term(n, scope, f"{site}/{k}") for k, n in enumerate(node.value)])
+        return compiler.term(parse(node.text(), node.place))
+    except FAULTS as fault:
+        raise explain(fault, node.place) from None
+
+
+def explain(fault: Exception, place: Place, where: str = "") -> InputError:
+    """The error for arithmetic that went wrong. A second line of the fault's message is a hint."""
+    message, _, hint = str(fault).partition("\n")
+    if isinstance(fault, ZeroDivisionError):
+        message = "division by zero"
+    elif isinstance(fault, KeyError):
+        message = f"{fault} has no value: the step that sets it did not run"
+    elif "operand" in message or "not supported between" in message:
+        message = "arithmetic needs numbers, but found text or a list"
+    return InputError(message + where, place, hint)
+
+
+class _Compiler:
+    def __init__(self, scope: Scope, place: Place, site: str) -> None:
+        self.scope, self.place, self.site = scope, place, site
+        self.terms = self.depth = self.draws = 0
+        self.most_terms, self.deepest = EXPRESSION_TERMS.value, NESTING.value
+
+    def term(self, tree: ast.expr) -> Term:
+        self.terms += 1
+        self.depth += 1
+        if self.terms > self.most_terms or self.depth > self.deepest:
+            raise (NESTING if self.depth > self.deepest else EXPRESSION_TERMS).exceeded(self.place)
+        term = self.translate(tree)
+        self.depth -= 1
+        return term
+
+    def translate(self, tree: ast.expr) -> Term:
+        match tree:
+            case ast.Constant(int() | float() | str() as value):
+                if isinstance(value, float) and not math.isfinite(value):
+                    raise OverflowError("the number is too large")
+                return constant(value)
+            case ast.Name() | ast.Attribute() if name := _dotted(tree):
+                return self.scope.lookup(name, self.place)
+            case ast.BinOp(_, ast.BitXor()):
+                raise InputError("'^' is ambiguous", self.place, "Write ** for a power.")
+            case ast.BinOp(left, op, right) if type(op) in OPERATORS:
+                return self.operate(OPERATORS[type(op)], [self.term(left), self.term(right)])
+            case ast.UnaryOp(op, operand):
+                return self.operate(OPERATORS[type(op)], [self.term(operand)])
+            case ast.Compare(left, ops, rights) if all(type(op) in OPERATORS for op in ops):
+                sides = [self.term(side) for side in (left, *rights)]
+                links = [self.operate(OPERATORS[type(op)], sides[k : k + 2]) for k, op in enumerate(ops)]
+                return _logic(links, stop_at=False)
+            case ast.BoolOp(op, values):
+                return _logic([self.lazy(value) for value in values], stop_at=isinstance(op, ast.Or))
+            case ast.IfExp(test, then, otherwise):
+                return self.choice(self.term(test), self.lazy(then), self.lazy(otherwise))
+            case ast.List(entries) | ast.Tuple(entries):
+                return self.list_of([self.term(entry) for entry in entries])
+            case ast.Subscript(value, ast.Slice(lower, upper, None)):
+                entries_of = self.term(value)
+                ends = [self.term(end) if end else constant(None) for end in (lower, upper)]
+                return apply(_slice, [entries_of, *ends], entries_of.unit)
+            case ast.Subscript(value, index):
+                parts = [self.term(value), self.plain(self.term(index))]
+                return apply(ENTRY.function, parts, parts[0].unit, ENTRY.on_arrays)
+            case ast.Call(ast.Name(name), arguments, []):
+                return self.call(name, arguments)
+        hint = "Expressions hold numbers, names, lists, operators and calls with plain arguments."
+        raise InputError(f"'{ast.unparse(tree)[:60]}' is not allowed in an expression", self.place, hint)
+
+    def lazy(self, tree: ast.expr) -> Term:
+        """A term that may never be evaluated, as in `1 / n if n else 0`: its faults wait until it is."""
+        depth = self.depth
+        try:
+            return self.term(tree)
+        except FAULTS as fault:
+            self.depth, kept = depth, fault
+
+            def fail(frame: Frame) -> Any:
+                raise kept
+
+            return Term(fail, None, 0)
+
+    def operate(self, operator: Operator, operands: list[Term]) -> Term:
+        units = [operand.unit for operand in operands]
+        unit: int | None = 0
+        if operator.units == "plain":
+            operands = [self.plain(operand) for operand in operands]
+        elif operator.units in ("same", "compare"):
+            common = self.common_unit(operands)
+            unit = common if operator.units == "same" else 0
+        elif operator.units != "any":
+            left, right = units
+            sign = 1 if operator.units == "sum" else -1
+            unit = None if left is None or right is None else left + sign * right
+            self.refuse_scaled_list(*operands)
+            self.refuse_scaled_list(*reversed(operands))
+        return apply(operator.function, operands, unit, operator.on_arrays)
+
+    def refuse_scaled_list(self, entries: Term, factor: Term) -> None:
+        """Python would repeat the list once for each nanosecond."""
+        if factor.unit and not entries.varies and isinstance(entries.value, tuple):
+            raise InputError(
+                "a list cannot be multiplied by a time", self.place, "Index it first: x[k] * 1us."
+            )
+
+    def common_unit(self, terms: Sequence[Term]) -> int | None:
+        units = {term.unit for term in terms} - {None}
+        if len(units) > 1:
+            raise InputError("this mixes a time with a number that has no unit", self.place, _UNIT_HINT)
+        return units.pop() if units else None
+
+    def plain(self, term: Term) -> Term:
+        if term.unit:
+            raise InputError("a time stands where a plain number belongs", self.place, "Divide it: t / 1ns.")
+        return term
+
+    def list_of(self, entries: list[Term]) -> Term:
+        return apply(lambda *values: Column(values), entries, self.common_unit(entries))
+
+    def choice(self, test: Term, then: Term, otherwise: Term) -> Term:
+        unit = self.common_unit([then, otherwise])
+        if not test.varies:
+            return (then if test.value else otherwise)._replace(unit=unit)
+        parts = [test, then, otherwise]
+        condition, yes, no = (part.evaluate for part in parts)
+        return Term(
+            lambda f: yes(f) if condition(f) else no(f), unit, variation(parts), over_groups(CHOICE, parts)
+        )
+
+    def call(self, name: str, arguments: list[ast.expr]) -> Term:
+        if name in ("column", "sample") and len(arguments) == 2:
+            column = self.scope.column(self.text(arguments[0]), self.text(arguments[1]), self.place)
+            return column if name == "column" else self.draw(name, [column])
+        operands = [self.term(argument) for argument in arguments]
+        if name == TIME_LITERAL and len(operands) == 1:
+            return operands[0]._replace(unit=1)
+        if name in draws.DISTRIBUTIONS:
+            return self.draw(name, operands)
+        if name in GEOMETRY:
+            if len(operands) != 1 or operands[0].varies or operands[0].value not in (0, 1, 2):
+                raise InputError(f"{name}() takes one dimension: 0, 1 or 2", self.place)
+            return self.scope.dimension(name, whole(operands[0].value), self.place)
+        if name in FUNCTIONS:
+            return self.operate(FUNCTIONS[name], operands)
+        if name == "column":
+            raise InputError("column() takes a file and the name of a column", self.place)
+        known = [*FUNCTIONS, *draws.DISTRIBUTIONS, *GEOMETRY, "column"]
+        raise InputError(f"unknown function '{name}'", self.place, suggest(name, known))
+
+    def text(self, tree: ast.expr) -> str:
+        """A file or column name: in quotes, in a parameter, or bare."""
+        if any(isinstance(part, ast.Name) and not self.scope.has(part.id) for part in ast.walk(tree)):
+            return ast.unparse(tree).replace(" ", "")
+        term = self.term(tree)
+        if not term.varies and isinstance(term.value, str):
+            return term.value
+        if name := _dotted(tree):
+            return name
+        raise InputError(
+            "the names of a file and its column must be fixed text", self.place, "Put them in quotes."
+        )
+
+    def draw(self, name: str, operands: list[Term]) -> Term:
+        distribution = draws.DISTRIBUTIONS[name]
+        if len(operands) != len(distribution.parameters):
+            raise InputError(f"write it as {name}({', '.join(distribution.parameters)})", self.place)
+        unit = self.common_unit(operands[: distribution.scaled]) if distribution.scaled else 0
+        for operand in operands[distribution.scaled :]:
+            self.plain(operand)
+        if not variation(operands):  # bad parameters are found before the run
+            distribution.draw(math, 0, *(operand.value for operand in operands))
+        self.draws += 1
+        self.scope.drew()
+        where = draws.site(f"{self.site}#{self.draws}")
+        bits = Term(lambda f: draws.bits(f, where), 0, DRAW, lambda f: draws.bits_of_groups(f, where))
+
+        def on_arrays(x: Any, *values: Any) -> Any:
+            return distribution.draw(np, x, *(v.array if name == "sample" else _number(v) for v in values))
+
+        one: Callable[..., Any] = lambda *values: distribution.draw(math, *values)  # noqa: E731
+        return apply(one, [bits, *operands], unit, on_arrays if distribution.takes_arrays else None)
+
+
+def _number(value: Any) -> Any:
+    return +value  # a list or text raises TypeError, as it does for one draw
+
+
+def _slice(entries: Any, lower: Any, upper: Any) -> Column:
+    return Column(entries[None if lower is None else whole(lower) : None if upper is None else whole(upper)])
+
+
+def _logic(terms: list[Term], stop_at: bool) -> Term:
+    """`or` stops at the first true operand and `and` at the first false one."""
+    parts = [term.evaluate for term in terms]
+
+    def evaluate(frame: Frame) -> Any:
+        for part in parts:
+            if bool(value := part(frame)) is stop_at:
+                break
+        return value
+
+    def on_arrays(*values: Any) -> Any:
+        result = values[-1]
+        for value in reversed(values[:-1]):
+            result = CHOICE(value, value, result) if stop_at else CHOICE(value, result, value)
+        return result
+
+    if len(terms) == 1:
+        return terms[0]
+    units = {term.unit for term in terms} - {None}
+    unit = units.pop() if len(units) == 1 else None
+    return Term(evaluate, unit, variation(terms), over_groups(on_arrays, terms))
+
+
+def _dotted(tree: ast.expr) -> str:
+    """`a.b.c` is one name: attributes are never looked up."""
+    parts = []
+    while isinstance(tree, ast.Attribute):
+        parts.append(tree.attr)
+        tree = tree.value
+    return ".".join([tree.id, *reversed(parts)]) if isinstance(tree, ast.Name) else ""

@@ -1,0 +1,156 @@
+"""A device: its limits, latencies and policies, and where each number came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from clsim.errors import InputError, Place, suggest
+from clsim.files.nodes import Node, fold
+from clsim.model import device_keys as sections
+from clsim.model.expressions import AMOUNT, COUNT, POSITIVE, SIZES, TRUTH, Expr, Kind, fixed
+from clsim.model.keys import Key, Section, key, section
+from clsim.model.ndrange import Sizes
+
+FORMAT = 1
+SOURCES = ("measured", "driver", "assumed")
+_MOST_UNITS = 1_000_000
+
+
+def _default_sizes(value: Any) -> tuple[Sizes, ...]:
+    sizes = tuple(map(SIZES.convert, value)) if isinstance(value, tuple) else ()
+    if [len(entry) for entry in sizes] != [1, 2, 3] or not all(map(all, sizes)):
+        raise ValueError("give a size for each number of dimensions\nFor example: [64, [8, 8], [4, 4, 4]]")
+    return sizes
+
+
+class About(NamedTuple):
+    """`sources` marks keys as measured, driver or assumed. `fitted` is the free-form record of a calibration."""
+
+    name: str = "custom"
+    description: str = ""
+    sources: Mapping[str, str] = {}
+    fitted: Mapping[str, Any] = {}
+    files: tuple[str, ...] = ()
+
+
+class Device(Section):
+    """Made by `clsim.load_device`. Its keys are attributes, as in `device.per_compute_unit.work_groups`."""
+
+    compute_units: int = key(POSITIVE, 1, "How many there are.")
+    compute_scale: float = key(AMOUNT, 1, "Multiplies every fixed-time `compute`.", 1)
+    max_work_group_size: int | None = key(POSITIVE, None, "Work-items in one group.")
+    max_local_memory: int | None = key(COUNT, None, "Local memory of one group.")
+    non_uniform_work_groups: bool = key(TRUTH, True, "Whether a local size may leave a remainder.")
+    default_local_size: tuple[Sizes, ...] = key(
+        Kind("sizes", _default_sizes), ((64,), (8, 8), (4, 4, 4)), "For ranges of 1, 2 and 3 dimensions."
+    )
+    per_compute_unit: sections.PerComputeUnit = section(sections.PerComputeUnit)
+    device_queue: sections.DeviceQueueLimits = section(sections.DeviceQueueLimits)
+    host_queue: sections.HostQueueLimits = section(sections.HostQueueLimits)
+    latency: sections.Latency = section(sections.Latency)
+    enqueue_calls: sections.EnqueueCalls = section(sections.EnqueueCalls)
+    dispatch: sections.Dispatch = section(sections.Dispatch)
+    rates: sections.Rates = section(sections.Rates)
+    transfers: sections.Transfers = section(sections.Transfers)
+    stamps: sections.Stamps = section(sections.Stamps)
+
+    nodes: dict[str, Node]
+    about: About
+
+    def __init__(self, nodes: Mapping[str, Node], about: About) -> None:
+        super().__init__(nodes)
+        object.__setattr__(self, "nodes", {name: nodes[name] for name in KEYS if name in nodes})
+        object.__setattr__(self, "about", about)
+        if self.compute_units > _MOST_UNITS:
+            raise nodes["compute_units"].error(f"a device has {_MOST_UNITS:,} compute units at most")
+        if not self.stamps.resolution:
+            raise nodes["stamps.resolution"].error("a tick must be longer than 0", "1ns is exact.")
+        if "device_queue.size" in nodes:
+            self.queue_slots(self.device_queue.size, nodes["device_queue.size"].place)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Device, (self.nodes, self.about)
+
+    def __repr__(self) -> str:
+        return f"<Device {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        return self.about.name
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.about.files
+
+    @property
+    def is_random(self) -> bool:
+        latencies = [getattr(self.latency, name) for name in self.latency.entries()]
+        return any(value.varies for value in [*latencies, self.transfers.latency])
+
+    @property
+    def enqueues(self) -> bool:
+        """Whether it has device-side enqueue. Drivers that lack it report limits of 0."""
+        return self.device_queue.queues != 0 and self.device_queue.max_size != 0
+
+    @property
+    def assumed_times(self) -> list[str]:
+        """The times and rates that are marked as assumed."""
+        return [name for name, mark in self.about.sources.items() if mark == "assumed" and KEYS[name].typical]
+
+    def get(self, name: str) -> Any:
+        """The value of a dotted key, with times in ns. A distribution comes as its text."""
+        value: Any = self
+        for part in _known(name, Place(key=name)).split("."):
+            value = getattr(value, part)
+        if isinstance(value, Expr):
+            return value.node.plain() if value.varies else value.value
+        return value
+
+    def settings(self) -> dict[str, Any]:
+        """The keys that were given, by their dotted names and as they were written."""
+        return {name: node.plain() for name, node in self.nodes.items() if node.value is not None}
+
+    def changed(self, settings: Mapping[str, Any]) -> Device:
+        """A copy with other values for some dotted keys. None brings a default back."""
+        if not settings:
+            return self
+        changes: dict[str, Node] = {}
+        for name, value in settings.items():
+            node, inner = Node.of(value, Place(key=f"device.{name}")), self.entries().get(fold(name))
+            if isinstance(inner, type):
+                changes |= self.flatten({fold(name): node})
+            else:
+                changes[_known(name, node.place)] = node
+        sources = {name: mark for name, mark in self.about.sources.items() if name not in changes}
+        return Device(self.nodes | changes, self.about._replace(sources=sources))
+
+    def queue_slots(self, size: int | None, place: Place) -> int | None:
+        """How many commands a device queue of this size holds."""
+        limits = self.device_queue
+        if size is None:
+            return None
+        if limits.max_size is not None and size > limits.max_size:
+            message = f"{size:,} bytes is more than this device's max_size of {limits.max_size:,}"
+            raise InputError(message, place, "OpenCL would refuse to create the queue (CL_INVALID_VALUE).")
+        if limits.command_size is None:
+            hint = "Set device_queue.command_size. AMD's runtime takes 128B."
+            raise InputError("a size in bytes needs the device's command_size", place, hint)
+        return size // limits.command_size
+
+
+#: Every key by its dotted name.
+KEYS: dict[str, Key] = dict(Device.all_keys())
+
+
+def _known(name: str, place: Place) -> str:
+    if fold(name) not in KEYS:
+        raise InputError(f"a device has no key '{name}'", place, suggest(name, KEYS))
+    return fold(name)
+
+
+def check_format(node: Node | None, newest: int) -> None:
+    if node and (version := fixed(node, POSITIVE)) > newest:
+        raise node.error(
+            f"format {version} is newer than this clsim, which reads up to {newest}", "Upgrade clsim."
+        )

@@ -1,0 +1,199 @@
+"""Every key of a device, by section. The defaults describe an ideal device; None means no limit."""
+
+from __future__ import annotations
+
+from clsim.model.expressions import (
+    COUNT,
+    FINE_TIME,
+    POSITIVE,
+    RATE,
+    SIZE,
+    SIZE_LIST,
+    TIME,
+    TRUTH,
+    Expr,
+    choice,
+)
+from clsim.model.keys import Section, key, latency
+
+
+class PerComputeUnit(Section):
+    """What one compute unit holds at a time."""
+
+    work_groups: int = key(POSITIVE, 1, "Work-groups.")
+    work_items: int | None = key(POSITIVE, None, "Work-items.")
+    local_memory: int | None = key(SIZE, None, "Local memory.")
+    local_memory_overhead: int = key(SIZE, 0, "What each group takes beyond what it asks for.")
+    carve_outs: tuple[int, ...] = key(
+        SIZE_LIST,
+        (),
+        "The sizes that local memory can be set to, where it shares storage with a cache. "
+        "A kernel needs the smallest that holds as many of its groups as the other limits allow.",
+    )
+    carve_out_by: str = key(
+        choice("compute_unit", "kernel"),
+        "compute_unit",
+        "`compute_unit`: a unit keeps its size until it is empty, and refuses kernels that need more. "
+        "`kernel`: each kernel sees its own size, chosen without regard to the overhead.",
+    )
+
+
+class DeviceQueueLimits(Section):
+    """Limits on device-side enqueue. A call that would pass one fails."""
+
+    queues: int | None = key(COUNT, None, "How many device queues may exist. 0: no device-side enqueue.")
+    size: int | None = key(SIZE, None, "The size that the program asks for, in bytes.")
+    max_size: int | None = key(SIZE, None, "The largest size that it may ask for.")
+    command_size: int | None = key(POSITIVE, None, "The bytes that one command takes.")
+    held_until: str = key(
+        choice("complete", "end", "start"), "complete", "When a command gives its bytes back."
+    )
+    events: int | None = key(COUNT, None, "Events alive at once, per queue.")
+    max_depth: int | None = key(COUNT, None, "The deepest child. A host-launched kernel has depth 0.")
+    max_children: int | None = key(COUNT, None, "Commands that one launch may enqueue in its lifetime.")
+    max_wait_list: int | None = key(COUNT, None, "Events in one wait list.")
+    max_work_group_size: int | None = key(POSITIVE, None, "Work-items in a child's group.")
+    max_local_memory: int | None = key(SIZE, None, "Local memory of a child's group.")
+    replaceable_default: bool = key(TRUTH, True, "Whether the host can set another default device queue.")
+    specific_codes: bool = key(TRUTH, True, "Whether a debug build returns specific error codes.")
+
+
+class HostQueueLimits(Section):
+    """Limits on host queues."""
+
+    depth: int | None = key(POSITIVE, None, "Unfinished commands per queue. One more blocks the caller.")
+    first_in_first_out: bool = key(
+        TRUTH, False, "A waiting command holds back later ones even in an out-of-order queue."
+    )
+
+
+class Latency(Section):
+    """Fixed costs. Each may be a distribution."""
+
+    enqueue: Expr[int] = latency("What one device-side enqueue call costs its caller.")
+    launch: Expr[int] = latency(
+        "From a device-enqueued kernel being ready until its first group can be placed."
+    )
+    dependency: Expr[int] = latency("From what a device-enqueued command waited for until it is ready.")
+    parent_end: Expr[int] = latency("Added to `dependency` after the END of a parent that is itself a child.")
+    setup: Expr[int] = latency(
+        "How long a device-enqueued kernel's first groups hold their places before START."
+    )
+    start: Expr[int] = latency("From a device-enqueued kernel's START until its first groups begin.", 300)
+    work_group: Expr[int] = latency("From a group being placed until its body begins.", 300)
+    work_group_release: Expr[int] = latency("From a group's end until its place is free.", 300)
+    end: Expr[int] = latency("From the end of a kernel's last group until its END.")
+    completion: Expr[int] = latency("From the later of END and the children's COMPLETE until COMPLETE.")
+    host_enqueue: Expr[int] = latency("What one enqueue call costs the host.", 10_000)
+    host_first_enqueue: Expr[int] = latency("Added to the host's first call.")
+    host_submit: Expr[int] = latency("From a host command being flushed until SUBMIT.")
+    host_arrival: Expr[int] = latency("From SUBMIT until a host command can be ready.")
+    host_fetch: Expr[int] = latency(
+        "From that arrival until `host_launch` can begin. It overlaps any waiting."
+    )
+    host_order: Expr[int] = latency(
+        "From the COMPLETE of a command until one of the same host queue is ready."
+    )
+    host_dependency: Expr[int] = latency("The same, for a command that waited for any other event.")
+    host_launch: Expr[int] = latency("From a host-launched kernel being ready until a group can be placed.")
+    host_start: Expr[int] = latency("From a host-launched kernel's START until its first groups begin.")
+    host_wake: Expr[int] = latency("From what the host waited for until it goes on.")
+
+
+class EnqueueCalls(Section):
+    """How device-side enqueue calls get in each other's way. A call's cost is fixed when it begins."""
+
+    serial: bool = key(TRUTH, False, "A group's work-items call one after another, as on a CPU.")
+    unit_contention: float = key(
+        FINE_TIME, 0, "Added for each other call under way on the compute unit.", 300
+    )
+    device_contention: float = key(
+        FINE_TIME, 0, "Added for the other calls under way on the device: times their number to a power.", 500
+    )
+    device_exponent: float = key(RATE, 1, "That power.", 0.5)
+
+
+class Dispatch(Section):
+    """Which work-group goes where, and how fast."""
+
+    policy: str = key(
+        choice("first_come", "newest_first", "work_stealing", "rounds"),
+        "first_come",
+        "`first_come`: kernels place their groups in the order in which they became placeable. "
+        "`newest_first`: the reverse, which walks a tree depth first. "
+        "`work_stealing`: each compute unit takes its own newest work, or else another's oldest. "
+        "`rounds`: a scheduler launches children in batches, each when the batch before has ended.",
+    )
+    running_kernels: int | None = key(POSITIVE, None, "Kernels between START and END at once.")
+    launch_interval: int = key(TIME, 0, "The least time between the first groups of two kernels.", 200)
+    host_interval: int = key(TIME, 0, "The least time between two host commands becoming ready.", 1000)
+    group_interval: float = key(FINE_TIME, 0, "The dispatcher's time per group. Later groups wait for it.", 1)
+    group_spread: float = key(FINE_TIME, 0, "END is later by this for each group that finishes last.", 1)
+    backlog: int = key(
+        TIME, 0, "Handling the END of an ordered child takes this much longer for each other in hand.", 500
+    )
+    tail_calls: bool = key(
+        TRUTH, False, "A parent completes with its wait_kernel child, with no more latency."
+    )
+    steal: int = key(TIME, 0, "With `work_stealing`: what taking another unit's work costs.", 1000)
+    round_time: int = key(TIME, 0, "With `rounds`: what one pass of the scheduler takes.", 10_000)
+    round_size: int | None = key(POSITIVE, None, "With `rounds`: launches per round.")
+    round_stride: int = key(
+        POSITIVE, 1, "With `rounds`: of this many successive calls by one work-item, one goes out per round."
+    )
+
+
+class Rates(Section):
+    """The throughput that `compute: {flops, bytes}` shares. All rates are per second."""
+
+    flops_per_compute_unit: float | None = key(RATE, None, "Arithmetic of one compute unit.", 1e11)
+    flops_per_work_item: float | None = key(RATE, None, "The most that one work-item gets.", 1e9)
+    lanes: int = key(
+        POSITIVE, 1, "A unit works on this many work-items at a time, and wastes unfilled lanes."
+    )
+    seniority: float | None = key(
+        RATE,
+        None,
+        "Older groups are favoured: a share falls by a factor of e per this many older work-items.",
+        300,
+    )
+    bytes_per_device: float | None = key(RATE, None, "Memory bandwidth.", 1e12)
+    bytes_per_work_item: float | None = key(
+        RATE, None, "The most that one work-item gets: bound by latency.", 1e8
+    )
+    saturation: float | None = key(
+        RATE, None, "How sharply demand meets the bandwidth. Without it, at a corner.", 3
+    )
+    starvation: float | None = key(
+        RATE, None, "This many work-items of arithmetic halve the reads of their compute unit.", 100
+    )
+    starvation_exponent: float = key(RATE, 1, "How sharply they do.", 2)
+    flops_latency: int = key(TIME, 0, "Added to END after a last group that did arithmetic.", 300)
+    bytes_latency: int = key(TIME, 0, "Added to END after a last group that moved bytes.", 300)
+
+
+class Transfers(Section):
+    """What `enqueue_transfer` takes. Each direction carries one transfer at a time."""
+
+    bytes_per_second: float | None = key(RATE, None, "Without it, a transfer takes only its latency.", 1e10)
+    latency: Expr[int] = latency("Added to each transfer that is given in bytes.")
+
+
+class Stamps(Section):
+    """Where the runtime takes the stamps that it reports. None of this changes what happens."""
+
+    resolution: float = key(FINE_TIME, 1, "One tick of the timer. Stamps are rounded down to it.")
+    start: str = key(choice("first_group", "ready"), "first_group", "START of a device-enqueued kernel.")
+    end: str = key(
+        choice("last_group", "retired"), "last_group", "Its END. `retired`: when the runtime saw it."
+    )
+    complete: str = key(
+        choice("complete", "last_end"), "complete", "COMPLETE. `last_end`: the latest END in the subtree."
+    )
+    host_start: str = key(choice("first_group", "ready"), "first_group", "START of a host-launched kernel.")
+    host_end: str = key(
+        choice("last_group", "with_children"),
+        "last_group",
+        "Its END. `with_children`: its COMPLETE, unless it has a wait_kernel child.",
+    )
+    host_complete_is_end: bool = key(TRUTH, False, "A host-launched kernel reports its END as COMPLETE.")

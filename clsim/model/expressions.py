@@ -1,0 +1,204 @@
+"""An expression as a scenario uses it: a term, what kind of value it must give, and where it was written."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from clsim.errors import NOWHERE, Place, suggest
+from clsim.files.nodes import Node, fold
+from clsim.model.codes import CALLERS, FLAGS
+from clsim.model.compiler import compile_term, explain
+from clsim.model.frame import NO_FRAME, Frame, Launch
+from clsim.model.ndrange import Sizes
+from clsim.model.operators import describe, whole
+from clsim.model.scope import Scope
+from clsim.model.terms import DRAWN, FAULTS, GROUP, Term, constant
+
+T = TypeVar("T")
+
+#: About three years. Sums of such times stay far inside 64 bits.
+LONGEST_TIME = 10**17
+_SWITCH_WORDS = {"yes": True, "no": False, "on": True, "off": False}
+
+
+class Kind(NamedTuple, Generic[T]):
+    """What a key takes. `convert` raises ValueError or TypeError for a value that is not of the kind."""
+
+    name: str
+    convert: Callable[[Any], T]
+    unit: int | None = 0
+    words: tuple[str, ...] = ()
+
+
+def _real(value: Any) -> float:
+    if isinstance(value, str | tuple):
+        raise TypeError(f"expected a number, but found {describe(value)}")
+    if not math.isfinite(value):
+        raise OverflowError("the number is too large")
+    return value  # type: ignore[no-any-return]
+
+
+def _amount(value: Any) -> float:
+    if _real(value) < 0:
+        raise ValueError(f"{value:g} is negative")
+    return value  # type: ignore[no-any-return]
+
+
+def _above_zero(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def checked(value: Any) -> Any:
+        if _real(value) <= 0:
+            raise ValueError(f"it must be more than 0, but is {value:g}")
+        return convert(value)
+
+    return checked
+
+
+def _fine_time(value: Any) -> float:
+    if _real(value) < 0:
+        raise ValueError(f"the time is negative: {value:g}ns")
+    if value > LONGEST_TIME:
+        raise OverflowError(f"a time of {value / 1e9:g}s is too long")
+    return value  # type: ignore[no-any-return]
+
+
+def _time(value: Any) -> int:
+    return value if type(value) is int and 0 <= value <= LONGEST_TIME else round(_fine_time(value))
+
+
+def _count(value: Any) -> int:
+    count = whole(_amount(value))
+    if count >= 2**64:
+        raise OverflowError(f"{value:g} does not fit in 64 bits")
+    return count
+
+
+def _sizes(value: Any) -> Sizes:
+    sizes = value if isinstance(value, tuple) else (value,)
+    if not 1 <= len(sizes) <= 3:
+        raise ValueError(f"a range has 1 to 3 dimensions, not {len(sizes)}")
+    return tuple(map(_count, sizes))
+
+
+def _truth(value: Any) -> bool:
+    return value if type(value) is bool else bool(len(value) if isinstance(value, tuple) else _real(value))
+
+
+def _status(value: Any) -> int:
+    if not -(2**31) <= whole(value) <= 0:
+        raise ValueError(f"{value:g} is not a status that can be set\nUse CL_COMPLETE (0) or a negative int.")
+    return whole(value)
+
+
+def choice(*words: str) -> Kind[str]:
+    def convert(value: Any) -> str:
+        if value not in words:
+            raise ValueError(f"{describe(value)} is not one of {', '.join(words)}")
+        return str(value)
+
+    return Kind("word", convert, 0, words)
+
+
+def _numbered(words: tuple[str, ...]) -> Kind[int]:
+    by_word = choice(*words).convert
+    return Kind("word", lambda v: words.index(by_word(words[v] if v in (0, 1, 2) else v)), 0, words)
+
+
+TIME = Kind("time", _time, 1)
+#: A time that is not rounded, because it is added up many times before it is.
+FINE_TIME = Kind("time", _fine_time, 1)
+COUNT = Kind("count", _count)
+POSITIVE: Kind[int] = Kind("count", _above_zero(_count))
+INDEX = Kind("count", whole)
+SIZE = Kind("size", _count)
+AMOUNT = Kind("number", _amount)
+RATE: Kind[float] = Kind("number", _above_zero(_amount))
+SIZES = Kind("sizes", _sizes)
+SIZE_LIST = Kind("sizes", lambda v: tuple(map(_count, v if isinstance(v, tuple) else (v,))))
+TRUTH = Kind("boolean", _truth, None)
+STATUS = Kind("count", _status)
+FLAG = _numbered(FLAGS)
+CALLER = _numbered(CALLERS)
+ANY: Kind[Any] = Kind("value", lambda value: value, None)
+
+
+class Expr(Generic[T]):
+    """`get(frame)` gives a value of the right kind, or raises an InputError that names the place."""
+
+    __slots__ = ("get", "node", "term", "varies")
+    get: Callable[[Frame], T]
+
+    def __init__(self, term: Term, kind: Kind[T], node: Node) -> None:
+        self.term, self.node, self.varies = term, node, term.varies
+        if kind.unit is not None and term.unit is not None and term.unit != kind.unit:
+            raise _wrong_unit(term, kind, node)
+        evaluate, convert = term.evaluate, kind.convert
+        if term.varies & DRAWN and (kind.unit == 1 or kind is AMOUNT):
+            convert = lambda value: kind.convert(max(_real(value), 0))  # noqa: E731
+
+        def get(frame: Frame) -> T:
+            try:
+                return convert(evaluate(frame))
+            except FAULTS as fault:
+                where = f" (in work-group {frame.group})" if term.varies & GROUP and frame.group else ""
+                raise explain(fault, node.place, where) from None
+
+        self.get = get
+        if not term.varies:
+            value = get(NO_FRAME)
+            self.get = lambda frame: value
+
+    @property
+    def value(self) -> T:
+        """Of an expression that does not vary."""
+        return self.get(NO_FRAME)
+
+    @property
+    def place(self) -> Place:
+        return self.node.place
+
+    def __repr__(self) -> str:
+        return f"Expr({self.node.plain()!r})"
+
+
+def expression(node: Node, kind: Kind[T], scope: Scope, site: str = "") -> Expr[T]:
+    if isinstance(node.value, str) and not scope.has(node.value):
+        word = fold(node.value)
+        if word in kind.words:
+            return Expr(constant(word), kind, node)
+        if kind is TRUTH and word in _SWITCH_WORDS:
+            return Expr(constant(_SWITCH_WORDS[word]), kind, node)
+        if kind.words and word.isidentifier() and not word.startswith("clk_enqueue_flags_"):
+            raise node.error(f"'{node.value}' is not allowed here", suggest(word, kind.words))
+    return Expr(compile_term(node, scope, site), kind, node)
+
+
+def fixed(node: Node, kind: Kind[T], scope: Scope | None = None) -> T:
+    """The value of a key that must be known before the run."""
+    expr = expression(node, kind, scope or Scope())
+    if expr.varies:
+        raise node.error("this value must be the same throughout a run", "Use numbers and fixed params only.")
+    return expr.value
+
+
+def literal(value: Any, kind: Kind[T], place: Place = NOWHERE) -> Expr[T]:
+    """The expression for a default."""
+    return Expr(constant(value, None), kind, Node(str(value), place))
+
+
+def evaluate(text: str, names: Mapping[str, Any] = {}, place: Place = NOWHERE) -> Any:
+    """The value of a free-standing expression, with times in ns. `names` may be dotted, and have any unit."""
+    scope = Scope()
+    scope.names = {name: constant(value, None) for name, value in names.items()}
+    return expression(Node(text, place), ANY, scope).get(Frame(Launch({}, 0)))
+
+
+def _wrong_unit(term: Term, kind: Kind[Any], node: Node) -> Exception:
+    if kind.unit != 1:
+        return node.error(f"expected a {kind.name.replace('sizes', 'size')}, but found a time")
+    if term.unit:
+        return node.error("this is not a time: its units do not cancel", "Give the unit once: n * 2ns.")
+    text = node.value if isinstance(node.value, str) else "..."
+    example = f"{text}us" if text.replace(".", "").isdigit() else f"({text}) * 1us"
+    return node.error("a time needs a unit: ns, us, ms or s", f"For example: {example}")

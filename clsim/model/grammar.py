@@ -1,0 +1,127 @@
+"""Every key of a scenario file, with its meaning. The reader and the JSON Schema both work from these tables."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+FORMAT = 1
+
+SCENARIO = {
+    "format": "The version of the file format. The default is 1.",
+    "name": "The default is the file's stem.",
+    "description": "Free text.",
+    "device": "A built-in name, a path relative to this file, or a mapping. The default is `ideal`.",
+    "params": "Named values, evaluated once per run. `--set params.NAME=VALUE` changes one.",
+    "kernels": "The kernels, by name.",
+    "queues": "The host queues, by name. Without it there is one in-order queue, `main`.",
+    "device_queues": "The device queues, by name. Without it there is one, `default`, with profiling.",
+    "build_options": "How the program was built.",
+    "host": "The steps of the host program.",
+}
+KERNEL = {
+    "description": "Free text.",
+    "args": "The arguments with their defaults, or a list of their names.",
+    "local_memory": "Bytes of local memory per work-group.",
+    "scale": "Multiplies every `compute` of this kernel. The default is 1.",
+    "body": "The steps that every work-group runs, in order.",
+}
+HOST_QUEUE = {
+    "out_of_order": "Order commands by wait lists and barriers alone. The default is false.",
+    "auto_flush": "Submit each command at once. If false, commands wait for a flush. The default is true.",
+}
+DEVICE_QUEUE = {
+    "size": "In bytes. The default is the device's `device_queue.size`.",
+    "profiling": "Whether its events can be captured. The default is true.",
+}
+BUILD_OPTIONS = {
+    "debug": "As `-g`: a failed enqueue returns its specific code, not CLK_ENQUEUE_FAILURE.",
+    "uniform_work_group_size": "As `-cl-uniform-work-group-size`: local sizes must divide global sizes.",
+}
+WORK = {
+    "flops": "Arithmetic per work-group, at a rate shared within the compute unit.",
+    "bytes": "Memory traffic per work-group, at a rate shared within the device.",
+}
+
+#: The keys that may stand beside a step's own.
+OPTIONS = {
+    "if": "The step runs only where this is true.",
+    "per": "Who makes the call: `kernel` (one work-item of group 0), `work_group` or `work_item`.",
+    "count": "How many, one after another. `i` counts them from 0.",
+    "global_size": "Work-items, in 1 to 3 dimensions.",
+    "local_size": "Work-items per group. The default is the device's `default_local_size`.",
+    "global_offset": "Shifts `global_id(d)`.",
+    "local_args": "The sizes of local-memory arguments, in bytes. They add to the kernel's `local_memory`.",
+    "flags": "`no_wait` (the default), `wait_kernel` or `wait_work_group`.",
+    "args": "Values or events for the kernel, by name.",
+    "wait_for": "Events that must be complete first.",
+    "chain": "Each of a caller's calls waits for its call before.",
+    "queue": "The default is the first host queue, or the default device queue.",
+    "event": "A name for the events of these commands.",
+    "result": "A name for the return code: of the first call that failed, or 0.",
+    "name": "Only CLK_PROFILING_COMMAND_EXEC_TIME exists.",
+    "status": "CL_COMPLETE (0, the default) or a negative number.",
+    "bytes": "The size of the transfer, which then takes as long as the device's `transfers` say.",
+    "time": "The duration of the transfer, whatever its size.",
+    "direction": "`write` (to the device, the default), `read` or `copy`. Each has its own engine.",
+    "blocking": "The host waits until the transfer is complete.",
+    "do": "The steps to run each time.",
+    "interval": "The time from each request to the next. The first arrives at once.",
+    "at": "When request `i` arrives, counted from this step.",
+    "warm_up": "How many requests the statistics leave out. The default is the first tenth.",
+}
+BODY_ONLY_OPTIONS = ("per", "flags")
+
+
+class StepKind(NamedTuple):
+    where: str  # body, host or both
+    meaning: str
+    options: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+
+
+_COMMAND = ("wait_for", "queue")
+_RANGE = ("global_size", "local_size", "global_offset", "local_args")
+
+STEPS = {
+    "compute": StepKind(
+        "body", "Hold the work-group's place for a time, or do `{flops, bytes}` of shared work."
+    ),
+    "let": StepKind("both", "Name values for the later steps."),
+    "enqueue_kernel": StepKind(
+        "both",
+        "Launch a kernel.",
+        (*_RANGE, *_COMMAND, "per", "count", "chain", "flags", "args", "event", "result"),
+        ("global_size",),
+    ),
+    "enqueue_marker": StepKind(
+        "both", "Make an event that completes after others.", (*_COMMAND, "per", "result")
+    ),
+    "capture_event_profiling_info": StepKind("body", "Ask for the events' two values.", ("per", "name")),
+    "read_profiling_info": StepKind("body", "Read the captured values. Too early is an error.", ("per",)),
+    "create_user_event": StepKind("both", "Make an event that a later step sets.", ("per", "result")),
+    "set_user_event_status": StepKind("both", "Complete or fail user events.", ("per", "status")),
+    "retain_event": StepKind("body", "Add a reference, which only `release_event` drops.", ("per",)),
+    "release_event": StepKind("body", "Drop a reference now.", ("per",)),
+    "leak_event": StepKind("body", "Keep the group's reference when the group ends.", ("per",)),
+    "fail": StepKind("body", "End the work-group now, and the kernel with this negative status."),
+    "enqueue_barrier": StepKind(
+        "host", "A marker that also holds back the queue's later commands.", _COMMAND
+    ),
+    "enqueue_transfer": StepKind(
+        "host",
+        "Move data, under this name.",
+        (*_COMMAND, "bytes", "time", "direction", "blocking", "count", "chain", "event"),
+    ),
+    "flush": StepKind("host", "Submit the commands of this queue, or of all if none is named."),
+    "finish": StepKind("host", "Wait for the commands of this queue, or of all if none is named."),
+    "wait_for_events": StepKind("host", "Wait until these events have finished."),
+    "wait": StepKind("host", "Let time pass on the host."),
+    "set_default_device_queue": StepKind("host", "Make this the default for kernels enqueued from now on."),
+    "repeat": StepKind("host", "Run steps this many times. `i` counts from 0.", ("do",), ("do",)),
+    "arrivals": StepKind(
+        "host",
+        "Start requests under this name, which arrive whether or not earlier ones are done. The host goes on.",
+        ("count", "interval", "at", "warm_up", "do"),
+        ("count", "do"),
+    ),
+}

@@ -1,0 +1,93 @@
+"""Device keys: declared once, with the kind, default and meaning that readers, schema and calibration all use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from clsim.files.nodes import Node, fold
+from clsim.model import expressions as kinds
+from clsim.model.expressions import Kind, expression, fixed, literal
+from clsim.model.scope import Scope
+from clsim.model.terms import DRAW
+
+_NO_LIMIT = ("unlimited", "none", "inf", ".inf")
+
+
+class Key(NamedTuple):
+    """`typical` is the usual magnitude of a number that measurements can determine, and None for any other."""
+
+    kind: Kind[Any]
+    default: Any
+    meaning: str
+    typical: float | None = None
+    may_be_random: bool = False
+
+    def read(self, name: str, node: Node | None) -> Any:
+        if node is None or node.value is None:
+            return literal(self.default, self.kind) if self.may_be_random else self.default
+        if self.may_be_random:
+            value = expression(node, self.kind, Scope(), f"device/{name}")
+            if value.varies not in (0, DRAW):
+                raise node.error("a latency is a time or a distribution of times")
+            return value
+        if self.default is None and isinstance(node.value, str) and fold(node.value) in _NO_LIMIT:
+            return None
+        return fixed(node, self.kind)
+
+
+def key(kind: Kind[Any], default: Any, meaning: str, typical: float | None = None) -> Any:
+    return Key(kind, default, meaning, typical)
+
+
+def latency(meaning: str, typical: float = 1000) -> Any:
+    return Key(kinds.TIME, 0, meaning, typical, may_be_random=True)
+
+
+class Section:
+    """A frozen group of keys. A subclass lists them, and the sections inside it, as class attributes."""
+
+    def __init__(self, settings: Mapping[str, Node], prefix: str = "") -> None:
+        for name, entry in self.entries().items():
+            path = prefix + name
+            value = (
+                entry.read(path, settings.get(path))
+                if isinstance(entry, Key)
+                else entry(settings, path + ".")
+            )
+            object.__setattr__(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("a device is frozen: changed() makes another")
+
+    @classmethod
+    def entries(cls) -> dict[str, Key | type[Section]]:
+        return {
+            name: entry
+            for name, entry in vars(cls).items()
+            if isinstance(entry, Key) or (isinstance(entry, type) and issubclass(entry, Section))
+        }
+
+    @classmethod
+    def all_keys(cls, prefix: str = "") -> Iterator[tuple[str, Key]]:
+        for name, entry in cls.entries().items():
+            if isinstance(entry, Key):
+                yield prefix + name, entry
+            else:
+                yield from entry.all_keys(f"{prefix}{name}.")
+
+    @classmethod
+    def flatten(cls, fields: Mapping[str, Node], prefix: str = "") -> dict[str, Node]:
+        """The keys that a nested mapping gives, by their dotted names."""
+        flat = {}
+        for name, node in fields.items():
+            entry = cls.entries()[name]
+            if isinstance(entry, Key):
+                flat[prefix + name] = node
+            else:
+                flat |= entry.flatten(node.fields(entry.entries()), f"{prefix}{name}.")
+        return flat
+
+
+def section(kind: type[Section]) -> Any:
+    return kind

@@ -1,0 +1,135 @@
+"""Loading scenarios, and changing what was loaded."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from clsim.errors import InputError, Place, suggest
+from clsim.files.nodes import Node, fold
+from clsim.files.text import StrPath
+from clsim.files.yaml_reader import parse_yaml, read_yaml
+from clsim.model import grammar
+from clsim.model.catalog import DeviceLike, load_device, read_device
+from clsim.model.scenario import Scenario, build_scenario
+
+ScenarioLike = Scenario | StrPath | Mapping[str, Any]
+Settings = Mapping[str, Any]
+
+
+def load(
+    source: ScenarioLike,
+    *,
+    name: str | None = None,
+    device: DeviceLike | None = None,
+    set: Settings | None = None,
+) -> Scenario:
+    """One scenario, from a YAML file, a mapping laid out like one, or another scenario.
+
+    `name` picks one from a file of several. `device` replaces the scenario's. `set` changes keys, as in
+    `{"params.tiles": 128, "device.latency.enqueue": "5us"}`. A kernel's `body` may be a generator function.
+    """
+    found = load_all(source, name=name, device=device, set=set)
+    if len(found) > 1:
+        hint = f"Pick one by name. {suggest('', [scenario.name for scenario in found])}"
+        raise InputError(f"the file holds {len(found)} scenarios", Place(found[0].document.place.file), hint)
+    return found[0]
+
+
+def load_all(
+    source: ScenarioLike,
+    *,
+    name: str | None = None,
+    device: DeviceLike | None = None,
+    set: Settings | None = None,
+) -> list[Scenario]:
+    """Every scenario of a file. The arguments are those of `load`."""
+    settings = {key.strip(): _setting(key, value) for key, value in (set or {}).items()}
+    chosen = None if device is None else load_device(device)
+    if "device" in settings:
+        chosen = read_device(settings.pop("device"), Path())
+    on_device = {key[7:]: settings.pop(key) for key in list(settings) if key.lower().startswith("device.")}
+    if isinstance(source, Scenario):
+        changed = (chosen or source.device).changed(on_device)
+        if not settings:
+            return [dataclasses.replace(source, device=changed)]
+        document = _with_settings(source.document, settings)
+        return [build_scenario(document, source.name, changed, source.folder, source.usage.tables)]
+    folder = Path() if isinstance(source, Mapping) else Path(source).parent
+    scenarios = []
+    for own_name, document in _documents(source, name).items():
+        own = document.fields(grammar.SCENARIO).get("device", Node("ideal", document.place))
+        changed = (chosen or read_device(own, folder)).changed(on_device)
+        scenarios.append(build_scenario(_with_settings(document, settings), own_name, changed, folder))
+    return scenarios
+
+
+def _documents(source: StrPath | Mapping[str, Any], wanted: str | None) -> dict[str, Node]:
+    if isinstance(source, Mapping):
+        file, stem, documents = "", "scenario", [Node.of(source, Place())]
+    else:
+        file, stem, documents = os.fspath(source), Path(source).stem, read_yaml(source)
+    if not documents:
+        raise InputError("the file holds no scenario", Place(file, 1))
+    named: dict[str, Node] = {}
+    for k, document in enumerate(documents, 1):
+        own = document.fields(grammar.SCENARIO).get("name")
+        name = own.text() if own else stem if len(documents) == 1 else f"{stem}-{k}"
+        if name in named:
+            first = named[name].place.line
+            raise (own or document).error(
+                f"two scenarios are named '{name}'", f"The first is on line {first}."
+            )
+        named[name] = document
+    if wanted is not None and wanted not in named:
+        raise InputError(f"there is no scenario '{wanted}'", Place(file), suggest(wanted, named))
+    return named if wanted is None else {wanted: named[wanted]}
+
+
+def _setting(key: str, value: Any) -> Node:
+    place = Place(key=key)
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            value = parse_yaml(value)[0].plain()
+        except InputError as error:
+            raise InputError(error.message, place, error.hint) from None
+    return Node.of(value, place)
+
+
+def _with_settings(document: Node, settings: dict[str, Node]) -> Node:
+    for key, value in settings.items():
+        path = re.findall(r"[^.\[\]]+", key)
+        params = document.fields(grammar.SCENARIO).get("params")
+        if params and key in params.named():
+            raise value.error(f"unknown key '{key}'", f"Did you mean 'params.{key}'?")
+        if len(path) < 2 or fold(path[0]) not in grammar.SCENARIO:
+            raise value.error(f"unknown key '{key}'", "Keys look like params.tiles or device.compute_units.")
+        document = _replaced(document, path, value, ())
+    return document
+
+
+def _replaced(node: Node, path: list[str], value: Node, walked: tuple[str, ...]) -> Node:
+    """A copy of `node` with `value` at `path`. What the user names (params, kernels, queues) must exist already."""
+    if not path:
+        return value
+    key, rest = path[0], path[1:]
+    if isinstance(node.value, list):
+        if not key.isdecimal() or int(key) >= len(node.value):
+            raise value.error(f"'{walked[-1]}' has {len(node.value)} entries, counted from 0")
+        items = list(node.value)
+        items[int(key)] = _replaced(items[int(key)], rest, value, (*walked, key))
+        return Node(items, node.place)
+    entries = dict(node.named())
+    if walked in (("params",), ("kernels",), ("queues",), ("device_queues",)):
+        if not entries and (walked[0], key) not in (("queues", "main"), ("device_queues", "default")):
+            raise value.error(f"the scenario has no {walked[0]}")
+        if entries and key not in entries:
+            raise value.error(f"there is no '{key}' in {walked[0]}", suggest(key, entries))
+    else:
+        key = next((written for written in entries if fold(written) == fold(key)), key)
+    entries[key] = _replaced(entries.get(key, Node(None, value.place)), rest, value, (*walked, fold(key)))
+    return Node(entries, node.place)

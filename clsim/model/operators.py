@@ -1,0 +1,190 @@
+"""The operators and functions of expressions, bounded in cost, each with its form for arrays.
+
+Arrays hold floats. Where a float could not be exact, or NumPy would differ from Python, the array form
+raises, and the caller evaluates group by group instead.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+_LARGEST_BITS = 256
+_LARGEST = 2**_LARGEST_BITS
+_LONGEST_LIST = 10_000_000
+
+
+class Operator(NamedTuple):
+    """`units` says how the operands' units give the result's:
+
+    `same`: all agree, and so does the result. `compare`: all agree, and the result has none.
+    `plain`: none anywhere. `any`: the result has none, whatever goes in. `sum`, `difference`: of the powers.
+    """
+
+    function: Callable[..., Any]
+    units: Literal["same", "compare", "plain", "any", "sum", "difference"]
+    on_arrays: Callable[..., Any] | None = None
+
+
+class Column(tuple[Any, ...]):
+    """A list in an expression, which keeps its array once that was needed."""
+
+    @functools.cached_property
+    def array(self) -> Any:
+        if self and isinstance(self[0], str | tuple):
+            raise TypeError("not numbers")
+        return _exact(np.array(self, dtype=np.float64))
+
+
+def whole(value: Any) -> int:
+    if type(value) is int:
+        return value
+    if isinstance(value, str | tuple):
+        raise TypeError(f"expected a whole number, but found {describe(value)}")
+    nearest: int = round(value)
+    if abs(value - nearest) > 1e-9:  # forgives 0.1 * 30
+        raise ValueError(
+            f"{value:g} is not a whole number\nDivide with //, or use ceil(), floor() or round()."
+        )
+    return nearest
+
+
+def describe(value: Any) -> str:
+    if isinstance(value, tuple):
+        return "a list"
+    return f"the text '{value[:60]}'" if isinstance(value, str) else f"{value:g}"
+
+
+def _bounded(value: Any) -> Any:
+    if not -_LARGEST < value < _LARGEST:
+        raise OverflowError("the number is too large")
+    return value
+
+
+def _list_length(length: int) -> None:
+    if length > _LONGEST_LIST:
+        raise OverflowError(
+            f"a list may have {_LONGEST_LIST:,} entries at most\nUse column() for large tables."
+        )
+
+
+def _add(a: Any, b: Any) -> Any:
+    if isinstance(a, tuple):
+        _list_length(len(a) + len(b))
+        return Column(a + b)
+    return +a + b
+
+
+def _multiply(a: Any, b: Any) -> Any:
+    if isinstance(a, tuple) or isinstance(b, tuple):
+        entries, times = (a, whole(b)) if isinstance(a, tuple) else (b, whole(a))
+        _list_length(len(entries) * times)
+        return Column(entries * times)
+    return _bounded(+a * +b)
+
+
+def _power(a: Any, b: Any) -> Any:
+    if abs(a) > 1 and b * math.log2(abs(a)) > _LARGEST_BITS:
+        raise OverflowError("the number is too large")
+    return a**b if type(a) is int and type(b) is int else math.pow(a, b)
+
+
+def _shift(a: Any, b: Any) -> Any:
+    return _bounded(whole(a) << min(whole(b), _LARGEST_BITS))
+
+
+def _entry(entries: Any, index: Any) -> Any:
+    if not isinstance(entries, tuple):
+        raise TypeError(f"only a list can be indexed, not {describe(entries)}")
+    try:
+        return entries[whole(index)]
+    except IndexError:
+        raise IndexError(f"index {index:g} is outside a list of {len(entries):,}") from None
+
+
+def _round(value: Any, digits: Any = None) -> Any:
+    return round(value) if digits is None else round(value, max(-300, whole(digits)))
+
+
+def _exact(values: Any) -> Any:
+    if np.max(np.abs(values), initial=0) >= 2**53:
+        raise OverflowError("not exact as floats")
+    return values
+
+
+def _arithmetic(ufunc: Callable[..., Any]) -> Callable[..., Any]:
+    def on_arrays(*operands: Any) -> Any:
+        if any(isinstance(operand, tuple | str) for operand in operands):
+            raise TypeError("not numbers")
+        return _exact(ufunc(*(_exact(np.asarray(operand, dtype=np.float64)) for operand in operands)))
+
+    return on_arrays
+
+
+def _entries(entries: Any, index: Any) -> Any:
+    if not isinstance(entries, Column) or np.any(index % 1):
+        raise TypeError("not a list and whole indices")
+    return entries.array[index.astype(np.intp)]
+
+
+def _extreme(ufunc: Any) -> Callable[..., Any]:
+    return _arithmetic(lambda first, second, *rest: functools.reduce(ufunc, rest, ufunc(first, second)))
+
+
+def _comparison(function: Callable[..., Any]) -> Operator:
+    return Operator(function, "compare", _arithmetic(lambda a, b: function(a, b) * 1.0))
+
+
+OPERATORS: dict[type[ast.AST], Operator] = {
+    ast.Add: Operator(_add, "same", _arithmetic(np.add)),
+    ast.Sub: Operator(operator.sub, "same", _arithmetic(np.subtract)),
+    ast.Mult: Operator(_multiply, "sum", _arithmetic(np.multiply)),
+    ast.Div: Operator(operator.truediv, "difference", _arithmetic(np.divide)),
+    ast.FloorDiv: Operator(operator.floordiv, "difference", _arithmetic(np.floor_divide)),
+    ast.Mod: Operator(lambda a, b: +a % b, "same", _arithmetic(np.mod)),
+    ast.Pow: Operator(_power, "plain", _arithmetic(np.power)),
+    ast.LShift: Operator(_shift, "plain"),
+    ast.RShift: Operator(lambda a, b: whole(a) >> whole(b), "plain"),
+    ast.BitAnd: Operator(lambda a, b: whole(a) & whole(b), "plain"),
+    ast.BitOr: Operator(lambda a, b: whole(a) | whole(b), "plain"),
+    ast.Invert: Operator(lambda a: ~whole(a), "plain"),
+    ast.USub: Operator(operator.neg, "same", _arithmetic(np.negative)),
+    ast.UAdd: Operator(operator.pos, "same", _arithmetic(np.positive)),
+    ast.Not: Operator(operator.not_, "any", _arithmetic(lambda a: (a == 0) * 1.0)),
+    ast.Eq: _comparison(operator.eq),
+    ast.NotEq: _comparison(operator.ne),
+    ast.Lt: _comparison(operator.lt),
+    ast.LtE: _comparison(operator.le),
+    ast.Gt: _comparison(operator.gt),
+    ast.GtE: _comparison(operator.ge),
+    ast.In: Operator(lambda a, b: a in b, "compare"),
+    ast.NotIn: Operator(lambda a, b: a not in b, "compare"),
+}
+
+ENTRY = Operator(_entry, "same", _entries)
+CHOICE = _arithmetic(np.where)
+
+FUNCTIONS = {
+    "min": Operator(min, "same", _extreme(np.minimum)),
+    "max": Operator(max, "same", _extreme(np.maximum)),
+    "abs": Operator(abs, "same", _arithmetic(np.abs)),
+    "ceil": Operator(math.ceil, "same", _arithmetic(np.ceil)),
+    "floor": Operator(math.floor, "same", _arithmetic(np.floor)),
+    "round": Operator(_round, "same", _arithmetic(lambda a: np.rint(a))),
+    "int": Operator(math.trunc, "same", _arithmetic(np.trunc)),
+    "sum": Operator(lambda entries: sum(entries), "same"),
+    "len": Operator(len, "any"),
+    "sqrt": Operator(math.sqrt, "plain", _arithmetic(np.sqrt)),
+    "exp": Operator(math.exp, "plain", _arithmetic(np.exp)),
+    "log": Operator(math.log, "plain", _arithmetic(lambda a: np.log(a))),
+    "log2": Operator(math.log2, "plain", _arithmetic(np.log2)),
+    "log10": Operator(math.log10, "plain", _arithmetic(np.log10)),
+    "sin": Operator(math.sin, "plain", _arithmetic(np.sin)),
+    "cos": Operator(math.cos, "plain", _arithmetic(np.cos)),
+}

@@ -1,0 +1,99 @@
+"""JSON Schemas of scenario and device files, for editors. They check keys; clsim itself checks the values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from clsim.model import grammar
+from clsim.model.catalog import ABOUT
+from clsim.model.codes import CALLERS, FLAGS
+from clsim.model.device import Device
+from clsim.model.keys import Key, Section
+
+Schema = dict[str, Any]
+
+_DIALECT = "http://json-schema.org/draft-07/schema#"
+_VALUE: Schema = {"type": ["string", "number", "boolean", "array", "null"]}
+_NAMES: Schema = {"type": ["object", "null"]}
+
+
+def device_schema() -> Schema:
+    return {"$schema": _DIALECT, "title": "clsim device", **_device()}
+
+
+def scenario_schema() -> Schema:
+    kernel = _record(grammar.KERNEL, args={"type": ["object", "array", "null"]}, body=_steps("body"))
+    top = _record(
+        grammar.SCENARIO,
+        device={"anyOf": [{"type": "string"}, _device()]},
+        params=_NAMES,
+        kernels=_named(kernel),
+        queues=_named(_record(grammar.HOST_QUEUE)) | {"type": ["object", "array", "null"]},
+        device_queues=_named(_record(grammar.DEVICE_QUEUE)) | {"type": ["object", "array", "null"]},
+        build_options=_record(grammar.BUILD_OPTIONS),
+        host=_steps("host"),
+    )
+    definitions = {where: _step(where) for where in ("body", "host")}
+    return {
+        "$schema": _DIALECT,
+        "title": "clsim scenario",
+        **top,
+        "required": ["host"],
+        "definitions": definitions,
+    }
+
+
+def _record(meanings: Mapping[str, str], /, **special: Schema) -> Schema:
+    properties = {key: {"description": text, **special.get(key, _VALUE)} for key, text in meanings.items()}
+    return {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+
+
+def _named(entry: Schema) -> Schema:
+    return _NAMES | {"additionalProperties": entry}
+
+
+def _words(words: tuple[str, ...]) -> Schema:
+    """Offered for completion. An expression may stand there too."""
+    return _VALUE | {"examples": list(words)} if words else _VALUE
+
+
+def _steps(where: str) -> Schema:
+    return {"type": ["array", "null"], "items": {"$ref": f"#/definitions/{where}"}}
+
+
+def _step(where: str) -> Schema:
+    special = {
+        "compute": {"anyOf": [_VALUE, _record(grammar.WORK)]},
+        "let": _NAMES,
+        "args": _NAMES,
+        "do": _steps("host"),
+        "flags": _words(FLAGS),
+        "per": _words(CALLERS),
+    }
+    forms: list[Schema] = [{"enum": ["flush", "finish", "enqueue_barrier"]}] if where == "host" else []
+    for action, kind in grammar.STEPS.items():
+        if kind.where in (where, "both"):
+            options = [
+                key
+                for key in ("if", *kind.options)
+                if where == "body" or key not in grammar.BODY_ONLY_OPTIONS
+            ]
+            meanings = {action: kind.meaning} | {key: grammar.OPTIONS[key] for key in options}
+            forms.append(
+                _record(meanings, **special) | {"type": "object", "required": [action, *kind.required]}
+            )
+    return {"anyOf": forms}
+
+
+def _device() -> Schema:
+    schema = _section(Device)
+    schema["properties"] |= _record(ABOUT, sources=_NAMES, fitted=_NAMES)["properties"]
+    return schema
+
+
+def _section(section: type[Section]) -> Schema:
+    entries = section.entries()
+    meanings = {name: e.meaning if isinstance(e, Key) else e.__doc__ or "" for name, e in entries.items()}
+    inner = {name: _words(e.kind.words) if isinstance(e, Key) else _section(e) for name, e in entries.items()}
+    return _record(meanings, **inner)

@@ -1,0 +1,183 @@
+"""The names that an expression may use at one point of a program."""
+
+from __future__ import annotations
+
+import copy
+import keyword
+from collections.abc import Callable, Iterable
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from clsim.errors import InputError, Place, suggest
+from clsim.model.codes import CONSTANTS
+from clsim.model.frame import Frame
+from clsim.model.ndrange import Sizes
+from clsim.model.operators import Column
+from clsim.model.syntax import time_in
+from clsim.model.terms import CALL, DRAWN, GROUP, ITEM, LAUNCH, LET, SHAPE, Term, constant
+
+
+def _group_id(d: int) -> Term:
+    return Term(
+        lambda f: f.launch.range.group_id(f.group, d),
+        0,
+        GROUP,
+        lambda f: f.launch.range.group_id(f.groups, d),
+    )
+
+
+def _global_id(d: int) -> Term:
+    def evaluate(frame: Frame) -> int:
+        space = frame.launch.range
+        return space.position(frame.group, frame.item, d) + (*space.offset, 0, 0)[d]
+
+    return Term(evaluate, 0, GROUP | ITEM)
+
+
+def _local_id(d: int) -> Term:
+    return Term(lambda f: f.launch.range.local_id(f.group, f.item, d), 0, SHAPE | ITEM)
+
+
+def _sizes(sizes: Callable[[Frame], Sizes], varies: int) -> tuple[Term, Callable[[int], Term]]:
+    return Term(lambda f: prod(sizes(f)), 0, varies), lambda d: Term(
+        lambda f: (*sizes(f), 1, 1)[d], 0, varies
+    )
+
+
+#: For each name: its linear value, and its value in one dimension.
+GEOMETRY: dict[str, tuple[Term, Callable[[int], Term]]] = {
+    "group_id": (Term(lambda f: f.group, 0, GROUP, lambda f: f.groups), _group_id),
+    "global_id": (
+        Term(lambda f: f.launch.range.global_linear_id(f.group, f.item), 0, GROUP | ITEM),
+        _global_id,
+    ),
+    "local_id": (Term(lambda f: f.item, 0, ITEM), _local_id),
+    "num_groups": _sizes(lambda f: f.launch.range.counts, LAUNCH),
+    "global_size": _sizes(lambda f: f.launch.range.global_size, LAUNCH),
+    "local_size": _sizes(lambda f: f.launch.range.shape(f.group), SHAPE),
+}
+_IN_KERNELS = {name: linear for name, (linear, _) in GEOMETRY.items()}
+_IN_KERNELS["depth"] = Term(lambda f: f.launch.depth, 0, LAUNCH)
+CALL_INDEX = Term(lambda f: f.i, 0, CALL)
+
+#: The columns that a scenario has read, by file and name, each with its unit.
+Tables = dict[tuple[str, str], tuple[Column, int]]
+
+
+class Usage:
+    """What compiling a program has shown about it."""
+
+    def __init__(self) -> None:
+        self.draws = False
+        self.names: set[tuple[str, str]] = set()  # (kernel, name) for each name that was looked up
+        self.tables: Tables = {}
+
+
+class Scope:
+    """`words` are the names of kernels and queues, which stand for themselves where nothing else has them."""
+
+    def __init__(
+        self, folder: Path = Path(), words: Iterable[str] = (), tables: Tables | None = None
+    ) -> None:
+        self.folder, self.words, self.tables = folder, frozenset(words), {} if tables is None else tables
+        self.params: dict[str, Term] = {}
+        self.names: dict[str, Term] = {}
+        self.kernel = ""
+        self.usage = Usage()
+
+    def inner(self, kernel: str = "") -> Scope:
+        scope = copy.copy(self)
+        scope.names, scope.kernel = dict(self.names), kernel or self.kernel
+        return scope
+
+    def has(self, name: str) -> bool:
+        return name in self.names or name in self.params
+
+    def lookup(self, name: str, place: Place) -> Term:
+        self.usage.names.add((self.kernel, name))
+        if name in self.names:
+            return self.names[name]
+        built_in = CALL_INDEX if name == "i" else _IN_KERNELS.get(name) if self.kernel else None
+        if name in self.params:
+            if built_in and self.kernel:
+                hint = f"Rename the parameter, or write params.{name}."
+                raise InputError(f"'{name}' is both a parameter and a built-in name", place, hint)
+            return self.params[name]
+        if built_in:
+            return built_in
+        if name.startswith("params.") and name[7:] in self.params:
+            self.usage.names.add((self.kernel, name[7:]))
+            return self.params[name[7:]]
+        if name in self.words:
+            return constant(name, None)
+        if name.lower() in CONSTANTS:
+            return constant(CONSTANTS[name.lower()])
+        if name in _IN_KERNELS:
+            raise InputError(f"'{name}' has a value only inside a kernel", place)
+        known = [*self.names, *self.params, *(_IN_KERNELS if self.kernel else ())]
+        raise InputError(f"unknown name '{name}'", place, suggest(name, known))
+
+    def dimension(self, name: str, dimension: int, place: Place) -> Term:
+        if not self.kernel:
+            raise InputError(f"'{name}' has a value only inside a kernel", place)
+        return GEOMETRY[name][1](dimension)
+
+    def let(self, name: str, unit: int | None, varies: int, conditional: bool = False) -> None:
+        """From here on `name` reads the frame's own value, or what it meant before if that was never set."""
+        varies = varies & ~(ITEM | CALL) | LET
+        before = self.names.get(name) or self.params.get(name)
+        if conditional and before:
+            earlier = before.evaluate
+            unit = before.unit if unit is None else unit
+            self.names[name] = Term(
+                lambda f: f.lets[name] if name in f.lets else earlier(f), unit, varies | before.varies
+            )
+        else:
+            self.names[name] = Term(lambda f: f.lets[name], unit, varies, lambda f: f.lets[name])
+
+    def result(self, name: str, per_item: bool) -> None:
+        """A return code. Who made no call reads 0, and a step of the whole group reads work-item 0's."""
+
+        def evaluate(frame: Frame) -> Any:
+            return frame.lets.get((name, frame.item) if per_item else name, 0)
+
+        self.names[name] = Term(evaluate, 0, LET | GROUP | ITEM * per_item)
+
+    def argument(self, name: str, unit: int | None, drawn: bool) -> None:
+        self.names[name] = Term(lambda f: f.launch.args[name], unit, LAUNCH | DRAWN * drawn)
+
+    def drew(self) -> None:
+        self.usage.draws = True
+
+    def column(self, file: str, name: str, place: Place) -> Term:
+        key = str(self.folder / file), name
+        if key not in self.tables:
+            self.tables[key] = _read_column(*key, place)
+        values, unit = self.usage.tables[key] = self.tables[key]
+        return constant(values, unit)
+
+
+def check_name(name: str, place: Place) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        hint = "Use letters, digits and _, and none of Python's keywords."
+        raise InputError(f"'{name}' cannot be used as a name in expressions", place, hint)
+    return name
+
+
+def _read_column(path: str, name: str, place: Place) -> tuple[Column, int]:
+    """Cells with a unit, such as `10us`, are times. Bare numbers are bare numbers."""
+    from clsim.files.tables import read_column
+
+    try:
+        cells: list[Any] = read_column(path, name)
+    except InputError as error:
+        raise InputError(f"{error.place}: {error.message}", place, error.hint) from None
+    if not any(isinstance(cell, str) and time_in(cell) is not None for cell in cells[:100]):
+        return Column(cells), 0
+    times = [time_in(cell) if isinstance(cell, str) else None if cell else 0 for cell in cells]
+    if None in times:
+        raise InputError(
+            f"{path}: '{cells[times.index(None)]}' has no unit, unlike other cells of '{name}'", place
+        )
+    return Column(times), 1

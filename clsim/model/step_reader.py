@@ -1,0 +1,321 @@
+"""A list of nodes to the steps of one body, or of the host program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from clsim.errors import Place, suggest
+from clsim.files.nodes import Node, fold
+from clsim.model import draws, grammar
+from clsim.model import expressions as kinds
+from clsim.model.codes import EXEC_TIME, NO_WAIT, PER_KERNEL, PER_WORK_GROUP, PER_WORK_ITEM
+from clsim.model.expressions import Expr, Kind, expression, fixed, literal
+from clsim.model.operators import describe
+from clsim.model.scope import CALL_INDEX, Scope, check_name
+from clsim.model.signatures import Signatures
+from clsim.model.steps import (
+    Arrivals,
+    Compute,
+    Enqueue,
+    EventRef,
+    EventStep,
+    Fail,
+    KernelCall,
+    Let,
+    QueueStep,
+    Repeat,
+    Step,
+    Transfer,
+    Work,
+)
+from clsim.model.terms import GROUP, Term, constant
+
+T = TypeVar("T")
+# The host has no work-groups, so its frames keep the round of a loop in that place.
+_ROUND = Term(lambda frame: frame.group, 0, GROUP)
+_DIRECTIONS = kinds.choice("write", "read", "copy")
+
+
+class Program:
+    """What the readers of one scenario's steps share."""
+
+    def __init__(
+        self, signatures: Signatures, queues: Collection[str], device_queues: Collection[str]
+    ) -> None:
+        self.signatures, self.queues, self.device_queues = signatures, queues, device_queues
+        #: An argument's unit was learnt, so steps that use it must be read again.
+        self.learnt = False
+        self.calls: list[KernelCall] = []
+
+
+class StepReader:
+    def __init__(self, program: Program, scope: Scope, events: Collection[str] = ()) -> None:
+        self.program, self.scope, self.on_host = program, scope, not scope.kernel
+        #: The event names declared so far, and whether work-items make their own.
+        self.events = dict.fromkeys(events, False)
+        self.made: set[str] = set()
+        self.in_loop = False
+        self.fields: dict[str, Node] = {}
+        self.site = ""
+
+    def steps(self, node: Node, site: str) -> tuple[Step, ...]:
+        return tuple(self.step(item, f"{site}/{k}") for k, item in enumerate(node.items()))
+
+    def step(self, node: Node, site: str) -> Step:
+        if isinstance(node.value, str) and fold(node.value) in grammar.STEPS:  # as in `- finish`
+            node = Node({node.value: Node(None, node.place)}, node.place)
+        action = self.action(node)
+        self.site, self.fields = site, self.options(node, action)
+        own = self.fields[action]
+        place = own.place
+        if action.startswith("enqueue_"):
+            return self.enqueue(action, place)
+        guard = self.optional("if", kinds.TRUTH)
+        match action:
+            case "compute" if isinstance(own.value, dict):
+                self.fields = own.fields(grammar.WORK)
+                if not self.fields:
+                    raise own.error("give flops, bytes or both")
+                return Work(
+                    place, guard, self.get("flops", kinds.AMOUNT, 0), self.get("bytes", kinds.AMOUNT, 0)
+                )
+            case "compute" | "wait":
+                return Compute(place, guard, self.get(action, kinds.TIME))
+            case "let":
+                return Let(
+                    place, guard, tuple(self.let(name, value, guard) for name, value in own.named().items())
+                )
+            case "fail":
+                status = self.get(action, kinds.STATUS)
+                if not status.varies and not status.value:
+                    raise own.error("a failure needs a negative status", "For example: fail: -5")
+                return Fail(place, guard, status)
+            case "flush" | "finish":
+                queue = None if own.value is None else self.name(action, "host queue", self.program.queues)
+                return QueueStep(place, guard, action, queue)
+            case "set_default_device_queue":
+                return QueueStep(
+                    place, guard, action, self.name(action, "device queue", self.program.device_queues)
+                )
+            case "repeat":
+                times = self.get(action, kinds.COUNT)
+                return Repeat(place, guard, draws.site(site), times, *self.loop(self))
+            case "arrivals":
+                return self.arrivals(place, guard)
+        return self.event_step(action, place, guard)
+
+    def action(self, node: Node) -> str:
+        where = "host" if self.on_host else "body"
+        allowed = [name for name, kind in grammar.STEPS.items() if kind.where in (where, "both")]
+        entries = {fold(key): value for key, value in node.named().items()}
+        actions = [key for key in entries if key in grammar.STEPS]
+        if len(actions) > 1 and actions[1] == "wait" and "wait_for" in grammar.STEPS[actions[0]].options:
+            raise entries["wait"].error("unknown key 'wait'", "Did you mean 'wait_for'?")
+        if len(actions) > 1:
+            message = f"one step cannot be both {actions[0]} and {actions[1]}"
+            raise entries[actions[1]].error(message, "Begin each step with its own '- '.")
+        if not actions:
+            key = next((key for key in entries if key not in grammar.OPTIONS), None)
+            if key is None:
+                raise node.error("this step does not say what to do", suggest("", allowed))
+            hint = "Put a space after the colon." if ":" in key else suggest(key, allowed)
+            raise entries[key].error(f"unknown step '{key}'", hint)
+        if actions[0] not in allowed:
+            hint = "On the host, let time pass with 'wait'." if actions[0] == "compute" else ""
+            there = "in a kernel's body" if self.on_host else "on the host"
+            raise entries[actions[0]].error(f"{actions[0]} is possible only {there}", hint)
+        return actions[0]
+
+    def options(self, node: Node, action: str) -> dict[str, Node]:
+        kind = grammar.STEPS[action]
+        fields = node.fields((action, "if", *kind.options))
+        for key in grammar.BODY_ONLY_OPTIONS:
+            if self.on_host and key in fields:
+                raise fields[key].error(f"'{key}' has a meaning only in a kernel's body")
+        for key in kind.required:
+            if key not in fields:
+                raise fields[action].error(f"'{key}' is missing", f"{key}: {grammar.OPTIONS[key]}")
+        return fields
+
+    def get(self, key: str, kind: Kind[T], default: Any = None) -> Expr[T]:
+        if key not in self.fields:
+            return literal(default, kind)
+        return expression(self.fields[key], kind, self.scope, f"{self.site}/{key}")
+
+    def optional(self, key: str, kind: Kind[T]) -> Expr[T] | None:
+        return self.get(key, kind) if key in self.fields else None
+
+    def setting(self, key: str, kind: Kind[T], default: T) -> T:
+        return fixed(self.fields[key], kind, self.scope) if key in self.fields else default
+
+    def name(self, key: str, what: str, names: Collection[str] | None) -> Expr[str]:
+        """One of `names`, or any name if that is None: written out, or given by an expression."""
+
+        def convert(value: Any) -> str:
+            if names is not None and value not in names:
+                if not isinstance(value, str):
+                    raise TypeError(f"expected the name of a {what}, but found {describe(value)}")
+                raise ValueError(f"unknown {what} '{value}'\n{suggest(value, names) or 'None is declared.'}")
+            return str(value)
+
+        node = self.fields[key]
+        text = node.text()
+        computed = self.scope.has(text) or re.search(r"\[.*\]|\bif\b.*\belse\b|^sample\(", text)
+        if text in (names or ()) or not computed:
+            return Expr(constant(text), Kind("name", convert, None), node)
+        return self.get(key, Kind("name", convert, None))
+
+    def let(self, name: str, node: Node, guard: Expr[bool] | None) -> tuple[str, Expr[Any]]:
+        value = expression(node, kinds.ANY, self.scope, f"{self.site}/{name}")
+        varies = value.varies | (guard.varies if guard else 0)
+        self.scope.let(check_name(name, node.place), value.term.unit, varies, bool(guard) or self.in_loop)
+        return name, value
+
+    def result(self, per: int) -> str:
+        if node := self.fields.get("result"):
+            self.scope.result(check_name(node.text(), node.place), per == PER_WORK_ITEM)
+        return node.text() if node else ""
+
+    def declare(self, node: Node | None, per: int) -> str:
+        if node is None or node.value is None:
+            return ""
+        self.events[node.text()] = self.events.get(node.text(), False) or per == PER_WORK_ITEM
+        self.made.add(node.text())
+        return node.text()
+
+    def event(self, node: Node, per: int) -> EventRef:
+        name, position = node.text(), None
+        if name not in self.events and (indexed := re.fullmatch(r"([^\[]+)\[(.+)\]", name)):
+            name = indexed[1].strip()
+            position = expression(
+                Node(indexed[2], node.place), kinds.INDEX, self.scope, f"{self.site}/{name}"
+            )
+            if (own := self.fields.get("event")) and own.value == name:  # an earlier call of this very step
+                self.declare(own, per)
+        if name not in self.events:
+            hint = suggest(name, self.events) or "Name it first, with 'event:' or 'create_user_event:'."
+            raise node.error(f"no earlier step makes an event '{name}'", hint)
+        return EventRef(name, position, per == PER_WORK_ITEM and self.events[name])
+
+    def event_list(self, key: str, per: int) -> tuple[EventRef, ...]:
+        return (
+            tuple(self.event(node, per) for node in self.fields[key].one_or_more())
+            if key in self.fields
+            else ()
+        )
+
+    def event_step(self, action: str, place: Place, guard: Expr[bool] | None) -> EventStep:
+        per = self.setting("per", kinds.CALLER, PER_WORK_GROUP)
+        if (name := self.fields.get("name")) and name.text().upper() not in (EXEC_TIME, "1"):
+            raise name.error(f"unknown profiling name '{name.value}'", f"The only one is {EXEC_TIME}.")
+        own = self.fields[action]
+        if action == "create_user_event":
+            own.text()
+            events: tuple[EventRef, ...] = (EventRef(self.declare(own, per)),)
+        elif not (events := self.event_list(action, per)):
+            raise own.error("name an event")
+        return EventStep(
+            place, guard, action, per, events, self.get("status", kinds.STATUS, 0), self.result(per)
+        )
+
+    def enqueue(self, action: str, place: Place) -> Enqueue:
+        is_kernel = action == "enqueue_kernel"
+        per = self.setting("per", kinds.CALLER, PER_KERNEL if is_kernel else PER_WORK_GROUP)
+        calls = self.get("count", kinds.COUNT, 1)
+        outer = self.scope
+        if "count" in self.fields and self.scope.names.get("i") is _ROUND:
+            self.scope = outer.inner()
+            self.scope.names["i"] = CALL_INDEX
+        guard, wait_for = self.optional("if", kinds.TRUTH), self.event_list("wait_for", per)
+        what = (
+            self.kernel_call(per) if is_kernel else self.transfer() if action == "enqueue_transfer" else None
+        )
+        side, queues = (
+            ("host", self.program.queues) if self.on_host else ("device", self.program.device_queues)
+        )
+        queue = self.name("queue", f"{side} queue", queues) if "queue" in self.fields else None
+        self.scope = outer
+        event = self.declare(self.fields.get("event") if what else self.fields[action], per)
+        if not (what or event or self.on_host):
+            raise self.fields[action].error("a marker on the device needs a name for its event")
+        chain, site = self.setting("chain", kinds.TRUTH, False), draws.site(self.site)
+        return Enqueue(
+            place, guard, action, site, per, calls, chain, wait_for, queue, event, self.result(per), what
+        )
+
+    def kernel_call(self, per: int) -> KernelCall:
+        signatures = self.program.signatures
+        kernel = self.name("enqueue_kernel", "kernel", signatures)
+        callees = list(signatures) if kernel.varies else [kernel.value]
+        values, events = [], []
+        for name, node in (self.fields["args"].named() if "args" in self.fields else {}).items():
+            arguments = [signatures[callee][name] for callee in callees]
+            if isinstance(node.value, str) and node.value in self.events and not self.scope.has(node.value):
+                if self.on_host:
+                    raise node.error("a host event cannot be passed to a kernel")
+                events.append((name, self.event(node, per)))
+            elif any(argument.is_event for argument in arguments):
+                if node.value:  # nothing, or an empty list, is no event
+                    self.event(node, per)
+            else:
+                values.append(
+                    (name, value := expression(node, kinds.ANY, self.scope, f"{self.site}/args/{name}"))
+                )
+                self.program.learnt |= any([argument.learn(value.term, node) for argument in arguments])  # noqa: C419
+        call = KernelCall(
+            kernel,
+            self.get("global_size", kinds.SIZES),
+            self.optional("local_size", kinds.SIZES),
+            self.optional("global_offset", kinds.SIZES),
+            self.optional("local_args", kinds.SIZE_LIST),
+            self.get("flags", kinds.FLAG, NO_WAIT),
+            tuple(values),
+            tuple(events),
+        )
+        self.program.calls.append(call)
+        return call
+
+    def transfer(self) -> Transfer:
+        size, time = self.optional("bytes", kinds.SIZE), self.optional("time", kinds.TIME)
+        if (size is None) == (time is None):
+            raise self.fields["enqueue_transfer"].error("give either bytes or time")
+        name, direction = (
+            self.name("enqueue_transfer", "transfer", None),
+            self.get("direction", _DIRECTIONS, "write"),
+        )
+        return Transfer(name, direction, size, time, self.setting("blocking", kinds.TRUTH, False))
+
+    def arrivals(self, place: Place, guard: Expr[bool] | None) -> Arrivals:
+        name, site = self.fields["arrivals"].text(), draws.site(self.site)
+        count, warm_up = self.get("count", kinds.COUNT), self.optional("warm_up", kinds.COUNT)
+        request = StepReader(self.program, self.scope.inner(), self.events)
+        request.fields, request.site = self.fields, self.site
+        request.scope.names["i"] = _ROUND
+        interval, at = request.optional("interval", kinds.TIME), request.optional("at", kinds.TIME)
+        if (interval is None) == (at is None):
+            raise self.fields["arrivals"].error("give either interval or at", "For example: interval: 100us")
+        return Arrivals(place, guard, site, name, count, interval, at, warm_up, *self.loop(request))
+
+    def loop(self, reader: StepReader) -> tuple[tuple[Step, ...], frozenset[str]]:
+        """The steps under `do`, and the event names that they make."""
+        body, names = self.fields["do"], reader.scope.names
+        outer_index, outer_made, outer_in_loop = names.get("i"), reader.made, reader.in_loop
+        names["i"], reader.made, reader.in_loop = _ROUND, set(), True
+        for name in _names_set_in(body) & set(reader.scope.params) - set(names):
+            # From the second round on, even the earlier steps see the new value.
+            reader.scope.let(name, None, 0, conditional=True)
+        steps, made = reader.steps(body, self.site), frozenset(reader.made)
+        reader.made, reader.in_loop = outer_made | made, outer_in_loop
+        del names["i"]
+        if outer_index:
+            names["i"] = outer_index
+        return steps, made
+
+
+def _names_set_in(steps: Node) -> set[str]:
+    entries = [
+        entry for step in steps.items() if isinstance(step.value, dict) for entry in step.value.items()
+    ]
+    return {name for key, node in entries if fold(key) == "let" for name in node.named()}

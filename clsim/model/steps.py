@@ -1,0 +1,156 @@
+"""The steps of a kernel's body and of the host program. `guard` is a step's `if`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from clsim.errors import Place
+from clsim.model.expressions import Expr
+from clsim.model.ndrange import Sizes
+
+
+class EventRef(NamedTuple):
+    """The events made under a name, or with `position` just one of them."""
+
+    name: str
+    position: Expr[int] | None = None
+    #: The step is per work-item, and so was a step that made the name: each work-item sees its own.
+    own: bool = False
+
+
+class Compute(NamedTuple):
+    """A fixed time: `compute` in a body, `wait` on the host."""
+
+    place: Place
+    guard: Expr[bool] | None
+    time: Expr[int]
+
+
+class Work(NamedTuple):
+    """`compute` at rates shared with whatever else runs."""
+
+    place: Place
+    guard: Expr[bool] | None
+    flops: Expr[float]
+    bytes: Expr[float]
+
+
+class Let(NamedTuple):
+    place: Place
+    guard: Expr[bool] | None
+    values: tuple[tuple[str, Expr[Any]], ...]
+
+
+class Fail(NamedTuple):
+    place: Place
+    guard: Expr[bool] | None
+    status: Expr[int]
+
+
+class Enqueue(NamedTuple):
+    """A command for a queue. `action` is the step's own key, such as `enqueue_marker`."""
+
+    place: Place
+    guard: Expr[bool] | None
+    action: str
+    site: int
+    per: int
+    calls: Expr[int]
+    chain: bool
+    wait_for: tuple[EventRef, ...]
+    queue: Expr[str] | None
+    event: str
+    result: str
+    what: KernelCall | Transfer | None
+
+
+class KernelCall(NamedTuple):
+    kernel: Expr[str]
+    global_size: Expr[Sizes]
+    local_size: Expr[Sizes] | None
+    global_offset: Expr[Sizes] | None
+    local_args: Expr[Sizes] | None
+    flags: Expr[int]
+    args: tuple[tuple[str, Expr[Any]], ...]
+    event_args: tuple[tuple[str, EventRef], ...]
+
+
+class Transfer(NamedTuple):
+    name: Expr[str]
+    direction: Expr[str]
+    bytes: Expr[int] | None
+    time: Expr[int] | None
+    blocking: bool
+
+
+class EventStep(NamedTuple):
+    """Something done to events. `action` is the step's own key, such as `release_event`."""
+
+    place: Place
+    guard: Expr[bool] | None
+    action: str
+    per: int
+    events: tuple[EventRef, ...]
+    status: Expr[int]
+    result: str
+
+
+class QueueStep(NamedTuple):
+    """`flush`, `finish` or `set_default_device_queue`. No queue means all of the host's."""
+
+    place: Place
+    guard: Expr[bool] | None
+    action: str
+    queue: Expr[str] | None
+
+
+class Repeat(NamedTuple):
+    place: Place
+    guard: Expr[bool] | None
+    site: int
+    times: Expr[int]
+    steps: tuple[Step, ...]
+    #: The event names that its steps make. In each round they stand for that round's events.
+    events: frozenset[str]
+
+
+class Arrivals(NamedTuple):
+    """Requests that come whether or not earlier ones are done, an `interval` apart or `at` given times."""
+
+    place: Place
+    guard: Expr[bool] | None
+    site: int
+    name: str
+    requests: Expr[int]
+    interval: Expr[int] | None
+    at: Expr[int] | None
+    warm_up: Expr[int] | None
+    steps: tuple[Step, ...]
+    events: frozenset[str]
+
+
+Step = Compute | Work | Let | Fail | Enqueue | EventStep | QueueStep | Repeat | Arrivals
+
+
+class Kernel(NamedTuple):
+    """Its body is `steps`, or else the generator `function`. `scale` multiplies all that it computes."""
+
+    name: str
+    place: Place
+    defaults: tuple[tuple[str, Expr[Any]], ...]
+    event_args: frozenset[str]
+    local_memory: Expr[int]
+    scale: float
+    steps: tuple[Step, ...]
+    function: Callable[..., Any] | None
+
+
+def walk(steps: tuple[Step, ...]) -> list[Step]:
+    """The steps, with those inside loops and arrivals."""
+    found: list[Step] = []
+    for step in steps:
+        found.append(step)
+        if isinstance(step, Repeat | Arrivals):
+            found += walk(step.steps)
+    return found
