@@ -21,7 +21,7 @@ from clsim.errors import InputError
 _VENDORS = "OCL_ICD_VENDORS"
 _NVIDIA = "libnvidia-opencl.so.1"
 _INSTALL_INTEL = "On x86-64 Linux, `pip install 'clsim[intel]'` installs Intel's CPU runtime, which has it."
-_CLOCK_PROBE = "kernel void probe(global ulong* time) { *time = clock_read_device(); }"
+CLOCK_PROBE = "kernel void probe(global ulong* time) { *time = clock_read_device(); }"
 
 
 @dataclass(frozen=True)
@@ -128,13 +128,19 @@ def has_device_enqueue(handle: Any) -> bool:
         return False
 
 
+def require_device_enqueue(handle: Any) -> None:
+    if not has_device_enqueue(handle):
+        name = handle.name.strip()
+        raise InputError(f"device-side enqueue is not supported by {name}", hint=_INSTALL_INTEL)
+
+
 def has_clock(handle: Any) -> bool:
     """Whether kernels on a `pyopencl.Device` can call `clock_read_device()`."""
     if "cl_khr_kernel_clock" not in handle.extensions.split():
         return False
     # The extension may offer narrower scopes only, and PyOpenCL cannot query which.
     try:
-        build(opencl().Context([handle]), _CLOCK_PROBE)
+        build(opencl().Context([handle]), CLOCK_PROBE)
     except InputError:
         return False
     return True
@@ -160,10 +166,7 @@ def default_device_queue(context: Any, size: int | None = None) -> Any:
     """
     cl = opencl()
     handle = context.devices[0]
-    if not has_device_enqueue(handle):
-        raise InputError(
-            f"device-side enqueue is not supported by {handle.name.strip()}", hint=_INSTALL_INTEL
-        )
+    require_device_enqueue(handle)
     bits = cl.command_queue_properties
     kind = (
         bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE | bits.PROFILING_ENABLE
