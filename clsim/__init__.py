@@ -1,1 +1,46 @@
-"""A discrete-event simulator of OpenCL device queues."""
+"""A discrete-event simulator of OpenCL device queues.
+
+The names exported here are the whole public interface. Each is imported when it is first used, so that a
+small run does not wait for SciPy or the plotting libraries.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clsim.engine.python_bodies import WorkGroup as WorkGroup
+    from clsim.errors import InputError as InputError
+    from clsim.model.catalog import load_device as load_device
+    from clsim.model.device import Device as Device
+    from clsim.model.loading import load as load
+    from clsim.model.loading import load_all as load_all
+    from clsim.model.scenario import Scenario as Scenario
+    from clsim.studies.simulate import simulate as simulate
+    from clsim.timeline.commands import Commands as Commands
+    from clsim.timeline.result import Result as Result
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "Commands": "timeline.commands",
+    "Device": "model.device",
+    "InputError": "errors",
+    "Result": "timeline.result",
+    "Scenario": "model.scenario",
+    "WorkGroup": "engine.python_bodies",
+    "load": "model.loading",
+    "load_all": "model.loading",
+    "load_device": "model.catalog",
+    "simulate": "studies.simulate",
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'clsim' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"clsim.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -36,10 +37,14 @@ def parse_yaml(text: str, file: str = "") -> list[Node]:
         raise InputError("not valid YAML: it holds a control character", Place(file, line)) from None
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 class _Composer:
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = text, file
-        self.events = yaml.parse(text, Loader=_LOADER)
+        self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.values = self.deepest = 0
         self.last: Any = None
@@ -50,7 +55,7 @@ class _Composer:
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 first = next(self.events)
-                documents.append(self.compose(first, Place(self.file, first.start_mark.line + 1), 0, False))
+                documents.append(self.compose(first, Place(self.file, _line(first)), 0, False))
         return [document for document in documents if document.value is not None]
 
     def compose(self, event: Any, place: Place, depth: int, in_flow: bool) -> Node:
@@ -88,24 +93,20 @@ class _Composer:
     def sequence(self, place: Place, depth: int, flow: bool) -> list[Node]:
         items: list[Node] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            items.append(
-                self.compose(event, within(place, len(items), event.start_mark.line + 1), depth, flow)
-            )
+            items.append(self.compose(event, within(place, len(items), _line(event)), depth, flow))
         return items
 
     def mapping(self, place: Place, depth: int, flow: bool) -> dict[str, Node]:
         entries: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            line = event.start_mark.line + 1
+            line = _line(event)
             if not isinstance(event, yaml.ScalarEvent):
                 raise InputError("a key must be plain text", place._replace(line=line))
             key = event.value.strip()
             node = self.compose(next(self.events), within(place, key, line), depth, flow)
             if key in entries:
-                raise node.error(
-                    f"'{key}' is given twice", f"The first is on line {entries[key].place.line}."
-                )
+                raise node.error(f"'{key}' is given twice", f"The first is on line {entries[key].place.line}.")
             if key == "<<":
                 for source in node.value if isinstance(node.value, list) else [node]:
                     merged = source.named() | merged

@@ -84,15 +84,9 @@ def _from_mapping(node: Node, stem: str, folder: Path, chain: tuple[Path, ...]) 
     sources = {name: mark for name, mark in base.about.sources.items() if name not in own}
     if "sources" in about:
         sources |= _read_sources(about["sources"], nodes)
-    name = (
-        about["name"].text()
-        if "name" in about
-        else stem or base.name + (", changed" if base.nodes and own else "")
-    )
+    name = about["name"].text() if "name" in about else stem or base.name + (", changed" if base.nodes and own else "")
     description = about["description"].text() if "description" in about else base.about.description
-    fitted = (
-        {key: item.plain() for key, item in about["fitted"].named().items()} if "fitted" in about else None
-    )
+    fitted = {key: item.plain() for key, item in about["fitted"].named().items()} if "fitted" in about else None
     return Device(nodes, About(name, description, sources, fitted or base.about.fitted, base.files))
 
 

@@ -130,9 +130,7 @@ class _Compiler:
     def refuse_scaled_list(self, entries: Term, factor: Term) -> None:
         """Python would repeat the list once for each nanosecond."""
         if factor.unit and not entries.varies and isinstance(entries.value, tuple):
-            raise InputError(
-                "a list cannot be multiplied by a time", self.place, "Index it first: x[k] * 1us."
-            )
+            raise InputError("a list cannot be multiplied by a time", self.place, "Index it first: x[k] * 1us.")
 
     def common_unit(self, terms: Sequence[Term]) -> int | None:
         units = {term.unit for term in terms} - {None}
@@ -154,9 +152,7 @@ class _Compiler:
             return (then if test.value else otherwise)._replace(unit=unit)
         parts = [test, then, otherwise]
         condition, yes, no = (part.evaluate for part in parts)
-        return Term(
-            lambda f: yes(f) if condition(f) else no(f), unit, variation(parts), over_groups(CHOICE, parts)
-        )
+        return Term(lambda f: yes(f) if condition(f) else no(f), unit, variation(parts), over_groups(CHOICE, parts))
 
     def call(self, name: str, arguments: list[ast.expr]) -> Term:
         if name in ("column", "sample") and len(arguments) == 2:
@@ -187,9 +183,7 @@ class _Compiler:
             return term.value
         if name := _dotted(tree):
             return name
-        raise InputError(
-            "the names of a file and its column must be fixed text", self.place, "Put them in quotes."
-        )
+        raise InputError("the names of a file and its column must be fixed text", self.place, "Put them in quotes.")
 
     def draw(self, name: str, operands: list[Term]) -> Term:
         distribution = draws.DISTRIBUTIONS[name]

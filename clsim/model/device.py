@@ -151,6 +151,4 @@ def _known(name: str, place: Place) -> str:
 
 def check_format(node: Node | None, newest: int) -> None:
     if node and (version := fixed(node, POSITIVE)) > newest:
-        raise node.error(
-            f"format {version} is newer than this clsim, which reads up to {newest}", "Upgrade clsim."
-        )
+        raise node.error(f"format {version} is newer than this clsim, which reads up to {newest}", "Upgrade clsim.")

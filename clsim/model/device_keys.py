@@ -27,15 +27,16 @@ class PerComputeUnit(Section):
     carve_outs: tuple[int, ...] = key(
         SIZE_LIST,
         (),
-        "The sizes that local memory can be set to, where it shares storage with a cache. "
-        "A kernel needs the smallest that holds as many of its groups as the other limits allow.",
+        "The sizes that local memory can be set to, where it shares storage with a cache. A kernel needs the "
+        "smallest that holds as many of its groups as fit. A unit keeps its size until it is empty, and until "
+        "then refuses kernels that need more.",
     )
-    carve_out_by: str = key(
-        choice("compute_unit", "kernel"),
-        "compute_unit",
-        "`compute_unit`: a unit keeps its size until it is empty, and refuses kernels that need more. "
-        "`kernel`: each kernel sees its own size, chosen without regard to the overhead.",
+    child_carve_out_items: int | None = key(
+        POSITIVE, None, "A device-enqueued kernel's carve-out is chosen to hold only this many work-items."
     )
+    registers: int | None = key(POSITIVE, None, "Registers.")
+    default_registers: int = key(COUNT, 0, "What a work-item takes if its kernel does not give `registers`.")
+    default_registers_reading: int = key(COUNT, 0, "The same, for a kernel that moves `bytes`, if that is more.")
 
 
 class DeviceQueueLimits(Section):
@@ -45,9 +46,7 @@ class DeviceQueueLimits(Section):
     size: int | None = key(SIZE, None, "The size that the program asks for, in bytes.")
     max_size: int | None = key(SIZE, None, "The largest size that it may ask for.")
     command_size: int | None = key(POSITIVE, None, "The bytes that one command takes.")
-    held_until: str = key(
-        choice("complete", "end", "start"), "complete", "When a command gives its bytes back."
-    )
+    held_until: str = key(choice("complete", "end", "start"), "complete", "When a command gives its bytes back.")
     events: int | None = key(COUNT, None, "Events alive at once, per queue.")
     max_depth: int | None = key(COUNT, None, "The deepest child. A host-launched kernel has depth 0.")
     max_children: int | None = key(COUNT, None, "Commands that one launch may enqueue in its lifetime.")
@@ -71,14 +70,10 @@ class Latency(Section):
     """Fixed costs. Each may be a distribution."""
 
     enqueue: Expr[int] = latency("What one device-side enqueue call costs its caller.")
-    launch: Expr[int] = latency(
-        "From a device-enqueued kernel being ready until its first group can be placed."
-    )
+    launch: Expr[int] = latency("From a device-enqueued kernel being ready until its first group can be placed.")
     dependency: Expr[int] = latency("From what a device-enqueued command waited for until it is ready.")
     parent_end: Expr[int] = latency("Added to `dependency` after the END of a parent that is itself a child.")
-    setup: Expr[int] = latency(
-        "How long a device-enqueued kernel's first groups hold their places before START."
-    )
+    setup: Expr[int] = latency("How long a device-enqueued kernel's first groups hold their places before START.")
     start: Expr[int] = latency("From a device-enqueued kernel's START until its first groups begin.", 300)
     work_group: Expr[int] = latency("From a group being placed until its body begins.", 300)
     work_group_release: Expr[int] = latency("From a group's end until its place is free.", 300)
@@ -88,12 +83,9 @@ class Latency(Section):
     host_first_enqueue: Expr[int] = latency("Added to the host's first call.")
     host_submit: Expr[int] = latency("From a host command being flushed until SUBMIT.")
     host_arrival: Expr[int] = latency("From SUBMIT until a host command can be ready.")
-    host_fetch: Expr[int] = latency(
-        "From that arrival until `host_launch` can begin. It overlaps any waiting."
-    )
-    host_order: Expr[int] = latency(
-        "From the COMPLETE of a command until one of the same host queue is ready."
-    )
+    host_fetch: Expr[int] = latency("From that arrival until `host_launch` can begin. It overlaps any waiting.")
+    host_first_fetch: Expr[int] = latency("Added to `host_fetch` for the first command.")
+    host_order: Expr[int] = latency("From the COMPLETE of a command until one of the same host queue is ready.")
     host_dependency: Expr[int] = latency("The same, for a command that waited for any other event.")
     host_launch: Expr[int] = latency("From a host-launched kernel being ready until a group can be placed.")
     host_start: Expr[int] = latency("From a host-launched kernel's START until its first groups begin.")
@@ -104,9 +96,10 @@ class EnqueueCalls(Section):
     """How device-side enqueue calls get in each other's way. A call's cost is fixed when it begins."""
 
     serial: bool = key(TRUTH, False, "A group's work-items call one after another, as on a CPU.")
-    unit_contention: float = key(
-        FINE_TIME, 0, "Added for each other call under way on the compute unit.", 300
+    appended: int | None = key(
+        TIME, None, "In place of `latency.enqueue`, for a caller's second and later wait_kernel calls.", 1000
     )
+    unit_contention: float = key(FINE_TIME, 0, "Added for each other call under way on the compute unit.", 300)
     device_contention: float = key(
         FINE_TIME, 0, "Added for the other calls under way on the device: times their number to a power.", 500
     )
@@ -126,15 +119,15 @@ class Dispatch(Section):
     )
     running_kernels: int | None = key(POSITIVE, None, "Kernels between START and END at once.")
     launch_interval: int = key(TIME, 0, "The least time between the first groups of two kernels.", 200)
-    host_interval: int = key(TIME, 0, "The least time between two host commands becoming ready.", 1000)
     group_interval: float = key(FINE_TIME, 0, "The dispatcher's time per group. Later groups wait for it.", 1)
+    refill_burst: int | None = key(
+        POSITIVE, None, "Places that have just come free are filled unit by unit, this many groups to each."
+    )
     group_spread: float = key(FINE_TIME, 0, "END is later by this for each group that finishes last.", 1)
     backlog: int = key(
         TIME, 0, "Handling the END of an ordered child takes this much longer for each other in hand.", 500
     )
-    tail_calls: bool = key(
-        TRUTH, False, "A parent completes with its wait_kernel child, with no more latency."
-    )
+    tail_calls: bool = key(TRUTH, False, "A parent completes with its wait_kernel child, with no more latency.")
     steal: int = key(TIME, 0, "With `work_stealing`: what taking another unit's work costs.", 1000)
     round_time: int = key(TIME, 0, "With `rounds`: what one pass of the scheduler takes.", 10_000)
     round_size: int | None = key(POSITIVE, None, "With `rounds`: launches per round.")
@@ -148,26 +141,21 @@ class Rates(Section):
 
     flops_per_compute_unit: float | None = key(RATE, None, "Arithmetic of one compute unit.", 1e11)
     flops_per_work_item: float | None = key(RATE, None, "The most that one work-item gets.", 1e9)
-    lanes: int = key(
-        POSITIVE, 1, "A unit works on this many work-items at a time, and wastes unfilled lanes."
-    )
-    seniority: float | None = key(
-        RATE,
+    oldest_first: int | None = key(
+        POSITIVE,
         None,
-        "Older groups are favoured: a share falls by a factor of e per this many older work-items.",
-        300,
+        "Arithmetic goes to the oldest groups first, not to all alike. Of groups placed together, "
+        "this many work-items at a time count as one age.",
     )
     bytes_per_device: float | None = key(RATE, None, "Memory bandwidth.", 1e12)
-    bytes_per_work_item: float | None = key(
-        RATE, None, "The most that one work-item gets: bound by latency.", 1e8
-    )
-    saturation: float | None = key(
-        RATE, None, "How sharply demand meets the bandwidth. Without it, at a corner.", 3
-    )
+    bytes_per_work_item: float | None = key(RATE, None, "The most that one work-item gets: bound by latency.", 1e8)
+    saturation: float | None = key(RATE, None, "How sharply demand meets the bandwidth. Without it, at a corner.", 3)
     starvation: float | None = key(
-        RATE, None, "This many work-items of arithmetic halve the reads of their compute unit.", 100
+        RATE,
+        None,
+        "Reads on a unit slow by a factor of e for this many work-items that do arithmetic there.",
+        100,
     )
-    starvation_exponent: float = key(RATE, 1, "How sharply they do.", 2)
     flops_latency: int = key(TIME, 0, "Added to END after a last group that did arithmetic.", 300)
     bytes_latency: int = key(TIME, 0, "Added to END after a last group that moved bytes.", 300)
 
@@ -184,9 +172,7 @@ class Stamps(Section):
 
     resolution: float = key(FINE_TIME, 1, "One tick of the timer. Stamps are rounded down to it.")
     start: str = key(choice("first_group", "ready"), "first_group", "START of a device-enqueued kernel.")
-    end: str = key(
-        choice("last_group", "retired"), "last_group", "Its END. `retired`: when the runtime saw it."
-    )
+    end: str = key(choice("last_group", "retired"), "last_group", "Its END. `retired`: when the runtime saw it.")
     complete: str = key(
         choice("complete", "last_end"), "complete", "COMPLETE. `last_end`: the latest END in the subtree."
     )

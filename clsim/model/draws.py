@@ -102,7 +102,7 @@ def _poisson(lib: Any, x: int, mean: float) -> int:
     if mean > 500:  # exp(-mean) would soon underflow
         from scipy.special import pdtrik
 
-        return math.ceil(pdtrik(u, mean))
+        return math.ceil(float(pdtrik(u, mean)))
     k, term = 0, math.exp(-mean)
     while u > term > 0:
         u -= term

@@ -167,7 +167,7 @@ def expression(node: Node, kind: Kind[T], scope: Scope, site: str = "") -> Expr[
         word = fold(node.value)
         if word in kind.words:
             return Expr(constant(word), kind, node)
-        if kind is TRUTH and word in _SWITCH_WORDS:
+        if kind.name == TRUTH.name and word in _SWITCH_WORDS:
             return Expr(constant(_SWITCH_WORDS[word]), kind, node)
         if kind.words and word.isidentifier() and not word.startswith("clk_enqueue_flags_"):
             raise node.error(f"'{node.value}' is not allowed here", suggest(word, kind.words))

@@ -22,6 +22,7 @@ KERNEL = {
     "description": "Free text.",
     "args": "The arguments with their defaults, or a list of their names.",
     "local_memory": "Bytes of local memory per work-group.",
+    "registers": "Registers per work-item. The default is the device's.",
     "scale": "Multiplies every `compute` of this kernel. The default is 1.",
     "body": "The steps that every work-group runs, in order.",
 }
@@ -56,6 +57,7 @@ OPTIONS = {
     "wait_for": "Events that must be complete first.",
     "chain": "Each of a caller's calls waits for its call before.",
     "queue": "The default is the first host queue, or the default device queue.",
+    "delay": "Time that the runtime spends on the command before it is ready, as for a compilation.",
     "event": "A name for the events of these commands.",
     "result": "A name for the return code: of the first call that failed, or 0.",
     "name": "Only CLK_PROFILING_COMMAND_EXEC_TIME exists.",
@@ -69,7 +71,8 @@ OPTIONS = {
     "at": "When request `i` arrives, counted from this step.",
     "warm_up": "How many requests the statistics leave out. The default is the first tenth.",
 }
-BODY_ONLY_OPTIONS = ("per", "flags")
+#: The options that are not allowed there.
+NOT_IN = {"host": ("per", "flags"), "body": ("delay",)}
 
 
 class StepKind(NamedTuple):
@@ -83,19 +86,15 @@ _COMMAND = ("wait_for", "queue")
 _RANGE = ("global_size", "local_size", "global_offset", "local_args")
 
 STEPS = {
-    "compute": StepKind(
-        "body", "Hold the work-group's place for a time, or do `{flops, bytes}` of shared work."
-    ),
+    "compute": StepKind("body", "Hold the work-group's place for a time, or do `{flops, bytes}` of shared work."),
     "let": StepKind("both", "Name values for the later steps."),
     "enqueue_kernel": StepKind(
         "both",
         "Launch a kernel.",
-        (*_RANGE, *_COMMAND, "per", "count", "chain", "flags", "args", "event", "result"),
+        (*_RANGE, *_COMMAND, "per", "count", "chain", "flags", "args", "event", "result", "delay"),
         ("global_size",),
     ),
-    "enqueue_marker": StepKind(
-        "both", "Make an event that completes after others.", (*_COMMAND, "per", "result")
-    ),
+    "enqueue_marker": StepKind("both", "Make an event that completes after others.", (*_COMMAND, "per", "result")),
     "capture_event_profiling_info": StepKind("body", "Ask for the events' two values.", ("per", "name")),
     "read_profiling_info": StepKind("body", "Read the captured values. Too early is an error.", ("per",)),
     "create_user_event": StepKind("both", "Make an event that a later step sets.", ("per", "result")),
@@ -104,13 +103,11 @@ STEPS = {
     "release_event": StepKind("body", "Drop a reference now.", ("per",)),
     "leak_event": StepKind("body", "Keep the group's reference when the group ends.", ("per",)),
     "fail": StepKind("body", "End the work-group now, and the kernel with this negative status."),
-    "enqueue_barrier": StepKind(
-        "host", "A marker that also holds back the queue's later commands.", _COMMAND
-    ),
+    "enqueue_barrier": StepKind("host", "A marker that also holds back the queue's later commands.", _COMMAND),
     "enqueue_transfer": StepKind(
         "host",
         "Move data, under this name.",
-        (*_COMMAND, "bytes", "time", "direction", "blocking", "count", "chain", "event"),
+        (*_COMMAND, "bytes", "time", "direction", "blocking", "count", "chain", "event", "delay"),
     ),
     "flush": StepKind("host", "Submit the commands of this queue, or of all if none is named."),
     "finish": StepKind("host", "Wait for the commands of this queue, or of all if none is named."),

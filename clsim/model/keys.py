@@ -50,11 +50,7 @@ class Section:
     def __init__(self, settings: Mapping[str, Node], prefix: str = "") -> None:
         for name, entry in self.entries().items():
             path = prefix + name
-            value = (
-                entry.read(path, settings.get(path))
-                if isinstance(entry, Key)
-                else entry(settings, path + ".")
-            )
+            value = entry.read(path, settings.get(path)) if isinstance(entry, Key) else entry(settings, path + ".")
             object.__setattr__(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -81,9 +81,7 @@ def _documents(source: StrPath | Mapping[str, Any], wanted: str | None) -> dict[
         name = own.text() if own else stem if len(documents) == 1 else f"{stem}-{k}"
         if name in named:
             first = named[name].place.line
-            raise (own or document).error(
-                f"two scenarios are named '{name}'", f"The first is on line {first}."
-            )
+            raise (own or document).error(f"two scenarios are named '{name}'", f"The first is on line {first}.")
         named[name] = document
     if wanted is not None and wanted not in named:
         raise InputError(f"there is no scenario '{wanted}'", Place(file), suggest(wanted, named))

@@ -61,9 +61,7 @@ class NDRange:
     def global_linear_id(self, group: int, item: int) -> int:
         if len(self.counts) == 1:
             return group * self.local_size[0] + item
-        return sum(
-            self.position(group, item, d) * prod(self.global_size[:d]) for d in range(len(self.counts))
-        )
+        return sum(self.position(group, item, d) * prod(self.global_size[:d]) for d in range(len(self.counts)))
 
 
 def _coordinate(linear: Any, sizes: Sizes, dimension: int) -> Any:

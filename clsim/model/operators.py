@@ -49,9 +49,7 @@ def whole(value: Any) -> int:
         raise TypeError(f"expected a whole number, but found {describe(value)}")
     nearest: int = round(value)
     if abs(value - nearest) > 1e-9:  # forgives 0.1 * 30
-        raise ValueError(
-            f"{value:g} is not a whole number\nDivide with //, or use ceil(), floor() or round()."
-        )
+        raise ValueError(f"{value:g} is not a whole number\nDivide with //, or use ceil(), floor() or round().")
     return nearest
 
 
@@ -69,9 +67,7 @@ def _bounded(value: Any) -> Any:
 
 def _list_length(length: int) -> None:
     if length > _LONGEST_LIST:
-        raise OverflowError(
-            f"a list may have {_LONGEST_LIST:,} entries at most\nUse column() for large tables."
-        )
+        raise OverflowError(f"a list may have {_LONGEST_LIST:,} entries at most\nUse column() for large tables.")
 
 
 def _add(a: Any, b: Any) -> Any:

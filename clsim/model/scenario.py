@@ -80,9 +80,7 @@ class Scenario:
         return hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()
 
 
-def build_scenario(
-    document: Node, name: str, device: Device, folder: Path, tables: Tables | None = None
-) -> Scenario:
+def build_scenario(document: Node, name: str, device: Device, folder: Path, tables: Tables | None = None) -> Scenario:
     fields = document.fields(grammar.SCENARIO)
     check_format(fields.get("format"), grammar.FORMAT)
 
@@ -90,18 +88,14 @@ def build_scenario(
         return fields.get(key) or Node(None, document.place._replace(key=key))
 
     if not section("host").items():
-        raise section("host").error(
-            "the scenario has no host steps", "Add 'host:' with an enqueue_kernel step."
-        )
+        raise section("host").error("the scenario has no host steps", "Add 'host:' with an enqueue_kernel step.")
     kernels = {name: node.fields(grammar.KERNEL) for name, node in section("kernels").named().items()}
     queue_nodes = _named_or_listed(section("queues")) or {"main": Node(None, document.place)}
     device_queue_nodes = _named_or_listed(fields.get("device_queues") or Node.of(["default"], document.place))
 
     scope = Scope(folder, [*kernels, *queue_nodes, *device_queue_nodes], dict(tables or {}))
     params = {name: _param(name, node, scope) for name, node in section("params").named().items()}
-    queues = {
-        name: HostQueue(**_switches(node, grammar.HOST_QUEUE, scope)) for name, node in queue_nodes.items()
-    }
+    queues = {name: HostQueue(**_switches(node, grammar.HOST_QUEUE, scope)) for name, node in queue_nodes.items()}
     device_queues = {name: _device_queue(node, scope) for name, node in device_queue_nodes.items()}
     options = BuildOptions(**_switches(section("build_options"), grammar.BUILD_OPTIONS, scope))
 
@@ -111,16 +105,12 @@ def build_scenario(
     while program.learnt:
         program.learnt, program.calls = False, []
         host = StepReader(program, scope.inner()).steps(section("host"), "host")
-        built = {
-            name: _kernel(name, places[name], kernel, program, scope) for name, kernel in kernels.items()
-        }
+        built = {name: _kernel(name, places[name], kernel, program, scope) for name, kernel in kernels.items()}
     for call in program.calls:
         if not call.kernel.varies:
             _check_arguments(call, built[call.kernel.value], kernels[call.kernel.value], program, scope.usage)
     _check_arrival_names(host)
-    return Scenario(
-        name, device, params, built, queues, device_queues, options, host, scope.usage, document, folder
-    )
+    return Scenario(name, device, params, built, queues, device_queues, options, host, scope.usage, document, folder)
 
 
 def _named_or_listed(node: Node) -> dict[str, Node]:
@@ -143,9 +133,7 @@ def _device_queue(node: Node, scope: Scope) -> DeviceQueue:
 def _param(name: str, node: Node, scope: Scope) -> Expr[Any]:
     check_name(name, node.place)
     text = node.value.strip() if isinstance(node.value, str) else ""
-    if text.lower().endswith((".csv", ".tsv", ".txt", ".gz")) or (
-        text in scope.words and not scope.has(text)
-    ):
+    if text.lower().endswith((".csv", ".tsv", ".txt", ".gz")) or (text in scope.words and not scope.has(text)):
         value = Expr(constant(text, None), kinds.ANY, node)
     elif text.lower() in ("yes", "no", "on", "off") and not scope.has(text):
         value = expression(node, kinds.TRUTH, scope)
@@ -172,22 +160,19 @@ def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, 
     if "local_memory" in fields:
         local_memory = expression(fields["local_memory"], kinds.SIZE, scope, f"{name}/local_memory")
     scale = fixed(fields["scale"], kinds.AMOUNT, outer) if "scale" in fields else 1
+    registers = fixed(fields["registers"], kinds.COUNT, outer) if "registers" in fields else None
     body = fields.get("body", Node(None, place))
     function = body.value if callable(body.value) else None
     steps = () if function else StepReader(program, scope, events).steps(body, name)
-    return Kernel(name, place, tuple(defaults), events, local_memory, scale, steps, function)
+    return Kernel(name, place, tuple(defaults), events, local_memory, registers, scale, steps, function)
 
 
-def _check_arguments(
-    call: KernelCall, kernel: Kernel, fields: dict[str, Node], program: Program, usage: Usage
-) -> None:
+def _check_arguments(call: KernelCall, kernel: Kernel, fields: dict[str, Node], program: Program, usage: Usage) -> None:
     declared, given = declared_arguments(fields), dict(call.args)
     for name, value in given.items():
         if declared and name not in declared and (kernel.name, name) not in usage.names:
             raise value.node.error(f"'{kernel.name}' has no argument '{name}'", suggest(name, declared))
-    for name in (
-        program.signatures[kernel.name].keys() - given - dict(kernel.defaults).keys() - kernel.event_args
-    ):
+    for name in program.signatures[kernel.name].keys() - given - dict(kernel.defaults).keys() - kernel.event_args:
         if (kernel.name, name) in usage.names:
             hint = f"Add args: {{{name}: ...}} here, or give it a default under kernels.{kernel.name}.args."
             raise call.kernel.node.error(f"'{kernel.name}' needs the argument '{name}'", hint)

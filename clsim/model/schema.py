@@ -74,15 +74,9 @@ def _step(where: str) -> Schema:
     forms: list[Schema] = [{"enum": ["flush", "finish", "enqueue_barrier"]}] if where == "host" else []
     for action, kind in grammar.STEPS.items():
         if kind.where in (where, "both"):
-            options = [
-                key
-                for key in ("if", *kind.options)
-                if where == "body" or key not in grammar.BODY_ONLY_OPTIONS
-            ]
+            options = [key for key in ("if", *kind.options) if key not in grammar.NOT_IN[where]]
             meanings = {action: kind.meaning} | {key: grammar.OPTIONS[key] for key in options}
-            forms.append(
-                _record(meanings, **special) | {"type": "object", "required": [action, *kind.required]}
-            )
+            forms.append(_record(meanings, **special) | {"type": "object", "required": [action, *kind.required]})
     return {"anyOf": forms}
 
 

@@ -40,9 +40,7 @@ def _local_id(d: int) -> Term:
 
 
 def _sizes(sizes: Callable[[Frame], Sizes], varies: int) -> tuple[Term, Callable[[int], Term]]:
-    return Term(lambda f: prod(sizes(f)), 0, varies), lambda d: Term(
-        lambda f: (*sizes(f), 1, 1)[d], 0, varies
-    )
+    return Term(lambda f: prod(sizes(f)), 0, varies), lambda d: Term(lambda f: (*sizes(f), 1, 1)[d], 0, varies)
 
 
 #: For each name: its linear value, and its value in one dimension.
@@ -77,13 +75,14 @@ class Usage:
 class Scope:
     """`words` are the names of kernels and queues, which stand for themselves where nothing else has them."""
 
-    def __init__(
-        self, folder: Path = Path(), words: Iterable[str] = (), tables: Tables | None = None
-    ) -> None:
+    def __init__(self, folder: Path = Path(), words: Iterable[str] = (), tables: Tables | None = None) -> None:
         self.folder, self.words, self.tables = folder, frozenset(words), {} if tables is None else tables
         self.params: dict[str, Term] = {}
         self.names: dict[str, Term] = {}
         self.kernel = ""
+        #: What stands for a term in a step that is per work-item, and whether the step in hand is one.
+        self.per_item: dict[Term, Term] = {}
+        self.in_item_step = False
         self.usage = Usage()
 
     def inner(self, kernel: str = "") -> Scope:
@@ -97,7 +96,8 @@ class Scope:
     def lookup(self, name: str, place: Place) -> Term:
         self.usage.names.add((self.kernel, name))
         if name in self.names:
-            return self.names[name]
+            term = self.names[name]
+            return self.per_item.get(term, term) if self.in_item_step else term
         built_in = CALL_INDEX if name == "i" else _IN_KERNELS.get(name) if self.kernel else None
         if name in self.params:
             if built_in and self.kernel:
@@ -137,12 +137,11 @@ class Scope:
             self.names[name] = Term(lambda f: f.lets[name], unit, varies, lambda f: f.lets[name])
 
     def result(self, name: str, per_item: bool) -> None:
-        """A return code. Who made no call reads 0, and a step of the whole group reads work-item 0's."""
+        """A return code. Who made no call reads 0, and a step of the whole group reads its first failure."""
 
-        def evaluate(frame: Frame) -> Any:
-            return frame.lets.get((name, frame.item) if per_item else name, 0)
-
-        self.names[name] = Term(evaluate, 0, LET | GROUP | ITEM * per_item)
+        self.names[name] = Term(lambda f: f.lets.get(name, 0), 0, LET | GROUP)
+        if per_item:
+            self.per_item[self.names[name]] = Term(lambda f: f.lets.get((name, f.item), 0), 0, LET | GROUP | ITEM)
 
     def argument(self, name: str, unit: int | None, drawn: bool) -> None:
         self.names[name] = Term(lambda f: f.launch.args[name], unit, LAUNCH | DRAWN * drawn)
@@ -177,7 +176,5 @@ def _read_column(path: str, name: str, place: Place) -> tuple[Column, int]:
         return Column(cells), 0
     times = [time_in(cell) if isinstance(cell, str) else None if cell else 0 for cell in cells]
     if None in times:
-        raise InputError(
-            f"{path}: '{cells[times.index(None)]}' has no unit, unlike other cells of '{name}'", place
-        )
+        raise InputError(f"{path}: '{cells[times.index(None)]}' has no unit, unlike other cells of '{name}'", place)
     return Column(times), 1

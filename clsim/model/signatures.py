@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from clsim.files.nodes import Node, fold
 from clsim.model.terms import DRAWN, Term
 
-_EVENT_MAKERS = ("event", "enqueue_marker", "create_user_event")
+_EVENT_MAKERS = ("event", "enqueue_marker", "enqueue_barrier", "create_user_event")
 
 
 class Argument:
@@ -40,14 +40,12 @@ def declared_arguments(kernel: dict[str, Node]) -> dict[str, Node]:
 
 def find_signatures(kernels: dict[str, dict[str, Node]], host: Node) -> Signatures:
     """The arguments' names, and which are events. Their units are learnt while the steps are read."""
-    signatures = {
-        name: {a: Argument() for a in declared_arguments(kernel)} for name, kernel in kernels.items()
-    }
-    bodies = {name: list(_steps(kernel["body"])) for name, kernel in kernels.items() if "body" in kernel}
+    signatures = {name: {a: Argument() for a in declared_arguments(kernel)} for name, kernel in kernels.items()}
+    bodies = {name: kernel["body"] for name, kernel in kernels.items() if "body" in kernel}
     passed: list[tuple[str, str, Argument]] = []
-    for caller, steps in [*bodies.items(), ("", list(_steps(host)))]:
-        events = {step[key].value for step in steps for key in _EVENT_MAKERS if _is_text(step.get(key))}
-        for step in steps:
+    for caller, body in [*bodies.items(), ("", host)]:
+        events = events_made_in(body)
+        for step in _steps(body):
             if not _is_text(target := step.get("enqueue_kernel")) or "args" not in step:
                 continue
             assert target
@@ -62,6 +60,10 @@ def find_signatures(kernels: dict[str, dict[str, Node]], host: Node) -> Signatur
         for argument in more:
             argument.is_event = True
     return signatures
+
+
+def events_made_in(steps: Node) -> set[str]:
+    return {step[key].value for step in _steps(steps) for key in _EVENT_MAKERS if _is_text(step.get(key))}
 
 
 def _is_event(argument: Argument | None) -> bool:

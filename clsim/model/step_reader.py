@@ -14,7 +14,7 @@ from clsim.model.codes import EXEC_TIME, NO_WAIT, PER_KERNEL, PER_WORK_GROUP, PE
 from clsim.model.expressions import Expr, Kind, expression, fixed, literal
 from clsim.model.operators import describe
 from clsim.model.scope import CALL_INDEX, Scope, check_name
-from clsim.model.signatures import Signatures
+from clsim.model.signatures import Signatures, events_made_in
 from clsim.model.steps import (
     Arrivals,
     Compute,
@@ -41,9 +41,7 @@ _DIRECTIONS = kinds.choice("write", "read", "copy")
 class Program:
     """What the readers of one scenario's steps share."""
 
-    def __init__(
-        self, signatures: Signatures, queues: Collection[str], device_queues: Collection[str]
-    ) -> None:
+    def __init__(self, signatures: Signatures, queues: Collection[str], device_queues: Collection[str]) -> None:
         self.signatures, self.queues, self.device_queues = signatures, queues, device_queues
         #: An argument's unit was learnt, so steps that use it must be read again.
         self.learnt = False
@@ -53,10 +51,13 @@ class Program:
 class StepReader:
     def __init__(self, program: Program, scope: Scope, events: Collection[str] = ()) -> None:
         self.program, self.scope, self.on_host = program, scope, not scope.kernel
+        self.elsewhere = "in a kernel's body" if self.on_host else "on the host"
         #: The event names declared so far, and whether work-items make their own.
         self.events = dict.fromkeys(events, False)
         self.made: set[str] = set()
         self.in_loop = False
+        #: The names that the enclosing loops make. With an index they may be used ahead of their step.
+        self.ahead: set[str] = set()
         self.fields: dict[str, Node] = {}
         self.site = ""
 
@@ -70,6 +71,7 @@ class StepReader:
         self.site, self.fields = site, self.options(node, action)
         own = self.fields[action]
         place = own.place
+        self.scope.in_item_step = self.setting("per", kinds.CALLER, PER_KERNEL) == PER_WORK_ITEM
         if action.startswith("enqueue_"):
             return self.enqueue(action, place)
         guard = self.optional("if", kinds.TRUTH)
@@ -78,15 +80,11 @@ class StepReader:
                 self.fields = own.fields(grammar.WORK)
                 if not self.fields:
                     raise own.error("give flops, bytes or both")
-                return Work(
-                    place, guard, self.get("flops", kinds.AMOUNT, 0), self.get("bytes", kinds.AMOUNT, 0)
-                )
+                return Work(place, guard, self.get("flops", kinds.AMOUNT, 0), self.get("bytes", kinds.AMOUNT, 0))
             case "compute" | "wait":
                 return Compute(place, guard, self.get(action, kinds.TIME))
             case "let":
-                return Let(
-                    place, guard, tuple(self.let(name, value, guard) for name, value in own.named().items())
-                )
+                return Let(place, guard, tuple(self.let(name, value, guard) for name, value in own.named().items()))
             case "fail":
                 status = self.get(action, kinds.STATUS)
                 if not status.varies and not status.value:
@@ -96,9 +94,7 @@ class StepReader:
                 queue = None if own.value is None else self.name(action, "host queue", self.program.queues)
                 return QueueStep(place, guard, action, queue)
             case "set_default_device_queue":
-                return QueueStep(
-                    place, guard, action, self.name(action, "device queue", self.program.device_queues)
-                )
+                return QueueStep(place, guard, action, self.name(action, "device queue", self.program.device_queues))
             case "repeat":
                 times = self.get(action, kinds.COUNT)
                 return Repeat(place, guard, draws.site(site), times, *self.loop(self))
@@ -124,16 +120,15 @@ class StepReader:
             raise entries[key].error(f"unknown step '{key}'", hint)
         if actions[0] not in allowed:
             hint = "On the host, let time pass with 'wait'." if actions[0] == "compute" else ""
-            there = "in a kernel's body" if self.on_host else "on the host"
-            raise entries[actions[0]].error(f"{actions[0]} is possible only {there}", hint)
+            raise entries[actions[0]].error(f"{actions[0]} is possible only {self.elsewhere}", hint)
         return actions[0]
 
     def options(self, node: Node, action: str) -> dict[str, Node]:
         kind = grammar.STEPS[action]
         fields = node.fields((action, "if", *kind.options))
-        for key in grammar.BODY_ONLY_OPTIONS:
-            if self.on_host and key in fields:
-                raise fields[key].error(f"'{key}' has a meaning only in a kernel's body")
+        for key in grammar.NOT_IN["host" if self.on_host else "body"]:
+            if key in fields:
+                raise fields[key].error(f"'{key}' has a meaning only {self.elsewhere}")
         for key in kind.required:
             if key not in fields:
                 raise fields[action].error(f"'{key}' is missing", f"{key}: {grammar.OPTIONS[key]}")
@@ -189,22 +184,16 @@ class StepReader:
         name, position = node.text(), None
         if name not in self.events and (indexed := re.fullmatch(r"([^\[]+)\[(.+)\]", name)):
             name = indexed[1].strip()
-            position = expression(
-                Node(indexed[2], node.place), kinds.INDEX, self.scope, f"{self.site}/{name}"
-            )
-            if (own := self.fields.get("event")) and own.value == name:  # an earlier call of this very step
-                self.declare(own, per)
+            position = expression(Node(indexed[2], node.place), kinds.INDEX, self.scope, f"{self.site}/{name}")
+            if name in self.ahead:
+                return EventRef(name, position)
         if name not in self.events:
             hint = suggest(name, self.events) or "Name it first, with 'event:' or 'create_user_event:'."
             raise node.error(f"no earlier step makes an event '{name}'", hint)
         return EventRef(name, position, per == PER_WORK_ITEM and self.events[name])
 
     def event_list(self, key: str, per: int) -> tuple[EventRef, ...]:
-        return (
-            tuple(self.event(node, per) for node in self.fields[key].one_or_more())
-            if key in self.fields
-            else ()
-        )
+        return tuple(self.event(node, per) for node in self.fields[key].one_or_more()) if key in self.fields else ()
 
     def event_step(self, action: str, place: Place, guard: Expr[bool] | None) -> EventStep:
         per = self.setting("per", kinds.CALLER, PER_WORK_GROUP)
@@ -216,9 +205,7 @@ class StepReader:
             events: tuple[EventRef, ...] = (EventRef(self.declare(own, per)),)
         elif not (events := self.event_list(action, per)):
             raise own.error("name an event")
-        return EventStep(
-            place, guard, action, per, events, self.get("status", kinds.STATUS, 0), self.result(per)
-        )
+        return EventStep(place, guard, action, per, events, self.get("status", kinds.STATUS, 0), self.result(per))
 
     def enqueue(self, action: str, place: Place) -> Enqueue:
         is_kernel = action == "enqueue_kernel"
@@ -229,20 +216,29 @@ class StepReader:
             self.scope = outer.inner()
             self.scope.names["i"] = CALL_INDEX
         guard, wait_for = self.optional("if", kinds.TRUTH), self.event_list("wait_for", per)
-        what = (
-            self.kernel_call(per) if is_kernel else self.transfer() if action == "enqueue_transfer" else None
-        )
-        side, queues = (
-            ("host", self.program.queues) if self.on_host else ("device", self.program.device_queues)
-        )
+        what = self.kernel_call(per) if is_kernel else self.transfer() if action == "enqueue_transfer" else None
+        side, queues = ("host", self.program.queues) if self.on_host else ("device", self.program.device_queues)
         queue = self.name("queue", f"{side} queue", queues) if "queue" in self.fields else None
+        delay = self.get("delay", kinds.TIME, 0)
         self.scope = outer
         event = self.declare(self.fields.get("event") if what else self.fields[action], per)
         if not (what or event or self.on_host):
             raise self.fields[action].error("a marker on the device needs a name for its event")
         chain, site = self.setting("chain", kinds.TRUTH, False), draws.site(self.site)
         return Enqueue(
-            place, guard, action, site, per, calls, chain, wait_for, queue, event, self.result(per), what
+            place,
+            guard,
+            action,
+            site,
+            per,
+            calls,
+            chain,
+            wait_for,
+            queue,
+            event,
+            self.result(per),
+            delay,
+            what,
         )
 
     def kernel_call(self, per: int) -> KernelCall:
@@ -260,9 +256,7 @@ class StepReader:
                 if node.value:  # nothing, or an empty list, is no event
                     self.event(node, per)
             else:
-                values.append(
-                    (name, value := expression(node, kinds.ANY, self.scope, f"{self.site}/args/{name}"))
-                )
+                values.append((name, value := expression(node, kinds.ANY, self.scope, f"{self.site}/args/{name}")))
                 self.program.learnt |= any([argument.learn(value.term, node) for argument in arguments])  # noqa: C419
         call = KernelCall(
             kernel,
@@ -306,6 +300,7 @@ class StepReader:
         for name in _names_set_in(body) & set(reader.scope.params) - set(names):
             # From the second round on, even the earlier steps see the new value.
             reader.scope.let(name, None, 0, conditional=True)
+        reader.ahead |= events_made_in(body)
         steps, made = reader.steps(body, self.site), frozenset(reader.made)
         reader.made, reader.in_loop = outer_made | made, outer_in_loop
         del names["i"]
@@ -315,7 +310,5 @@ class StepReader:
 
 
 def _names_set_in(steps: Node) -> set[str]:
-    entries = [
-        entry for step in steps.items() if isinstance(step.value, dict) for entry in step.value.items()
-    ]
+    entries = [entry for step in steps.items() if isinstance(step.value, dict) for entry in step.value.items()]
     return {name for key, node in entries if fold(key) == "let" for name in node.named()}

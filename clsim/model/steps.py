@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from clsim.errors import Place
 from clsim.model.expressions import Expr
+from clsim.model.frame import Frame
 from clsim.model.ndrange import Sizes
 
 
@@ -41,6 +42,10 @@ class Let(NamedTuple):
     guard: Expr[bool] | None
     values: tuple[tuple[str, Expr[Any]], ...]
 
+    def bind(self, frame: Frame) -> None:
+        for name, value in self.values:
+            frame.bind(name, value.get(frame))
+
 
 class Fail(NamedTuple):
     place: Place
@@ -62,6 +67,7 @@ class Enqueue(NamedTuple):
     queue: Expr[str] | None
     event: str
     result: str
+    delay: Expr[int]
     what: KernelCall | Transfer | None
 
 
@@ -141,6 +147,7 @@ class Kernel(NamedTuple):
     defaults: tuple[tuple[str, Expr[Any]], ...]
     event_args: frozenset[str]
     local_memory: Expr[int]
+    registers: int | None
     scale: float
     steps: tuple[Step, ...]
     function: Callable[..., Any] | None

@@ -1,0 +1,23 @@
+"""Print a JSON Schema, with which an editor completes and checks keys.
+
+  clsim schema > scenario.schema.json
+
+Then begin a scenario with:  # yaml-language-server: $schema=scenario.schema.json
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from clsim.cli import DONE
+from clsim.model.schema import device_schema, scenario_schema
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", nargs="?", choices=["scenario", "device"], default="scenario", help="of which files")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    print(json.dumps(device_schema() if arguments.kind == "device" else scenario_schema(), indent=1))
+    return DONE

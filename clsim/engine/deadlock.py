@@ -1,0 +1,43 @@
+"""Who waits for what, when a run has stalled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from clsim.engine.commands import PENDING, UNSET, Command, Event, Signal
+
+_MOST_LINES = 20
+
+
+def describe(waiting: Mapping[object, Sequence[Signal]], commands: Sequence[Command]) -> list[str]:
+    """A sentence for each wait. Those on something that will never happen by itself come first."""
+    waits = [(who, [s for s in signals if s.status == PENDING]) for who, signals in waiting.items()]
+    waits.sort(key=lambda wait: not any(map(_is_root, wait[1])))
+    lines = [f"{who} waits for {_list(signals)}" for who, signals in waits[:_MOST_LINES]]
+    parents = [command for command in commands if command.end != UNSET and command.complete == UNSET]
+    shown = parents[: max(1, _MOST_LINES - len(lines))]
+    lines += [f"{parent} has ended, and waits for {parent.open:,} of its children" for parent in shown]
+    named = {who for who, _ in waits[:_MOST_LINES]}.union(shown)
+    if others := sum(command.complete == UNSET and command not in named for command in commands):
+        lines.append(f"{others:,} more command(s) wait behind these")
+    return lines
+
+
+def _is_root(signal: Signal) -> bool:
+    return signal.what == "user_event" or bool(signal.command and signal.command.submit == UNSET)
+
+
+def _list(signals: list[Signal]) -> str:
+    signals.sort(key=lambda signal: not _is_root(signal))
+    more = f", and {len(signals) - 3:,} more" if len(signals) > 3 else ""
+    return " and ".join(map(_name, signals[:3])) + more
+
+
+def _name(signal: Signal) -> str:
+    if isinstance(signal, Event) and signal.what == "user_event":
+        return f"the {signal} ({signal.place}), which is never set"
+    if not signal.command:
+        return "room in its queue"
+    if signal.command.submit == UNSET:
+        return f"{signal.command}, whose queue '{signal.command.queue.name}' is never flushed"
+    return f"{signal.command} to complete"

@@ -1,0 +1,97 @@
+"""Scheduler rounds, as in AMD's ROCm and Intel's GPU runtime.
+
+An enqueue only leaves a record. When the host-launched kernel has ended, a scheduler runs: it retires the last
+batch, launches children that are ready, and runs again when all of those have ended.
+"""
+
+from __future__ import annotations
+
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING
+
+from clsim.engine.clock import NEVER, ROUND, Alarm, Process
+from clsim.engine.commands import Command
+from clsim.engine.policies.first_come import FirstCome
+
+if TYPE_CHECKING:
+    from clsim.engine.dispatcher import Dispatcher
+    from clsim.engine.simulation import Simulation
+
+
+class Rounds(FirstCome):
+    def __init__(self, sim: Simulation, dispatcher: Dispatcher) -> None:
+        super().__init__(sim, dispatcher)
+        #: Each host-launched kernel's scheduler, by the kernels of its tree that have had children.
+        self.schedulers: dict[Command, Scheduler] = {}
+
+    def scheduler(self, parent: Command) -> Scheduler:
+        line = [parent]
+        while line[-1] not in self.schedulers and (above := line[-1].parent):
+            line.append(above)
+        scheduler = self.schedulers.get(line[-1]) or Scheduler(self.sim)
+        self.schedulers.update(dict.fromkeys(line, scheduler))
+        return scheduler
+
+    def ready(self, command: Command, time: int) -> None:
+        assert command.parent
+        command.queue.later(time, self.scheduler(command.parent).offer, command)
+
+    def ended(self, command: Command) -> bool:
+        if command.parent or command.children:
+            self.scheduler(command.parent or command).ended(command)
+            return True
+        return False
+
+
+class Scheduler:
+    def __init__(self, sim: Simulation) -> None:
+        self.sim, self.limits = sim, sim.device.dispatch
+        self.ready: list[tuple[int, Command]] = []
+        self.batch: list[Command] = []
+        self.running = 1  # the host-launched kernel
+        self.busy = False
+
+    def offer(self, command: Command, now: int) -> None:
+        heappush(self.ready, (command.id, command))
+        self.wake()
+
+    def ended(self, command: Command) -> None:
+        self.batch.append(command)
+        self.running -= 1
+        self.wake()
+
+    def wake(self) -> None:
+        if not self.running and not self.busy:
+            self.busy = True
+            self.sim.clock.start(self.round())
+
+    def round(self) -> Process:
+        sim, clock = self.sim, self.sim.clock
+        yield clock.timeout(self.limits.round_time)
+        batch, self.batch = self.batch, []
+        for command in batch:
+            sim.lifecycle.retire(command, clock.now)
+        settled = Alarm(clock)  # what the retired kernels release goes out in this same round
+        clock.schedule(settled, ROUND)
+        yield settled
+        for command in self.choose():
+            self.running += 1
+            sim.dispatcher.offer(command, clock.now + sim.latency.launch(command.path))
+        self.busy = False
+
+    def choose(self) -> list[Command]:
+        """Oldest first. Successive calls of a work-item lie in one scheduler thread's slots, and it launches one."""
+        chosen: list[Command] = []
+        passed = []
+        calls: dict[tuple[Command | None, int, int], int] = {}
+        while self.ready and len(chosen) < (self.limits.round_size or NEVER):
+            entry = heappop(self.ready)
+            caller = entry[1].parent, entry[1].by_group, entry[1].by_item
+            calls[caller] = earlier = calls.get(caller, -1) + 1
+            if earlier % self.limits.round_stride:
+                passed.append(entry)
+            else:
+                chosen.append(entry[1])
+        for entry in passed:
+            heappush(self.ready, entry)
+        return chosen

@@ -1,0 +1,253 @@
+"""Kernel bodies written as Python generators, for launch trees that depend on real data."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from clsim.engine import event_steps
+from clsim.engine.cohorts import Cohort, Steps
+from clsim.engine.commands import Event
+from clsim.engine.targets import Target
+from clsim.errors import InputError, Place, suggest
+from clsim.files.nodes import Node
+from clsim.model import draws
+from clsim.model import expressions as kinds
+from clsim.model.codes import EXEC_TIME, NO_WAIT
+from clsim.model.compiler import explain
+from clsim.model.expressions import Expr, Kind, expression
+from clsim.model.frame import Frame
+from clsim.model.scope import Scope
+from clsim.model.terms import FAULTS
+
+if TYPE_CHECKING:
+    from clsim.engine.bodies import Body
+
+T = TypeVar("T")
+Sizes = int | Sequence[int]
+
+
+class Enqueued(NamedTuple):
+    """What an enqueue call gives back: its code, and its event if it was asked for one and succeeded."""
+
+    code: int
+    event: Event | None
+
+
+class Action:
+    """Something that takes time. The body yields it, and is given its result."""
+
+    def __init__(self, place: Place, begin: Callable[[], tuple[Steps, Any]]) -> None:
+        self.place, self.begin = place, begin
+
+
+class WorkGroup:
+    """What a Python body is called with, once for each work-group, followed by the kernel's arguments by name.
+
+    `compute`, `enqueue_kernel` and `enqueue_marker` take time, so they must be yielded. Times are whole
+    nanoseconds, or text as in a scenario: `"20us"`, `"lognormal(5us, 0.2)"`.
+    """
+
+    def __init__(self, body: Body, cohort: Cohort) -> None:
+        self._sim, self._body, self._cohort = body.sim, body, cohort
+        self._site = draws.site(body.kernel.name)
+        self._pending: Action | None = None
+        command, space = cohort.launch, cohort.launch.range
+        self.params: Mapping[str, Any] = command.params
+        self.depth: int = command.depth
+        #: Linear, with x fastest. The sizes below have an entry for each dimension.
+        self.group_id: int = cohort.group
+        self.num_groups: tuple[int, ...] = space.counts
+        self.global_size: tuple[int, ...] = space.global_size
+        self.local_size: tuple[int, ...] = space.shape(cohort.group)
+
+    @property
+    def seed(self) -> int:
+        """For a generator of random numbers. It depends on the run and the group, never on the device."""
+        return draws.bits(Frame(self._cohort.launch, self.group_id), self._site + 1)
+
+    def compute(self, time: float | str | None = None, *, flops: float = 0, bytes: float = 0) -> Action:
+        """Hold the group's place for a fixed time, or do shared work."""
+        place, scale = _here(), self._body.kernel.scale
+        if time is None:
+            work = [self._value(amount, kinds.AMOUNT, place) * scale for amount in (flops, bytes)]
+            return self._action(place, lambda: (self._sim.sharing.work(self._cohort, work[0], work[1], place), None))
+        if flops or bytes:
+            raise InputError("give either a time, or flops and bytes", place)
+        length = self._value(time, kinds.TIME, place)
+        return self._action(place, lambda: (self._sleep(length), None))
+
+    def enqueue_kernel(
+        self,
+        kernel: str,
+        global_size: Sizes,
+        local_size: Sizes | None = None,
+        *,
+        flags: str = "no_wait",
+        wait_for: Iterable[Event | None] = (),
+        event: bool = False,
+        args: Mapping[str, Any] | None = None,
+        queue: str | None = None,
+        global_offset: Sizes | None = None,
+        local_args: Sequence[int] = (),
+    ) -> Action:
+        """Yields an `Enqueued`. An event takes a place in the pool, so there is one only with `event=True`."""
+        place, kernels = _here(), self._sim.scenario.kernels
+        if kernel not in kernels:
+            raise InputError(f"unknown kernel '{kernel}'", place, suggest(kernel, kernels))
+        size, local, offset = (
+            () if value is None else self._value(value, kinds.SIZES, place)
+            for value in (global_size, local_size, global_offset)
+        )
+        extra = self._value(local_args, kinds.SIZE_LIST, place)
+        target = self._sim.calls.targets.find(kernel, size, local, offset, extra, place)
+        given = dict(args or {})
+        if not kernels[kernel].function:
+            given = {name: _for_steps(value) for name, value in given.items()}
+        return self._enqueue(place, target, self._value(flags, kinds.FLAG, place), wait_for, event, given, queue)
+
+    def enqueue_marker(self, wait_for: Iterable[Event | None], *, queue: str | None = None) -> Action:
+        """Yields an `Enqueued`."""
+        return self._enqueue(_here(), None, NO_WAIT, wait_for, True, None, queue)
+
+    def capture_event_profiling_info(self, event: Event, name: str = EXEC_TIME) -> None:
+        """The two values appear in the result's `captures`."""
+        if name != EXEC_TIME:
+            raise InputError(f"unknown profiling name '{name}'", _here(), f"The only one is {EXEC_TIME}.")
+        event_steps.capture(self._sim, self._cohort, _event(event), _here())
+
+    def read_profiling_info(self, event: Event) -> tuple[int, int]:
+        """END - START and COMPLETE - START of a captured event that is complete, in true nanoseconds."""
+        event_steps.read(self._sim, self._cohort, _event(event), _here())
+        assert event.command
+        return event.command.end - event.command.start, event.command.complete - event.command.start
+
+    def create_user_event(self) -> Event:
+        return event_steps.create(self._sim, self._cohort, "", _here())[1]
+
+    def set_user_event_status(self, event: Event, status: int = 0) -> None:
+        value = self._value(status, kinds.STATUS, _here())
+        event_steps.set_status(self._sim, self._cohort, _event(event), value, _here())
+
+    def is_valid_event(self, event: Event | None) -> bool:
+        return isinstance(event, Event) and event.valid
+
+    def retain_event(self, event: Event) -> None:
+        event_steps.retain(self._sim, self._cohort, _event(event), _here())
+
+    def release_event(self, event: Event) -> None:
+        event_steps.release(self._sim, self._cohort, _event(event), _here())
+
+    def leak_event(self, event: Event) -> None:
+        """Keep the reference that the group would otherwise release when it ends."""
+        event_steps.leak(self._sim, self._cohort, _event(event), _here())
+
+    def fail(self, status: int) -> None:
+        """The kernel will finish with this negative status."""
+        command = self._cohort.launch
+        command.failure = command.failure or self._value(status, kinds.STATUS, _here())
+
+    def _sleep(self, time: int) -> Steps:
+        if time := self._body.fixed(time):
+            self._cohort.tail = 0
+            yield time
+
+    def _enqueue(
+        self,
+        place: Place,
+        target: Target | None,
+        flags: int,
+        wait_for: Iterable[Event | None],
+        event: bool,
+        args: dict[str, Any] | None,
+        queue: str | None,
+    ) -> Action:
+        calls, group, queues = self._sim.calls, self._cohort, self._sim.scenario.device_queues
+        if queue is not None and queue not in queues:
+            raise InputError(f"unknown device queue '{queue}'", place, suggest(queue, queues))
+        listed = [wait_for] if isinstance(wait_for, Event) else wait_for
+        events = [_event(each, place) for each in listed if each is not None]
+
+        def begin() -> tuple[Steps, Enqueued]:
+            chosen = calls.queue(group, queue, place)
+            call = calls.issue(group, target, flags, events, args, chosen, "" if event else None, self._site, place)
+            return calls.finish(group, (call,)), Enqueued(call.code, call.command.event if call.command else None)
+
+        return self._action(place, begin)
+
+    def _action(self, place: Place, begin: Callable[[], tuple[Steps, Any]]) -> Action:
+        self._check_yielded()
+        self._pending = Action(place, begin)
+        return self._pending
+
+    def _check_yielded(self) -> None:
+        if self._pending:
+            raise InputError(
+                "this call takes time, so it must be yielded", self._pending.place, "Put 'yield' before it."
+            )
+
+    def _value(self, value: Any, kind: Kind[T], place: Place) -> T:
+        if isinstance(value, str):
+            known: dict[tuple[str, int], Expr[Any]] = self._body.texts
+            if (value, id(kind)) not in known:
+                known[value, id(kind)] = expression(Node(value, place), kind, Scope(), self._body.kernel.name)
+            return known[value, id(kind)].get(self._cohort)  # type: ignore[no-any-return]
+        try:
+            return kind.convert(_plain(value))
+        except FAULTS as fault:
+            raise explain(fault, place) from None
+
+
+def run_python(body: Body, cohort: Cohort) -> Steps:
+    function, args = body.kernel.function, cohort.launch.args
+    assert function
+    group = WorkGroup(body, cohort)
+    try:
+        generator = function(group, **args)
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next:
+            raise
+        raise InputError(f"the arguments do not fit the body: {error}", body.kernel.place) from None
+    result: Any = None
+    while isinstance(generator, Generator):
+        try:
+            action = generator.send(result)
+        except StopIteration:
+            break
+        if not isinstance(action, Action):
+            if isinstance(action, int | float | str):
+                raise InputError(f"the body yielded {action!r}", body.kernel.place, "Yield group.compute(time).")
+            result = action  # yielding a call that takes no time does no harm
+            continue
+        group._pending = None
+        steps, result = action.begin()
+        cohort.i += 1
+        yield from steps
+    group._check_yielded()
+
+
+def _here() -> Place:
+    """The line of the user's body that made the call."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename == __file__:
+        frame = frame.f_back
+    return Place(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
+
+
+def _event(event: Any, place: Place | None = None) -> Event:
+    if not isinstance(event, Event):
+        hint = "An enqueue gives an event only with event=True, and only if it succeeds."
+        raise InputError(f"expected an event, but found {event!r}", place or _here(), hint)
+    return event
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _for_steps(value: Any) -> Any:
+    """An argument in the form that a body of steps expects."""
+    events = [value] if isinstance(value, Event) else value
+    return events if isinstance(events, list) and events and isinstance(events[0], Event) else _plain(value)

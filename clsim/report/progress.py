@@ -1,0 +1,39 @@
+"""A line of progress on stderr, which appears only once the work has taken a while."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from clsim.report.text import printable
+
+_PATIENCE, _LOG_INTERVAL = 1.0, 10.0
+
+
+@contextlib.contextmanager
+def progress_line(title: str) -> Iterator[Callable[[str], None]]:
+    """Gives the function to call with each new state. A terminal gets a live line, and a log one now and then."""
+    live = sys.stderr.isatty()
+    began = time.monotonic()
+    due = began + (_PATIENCE if live else _LOG_INTERVAL / 2)
+    status = None
+
+    def update(state: str) -> None:
+        nonlocal due, status
+        if (now := time.monotonic()) < due:
+            return
+        due = now + (0.1 if live else _LOG_INTERVAL)
+        line = printable(f"{title}: {state} ({now - began:.0f} s)")
+        if not live:
+            print(line, file=sys.stderr, flush=True)
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        status = status or stack.enter_context(Console(stderr=True).status(""))
+        status.update(Text(line))
+
+    with contextlib.ExitStack() as stack:
+        yield update

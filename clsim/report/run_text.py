@@ -1,0 +1,141 @@
+"""The summary of a run, for the terminal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from clsim.report.terminal import say, table
+from clsim.report.text import NOTHING, counted, duration, number, percent, size
+from clsim.timeline.summary import Summary
+
+_MOST_CAPTURES = 8
+_LIMITS = {
+    "device_queue_bytes": "device queue",
+    "device_commands": "device commands",
+    "device_events": "device events",
+    "depth": "depth",
+    "running_kernels": "running kernels",
+    "host_commands": "host commands",
+}
+
+
+def print_run(summary: Summary) -> None:
+    say(headline(summary), "bold" if is_sound(summary) else "bold red")
+    print_alarms(summary, stderr=False)
+    for kind in ("kernel", "transfer"):
+        if entries := summary[f"{kind}s"]:
+            say()
+            _print_commands(kind, entries)
+    if summary["arrivals"]:
+        say()
+        _print_arrivals(summary["arrivals"])
+    if captures := summary["captures"]:
+        say()
+        rows = [[f"#{c['command']} {c['kernel']}", *map(number, c["value"])] for c in captures[:_MOST_CAPTURES]]
+        table(["captured", "END-START (ns)", "COMPLETE-START (ns)"], rows)
+        if len(captures) > _MOST_CAPTURES:
+            say(f"  and {len(captures) - _MOST_CAPTURES:,} more, which --json lists")
+    say()
+    table(["limit", "peak", "capacity", "used"], limit_rows(summary))
+    shares = [f"{name.replace('_', ' ')} {percent(v)}" for name, v in summary["utilisation"].items() if v is not None]
+    say()
+    say(f"  utilisation: {', '.join(shares)}")
+    say()
+
+
+def is_sound(summary: Summary) -> bool:
+    return bool(summary["status"] == "complete" and not summary["failed_enqueues"])
+
+
+def headline(summary: Summary) -> str:
+    outcome = {"complete": "complete in", "failed": "FAILED after", "deadlock": "DEADLOCK after"}[summary["status"]]
+    line = f"{summary['scenario']} on {summary['device']}: {outcome} {duration(summary['makespan_ns'])}"
+    if bounds := summary["makespan_ci95_ns"]:
+        line += f" ± {duration((bounds[1] - bounds[0]) / 2)} (mean of {summary['runs']:,} runs, 95% confidence)"
+    if lost := summary["failed_enqueues"]:
+        line += f", with {counted(lost, 'failed enqueue').upper()}"
+    return line
+
+
+def alarms(summary: Summary) -> list[str]:
+    """What has gone wrong, in sentences."""
+    lines = [f"deadlock: {line}" for line in summary["deadlock"]]
+    if failed := summary["failed_commands"]:
+        lines.append(f"failed: {counted(failed, 'command')} finished with a negative status, which --commands lists")
+    for failure in summary["failures"]:
+        limit = f" ({failure['limit']})" if failure["limit"] else ""
+        lines.append(
+            f"lost: {number(failure['calls'])} x '{failure['kernel']}' from '{failure['caller']}', first at "
+            f"{duration(failure['first_ns'])}. {failure['code']}: {failure['reason']}{limit}. At {failure['place']}"
+        )
+    return lines
+
+
+def print_alarms(summary: Summary, stderr: bool = True) -> None:
+    prefix = f"{summary['scenario']}: " if stderr else "  "
+    for line in alarms(summary):
+        say(prefix + line, "red", stderr=stderr)
+    for line in summary["warnings"]:
+        say(f"{prefix}warning: {line}", "yellow", stderr=stderr)
+
+
+def limit_rows(summary: Summary) -> list[list[str]]:
+    rows = []
+    for name, label in _LIMITS.items():
+        peak, capacity, show = (
+            summary["peaks"][name],
+            summary["capacities"][name],
+            size if "bytes" in name else number,
+        )
+        if peak or capacity or name == "depth":
+            used = percent(peak / capacity) if capacity else NOTHING
+            rows.append([label, show(peak), "no limit" if capacity is None else show(capacity), used])
+    return rows
+
+
+def _spread(statistics: dict[str, Any]) -> list[str]:
+    mean = duration(statistics["mean"])
+    if bounds := statistics.get("mean_ci95"):
+        mean += f" ± {duration((bounds[1] - bounds[0]) / 2)}"
+    return [mean, duration(statistics["p50"]), duration(statistics["p99"])]
+
+
+def _print_commands(kind: str, entries: list[Summary]) -> None:
+    lost = any(entry.get("failed_enqueues") for entry in entries)
+    header = [
+        kind,
+        "launches",
+        *["LOST"] * lost,
+        "END-START\nmean",
+        "p50",
+        "p99",
+        "COMPLETE-START\nmean",
+        "p50",
+        "p99",
+    ]
+    rows = [
+        [
+            entry[kind],
+            number(entry["launches"]),
+            *([number(entry["failed_enqueues"])] if lost else []),
+            *_spread(entry["end_minus_start_ns"]),
+            *_spread(entry["complete_minus_start_ns"]),
+        ]
+        for entry in entries
+    ]
+    table(header, rows)
+
+
+def _print_arrivals(streams: list[Summary]) -> None:
+    header = [
+        "arrivals",
+        "requests",
+        "warm-up",
+        "offered\nper s",
+        "served\nper s",
+        "latency\nmean",
+        "p50",
+        "p99",
+    ]
+    counts = ("requests", "warm_up", "offered_per_s", "throughput_per_s")
+    table(header, [[s["name"], *(number(s[key]) for key in counts), *_spread(s["latency_ns"])] for s in streams])

@@ -1,0 +1,69 @@
+"""What `clsim.simulate` gives back."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clsim.model.scenario import Scenario
+from clsim.timeline.commands import Column, Commands
+from clsim.timeline.run import Run
+from clsim.timeline.summary import Summary, mean, summarise, worst_status
+
+
+class Result:
+    """One or more runs of a scenario. Times are in ns. `commands` and `captures` are those of the first run."""
+
+    def __init__(self, scenario: Scenario, seed: int, runs: Sequence[Run]) -> None:
+        self.scenario, self.seed = scenario, seed
+        self._runs = list(runs)
+
+    def __repr__(self) -> str:
+        lost = f", {self.failed_enqueues:,} FAILED ENQUEUES" if self.failed_enqueues else ""
+        return f"<Result of {self.scenario.name!r}: {self.status} in {self.makespan_ns:,} ns{lost}>"
+
+    @property
+    def runs(self) -> list[Result]:
+        """Each run by itself."""
+        return [Result(self.scenario, self.seed, [run]) for run in self._runs]
+
+    @property
+    def status(self) -> str:
+        """`complete`, `failed` or `deadlock`: the worst of the runs."""
+        return worst_status(self._runs)
+
+    @property
+    def makespan_ns(self) -> float:
+        """From the first QUEUED to the last COMPLETE, in true time: the mean of the runs."""
+        return mean([run.makespan_ns for run in self._runs])
+
+    @property
+    def failed_enqueues(self) -> float:
+        """The mean of the runs."""
+        return mean([run.failed_enqueues for run in self._runs])
+
+    @property
+    def commands(self) -> Commands:
+        return self._runs[0].commands
+
+    @property
+    def captures(self) -> Column:
+        """As the capture buffer would hold them: a row of END - START and COMPLETE - START, in command order."""
+        return np.array([capture["value"] for capture in self.summary["captures"]], dtype=np.uint64).reshape(-1, 2)
+
+    @functools.cached_property
+    def summary(self) -> Summary:
+        """What `clsim run --json` prints."""
+        return summarise(self.scenario, self.seed, self._runs)
+
+    def to_pandas(self) -> Any:
+        """`commands` as a DataFrame."""
+        return self.commands.to_pandas()
+
+
+def records(result: Result) -> list[Run]:
+    """The runs as clsim's own studies and reports read them. They are no part of the public interface."""
+    return result._runs

@@ -1,0 +1,141 @@
+"""The figures of one or more runs, as `clsim run --json` prints them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clsim.model.scenario import Scenario
+from clsim.timeline.commands import Column, Commands
+from clsim.timeline.load import summarise_requests
+from clsim.timeline.run import Failure, Run
+from clsim.timeline.statistics import describe, interval, tidy
+
+FORMAT = 1
+_BEST_TO_WORST = ("complete", "failed", "deadlock")
+_VALUES = ("end_minus_start_ns", "complete_minus_start_ns", "complete_minus_queued_ns")
+Summary = dict[str, Any]
+
+
+def worst_status(runs: Sequence[Run]) -> str:
+    return max((run.status for run in runs), key=_BEST_TO_WORST.index)
+
+
+def mean(values: Sequence[float]) -> float:
+    return tidy(values[0] if min(values) == max(values) else sum(values) / len(values))
+
+
+def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
+    """Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's."""
+    first, failures = runs[0], _failures(runs)
+    makespans = [run.makespan_ns for run in runs]
+    fixed, shared = sum(run.fixed_time_ns for run in runs), sum(run.shared_time_ns for run in runs)
+    streams = dict.fromkeys(name for run in runs for name in run.requests)
+    summary = {
+        "format": FORMAT,
+        "scenario": scenario.name,
+        "device": scenario.device.name,
+        "seed": seed,
+        "runs": len(runs),
+        "status": worst_status(runs),
+        "makespan_ns": mean(makespans),
+        "makespan_ci95_ns": interval(makespans),
+        "commands": mean([len(run.commands["id"]) for run in runs]),
+        "failed_commands": mean([int((run.commands["status"] == "failed").sum()) for run in runs]),
+        "failed_enqueues": mean([run.failed_enqueues for run in runs]),
+        "runs_with_failed_enqueues": sum(bool(run.failures) for run in runs),
+        "failures": [failure._asdict() for failure in failures],
+        "peaks": {name: max(run.peaks[name] for run in runs) for name in first.peaks},
+        "capacities": first.capacities,
+        "utilisation": {
+            name: None if share is None else mean([run.utilisation[name] or 0 for run in runs])
+            for name, share in first.utilisation.items()
+        },
+        "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
+        "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
+        "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
+        "kernels": _by_name(runs, "kernel", list(scenario.kernels), failures),
+        "transfers": _by_name(runs, "transfer", [], []),
+        "arrivals": [
+            summarise_requests(name, [run.requests[name] for run in runs if name in run.requests]) for name in streams
+        ],
+        "captures": _captures(first),
+        "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
+        "assumed": scenario.device.assumed_times,
+    }
+    return summary | {"warnings": _warnings(summary, runs)}
+
+
+def _failures(runs: Sequence[Run]) -> list[Failure]:
+    by_kind: dict[Failure, list[Failure]] = {}
+    for run in runs:
+        for failure in run.failures:
+            by_kind.setdefault(failure._replace(calls=0, first_ns=0), []).append(failure)
+    return [
+        kind._replace(calls=tidy(sum(f.calls for f in same) / len(runs)), first_ns=min(f.first_ns for f in same))
+        for kind, same in by_kind.items()
+    ]
+
+
+def rows_by_name(commands: Commands, kind: str = "kernel") -> dict[str, Column]:
+    """The rows of each kernel, or of each transfer."""
+    rows = np.flatnonzero(commands["kind"] == kind)
+    names = commands["kernel"][rows].tolist()
+    numbers = {name: k for k, name in enumerate(dict.fromkeys(names))}
+    if len(numbers) <= 1:
+        return dict.fromkeys(numbers, rows)
+    codes = np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
+    parts = np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    return dict(zip(numbers, parts, strict=True))
+
+
+def _by_name(runs: Sequence[Run], kind: str, declared: list[str], failures: list[Failure]) -> list[Summary]:
+    found = [rows_by_name(run.commands, kind) for run in runs]
+    seen = dict.fromkeys([*(name for rows in found for name in rows), *(failure.kernel for failure in failures)])
+    entries = []
+    for name in [name for name in declared if name in seen] if declared else seen:
+        rows = [of_run.get(name, np.empty(0, np.intp)) for of_run in found]
+        values = [_values(run.commands, own) for run, own in zip(runs, rows, strict=True)]
+        entry: Summary = {kind: name, "launches": mean([len(own) for own in rows])}
+        if kind == "kernel":
+            entry["failed_enqueues"] = tidy(sum(failure.calls for failure in failures if failure.kernel == name))
+        entries.append(entry | {value: describe([own[k] for own in values]) for k, value in enumerate(_VALUES)})
+    return entries
+
+
+def _values(commands: Commands, rows: Column) -> tuple[Column, Column, Column]:
+    rows = rows[commands["end_minus_start_ns"][rows] >= 0]
+    waited = commands["complete_ns"][rows] - commands["queued_ns"][rows]
+    return commands["end_minus_start_ns"][rows], commands["complete_minus_start_ns"][rows], waited
+
+
+def _captures(run: Run) -> list[Summary]:
+    """The values are written only once their command is complete."""
+    rows = run.captured[run.commands["end_minus_start_ns"][run.captured] >= 0]
+    columns = [run.commands[name][rows].tolist() for name in ("id", "kernel", *_VALUES[:2])]
+    return [{"command": k, "kernel": name, "value": list(pair)} for k, name, *pair in zip(*columns, strict=True)]
+
+
+def _warnings(summary: Summary, runs: Sequence[Run]) -> list[str]:
+    warnings = []
+    if lost := summary["failed_enqueues"]:
+        often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
+        warnings.append(
+            f"{lost:,.10g} enqueue(s) failed{often}. Their work, and all that it would have launched, never ran: "
+            "the times leave it out."
+        )
+    for stream in summary["arrivals"]:
+        if not stream["stable"]:
+            warnings.append(
+                f"'{stream['name']}' is not stable: requests arrive faster than they are served, "
+                "so its latencies only grow with the length of the run."
+            )
+    if summary["host_blocked_ns"]:
+        warnings.append("The host was blocked by a full host queue: host_queue.depth binds, not the device queue.")
+    leaks = max((run.leaks for run in runs), key=lambda leaks: sum(leaks.values()))
+    warnings += [f"{count:,} event(s) were never released ({place})." for place, count in leaks.items()]
+    if assumed := summary["assumed"]:
+        warnings.append(f"These numbers of '{summary['device']}' are assumed, not measured: {', '.join(assumed)}.")
+    return warnings
