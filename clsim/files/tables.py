@@ -194,9 +194,7 @@ class Table:
         width, line = len(names), first + 1
         try:
             for row in reader:
-                if (len(row) == width and row[0][:1].isalnum() and row[0] != names[0]) or self._is_data(
-                    row, line
-                ):
+                if (len(row) == width and row[0][:1].isalnum() and row[0] != names[0]) or self._is_data(row, line):
                     self.lines.append(line)
                     yield row
                 line = first + reader.line_num + 1
@@ -271,9 +269,7 @@ def read_column(path: StrPath, name: str) -> list[Cell]:
     if not cells:
         raise InputError(f"the column '{name}' is empty", Place(file, table.header.line))
     if "" in cells:
-        raise InputError(
-            "this cell is empty", table.place(cells.index(""), name), "Fill it or remove its row."
-        )
+        raise InputError("this cell is empty", table.place(cells.index(""), name), "Fill it or remove its row.")
     return cells
 
 

@@ -71,7 +71,8 @@ def read_clinfo(path: StrPath) -> list[DriverLimits]:
     file = os.fspath(path)
     text = tidy(read_text(file))
     found = _json_devices(text, file) if text.lstrip().startswith("{") else _text_devices(text)
-    devices = [_limits(values) for values in found if "name" in values and "compute_units" in values]
+    devices = [_limits(values) for values in found if "name" in values]
+    devices = [device for device in devices if device.compute_units]
     if not devices:
         hint = "Save the whole output of clinfo, clinfo --raw or clinfo --json; --list shows no limits."
         raise InputError("no OpenCL device with its compute units is described here", Place(file), hint)

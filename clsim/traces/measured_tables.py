@@ -66,10 +66,10 @@ def read_dump(content: bytes, file: str) -> Launches:
 def read_csv(text: str, file: str) -> Launches | None:
     """A table with a header that names durations or stamps, or None if there is no such header."""
     for header in candidate_headers(text):
-        if stamps.time_column(header.names, *_END):
-            return _durations(Table(text, header, file))
         if stamps.time_column(header.names, "start") and stamps.time_column(header.names, "end"):
             return _stamps(Table(text, header, file))
+        if stamps.time_column(header.names, *_END):
+            return _durations(Table(text, header, file))
     return None
 
 
@@ -87,9 +87,7 @@ def read_bare_pairs(text: str, file: str) -> Launches | None:
                 continue
             if any(map(_is_number, above.names)):
                 first = above.line  # a row with a fault, not a title
-            elif (
-                all(above.names) and above.names[0][0] != "#" and not all(map(_says_pair, above.names, names))
-            ):
+            elif all(above.names) and above.names[0][0] != "#" and not all(map(_says_pair, above.names, names)):
                 return None
         return _durations(Table(text, Header(names, row.delimiter, first - 1), file))
     return None
@@ -132,13 +130,6 @@ def _counts(table: Table, name: str, default: int) -> list[int]:
     return list(map(int, cells))
 
 
-def _optional_times(table: Table, *stems: str, decimals: int = 0) -> list[int | None]:
-    found = stamps.time_column(table.header.names, *stems)
-    if found is None:
-        return [None] * len(table)
-    return stamps.optional_times(table, found[0], found[1], decimals)
-
-
 def _durations(table: Table) -> Launches:
     has_means = table.find("launches") is not None
     launches = Launches("CSV of means" if has_means else "CSV of captured pairs", [], has_means)
@@ -146,7 +137,7 @@ def _durations(table: Table) -> Launches:
     cells = zip(
         _keys(table),
         _counts(table, "launches", default=1),
-        *(_optional_times(table, *stems, decimals=_PRECISION) for stems in (_END, _COMPLETE, ("whole",))),
+        *(columns.times(table, *stems, decimals=_PRECISION) for stems in (_END, _COMPLETE, ("whole",))),
         strict=True,
     )
     for key, count, end, complete, whole in cells:
@@ -169,16 +160,17 @@ def _stamps(table: Table) -> Launches:
     first: dict[Run, int] = {}
     last: dict[Run, int] = {}
     from_host: Counter[Run] = Counter()
-    has_names, has_parents = table.find(*_KERNEL) is not None, table.find("parent") is not None
+    has_parents = table.find("parent") is not None
     cells = zip(
         _keys(table),
         columns.labels(table, "parent"),
         columns.labels(table, "status"),
-        *(_optional_times(table, stem) for stem in ("queued", "start", "end", "complete")),
+        columns.texts(table, "kind"),
+        *(columns.times(table, stem) for stem in ("queued", "start", "end", "complete")),
         strict=True,
     )
-    for key, parent, status, queued, start, end, complete in cells:
-        run, is_kernel = key[:2], bool(key[2]) or not has_names  # markers and transfers have no name
+    for key, parent, status, kind, queued, start, end, complete in cells:
+        run, is_kernel = key[:2], kind.lower() not in columns.NOT_KERNELS
         fault = _stamp_fault(status, start, end, complete)
         if has_parents and parent in ("", "-1"):
             from_host[run] += 1

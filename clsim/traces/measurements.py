@@ -7,7 +7,7 @@
   `complete_ns`, `parent` and `status`, as `clsim run --commands` writes it;
 - a CSV of captured pairs, a row for each launch, with or without a header and a kernel's name;
 - a raw dump of the capture buffer: little-endian pairs of uint64;
-- any profiler's timeline that `clsim import` reads.
+- the recorder's dump, and any profiler's timeline that `clsim import` reads.
 
 The CSV files may have the columns `scenario`, `run` and `kernel`.
 """
@@ -24,11 +24,11 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.files.output import write_csv
-from clsim.files.tables import tidy
-from clsim.files.text import StrPath, decode, read_bytes
-from clsim.traces import measured_tables, stamps
-from clsim.traces.formats import detect
+from clsim.files.text import StrPath
+from clsim.traces import measured_tables, recording_measurements, stamps
 from clsim.traces.measured_tables import Launches
+from clsim.traces.recording import Recording
+from clsim.traces.sources import read_source
 from clsim.traces.trace import Trace
 
 
@@ -75,26 +75,13 @@ class Measurements:
 
 def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None) -> Measurements:
     """Read any of the formats above, gzipped or not. `columns` is as for `import_trace`."""
-    file = os.fspath(path)
-    content = read_bytes(file)
-    detect.refuse_container(content, file)
-    if measured_tables.is_dump(content):
-        return _summarise(measured_tables.read_dump(content, file), file)
-    text = tidy(decode(content, Place(file)))
-    del content
-    if launches := measured_tables.read_csv(text, file):
-        return _summarise(launches, file)
-    if traces := detect.read_timeline(text, file, columns):
-        return from_traces(traces)
-    detect.refuse_summary(text, file)
-    if launches := measured_tables.read_bare_pairs(text, file):
-        return _summarise(launches, file)
-    raise InputError(
-        "this is neither a table of measurements nor a known timeline",
-        Place(file),
-        "A table needs the column end_minus_start_ns, or start_ns and end_ns, or just two columns of "
-        f"captured values. Timelines are read from {detect.TIMELINES}.",
-    )
+    return from_source(read_source(path, columns, wants_timeline=False), os.fspath(path))
+
+
+def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measurements:
+    if isinstance(source, list):
+        return _from_traces(source)
+    return _summarise(source if isinstance(source, Launches) else recording_measurements.launches(source), file)
 
 
 def write_measurements(path: StrPath, measurements: Measurements) -> None:
@@ -104,14 +91,11 @@ def write_measurements(path: StrPath, measurements: Measurements) -> None:
     write_csv(
         path,
         [*header, "whole_ns"] if spans else header,
-        (
-            [*row[:4], *map(_cell, [*row[4:6], spans.get(row[:2])] if spans else row[4:6])]
-            for row in measurements.rows
-        ),
+        ([*row[:4], *map(_cell, [*row[4:6], spans.get(row[:2])] if spans else row[4:6])] for row in measurements.rows),
     )
 
 
-def from_traces(traces: Sequence[Trace]) -> Measurements:
+def _from_traces(traces: Sequence[Trace]) -> Measurements:
     """The kernels of a timeline. Transfers count only towards the whole."""
     rows: list[Row] = []
     for trace in traces:
@@ -121,9 +105,7 @@ def from_traces(traces: Sequence[Trace]) -> Measurements:
         durations, kernel = (trace.end - trace.start)[kernel >= 0].astype(float), kernel[kernel >= 0]
         counts = np.bincount(kernel)
         means = np.bincount(kernel, durations) / counts
-        deviations = np.sqrt(
-            np.bincount(kernel, (durations - means[kernel]) ** 2) / np.maximum(counts - 1, 1)
-        )
+        deviations = np.sqrt(np.bincount(kernel, (durations - means[kernel]) ** 2) / np.maximum(counts - 1, 1))
         rows += [
             Row(trace.scenario, 0, name, count, mean, None, deviation if count > 1 else None)
             for name, count, mean, deviation in zip(
@@ -148,9 +130,7 @@ def _summarise(launches: Launches, file: str) -> Measurements:
     if not groups:
         detail = f"all were set aside ({stamps.describe(set_aside)})" if set_aside else "it has no rows"
         hint = "Read the values only once the commands are complete, from a queue with profiling enabled."
-        raise InputError(
-            f"this {launches.format} holds no measurement: {detail}", Place(file), hint * bool(set_aside)
-        )
+        raise InputError(f"this {launches.format} holds no measurement: {detail}", Place(file), hint * bool(set_aside))
     rows = [_row(group, faults[key]) for key, group in groups.items()]
     whole = {run: Whole(ns) for run, ns in launches.spans.items()}
     if launches.counts_launches:

@@ -50,6 +50,14 @@ class DeviceFacts(NamedTuple):
     local_memory: int = 0
 
 
+class Blocked(NamedTuple):
+    """A call in which the host may have waited. `is_sure` for one that always waits, such as clFinish."""
+
+    since: int
+    until: int
+    is_sure: bool
+
+
 @dataclass(frozen=True)
 class Trace:
     """The usable commands of one device, by START. Times are ns from the first stamp, or UNKNOWN."""
@@ -68,7 +76,7 @@ class Trace:
     start: Column
     end: Column
     waits: list[tuple[int, int]] | None  # a row and a row that waited for it; None if not recorded
-    blocked: list[tuple[int, int]] | None  # when the host sat in a call that waits; None if not recorded
+    blocked: list[Blocked] | None  # by their end; None if not recorded
     has_clock: bool  # False where only durations were recorded, and START is made up
     set_aside: dict[str, int]
     notes: list[str]
@@ -88,7 +96,7 @@ class Collector:
         self.launches: dict[Hashable, int] = {}  # when the host made its call, where QUEUED is not recorded
         self.parents: dict[Hashable, Hashable] = {}
         self.waits: list[tuple[Hashable, Hashable]] | None = None
-        self.blocked: list[tuple[int, int]] | None = None
+        self.blocked: list[Blocked] | None = None
         self._works: dict[Work, int] = {}
         self._tracks: dict[Track, int] = {}
         self._keys: list[Hashable] = []
@@ -122,9 +130,7 @@ class Collector:
         if idle := int((~np.isin(device, busy)).sum()):
             self.notes.append(f"Transfers on devices that ran no kernel were left out: {idle:,}.")
         return [
-            self._trace(
-                rows, np.flatnonzero(device == each), labels[each], f"device{n}" if len(busy) > 1 else ""
-            )
+            self._trace(rows, np.flatnonzero(device == each), labels[each], f"device{n}" if len(busy) > 1 else "")
             for n, each in enumerate(busy)
         ]
 
@@ -142,6 +148,11 @@ class Collector:
             parent[:] = [row_of.get(self.parents.get(key), UNKNOWN) for key in keys]
             parent[parent >= np.arange(len(parent))] = UNKNOWN  # no child starts before its parent
         waits = [(row_of[a], row_of[b]) for a, b in self.waits or () if a in row_of and b in row_of]
+        blocked = [
+            Blocked(since - origin, until - origin, is_sure)
+            for since, until, is_sure in sorted(self.blocked or (), key=lambda call: call.until)
+            if not stamps.fault(since, until)
+        ]
         return Trace(
             file=self.file,
             format=self.format,
@@ -157,9 +168,7 @@ class Collector:
             start=start - origin,
             end=end - origin,
             waits=None if self.waits is None else waits,
-            blocked=None
-            if self.blocked is None
-            else sorted((a - origin, b - origin) for a, b in self.blocked),
+            blocked=None if self.blocked is None else blocked,
             has_clock=self.has_clock,
             set_aside=dict(self.set_aside),
             notes=self.notes,
@@ -210,12 +219,11 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
 def _stem(name: str) -> str:
     text = name.replace("(anonymous namespace)", "").replace("<unnamed>", "")
     head = re.split(r"[<(]", text.removeprefix("void "), maxsplit=1)[0].rpartition("::")[2]
-    return "_".join(re.findall(r"\w+", head or text))[:_LONGEST_NAME] or "kernel"
+    stem = "_".join(re.findall(r"\w+", head or text))[:_LONGEST_NAME] or "kernel"
+    return f"kernel_{stem}" if stem[0].isdigit() else stem  # a table would read it as a number
 
 
-def kernel_work(
-    name: str, items: Iterable[int | None], group: Iterable[int | None], local_memory: int = 0
-) -> Work:
+def kernel_work(name: str, items: Iterable[int | None], group: Iterable[int | None], local_memory: int = 0) -> Work:
     """A kernel of `items` work-items in groups of `group`. A size with a zero or a gap is unknown."""
     global_size, local_size = _size(items), _size(group)
     if not global_size or len(local_size) > len(global_size):
@@ -226,9 +234,7 @@ def kernel_work(
     return Work(name, True, global_size, local_size, local_memory if 0 < local_memory < 2**32 else 0)
 
 
-def grid_work(
-    name: str, grid: Iterable[int | None], block: Iterable[int | None], local_memory: int = 0
-) -> Work:
+def grid_work(name: str, grid: Iterable[int | None], block: Iterable[int | None], local_memory: int = 0) -> Work:
     """A kernel whose size is given in work-groups, as CUDA and Level Zero give it."""
     local_size = _size(block)
     items = [groups * each for groups, each in zip(_size(grid), local_size, strict=False)]

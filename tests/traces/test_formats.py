@@ -95,7 +95,7 @@ def test_dependencies(name):
 
 @pytest.mark.parametrize("name", ["intercept.json", "codexl.atp", "kineto.json"])
 def test_host_calls_that_wait(name):
-    assert (6000, 68000) in read(sample(name)).blocked
+    assert (6000, 68000, True) in read(sample(name)).blocked
 
 
 @pytest.mark.parametrize(("name", "size"), [("nvprof.csv", 512), ("nsys.csv", 1000), ("rocprofv3.csv", 512)])
@@ -158,9 +158,7 @@ class TestPtiGpu:
         assert len(read(sample("cl_tracer.json") + call).start) == 4
 
     def test_level_zero_counts_groups(self):
-        text = sample(
-            "cl_tracer.log", "(queued)", "(append)", "Device Timeline (q", "<PID:7> Device Timeline (q"
-        )
+        text = sample("cl_tracer.log", "(queued)", "(append)", "Device Timeline (q", "<PID:7> Device Timeline (q")
         assert read(text).works[1].global_size == (4096, 64)
 
     def test_a_device_is_the_same_with_and_without_0x(self):
@@ -193,9 +191,7 @@ class TestNvidia:
         assert "12 records have invalid timestamps" in trace.notes[0]
         assert len(trace.start) == 4
 
-    @pytest.mark.parametrize(
-        ("heading", "columns"), [("Parent ID", None), ("Mother", {"Parent ID": "mother"})]
-    )
+    @pytest.mark.parametrize(("heading", "columns"), [("Parent ID", None), ("Mother", {"Parent ID": "mother"})])
     def test_children(self, heading, columns):
         text = (
             f'"Start","Duration","Grid X","Grid Y","Grid Z","Stream","ID","{heading}","Name"\ns,ns,,,,,,,\n'

@@ -7,16 +7,14 @@ from collections.abc import Iterator
 
 from clsim.files.tables import lines
 from clsim.traces.formats.logs import STAMP, UNREADABLE
-from clsim.traces.trace import Collector, DeviceFacts, Track, Work, kernel_work
+from clsim.traces.trace import Blocked, Collector, DeviceFacts, Track, Work, kernel_work
 
 _CALL = re.compile(rf"\d+\s+(\w+)\s+{STAMP}\s+{STAMP}\s*(.*)", re.ASCII)
 _COMMAND = re.compile(
     rf"\d+\s+CL_COMMAND_(\w+)\s+{STAMP}\s+\d+\s+{STAMP}\s+{STAMP}\s+(\d+)\s+\w+\s+\d+\s+\w+\s+(.*)", re.ASCII
 )
 # A long device name touches the field after it, so the rest of a line is read from the right.
-_KERNEL = re.compile(
-    r"(.*?)(?:0x[0-9a-f]+|[0-9a-f]{16}|[0-9a-f]{8})\s+(\S+)\s+\{([^{}]*)\}\s*\{([^{}]*)\}", re.I
-)
+_KERNEL = re.compile(r"(.*?)(?:0x[0-9a-f]+|[0-9a-f]{16}|[0-9a-f]{8})\s+(\S+)\s+\{([^{}]*)\}\s*\{([^{}]*)\}", re.I)
 _HANDLE = re.compile(r"(?:0x)?[0-9a-f]{6,}", re.IGNORECASE)
 _WAITING = ("clFinish", "clWaitForEvents", "clEnqueueRead", "clEnqueueWrite", "clEnqueueMap")
 _DEVICE_COLUMNS = 30
@@ -36,7 +34,7 @@ def read(text: str, collector: Collector) -> None:
             continue
         began[key] = int(call[2])
         if call[1].startswith(_WAITING):
-            collector.blocked.append((int(call[2]), int(call[3])))
+            collector.blocked.append(Blocked(int(call[2]), int(call[3]), "Enqueue" not in call[1]))
         if command:
             commands[key] = command.groups()
 
@@ -72,9 +70,7 @@ def _read_wait_lists(text: str, began: dict[Call, int], collector: Collector) ->
         if "clEnqueueMap" in name:
             arguments.pop()  # the error code
         if "clEnqueue" in name and len(arguments) >= 4:
-            collector.waits += [
-                (makers[each], key) for each in _HANDLE.findall(arguments[-2]) if each in makers
-            ]
+            collector.waits += [(makers[each], key) for each in _HANDLE.findall(arguments[-2]) if each in makers]
             makers.update(dict.fromkeys(_HANDLE.findall(arguments[-1]), key))
 
 

@@ -32,6 +32,4 @@ def read(text: str, collector: Collector) -> None:
     torch.finish(events.properties)
     if events.was_cut:
         collector.set_aside[UNREADABLE] += 1
-        collector.notes.append(
-            "The file ends in the middle of an event, as after a crash; the rest was read."
-        )
+        collector.notes.append("The file ends in the middle of an event, as after a crash; the rest was read.")

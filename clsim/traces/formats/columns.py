@@ -9,6 +9,9 @@ from clsim.errors import InputError
 from clsim.files.tables import Table
 from clsim.traces import stamps
 
+#: In the `kind` column of a CSV of stamps.
+NOT_KERNELS = ("transfer", "marker", "barrier")
+
 
 def texts(table: Table, *spellings: str) -> Iterable[str]:
     """The first of these columns that the table has, or else empty cells. Equal cells share their memory."""
@@ -39,9 +42,13 @@ def labels(table: Table, *spellings: str) -> Iterable[str]:
 def integers(table: Table, *spellings: str, power: int = 0) -> Iterable[int | None]:
     """The first of these columns that the table has, with None for what is missing."""
     name = table.find(*spellings)
-    return (
-        itertools.repeat(None, len(table)) if name is None else stamps.optional_integers(table, name, power)
-    )
+    return itertools.repeat(None, len(table)) if name is None else stamps.optional_integers(table, name, power)
+
+
+def times(table: Table, *stems: str, decimals: int = 0) -> list[int | None]:
+    """The first column named as one of `stems` with any unit, in ns times 10**decimals, or else Nones."""
+    found = stamps.time_column(table.header.names, *stems)
+    return [None] * len(table) if found is None else stamps.optional_times(table, *found, decimals)
 
 
 def sizes(table: Table, *stems: str) -> Iterator[tuple[int | None, ...]]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from clsim.errors import InputError, Place, suggest
 from clsim.files.tables import Header, candidate_headers, fold
-from clsim.traces.formats import atp, chrome, intel_logs, json_events, nvidia, pocl, rocprof
+from clsim.traces.formats import atp, chrome, event_table, intel_logs, json_events, nvidia, pocl, rocprof
 from clsim.traces.trace import Collector, Trace
 
 TIMELINES = (
@@ -19,6 +19,7 @@ _TABLES = (
     (rocprof.is_header, rocprof.read),
     (nvidia.is_nvprof_header, nvidia.read_nvprof),
     (nvidia.is_nsys_header, nvidia.read_nsys),
+    (event_table.is_header, event_table.read),
 )
 _LOGS = (
     (re.compile(r"Device Timeline for "), intel_logs.read_intercept_timeline),
@@ -110,14 +111,10 @@ def refuse_summary(text: str, file: str) -> None:
 
 def _renamed(header: Header, columns: Mapping[str, str]) -> Header:
     wanted = {fold(actual): expected for expected, actual in columns.items()}
-    return (
-        header._replace(names=[wanted.get(fold(name), name) for name in header.names]) if wanted else header
-    )
+    return header._replace(names=[wanted.get(fold(name), name) for name in header.names]) if wanted else header
 
 
 def _check_found(header: Header, columns: Mapping[str, str], file: str) -> None:
     for actual in columns.values():
         if fold(actual) not in map(fold, header.names):
-            raise InputError(
-                f"there is no column '{actual}'", Place(file, header.line), suggest(actual, header.names)
-            )
+            raise InputError(f"there is no column '{actual}'", Place(file, header.line), suggest(actual, header.names))

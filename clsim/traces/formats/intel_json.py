@@ -7,15 +7,13 @@ from collections.abc import Hashable
 
 from clsim.traces.formats.intel_names import intel_work
 from clsim.traces.formats.json_events import Decimals, Event, interval, label, nanoseconds
-from clsim.traces.trace import Collector, DeviceFacts, Track
+from clsim.traces.trace import Blocked, Collector, DeviceFacts, Track
 
 _STAGES = (" (Queued)", " (Appended)", " (Submitted)", " (Execution)", " (Executed)")
 _QUEUE = re.compile(r"(IOQ|OOQ) [^\s.]+(\S*) +(.*?)(?: \(CL_DEVICE_TYPE\w*[^()]*\))?")
 _HOST_CALL = re.compile(r"(cl|ze)[A-Z]")
 _LAUNCHING = ("clEnqueue", "zeCommandListAppend")
-_WAITING = re.compile(
-    r"cl(Finish|WaitForEvents|Enqueue(Read|Write|Map|SVMMap|SVMMemcpy|Memcpy))|ze\w+Synchronize"
-)
+_WAITING = re.compile(r"cl(Finish|WaitForEvents|Enqueue(Read|Write|Map|SVMMap|SVMMemcpy|Memcpy))|ze\w+Synchronize")
 
 
 class IntelEvents:
@@ -26,7 +24,7 @@ class IntelEvents:
         self._queues: dict[tuple[str, str], Track] = {}
         self._queued: dict[Hashable, int] = {}
         self._host_calls: dict[Hashable, int] = {}
-        self._blocked: list[tuple[int, int]] = []
+        self._blocked: list[Blocked] = []
         self._format = ""
 
     def add_metadata(self, event: Event) -> None:
@@ -73,15 +71,13 @@ class IntelEvents:
         collector.launches.pop(None, None)
         collector.blocked = self._blocked or None
         if self._format.startswith("cl_tracer"):
-            collector.notes.append(
-                "cl_tracer cuts its JSON times to whole microseconds; its text log is exact."
-            )
+            collector.notes.append("cl_tracer cuts its JSON times to whole microseconds; its text log is exact.")
 
     def _add_host_call(self, event: Event, name: str, key: Hashable) -> None:
         if name.startswith(_LAUNCHING):
             self._host_calls.setdefault(key, nanoseconds(event["ts"]))
         if _WAITING.match(name):
-            self._blocked.append(interval(event))
+            self._blocked.append(Blocked(*interval(event), "Enqueue" not in name))
 
     def _track(self, process: str, queue: str) -> Track:
         if (process, queue) not in self._queues:

@@ -29,9 +29,7 @@ def intel_work(name: str, counts_groups: bool | None = False) -> Work:
         return make(name[: verbose.start()], size, group)
     if tags := _TAGS.search(name):
         sizes = {tag: _numbers(size) for tag, size in re.findall(r" (GWS|S?LWS)\[([^][]*)\]", name)}
-        return kernel_work(
-            name[: tags.start()], sizes.get("GWS", ()), sizes.get("LWS") or sizes.get("SLWS", ())
-        )
+        return kernel_work(name[: tags.start()], sizes.get("GWS", ()), sizes.get("LWS") or sizes.get("SLWS", ()))
     return Work(name)
 
 

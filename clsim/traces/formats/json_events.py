@@ -69,9 +69,7 @@ class Events:
         except json.JSONDecodeError as error:
             rest = text[error.pos :].strip()
             if "\n" in rest or '"ph"' in rest[1:] or error.msg == "Extra data":
-                raise InputError(
-                    f"the JSON is damaged: {error.msg}", Place(self._file, error.lineno)
-                ) from None
+                raise InputError(f"the JSON is damaged: {error.msg}", Place(self._file, error.lineno)) from None
             self.was_cut = True
         except (RecursionError, ValueError):
             raise InputError("the JSON is nested too deeply or has too long a number", self.place()) from None

@@ -12,7 +12,7 @@ from typing import Any
 
 from clsim.traces.formats.json_events import Event, interval, label, nanoseconds
 from clsim.traces.stamps import whole
-from clsim.traces.trace import Collector, DeviceFacts, Track, Work, grid_work
+from clsim.traces.trace import Blocked, Collector, DeviceFacts, Track, Work, grid_work
 
 _KERNELS = ("kernel", "Kernel")
 _TRANSFERS = ("gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
@@ -30,7 +30,7 @@ class KinetoEvents:
         self._collector = collector
         self._work = functools.cache(grid_work)
         self._launches: dict[Hashable, int] = {}
-        self._blocked: list[tuple[int, int]] = []
+        self._blocked: list[Blocked] = []
         self._streams: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
         self._stream_waits: list[tuple[str, str, int, str, int]] = []
 
@@ -41,16 +41,14 @@ class KinetoEvents:
         if category in _HOST_CALLS:
             self._launches.setdefault(number, nanoseconds(event["ts"]))
             if _WAITING.search(name):
-                self._blocked.append(interval(event))
+                self._blocked.append(Blocked(*interval(event), "Synchronize" in name))
             return
         device = label(arguments.get("device", event.get("pid")))
         stream = label(arguments.get("stream", event.get("tid"))).removeprefix("stream ")
         if category == "cuda_sync":
             if "wait_on_stream" in arguments and number is not None:
                 recorded = whole(arguments.get("wait_on_cuda_event_record_corr_id", -1))
-                self._stream_waits.append(
-                    (device, label(arguments["wait_on_stream"]), recorded, stream, number)
-                )
+                self._stream_waits.append((device, label(arguments["wait_on_stream"]), recorded, stream, number))
             return
         if category in _KERNELS:
             grid, block = (tuple(map(whole, arguments.get(key) or ())) for key in ("grid", "block"))
@@ -85,13 +83,10 @@ class KinetoEvents:
 
 
 def _facts(device: dict[str, Any]) -> DeviceFacts:
-    numbers = {
-        key.lower(): whole(value) for key, value in device.items() if re.fullmatch("[0-9]{1,9}", label(value))
-    }
+    numbers = {key.lower(): whole(value) for key, value in device.items() if re.fullmatch("[0-9]{1,9}", label(value))}
     return DeviceFacts(
         name=str(device.get("name") or "").strip(),
         compute_units=numbers.get("numsms") or numbers.get("multiprocessorcount", 0),
         work_items=numbers.get("maxthreadspermultiprocessor", 0),
-        local_memory=numbers.get("sharedmempermultiprocessor")
-        or numbers.get("maxsharedmemorypermultiprocessor", 0),
+        local_memory=numbers.get("sharedmempermultiprocessor") or numbers.get("maxsharedmemorypermultiprocessor", 0),
     )

@@ -29,9 +29,7 @@ def is_nsys_header(keys: set[str]) -> bool:
 
 def read_nvprof(text: str, header: Header, collector: Collector) -> None:
     collector.format = "nvprof trace"
-    collector.notes += [
-        f"The trace is partial. nvprof said: {line[:300]}" for line in _WARNING.findall(text)[:5]
-    ]
+    collector.notes += [f"The trace is partial. nvprof said: {line[:300]}" for line in _WARNING.findall(text)[:5]]
     table = Table(text, header, collector.file, noise=("==",))
     if len(table) and not {table.unit("Start"), table.unit("Duration")} <= stamps.UNITS.keys():
         raise InputError(
@@ -40,9 +38,7 @@ def read_nvprof(text: str, header: Header, collector: Collector) -> None:
             "Use the file as nvprof wrote it.",
         )
     memory = [
-        (name, _NVPROF_BYTES.get(table.unit(name), 1))
-        for name in ("Static SMem", "Dynamic SMem")
-        if table.find(name)
+        (name, _NVPROF_BYTES.get(table.unit(name), 1)) for name in ("Static SMem", "Dynamic SMem") if table.find(name)
     ]
     ids = list(columns.labels(table, "ID", "Kernel ID", "Grid ID"))
     parents = columns.labels(table, "Parent ID", "Parent", "Parent Kernel ID", "Parent Grid ID")

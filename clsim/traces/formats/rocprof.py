@@ -49,9 +49,7 @@ def read(text: str, header: Header, collector: Collector) -> None:
         collector.add(work, track, began, ended, dispatched or None)
 
 
-def _work(
-    name: str, items: tuple[int | None, ...], group: tuple[int | None, ...], memory: int | None
-) -> Work:
+def _work(name: str, items: tuple[int | None, ...], group: tuple[int | None, ...], memory: int | None) -> Work:
     name = _SUFFIX.sub("", name)
     if name.startswith("__amd_rocclr_"):  # the runtime's own copies and fills
         return Work(name, is_kernel=False)

@@ -1,0 +1,1 @@
+"""From a profiler's timeline to a scenario that holds its causes."""

@@ -1,0 +1,44 @@
+"""Telling what kind of file a user gave, from its content alone, and handing it to its reader."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+
+from clsim.errors import InputError, Place
+from clsim.files.tables import tidy
+from clsim.files.text import StrPath, decode, read_bytes
+from clsim.traces import measured_tables
+from clsim.traces.formats import detect
+from clsim.traces.measured_tables import Launches
+from clsim.traces.recording import Recording, is_recording, parse_recording
+from clsim.traces.trace import Trace
+
+
+def read_source(
+    path: StrPath, columns: Mapping[str, str] | None, wants_timeline: bool
+) -> Recording | list[Trace] | Launches:
+    """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give."""
+    file = os.fspath(path)
+    content = read_bytes(file)
+    detect.refuse_container(content, file)
+    if is_recording(content):
+        return parse_recording(content, file)
+    if measured_tables.is_dump(content):
+        return measured_tables.read_dump(content, file)
+    text = decode(content, Place(file))
+    del content  # a large trace should be in memory only once
+    text = tidy(text)
+    if not wants_timeline and (launches := measured_tables.read_csv(text, file)):
+        return launches
+    if traces := detect.read_timeline(text, file, columns):
+        return traces
+    detect.refuse_summary(text, file)
+    if launches := measured_tables.read_csv(text, file) or measured_tables.read_bare_pairs(text, file):
+        return launches
+    raise InputError(
+        "this is neither a table of measurements nor a known timeline",
+        Place(file),
+        "A table needs the column end_minus_start_ns, or start_ns and end_ns, or just two columns of "
+        f"captured values. Timelines are read from clsim's recorder, {detect.TIMELINES}.",
+    )
