@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from clsim.studies.simulate import simulate as simulate
     from clsim.timeline.commands import Commands as Commands
     from clsim.timeline.result import Result as Result
+    from clsim.traces.importing.importer import import_trace as import_trace
 
 __version__ = "0.1.0"
 
@@ -28,6 +29,7 @@ _MODULES = {
     "Result": "timeline.result",
     "Scenario": "model.scenario",
     "WorkGroup": "engine.python_bodies",
+    "import_trace": "traces.importing.importer",
     "load": "model.loading",
     "load_all": "model.loading",
     "load_device": "model.catalog",
