@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from clsim.engine.python_bodies import WorkGroup as WorkGroup
     from clsim.errors import InputError as InputError
+    from clsim.hardware.recorder import Recorder as Recorder
+    from clsim.hardware.runtime import opencl as opencl
     from clsim.model.catalog import load_device as load_device
     from clsim.model.device import Device as Device
     from clsim.model.loading import load as load
@@ -26,6 +28,7 @@ _MODULES = {
     "Commands": "timeline.commands",
     "Device": "model.device",
     "InputError": "errors",
+    "Recorder": "hardware.recorder",
     "Result": "timeline.result",
     "Scenario": "model.scenario",
     "WorkGroup": "engine.python_bodies",
@@ -33,6 +36,7 @@ _MODULES = {
     "load": "model.loading",
     "load_all": "model.loading",
     "load_device": "model.catalog",
+    "opencl": "hardware.runtime",
     "simulate": "studies.simulate",
 }
 
