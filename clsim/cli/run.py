@@ -21,25 +21,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_json_option(parser)
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if an enqueue fails")
     parser.add_argument("--commands", metavar="OUT.csv", help="write a row for each command of the first run")
+    parser.add_argument("--trace", metavar="OUT.json", help="write the first run's timeline for ui.perfetto.dev")
+    parser.add_argument("--html", metavar="OUT.html", help="write a report that opens in a browser")
 
 
 def main(arguments: argparse.Namespace) -> int:
     scenarios = options.scenarios(arguments)
-    check_outputs([arguments.commands], [file for scenario in scenarios for file in scenario.files])
+    outputs = [arguments.commands, arguments.trace, arguments.html]
+    check_outputs(outputs, [file for scenario in scenarios for file in scenario.files])
+    if detail := bool(arguments.trace or arguments.html):
+        options.only(scenarios, "--trace" if arguments.trace else "--html")
     results, status = [], DONE
     for scenario in scenarios:
         with progress_line(scenario.name) as progress:
-            result = simulate(scenario, seed=arguments.seed, runs=arguments.runs, progress=progress)
+            result = simulate(scenario, seed=arguments.seed, runs=arguments.runs, detail=detail, progress=progress)
         _show(result, arguments.json)
-        if arguments.commands:
+        if any(outputs):
             results.append(result)
         if result.status != "complete" or (arguments.strict and result.failed_enqueues):
             status = BAD_ANSWER
+    _write(arguments, results)
+    return status
+
+
+def _write(arguments: argparse.Namespace, results: list[Result]) -> None:
     if arguments.commands:
         from clsim.report.commands_csv import write_commands
 
         write_commands(arguments.commands, results)
-    return status
+    if arguments.trace:
+        from clsim.report.perfetto import write_trace
+
+        write_trace(arguments.trace, results[0])
+    if arguments.html:
+        from clsim.report.html import write_html
+
+        write_html(arguments.html, results[0])
 
 
 def _show(result: Result, as_json: bool) -> None:
