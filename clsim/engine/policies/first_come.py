@@ -24,12 +24,18 @@ class FirstCome(Policy):
     def add(self, kernels: list[Command]) -> None:
         self.line.extend(kernels)
 
+    def give_way(self) -> bool:
+        """The head may not start. Put a kernel before it that has started already, if one is waiting."""
+        return False
+
     def place(self, now: int) -> Shape | str:
         line, dispatcher, take = self.line, self.dispatcher, self.occupancy.take
         while line:
             command = line[0]
             first = command.placed
             if not first and (refusal := dispatcher.refusal(now)):
+                if self.give_way():
+                    continue
                 return refusal
             shape, stop = dispatcher.shape_at(command, first)
             units = take(shape, stop - first)
@@ -50,5 +56,20 @@ class FirstCome(Policy):
 class NewestFirst(FirstCome):
     """The newest kernel goes to the head, so a tree is walked depth first."""
 
+    def __init__(self, sim: Simulation, dispatcher: Dispatcher) -> None:
+        super().__init__(sim, dispatcher)
+        self.overtaken: list[Command] = []
+
     def add(self, kernels: list[Command]) -> None:
+        if kernels and self.line and self.line[0].placed:
+            self.overtaken.append(self.line[0])
         self.line.extendleft(kernels)
+
+    def give_way(self) -> bool:
+        while self.overtaken:
+            command = self.overtaken.pop()
+            if command.placed < command.range.groups:
+                self.line.remove(command)
+                self.line.appendleft(command)
+                return True
+        return False

@@ -1,0 +1,106 @@
+"""Random programs and devices for property tests, in a plain form that `as_scenario` turns into a scenario."""
+
+from hypothesis import strategies as st
+
+# Few and small values, so that things often happen at the same instant.
+TIMES = st.sampled_from([0, 0, 1, 2, 3, 5, 10, 20])
+LATENCIES = ("enqueue", "launch", "dependency", "completion", "work_group", "work_group_release", "end")
+COMPUTE = st.fixed_dictionaries({"times": st.lists(TIMES | st.integers(1, 40), min_size=1, max_size=5)})
+
+
+@st.composite
+def devices(draw):
+    return {
+        "compute_units": draw(st.integers(1, 4)),
+        "per_compute_unit": {
+            "work_groups": draw(st.integers(1, 4)),
+            "work_items": draw(st.sampled_from([4, 6, 9, 100])),
+            "local_memory": draw(st.sampled_from([3, 5, 100])),
+        },
+        "device_queue": draw(st.just({}) | st.fixed_dictionaries({"size": st.integers(0, 12)})),
+        "latency": {name: draw(TIMES) for name in LATENCIES},
+        "enqueue_calls": {"serial": draw(st.booleans())},
+        "dispatch": {
+            "policy": draw(st.sampled_from(["first_come", "newest_first"])),
+            "running_kernels": draw(st.sampled_from([1000, 1, 2])),
+            "launch_interval": draw(st.sampled_from([0, 0, 3])),
+            "group_interval": draw(st.sampled_from([0, 0, 1, 4])),
+        },
+    }
+
+
+@st.composite
+def launches(draw, kernel, most_items):
+    if draw(st.booleans()):
+        return {
+            "kernel": kernel,
+            "global_size": [draw(st.integers(1, most_items))],
+            "local_size": [draw(st.integers(1, 4))],
+        }
+    side = st.integers(1, round(most_items**0.5))
+    return {"kernel": kernel, "global_size": [draw(side), draw(side)], "local_size": [2, draw(st.integers(1, 2))]}
+
+
+@st.composite
+def enqueues(draw, kernel, most_items, callers):
+    return draw(launches(kernel, most_items)) | {
+        "per": draw(st.sampled_from(callers)),
+        "count": draw(st.integers(1, 2)),
+        "flags": draw(st.sampled_from(["no_wait", "wait_kernel", "wait_work_group"])),
+        "chain": draw(st.booleans()),
+        "after_earlier": draw(st.booleans()),
+    }
+
+
+@st.composite
+def programs(draw):
+    """`top` enqueues `middle`, which enqueues `leaf`. `wide` has many groups, of which only the first enqueues."""
+    callers = ["kernel", "work_group", "work_item"]
+    steps = {
+        "top": COMPUTE | enqueues("middle", 4, callers) | enqueues("wide", 90, ["kernel"]),
+        "middle": COMPUTE | enqueues("leaf", 6, callers[:2]),
+        "wide": COMPUTE | COMPUTE | enqueues("leaf", 30, ["kernel"]),
+        "leaf": COMPUTE,
+    }
+    kernels = {
+        name: {"local_memory": draw(st.integers(0, 3)), "body": draw(st.lists(step, min_size=1, max_size=3))}
+        for name, step in steps.items()
+    }
+    calls = draw(st.lists(launches("top", 5) | launches("wide", 200) | launches("leaf", 200), min_size=1, max_size=4))
+    host = [call | {"queue": draw(st.sampled_from("ab")), "wait": draw(TIMES | st.integers(0, 300))} for call in calls]
+    return {"device": draw(devices()), "kernels": kernels, "host": host}
+
+
+def as_scenario(program):
+    device = program["device"]
+    in_ns = {name: f"{device['dispatch'][name]}ns" for name in ("launch_interval", "group_interval")}
+    return {
+        "device": device
+        | {
+            "latency": {name: f"{time}ns" for name, time in device["latency"].items()},
+            "dispatch": device["dispatch"] | in_ns,
+            "device_queue": device["device_queue"] | {"command_size": 1},
+        },
+        "kernels": {name: kernel | {"body": _body(kernel["body"])} for name, kernel in program["kernels"].items()},
+        "queues": ["a", "b"],
+        "host": [step for call in program["host"] for step in ({"wait": f"{call['wait']}ns"}, _enqueue(call))],
+    }
+
+
+def _enqueue(call):
+    keys = ("global_size", "local_size", "queue", "per", "count", "flags", "chain")
+    return {"enqueue_kernel": call["kernel"]} | {key: call[key] for key in keys if key in call}
+
+
+def _body(steps):
+    body, names = [], []
+    for step in steps:
+        if "times" in step:
+            times = step["times"]
+            body.append({"compute": f"{times}[group_id % {len(times)}] * 1ns" if times[1:] else f"{times[0]}ns"})
+            continue
+        body.append(_enqueue(step) | {"wait_for": list(names) if step["after_earlier"] else []})
+        if step["per"] != "work_item":
+            names.append(f"e{len(names)}")
+            body[-1]["event"] = names[-1]
+    return body
