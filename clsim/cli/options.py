@@ -37,6 +37,13 @@ def add_runs_option(parser: argparse.ArgumentParser, default: int | None = 1) ->
     parser.add_argument("--runs", type=positive, default=default, metavar="N", help="repeat with other draws")
 
 
+def add_jobs_option(parser: argparse.ArgumentParser, *, cluster: bool = False) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one for each core)")
+    if cluster:
+        group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
 

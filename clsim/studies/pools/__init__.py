@@ -1,0 +1,1 @@
+"""Where `Workers` runs its tasks: in processes of this machine, or on a Dask cluster."""
