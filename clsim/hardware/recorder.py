@@ -146,9 +146,7 @@ class Recorder:
         tables = list(map(self._read, layout.TABLES.values(), header["count"].tolist(), self._offsets))
         for row, event in enumerate(self._events):
             stamps = event.profile
-            tables[0]["captured"][row] = [
-                (end - stamps.start) % 2**64 for end in (stamps.end, stamps.complete)
-            ]
+            tables[0]["captured"][row] = [(end - stamps.start) % 2**64 for end in (stamps.end, stamps.complete)]
         return b"".join(part.tobytes() for part in (header, *tables))
 
 

@@ -168,14 +168,10 @@ def default_device_queue(context: Any, size: int | None = None) -> Any:
     handle = context.devices[0]
     require_device_enqueue(handle)
     bits = cl.command_queue_properties
-    kind = (
-        bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE | bits.PROFILING_ENABLE
-    )
+    kind = bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE | bits.PROFILING_ENABLE
     size = handle.queue_on_device_max_size if size is None else size
     try:
-        return cl.CommandQueue(
-            context, handle, [cl.queue_properties.PROPERTIES, kind, cl.queue_properties.SIZE, size]
-        )
+        return cl.CommandQueue(context, handle, [cl.queue_properties.PROPERTIES, kind, cl.queue_properties.SIZE, size])
     except cl.Error as error:
         hint = f"The device allows up to {handle.queue_on_device_max_size:,} bytes."
         raise InputError(f"cannot create a device queue of {size:,} bytes: {error}", hint=hint) from None

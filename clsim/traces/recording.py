@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,7 +86,6 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     _refuse(~is_host & (launches["group"] >= counts[parent]), "comes from a group that never ran", place)
     _refuse(launches["flags"] >= len(layout.FLAGS), "has unknown flags", place)
     _refuse(ran & (launches["result"] != 0), "ran although its enqueue failed", place)
-    _refuse((ran | ~is_host) & (launches["kernel"] == b""), "has no kernel name", place)
 
     first_group = np.cumsum(counts) - counts
     if hz:
@@ -109,7 +110,7 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
         device=header["device"].decode(errors="replace"),
         compute_units=int(header["compute_units"]),
         has_clock=bool(hz),
-        kernel=[name.decode(errors="replace") for name in launches["kernel"][kept].tolist()],
+        kernel=list(map(_name, launches["kernel"][kept].tolist())),
         parent=column(np.array(renumbered)[parent]),
         wait_lists=[tuple(renumbered[k] for k in wait_lists.get(row, ())) for row in rows[kept].tolist()],
         called=column(called),
@@ -144,6 +145,13 @@ def _tables(content: bytes, place: Place) -> tuple[np.void, list[Table]]:
     return header, [np.frombuffer(content, dtype, count, start) for dtype, count, start in tables]
 
 
+@functools.lru_cache(maxsize=1024)
+def _name(text: bytes) -> str:
+    """A block need not be a call, so its text need not start with a name."""
+    found = re.match(r"[^\W\d]\w*", text.decode(errors="replace"))
+    return found[0] if found else "block"
+
+
 def _refuse(wrong: NDArray[np.bool_], what: str, place: Place, table: str = "launch") -> None:
     if wrong.any():
         raise InputError(f"the recording is damaged: {table} {wrong.argmax()} {what}", place, _DUMP_LATER)
@@ -175,7 +183,7 @@ def _times(
     if (records != 1).any():
         at = (records != 1).argmax()
         launch = np.searchsorted(first_group, at, side="right") - 1
-        name = launches["kernel"][launch].decode(errors="replace")
+        name = _name(launches["kernel"][launch])
         raise InputError(
             f"work-group {at - first_group[launch]} of {name!r} was timed {records[at]} times, not once",
             place,
@@ -186,9 +194,7 @@ def _times(
     # Work-item 0 reads the group's start, and another may call a little sooner.
     called = np.maximum(launches["called"], caller["start"])
     returned = np.maximum(launches["returned"], caller["start"])
-    wrong = (
-        (launches["returned"] < launches["called"]) | (returned > caller["end"]) | (launches["called"] == 0)
-    )
+    wrong = (launches["returned"] < launches["called"]) | (returned > caller["end"]) | (launches["called"] == 0)
     _refuse(by_device & wrong, "was enqueued outside the run of its work-group", place)
 
     origin, scale = groups["start"].min(), 1e9 / hz
@@ -217,9 +223,7 @@ def _wait_lists(launches: Table, waits: Table, parent: Ints, place: Place) -> di
     rows = np.flatnonzero((entries > 0) | (launches["event"] != 0))
     columns = rows, parent[rows], launches["group"][rows], launches["event"][rows]
     for row, launch, group, event in zip(*(column.tolist() for column in columns), strict=True):
-        lists[row] = [
-            in_group.get((launch, group, h), anywhere.get(h, UNKNOWN)) for h in handles.get(row, ())
-        ]
+        lists[row] = [in_group.get((launch, group, h), anywhere.get(h, UNKNOWN)) for h in handles.get(row, ())]
         if event:
             in_group[launch, group, event] = anywhere[event] = row
     return lists

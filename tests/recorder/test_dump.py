@@ -64,6 +64,11 @@ def test_a_missing_reversed_or_wrapped_pair_is_marked(pair):
     assert parse_recording(dump([launch("root", pair=pair)])).captured.tolist() == [[-1, -1]]
 
 
+@pytest.mark.parametrize(("text", "name"), [("out[i]++", "out"), ("", "block"), ("=\x1b[2J", "block")])
+def test_a_block_that_is_no_call_still_gets_a_plain_name(text, name):
+    assert parse_recording(dump([ROOT, launch(text)])).kernel == ["root", name]
+
+
 def patched(offset, value):
     return WHOLE[:offset] + struct.pack("<I", value) + WHOLE[offset + 4 :]
 
@@ -84,7 +89,6 @@ def patched(offset, value):
         (dump([ROOT, launch("a", group=2)]), "launch 1 comes from a group that never ran"),
         (dump([ROOT, launch("a", flags=3)]), "unknown flags"),
         (dump([ROOT, launch("a", result=-101)]), "ran although its enqueue failed"),
-        (dump([ROOT, launch("")]), "no kernel name"),
         (dump([ROOT, launch("a", size=0)]), "impossible range"),
         (dump([launch("root", groups=2**40)]), "CLSIM_MAX_RECORDED_GROUPS"),
         (dump(LAUNCHES, GROUPS[1:], WAITS), "work-group 1 of 'root' was timed 0 times"),
