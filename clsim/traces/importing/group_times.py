@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clsim.traces.importing.causes import Causes
 from clsim.traces.trace import Column, Size, Trace, Work
 
 _DEFAULT_LOCAL_SIZES = {1: (64,), 2: (8, 8), 3: (4, 4, 4)}
@@ -55,9 +56,12 @@ class GroupTimes:
     """A row for each of the trace's. A transfer has no groups, and its time is its duration."""
 
     shapes: list[Shape]  # one for each of the trace's works
-    groups: Column  # fewer than its shape has, where they had to be merged
+    shape: Column  # an index into those; another work's where the groups had to be split
+    groups: Column  # not as many as its own shape has, where they had to be merged or split
     time: Column
+    duration: Column  # as the replay will have it, since each group takes whole nanoseconds
     merged: int
+    split: int
     has_waiting: bool  # some kernel's duration includes a wait for room on the device
 
 
@@ -70,11 +74,8 @@ def shape_of(work: Work, capacity: Capacity) -> Shape:
     return group._replace(global_size=(ASSUMED_WAVES * places * group.work_items,))
 
 
-def find_group_times(trace: Trace, start: Column, capacity: Capacity, share: bool) -> GroupTimes:
-    """Times that make each kernel end on schedule, when kernels take their places in the order of `start`.
-
-    Without `share`, each kernel is taken to have had the device to itself.
-    """
+def find_group_times(trace: Trace, causes: Causes, capacity: Capacity) -> GroupTimes:
+    """Times that make each kernel end on schedule, when kernels take their places in the order of START."""
     shapes = [shape_of(work, capacity) for work in trace.works]
     is_kernel = np.array([work.is_kernel for work in trace.works])[trace.work]
     all_groups = np.array([shape.groups for shape in shapes])[trace.work]
@@ -84,22 +85,35 @@ def find_group_times(trace: Trace, start: Column, capacity: Capacity, share: boo
     groups = np.minimum(all_groups, places * np.maximum(duration // 100, 1))
     waves = np.where(is_kernel, -(-groups // places), 1)
     time = (duration + waves // 2) // waves
+    replayed = time * waves
 
-    has_waiting = False
-    kernels = np.flatnonzero(is_kernel)
-    kernels = kernels[np.argsort(start[kernels], kind="stable")]
-    for run in _overlapping(start[kernels], (start + duration)[kernels]) if share else ():
+    shape, is_merged, has_waiting = trace.work.copy(), is_kernel & (groups < all_groups), False
+    # Of two that start together, the engine places first the one that was enqueued first.
+    order = np.argsort(causes.start, kind="stable")
+    order = order[is_kernel[causes.row[order]]]
+    kernels, start = causes.row[order], causes.start[order]
+    # When a child was enqueued is not known, so neither is what it competed with.
+    for run in _overlapping(start, start + duration[kernels]) if len(causes.row) == len(duration) else ():
         rows = kernels[run]
-        begins, ends = start[rows], start[rows] + duration[rows]
+        begins, ends = start[run], start[run] + duration[rows]
         if _peak(begins, ends, groups[rows] / places[rows]) <= 0.5:
             continue
-        groups[rows] = _leave_room(begins, ends, groups[rows], places[rows])
+        # Groups of different sizes leave gaps that depend on the packing, so all take the smallest size.
+        smallest = rows[places[rows].argmax()]
+        shape[rows[places[rows] < places[smallest]]] = shape[smallest]
+        wanted = np.rint(groups[rows] / places[rows] * places[smallest]).astype(np.int64)
+        places[rows] = places[smallest]
+        groups[rows] = _leave_room(begins, ends, wanted, places[rows])
+        is_merged[rows] |= groups[rows] < wanted
         device = _Device()
         columns = (each.tolist() for each in (begins, ends, groups[rows], places[rows]))
-        time[rows] = [device.run(*kernel) for kernel in zip(*columns, strict=True)]
+        time[rows], replayed[rows] = zip(*map(device.run, *columns), strict=True)
         has_waiting |= device.had_waiting
-    merged = int((is_kernel & (groups < all_groups)).sum())
-    return GroupTimes(shapes, np.where(is_kernel, groups, 0), time, merged, has_waiting)
+    if has_waiting:  # an early END can be made up for, but a late one could change which kernel is first
+        is_late = (replayed > duration) & (time > 1)
+        time, replayed = time - is_late, replayed - is_late * waves
+    merged, split = int(is_merged.sum()), int((shape != trace.work).sum())
+    return GroupTimes(shapes, shape, np.where(is_kernel, groups, 0), time, replayed, merged, split, has_waiting)
 
 
 def _overlapping(start: Column, end: Column) -> list[slice]:
@@ -134,8 +148,8 @@ class _Device:
         self._free = [(0, 1.0)]  # when, and what share of the device
         self._placed = 0  # when the latest kernel placed its last group
 
-    def run(self, start: int, end: int, groups: int, places: int) -> int:
-        """The longest group time with which this kernel is done by `end`."""
+    def run(self, start: int, end: int, groups: int, places: int) -> tuple[int, int]:
+        """The longest group time with which this kernel is done by `end`, and the duration that results."""
         earliest = max(start, self._placed)
         cohorts: dict[int, int] = {}  # how many places come free at each time
         later, spare = [], 0.0
@@ -149,7 +163,7 @@ class _Device:
                 spare -= count / places
             last = when
         if not cohorts or earliest >= end:
-            return max((end - start) // -(-groups // places), 1)
+            return max((end - start) // -(-groups // places), 1), end - start
         self.had_waiting |= min(cohorts) > start
 
         # Each cohort does as many waves as fit. Those still missing go where they shorten the time least.
@@ -170,7 +184,7 @@ class _Device:
         freed = [(when + waves[when] * time, count / places) for when, count in cohorts.items()]
         free = sorted([*freed, *later, (self._placed, -missing / places), (last, spare)])
         self._free = self._tidy(free)
-        return time
+        return time, max(when + count * time for when, count in waves.items() if count) - start
 
     def _tidy(self, free: list[tuple[int, float]]) -> list[tuple[int, float]]:
         idle = sum(share for when, share in free if when <= self._placed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
@@ -46,10 +46,10 @@ def make_plan(trace: Trace, device: Device | None) -> Plan:
     """`device`, if given, says how many work-groups the traced device held at once."""
     causes = find_causes(trace)
     capacity, about_device = _capacity(trace, device)
-    start = trace.start.copy()
-    start[causes.row] = causes.start
-    # When a child was enqueued is not known, so neither is what it competed with.
-    times = find_group_times(trace, start, capacity, share=len(causes.row) == len(start))
+    times = find_group_times(trace, causes, capacity)
+    if times.has_waiting:
+        # On a full device, a few ns of rounding could change which of two kernels is first. Delays make up for them.
+        causes = find_causes(replace(trace, end=trace.start + times.duration))
     transfers = short_names(work.name for work in trace.works if not work.is_kernel)
     names = [(trace.kernels if work.is_kernel else transfers)[work.name] for work in trace.works]
     kinds = ["kernel" if work.is_kernel else _direction(work.name) for work in trace.works]
@@ -120,6 +120,11 @@ def _about_work(trace: Trace, times: GroupTimes) -> list[str]:
         notes.append(
             f"Work-groups were merged into fewer, longer ones in {times.merged:,} of the launches: others "
             "overtook them, or the groups were too short to time. These gain less from a larger device."
+        )
+    if times.split:
+        notes.append(
+            f"Work-groups were split in {times.split:,} of the launches, to the size of the smallest that they "
+            "shared a full device with."
         )
     if times.has_waiting:
         notes.append(

@@ -99,7 +99,7 @@ def _steps(plan: Plan) -> Iterator[str]:
             yield "  - finish" if awaits == EVERYTHING else f"  - wait_for_events: e{awaits}"
         if causes.gap[command]:
             yield f"  - wait: {duration(int(causes.gap[command]))}"
-        name, shape, time = scalar(plan.names[work]), times.shapes[work], duration(int(times.time[row]))
+        name, shape, time = scalar(plan.names[work]), times.shapes[times.shape[row]], duration(int(times.time[row]))
         step: dict[str, object] = {"enqueue_transfer": name, "direction": plan.kinds[work], "time": time}
         if plan.kinds[work] == "kernel":
             if times.groups[row] != shape.groups:
@@ -125,13 +125,12 @@ def _table(plan: Plan) -> Table:
     children = np.flatnonzero(trace.parent != UNKNOWN)
     children = children[np.argsort(trace.parent[children], kind="stable")]
     rows = np.concatenate((causes.row, children))
-    work = trace.work[rows]
 
     def of_host(values: Column, otherwise: int = 0) -> Column:
         return np.concatenate((values, np.full(len(children), otherwise)))
 
-    def of_work(values: list[str] | list[int]) -> Column:
-        return np.array(values, dtype=object)[work]
+    def of_work(values: list[str] | list[int], index: Column = trace.work) -> Column:
+        return np.array(values, dtype=object)[index[rows]]
 
     columns = {
         "name": of_work(plan.names),
@@ -147,8 +146,10 @@ def _table(plan: Plan) -> Table:
             column[command] = others[number] if number < len(others) else NOTHING
     columns["delay_ns"] = of_host(causes.delay)
     columns["groups"] = times.groups[rows]
-    columns["group_size"] = of_work([shape.work_items for shape in times.shapes]) * (times.groups[rows] > 0)
-    columns["memory"] = of_work([work.local_memory for work in trace.works])
+    columns["group_size"] = of_work([shape.work_items for shape in times.shapes], times.shape) * (
+        times.groups[rows] > 0
+    )
+    columns["memory"] = of_work([shape.local_memory for shape in times.shapes], times.shape)
     columns["time_ns"] = times.time[rows]
     if plan.has_children:
         columns["first_child"] = len(causes.row) + np.searchsorted(trace.parent[children], rows)
