@@ -19,6 +19,8 @@ UNITS = {"ns": 0, "us": 3, "μs": 3, "ms": 6, "s": 9, "nsec": 0, "usec": 3, "mse
 # Unsigned subtraction turns a small negative time into one near 2^64. Clocks that count from 1970
 # are below this until the year 2116.
 WRAP = 2**62
+# 78 hours. Where a command seems to take longer, one of its stamps is not a reading of the same clock.
+LONGEST = 2**48
 _ALL_ONES = 2**64 - 1
 _MISSING = {"", "none", "na", "null", "nan"}
 _WITH_UNIT = re.compile(r"([-+.\d]+) ?([a-zµμ]+)", re.IGNORECASE)
@@ -56,15 +58,16 @@ def fault(start: int, end: int) -> str | None:
         return WRAPPED
     if end < start:
         return REVERSED
-    # Nothing runs from the very start of a clock for an hour: START was left as it was.
-    return NEVER_WRITTEN if start == 0 and end > 3600 * 10**9 else None
+    if start == 0 and end > 3600 * 10**9:  # nothing runs from the very start of a clock for an hour
+        return NEVER_WRITTEN
+    return WRAPPED if end - start >= LONGEST else None
 
 
 def pair_fault(end: int, complete: int) -> str | None:
     """Why END−START and COMPLETE−START are no measurement, if they are none."""
     if _ALL_ONES in (end, complete):
         return NEVER_WRITTEN
-    if max(end, complete) >= 2**48:  # 78 hours: START or END was not a stamp of this command
+    if max(end, complete) >= LONGEST:
         return WRAPPED
     return REVERSED if not 0 <= end <= complete else None
 

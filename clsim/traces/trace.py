@@ -7,6 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ Size = tuple[int, ...]
 UNKNOWN = -1
 _ABSENT = -stamps.WRAP  # until times are counted from the first, they may be negative
 _LONGEST_NAME = 64
+_LONGEST_SPAN = 2**53  # 104 days
+_LARGEST_GROUP = 2**20
 
 
 class Work(NamedTuple):
@@ -138,6 +141,9 @@ class Collector:
         chosen = chosen[np.argsort(rows[chosen, 3], kind="stable")]
         work, track, queued, start, end = rows[chosen].T
         origin = int(np.where(queued == _ABSENT, start, queued).min())
+        if (span := int(end.max()) - origin) >= _LONGEST_SPAN:
+            message = f"the timestamps are ruined: they span {span // (86_400 * 10**9):,} days"
+            raise InputError(message, Place(self.file), "Were they taken from different clocks?")
         works, tracks = list(self._works), list(self._tracks)
         used_works, work = _renumber(work)
         used_tracks, track = _renumber(track)
@@ -226,7 +232,7 @@ def _stem(name: str) -> str:
 def kernel_work(name: str, items: Iterable[int | None], group: Iterable[int | None], local_memory: int = 0) -> Work:
     """A kernel of `items` work-items in groups of `group`. A size with a zero or a gap is unknown."""
     global_size, local_size = _size(items), _size(group)
-    if not global_size or len(local_size) > len(global_size):
+    if not global_size or len(local_size) > len(global_size) or prod(local_size) > _LARGEST_GROUP:
         local_size = ()
     local_size += (1,) * (len(global_size) - len(local_size) if local_size else 0)
     while len(global_size) > 1 and global_size[-1] == 1:
@@ -243,5 +249,5 @@ def grid_work(name: str, grid: Iterable[int | None], block: Iterable[int | None]
 
 def _size(values: Iterable[int | None]) -> Size:
     given = list(values)
-    size = tuple(value for value in given if isinstance(value, int) and 0 < value < 2**48)
-    return size if len(size) == len(given) <= 3 else ()
+    size = tuple(value for value in given if isinstance(value, int) and value > 0)
+    return size if len(size) == len(given) <= 3 and prod(size) < 2**50 else ()

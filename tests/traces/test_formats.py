@@ -179,6 +179,9 @@ class TestAmd:
         trace = read(text + ' (.kd)",5,12\n')
         assert (trace.kernels, durations(trace)) == ({name: "k"}, [7])
 
+    def test_a_size_that_no_device_could_run_is_unknown(self):
+        assert read(sample("rocprof.csv", "4096", str(2**63))).works[1].global_size == ()
+
     def test_each_device_is_a_scenario_of_its_own(self):
         traces = read_timeline(sample("rocprofv3.csv", '"Agent 4",2', '"Agent 5",2'), "trace")
         assert [(trace.scenario, len(trace.start)) for trace in traces] == [("device0", 3), ("device1", 1)]
@@ -244,6 +247,7 @@ class TestKineto:
             "Kernel_Name,Start_Timestamp,End_Timestamp\nk,810970000000000,810970000000000\n",
             "ruined.*1 zero-length",
         ),
+        (f"Kernel_Name,BeginNs,EndNs\nk,1,2\nk,{2**60},{2**60 + 1}\n", "ruined: they span 13,343 days"),
         ("Index,KernelName,grd,wgr\n0,k,1,1\n", "--timestamp on"),
         (sample("nvprof.csv", "ms,us,,,,,,,KB,B,KB,,,,\n", ""), "row of units"),
         (sample("rocprof.csv", "9007199254787993", "soon"), r":4: BeginNs: 'soon' is not a number"),
