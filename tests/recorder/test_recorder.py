@@ -1,6 +1,8 @@
 """The header and `Recorder`, on a real device."""
 
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,3 +150,13 @@ def test_mistakes_in_the_host_program_are_named(tree, tmp_path):
         tree.recorder.launch(tree.kernel, tree.cl.CommandQueue(tree.context), (8,), (4,))
     with pytest.raises(InputError, match="groups: -1 is not a number of rows"):
         Recorder(tree.context, groups=-1)
+
+
+def test_the_manuals_example_records_its_tree(enqueue_device, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "recorder.md").read_text(encoding="utf-8")
+    source, script = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("c", "python"))
+    cl = runtime.opencl()
+    monkeypatch.setattr(cl, "create_some_context", lambda interactive: cl.Context([enqueue_device.handle]))
+    monkeypatch.chdir(tmp_path)
+    exec(script, {"source": source})
+    assert sorted(read_recording("run.rec").kernel) == ["branch", "branch", "leaf", "leaf", "root"]
