@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from clsim.model.loading import load_all as load_all
     from clsim.model.scenario import Scenario as Scenario
     from clsim.studies.simulate import simulate as simulate
+    from clsim.studies.validate import Validation as Validation
+    from clsim.studies.validate import validate as validate
     from clsim.timeline.commands import Commands as Commands
     from clsim.timeline.result import Result as Result
     from clsim.traces.importing.importer import import_trace as import_trace
@@ -31,6 +33,7 @@ _MODULES = {
     "Recorder": "hardware.recorder",
     "Result": "timeline.result",
     "Scenario": "model.scenario",
+    "Validation": "studies.validate",
     "WorkGroup": "engine.python_bodies",
     "import_trace": "traces.importing.importer",
     "load": "model.loading",
@@ -38,6 +41,7 @@ _MODULES = {
     "load_device": "model.catalog",
     "opencl": "hardware.runtime",
     "simulate": "studies.simulate",
+    "validate": "studies.validate",
 }
 
 if not TYPE_CHECKING:
