@@ -47,8 +47,6 @@ class _Composer:
         self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.values = self.deepest = 0
-        self.last: Any = None
-        self.last_place = Place(file)
 
     def documents(self) -> list[Node]:
         documents = []
@@ -66,9 +64,10 @@ class _Composer:
         before, deepest, self.deepest = self.values, self.deepest, depth
         self.values += 1
         if isinstance(event, yaml.ScalarEvent):
-            self.last, self.last_place = event, place
             if in_flow and not event.style and event.value.count("(") > event.value.count(")"):
-                self.refuse_split_expression()
+                line = self.text.split("\n")[event.start_mark.line]
+                if error := _split_expression(line[event.start_mark.column :], place):
+                    raise error
             node = Node(None if not event.style and event.value in _NULLS else event.value, place)
         else:
             NESTING.check(depth, Place(place.file, place.line))
@@ -114,32 +113,15 @@ class _Composer:
                 entries[key] = node
         return merged | entries
 
-    def refuse_split_expression(self) -> None:
-        """Raise if the last scalar is the first piece of an expression that YAML has cut up."""
-        mark = self.last.start_mark
-        rest, depth = self.text.split("\n")[mark.line][mark.column :], 0
-        for end, char in enumerate(rest + "}"):  # noqa: B007
-            if depth == 0 and char in ",}]":
-                break
-            depth += (char in "([") - (char in ")]")
-        whole = rest[:end].strip()
-        if depth == 0 and whole != self.last.value:
-            quoted = whole.replace('"', "'")
-            raise InputError(
-                "inside {} or [], YAML splits an unquoted expression at its commas and brackets",
-                self.last_place,
-                f'Put it in quotes: "{quoted}"',
-            )
-
     def explain(self, error: yaml.MarkedYAMLError) -> InputError:
         mark, problem = error.problem_mark or error.context_mark, error.problem or "unknown problem"
         lines = self.text.split("\n")
         line = min(mark.line, len(lines) - 1) if mark else 0
-        if "flow" in (error.context or "") and self.last and self.last.start_mark.line == line:
-            try:
-                if not self.last.style:
-                    self.refuse_split_expression()
-            except InputError as cause:
+        if "nesting depth" in problem:
+            return NESTING.exceeded(Place(self.file, line + 1))
+        # A value inside {} that is not quoted, and holds an index.
+        for value in re.finditer(r"""[{,]\s*(\w+): +(?=[^\s'"\[{])""", lines[line][:1000]):
+            if cause := _split_expression(lines[line][value.end() :], Place(self.file, line + 1, value[1])):
                 return cause
         if "\t" in lines[line][: len(lines[line]) - len(lines[line].lstrip())]:
             hint = "Indent with spaces: YAML does not allow tabs there."
@@ -148,3 +130,16 @@ class _Composer:
         else:
             hint = "Check the indentation, and that each key is followed by ': '."
         return InputError(f"not valid YAML: {problem}", Place(self.file, line + 1), hint)
+
+
+def _split_expression(rest: str, place: Place) -> InputError | None:
+    """The error for a value at the start of `rest` that YAML has cut up, if it is one."""
+    depth = end = 0
+    while end < len(rest) and (depth or rest[end] not in ",}]"):
+        depth += (rest[end] in "([") - (rest[end] in ")]")
+        end += 1
+    whole = rest[:end].strip().replace('"', "'")
+    if depth or not re.search(r"[,\[]", whole):
+        return None
+    message = "inside {} or [], YAML splits an unquoted expression at its commas and brackets"
+    return InputError(message, place, f'Put it in quotes: "{whole}"')
