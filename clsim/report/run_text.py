@@ -8,6 +8,8 @@ from clsim.report.terminal import say, table
 from clsim.report.text import NOTHING, counted, duration, number, percent, size
 from clsim.timeline.summary import Summary
 
+Rows = tuple[list[str], list[list[str]]]
+
 _MOST_CAPTURES = 8
 _LIMITS = {
     "device_queue_bytes": "device queue",
@@ -22,24 +24,18 @@ _LIMITS = {
 def print_run(summary: Summary) -> None:
     say(headline(summary), "bold" if is_sound(summary) else "bold red")
     print_alarms(summary, stderr=False)
-    for kind in ("kernel", "transfer"):
-        if entries := summary[f"{kind}s"]:
-            say()
-            _print_commands(kind, entries)
-    if summary["arrivals"]:
+    for header, rows in command_tables(summary):
         say()
-        _print_arrivals(summary["arrivals"])
+        table(header, rows)
     if captures := summary["captures"]:
         say()
-        rows = [[f"#{c['command']} {c['kernel']}", *map(number, c["value"])] for c in captures[:_MOST_CAPTURES]]
-        table(["captured", "END-START (ns)", "COMPLETE-START (ns)"], rows)
+        table(*capture_table(captures[:_MOST_CAPTURES]))
         if len(captures) > _MOST_CAPTURES:
             say(f"  and {len(captures) - _MOST_CAPTURES:,} more, which --json lists")
     say()
-    table(["limit", "peak", "capacity", "used"], limit_rows(summary))
-    shares = [f"{name.replace('_', ' ')} {percent(v)}" for name, v in summary["utilisation"].items() if v is not None]
+    table(*limit_table(summary))
     say()
-    say(f"  utilisation: {', '.join(shares)}")
+    say(f"  {utilisation(summary)}")
     say()
 
 
@@ -79,7 +75,23 @@ def print_alarms(summary: Summary, stderr: bool = True) -> None:
         say(f"{prefix}warning: {line}", "yellow", stderr=stderr)
 
 
-def limit_rows(summary: Summary) -> list[list[str]]:
+def utilisation(summary: Summary) -> str:
+    shares = [f"{name.replace('_', ' ')} {percent(v)}" for name, v in summary["utilisation"].items() if v is not None]
+    return f"utilisation: {', '.join(shares)}"
+
+
+def command_tables(summary: Summary) -> list[Rows]:
+    """Of the kernels, transfers and arrivals that there are."""
+    tables = [_command_table(kind, summary[f"{kind}s"]) for kind in ("kernel", "transfer")]
+    return [(header, rows) for header, rows in (*tables, _arrival_table(summary["arrivals"])) if rows]
+
+
+def capture_table(captures: list[Summary]) -> Rows:
+    rows = [[f"#{c['command']} {c['kernel']}", *map(number, c["value"])] for c in captures]
+    return ["captured", "END-START (ns)", "COMPLETE-START (ns)"], rows
+
+
+def limit_table(summary: Summary) -> Rows:
     rows = []
     for name, label in _LIMITS.items():
         peak, capacity, show = (
@@ -90,7 +102,7 @@ def limit_rows(summary: Summary) -> list[list[str]]:
         if peak or capacity or name == "depth":
             used = percent(peak / capacity) if capacity else NOTHING
             rows.append([label, show(peak), "no limit" if capacity is None else show(capacity), used])
-    return rows
+    return ["limit", "peak", "capacity", "used"], rows
 
 
 def _spread(statistics: dict[str, Any]) -> list[str]:
@@ -100,7 +112,7 @@ def _spread(statistics: dict[str, Any]) -> list[str]:
     return [mean, duration(statistics["p50"]), duration(statistics["p99"])]
 
 
-def _print_commands(kind: str, entries: list[Summary]) -> None:
+def _command_table(kind: str, entries: list[Summary]) -> Rows:
     lost = any(entry.get("failed_enqueues") for entry in entries)
     header = [
         kind,
@@ -123,10 +135,10 @@ def _print_commands(kind: str, entries: list[Summary]) -> None:
         ]
         for entry in entries
     ]
-    table(header, rows)
+    return header, rows
 
 
-def _print_arrivals(streams: list[Summary]) -> None:
+def _arrival_table(streams: list[Summary]) -> Rows:
     header = [
         "arrivals",
         "requests",
@@ -138,4 +150,4 @@ def _print_arrivals(streams: list[Summary]) -> None:
         "p99",
     ]
     counts = ("requests", "warm_up", "offered_per_s", "throughput_per_s")
-    table(header, [[s["name"], *(number(s[key]) for key in counts), *_spread(s["latency_ns"])] for s in streams])
+    return header, [[s["name"], *(number(s[key]) for key in counts), *_spread(s["latency_ns"])] for s in streams]
