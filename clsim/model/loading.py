@@ -98,9 +98,15 @@ def _setting(key: str, value: Any) -> Node:
     return Node.of(value, place)
 
 
+def split_key(key: str) -> list[str]:
+    """The parts of `host[0].count`. A name with dots or brackets of its own is quoted: `kernels['a.b'].scale`."""
+    parts = re.findall(r"""\[(['"])((?:\\.|[^\\])*?)\1\]|([^.\[\]]+)""", key)
+    return [plain or re.sub(r"\\(.)", r"\1", quoted) for _, quoted, plain in parts]
+
+
 def _with_settings(document: Node, settings: dict[str, Node]) -> Node:
     for key, value in settings.items():
-        path = re.findall(r"[^.\[\]]+", key)
+        path = split_key(key)
         params = document.fields(grammar.SCENARIO).get("params")
         if params and key in params.named():
             raise value.error(f"unknown key '{key}'", f"Did you mean 'params.{key}'?")
