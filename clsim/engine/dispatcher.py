@@ -48,7 +48,8 @@ class Dispatcher:
         self.occupancy.refilling = False
         self.usage.note(now)
         if observer := self.sim.observer:
-            observer.block(now, self.occupancy.binding_limit(blocked) if isinstance(blocked, Shape) else blocked)
+            key = self.occupancy.binding_limit(blocked) if isinstance(blocked, Shape) else blocked
+            observer.dispatched(now, key, self.usage.levels)
 
     def refusal(self, now: int) -> str:
         """The key that keeps one more kernel from starting now, if any."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from clsim.engine.clock import Process
@@ -10,7 +10,7 @@ from clsim.engine.cohorts import WHOLE_GROUP, Caller
 from clsim.engine.commands import BARRIER, KERNEL, MARKER, TRANSFER, Command, Event, Signal
 from clsim.engine.event_steps import set_user_event
 from clsim.engine.host_queue import HostQueue
-from clsim.engine.observer import HostWait, causes
+from clsim.engine.observer import HostSpan
 from clsim.engine.targets import Targets
 from clsim.errors import InputError, Place
 from clsim.files.limits import COMMANDS
@@ -60,6 +60,18 @@ class Thread(Caller):
     def renew(self, name: str, mark: int) -> None:
         if name in self.stale:
             self.stale, self.marks[name] = self.stale - {name}, mark
+
+    def rounds(self, step: Repeat, times: int) -> Iterator[None]:
+        """Enter each round of a loop, and leave the loop after the last."""
+        launch, outer_round, marks, stale = self.launch, self.group, dict(self.marks), self.stale
+        before = {name: len(self.events.get(name, ())) for name in step.events}
+        self.launch = Launch(launch.params, draws.bits(self, step.site))
+        for index in range(times):
+            self.group, self.stale = index, step.events
+            yield
+        self.launch, self.group, self.marks, self.stale = launch, outer_round, marks, stale
+        for name, mark in before.items():
+            self.renew(name, mark)
 
 
 class Request(NamedTuple):
@@ -113,7 +125,8 @@ class Host:
             elif isinstance(step, Repeat):
                 yield from self.repeat(thread, step)
             elif isinstance(step, Arrivals):
-                self.clock.start(self.arrivals(self.fork(thread, step, draws.bits(thread, step.site), 0), step))
+                source = self.fork(thread, step, draws.bits(thread, step.site), thread.number)
+                self.clock.start(self.arrivals(source, step))
 
     def count(self, count: Expr[int], thread: Thread) -> range:
         COMMANDS.check(times := count.get(thread), count.place)
@@ -125,24 +138,14 @@ class Host:
         if self.clock.now > since:
             yield from self.clock.until(self.clock.now + self.sim.latency.host_wake(draws.bits(thread, since)))
             if self.sim.observer:
-                self.sim.observer.host_waits.append(HostWait(thread.number, since, self.clock.now, causes(signals)))
+                self.sim.observer.host_woke(thread.number, since, self.clock.now, signals)
 
     def repeat(self, thread: Thread, step: Repeat) -> Process:
-        launch, outer_round, marks, stale = thread.launch, thread.group, dict(thread.marks), thread.stale
-        rounds, before = (
-            self.count(step.times, thread),
-            {name: len(thread.events.get(name, ())) for name in step.events},
-        )
-        thread.launch = Launch(launch.params, draws.bits(thread, step.site))
-        for index in rounds:
+        for _ in thread.rounds(step, len(self.count(step.times, thread))):
             commands = len(self.sim.commands)
-            thread.group, thread.stale = index, step.events
             yield from self.run(thread, step.steps)
             if len(self.sim.commands) == commands:
                 self.sim.spend(step.place)
-        thread.launch, thread.group, thread.marks, thread.stale = launch, outer_round, marks, stale
-        for name, mark in before.items():
-            thread.renew(name, mark)
 
     def fork(self, outer: Thread, step: Arrivals, path: int, number: int) -> Thread:
         thread = Thread(Launch(outer.launch.params, path), number)
@@ -164,6 +167,8 @@ class Host:
             request = self.fork(source, step, source.launch.path, len(self.requests) + 1)
             request.group = index
             self.requests.append(Request(step.name, self.clock.now, index < warm_up, request.commands))
+            if self.sim.observer:
+                self.sim.observer.origins[request.number] = source.number, origin
             self.clock.start(self.thread(request, step.steps))
             if step.interval and index + 1 < len(requests):
                 yield self.clock.timeout(step.interval.get(source))
@@ -214,6 +219,8 @@ class Host:
             begins = max(self.clock.now, self.next_call)
             cost = latency.host_enqueue(path) + (0 if self.sim.commands else latency.host_first_enqueue(path))
             self.next_call = begins + cost
+            if self.sim.observer and self.next_call > self.clock.now:
+                self.sim.observer.host[thread.number].append(HostSpan(self.clock.now, self.next_call))
             yield from self.clock.until(begins)
             event = self.issue(thread, step, queue, path, previous)
             previous = [event] if step.chain else []

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from clsim.engine.clock import NEVER, Process
 from clsim.engine.commands import BARRIER, KERNEL, TRANSFER, Command, Event, Signal
-from clsim.engine.observer import causes
 from clsim.engine.queues import Queue
 from clsim.model import scenario
 
@@ -67,6 +66,8 @@ class HostQueue(Queue):
     def flush(self) -> None:
         for entry in self.unflushed:
             entry.command.submit = self.sim.clock.now + self.sim.latency.host_submit(entry.command.path)
+            if self.sim.observer:
+                self.sim.observer.flushed[entry.command.id] = self.sim.clock.now
         self.submitted += self.unflushed
         self.unflushed = []
         if self.submitted and not self.wake.triggered:
@@ -82,32 +83,43 @@ class HostQueue(Queue):
         one_by_one = not self.out_of_order or self.sim.device.host_queue.first_in_first_out
         while True:
             yield self.wake
+            ahead = None
             while self.submitted:
-                launch = self.launch(self.submitted.popleft())
+                entry = self.submitted.popleft()
+                launch = self.launch(entry, ahead)
                 if one_by_one:
                     yield from launch
+                    ahead = entry.command
                 else:
                     self.sim.clock.start(launch)
             self.wake = self.sim.clock.event()
 
-    def launch(self, entry: Entry) -> Process:
-        sim, clock, latency = self.sim, self.sim.clock, self.sim.latency
+    def launch(self, entry: Entry, ahead: Command | None) -> Process:
+        """`ahead` is the command that has held this one back until now, if there is one."""
+        sim, clock, latency, observer = self.sim, self.sim.clock, self.sim.latency, self.sim.observer
         command, events, earlier, delay, (direction, duration) = entry
         arrival = command.submit + latency.host_arrival(command.path)
+        if observer and ahead and clock.now > arrival:
+            observer.in_line(command, ahead, clock.now)
         yield from clock.until(arrival)
+        turn = clock.now
         yield from sim.lifecycle.wait(command, earlier)
         yield from sim.lifecycle.wait(command, events, fragile=True)
-        if sim.observer:
-            sim.observer.causes[command.id] = causes(earlier, "queue_order") + causes(events)
-        if sim.lifecycle.terminated(command, events):
-            return
-        own, other = latency.host_order(command.path), latency.host_dependency(command.path)
+        failed = sim.lifecycle.terminated(command, events)
+        own, other = (0, 0) if failed else (latency.host_order(command.path), latency.host_dependency(command.path))
         after = [e.time + (own if e.command and e.command.queue is self else other) for e in (*earlier, *events)]
+        if observer:
+            observer.host_released(command, earlier, events, after, turn)
+            observer.delays[command.id] = 0 if failed else delay
+        if failed:
+            return
         yield from clock.until(max([clock.now, *after]) + delay)
         command.ready = ready = clock.now
         if command.kind == KERNEL and command.live:
             fetched = arrival + latency.host_fetch(command.path)
             fetched += 0 if command.id else latency.host_first_fetch(command.path)
+            if observer and fetched > ready:
+                observer.fetched_late(command)
             sim.dispatcher.offer(command, max(ready, fetched) + latency.host_launch(command.path))
         else:
             start = sim.host.take_engine(direction, ready, duration) if command.kind == TRANSFER else ready

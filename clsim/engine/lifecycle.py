@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from clsim.engine.clock import Process
 from clsim.engine.commands import KERNEL, PENDING, Command, Event, Signal, Wait, events_in
-from clsim.engine.observer import causes
 from clsim.model.codes import WAIT_KERNEL
 
 if TYPE_CHECKING:
@@ -39,19 +38,21 @@ class Lifecycle:
         for event in events:
             event.needed -= 1
             event.collect()
-        if observer := self.sim.observer:
-            observer.causes[command.id] = causes(signals)
         last = max(signals, key=lambda signal: signal.time)
         if last.time >= command.submit:
             command.unit = last.unit
-        if self.terminated(command, events):
-            return
-        if command.kind == KERNEL:
+        failed = self.terminated(command, events)
+        if command.kind == KERNEL and not failed:
             delay = self.latency.dependency(command.path)
             now = max(now, last.time + delay)
             if gate and command.flags == WAIT_KERNEL and command.depth > 1:
-                now = max(now, gate.time + delay + self.latency.parent_end(command.path))
-        self.ready(command, now)
+                after_parent = gate.time + delay + self.latency.parent_end(command.path)
+                if after_parent > now:
+                    now, last = after_parent, gate
+        if self.sim.observer and now > command.submit:
+            self.sim.observer.released(command, last)
+        if not failed:
+            self.ready(command, now)
 
     def terminated(self, command: Command, events: Sequence[Event]) -> bool:
         """A command never runs if an event of its wait list has failed. It takes that event's status."""

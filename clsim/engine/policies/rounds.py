@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from clsim.engine.clock import NEVER, ROUND, Alarm, Process
 from clsim.engine.commands import Command
+from clsim.engine.observer import Cause
 from clsim.engine.policies.first_come import FirstCome
 
 if TYPE_CHECKING:
@@ -53,19 +54,19 @@ class Scheduler:
 
     def offer(self, command: Command, now: int) -> None:
         heappush(self.ready, (command.id, command))
-        self.wake()
+        self.wake("ready", command)
 
     def ended(self, command: Command) -> None:
         self.batch.append(command)
         self.running -= 1
-        self.wake()
+        self.wake("end", command)
 
-    def wake(self) -> None:
+    def wake(self, what: str, command: Command) -> None:
         if not self.running and not self.busy:
             self.busy = True
-            self.sim.clock.start(self.round())
+            self.sim.clock.start(self.round(Cause(what, self.sim.clock.now, command.id)))
 
-    def round(self) -> Process:
+    def round(self, cause: Cause) -> Process:
         sim, clock = self.sim, self.sim.clock
         yield clock.timeout(self.limits.round_time)
         batch, self.batch = self.batch, []
@@ -74,7 +75,10 @@ class Scheduler:
         settled = Alarm(clock)  # what the retired kernels release goes out in this same round
         clock.schedule(settled, ROUND)
         yield settled
-        for command in self.choose():
+        chosen = self.choose()
+        if sim.observer:
+            sim.observer.round_ended(cause, clock.now, batch, chosen)
+        for command in chosen:
             self.running += 1
             sim.dispatcher.offer(command, clock.now + sim.latency.launch(command.path))
         self.busy = False
