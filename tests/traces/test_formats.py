@@ -9,6 +9,7 @@
 Each kernel has 256 x 16 work-items in groups of 16 x 4. Most clocks stand above 2^53.
 """
 
+import contextlib
 import gzip
 from pathlib import Path
 
@@ -272,3 +273,12 @@ def test_refusals_name_the_cause(content, message, tmp_path):
 def test_short_names_are_distinct_and_plain_names_keep_theirs():
     names = ["void a::add<int>(int*)", "add", "void a::add<char>(char*)", "add_2", "my kernel", "<>"]
     assert list(short_names(names).values()) == ["add_3", "add", "add_4", "add_2", "my_kernel", "kernel"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_file_cut_anywhere_is_refused_or_gives_only_true_durations(name):
+    text, found = sample(name), set()
+    for length in (*range(0, len(text), 13), len(text)):
+        with contextlib.suppress(InputError):
+            found.update(each for trace in read_timeline(text[:length], "trace") or () for each in durations(trace))
+    assert found == {10000, 20000, 30000, 50000}

@@ -78,7 +78,7 @@ def _collect(
     collector.devices = {label: DeviceFacts(re.sub(r" \(\d+\)$", "", label)) for label in set(devices)}
     rows = zip(
         stamps.times(table, *times[0]),
-        stamps.times(table, *times[1]),
+        stamps.optional_times(table, *times[1]),
         map(
             functools.cache(_work),
             map(_name, columns.names(table, "Name")),
@@ -96,7 +96,7 @@ def _collect(
         strict=True,
     )
     for start, duration, work, track, key in rows:
-        collector.add(work, track, start, start + duration, key=key or None)
+        collector.add(work, track, start, 0 if duration is None else start + duration, key=key or None)
 
 
 def _name(name: str) -> str:

@@ -1,0 +1,78 @@
+"""Writing a device as a file that people can read and edit. It stands by itself, with no base."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from clsim.files.output import write_text
+from clsim.files.text import StrPath
+from clsim.model.device import FORMAT, KEYS, SOURCES, Device
+from clsim.traces.yaml_text import printable
+
+_WIDTH, _COMMENT_COLUMN = 120, 36
+_PLAIN = re.compile(r"(?!null$)\w[\w./+-]*( [\w./+%-]+)*", re.ASCII | re.IGNORECASE)
+
+
+def write_device(path: StrPath, device: Device, named: bool = True) -> None:
+    write_text(path, device_text(device, named))
+
+
+def device_text(device: Device, named: bool = True) -> str:
+    """Each key comes with what it means. Unless `named`, the device will take the name of its file."""
+    about = {"format": FORMAT, "name": device.name if named else "", "description": device.about.description}
+    lines = _block({key: value for key, value in about.items() if value})
+    lines.append("")
+    opened = ""
+    for name, value in device.settings().items():
+        section, _, key = name.rpartition(".")
+        if section != opened:
+            lines.append(f"{section}:")
+            opened = section
+        lines += _explained(f"{'  ' * bool(section)}{key}: {_flow(value)}", KEYS[name].meaning)
+    marks = {mark: _marked(device, mark) for mark in SOURCES}
+    for key, entries in (("sources", marks), ("fitted", device.about.fitted)):
+        if entries := {name: value for name, value in entries.items() if value}:
+            lines += ["", *_block({key: entries})]
+    return "\n".join(lines) + "\n"
+
+
+def _explained(line: str, meaning: str) -> list[str]:
+    beside = f"{line + ' ':{_COMMENT_COLUMN}} # {meaning}"
+    if len(beside) <= _WIDTH:
+        return [beside]
+    indent = "  " * line.startswith(" ") + "# "
+    return [*textwrap.wrap(meaning, _WIDTH, initial_indent=indent, subsequent_indent=indent), line]
+
+
+def _marked(device: Device, mark: str) -> list[str]:
+    """Keys are named one by one: a section's mark would pass to whatever is added to it by hand."""
+    return [name for name in device.settings() if device.about.sources.get(name) == mark]
+
+
+def _block(entries: Mapping[str, Any], indent: str = "") -> list[str]:
+    lines = []
+    for key, value in entries.items():
+        head = f"{indent}{_flow(key)}:"
+        if isinstance(value, Mapping) and value:
+            lines += [head, *_block(value, indent + "  ")]
+        else:  # YAML joins the lines of a list or a text again, at single spaces
+            text = f"{head} {_flow(value)}"
+            folded = textwrap.wrap(
+                text, _WIDTH, subsequent_indent=indent + "    ", break_long_words=False, break_on_hyphens=False
+            )
+            lines += folded if "  " not in text.strip() and len(folded[0]) > len(head) else [text]
+    return lines
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_flow, value))}]"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, bool) or value is None:
+        return json.dumps(value)
+    return str(value) if _PLAIN.fullmatch(str(value)) else json.dumps(printable(str(value)), ensure_ascii=False)
