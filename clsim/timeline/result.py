@@ -10,11 +10,12 @@ import numpy as np
 
 from clsim.model.scenario import Scenario
 from clsim.timeline.commands import Column, Commands
+from clsim.timeline.display import Displayed
 from clsim.timeline.run import Run
 from clsim.timeline.summary import Summary, mean, summarise, worst_status
 
 
-class Result:
+class Result(Displayed):
     """One or more runs of a scenario. Times are in ns. `commands` and `captures` are those of the first run."""
 
     def __init__(self, scenario: Scenario, seed: int, runs: Sequence[Run]) -> None:

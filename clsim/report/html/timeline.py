@@ -1,0 +1,197 @@
+"""One chart over time: the critical path, the lanes of commands, and the levels of the device beneath them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clsim.model.device import Device
+from clsim.report.html import charts
+from clsim.report.html.blocks import Chart, Swatch
+from clsim.report.html.charts import GREY, INK, MUTED, RED, Part, label
+from clsim.report.html.lanes import Family, lanes, origin_of
+from clsim.report.text import duration, number, percent
+from clsim.timeline import counters
+from clsim.timeline.causes import CAUSES, Piece, totals
+from clsim.timeline.commands import Column
+from clsim.timeline.counters import Counter
+from clsim.timeline.run import Run
+
+#: Heights in pixels.
+_HEADING, _GAP, _PATH, _LEVEL = 19, 8, 20, 46
+_MOST_QUEUES = 3
+_COMPUTING, _LEVEL_COLOUR = "#3b4554", "#56708f"
+#: For whatever the path does besides computing, longest first. They are not the kernels' colours.
+_PATH_COLOURS = ("#e4572e", "#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d")
+_PHASES = (
+    Swatch("QUEUED to START", GREY, 2),
+    Swatch("START to END", GREY),
+    Swatch("END to COMPLETE", charts.faded(GREY, 0.3)),
+)
+
+
+class Level(NamedTuple):
+    title: str
+    counter: Counter
+    capacity: int | None
+
+
+class Scale(NamedTuple):
+    """Turns true ns into places on the time axis. `points` is how many one trace may have."""
+
+    origin: int
+    length: int
+    unit: int
+    points: int
+
+    def at(self, times: Any) -> Any:
+        return (times - self.origin) / self.unit
+
+    def edges(self, bins: int) -> Column:
+        return np.linspace(self.origin, self.origin + self.length, bins + 1)
+
+
+def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece], budget: int) -> Chart:
+    """In about `budget` bytes. A run without detail has no `path`, and no levels."""
+    unit_name, unit = charts.unit_for(run.makespan_ns)
+    scale = Scale(origin_of(run), max(run.makespan_ns, 1), unit, min(max(budget // 1000, 200), 2000))
+    found = lanes(run, kinds, {piece.command for piece in path}, budget * 7 // 8)
+    top = _HEADING + _PATH + _GAP if path else 0
+    headings = []
+    for lane in found["lanes"]:
+        lane["top"] = top + _HEADING
+        headings.append((top, ""))  # the script writes it
+        top += _HEADING + lane["height"] + _GAP
+    levels = _levels(run, device) if run.detail else []
+    step = _HEADING + _LEVEL + _GAP
+    height = top + len(levels) * step
+    data: list[Part] = []
+    colours = path_colours(path)
+    axes = {"yaxis": {"domain": [1 - top / height, 1], "range": [top, 0], "visible": False, "fixedrange": True}}
+    if path:
+        headings.append((0, "<b>critical path</b>"))
+        data += _path_traces(path, colours, run.commands["kernel"], scale)
+    for k, level in enumerate(levels):
+        peak, at = int(level.counter.values.max()), top + k * step
+        limit = f" of {number(level.capacity)}" if level.capacity else ""
+        headings.append((at, f"<b>{label(level.title)}</b> · up to {number(peak)}{limit}"))
+        data.append(_level_trace(level, scale) | {"yaxis": f"y{k + 2}"})
+        domain = [1 - (at + _HEADING + _LEVEL) / height, 1 - (at + _HEADING) / height]
+        axes[f"yaxis{k + 2}"] = charts.axis(domain=domain, range=[0, peak * 1.03], visible=False, fixedrange=True)
+    time_axis = charts.axis(
+        f"time from the first QUEUED ({unit_name})",
+        range=[-0.004 * scale.length / unit, 1.004 * scale.length / unit],
+        anchor="free",
+        position=0,
+    )
+    figure = charts.figure(
+        data,
+        height + 48,
+        xaxis=time_axis,
+        barmode="overlay",
+        annotations=[_heading(text, 1 - at / height) for at, text in headings],
+        shapes=[_loss(failure.first_ns, scale) for failure in sorted(run.failures, key=lambda f: f.first_ns)[:1]],
+        margin={"l": 6, "r": 26, "t": 4, "b": 44},
+        showlegend=False,
+        **axes,
+    )
+    figure |= found | {"unit": unit, "length": scale.length, "ink": INK, "alarm": RED, "waiting": GREY}
+    return Chart("", figure, key=[_PHASES, [Swatch(CAUSES[name], colour) for name, colour in colours.items()]])
+
+
+def _heading(text: str, y: float) -> Part:
+    where = {"xref": "paper", "yref": "paper", "x": 0, "y": y, "xanchor": "left", "yanchor": "top"}
+    return where | {"text": text, "showarrow": False, "font": {"size": 11.5, "color": MUTED}}
+
+
+def _loss(time: int, scale: Scale) -> Part:
+    return charts.rule("x", scale.at(time), "first failed enqueue")
+
+
+def path_colours(path: Sequence[Piece]) -> dict[str, str]:
+    """For each activity, longest first."""
+    spare = iter(_PATH_COLOURS)
+    activities = totals(path, lambda piece: piece.activity)
+    return {name: _COMPUTING if name == "compute" else next(spare, GREY) for name in activities}
+
+
+def _path_traces(path: Sequence[Piece], colours: dict[str, str], names: Column, scale: Scale) -> list[Part]:
+    """A bar for each piece or, where they are too many, each activity's share of each stretch of time."""
+    by_activity: dict[str, list[Piece]] = {name: [] for name in colours}
+    for piece in path:
+        by_activity[piece.activity].append(piece)
+    edges = scale.edges(scale.points // 5)
+    stacked = np.zeros(len(edges) - 1)
+    traces = []
+    for activity, pieces in by_activity.items():
+        starts, ends = np.array([piece[:2] for piece in pieces]).T
+        if len(path) <= scale.points:
+            shares, floor = np.ones(len(pieces)), np.zeros(len(pieces))
+            hovers = [_describe(piece, names) for piece in pieces]
+        else:
+            times = np.column_stack([starts, ends]).ravel()
+            shares, floor = _means(Counter(times, np.tile([1, 0], len(pieces))), edges), stacked
+            starts, ends, stacked = edges[:-1], edges[1:], stacked + shares
+            hovers = [charts.hover(CAUSES[activity], [f"{percent(share)} of this stretch"]) for share in shares]
+        bars = {"base": scale.at(starts), "x": (ends - starts) / scale.unit, "width": shares * _PATH}
+        looks = {
+            "marker": {"color": colours[activity], "line": {"width": 0.4, "color": colours[activity]}},
+            "hovertext": hovers,
+            "hoverinfo": "text",
+        }
+        place = {"type": "bar", "orientation": "h", "y": _HEADING + _PATH * (1 - floor - shares / 2)}
+        traces.append(place | bars | looks)
+    return traces
+
+
+def _describe(piece: Piece, names: Column) -> str:
+    lines = [
+        duration(piece.end - piece.start),
+        "the host" if piece.command < 0 else f"{names[piece.command]} #{piece.command}",
+    ]
+    if piece.cause != piece.activity:
+        lines.append(f"a later command is {CAUSES[piece.cause]}")
+    if piece.limit:
+        lines.append(f"limit: {piece.limit}")
+    return charts.hover(CAUSES[piece.activity], lines)
+
+
+def _levels(run: Run, device: Device) -> list[Level]:
+    used, units, each = counters.occupancy(run), device.compute_units, device.per_compute_unit.work_groups
+    levels = [Level("busy compute units", used["compute_units"], units)]
+    if each != 1:
+        levels.append(Level("resident work-groups", used["work_groups"], each and each * units))
+    queues = [(name, depth) for (side, name), depth in counters.queue_depths(run, device).items() if side == "device"]
+    only = len(queues) == 1  # the capacities are those of one queue
+    for name, depth in queues[:_MOST_QUEUES]:
+        levels.append(
+            Level(f"commands in device queue '{name}'", depth, run.capacities["device_commands"] if only else None)
+        )
+    for name, alive in list(counters.events(run).items())[:_MOST_QUEUES]:
+        levels.append(Level(f"events of device queue '{name}'", alive, run.capacities["device_events"]))
+    return [level for level in levels if len(level.counter.times)]
+
+
+def _level_trace(level: Level, scale: Scale) -> Part:
+    times, values = level.counter
+    what = ""
+    if len(times) > scale.points:
+        edges = scale.edges(scale.points)
+        times, values, what = edges[:-1], _means(level.counter, edges).round(2), "mean "
+    x, y = np.array([scale.origin, *times, scale.origin + scale.length]), np.array([0, *values, values[-1]])
+    looks = {
+        "line": {"shape": "hv", "color": _LEVEL_COLOUR, "width": 1.25},
+        "fillcolor": charts.faded(_LEVEL_COLOUR, 0.2),
+    }
+    hovers = {"hovertemplate": f"<b>{label(level.title)}</b><br>{what}%{{y:,}}<extra></extra>"}
+    return {"type": "scatter", "mode": "lines", "x": scale.at(x), "y": y, "fill": "tozeroy"} | looks | hovers
+
+
+def _means(counter: Counter, edges: Column) -> Column:
+    """The mean level between each edge and the next."""
+    times = np.append(counter.times, max(edges[-1], counter.times[-1])).astype(float)
+    area = np.concatenate([[0], np.cumsum(np.diff(times) * counter.values)])
+    means: Column = np.diff(np.interp(edges, times, area)) / np.diff(edges)
+    return means
