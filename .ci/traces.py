@@ -1,7 +1,7 @@
 """Try every file in a folder of real traces: python .ci/traces.py FOLDER
 
-A timeline must import, replay within 2%, and take longer on a device of one work-group. A file whose name marks
-it as a summary or as rounded must be refused for that cause. What lies in `clinfo/` must give devices.
+A timeline must import, replay within 2%, and end a kernel later on a device of one work-group. A file whose name
+marks it as a summary or as rounded must be refused for that cause. What lies in `clinfo/` must give devices.
 """
 
 import re
@@ -32,7 +32,8 @@ def replay(trace: Path, folder: Path) -> tuple[bool, str]:
             is_sound &= len(durations) == row.launches
         wholes.append(abs(result.makespan_ns / measured.whole[name, 0].ns - 1))
         smallest = clsim.simulate(scenario, set={"device.compute_units": 1, "device.per_compute_unit.work_groups": 1})
-        is_sound &= smallest.makespan_ns > result.makespan_ns
+        # Not the makespan: a program that is bound by its host can hide slower kernels.
+        is_sound &= bool((smallest.commands["end_ns"] > result.commands["end_ns"]).any())
     figures = f"mean error {mean(errors):.3%}, worst {max(errors):.3%}, whole {max(wholes):.3%}"
     return is_sound and max(mean(errors), *wholes) <= MOST_ERROR, figures
 
