@@ -41,14 +41,14 @@ def test_an_installed_copy(packed, tmp_path):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
+    shipped = {path.name for path in source.glob("*/**/*.*")}
     options = ["--no-deps", "--no-build-isolation", "--no-compile", "--target", site]
     run(sys.executable, "-m", "pip", "install", *options, packed(source, tmp_path))
     shutil.rmtree(source / "configs")
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert run(sys.executable, "-c", "import clsim; print(clsim.__file__)", **outside).startswith(str(site))
-    data = {path.name for path in ROOT.glob("clsim/**/*.*") if path.suffix != ".pyc"}
-    assert data | {path.name for path in ROOT.glob("configs/*.yaml")} <= {path.name for path in site.rglob("*")}
+    assert shipped <= {path.name for path in site.rglob("*")}
     (tmp_path / "s.yaml").write_text(SCENARIO)
     for device in ("ideal", "nvidia-h200-cuda", "nvidia-h200-opencl", "intel-cpu-runtime"):
         summary = json.loads(run(site / "bin" / "clsim", "run", "s.yaml", "--json", "--device", device, **outside))

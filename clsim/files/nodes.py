@@ -19,6 +19,8 @@ class Node(NamedTuple):
 
     value: Any
     place: Place
+    #: Nothing at all was written, not even `null`.
+    blank: bool = False
 
     @staticmethod
     def of(data: Any, place: Place, depth: int = 0) -> Node:
@@ -75,6 +77,12 @@ class Node(NamedTuple):
         if not isinstance(self.value, dict):
             raise self._unexpected("a mapping", "Write it as 'key: value', with a space after the colon.")
         return self.value
+
+    def named_or_listed(self) -> dict[str, Node]:
+        """As `named`, but a list of names will do too, each with nothing beside it."""
+        if isinstance(self.value, list):
+            return {item.text(): Node(None, item.place) for item in self.value}
+        return self.named()
 
     def fields(self, keys: Collection[str]) -> dict[str, Node]:
         """The entries of a mapping with fixed keys, in whatever letter case they were written."""

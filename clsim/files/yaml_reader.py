@@ -68,7 +68,7 @@ class _Composer:
                 line = self.text.split("\n")[event.start_mark.line]
                 if error := _split_expression(line[event.start_mark.column :], place):
                     raise error
-            node = Node(None if not event.style and event.value in _NULLS else event.value, place)
+            node = Node(None if not event.style and event.value in _NULLS else event.value, place, not event.value)
         else:
             NESTING.check(depth, Place(place.file, place.line))
             read = self.sequence if isinstance(event, yaml.SequenceStartEvent) else self.mapping
@@ -125,6 +125,8 @@ class _Composer:
                 return cause
         if "\t" in lines[line][: len(lines[line]) - len(lines[line].lstrip())]:
             hint = "Indent with spaces: YAML does not allow tabs there."
+        elif lines[line].lstrip().startswith("```"):
+            hint = "Remove the lines with ```, which come from Markdown."
         elif error.context and error.context_mark and "block" not in error.context:
             hint = f"Check that what opens on line {error.context_mark.line + 1} is closed, and quoted if need be."
         else:

@@ -11,7 +11,7 @@ from clsim.model.expressions import Kind, expression, fixed, literal
 from clsim.model.scope import Scope
 from clsim.model.terms import DRAW
 
-_NO_LIMIT = ("unlimited", "none", "inf", ".inf")
+_NO_LIMIT = ("unlimited", "none", "null", "~", "inf", ".inf")
 
 
 class Key(NamedTuple):
@@ -24,6 +24,8 @@ class Key(NamedTuple):
     may_be_random: bool = False
 
     def read(self, name: str, node: Node | None) -> Any:
+        if node and node.blank:
+            raise node.error("the value is missing", "Give one, or write null for the default.")
         if node is None or node.value is None:
             return literal(self.default, self.kind) if self.may_be_random else self.default
         if self.may_be_random:

@@ -15,6 +15,8 @@ from clsim.files.text import StrPath
 from clsim.files.yaml_reader import parse_yaml, read_yaml
 from clsim.model import grammar
 from clsim.model.catalog import DeviceLike, load_device, read_device
+from clsim.model.device import Device
+from clsim.model.inline_device import follow_params, own_device
 from clsim.model.scenario import Scenario, build_scenario
 
 ScenarioLike = Scenario | StrPath | Mapping[str, Any]
@@ -54,18 +56,24 @@ def load_all(
         chosen = read_device(settings.pop("device"), Path())
     on_device = {key[7:]: settings.pop(key) for key in list(settings) if key.lower().startswith("device.")}
     if isinstance(source, Scenario):
-        changed = (chosen or source.device).changed(on_device)
-        if not settings:
-            return [dataclasses.replace(source, device=changed)]
-        document = _with_settings(source.document, settings)
-        return [build_scenario(document, source.name, changed, source.folder, source.usage.tables)]
+        return [_changed(source, chosen, on_device, settings)]
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     scenarios = []
-    for own_name, document in _documents(source, name).items():
-        own = document.fields(grammar.SCENARIO).get("device", Node("ideal", document.place))
-        changed = (chosen or read_device(own, folder)).changed(on_device)
-        scenarios.append(build_scenario(_with_settings(document, settings), own_name, changed, folder))
+    for own_name, written in _documents(source, name).items():
+        document = _with_settings(written, settings)
+        base = chosen or read_device(own_device(document, folder, {}), folder)
+        scenarios.append(build_scenario(document, own_name, base.changed(on_device), folder))
     return scenarios
+
+
+def _changed(source: Scenario, device: Device | None, on_device: Settings, settings: dict[str, Node]) -> Scenario:
+    if not settings:  # the program need not be read again
+        return dataclasses.replace(source, device=(device or source.device).changed(on_device))
+    document, folder, tables = _with_settings(source.document, settings), source.folder, source.usage.tables
+    device = device or follow_params(
+        source.device, *(own_device(d, folder, tables) for d in (source.document, document))
+    )
+    return build_scenario(document, source.name, device.changed(on_device), folder, tables)
 
 
 def _documents(source: StrPath | Mapping[str, Any], wanted: str | None) -> dict[str, Node]:

@@ -14,11 +14,11 @@ from clsim.model import expressions as kinds
 from clsim.model import grammar
 from clsim.model.device import Device, check_format
 from clsim.model.expressions import Expr, expression, fixed, literal
+from clsim.model.params import names_in, read_params
 from clsim.model.scope import Scope, Tables, Usage, check_name
 from clsim.model.signatures import declared_arguments, find_signatures
 from clsim.model.step_reader import Program, StepReader
 from clsim.model.steps import Arrivals, Kernel, KernelCall, Step, walk
-from clsim.model.terms import DRAWN, LAUNCH, Term, constant
 
 
 class HostQueue(NamedTuple):
@@ -90,11 +90,12 @@ def build_scenario(document: Node, name: str, device: Device, folder: Path, tabl
     if not section("host").items():
         raise section("host").error("the scenario has no host steps", "Add 'host:' with an enqueue_kernel step.")
     kernels = {name: node.fields(grammar.KERNEL) for name, node in section("kernels").named().items()}
-    queue_nodes = _named_or_listed(section("queues")) or {"main": Node(None, document.place)}
-    device_queue_nodes = _named_or_listed(fields.get("device_queues") or Node.of(["default"], document.place))
+    queue_nodes = section("queues").named_or_listed() or {"main": Node(None, document.place)}
+    device_queue_nodes = fields.get("device_queues", Node.of(["default"], document.place)).named_or_listed()
 
     scope = Scope(folder, [*kernels, *queue_nodes, *device_queue_nodes], dict(tables or {}))
-    params = {name: _param(name, node, scope) for name, node in section("params").named().items()}
+    params = read_params(section("params"), scope)
+    scope.usage.names |= {("", name) for name in names_in(section("device")) & params.keys()}
     queues = {name: HostQueue(**_switches(node, grammar.HOST_QUEUE, scope)) for name, node in queue_nodes.items()}
     device_queues = {name: _device_queue(node, scope) for name, node in device_queue_nodes.items()}
     options = BuildOptions(**_switches(section("build_options"), grammar.BUILD_OPTIONS, scope))
@@ -113,12 +114,6 @@ def build_scenario(document: Node, name: str, device: Device, folder: Path, tabl
     return Scenario(name, device, params, built, queues, device_queues, options, host, scope.usage, document, folder)
 
 
-def _named_or_listed(node: Node) -> dict[str, Node]:
-    if isinstance(node.value, list):
-        return {item.text(): Node(None, item.place) for item in node.value}
-    return node.named()
-
-
 def _switches(node: Node, keys: Mapping[str, str], scope: Scope) -> dict[str, bool]:
     return {key: fixed(value, kinds.TRUTH, scope) for key, value in node.fields(keys).items()}
 
@@ -128,20 +123,6 @@ def _device_queue(node: Node, scope: Scope) -> DeviceQueue:
     size = fixed(fields["size"], kinds.SIZE, scope) if "size" in fields else None
     profiling = fixed(fields["profiling"], kinds.TRUTH, scope) if "profiling" in fields else True
     return DeviceQueue(fields.get("size", node).place, size, profiling)
-
-
-def _param(name: str, node: Node, scope: Scope) -> Expr[Any]:
-    check_name(name, node.place)
-    text = node.value.strip() if isinstance(node.value, str) else ""
-    if text.lower().endswith((".csv", ".tsv", ".txt", ".gz")) or (text in scope.words and not scope.has(text)):
-        value = Expr(constant(text, None), kinds.ANY, node)
-    elif text.lower() in ("yes", "no", "on", "off") and not scope.has(text):
-        value = expression(node, kinds.TRUTH, scope)
-    else:
-        value = expression(node, kinds.ANY, scope, f"params/{name}")
-    drawn = Term(lambda frame: frame.launch.params[name], value.term.unit, LAUNCH | value.varies & DRAWN)
-    scope.params[name] = drawn if value.varies else constant(value.value, value.term.unit)
-    return value
 
 
 def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, outer: Scope) -> Kernel:

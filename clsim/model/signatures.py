@@ -32,10 +32,7 @@ Signatures = dict[str, dict[str, Argument]]
 
 def declared_arguments(kernel: dict[str, Node]) -> dict[str, Node]:
     """With their defaults, which are empty nodes where there is none."""
-    node = kernel.get("args")
-    if node and isinstance(node.value, list):
-        return {item.text(): Node(None, item.place) for item in node.value}
-    return node.named() if node else {}
+    return kernel["args"].named_or_listed() if "args" in kernel else {}
 
 
 def find_signatures(kernels: dict[str, dict[str, Node]], host: Node) -> Signatures:

@@ -82,6 +82,8 @@ def test_a_file_gives_the_same_result_however_it_was_saved(saved, content):
         ("compute_units: 2", "device_queue: {size: 1KiB}", 2, ["device_queue.size", "command_size"]),
         ("compute_units: 2", "device_queue: {size: 9, max_size: 8, command_size: 1}", 2, ["max_size of 8"]),
         ("{enqueue: 1us}", "{enqueue: -1us}", 3, ["latency.enqueue", "negative"]),
+        ("compute_units: 2", "compute_units:", 2, ["value is missing"]),
+        ("device:", "```yaml\ndevice:", 1, ["Markdown"]),
         ("{enqueue: 1us}", "{enqueue:1us}", 3, ["space after the colon"]),
         ("{enqueue: 1us}", "{enqueue: normal(1us, 1ns)}", 3, ['"normal(1us, 1ns)"']),
         ("{tiles: 4}", "{tiles: 4", 5, ["not valid YAML", "opens on line 4"]),
@@ -149,6 +151,16 @@ def test_settings_reach_params_the_device_and_any_other_key(saved):
 def test_a_setting_for_an_unknown_key_is_refused(saved, key, hint):
     with pytest.raises(clsim.InputError, match=f"Did you mean {hint}"):
         clsim.load(saved(CLEAN), set={key: 1})
+
+
+def test_a_device_inside_a_scenario_may_use_its_params(saved):
+    text = CLEAN.replace("units: 2", "units: tiles / 2").replace("enqueue: 1us", "enqueue: cost")
+    scenario = clsim.load(saved(text.replace("tiles: 4", "tiles: 4, cost: 1 us")))
+    assert clsim.simulate(scenario).makespan_ns == MAKESPAN
+    assert clsim.simulate(scenario, set={"params.cost": "3us"}).makespan_ns == MAKESPAN + 2000
+    assert clsim.load("s.yaml", set={"params.tiles": 8}).device.compute_units == 4
+    pinned = clsim.load(scenario, set={"device.compute_units": 3})
+    assert clsim.load(pinned, set={"params.tiles": 8}).device.compute_units == 3
 
 
 def test_a_file_may_hold_several_scenarios(saved):
