@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from clsim.model.loading import load as load
     from clsim.model.loading import load_all as load_all
     from clsim.model.scenario import Scenario as Scenario
+    from clsim.studies.calibration.calibrate import Calibration as Calibration
+    from clsim.studies.calibration.calibrate import calibrate as calibrate
     from clsim.studies.simulate import simulate as simulate
     from clsim.studies.validate import Validation as Validation
     from clsim.studies.validate import validate as validate
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "Calibration": "studies.calibration.calibrate",
     "Commands": "timeline.commands",
     "Device": "model.device",
     "InputError": "errors",
@@ -35,6 +38,7 @@ _MODULES = {
     "Scenario": "model.scenario",
     "Validation": "studies.validate",
     "WorkGroup": "engine.python_bodies",
+    "calibrate": "studies.calibration.calibrate",
     "import_trace": "traces.importing.importer",
     "load": "model.loading",
     "load_all": "model.loading",

@@ -1,0 +1,1 @@
+"""Fitting a device's numbers to measurements."""

@@ -1,0 +1,288 @@
+"""`clsim.calibrate`: from scenarios and measurements to a device that says where its numbers came from."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import clsim
+from clsim.errors import InputError, Place
+from clsim.files.output import check_outputs
+from clsim.files.text import StrPath
+from clsim.model.catalog import DeviceLike
+from clsim.model.device import About, Device
+from clsim.model.loading import Settings
+from clsim.studies.calibration import hold_out as holding
+from clsim.studies.calibration.doubts import Doubt, find_doubts
+from clsim.studies.calibration.numbers import NEEDED, NUMBERS, PLAIN, SCALE, Point, choose, resting
+from clsim.studies.calibration.problem import Bench, Problem
+from clsim.studies.calibration.search import Search, reach
+from clsim.studies.matching import Case, Prediction, listed, match, predict
+from clsim.studies.validate import Measured, Scenarios, compare, load_measurements, load_scenarios, lost_work
+from clsim.studies.workers import Workers
+from clsim.timeline.display import Displayed
+from clsim.timeline.summary import Summary
+from clsim.traces import stamps
+from clsim.traces.device_file import write_device
+from clsim.traces.measurements import Measurements
+
+FORMAT = 1
+HOLD_OUT = 0.2
+_DIGITS = 4
+_POOR_FIT = 0.1
+
+
+class Calibration(Displayed):
+    """What `clsim.calibrate` gives back: the fitted `device`, and the `summary` that `--json` prints."""
+
+    def __init__(self, device: Device, summary: Summary, inputs: Sequence[str]) -> None:
+        self.device, self.summary, self._inputs = device, summary, inputs
+
+    def __repr__(self) -> str:
+        return f"<Calibration from {self.summary['start']!r}: {len(self.summary['numbers'])} numbers>"
+
+    def write(self, path: StrPath) -> None:
+        """Write the device file. The device takes its name from it."""
+        check_outputs([path], self._inputs)
+        write_device(path, self.device, named=False)
+
+    def to_pandas(self) -> Any:
+        """A row for each number: `summary["numbers"]`."""
+        import pandas
+
+        return pandas.DataFrame(self.summary["numbers"])
+
+
+def calibrate(
+    scenarios: Scenarios,
+    measured: Measured,
+    *,
+    device: DeviceLike | None = None,
+    set: Settings | None = None,
+    fit: Sequence[str] = (),
+    hold: Sequence[str] = (),
+    fit_on: Sequence[str] = (),
+    hold_out: float | None = None,
+    check: tuple[Scenarios, Measured] | None = None,
+    driver: str = "",
+    seed: int = 0,
+    runs: int | None = None,
+    jobs: int | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Calibration:
+    """Fit the times and rates of the scenarios' device, or of `device`, to measurements.
+
+    The numbers that the device sets are fitted, and others are added where they explain much. `fit` and `hold`
+    narrow that, by key, section or wildcard. The error is reported on scenarios that the fit did not see: those of
+    `check`, those that the name patterns `fit_on` leave out, or else a share `hold_out` of all (default 0.2).
+    `driver` is recorded in the device.
+    """
+    if hold_out is not None and not 0 <= hold_out < 1:
+        raise InputError(f"{hold_out} is not a share from 0 to below 1", Place(key="hold_out"))
+    fit, hold, fit_on = ([names] if isinstance(names, str) else list(names) for names in (fit, hold, fit_on))
+    measurements = load_measurements(measured)
+    cases = match(load_scenarios(scenarios, device, set), measurements)
+    start = _common_device(cases)
+    chosen = holding.named(cases, fit_on)
+    unseen = [index for index in range(len(cases)) if index not in chosen]
+    files = [measurements.file]
+    if check:
+        others = load_measurements(check[1])
+        extra = match(load_scenarios(check[0], start, None), others)
+        unseen, cases = list(range(len(cases), len(cases) + len(extra))), cases + extra
+        files.append(others.file)
+    share = hold_out if hold_out is not None else 0 if unseen else HOLD_OUT
+    given, optional = choose(start, fit, hold)
+
+    with Workers(Bench(cases, start, seed, runs), jobs) as workers:
+        problem = Problem(workers, chosen, progress)
+        point = _first_point(problem, given, optional)
+        _outcomes(workers, _with(start, point), chosen + unseen)  # faults of a scenario are raised here
+        answers = reach(problem, point, given + optional)
+        spared = holding.spare(problem, answers, [name for name in answers if name in point or name in PLAIN], share)
+        chosen, unseen = [index for index in chosen if index not in spared], sorted(unseen + spared)
+        affects = {name: {*problem.owners[answer != 0].tolist()} - {*spared} for name, answer in answers.items()}
+        if not any(affects.values()):
+            hint = "Let other numbers be fitted, or measure scenarios that use these."
+            raise InputError(f"the measurements do not depend on {listed(list(affects))}", Place(key="fit"), hint)
+        search = Search(Problem(workers, chosen, progress), point, optional, affects)
+        search.run()
+        found, doubts = _settle(search, given, optional)
+        fitted = _with(start, found)
+        errors = {
+            "fitted_on": _errors(workers, fitted, chosen),
+            "held_out": _errors(workers, fitted, unseen) if unseen else None,
+        }
+
+    numbers = _numbers(start, fitted, found, doubts)
+    record = _record(start, measurements, files[1:], fit_on, driver, numbers, errors)
+    summary = {
+        "format": FORMAT,
+        "start": start.name,
+        "measurements": {"file": measurements.file, "format": measurements.format},
+        "numbers": numbers,
+        "undetermined": [number["key"] for number in numbers if not number["determined"]],
+        **errors,
+        "warnings": _warnings(errors, measurements, len(cases), share),
+    }
+    inputs = [*files, *(file for case in cases for file in case.scenario.files)]
+    return Calibration(_marked(start, fitted, numbers, record), summary, [file for file in inputs if file])
+
+
+def _common_device(cases: Sequence[Case]) -> Device:
+    first = cases[0].scenario
+    for case in cases:
+        if case.scenario.device.settings() != first.device.settings():
+            message = f"'{first.name}' and '{case.scenario.name}' run on different devices"
+            raise InputError(message, case.scenario.document.place, "Name the one to start from with --device.")
+    return first.device
+
+
+def _with(start: Device, point: Point) -> Device:
+    return start.changed({name: NUMBERS[name].text(at, _DIGITS) for name, at in point.items()})
+
+
+def _first_point(problem: Problem, given: Sequence[str], optional: Sequence[str]) -> Point:
+    """The device's own numbers, unless typical ones do far better, as they do when its own are wild."""
+    own = {name: resting(name, {}, problem.start) for name in given}
+    own = {name: NUMBERS[name].clip(at or float(name in NEEDED)) for name, at in own.items()}
+    typical = dict.fromkeys(given, 1.0)
+    rates = {name: 1.0 for name in NEEDED if name in optional}
+    points = [own, own | rates, own | {name: 1.0 for name in given if name == SCALE}, typical | rates, typical]
+    losses = [problem.loss(0.2)(predicted) for predicted in problem.predict(points)]
+    best = min(range(len(points)), key=lambda k: (losses[k] * (2 if k else 1), len(points[k])))
+    return points[best]
+
+
+def _settle(search: Search, given: Sequence[str], optional: Sequence[str]) -> tuple[Point, dict[str, Doubt]]:
+    """The final numbers. One that the data says nothing about goes back to where it started."""
+    start, found = search.problem.start, dict(search.point)
+    idle = [name for name in optional if name in PLAIN and not search.affects[name] and start.enqueues]
+    rivals = [name for name in search.optional if name in PLAIN and name not in found and found.keys() - given]
+    doubts = find_doubts(search, rivals)
+    for name in given:
+        back = resting(name, {}, start)
+        if name in doubts and not doubts[name].partners:
+            moved = search.alone([(name, back)]) if search.affects[name] else [search.predicted]
+            if search.adopt([search.point | {name: back}], moved, search.chance / 10):
+                del found[name]
+    return found, doubts | dict.fromkeys(idle, Doubt())
+
+
+def _outcome(bench: Bench, task: tuple[Device, int]) -> Prediction:
+    case = bench.cases[task[1]]
+    return predict(case._replace(scenario=dataclasses.replace(case.scenario, device=task[0])), bench.seed, bench.runs)
+
+
+def _outcomes(workers: Workers[Bench], device: Device, indices: Sequence[int]) -> Summary:
+    predictions = workers.map(_outcome, [(device, index) for index in indices])
+    return compare([workers.shared.cases[index] for index in indices], predictions)
+
+
+def _errors(workers: Workers[Bench], fitted: Device, indices: Sequence[int]) -> Summary:
+    try:
+        compared = _outcomes(workers, workers.shared.start, indices)
+        before = {name: compared[name] for name in ("all_values", "whole")}
+    except InputError:  # it lacks a rate, or its numbers are absurd
+        before = None
+    after = _outcomes(workers, fitted, indices)
+    return {
+        "scenarios": [entry["scenario"] for entry in after["scenarios"]],
+        "values": after["values"],
+        "before": before,
+        "after": {name: after[name] for name in ("all_values", "whole")},
+        "faults": lost_work(after)
+        + [
+            f"'{e['scenario']}' does not complete: {e['status']}."
+            for e in after["scenarios"]
+            if e["status"] != "complete"
+        ],
+    }
+
+
+def _numbers(start: Device, fitted: Device, found: Point, doubts: dict[str, Doubt]) -> list[Summary]:
+    return [
+        {
+            "key": name,
+            "unit": "ns" if number.is_time else "",
+            "start": start.get(name) if name in start.settings() else None,
+            "value": fitted.get(name),
+            "determined": name not in doubts,
+            "trades_with": list(doubts[name].partners) if name in doubts else [],
+        }
+        for name, number in NUMBERS.items()
+        if name in found or name in doubts
+    ]
+
+
+def _record(
+    start: Device,
+    measurements: Measurements,
+    checked: Sequence[str],
+    patterns: Sequence[str],
+    driver: str,
+    numbers: Sequence[Summary],
+    errors: Summary,
+) -> dict[str, Any]:
+    def in_words(part: Summary | None) -> str | None:
+        if not part or not (values := part["after"]["all_values"])["count"]:
+            return None
+        whole = part["after"]["whole"]["mean"]
+        line = f"median {values['median']:.2%}, mean {values['mean']:.2%}, p90 {values['p90']:.2%}"
+        return line + ("" if whole is None else f", whole {whole:.2%}") + f" in {len(part['scenarios'])} scenario(s)"
+
+    digest = None
+    if os.path.isfile(measurements.file):
+        with open(measurements.file, "rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    refitted = {number["key"] for number in numbers}
+    inherits = any(
+        mark == "measured" and name in NUMBERS.keys() - refitted for name, mark in start.about.sources.items()
+    )
+    record = {
+        "by": f"clsim {clsim.__version__}",
+        "driver": driver or "not given",
+        "data": measurements.file or "not from a file",
+        "data_sha256": digest,
+        "fit_on": list(patterns),
+        "keys": [number["key"] for number in numbers if number["determined"]],
+        "undetermined": [number["key"] for number in numbers if not number["determined"]],
+        "error": in_words(errors["fitted_on"]),
+        "held_out_data": checked[0] if checked else None,
+        "held_out_error": in_words(errors["held_out"]),
+        "earlier": dict(start.about.fitted) if inherits else None,
+    }
+    return {name: value for name, value in record.items() if value}
+
+
+def _marked(start: Device, fitted: Device, numbers: Sequence[Summary], record: dict[str, Any]) -> Device:
+    """What was not fitted keeps its mark. Without one, or if the data could not determine it, it is assumed."""
+    marks = dict(start.about.sources) | {n["key"]: "measured" if n["determined"] else "assumed" for n in numbers}
+    sources = {name: marks.get(name, "assumed") for name in fitted.settings()}
+    description = (
+        f"'{start.name}', fitted to {os.path.basename(record['data']) if 'data_sha256' in record else 'measurements'}."
+    )
+    return Device(fitted.nodes, About(f"{start.name}, fitted", description, sources, record))
+
+
+def _warnings(errors: Summary, measurements: Measurements, cases: int, share: float) -> list[str]:
+    warnings = []
+    if not errors["held_out"]:
+        why = "there is only one" if cases == 1 else "the fit needs each of them" if share else "none was asked for"
+        warnings.append(
+            f"No scenario was held out, as {why}. The error above is that of the fitted data, and flatters the device: "
+            "check it on other measurements."
+        )
+    for part in filter(None, errors.values()):
+        warnings += part["faults"]
+    if (errors["fitted_on"]["after"]["all_values"]["mean"] or 0) > _POOR_FIT:
+        warnings.append(
+            "The fit is poor. Limits and policies are not fitted: check compute_units, per_compute_unit, "
+            "dispatch.policy and stamps, and the scenarios' own times."
+        )
+    if measurements.set_aside:
+        warnings.append(f"Measured launches were set aside: {stamps.describe(measurements.set_aside)}.")
+    return warnings + measurements.notes
