@@ -65,8 +65,9 @@ class _Composer:
         self.values += 1
         if isinstance(event, yaml.ScalarEvent):
             if in_flow and not event.style and event.value.count("(") > event.value.count(")"):
-                line = self.text.split("\n")[event.start_mark.line]
-                if error := _split_expression(line[event.start_mark.column :], place):
+                mark: Any = event.start_mark
+                line = self.text.split("\n")[mark.line]
+                if error := _split_expression(line[mark.column :], place):
                     raise error
             node = Node(None if not event.style and event.value in _NULLS else event.value, place, not event.value)
         else:

@@ -48,7 +48,7 @@ def _amount(value: Any) -> float:
 
 def _above_zero(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def checked(value: Any) -> Any:
-        if _real(value) <= 0:
+        if _real(value) <= 0 or not convert(value):
             raise ValueError(f"it must be more than 0, but is {value:g}")
         return convert(value)
 

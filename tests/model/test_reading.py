@@ -76,6 +76,7 @@ def test_a_file_gives_the_same_result_however_it_was_saved(saved, content):
     [
         ("compute_units", "compute_unit", 2, ["device.compute_unit", "Did you mean 'compute_units'"]),
         ("compute_units: 2", "compute_units: 0", 2, ["compute_units", "more than 0"]),
+        ("compute_units: 2", "compute_units: 1e-300", 2, ["more than 0"]),
         ("compute_units: 2", "compute_units: 2.5", 2, ["not a whole number"]),
         ("compute_units: 2", "compute_units: 2\n  compute_units: 3", 3, ["given twice", "line 2"]),
         ("compute_units: 2", "base: h200-cuda", 2, ["Did you mean 'nvidia-h200-cuda'"]),
