@@ -17,8 +17,12 @@ if TYPE_CHECKING:
     from clsim.model.loading import load as load
     from clsim.model.loading import load_all as load_all
     from clsim.model.scenario import Scenario as Scenario
+    from clsim.report.html import write_html as write_html
+    from clsim.report.perfetto import write_trace as write_trace
     from clsim.studies.calibration.calibrate import Calibration as Calibration
     from clsim.studies.calibration.calibrate import calibrate as calibrate
+    from clsim.studies.explain import Explanation as Explanation
+    from clsim.studies.explain import explain as explain
     from clsim.studies.simulate import simulate as simulate
     from clsim.studies.validate import Validation as Validation
     from clsim.studies.validate import validate as validate
@@ -32,6 +36,7 @@ _MODULES = {
     "Calibration": "studies.calibration.calibrate",
     "Commands": "timeline.commands",
     "Device": "model.device",
+    "Explanation": "studies.explain",
     "InputError": "errors",
     "Recorder": "hardware.recorder",
     "Result": "timeline.result",
@@ -39,6 +44,7 @@ _MODULES = {
     "Validation": "studies.validate",
     "WorkGroup": "engine.python_bodies",
     "calibrate": "studies.calibration.calibrate",
+    "explain": "studies.explain",
     "import_trace": "traces.importing.importer",
     "load": "model.loading",
     "load_all": "model.loading",
@@ -46,6 +52,8 @@ _MODULES = {
     "opencl": "hardware.runtime",
     "simulate": "studies.simulate",
     "validate": "studies.validate",
+    "write_html": "report.html",
+    "write_trace": "report.perfetto",
 }
 
 if not TYPE_CHECKING:
