@@ -18,6 +18,7 @@ CAUSES = {
     "dependency": "latency after a dependency",
     "overhead": "work-group overhead",
     "completion": "completion",
+    "backlog": "waiting behind other kernels' ENDs",
     "parent_end": "waiting for the parent's END",
     "group_end": "waiting for the work-group's end",
     "event": "waiting for an event",

@@ -84,7 +84,7 @@ class Walk:
     def retired(self, command: int) -> Next:
         if found := self.seen.retired_in.get(command):
             return self.round(found, command, self.history.end(command))
-        self.back(self.history.end(command), "completion", command)
+        self.back(self.history.end(command), "backlog", command, "dispatch.backlog")
         return self.end(command)
 
     def end(self, command: int) -> Next:

@@ -116,6 +116,12 @@ case(
     "latency: {enqueue: 1us}, enqueue_calls: {unit_contention: 2us}",
     p=launch("k", "per: work_item"),
 )
+case(
+    "two ordered children end together",
+    {"compute": 15, "backlog": 4, "dependency": 1},
+    *(P, "latency: {dependency: 1us}, dispatch: {backlog: 4us}"),
+    p=parent("count: 2, flags: wait_kernel", after="0"),
+)
 case("rounds", {"compute": 15, "round/compute": 20, "round": 6}, P, ROUNDS, p=parent())
 case(
     "rounds and wait_kernel",

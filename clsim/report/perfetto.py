@@ -1,0 +1,236 @@
+"""`--trace`: a run in the Trace Event Format, which Perfetto and chrome://tracing open.
+
+Only kernels are complete (`X`) events, so that a script finds them by that alone. Other slices are `B` and `E` pairs.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import groupby, pairwise
+from operator import attrgetter, itemgetter
+
+import numpy as np
+
+from clsim.engine.commands import UNSET
+from clsim.errors import InputError
+from clsim.files.output import check_outputs, replacing
+from clsim.files.text import StrPath
+from clsim.timeline import counters
+from clsim.timeline.causes import CAUSES
+from clsim.timeline.critical_path import Paths
+from clsim.timeline.result import Result, records
+
+FORMAT = 1
+#: With more lanes than this in a queue, END to COMPLETE moves to tracks that the viewer lays out and can fold.
+_MOST_LANES = 256
+_MOST_NAMES = 3
+_LEVELS = {
+    "compute_units": "busy compute units",
+    "work_groups": "resident work-groups",
+    "work_items": "resident work-items",
+    "local_memory": "local memory in use",
+}
+Events = Iterator[str]
+
+
+def write_trace(path: StrPath, result: Result) -> None:
+    """Write the first run of a result that was simulated with `detail=True`. Times are true, from the first QUEUED."""
+    if not records(result)[0].detail:
+        raise InputError("a trace needs the detail of a run", hint="Simulate it with detail=True.")
+    check_outputs([path], result.scenario.files)
+    about = {name: result.runs[0].summary[name] for name in ("scenario", "device", "seed", "status", "failed_enqueues")}
+    head = json.dumps({"displayTimeUnit": "ns", "otherData": {"format": FORMAT, **about}})
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        events = _Trace(result).events()
+        file.write(f'{head[:-1]}, "traceEvents": [\n{next(events)}')
+        file.writelines(f",\n{event}" for event in events)
+        file.write("\n]}\n")
+
+
+def _us(ns: int) -> str:
+    return f"{ns // 1000}.{ns % 1000:03}" if ns % 1000 else str(ns // 1000)
+
+
+def _lanes(starts: Sequence[int], ends: Sequence[int]) -> list[int]:
+    """The lowest free lane for each slice, in order of their starts. Even an empty slice keeps its instant."""
+    free: list[int] = []
+    busy: list[tuple[int, int]] = []
+    lanes = []
+    for start, end in zip(starts, ends, strict=True):
+        while busy and busy[0][0] <= start:
+            heappush(free, heappop(busy)[1])
+        lanes.append(heappop(free) if free else len(busy))
+        heappush(busy, (max(end, start + 1), lanes[-1]))
+    return lanes
+
+
+class _Trace:
+    """Events are written as text: building and dumping a dictionary for each would take longer than the run."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, self.run, self.commands = result, records(result)[0], result.commands
+        queued = self.commands["true_queued_ns"]
+        self.origin = int(queued.min()) if len(queued) else 0
+        self.last = self.origin + self.run.makespan_ns
+        self.quoted = functools.cache(json.dumps)
+        #: Processes and threads draw on one series of numbers, as an operating system's do.
+        self.numbers = 0
+        #: By command, the track of its slice.
+        self.tracks: dict[int, str] = {}
+
+    def events(self) -> Events:
+        lost = self.run.failed_enqueues
+        pid = self.number()
+        yield from self.process(pid, self.result.scenario.name + (f": {lost:,} FAILED ENQUEUES" if lost else ""))
+        yield from self.overview(pid)
+        alive = counters.events(self.run)
+        depths = counters.queue_depths(self.run, self.result.scenario.device)
+        for side, name in dict.fromkeys([*depths, *(("device", name) for name in alive)]):
+            pid = self.number()
+            yield from self.process(pid, f"{side} queue '{name}'")
+            if (side, name) in depths:
+                yield from self.counter(pid, "queue depth", depths[side, name])
+                yield from self.queue(pid, side, name)
+            if side == "device" and name in alive:
+                yield from self.counter(pid, "events alive", alive[name])
+        yield from self.arrows()
+        yield from self.compute_units()
+
+    def number(self) -> int:
+        self.numbers += 1
+        return self.numbers
+
+    def process(self, pid: int, name: str) -> Events:
+        yield json.dumps({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}})
+        yield json.dumps({"ph": "M", "name": "process_sort_index", "pid": pid, "args": {"sort_index": pid}})
+
+    def thread(self, pid: int, name: str) -> tuple[str, str]:
+        """The fields that put an event on a new track, and the event that names it."""
+        track = f'"pid":{pid},"tid":{self.number()}'
+        return track, f'{{"ph":"M","name":"thread_name",{track},"args":{{"name":{self.quoted(name)}}}}}'
+
+    def event(self, phase: str, category: str, name: str, track: str, time: int, more: str = "") -> str:
+        ts = _us(time - self.origin)
+        return f'{{"ph":"{phase}","cat":"{category}","name":{self.quoted(name)},{track},"ts":{ts}{more}}}'
+
+    def slice(self, category: str, name: str, track: str, start: int, end: int, args: str) -> Events:
+        if start == end:
+            yield self.event("i", category, name, track, start, f',"s":"t","args":{args}')
+        else:
+            yield self.event("B", category, name, track, start, f',"args":{args}')
+            yield self.event("E", category, name, track, end)
+
+    def counter(self, pid: int, name: str, counter: counters.Counter) -> Events:
+        for time, value in zip(counter.times.tolist(), counter.values.tolist(), strict=True):
+            yield self.event("C", "counter", name, f'"pid":{pid}', time, f',"args":{{"value":{value}}}')
+
+    def overview(self, pid: int) -> Events:
+        track, naming = self.thread(pid, "critical path")
+        yield naming
+        for (activity, command), run in groupby(Paths(self.run).of_run(), attrgetter("activity", "command")):
+            pieces, args = list(run), "{}" if command == UNSET else f'{{"command":{command}}}'
+            yield from self.slice("critical_path", CAUSES[activity], track, pieces[0].start, pieces[-1].end, args)
+        for failure in self.run.failures:
+            name, args = f"first failed enqueue of {failure.kernel}", json.dumps(failure._asdict())
+            yield self.event("i", "failed_enqueue", name, track, failure.first_ns, f',"s":"p","args":{args}')
+        for name, counter in counters.occupancy(self.run).items():
+            yield from self.counter(pid, _LEVELS[name], counter)
+
+    def queue(self, pid: int, side: str, name: str) -> Events:
+        commands = self.commands
+        rows = np.flatnonzero((commands["queue"] == name) & ((commands["parent"] == UNSET) == (side == "host")))
+        ran = commands["true_start_ns"] != UNSET
+        # One that never ran is an instant: where it failed, or else where it was enqueued.
+        starts = np.where(
+            ran, commands["true_start_ns"], np.maximum(commands["true_queued_ns"], commands["true_complete_ns"])
+        )
+        rows = rows[starts[rows].argsort(kind="stable")]
+        start, end = starts[rows].tolist(), np.where(ran, commands["true_end_ns"], starts)[rows].tolist()
+        done = np.where(commands["true_complete_ns"] == UNSET, self.last, commands["true_complete_ns"])
+        complete = np.where(ran, done, starts)[rows].tolist()
+        lanes = _lanes(start, complete)
+        if folded := max(lanes) >= _MOST_LANES:
+            lanes = _lanes(start, end)
+        tracks, namings = zip(*(self.thread(pid, "commands") for _ in range(max(lanes) + 1)), strict=True)
+        yield from namings
+        fields = ("id", "kernel", "kind", "status", "end_minus_start_ns", "complete_minus_start_ns")
+        columns = zip(*(commands[field][rows].tolist() for field in fields), strict=True)
+        for k, (command, kernel, kind, status, *reported) in enumerate(columns):
+            track = tracks[lanes[k]]
+            args = self.arguments(command, status, reported)
+            if not ran[command]:
+                yield from self.slice("never_ran", f"{kernel} never ran", track, start[k], start[k], args)
+            elif kind == "kernel":
+                self.tracks[command] = track
+                yield self.event("X", kind, kernel, track, start[k], f',"dur":{_us(end[k] - start[k])},"args":{args}')
+            else:
+                yield from self.slice(kind, kernel, track, start[k], end[k], args)
+            if complete[k] > end[k]:
+                label = f"{kernel}: {'never completes' if status == 'ended' else 'END to COMPLETE'}"
+                args = f'{{"command":{command}}}'
+                if folded:
+                    own = f',"id2":{{"local":"{command:#x}"}}'
+                    yield self.event("b", "completion", label, track, end[k], f'{own},"args":{args}')
+                    yield self.event("e", "completion", label, track, complete[k], own)
+                else:
+                    yield from self.slice("completion", label, track, end[k], complete[k], args)
+
+    def arguments(self, command: int, status: str, reported: list[int]) -> str:
+        commands = self.commands
+        queued, groups = commands["true_queued_ns"].item(command), commands["work_groups"].item(command)
+        text = (
+            f'{{"command":{command},"status":"{status}","work_groups":{groups},"queued_us":{_us(queued - self.origin)}'
+        )
+        if (parent := commands["parent"].item(command)) != UNSET:
+            text += f',"parent":{parent}'
+        if status == "complete":
+            text += f',"end_minus_start_ns":{reported[0]},"complete_minus_start_ns":{reported[1]}'
+        return text + "}"
+
+    def arrows(self) -> Events:
+        """From the enqueue call in the parent to the child's START."""
+        parents, queued, start, end = (
+            self.commands[name].tolist() for name in ("parent", "true_queued_ns", "true_start_ns", "true_end_ns")
+        )
+        for child, track in self.tracks.items():
+            if (parent := parents[child]) != UNSET:
+                # An arrow belongs to the slice that encloses it, and a slice does not enclose its own end.
+                called = max(start[parent], min(queued[child], end[parent] - 1))
+                yield self.event("s", "enqueue", "enqueue", self.tracks[parent], called, f',"id":{child}')
+                yield self.event("f", "enqueue", "enqueue", track, start[child], f',"id":{child},"bp":"e"')
+
+    def compute_units(self) -> Events:
+        """A track for each unit that was used, with a slice for as long as it holds groups of the same commands."""
+        assert self.run.detail
+        changes: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        for span in self.run.detail.observer.spans:
+            both = (span.placed, span.command, 1), (span.ended, span.command, -1)
+            for unit in set(span.units):
+                changes[unit] += both
+        pid, names = self.number(), self.commands["kernel"].tolist()
+        yield from self.process(pid, "compute units")
+        for unit in sorted(changes):
+            track, naming = self.thread(pid, f"unit {unit}")
+            yield naming
+            for (start, held), (end, _) in pairwise(_residents(changes.pop(unit))):
+                if kernels := list(dict.fromkeys(names[command] for command in held)):
+                    name = ", ".join(kernels[:_MOST_NAMES] + ["..."] * (len(kernels) > _MOST_NAMES))
+                    args = f'{{"commands":"{" ".join(map(str, held))}"}}'
+                    yield from self.slice("compute_unit", f"groups of {name}", track, start, end, args)
+
+
+def _residents(changes: list[tuple[int, int, int]]) -> Iterator[tuple[int, list[int]]]:
+    """Each time at which the commands on a unit change, and those that are there from then on."""
+    held: Counter[int] = Counter()
+    before: list[int] = []
+    for time, together in groupby(sorted(changes), itemgetter(0)):
+        for _, command, step in together:
+            held[command] += step
+            if not held[command]:
+                del held[command]
+        if (now := sorted(held)) != before:
+            yield time, (before := now)
