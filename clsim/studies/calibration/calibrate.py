@@ -32,7 +32,7 @@ from clsim.traces.measurements import Measurements
 FORMAT = 1
 HOLD_OUT = 0.2
 _DIGITS = 4
-_POOR_FIT = 0.1
+_POOR_FIT = 0.05
 
 
 class Calibration(Displayed):
@@ -278,7 +278,7 @@ def _warnings(errors: Summary, measurements: Measurements, cases: int, share: fl
         )
     for part in filter(None, errors.values()):
         warnings += part["faults"]
-    if (errors["fitted_on"]["after"]["all_values"]["mean"] or 0) > _POOR_FIT:
+    if (errors["fitted_on"]["after"]["all_values"]["median"] or 0) > _POOR_FIT:
         warnings.append(
             "The fit is poor. Limits and policies are not fitted: check compute_units, per_compute_unit, "
             "dispatch.policy and stamps, and the scenarios' own times."

@@ -65,9 +65,10 @@ class Search:
 
     @property
     def chance(self) -> float:
-        """A change of the loss that the scatter of the data could cause by itself."""
-        typical = self.loss(self.predicted) / float(self.loss.weights.sum())
-        return 2 * max(typical, self.loss.of_residual(self.problem.noise))
+        """A change of the loss that the scatter of the data could cause by itself. Outliers count for little."""
+        each = np.hypot(self.loss.residuals(self.predicted), self.loss.scale) - self.loss.scale
+        typical = float(np.minimum(each, np.percentile(each, 90)).mean())
+        return 3 * max(typical, self.loss.of_residual(self.problem.noise))
 
     def position(self, name: str) -> float:
         return self.point[name] if name in self.point else resting(name, self.point, self.problem.start)
