@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clsim.files.text import StrPath
+from clsim.report import validate_text
 from clsim.report.figures import picture
 from clsim.report.text import duration, percent, printable
-from clsim.report.validate_text import GROUPS
-from clsim.studies.matching import COMPLETE, END
 from clsim.timeline.summary import Summary
 
 if TYPE_CHECKING:
@@ -26,22 +25,14 @@ def plot_validations(path: StrPath, summaries: Mapping[str, Summary]) -> None:
     with picture(path, *((9, 4.3) if count == 1 else (3.6 * count, 7))) as figure:
         grid = figure.subplots(1, 2).reshape(2, 1) if count == 1 else figure.subplots(2, count)
         for (title, summary), (times, errors) in zip(summaries.items(), grid.T, strict=True):
-            _times(times, _series(summary))
-            _errors(errors, _series(summary))
+            _times(times, validate_text.series(summary))
+            _errors(errors, validate_text.series(summary))
             times.set_title(printable(title)[:60])
             overall = summary["all_values"]
             errors.set_title(f"median {percent(overall['median'])}, p90 {percent(overall['p90'])}", fontsize="medium")
 
 
-def _series(summary: Summary) -> list[tuple[str, Sequence[Summary]]]:
-    series: list[tuple[str, Sequence[Summary]]] = [
-        (GROUPS[column.removesuffix("_ns")], [value for value in summary["values"] if value["value"] == column])
-        for column in (END, COMPLETE)
-    ]
-    return [*series, ("whole", [entry["whole"] for entry in summary["scenarios"] if entry["whole"]])]
-
-
-def _times(axes: Axes, series: list[tuple[str, Sequence[Summary]]]) -> None:
+def _times(axes: Axes, series: Sequence[tuple[str, Sequence[Summary]]]) -> None:
     from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
     seen: list[float] = []
@@ -60,7 +51,7 @@ def _times(axes: Axes, series: list[tuple[str, Sequence[Summary]]]) -> None:
     axes.legend(loc="upper left", fontsize="small")
 
 
-def _errors(axes: Axes, series: list[tuple[str, Sequence[Summary]]]) -> None:
+def _errors(axes: Axes, series: Sequence[tuple[str, Sequence[Summary]]]) -> None:
     from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
     least, most = 1e-3, 1.0

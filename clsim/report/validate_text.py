@@ -46,6 +46,10 @@ def headline(summary: Summary) -> str:
 
 
 def print_statistics(title: str, groups: Mapping[str, Summary]) -> None:
+    table(*statistics_table(title, groups))
+
+
+def statistics_table(title: str, groups: Mapping[str, Summary]) -> tuple[list[str], list[list[str]]]:
     header = [title, "count", "median", "mean", "p90", "worst", "signed\nmean", "measured\nspread"]
     rows = [
         [
@@ -58,7 +62,17 @@ def print_statistics(title: str, groups: Mapping[str, Summary]) -> None:
         for label, entry in groups.items()
         if entry["count"]
     ]
-    table(header, rows)
+    return header, rows
+
+
+def series(summary: Summary) -> list[tuple[str, list[Summary]]]:
+    """The pairs of a prediction and a measurement, by what they are of."""
+    values = [
+        (GROUPS[column.removesuffix("_ns")], [value for value in summary["values"] if value["value"] == column])
+        for column in (END, COMPLETE)
+    ]
+    wholes = [entry["whole"] | {"scenario": entry["scenario"]} for entry in summary["scenarios"] if entry["whole"]]
+    return [*values, ("whole", wholes)]
 
 
 def unmatched_lines(summary: Summary) -> list[str]:
@@ -101,13 +115,15 @@ def _print_kernels(summary: Summary, everything: bool) -> None:
         values = by_kernel[key]
         predicted, measured = values[END]["predicted_launches"], values[END]["measured_launches"]
         launches = number(measured) if predicted == measured else f"{number(predicted)} vs {number(measured)}"
-        rows.append([*key[-len(names) :], launches, *(cell for name in columns for cell in _cells(values.get(name)))])
+        rows.append(
+            [*key[-len(names) :], launches, *(cell for name in columns for cell in pair_cells(values.get(name)))]
+        )
     if len(summary["scenarios"]) == 1 and (whole := summary["scenarios"][0]["whole"]):
-        rows.append(["(whole)", "", *[""] * (4 * len(columns) - 4), *_cells(whole)])
+        rows.append(["(whole)", "", *[""] * (4 * len(columns) - 4), *pair_cells(whole)])
     table(header, rows, range(len(names)))
 
 
-def _cells(pair: Summary | None) -> list[str]:
+def pair_cells(pair: Summary | None) -> list[str]:
     if pair is None:
         return [NOTHING] * 4
     times = [duration(pair["predicted_ns"]), duration(pair["measured_ns"])]

@@ -14,6 +14,7 @@ from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings, load_all
 from clsim.model.scenario import Scenario
 from clsim.studies.matching import CAPTURES, COMPLETE, END, Case, Prediction, Value, error, listed, match, predict
+from clsim.timeline.display import Displayed
 from clsim.timeline.summary import Summary
 from clsim.traces import stamps
 from clsim.traces.measurements import Measurements, read_measurements
@@ -23,7 +24,7 @@ Scenarios = ScenarioLike | Sequence[ScenarioLike]
 Measured = Measurements | StrPath
 
 
-class Validation:
+class Validation(Displayed):
     """What `clsim.validate` gives back. `summary` is what `--json` prints; errors in it are shares: 0.05 is 5%."""
 
     def __init__(self, summary: Summary) -> None:

@@ -85,3 +85,5 @@ class Report(NamedTuple):
     tone: Tone
     answer: Sequence[Block]
     details: Callable[[], Sequence[Block]]
+    #: The files that the page must not replace.
+    inputs: Sequence[str] = ()

@@ -105,5 +105,6 @@ def rule(along: str, value: float, text: str, colour: str = RED, ref: str = "") 
     across = "y" if along == "x" else "x"
     where = {f"{along}ref": ref or along, f"{along}0": value, f"{along}1": value}
     where |= {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
-    caption = {"text": label(text), "font": {"color": colour, "size": 11}, "textposition": "end"}
+    caption = {"text": label(text), "font": {"color": colour, "size": 11}, "textposition": "end", "textangle": 0}
+    caption |= {"xanchor": "left", "yanchor": "top"} if along == "x" else {"xanchor": "right", "yanchor": "bottom"}
     return {"type": "line", "line": {"color": colour, "width": 1.25, "dash": "dash"}, "label": caption} | where

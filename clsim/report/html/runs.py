@@ -30,7 +30,14 @@ _HOW_TO_READ = (
 
 def run_report(result: Result) -> Report:
     summary = result.summary
-    return Report("run", run_text.headline(summary), _tone(summary), _answer(summary), lambda: details(result))
+    return Report(
+        "run",
+        run_text.headline(summary),
+        tone(summary),
+        _answer(summary),
+        lambda: details(result),
+        result.scenario.files,
+    )
 
 
 def runs_report(results: Sequence[Result]) -> Report:
@@ -70,10 +77,13 @@ def runs_report(results: Sequence[Result]) -> Report:
             folds.append(Text(f"Only the first {len(shown)} are shown in full. --scenario chooses another."))
         return folds
 
-    return Report("run", f"{counted(len(results), 'scenario')}: {outcome}", "bad" if wrong else "", answer, each)
+    inputs = [file for result in results for file in result.scenario.files]
+    return Report(
+        "run", f"{counted(len(results), 'scenario')}: {outcome}", "bad" if wrong else "", answer, each, inputs
+    )
 
 
-def _tone(summary: Summary) -> Tone:
+def tone(summary: Summary) -> Tone:
     return "" if run_text.is_sound(summary) else "bad"
 
 
@@ -86,7 +96,7 @@ def _answer(summary: Summary) -> list[Block]:
     risk = f"in {summary['runs_with_failed_enqueues']:,} of {runs:,} runs" if runs > 1 else ""
     room = summary["capacities"]["device_commands"]
     tiles = [
-        Tile("makespan", duration(summary["makespan_ns"]), f"simulated, seed {summary['seed']}", _tone(summary)),
+        Tile("makespan", duration(summary["makespan_ns"]), f"simulated, seed {summary['seed']}", tone(summary)),
         Tile("commands", number(summary["commands"]), f"to depth {number(peaks['depth'])}"),
         Tile("failed enqueues", number(lost), risk, "bad" if lost else ""),
         Tile(
@@ -126,9 +136,7 @@ def details(result: Result, budget: int = BUDGET) -> list[Block]:
         about = Text(f"{which}Each kernel stands under the one that enqueued it.")
         sections.append(Section("Launch tree", [about, tree]))
     if spreads := distributions(runs, kinds):
-        about = Text(
-            f"As the device would report them.{' Launches and requests are those of the first run.' * (len(runs) > 1)}"
-        )
+        about = Text(f"{which}Stamps are as the device would report them.")
         sections.append(Section("Distributions", [about, *spreads]))
     if summary["captures"]:
         sections.append(

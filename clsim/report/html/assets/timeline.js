@@ -144,7 +144,7 @@ function areas(lane, figure, view) {
 // The fullest picture that stays legible, and a note on what it is.
 function drawLane(lane, figure, view) {
   const most = Math.min(MOST_BARS, MOST_BARS_IN_ALL / figure.lanes.length);
-  const whole = arrange(lane.queued, lane.complete, view, most, lane.height / 3);
+  const whole = arrange(lane.queued, lane.complete, view, most, lane.height / 2);
   if (whole) return [bars(lane, figure, whole, 3), ""];
   const started = arrange(lane.start, lane.complete, view, most, lane.height);
   if (started) return [bars(lane, figure, started, 2), "from START"];
