@@ -32,7 +32,7 @@ def device_text(device: Device, named: bool = True) -> str:
         if section != opened:
             lines.append(f"{section}:")
             opened = section
-        lines += _explained(f"{'  ' * bool(section)}{key}: {_flow(value)}", KEYS[name].meaning)
+        lines += _explained(f"{'  ' * bool(section)}{key}: {flow(value)}", KEYS[name].meaning)
     marks = {mark: _marked(device, mark) for mark in SOURCES}
     for key, entries in (("sources", marks), ("fitted", device.about.fitted)):
         if entries := {name: value for name, value in entries.items() if value}:
@@ -56,11 +56,11 @@ def _marked(device: Device, mark: str) -> list[str]:
 def _block(entries: Mapping[str, Any], indent: str = "") -> list[str]:
     lines = []
     for key, value in entries.items():
-        head = f"{indent}{_flow(key)}:"
+        head = f"{indent}{flow(key)}:"
         if isinstance(value, Mapping) and value:
             lines += [head, *_block(value, indent + "  ")]
         else:  # YAML joins the lines of a list or a text again, at single spaces
-            text = f"{head} {_flow(value)}"
+            text = f"{head} {flow(value)}"
             folded = textwrap.wrap(
                 text, _WIDTH, subsequent_indent=indent + "    ", break_long_words=False, break_on_hyphens=False
             )
@@ -68,11 +68,11 @@ def _block(entries: Mapping[str, Any], indent: str = "") -> list[str]:
     return lines
 
 
-def _flow(value: Any) -> str:
+def flow(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_flow, value))}]"
+        return f"[{', '.join(map(flow, value))}]"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, bool) or value is None:
         return json.dumps(value)
     return str(value) if _PLAIN.fullmatch(str(value)) else json.dumps(printable(str(value)), ensure_ascii=False)

@@ -1,0 +1,60 @@
+"""Describing devices, and making one from what its driver reports."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from clsim.errors import InputError, Place
+from clsim.files.output import check_outputs
+from clsim.files.text import StrPath
+from clsim.model.catalog import load_device
+from clsim.model.device import KEYS, Device
+from clsim.timeline.summary import Summary
+from clsim.traces.clinfo import DriverLimits, read_clinfo
+from clsim.traces.clinfo_device import device_from_clinfo
+from clsim.traces.device_file import write_device
+
+FORMAT = 1
+
+
+def describe(device: Device, defaults: bool = False) -> Summary:
+    """The keys that it sets, or with `defaults` all keys. `value` has times in ns and sizes in bytes."""
+    written = device.settings()
+    keys = {
+        name: {"value": device.get(name), "written": written.get(name), "source": device.about.sources.get(name)}
+        for name in (KEYS if defaults else written)
+    }
+    return {
+        "format": FORMAT,
+        "name": device.name,
+        "description": device.about.description,
+        "device_enqueue": device.enqueues,
+        "keys": keys,
+        "assumed": device.assumed_times,
+        "fitted": dict(device.about.fitted) or None,
+    }
+
+
+def import_clinfo(path: StrPath, output: StrPath | None = None, *, pick: int | str | None = None) -> Device:
+    """A device from the saved output of clinfo, in any of its forms, which is also written to `output` if given.
+
+    Of several devices, `pick` chooses one: by its number, from 0, or by a part of its name.
+    """
+    check_outputs([output], [path])
+    device = load_device(device_from_clinfo(_picked(read_clinfo(path), pick, Place(os.fspath(path)))))
+    if output:
+        write_device(output, device)
+    return device
+
+
+def _picked(devices: Sequence[DriverLimits], pick: int | str | None, place: Place) -> DriverLimits:
+    text = "" if pick is None else str(pick).strip().lower()
+    found = [device for number, device in enumerate(devices) if str(number) == text]
+    if not found and not (text.isdecimal() and len(text) < 3):
+        found = [device for device in devices if text in device.name.lower()]
+    if len(set(found)) == 1:
+        return found[0]
+    choices = "; ".join(f"{number}: {device.name}" for number, device in enumerate(devices))
+    message = f"{len(found) or 'no'} devices match '{pick}'" if text else f"this describes {len(devices)} devices"
+    raise InputError(message, place, f"Choose one with --pick, by number or name. {choices}.")
