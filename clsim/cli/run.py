@@ -18,6 +18,7 @@ from clsim.timeline.result import Result
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_scenario_options(parser)
     options.add_runs_option(parser)
+    options.add_jobs_option(parser)
     options.add_json_option(parser)
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if an enqueue fails")
     parser.add_argument("--commands", metavar="OUT.csv", help="write a row for each command of the first run")
@@ -29,12 +30,20 @@ def main(arguments: argparse.Namespace) -> int:
     scenarios = options.scenarios(arguments)
     outputs = [arguments.commands, arguments.trace, arguments.html]
     check_outputs(outputs, [file for scenario in scenarios for file in scenario.files])
-    if detail := bool(arguments.trace or arguments.html):
-        options.only(scenarios, "--trace" if arguments.trace else "--html")
+    if arguments.trace:
+        options.only(scenarios, "--trace")
+    detail = bool(arguments.trace or arguments.html)
     results, status = [], DONE
     for scenario in scenarios:
         with progress_line(scenario.name) as progress:
-            result = simulate(scenario, seed=arguments.seed, runs=arguments.runs, detail=detail, progress=progress)
+            result = simulate(
+                scenario,
+                seed=arguments.seed,
+                runs=arguments.runs,
+                detail=detail,
+                jobs=arguments.jobs,
+                progress=progress,
+            )
         _show(result, arguments.json)
         if any(outputs):
             results.append(result)
@@ -56,7 +65,7 @@ def _write(arguments: argparse.Namespace, results: list[Result]) -> None:
     if arguments.html:
         from clsim.report.html import write_html
 
-        write_html(arguments.html, results[0])
+        write_html(arguments.html, results)
 
 
 def _show(result: Result, as_json: bool) -> None:

@@ -6,7 +6,8 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
-from clsim.errors import InputError
+from clsim.errors import NOWHERE, InputError
+from clsim.files.nodes import Node
 from clsim.files.text import StrPath
 from clsim.model.device import Device
 from clsim.model.loading import Settings
@@ -86,7 +87,9 @@ class Bench:
                 counts[index] = self.experiment.runs if self.experiment.at(settings).is_random else 1
         owners = [(index, run) for index, count in enumerate(counts) for run in range(count)]
         done: list[dict[int, Any]] = [{} for _ in points]
-        for k, result in self._workers.each(one_run, [(points[i], run) for i, run in owners], progress, died=_DIED):
+        tasks = [(points[index], run) for index, run in owners]
+        died: Any = _DIED
+        for k, result in self._workers.each(one_run, tasks, progress, died=died):
             index, run = owners[k]
             done[index][run] = result
             if len(done[index]) == counts[index]:
@@ -103,4 +106,4 @@ def identity(settings: Settings) -> str:
 def _content(value: Any) -> Any:
     if isinstance(value, Device):
         return value.about[:3], value.settings()
-    return value.tolist() if hasattr(value, "tolist") else value
+    return Node.of(value, NOWHERE).plain()

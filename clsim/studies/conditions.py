@@ -5,16 +5,18 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from clsim.errors import InputError, Place
+from clsim.errors import NOWHERE, InputError, Place
 from clsim.files.limits import NESTING
 from clsim.files.nodes import Node
 from clsim.model.expressions import ANY, Expr, expression
 from clsim.model.frame import Frame, Launch
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Scope
+from clsim.model.steps import Arrivals, walk
 from clsim.model.syntax import TIME_LITERAL, parse
 from clsim.model.terms import LAUNCH, Term
 from clsim.studies import fields
@@ -24,7 +26,7 @@ from clsim.timeline.summary import Summary
 #: The values of fields, by their spelled names.
 Values = Mapping[str, Any]
 
-_WORDS = {"true": True, "false": False, "complete": "complete", "failed": "failed", "deadlock": "deadlock"}
+_WORDS: dict[str, Any] = {"true": True, "false": False} | {word: word for word in ("complete", "failed", "deadlock")}
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _MOST_NOISY_FIELDS = 10
 
@@ -94,7 +96,7 @@ class Formula:
         found = []
         for part in parts:
             if isinstance(part, ast.Compare):
-                sides = [Formula(ast.unparse(side), self.place) for side in (part.left, *part.comparators)]
+                sides = [Formula(_written(side), self.place) for side in (part.left, *part.comparators)]
                 for (left, right), operator in zip(itertools.pairwise(sides), part.ops, strict=True):
                     if (sign := _SIGNS.get(type(operator))) and left.fields:
                         found.append(Bound(left, sign, right))
@@ -139,10 +141,6 @@ class Bound(NamedTuple):
             return None
         return limit - metric if "<" in self.sign else metric - limit
 
-    @property
-    def name(self) -> str:
-        return self.metric.text.replace(TIME_LITERAL, "ns")
-
 
 def metric(node: Node, scenario: Scenario) -> Formula:
     formula = Formula(node.text(), node.place)
@@ -152,12 +150,23 @@ def metric(node: Node, scenario: Scenario) -> Formula:
     return formula
 
 
+def usual_metrics(scenario: Scenario) -> list[Formula]:
+    """The makespan. Under load that is little more than the time of the last arrival, so there, the p99 latencies."""
+    streams = [step.name for step in walk(scenario.host) if isinstance(step, Arrivals)]
+    texts = [fields.spelled(("arrivals", name, "latency_ns", "p99")) for name in streams]
+    return [Formula(text, NOWHERE) for text in texts or ["makespan_ns"]]
+
+
 def condition(node: Node, scenario: Scenario) -> Formula:
     formula = Formula(node.text(), node.place)
     formula.check(scenario)
     if not formula.is_condition:
         raise node.error(f"'{formula.text}' is not a condition", "Compare it, as in: makespan_ns <= 100us")
     return formula
+
+
+def _written(tree: ast.expr) -> str:
+    return re.sub(rf"{TIME_LITERAL}\(([^()]*)\)", r"\1ns", ast.unparse(tree))
 
 
 def _present(value: Any) -> Any:

@@ -30,6 +30,8 @@ class Outcome(NamedTuple):
     capacities: Mapping[str, int | None] = {}
     failures: Sequence[Mapping[str, Any]] = ()
     warnings: Sequence[str] = ()
+    assumed: Sequence[str] = ()
+    is_random: bool = False
     #: Roughly what it took to simulate, in commands. Unlike a time, it is the same on every machine.
     effort: int = 0
     #: The message, hint and place of what kept it from running.
@@ -120,8 +122,8 @@ class Experiment:
             for own in (summary, *singles)
         )
         effort = sum(len(run.commands["id"]) + int(run.commands["work_groups"].sum()) // 20 for run in runs)
-        row = fields.columns(summary)
-        return Outcome(row, values, by_run, summary["capacities"], summary["failures"], summary["warnings"], effort)
+        kept = {name: summary[name] for name in ("capacities", "failures", "warnings", "assumed")}
+        return Outcome(fields.columns(summary), values, by_run, is_random=scenario.is_random, effort=effort, **kept)
 
 
 def whole_point(experiment: Experiment, settings: Settings) -> Outcome:

@@ -39,7 +39,8 @@ class Workers(Generic[Shared]):
             raise InputError(f"there must be at least one job, not {jobs}", Place(key="jobs"))
         self.shared, self.jobs, self.scheduler = shared, jobs or cores(), scheduler
         self._pool: Pool | None = None
-        self._cost = 0.0
+        #: The seconds that a task has lately taken. Set it beforehand if you know.
+        self.cost = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -93,7 +94,7 @@ class Workers(Generic[Shared]):
                     progress(f"{len(tasks) - len(left):,} of {len(tasks):,} {noun}")
 
     def _outcomes(self, function: Function, backlog: Backlog) -> Generator[Batch, None, None]:
-        backlog.cost = self._cost
+        backlog.cost = self.cost
         while backlog and not self._pool and not self._start_if_worth_it(backlog):
             ((index, task),) = backlog.take()
             began = time.perf_counter()
@@ -101,7 +102,7 @@ class Workers(Generic[Shared]):
             yield backlog.finished([(index, value)], time.perf_counter() - began)
         if backlog and self._pool:
             yield from self._pool.run(function, backlog)
-        self._cost = backlog.cost
+        self.cost = backlog.cost
 
     def _start_if_worth_it(self, backlog: Backlog) -> bool:
         if self.scheduler:

@@ -12,6 +12,8 @@ from clsim.timeline.commands import Column
 from clsim.timeline.run import Requests
 from clsim.timeline.statistics import describe, tidy
 
+_WINDOWS = 8
+
 
 def summarise_requests(name: str, by_run: Sequence[Requests]) -> dict[str, Any]:
     """All but the counts leave the warm-up out."""
@@ -27,7 +29,7 @@ def summarise_requests(name: str, by_run: Sequence[Requests]) -> dict[str, Any]:
         "offered_per_s": _rate(arrived),
         "throughput_per_s": _rate(done),
         "latency_ns": describe(latencies),
-        "stable": sum(map(_falls_behind, arrived, latencies)) * 2 < len(by_run),
+        "stable": sum(map(_falls_behind, by_run)) * 2 < len(by_run),
     }
 
 
@@ -38,16 +40,28 @@ def _rate(by_run: Sequence[Column]) -> float | None:
     return tidy(sum(count for count, _ in spans) * 1e9 / duration) if duration else None
 
 
-def _falls_behind(arrived: Column, latencies: Column) -> bool:
+def _falls_behind(run: Requests) -> bool:
     """An overloaded system's backlog grows in step with time, where a stable one's keeps draining.
 
-    So latency must rise from each quarter of the requests to the next, by at least 0.5% of the time that passes,
-    and the quickest of the last quarter must have waited longer than the first quarter did on average.
+    The backlog shows that in whatever order requests are served, which latencies alone do not.
     """
-    if len(arrived) < 8:
-        return False
+    finished = run.done != UNSET
+    arrived, done, kept = run.arrived[finished], run.done[finished], ~run.warm_up[finished]
+    if kept.sum() < _WINDOWS or not _drifts((done - arrived)[kept]):
+        return False  # a deep pipeline that is still filling has a growing backlog too, but no request waits for it
+    edges = np.linspace(arrived[kept][0], arrived[-1], _WINDOWS + 1)
+    if not np.diff(edges).all():
+        return True  # they all came at once
+    spent = [(np.minimum(done, edge) - np.minimum(arrived, edge)).sum() for edge in edges]
+    backlog = np.diff(spent) / np.diff(edges)
+    growth = np.diff(backlog)
+    steady = growth.mean() > 1.5 * growth.std(ddof=1) / np.sqrt(len(growth))
+    found = np.arange(len(arrived)) - np.searchsorted(np.sort(done), arrived, side="right")
+    return bool(steady and found[arrived >= edges[-3]].min() + 1 > max(backlog[0], 1))
+
+
+def _drifts(latencies: Column) -> bool:
+    """Whether the quarters of the requests differ by more than chance would make them."""
     quarters = np.array_split(latencies, 4)
-    means = np.array([quarter.mean() for quarter in quarters])
-    times = np.array([quarter.mean() for quarter in np.array_split(arrived, 4)])
-    rising = (np.diff(means) > 0).all() and means[-1] - means[0] > 0.005 * (times[-1] - times[0])
-    return bool(rising and quarters[-1].min() > means[0])
+    error = np.mean([quarter.std() / np.sqrt(len(quarter)) for quarter in quarters])
+    return bool(np.ptp([quarter.mean() for quarter in quarters]) > 4 * error)

@@ -49,9 +49,10 @@ class Processes:
             self._hand_out(function, backlog, held)
             while held:
                 outcomes: Batch = []
-                for pipe in wait(list(held), HEARTBEAT_S):
+                ready: list[Any] = wait(list(held), HEARTBEAT_S)
+                for pipe in ready:
                     try:
-                        outcomes += backlog.finished(*pipe.recv())  # type: ignore[union-attr]
+                        outcomes += backlog.finished(*pipe.recv())
                     except (EOFError, OSError):
                         self._stop(pipe)
                         outcomes += backlog.dropped(held[pipe])

@@ -1,0 +1,54 @@
+"""Find the smallest value of a key that meets a target, or the largest.
+
+clsim capacity scenario.yaml --vary device.device_queue.size=1KiB..8MiB --target 'failed_enqueues == 0'
+clsim capacity scenario.yaml --vary device.compute_units=1..64 --target 'arrivals.requests.latency_ns.p99 < 2ms'
+clsim capacity scenario.yaml --vary params.tiles=1..4096 --largest --target 'makespan_ns <= 1ms'
+
+The exit status is 1 if no value meets the target.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from clsim.cli import BAD_ANSWER, DONE, study_options
+from clsim.report.capacity_text import print_capacity
+from clsim.studies.capacity import ALLOWED, RANDOM_RUNS, run_capacity
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="KEY=LOW..HIGH",
+        help="both ends included; or a list, as in sweep",
+    )
+    parser.add_argument(
+        "--target",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="over the fields of run --json; if repeated, all must hold",
+    )
+    parser.add_argument("--largest", action="store_const", const=True, help="find the largest value, as for a load")
+    parser.add_argument(
+        "--allow", action="append", metavar="FAULT", help=f"let a point count that has it: {', '.join(ALLOWED)}"
+    )
+    study_options.add_arguments(parser, "value tried")
+    parser.epilog = f"A random scenario has {RANDOM_RUNS} runs for each value, unless --runs says otherwise."
+
+
+def main(arguments: argparse.Namespace) -> int:
+    targets = arguments.target
+    found = study_options.conduct(
+        "capacity",
+        run_capacity,
+        arguments,
+        vary=study_options.assignments(arguments.vary, "--vary", "device.compute_units=1..64"),
+        target=" and ".join(f"({text})" if len(targets) > 1 else text for text in targets) or None,
+        largest=arguments.largest,
+        allow=arguments.allow,
+    )
+    study_options.deliver(found, arguments, print_capacity)
+    return BAD_ANSWER if found.value is None else DONE

@@ -1,0 +1,29 @@
+"""Rank latencies, limits and kernel times by what improving each would gain end to end.
+
+clsim sensitivity scenario.yaml
+clsim sensitivity scenario.yaml --metric kernels.shade.complete_minus_start_ns.p99 --runs 20 --plot gains.png
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from clsim.cli import BAD_ANSWER, DONE, study_options
+from clsim.report.sensitivity_text import print_sensitivity
+from clsim.studies.sensitivity import run_sensitivity
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--metric", metavar="FIELD", help="a field of run --json (default: makespan_ns, or under load the p99 latency)"
+    )
+    parser.add_argument("--maximise", action="store_const", const=True, help="more of the metric is better")
+    parser.add_argument("--factor", metavar="X", help="divide times and multiply limits by this (default: 2)")
+    study_options.add_arguments(parser, "improvement")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    asked = {"metric": arguments.metric, "maximise": arguments.maximise, "factor": arguments.factor}
+    found = study_options.conduct("sensitivity", run_sensitivity, arguments, **asked)
+    study_options.deliver(found, arguments, print_sensitivity)
+    return DONE if found.summary["status"] == "complete" else BAD_ANSWER

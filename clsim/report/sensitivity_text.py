@@ -1,0 +1,66 @@
+"""The ranking of a sensitivity study, for the terminal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from clsim.report.study_text import Table, bounds_in, fault, rounded, runs_each, signed, subject, with_interval
+from clsim.report.terminal import say, table
+from clsim.timeline.summary import Summary
+
+
+def print_sensitivity(summary: Summary) -> None:
+    say(headline(summary), "bold red" if fault(summary) else "bold")
+    header, rows = gains_table(summary)
+    if rows:
+        say()
+        table(header, rows, (0, 1, 2, 5))
+    say()
+    for line in remarks(summary):
+        say(line)
+
+
+def headline(summary: Summary) -> str:
+    value, wrong = with_interval(summary["value"], summary["ci95"], summary["unit"]), fault(summary)
+    return (
+        f"{subject(summary)}: {summary['metric']} is {value}{f' ({wrong})' if wrong else ''}. "
+        f"Gains from one {summary['factor']:g}-fold improvement at a time{runs_each(summary)}"
+    )
+
+
+def described(kind: str, unit: str, before: Any, after: Any) -> str:
+    if kind == "kernel" or isinstance(before, str):
+        return "faster" if isinstance(before, str) else f"time x {after / before:.3g}"
+    return f"{rounded(before, unit)} -> {rounded(after, unit)}"
+
+
+def effective(summary: Summary) -> list[Summary]:
+    """The improvements that change something."""
+    alike = ("value", "status", "failed_enqueues")
+    return [row for row in summary["improvements"] if any(row[name] != summary[name] for name in alike)]
+
+
+def gains_table(summary: Summary) -> Table:
+    shown = effective(summary)
+    faulty = any(map(fault, [summary, *shown]))
+    rows = [
+        [
+            row["key"],
+            row["kind"],
+            described(row["kind"], row["unit"], row["before"], row["after"]),
+            rounded(row["value"], summary["unit"]),
+            signed(row["gain"], bounds_in(row, "gain_")),
+            *[fault(row) or "complete"] * faulty,
+        ]
+        for row in shown
+    ]
+    return ["key", "kind", "change", summary["metric"], "gain", *["status"] * faulty], rows
+
+
+def remarks(summary: Summary) -> list[str]:
+    shown = effective(summary)
+    idle = [row["key"] for row in summary["improvements"] if row not in shown]
+    lines = [f"No gain from: {', '.join(idle)}."] * bool(idle)
+    if any(row["gain"] is None and not row["error"] and row["value"] is not None for row in shown):
+        lines.append("No gain is given where the status or the lost enqueues change: the work is not the same.")
+    return lines + [f"error with {row['key']}: {row['error']}" for row in shown if row["error"]]

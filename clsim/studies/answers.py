@@ -1,0 +1,50 @@
+"""What a study gives back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from clsim.studies.bench import Bench
+from clsim.timeline.display import Displayed
+from clsim.timeline.summary import Summary
+
+FORMAT = 1
+
+
+class Answer(Displayed):
+    """`summary` is what `--json` prints. `resumed` counts the points that an interrupted call had saved."""
+
+    _STUDY = _TABLE = ""
+
+    def __init__(self, bench: Bench, **fields: Any) -> None:
+        experiment = bench.experiment
+        self.resumed = bench.resumed
+        self.summary: Summary = {
+            "format": FORMAT,
+            "study": self._STUDY,
+            "scenario": experiment.scenario.name,
+            "device": experiment.scenario.device.name,
+            "seed": experiment.seed,
+            "runs": experiment.runs,
+            **fields,
+        }
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of the CSV. All have the same keys."""
+        return list(self.summary[self._TABLE])
+
+    def to_pandas(self) -> Any:
+        """`rows` as a DataFrame. It needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(self.rows)
+
+
+def interval_columns(prefix: str, bounds: list[float] | None) -> dict[str, float | None]:
+    return dict(zip((f"{prefix}ci95_low", f"{prefix}ci95_high"), bounds or (None, None), strict=True))
+
+
+def one_run_note(is_random: bool, runs: int) -> list[str]:
+    noisy = is_random and runs == 1
+    return ["The scenario is random, and this is one run of it. More runs give confidence intervals."] * noisy

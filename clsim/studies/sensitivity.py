@@ -1,0 +1,88 @@
+"""Latencies, limits and kernel times, ranked by what improving each would gain."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from clsim.errors import NOWHERE
+from clsim.files.nodes import Node
+from clsim.files.text import StrPath
+from clsim.model.catalog import DeviceLike
+from clsim.model.expressions import AMOUNT, fixed
+from clsim.model.loading import ScenarioLike, Settings
+from clsim.studies import conditions
+from clsim.studies.answers import Answer, interval_columns, one_run_note
+from clsim.studies.bench import Bench, Means
+from clsim.studies.improvements import Gain, candidates, gains
+from clsim.studies.study import Study, fixed_time_note
+from clsim.studies.workers import Progress
+
+
+class Sensitivity(Answer):
+    """What `clsim.sensitivity` gives back: a row for each improvement, the best first."""
+
+    _STUDY, _TABLE = "sensitivity", "improvements"
+
+    def __repr__(self) -> str:
+        return f"<Sensitivity of {self.summary['scenario']!r}: {len(self.rows):,} improvements>"
+
+
+def sensitivity(
+    scenario: ScenarioLike,
+    *,
+    metric: str | None = None,
+    maximise: bool | None = None,
+    factor: float | None = None,
+    device: DeviceLike | None = None,
+    set: Settings | None = None,
+    seed: int | None = None,
+    runs: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    store: StrPath | None = None,
+    progress: Progress | None = None,
+) -> Sensitivity:
+    """Simulate each latency and kernel time divided by `factor` (2), and each limit and rate multiplied by it.
+
+    They are ranked by how much they lower `metric`, by default the makespan or under load the p99 latency, or with
+    `maximise` by how much they raise it. The rest is as for `sweep`.
+    """
+    asked: dict[str, Any] = {"metric": metric, "maximise": maximise, "factor": factor, "seed": seed, "runs": runs}
+    study = Study("sensitivity", scenario, device=device, set=set, **asked)
+    return run_sensitivity(study, Means(jobs, scheduler, store, progress))
+
+
+def run_sensitivity(study: Study, means: Means) -> Sensitivity:
+    scenario, maximise = study.at({}), study.switch("maximise")
+    given = study.options.get("factor", Node("2", NOWHERE))
+    if (factor := fixed(given, AMOUNT)) <= 1:
+        raise given.error(f"a factor of {factor:g} improves nothing", "2 halves each time and doubles each limit.")
+    asked = study.options.get("metric")
+    metric = conditions.metric(asked, scenario) if asked else conditions.usual_metrics(scenario)[0]
+    with Bench(study.experiment([metric], study.runs or 1), means, factor) as bench:
+        base, found = gains(bench, candidates(scenario, factor), metric, maximise)
+    notes = [
+        *base.warnings,
+        *one_run_note(base.is_random, bench.experiment.runs),
+        *fixed_time_note([base]),
+    ]
+    return Sensitivity(
+        bench,
+        metric=metric.text,
+        unit=metric.unit,
+        maximise=maximise,
+        factor=factor,
+        status=base.row["status"],
+        failed_enqueues=base.row["failed_enqueues"],
+        value=base.value(metric),
+        ci95=base.interval(metric),
+        notes=notes,
+        improvements=[_row(gain) for gain in found],
+    )
+
+
+def _row(gain: Gain) -> dict[str, Any]:
+    improvement, outcome = gain.improvement, gain.outcome
+    row = {name: getattr(improvement, name) for name in ("key", "kind", "unit", "before", "after")}
+    row |= {"value": gain.value, "gain": gain.share, **interval_columns("gain_", gain.interval)}
+    return row | {name: outcome.row.get(name) for name in ("status", "failed_enqueues")} | {"error": outcome.reason}
