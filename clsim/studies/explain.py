@@ -18,19 +18,20 @@ from clsim.studies.simulate import simulate
 from clsim.timeline.causes import Piece, totals
 from clsim.timeline.commands import Commands
 from clsim.timeline.critical_path import Paths
+from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result, records
 from clsim.timeline.statistics import tidy
 from clsim.timeline.summary import Summary
 
 FORMAT = 1
-#: The fields of `run --json` that say whether the times can be trusted.
+#: The fields of `run --json` that an explanation repeats.
 _FROM_RUN = (
     "scenario", "device", "seed", "runs", "status", "makespan_ns", "makespan_ci95_ns", "failed_commands",
-    "failed_enqueues", "failures", "deadlock", "warnings",
+    "failed_enqueues", "failures", "deadlock", "warnings", "utilisation", "fixed_time_share",
 )  # fmt: skip
 
 
-class Explanation:
+class Explanation(Displayed):
     """`summary` is what `clsim explain --json` prints, and `result` the simulation that it explains."""
 
     def __init__(self, result: Result, summary: Summary) -> None:

@@ -78,12 +78,11 @@ Block = Text | Alerts | Tiles | Table | Chart | Section
 
 
 class Report(NamedTuple):
-    """`answer` is all that a notebook shows. `details` makes the rest of the page, which may take a while."""
+    """A page has `answer`, `details` and `listing`. A notebook leaves out the details, which take a while to make."""
 
     command: str
     headline: str
     tone: Tone
     answer: Sequence[Block]
     details: Callable[[], Sequence[Block]]
-    #: The files that the page must not replace.
-    inputs: Sequence[str] = ()
+    listing: Sequence[Block] = ()

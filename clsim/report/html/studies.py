@@ -1,0 +1,98 @@
+"""The reports of `clsim sweep`, `capacity` and `sensitivity`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from clsim.report import capacity_text, sensitivity_text, sweep_text
+from clsim.report.html import curves
+from clsim.report.html.blocks import Alerts, Block, Cell, Report, Section, Table, Text, Tile, Tiles, Tone
+from clsim.report.study_text import exact, fault, rounded, with_interval
+from clsim.report.text import number
+from clsim.timeline.summary import Summary
+
+
+def study_report(summary: Summary) -> Report:
+    return {"sweep": _sweep, "capacity": _capacity, "sensitivity": _sensitivity}[summary["study"]](summary)
+
+
+def _sweep(summary: Summary) -> Report:
+    points = summary["points"]
+    sound = [row for row in points if not fault(row)]
+    tiles = [Tile("points", number(len(points)))]
+    if faulty := len(points) - len(sound):
+        tiles.append(Tile("went wrong", number(faulty), "points, marked in red", "bad"))
+    metric = summary["metrics"][0]
+    if ranked := sorted((row for row in sound if row[metric] is not None), key=lambda row: row[metric]):
+        tiles += [
+            Tile(f"{end} {metric}", rounded(row[metric], summary["units"][metric]), sweep_text.point_name(summary, row))
+            for end, row in (("lowest", ranked[0]), ("highest", ranked[-1]))
+        ]
+    header, rows = sweep_text.points_table(summary)
+    table = _marked(header, rows, [bool(fault(row)) for row in points], [len(header) - 1] if faulty else [])
+    answer: list[Block] = [
+        Alerts("bad", sweep_text.error_lines(summary)),
+        Alerts("warning", summary["notes"]),
+        Tiles(tiles),
+    ]
+    listing = Section("Points", [Text(sweep_text.baseline_line(summary)), table])
+    return Report(
+        "sweep",
+        sweep_text.headline(summary),
+        "",
+        answer,
+        lambda: [Section("Results", curves.of_sweep(summary))],
+        [listing],
+    )
+
+
+def _capacity(summary: Summary) -> Report:
+    value, unit, metric, tried = summary["value"], summary["unit"], summary["metric"], summary["tried"]
+    tone: Tone = "bad" if value is None else ""
+    best = "largest" if summary["largest"] else "smallest"
+    tiles = [
+        Tile(
+            summary["key"],
+            "none" if value is None else exact(value, unit),
+            f"the {best} that meets the target",
+            tone or "good",
+        )
+    ]
+    for bound in summary["headroom"]["bounds"] if summary["headroom"] else ():
+        found = with_interval(bound["value"], bound["ci95"], bound["unit"])
+        tiles.append(
+            Tile(bound["metric"], found, f"the target is {bound['sign']} {rounded(bound['limit'], bound['unit'])}")
+        )
+    tiles.append(Tile("values tried", number(len(tried))))
+    findings = capacity_text.findings(summary)
+    doubts = 0 if summary["monotone"] else 1  # that finding comes first
+    answer: list[Block] = [
+        Alerts("warning", [*findings[:doubts], *summary["notes"]]),
+        Tiles(tiles),
+        *map(Text, findings[doubts:]),
+    ]
+
+    def details() -> list[Block]:
+        table = _marked(*capacity_text.tried_table(summary), [not row["meets"] for row in tried], [2])
+        curve = Section(f"{metric['name']} against the target", curves.of_capacity(summary))
+        return [*[curve] * bool(curve.blocks), *[Section("The values that were tried", [table])] * bool(tried)]
+
+    return Report("capacity", capacity_text.headline(summary), tone, answer, details)
+
+
+def _sensitivity(summary: Summary) -> Report:
+    header, rows = sensitivity_text.gains_table(summary)
+    gains = [max(row["gain"] or 0, 0) for row in sensitivity_text.effective(summary)]
+    bars = [Cell("", bars=[gain / (max(gains) or 1)]) for gain in gains]
+    cells: list[list[str | Cell]] = [[*row[:5], bar, *row[5:]] for row, bar in zip(rows, bars, strict=True)]
+    table = Table([*header[:5], "", *header[5:]], cells, (0, 1, 2, 5, 6))
+    answer: list[Block] = [Alerts("warning", summary["notes"]), table, *map(Text, sensitivity_text.remarks(summary))]
+    return Report("sensitivity", sensitivity_text.headline(summary), "bad" if fault(summary) else "", answer, list)
+
+
+def _marked(header: list[str], rows: list[list[str]], wrong: Sequence[bool], text_columns: Sequence[int]) -> Table:
+    """The last cell of a row that is wrong is red."""
+    marked: list[list[str | Cell]] = [
+        [*row[:-1], Cell(row[-1], "bad" if bad else "")] for row, bad in zip(rows, wrong, strict=True)
+    ]
+    return Table(header, marked, text_columns)
