@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from clsim.files.text import StrPath
 from clsim.report import capacity_text, sensitivity_text
@@ -19,41 +19,55 @@ if TYPE_CHECKING:
 
 _RED, _MARKERS = "#C00000", "os^D"
 _MOST_LINES, _MOST_BARS, _MOST_GAINS = 16, 40, 20
-_FAULTY = "lost work, or not stable"
+FAULTY = "lost work, or not stable"
 
 
 def write_plot(path: StrPath, summary: Summary) -> None:
     {"sweep": _sweep, "capacity": _capacity, "sensitivity": _sensitivity}[summary["study"]](path, summary)
 
 
-def _sweep(path: StrPath, summary: Summary) -> None:
+class Arrangement(NamedTuple):
+    """`lines` are the rows that ran, under their labels. Each metric has a panel for each key of `across`."""
+
+    lines: dict[str, list[Summary]]
+    across: list[str]
+    style: Literal["lines", "dots", "bars"]
+
+
+def arrange(summary: Summary) -> Arrangement:
     """Lines along the numeric key with most values. Bars if none is numeric, and dots if lines would be a mess."""
-    keys, metrics = summary["keys"], summary["metrics"]
+    keys = summary["keys"]
     rows = [row for row in summary["points"] if not row["error"]]
-    numeric = [key for key in keys if all(_is_number(row[key]) for row in rows)]
+    numeric = [key for key in keys if all(is_number(row[key]) for row in rows)]
     along = max(numeric, key=lambda key: len({row[key] for row in rows}), default=keys[-1])
     lines: dict[str, list[Summary]] = {}
     for row in rows:
         lines.setdefault(_name(summary, row, [key for key in keys if key != along]), []).append(row)
-    bars = not numeric and len(rows) <= _MOST_BARS
-    dots = not bars and (summary["sampled"] or len(lines) > _MOST_LINES)
-    across = keys if dots else [along]
-    height = max(2.2, 0.3 * len(rows) + 1) if bars else 3.2
+    if not numeric and len(rows) <= _MOST_BARS:
+        return Arrangement({"": rows}, [along], "bars")
+    if summary["sampled"] or len(lines) > _MOST_LINES:
+        return Arrangement({"": rows}, keys, "dots")
+    return Arrangement(lines, [along], "lines")
+
+
+def _sweep(path: StrPath, summary: Summary) -> None:
+    (lines, across, style), metrics = arrange(summary), summary["metrics"]
+    height = max(2.2, 0.3 * len(lines[""]) + 1) if style == "bars" else 3.2
     with picture(path, max(7.5, 3.2 * len(across)), 1 + height * len(metrics)) as figure:
         _title(figure, subject(summary) + runs_each(summary).replace("± is", "bars show"))
         for metric, panels in zip(metrics, figure.subplots(len(metrics), len(across), squeeze=False), strict=True):
             for key, axes in zip(across, panels, strict=True):
-                if bars:
-                    _bars(axes, summary, rows, metric)
+                if style == "bars":
+                    _bars(axes, summary, lines[""], metric)
                 else:
-                    _lines(axes, summary, {"": rows} if dots else lines, key, metric, joined=not dots)
+                    _lines(axes, summary, lines, key, metric, joined=style == "lines")
         _legend(figure)
 
 
 def _lines(axes: Axes, summary: Summary, lines: dict[str, list[Summary]], key: str, metric: str, joined: bool) -> None:
     units = summary["units"]
     shown = [row for rows in lines.values() for row in rows if row[metric] is not None]
-    numeric = all(_is_number(row[key]) for row in shown)
+    numeric = all(is_number(row[key]) for row in shown)
 
     def position(row: Summary) -> Any:
         return row[key] if numeric else printable(exact(row[key], units[key]))
@@ -65,7 +79,7 @@ def _lines(axes: Axes, summary: Summary, lines: dict[str, list[Summary]], key: s
         # A legend leaves out a label that begins with an underscore.
         axes.errorbar(xs, ys, _errors(rows, f"{metric}."), fmt=style, markersize=4, label=name and f" {name}")
     if faulty := [row for row in shown if fault(row)]:
-        axes.plot([*map(position, faulty)], [row[metric] for row in faulty], "x", c=_RED, ms=9, zorder=5, label=_FAULTY)
+        axes.plot([*map(position, faulty)], [row[metric] for row in faulty], "x", c=_RED, ms=9, zorder=5, label=FAULTY)
     if numeric:
         _scale(axes, "x", [row[key] for row in shown], units[key])
     _scale(axes, "y", [row[metric] for row in shown], units[metric])
@@ -87,7 +101,7 @@ def _bars(axes: Axes, summary: Summary, all_rows: list[Summary], metric: str) ->
 def _capacity(path: StrPath, summary: Summary) -> None:
     metric, unit = summary["metric"], summary["unit"]
     rows = [row for row in summary["tried"] if isinstance(row["metric"], int | float)]
-    numeric = all(_is_number(row["value"]) for row in rows)
+    numeric = all(is_number(row["value"]) for row in rows)
     position: dict[Any, Any] = {
         row["value"]: row["value"] if numeric else printable(row["value"]) for row in summary["tried"]
     }
@@ -99,7 +113,7 @@ def _capacity(path: StrPath, summary: Summary) -> None:
             if own := [row for row in rows if row["meets"] is meets]:
                 xs, ys = [position[row["value"]] for row in own], [row["metric"] for row in own]
                 axes.errorbar(xs, ys, _errors(own, "metric_"), fmt=style, c=colour, markersize=5, label=name)
-        limits = [metric["limit"]] if _is_number(metric["limit"]) else []
+        limits = [metric["limit"]] if is_number(metric["limit"]) else []
         for limit in limits:
             axes.axhline(limit, c="black", ls="--", lw=1, label=f"target: {rounded(limit, metric['unit'])}")
         if summary["value"] is not None:
@@ -131,7 +145,7 @@ def _sensitivity(path: StrPath, summary: Summary) -> None:
         _legend(figure)
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
-from clsim.report.html import accuracy, page, runs
+from clsim.report.html import accuracy, explanation, page, runs, studies
 from clsim.report.html.blocks import Report
+from clsim.studies.answers import Answer
 from clsim.studies.calibration.calibrate import Calibration
+from clsim.studies.explain import Explanation
 from clsim.studies.validate import Validation
 from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result
@@ -20,24 +25,36 @@ def write_html(path: StrPath, result: Displayed | Sequence[Result]) -> None:
 
     A run's critical path and occupancy are shown if it was simulated with `detail=True`.
     """
-    report = _report(result)
-    check_outputs([path], report.inputs)
-    write_text(path, page.page(report))
+    check_outputs([path])
+    if _holds_other_data(Path(path)):  # not every result knows its inputs, but none of them is a page
+        raise InputError("this would replace a file that is not a page", Place(os.fspath(path)), "Give another name.")
+    write_text(path, page.page(_report(result)))
 
 
 def notebook_html(result: Displayed) -> str:
     return page.fragment(_report(result))
 
 
-def _report(result: object) -> Report:
+def _holds_other_data(path: Path) -> bool:
+    if path.suffix.lower() in (".html", ".htm") or not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(9).lower() not in (b"", b"<!doctype")
+
+
+def _report(result: Any) -> Report:
     match result:
         case (Result() as only) | [Result() as only]:
             return runs.run_report(only)
-        case [*results] if results and all(isinstance(each, Result) for each in results):
-            return runs.runs_report(results)
+        case [_, *_] if all(isinstance(each, Result) for each in result):
+            return runs.runs_report(result)
         case Validation():
             return accuracy.validation_report(result.summary)
         case Calibration():
             return accuracy.calibration_report(result.summary)
+        case Explanation():
+            return explanation.explanation_report(result)
+        case Answer():
+            return studies.study_report(result.summary)
     hint = "Give what clsim.simulate or a study returned, or a list of what clsim.simulate returned."
     raise InputError(f"this {type(result).__name__} has no report", Place(key="result"), hint)

@@ -42,9 +42,7 @@ def validation_report(summary: Summary) -> Report:
         Table(*validate_text.statistics_table("error", groups)),
     ]
     tone: Tone = "" if summary["passed"] else "bad"
-    return Report(
-        "validate", validate_text.headline(summary), tone, answer, lambda: _comparison(series), _read(summary)
-    )
+    return Report("validate", validate_text.headline(summary), tone, answer, lambda: _comparison(series))
 
 
 def calibration_report(summary: Summary) -> Report:
@@ -58,7 +56,7 @@ def calibration_report(summary: Summary) -> Report:
     tiles.append(
         Tile("undetermined", f"{len(doubted):,}", "marked as assumed" if doubted else "", "warning" if doubted else "")
     )
-    numbers = [
+    numbers: list[list[str | Cell]] = [
         [*row[:-1], Cell(row[-1], "" if entry["determined"] else "warning")]
         for entry, row in zip(summary["numbers"], calibrate_text.number_rows(summary), strict=True)
     ]
@@ -72,13 +70,7 @@ def calibration_report(summary: Summary) -> Report:
     ]
     series = [(name, part["values"]) for name, part in parts.items()]
     tone: Tone = "bad" if summary["fitted_on"]["faults"] else ""
-    return Report(
-        "calibrate", calibrate_text.headline(summary), tone, answer, lambda: _comparison(series), _read(summary)
-    )
-
-
-def _read(summary: Summary) -> list[str]:
-    return [summary["measurements"]["file"]]
+    return Report("calibrate", calibrate_text.headline(summary), tone, answer, lambda: _comparison(series))
 
 
 def _mean(errors: Summary | None) -> str:

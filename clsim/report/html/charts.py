@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.report.text import duration, number, printable, size
+from clsim.report.study_text import rounded
+from clsim.report.text import printable
 from clsim.timeline.commands import Column
 
 Part = dict[str, Any]
@@ -21,7 +22,6 @@ _UNITS = {
     "size": [("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)],
     "number": [("", 1)],
 }
-SHOW: dict[str, Callable[[float | None], str]] = {"time": duration, "size": size, "number": number}
 
 
 def label(text: object, longest: int = 60) -> str:
@@ -66,10 +66,11 @@ def measure(title: str, values: Sequence[float] | Column, kind: str = "time", lo
     """`kind` is time, size or number. By default it is logarithmic where a linear axis would hide the small values."""
     low, high = (float(np.min(values)), float(np.max(values))) if len(values) else (0, 0)
     if low > 0 and (high >= 30 * low if log is None else log):
-        base, steps = (2, [1]) if kind == "size" else (10, [1, 2, 5] if high < 100 * low else [1])
+        doubles = kind == "size" or all(math.log2(value).is_integer() for value in values)
+        base, steps = (2, [1]) if doubles else (10, [1, 2, 5] if high < 100 * low else [1])
         powers = range(math.floor(math.log(low, base)) - 1, math.ceil(math.log(high, base)) + 2)
         ticks = [step * base**power for power in powers[:: len(powers) // 12 + 1] for step in steps]
-        return Measure(axis(title, type="log", tickvals=ticks, ticktext=list(map(SHOW[kind], ticks))), 1)
+        return Measure(axis(title, type="log", tickvals=ticks, ticktext=[rounded(tick, kind) for tick in ticks]), 1)
     name, unit = unit_for(high, kind)
     return Measure(axis(f"{title} ({name})" if name else title, type="linear", rangemode="tozero"), unit)
 

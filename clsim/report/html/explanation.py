@@ -10,7 +10,7 @@ from clsim.timeline.summary import Summary
 
 
 def explanation_report(explanation: Explanation) -> Report:
-    summary, result = explanation.summary, explanation.result
+    summary = explanation.summary
     answer = runs.alerts(summary)
     if summary["subject"] == "run" and summary["total_ns"]:
         first = " of the first run" if summary["runs"] > 1 else ""
@@ -21,7 +21,7 @@ def explanation_report(explanation: Explanation) -> Report:
     if summary["gains"]:
         answer.append(_section(explain_text.gain_lines(summary), Table(*explain_text.gain_table(summary), (0, 1))))
     headline, tone = run_text.headline(summary), runs.tone(summary)
-    return Report("explain", headline, tone, answer, lambda: runs.details(result), result.scenario.files)
+    return Report("explain", headline, tone, answer, lambda: runs.details(explanation.result))
 
 
 def _section(lines: list[str], *blocks: Block) -> Section:

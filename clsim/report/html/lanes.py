@@ -6,7 +6,6 @@ difference from the row before, and the other times are lengths, since that comp
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -85,12 +84,11 @@ def _split_by_depth(kinds: list[Family], depth: Column) -> list[tuple[str, str, 
 def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
     """Times count from the first QUEUED. What a deadlock cut short lasts to the end of the run."""
     commands = run.commands
-    true = [commands[f"true_{stamp}_ns"] for stamp in ("queued", "start", "end", "complete")]
     origin = origin_of(run)
-    filled = itertools.accumulate(
-        true[::-1], lambda later, own: np.where(own == UNSET, later, own), initial=origin + run.makespan_ns
-    )
-    queued, start, end, complete = list(filled)[:0:-1]
+    queued, start, end, complete = (commands[f"true_{stamp}_ns"] for stamp in ("queued", "start", "end", "complete"))
+    complete = np.where(complete == UNSET, origin + run.makespan_ns, complete)
+    end = np.where(end == UNSET, complete, end)
+    start = np.where(start == UNSET, end, start)
     sound = commands["status"] == "complete"
     return {
         "id": commands["id"],

@@ -24,12 +24,12 @@ class Branch(NamedTuple):
 
 def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
     family = np.full(len(commands["id"]), -1)
-    for k, own in enumerate(kinds):
-        family[own.rows] = k
+    for k, kind in enumerate(kinds):
+        family[kind.rows] = k
     branches = list(_walk(_grow(commands, family), 0))
     means = [_means(commands, branch.rows) for branch, _ in branches]
     longest = max((whole or 0 for _, whole in means), default=0) or 1
-    rows = []
+    rows: list[list[str | Cell]] = []
     for (branch, level), (own, whole) in zip(branches, means, strict=True):
         name, colour, _ = kinds[branch.family]
         low, high = commands["depth"][branch.rows].min(), commands["depth"][branch.rows].max()

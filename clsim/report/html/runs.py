@@ -36,7 +36,6 @@ def run_report(result: Result) -> Report:
         tone(summary),
         _answer(summary),
         lambda: details(result),
-        result.scenario.files,
     )
 
 
@@ -77,7 +76,6 @@ def runs_report(results: Sequence[Result]) -> Report:
             folds.append(Text(f"Only the first {len(shown)} are shown in full. --scenario chooses another."))
         return folds
 
-    inputs = [file for result in results for file in result.scenario.files]
     return Report(
         "run", f"{counted(len(results), 'scenario')}: {outcome}", "bad" if wrong else "", answer, each, inputs
     )
@@ -128,9 +126,7 @@ def details(result: Result, budget: int = BUDGET) -> list[Block]:
             Section("Timeline and occupancy", [Text(which + _HOW_TO_READ), Alerts("warning", missing), chart])
         )
         if path:
-            about = Text(
-                "Along the critical path. clsim explain adds what was waiting for it, and the changes that would gain most."
-            )
+            about = Text("Along the critical path. clsim explain also finds the changes that would gain most.")
             sections.append(Section("Where the time went", [about, *_path_tables(path, run, kinds)]))
     if (tree := launch_tree(run.commands, kinds)).rows:
         about = Text(f"{which}Each kernel stands under the one that enqueued it.")
