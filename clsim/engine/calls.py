@@ -140,9 +140,10 @@ class Calls:
     def finish(self, group: Cohort, calls: Sequence[Call]) -> Steps:
         """Spend the time of calls that work-items make together, failed ones too, and submit their commands."""
         sim = self.sim
-        first = calls[0].command
-        special = self.costs.appended if group.i and first and first.flags == WAIT_KERNEL else None
-        cost = alone = sim.latency.enqueue(calls[0].path) if special is None else special
+        cost = self.costs.appended
+        if cost is None or not _appends(group, calls):
+            cost = sim.latency.enqueue(calls[0].path)
+        alone = cost
         if self.contended:
             cost += self.contention(group.units[0], len(calls))
         if cost:
@@ -175,6 +176,17 @@ def pool_refusal(queue: DeviceQueue) -> Refusal | None:
         return None
     reason = f"all {queue.most_events:,} events of device queue '{queue.name}' are in use"
     return Refusal(Code.CLK_EVENT_ALLOCATION_FAILURE, "device.device_queue.events", reason)
+
+
+def _appends(group: Cohort, calls: Sequence[Call]) -> bool:
+    """Whether these are all wait_kernel calls by work-items that have made one before."""
+    callers = {call.command.by_item for call in calls if call.command and call.command.flags == WAIT_KERNEL}
+    if not callers:
+        return False
+    known = group.appending = group.appending or set()
+    appends = len(callers) == len(calls) and callers <= known
+    known |= callers
+    return appends
 
 
 def _gate(group: Cohort, flags: int) -> Signal | None:

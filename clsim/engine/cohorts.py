@@ -59,7 +59,7 @@ class Cohort(Caller):
     A group that does anything but compute is a cohort of its own.
     """
 
-    __slots__ = ("began", "ended", "held", "log", "order", "placed", "shape", "steps", "tail", "units")
+    __slots__ = ("appending", "began", "ended", "held", "log", "order", "placed", "shape", "steps", "tail", "units")
     launch: Command
 
     def __init__(self, command: Command, group: int, units: list[int], shape: Shape, placed: int, began: int) -> None:
@@ -73,6 +73,8 @@ class Cohort(Caller):
         #: The events that it releases when it ends.
         self.held: list[Event] | None = None
         self.ended: Signal | None = None
+        #: The work-items that have made a wait_kernel call, on a device where that matters.
+        self.appending: set[int] | None = None
         #: What its last step adds to the kernel's END.
         self.tail = 0
         self.log: list[Segment] | None = None

@@ -71,7 +71,7 @@ class Latency(Section):
 
     enqueue: Expr[int] = latency("What one device-side enqueue call costs its caller.")
     launch: Expr[int] = latency("From a device-enqueued kernel being ready until its first group can be placed.")
-    dependency: Expr[int] = latency("From what a device-enqueued command waited for until it is ready.")
+    dependency: Expr[int] = latency("From what a device-enqueued kernel waited for until it is ready.")
     parent_end: Expr[int] = latency("Added to `dependency` after the END of a parent that is itself a child.")
     setup: Expr[int] = latency("How long a device-enqueued kernel's first groups hold their places before START.")
     start: Expr[int] = latency("From a device-enqueued kernel's START until its first groups begin.", 300)
