@@ -6,6 +6,8 @@ batch, launches children that are ready, and runs again when all of those have e
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Hashable
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
@@ -47,14 +49,24 @@ class Rounds(FirstCome):
 class Scheduler:
     def __init__(self, sim: Simulation) -> None:
         self.sim, self.limits = sim, sim.device.dispatch
-        self.ready: list[tuple[int, Command]] = []
+        #: Oldest first, each with the scheduler thread in whose slots it lies.
+        self.ready: list[tuple[int, Hashable, Command]] = []
+        self.calls: Counter[tuple[Command | None, int, int]] = Counter()
         self.batch: list[Command] = []
         self.running = 1  # the host-launched kernel
         self.busy = False
 
     def offer(self, command: Command, now: int) -> None:
-        heappush(self.ready, (command.id, command))
+        heappush(self.ready, (command.id, self.thread(command), command))
         self.wake("ready", command)
+
+    def thread(self, command: Command) -> Hashable:
+        """Successive calls of a work-item fill adjacent slots, and each thread scans `round_stride` of them."""
+        if self.limits.round_stride == 1:
+            return command.id
+        caller = command.parent, command.by_group, command.by_item
+        self.calls[caller] += 1
+        return caller, (self.calls[caller] - 1) // self.limits.round_stride
 
     def ended(self, command: Command) -> None:
         self.batch.append(command)
@@ -84,18 +96,13 @@ class Scheduler:
         self.busy = False
 
     def choose(self) -> list[Command]:
-        """Oldest first. Successive calls of a work-item lie in one scheduler thread's slots, and it launches one."""
-        chosen: list[Command] = []
+        """Each thread launches the oldest that it has."""
+        chosen: dict[Hashable, Command] = {}
         passed = []
-        calls: dict[tuple[Command | None, int, int], int] = {}
         while self.ready and len(chosen) < (self.limits.round_size or NEVER):
-            entry = heappop(self.ready)
-            caller = entry[1].parent, entry[1].by_group, entry[1].by_item
-            calls[caller] = earlier = calls.get(caller, -1) + 1
-            if earlier % self.limits.round_stride:
+            _, thread, command = entry = heappop(self.ready)
+            if chosen.setdefault(thread, command) is not command:
                 passed.append(entry)
-            else:
-                chosen.append(entry[1])
         for entry in passed:
             heappush(self.ready, entry)
-        return chosen
+        return list(chosen.values())
