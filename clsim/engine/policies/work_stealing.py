@@ -7,6 +7,7 @@ the oldest range of the next unit that has one. A kernel goes to the unit that m
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from clsim.engine.commands import Command
@@ -40,10 +41,19 @@ class WorkStealing(Policy):
             # Owners go first: a unit that has just ended a group keeps the child which that released.
             for unit in sorted(self.stacks):
                 progress |= self.take(unit, unit, now)
+            owners = self.owners(now)
             for unit in range(size):
-                if held[unit] < most and self.stacks and unit not in self.stacks:
-                    progress |= self.take(unit, min(self.stacks, key=lambda other: (other - unit) % size), now)
+                if held[unit] >= most or not owners or unit in owners:
+                    continue
+                if self.take(unit, min(owners, key=lambda other: (other - unit) % size), now):
+                    progress, owners = True, self.owners(now)
         return self.stuck if self.stacks else ""
+
+    def owners(self, now: int) -> Collection[int]:
+        """The units with work that may run now. While no other kernel may start, that is of those that have."""
+        if not (self.stacks and self.dispatcher.refusal(now)):
+            return self.stacks
+        return [unit for unit, stack in self.stacks.items() if any(entry[0].placed for entry in stack)]
 
     def take(self, unit: int, owner: int, now: int) -> bool:
         stack = self.stacks[owner]
