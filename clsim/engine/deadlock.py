@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from clsim.engine.commands import PENDING, UNSET, Command, Event, Signal
+from clsim.engine.host_queue import HostQueue
 
 _MOST_LINES = 20
 
@@ -14,10 +15,15 @@ def describe(waiting: Mapping[object, Sequence[Signal]], commands: Sequence[Comm
     waits = [(who, [s for s in signals if s.status == PENDING]) for who, signals in waiting.items()]
     waits.sort(key=lambda wait: not any(map(_is_root, wait[1])))
     lines = [f"{who} waits for {_list(signals)}" for who, signals in waits[:_MOST_LINES]]
+    named = {who for who, _ in waits[:_MOST_LINES]}
+    for head, _ in waits[:_MOST_LINES]:
+        if isinstance(head, Command) and isinstance(head.queue, HostQueue) and head.queue.submitted:
+            named.add(behind := head.queue.submitted[0].command)
+            lines.append(f"{behind} waits behind {head} in queue '{head.queue.name}'")
     parents = [command for command in commands if command.end != UNSET and command.complete == UNSET]
     shown = parents[: max(1, _MOST_LINES - len(lines))]
     lines += [f"{parent} has ended, and waits for {parent.open:,} of its children" for parent in shown]
-    named = {who for who, _ in waits[:_MOST_LINES]}.union(shown)
+    named.update(shown)
     if others := sum(command.complete == UNSET and command not in named for command in commands):
         lines.append(f"{others:,} more command(s) wait behind these")
     return lines
