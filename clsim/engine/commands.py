@@ -128,13 +128,13 @@ class Event(Signal):
 
 
 def events_in(args: dict[str, Any]) -> list[Event]:
-    """The events among a kernel's arguments, alone or in lists."""
+    """The events among a kernel's arguments, alone or in lists. A failed call of a Python body leaves None there."""
     found = []
     for value in args.values():
         if isinstance(value, Event):
             found.append(value)
-        elif isinstance(value, list) and value and isinstance(value[0], Event):
-            found += value
+        elif isinstance(value, list | tuple) and value and (value[0] is None or isinstance(value[0], Event)):
+            found += [each for each in value if isinstance(each, Event)]
     return found
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from clsim.engine import event_steps
 from clsim.engine.cohorts import Cohort, Steps
-from clsim.engine.commands import Event
+from clsim.engine.commands import Event, events_in
 from clsim.engine.targets import Target
 from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node
@@ -19,6 +19,7 @@ from clsim.model.compiler import explain
 from clsim.model.expressions import Expr, Kind, expression
 from clsim.model.frame import Frame
 from clsim.model.scope import Scope
+from clsim.model.steps import Kernel
 from clsim.model.terms import FAULTS
 
 if TYPE_CHECKING:
@@ -102,9 +103,7 @@ class WorkGroup:
         )
         extra = self._value(local_args, kinds.SIZE_LIST, place)
         target = self._sim.calls.targets.find(kernel, size, local, offset, extra, place)
-        given = dict(args or {})
-        if not kernels[kernel].function:
-            given = {name: _for_steps(value) for name, value in given.items()}
+        given = dict(args or {}) if kernels[kernel].function else _for_steps(kernels[kernel], args or {}, place)
         return self._enqueue(place, target, self._value(flags, kinds.FLAG, place), wait_for, event, given, queue)
 
     def enqueue_marker(self, wait_for: Iterable[Event | None], *, queue: str | None = None) -> Action:
@@ -247,7 +246,14 @@ def _plain(value: Any) -> Any:
     return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
-def _for_steps(value: Any) -> Any:
-    """An argument in the form that a body of steps expects."""
-    events = [value] if isinstance(value, Event) else value
-    return events if isinstance(events, list) and events and isinstance(events[0], Event) else _plain(value)
+def _for_steps(kernel: Kernel, args: Mapping[str, Any], place: Place) -> dict[str, Any]:
+    """The arguments, checked and in the form that a body of steps expects."""
+    given: dict[str, Any] = {}
+    for name, value in args.items():
+        if name not in kernel.arguments:
+            hint = suggest(name, kernel.arguments) or f"Declare it under kernels.{kernel.name}.args."
+            raise InputError(f"'{kernel.name}' has no argument '{name}'", place, hint)
+        events = events_in({name: value})
+        given[name] = events if events or name in kernel.event_args else _plain(value)
+    kernel.require(given, place)
+    return given

@@ -109,7 +109,7 @@ def build_scenario(document: Node, name: str, device: Device, folder: Path, tabl
         built = {name: _kernel(name, places[name], kernel, program, scope) for name, kernel in kernels.items()}
     for call in program.calls:
         if not call.kernel.varies:
-            _check_arguments(call, built[call.kernel.value], kernels[call.kernel.value], program, scope.usage)
+            _check_arguments(call, built[call.kernel.value], kernels[call.kernel.value], scope.usage)
     _check_arrival_names(host)
     return Scenario(name, device, params, built, queues, device_queues, options, host, scope.usage, document, folder)
 
@@ -145,18 +145,17 @@ def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, 
     body = fields.get("body", Node(None, place))
     function = body.value if callable(body.value) else None
     steps = () if function else StepReader(program, scope, events).steps(body, name)
-    return Kernel(name, place, tuple(defaults), events, local_memory, registers, scale, steps, function)
+    optional = events.union(dict(defaults))
+    arguments = {key: key not in optional and (name, key) in scope.usage.names for key in signature}
+    return Kernel(name, place, tuple(defaults), arguments, events, local_memory, registers, scale, steps, function)
 
 
-def _check_arguments(call: KernelCall, kernel: Kernel, fields: dict[str, Node], program: Program, usage: Usage) -> None:
+def _check_arguments(call: KernelCall, kernel: Kernel, fields: dict[str, Node], usage: Usage) -> None:
     declared, given = declared_arguments(fields), dict(call.args)
     for name, value in given.items():
         if declared and name not in declared and (kernel.name, name) not in usage.names:
             raise value.node.error(f"'{kernel.name}' has no argument '{name}'", suggest(name, declared))
-    for name in program.signatures[kernel.name].keys() - given - dict(kernel.defaults).keys() - kernel.event_args:
-        if (kernel.name, name) in usage.names:
-            hint = f"Add args: {{{name}: ...}} here, or give it a default under kernels.{kernel.name}.args."
-            raise call.kernel.node.error(f"'{kernel.name}' needs the argument '{name}'", hint)
+    kernel.require(given, call.kernel.place)
 
 
 def _check_arrival_names(host: tuple[Step, ...]) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from clsim.errors import Place
+from clsim.errors import InputError, Place
 from clsim.model.expressions import Expr
 from clsim.model.frame import Frame
 from clsim.model.ndrange import Sizes
@@ -145,12 +145,20 @@ class Kernel(NamedTuple):
     name: str
     place: Place
     defaults: tuple[tuple[str, Expr[Any]], ...]
+    #: All its arguments, and whether a caller must give each: the steps use it, and it has no default.
+    arguments: dict[str, bool]
     event_args: frozenset[str]
     local_memory: Expr[int]
     registers: int | None
     scale: float
     steps: tuple[Step, ...]
     function: Callable[..., Any] | None
+
+    def require(self, given: Collection[str], place: Place) -> None:
+        for name, required in self.arguments.items():
+            if required and name not in given:
+                hint = f"Add args: {{{name}: ...}} here, or give it a default under kernels.{self.name}.args."
+                raise InputError(f"'{self.name}' needs the argument '{name}'", place, hint)
 
 
 def walk(steps: tuple[Step, ...]) -> list[Step]:
