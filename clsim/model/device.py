@@ -66,7 +66,7 @@ class Device(Section):
             raise nodes["compute_units"].error(f"a device has {_MOST_UNITS:,} compute units at most")
         if not self.stamps.resolution:
             raise nodes["stamps.resolution"].error("a tick must be longer than 0", "1ns is exact.")
-        if "device_queue.size" in nodes:
+        if "device_queue.size" in nodes and self.enqueues:
             self.queue_slots(self.device_queue.size, nodes["device_queue.size"].place)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -169,7 +169,7 @@ def expression(node: Node, kind: Kind[T], scope: Scope, site: str = "") -> Expr[
             return Expr(constant(word), kind, node)
         if kind.name == TRUTH.name and word in _SWITCH_WORDS:
             return Expr(constant(_SWITCH_WORDS[word]), kind, node)
-        if kind.words and word.isidentifier() and not word.startswith("clk_enqueue_flags_"):
+        if kind.words and word.isidentifier() and not (word.startswith("clk_enqueue_flags_") or "_if_" in word):
             raise node.error(f"'{node.value}' is not allowed here", suggest(word, kind.words))
     return Expr(compile_term(node, scope, site), kind, node)
 
