@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from clsim.report import run_text
+from clsim.report.sensitivity_text import described
 from clsim.report.terminal import say, table
 from clsim.report.text import NOTHING, counted, duration, number, percent, size
 from clsim.timeline.causes import CAUSES
@@ -144,6 +145,9 @@ def limit_lines(summary: Summary) -> list[str]:
         lines.append(
             f"{limit['key']} ({value}) held the path up for {duration(limit['ns'])}, {percent(limit['share'])}"
         )
+    if any(limit["key"].startswith("device.per_compute_unit") for limit in summary["limits"]):
+        busy = percent(summary["utilisation"]["compute_units"])
+        lines.append(f"Earlier groups, of the same kernel or others, held the places: the units were {busy} busy")
     if lost := [failure for failure in summary["failures"] if failure["limit"]]:
         key = max(lost, key=lambda failure: failure["calls"])["limit"]
         return [f"The limit that binds: {key}, at which enqueues FAIL. Until they succeed, the times mislead", *lines]
@@ -161,6 +165,8 @@ def gain_lines(summary: Summary) -> list[str]:
     if gains["tried"] < gains["possible"]:
         lines.append(f"Only the likeliest {gains['tried']} of {gains['possible']:,} changes were simulated: "
                      "`clsim sensitivity` tries all.")  # fmt: skip
+    if summary["fixed_time_share"] and any("per_compute_unit." in change["key"] for change in gains["changes"]):
+        lines.append("Fixed compute times do not grow when more groups share a unit: per_compute_unit may gain less.")
     if any(change["failed_enqueues"] for change in gains["changes"][:1]):
         lines.append("Enqueues still fail: `clsim capacity` finds the smallest value at which none does.")
     for change in gains["harmful"]:
@@ -184,9 +190,5 @@ def gain_table(summary: Summary) -> Table:
 
 
 def _change(change: Summary) -> str:
-    if change["key"].startswith("kernels"):
-        return "twice as fast"
-    if isinstance(change["before"], str):  # a distribution
-        return "halved"
-    show = {"time": duration, "size": size, "number": number}[change["unit"]]
-    return f"{show(change['before'])} -> {show(change['after'])}"
+    kind = "kernel" if change["key"].startswith("kernels") else ""
+    return described(kind, change["unit"], change["before"], change["after"])

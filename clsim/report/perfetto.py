@@ -85,13 +85,13 @@ class _Trace:
     def events(self) -> Events:
         lost = self.run.failed_enqueues
         pid = self.number()
-        yield from self.process(pid, self.result.scenario.name + (f": {lost:,} FAILED ENQUEUES" if lost else ""))
+        yield from self.process(pid, 1, self.result.scenario.name + (f": {lost:,} FAILED ENQUEUES" if lost else ""))
         yield from self.overview(pid)
         alive = counters.events(self.run)
         depths = counters.queue_depths(self.run, self.result.scenario.device)
         for side, name in dict.fromkeys([*depths, *(("device", name) for name in alive)]):
             pid = self.number()
-            yield from self.process(pid, f"{side} queue '{name}'")
+            yield from self.process(pid, 2 if side == "host" else 3, f"{side} queue '{name}'")
             if (side, name) in depths:
                 yield from self.counter(pid, "queue depth", depths[side, name])
                 yield from self.queue(pid, side, name)
@@ -104,9 +104,9 @@ class _Trace:
         self.numbers += 1
         return self.numbers
 
-    def process(self, pid: int, name: str) -> Events:
-        yield json.dumps({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}})
-        yield json.dumps({"ph": "M", "name": "process_sort_index", "pid": pid, "args": {"sort_index": pid}})
+    def process(self, pid: int, rank: int, name: str) -> Events:
+        """Perfetto orders processes by name, and takes no notice of `process_sort_index`."""
+        yield json.dumps({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": f"{rank}. {name}"}})
 
     def thread(self, pid: int, name: str) -> tuple[str, str]:
         """The fields that put an event on a new track, and the event that names it."""
@@ -212,9 +212,9 @@ class _Trace:
             for unit in set(span.units):
                 changes[unit] += both
         pid, names = self.number(), self.commands["kernel"].tolist()
-        yield from self.process(pid, "compute units")
+        yield from self.process(pid, 4, "compute units")
         for unit in sorted(changes):
-            track, naming = self.thread(pid, f"unit {unit}")
+            track, naming = self.thread(pid, f"unit #{unit}")
             yield naming
             for (start, held), (end, _) in pairwise(_residents(changes.pop(unit))):
                 if kernels := list(dict.fromkeys(names[command] for command in held)):
