@@ -76,9 +76,7 @@ def runs_report(results: Sequence[Result]) -> Report:
             folds.append(Text(f"Only the first {len(shown)} are shown in full. --scenario chooses another."))
         return folds
 
-    return Report(
-        "run", f"{counted(len(results), 'scenario')}: {outcome}", "bad" if wrong else "", answer, each, inputs
-    )
+    return Report("run", f"{counted(len(results), 'scenario')}: {outcome}", "bad" if wrong else "", answer, each)
 
 
 def tone(summary: Summary) -> Tone:
