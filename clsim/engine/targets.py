@@ -46,7 +46,10 @@ class Targets:
         local, offset, args = (
             v.get(frame) if v else () for v in (call.local_size, call.global_offset, call.local_args)
         )
-        return self.find(call.kernel.get(frame), call.global_size.get(frame), local, offset, args, place)
+        kernel = call.kernel.get(frame)
+        if call.kernel.varies:  # otherwise this was checked when the scenario was read
+            self.sim.scenario.kernels[kernel].require([name for name, _ in call.args], place)
+        return self.find(kernel, call.global_size.get(frame), local, offset, args, place)
 
     def find(self, kernel: str, size: Sizes, local: Sizes, offset: Sizes, local_args: Sizes, place: Place) -> Target:
         key = kernel, size, local, offset, local_args
@@ -73,6 +76,10 @@ class Targets:
 
     def default_local_size(self, size: Sizes) -> Sizes:
         parts = [max(1, min(pair)) for pair in zip(size, self.device.default_local_size[len(size) - 1], strict=True)]
+        # An implementation never picks a size that it would then refuse.
+        limits = [*self.item_limits().values(), self.device.per_compute_unit.work_items]
+        while any(limit and prod(parts) > limit for limit in limits):
+            parts[parts.index(max(parts))] //= 2
         while self.must_divide and (odd := [d for d, part in enumerate(parts) if size[d] % part]):
             parts[odd[0]] -= 1
         return tuple(parts)
@@ -82,10 +89,13 @@ class Targets:
             return Refusal(Code.CLK_INVALID_NDRANGE, "", "a local size is 0")
         if self.must_divide and any(whole % part for whole, part in zip(size, local, strict=True)):
             return Refusal(Code.CLK_INVALID_NDRANGE, "", "the local size must divide the global size, and does not")
+        return _above(prod(local), "work-items", self.item_limits(), Code.CLK_INVALID_NDRANGE)
+
+    def item_limits(self) -> dict[str, int | None]:
         limits = {"max_work_group_size": self.device.max_work_group_size}
         if self.on_device:
             limits["device_queue.max_work_group_size"] = self.device.device_queue.max_work_group_size
-        return _above(prod(local), "work-items", limits, Code.CLK_INVALID_NDRANGE)
+        return limits
 
     def shape(self, body: Body, space: NDRange, memory: int) -> Shape | Refusal:
         device, unit, code = self.device, self.device.per_compute_unit, Code.CLK_OUT_OF_RESOURCES

@@ -205,6 +205,15 @@ def test_arguments_are_copied_at_the_call_and_defaults_fill_the_rest():
     assert times(run(text), "end", "child") == [13, 24]
 
 
+def test_a_kernel_that_is_chosen_by_an_expression_must_be_given_its_arguments_too():
+    text = """
+        params: {names: [plain, needy]}
+        kernels: {plain: {}, needy: {args: [n], body: [compute: n * 1us]}}
+        host: [{enqueue_kernel: 'names[i]', count: 2, global_size: 1}]  # here
+    """
+    assert "'needy' needs the argument 'n'" in refusal(text)
+
+
 def test_a_let_belongs_to_its_work_group_and_a_skipped_one_keeps_the_value_before():
     text = """
         kernels:

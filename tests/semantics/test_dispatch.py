@@ -152,6 +152,16 @@ def test_each_link_of_a_dependency_costs_a_round():
     ]
 
 
+def test_a_user_event_that_a_child_sets_lets_its_waiter_go_in_the_next_round():
+    text = parent(
+        "create_user_event: go",
+        "{enqueue_kernel: quick, global_size: 1, wait_for: [go]}",
+        "{enqueue_kernel: setter, global_size: 1, args: {go: go}}",
+        kernels="setter: {body: [compute: 1us, set_user_event_status: go, compute: 2us]}",
+    )
+    assert starts(run(text, dispatch=rounds())) == [0, 7, 2]
+
+
 def test_a_round_launches_only_so_many():
     result = run(parent("{enqueue_kernel: quick, global_size: 1, count: 5}"), dispatch=rounds(round_size=2))
     assert starts(result, "quick") == [2, 2, 5, 5, 8]

@@ -140,6 +140,11 @@ def test_a_host_that_waits_before_it_sets_the_event_is_a_deadlock():
     assert result.summary["deadlock"][1] == "the host waits for kernel #0 'slow' to complete"
 
 
+def test_a_queue_goes_on_after_a_command_that_failed():
+    result = run(host("{enqueue_kernel: broken, global_size: 1}", f"{{{QUICK}}}"))
+    assert (starts(result), result.commands["code"].tolist()) == ([0, 3], [-5, 0])
+
+
 def test_a_negative_status_terminates_the_waiters_and_counts_as_finished():
     text = host(
         "create_user_event: go",
@@ -211,6 +216,12 @@ def test_a_blocking_transfer_holds_the_host():
 def test_in_a_loop_a_name_stands_for_the_events_of_this_round():
     body = f"[{{{SLOW}, event: a, args: {{time: 9us - i * 3us}}}}, {{{QUICK}, wait_for: [a]}}]"
     assert starts(run(host(f"{{repeat: 3, do: {body}}}", queues=OUT_OF_ORDER)), "quick") == [9, 6, 3]
+
+
+def test_a_round_that_makes_no_event_waits_for_none_and_after_the_loop_a_name_stands_for_all():
+    body = f"[{{{SLOW}, event: a, if: i != 1, args: {{time: 9us - i * 3us}}}}, {{{QUICK}, wait_for: [a]}}]"
+    text = host(f"{{repeat: 3, do: {body}}}", f"{{{QUICK}, wait_for: [a]}}", queues=OUT_OF_ORDER)
+    assert starts(run(text), "quick") == [9, 0, 3, 9]
 
 
 def test_a_step_early_in_a_loop_sees_the_event_of_the_round_before():

@@ -81,6 +81,19 @@ def test_the_device_chooses_the_default_local_size():
     assert result.commands["work_groups"].tolist() == [2, 6]
 
 
+@pytest.mark.parametrize(
+    ("device", "groups"),
+    [
+        ({"max_work_group_size": 32}, [4, 8]),
+        ({"per_compute_unit": {"work_items": 16}}, [8, 16]),
+        ({"device_queue": {"max_work_group_size": 16}}, [2, 16]),
+    ],
+)
+def test_a_default_local_size_shrinks_to_what_the_device_allows(device, groups):
+    text = parent("{enqueue_kernel: quick, global_size: [16, 16]}", size="global_size: 128")
+    assert run(text, **device).commands["work_groups"].tolist() == groups
+
+
 def test_a_default_local_size_divides_the_range_where_it_must():
     result = run(parent("compute: 1us", size="global_size: 100"), non_uniform_work_groups=False)
     assert result.commands["work_groups"].tolist() == [2]

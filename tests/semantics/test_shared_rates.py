@@ -61,7 +61,7 @@ def test_a_last_wave_that_is_not_full_runs_faster(step):
 
 
 def test_groups_of_one_kernel_finish_apart_when_their_units_are_unevenly_loaded():
-    # Unit 0 holds groups 0 and 2 of the second kernel's three, once the first kernel's two have one unit each.
+    # The first kernel's groups have a unit each. The second puts two beside one of them, and one beside the other.
     assert ends(
         ("compute: {flops: 10000}", "global_size: 2, local_size: 1"),
         ("compute: {flops: 20000}", "global_size: 3, local_size: 1"),
