@@ -12,6 +12,7 @@ from clsim.engine.commands import Event
 from clsim.engine.targets import Target
 from clsim.files.limits import COMMANDS
 from clsim.model.codes import NO_WAIT, PER_KERNEL, PER_WORK_ITEM
+from clsim.model.frame import Frame
 from clsim.model.steps import Enqueue, KernelCall
 from clsim.model.terms import CALL, ITEM, LAUNCH
 
@@ -115,7 +116,7 @@ class EnqueueStep:
         return args
 
 
-def bind_result(group: Cohort, name: str, codes: dict[int, int], items: range | None) -> None:
+def bind_result(group: Frame, name: str, codes: dict[int, int], items: range | None) -> None:
     """`codes` has each caller's first failure. The group as a whole gets the first of them all."""
     group.bind(name, next(iter(codes.values()), 0))
     for item in items or ():

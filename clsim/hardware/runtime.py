@@ -82,7 +82,7 @@ def list_devices() -> list[OpenCLDevice]:
     cl = opencl()
     handles = []
     with contextlib.suppress(cl.Error):  # having no platform is an error to the loader
-        for platform in cl.get_platforms():
+        for platform in dict.fromkeys(cl.get_platforms()):  # a runtime that is registered twice comes twice
             with contextlib.suppress(cl.Error):  # and so is a driver without its hardware
                 handles += platform.get_devices()
     return [OpenCLDevice(index, handle) for index, handle in enumerate(handles)]

@@ -1,0 +1,118 @@
+"""Run scenarios on a real device, or take an unknown device to a calibrated file with the built-in suite.
+
+clsim measure --list
+clsim measure scenario.yaml -o measured.csv
+clsim measure --suite -o my-device.yaml
+clsim measure --suite -o my-gpu.yaml --backend cuda
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from clsim.cli import BAD_ANSWER, DONE, options
+from clsim.errors import InputError
+from clsim.files.output import check_outputs, write_text
+from clsim.hardware.measuring.hardware import BACKENDS, list_hardware
+from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, measure
+from clsim.report import measure_text
+from clsim.report.progress import progress_line
+from clsim.report.terminal import say
+
+_FOR_FILE, _FOR_SUITE = ("scenario", "device", "set", "source"), ("parts", "cases", "jobs")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("file", nargs="?", metavar="FILE", help="a scenario file")
+    what.add_argument("--suite", action="store_true", help="run the built-in suite, and fit a device to it")
+    what.add_argument("--list", action="store_true", help="list the real devices")
+    parser.add_argument("-o", "--output", metavar="OUT", help="the CSV of measurements, or with --suite the device")
+    parser.add_argument("--on", metavar="NUMBER|NAME", help="the real device (default: the first that can enqueue)")
+    parser.add_argument("--backend", choices=BACKENDS, help="cuda: dynamic parallelism, with nvcc (default: opencl)")
+    parser.add_argument(
+        "--runs", type=options.positive, default=RUNS, metavar="N", help=f"timed runs of each (default: {RUNS})"
+    )
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        default=TIME_LIMIT,
+        metavar="SECONDS",
+        help=f"for all runs of one scenario (default: {TIME_LIMIT:g})",
+    )
+    parser.add_argument("--no-clock", action="store_true", help="time steps with a calibrated loop, not the clock")
+    parser.add_argument("--source", metavar="OUT.cl", help="write the generated code")
+    options.add_scenario_options(parser, file=False)
+    options.add_json_option(parser)
+    parser.add_argument("--parts", metavar="NAMES", help="of the suite: some of trees,queues,rates")
+    parser.add_argument("--cases", type=options.positive, metavar="N", help="unseen cases of each part (default: 30)")
+    options.add_jobs_option(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if arguments.list:
+        return _list(arguments)
+    for name in _FOR_FILE if arguments.suite else _FOR_SUITE:
+        if getattr(arguments, name):
+            hint = "--on picks the real device." if name == "device" else ""
+            raise InputError(f"--{name} goes with {'a FILE' if arguments.suite else '--suite'}", hint=hint)
+    if not arguments.output and arguments.suite:
+        raise InputError("--suite needs a file to write the device to", hint="For example, add: -o my-device.yaml")
+    common = {
+        "on": arguments.on,
+        "backend": arguments.backend or "opencl",
+        "seed": arguments.seed,
+        "runs": arguments.runs,
+        "time_limit": arguments.time_limit,
+        "clock": not arguments.no_clock,
+    }
+    summary, has_output = (_suite if arguments.suite else _file)(arguments, common)
+    if arguments.json:
+        options.print_json(summary)
+    else:
+        (measure_text.print_device if arguments.suite else measure_text.print_measured)(summary)
+        if has_output:
+            say(f"Wrote {arguments.output}.")
+    measure_text.print_failures(summary["failures"])
+    return BAD_ANSWER if summary["failures"] else DONE
+
+
+def _list(arguments: argparse.Namespace) -> int:
+    devices = [device.summary for device in list_hardware("cuda")] if arguments.backend != "opencl" else []
+    try:
+        devices[:0] = [device.summary for device in list_hardware("opencl")] if arguments.backend != "cuda" else []
+    except InputError:  # CUDA needs no PyOpenCL
+        if not devices:
+            raise
+    if arguments.json:
+        options.print_json({"format": 1, "devices": devices})
+    else:
+        measure_text.print_hardware(devices)
+    return DONE
+
+
+def _file(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    scenarios = options.scenarios(arguments)
+    check_outputs([arguments.output, arguments.source], [file for scenario in scenarios for file in scenario.files])
+    with progress_line("measure") as progress:
+        measured = measure(scenarios, arguments.output, progress=progress, **common)
+    if arguments.source:
+        write_text(arguments.source, measured.source)
+    return measured.summary, bool(arguments.output and measured.measurements)
+
+
+def _suite(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    from clsim.hardware.measuring.new_device import CASES, measure_device
+
+    parts = [part.strip() for part in arguments.parts.split(",")] if arguments.parts else []
+    with progress_line("measure") as progress:
+        made = measure_device(
+            arguments.output,
+            parts=parts,
+            cases=arguments.cases or CASES,
+            jobs=arguments.jobs,
+            progress=progress,
+            **common,
+        )
+    return made.summary, made.device is not None

@@ -1,0 +1,179 @@
+"""Running plans through PyOpenCL."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from clsim.hardware import runtime
+from clsim.hardware.measuring.hardware import LOOP
+from clsim.hardware.measuring.plan import BYTES_PER_READ, Action, Call, Entry, Plan, Program
+from clsim.hardware.measuring.runner import Job, Times, blank_outcomes
+from clsim.hardware.measuring.source import ONE_TICK_PER_NS, generate, read_window, takes_data
+from clsim.model.codes import Code
+
+#: Makes one call of the host, given the events that it names.
+Prepared = Callable[[list[Any]], Any]
+_PROBE_NS, _MOST_TICKS = 2_000_000, 2**32
+_TRANSFERS = (Action.WRITE, Action.READ, Action.COPY)
+_ENQUEUED = (Action.KERNEL, Action.MARKER, Action.BARRIER, *_TRANSFERS)
+
+
+class OpenCLRunner:
+    def __init__(self, job: Job) -> None:
+        self.cl = cl = runtime.opencl()
+        self.job, plans = job, [plan for plans in job.plans.values() for plan in plans]
+        self.context = cl.Context([runtime.pick_device(job.hardware.number).handle])
+        self.queues: dict[tuple[int, bool], Any] = {}
+        self.main = self.queue(0, False)
+        self.device_queue: tuple[int | None, Any] | None = None
+        self.loaded: Plan | None = None
+        self.table = self.buffer(max(plan.table.nbytes for plan in plans))
+        self.outcomes = self.buffer(blank_outcomes(max(plans, key=lambda plan: len(plan.origins))).nbytes)
+        size = (read_window(job.program, job.hardware) + job.program.group_reads) * BYTES_PER_READ
+        self.data = self.buffer(size)
+        cl.enqueue_fill_buffer(self.main, self.data, np.array([0.25, 0.999, 0.5, 0.75], np.float32), 0, size).wait()
+        self.transfer_buffers: dict[tuple[int, int, int], list[Any]] = {}
+
+        self.source = generate(job.program, job.hardware, self.ticks())
+        self.built = runtime.build(self.context, self.source)
+        #: Kernel objects by entry and number, and which of them has which arguments in this run.
+        self.kernels: dict[tuple[Entry, int], Any] = {}
+        self.bound: dict[Entry, dict[tuple[int, ...], Any]] = {}
+
+    def buffer(self, size: int) -> Any:
+        return self.cl.Buffer(self.context, self.cl.mem_flags.READ_WRITE, size)
+
+    def queue(self, number: int, out_of_order: bool) -> Any:
+        if (number, out_of_order) not in self.queues:
+            bits = self.cl.command_queue_properties
+            properties = bits.PROFILING_ENABLE | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE * out_of_order
+            self.queues[number, out_of_order] = self.cl.CommandQueue(self.context, properties=properties)
+        return self.queues[number, out_of_order]
+
+    def ticks(self) -> int:
+        """How fast the clock or the loop runs, by the runtime's own stamps. OpenCL gives a clock no unit."""
+        probe = self.cl.Kernel(runtime.build(self.context, generate(Program(), self.job.hardware)), "probe")
+        probe.set_arg(1, self.data)
+        items = (min(16, self.job.hardware.limits.max_work_group_size or 1),)
+
+        def shortest(ticks: int, tries: int) -> int:
+            probe.set_arg(0, np.uint64(ticks))
+            events = [self.cl.enqueue_nd_range_kernel(self.main, probe, items, items) for _ in range(tries)]
+            self.main.finish()
+            return min(int(event.profile.end - event.profile.start) for event in events)
+
+        ticks = 1024
+        while shortest(ticks, 3) < _PROBE_NS:
+            ticks *= 2
+            if ticks > _MOST_TICKS:
+                raise RuntimeError(f"the {self.job.hardware.timer} takes no time by the device's own stamps")
+        rate = ticks / max(1, shortest(ticks, 15) - shortest(0, 15))
+        is_nanoseconds = self.job.hardware.timer != LOOP and abs(rate - 1) < 0.03
+        return ONE_TICK_PER_NS if is_nanoseconds else max(1, round(rate * ONE_TICK_PER_NS))
+
+    def load(self, plan: Plan) -> None:
+        self.loaded, self.calls = plan, [plan.call(id) for id in range(plan.host_calls)]
+        self.cl.enqueue_copy(self.main, self.table, plan.table)
+        if len(self.calls) < len(plan.origins) and (self.device_queue or [0])[0] != plan.device_queue_size:
+            self.device_queue = None  # while a default queue exists, asking for another gives the same one
+            size = plan.device_queue_size
+            self.device_queue = size, runtime.default_device_queue(self.context, size)
+
+    def run(self, plan: Plan, shift: int) -> Times:
+        if plan is not self.loaded:
+            self.load(plan)
+        queues = [self.queue(number, queue.out_of_order) for number, queue in enumerate(plan.queues)]
+        outcomes, has_children = blank_outcomes(plan), len(self.calls) < len(plan.origins)
+        if has_children:
+            self.cl.enqueue_copy(self.main, self.outcomes, outcomes)
+        steps, self.bound = [], {}
+        for call, named in self.calls:
+            flushes = plan.queues[call.queue].auto_flush and call.action in _ENQUEUED
+            steps.append((self.prepare(plan, call, queues[call.queue], shift), named, flushes and queues[call.queue]))
+
+        events: list[Any] = []
+        for make, named, to_flush in steps:
+            events.append(make([events[id] for id in named] if named else named))
+            if to_flush:
+                to_flush.flush()
+        for queue in queues:
+            queue.flush()
+        for queue in queues:
+            queue.finish()
+
+        if has_children:
+            self.cl.enqueue_copy(self.main, outcomes, self.outcomes)
+        failures = {id: _code_name(int(outcomes[id, 2])) for id in np.flatnonzero(outcomes[:, 2]).tolist()}
+        first, last = [], []
+        for (call, _), event in zip(self.calls, events, strict=True):
+            if call.action == Action.KERNEL or call.action in _TRANSFERS:
+                start, end = event.profile.start, event.profile.end
+                complete = max(end, event.profile.complete) if has_children else end
+                outcomes[call.id, :2] = end - start, complete - start
+                first.append(event.profile.queued)
+                last.append(complete)
+        return Times(outcomes[:, 0], outcomes[:, 1], failures, max(last) - min(first))
+
+    def prepare(self, plan: Plan, call: Call, queue: Any, shift: int) -> Prepared:
+        """All that can be is worked out ahead, so that a call costs the host little more than it does in C."""
+        cl = self.cl
+        if call.action == Action.KERNEL:
+            kernel, sizes = self.kernel(plan, call, shift), (call.global_size, call.local_size, None)
+            return functools.partial(cl.enqueue_nd_range_kernel, queue, kernel, *sizes)
+        if call.action in _TRANSFERS:
+            return self.transfer(call, queue)
+        simple: dict[int, Prepared] = {
+            Action.MARKER: lambda events: cl.enqueue_marker(queue, events),
+            Action.BARRIER: lambda events: cl.enqueue_barrier(queue, events),
+            Action.CREATE_EVENT: lambda events: cl.UserEvent(self.context),
+            Action.SET_EVENT: lambda events: events[0].set_status(cl.command_execution_status.COMPLETE),
+            Action.FLUSH: lambda events: queue.flush(),
+            Action.FINISH: lambda events: queue.finish(),
+            Action.WAIT_FOR_EVENTS: cl.wait_for_events,
+            Action.PAUSE: lambda events: _pause(call.amount),
+        }
+        return simple[call.action]
+
+    def kernel(self, plan: Plan, call: Call, shift: int) -> Any:
+        """With its arguments set. In PyOpenCL, setting one can take longer than the enqueue itself."""
+        body = self.job.program.bodies[call.body]
+        entry = Entry.of(call, body)
+        values = plan.table[call.rows : call.rows + body.width].tolist() if entry.plain else [call.rows, call.last_row]
+        bound, key = self.bound.setdefault(entry, {}), (*values, call.amount)
+        if key not in bound:
+            if (entry, len(bound)) not in self.kernels:
+                self.kernels[entry, len(bound)] = self.cl.Kernel(self.built, entry.name)
+            kernel = self.kernels[entry, len(bound)]
+            arguments = [np.array([*values, shift], np.uint32), *[self.table, self.outcomes] * (not entry.plain)]
+            arguments += [self.data] * takes_data(entry, body, self.job.hardware)
+            for index, value in enumerate(arguments + [self.cl.LocalMemory(call.amount)] * body.has_local_memory):
+                kernel.set_arg(index, value)
+            bound[key] = kernel
+        return bound[key]
+
+    def transfer(self, call: Call, queue: Any) -> Prepared:
+        key = call.action, call.queue, call.amount
+        if key not in self.transfer_buffers:
+            other = self.buffer(call.amount) if call.action == Action.COPY else np.ones(call.amount, np.uint8)
+            self.transfer_buffers[key] = [self.buffer(call.amount), other][:: -1 if call.action == Action.READ else 1]
+        target, origin = self.transfer_buffers[key]
+        options = {} if call.action == Action.COPY else {"is_blocking": False}
+        return lambda events: self.cl.enqueue_copy(queue, target, origin, wait_for=events, **options)
+
+
+def _pause(ns: int) -> None:
+    until = time.perf_counter_ns() + ns
+    while time.perf_counter_ns() < until:  # sleeping is off by tens of microseconds
+        pass
+
+
+def _code_name(code: int) -> str:
+    with contextlib.suppress(ValueError):
+        return Code(code).name
+    return f"code {code}"

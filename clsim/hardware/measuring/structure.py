@@ -1,0 +1,130 @@
+"""The device that a fit starts from. A fit moves only times and rates, so limits, policy and stamps are set here.
+
+They come from the driver where it reports them, from the sweeps that show them, or else from the kind of device.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import fnmatch
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from clsim.errors import InputError
+from clsim.hardware.measuring.hardware import Hardware
+from clsim.model.catalog import load_device
+from clsim.model.device import Device
+from clsim.model.scenario import Scenario
+from clsim.studies.matching import Case, match, predict
+from clsim.traces.clinfo_device import device_from_clinfo
+from clsim.traces.measurements import Measurements
+
+_KIB = 1024
+#: Another value must cut the error of its sweeps to this share, so that noise decides nothing.
+_CLEARLY_BETTER = 0.8
+#: How NVIDIA's GPUs and drivers work, as far as the suite is too small to show.
+_NVIDIA = {
+    "cuda": ("nvidia-h200-cuda", ("dispatch.tail_calls", "stamps.complete", "per_compute_unit.child_carve_out_items")),
+    "opencl": ("nvidia-h200-opencl", ("dispatch.refill_burst", "rates.oldest_first")),
+}
+
+
+class Choice(NamedTuple):
+    key: str
+    #: The sweeps that show it.
+    sweeps: str
+    values: Sequence[Any]
+
+
+_CHOICES = (
+    Choice("per_compute_unit.work_groups", "places-groups-*", (1, 2, 4, 7, 8, 10, 14, 16, 20, 24, 32, 40, 56, 64)),
+    Choice("per_compute_unit.work_items", "places-items-*", (256, 512, 768, 1024, 1536, 2048, 2560, 4096)),
+    Choice("per_compute_unit.local_memory", "places-memory-*", [size * _KIB for size in (64, 96, 100, 128, 164, 228)]),
+    Choice("per_compute_unit.local_memory_overhead", "places-memory-*", (0, _KIB)),
+    Choice("stamps.host_start", "queues-behind-large", ("first_group", "ready")),
+    Choice("stamps.host_end", "trees-*order*", ("last_group", "with_children")),
+    Choice("dispatch.policy", "trees-*order*", ("first_come", "newest_first", "work_stealing", "rounds")),
+    Choice("dispatch.running_kernels", "trees-running", (None, 4, 8, 16, 32, 64, 128)),
+)
+
+
+def from_driver(hardware: Hardware) -> Device:
+    description = f"{hardware}, as its driver and the suite's sweeps show it. Times are 0 until calibrated."
+    device = load_device(device_from_clinfo(hardware.limits) | {"description": description})
+    if hardware.backend == "cuda":
+        unknown = dict.fromkeys(("device_queue.queues", "latency.host_enqueue", "latency.host_launch"))
+        device = _marked(device.changed(unknown), {"latency.enqueue": 0, "latency.launch": 0}, "assumed")
+    elif hardware.limits.type == "CPU":
+        device = _marked(device, {"dispatch.policy": "work_stealing"}, "assumed")
+    reported = {f"per_compute_unit.{key}": value for key, value in hardware.per_compute_unit}
+    return _marked(device, reported | {"non_uniform_work_groups": hardware.non_uniform}, "driver")
+
+
+def starting_device(
+    hardware: Hardware, scenarios: Sequence[Scenario], measured: Measurements, tell: Callable[[str], None]
+) -> Device:
+    device, cases = from_driver(hardware), match(scenarios, measured)
+    tick = device.stamps.resolution
+    if any(row.end_minus_start_ns % tick for row in measured.rows if row.launches == 1):
+        device = device.changed({"stamps.resolution": None})  # NVIDIA reports 1 us, and ticks every 32 ns
+    device = _marked(device, dict.fromkeys(_usual_times(hardware, scenarios), 0), "assumed")
+    for key, sweeps, values in _CHOICES:
+        shown = [case for case in cases if fnmatch.fnmatchcase(case.scenario.name, sweeps)]
+        is_open = device.about.sources.get(key) != "driver" and not (hardware.limits.type == "CPU" and "unit" in key)
+        if shown and is_open:
+            tell(f"choosing {key}")
+            errors = {value: _error(device.changed({key: value}), shown) for value in (device.get(key), *values)}
+            best, *others = sorted(errors, key=errors.__getitem__)
+            if errors[best] < _CLEARLY_BETTER * errors[device.get(key)]:
+                device = _marked(device, {key: best}, "measured")
+            elif key in device.settings() and errors[best] < _CLEARLY_BETTER * errors[others[0]]:
+                device = _marked(device, {key: device.get(key)}, "measured")
+    return _like_nvidia(device, hardware.backend) if "nvidia" in hardware.limits.vendor.lower() else device
+
+
+def _usual_times(hardware: Hardware, scenarios: Sequence[Scenario]) -> list[str]:
+    """A fit always moves the times that its start names. Others join only if they explain much by themselves."""
+    parts, keys = {scenario.name.partition("-")[0] for scenario in scenarios}, ["latency.work_group"]
+    if "trees" in parts and hardware.limits.type == "CPU":
+        keys += ["latency.setup", "latency.start", "latency.host_start"]
+    elif "trees" in parts:
+        keys += ["latency.dependency", "latency.completion", "latency.parent_end", "dispatch.launch_interval"]
+        keys += ["enqueue_calls.unit_contention", "enqueue_calls.device_contention"]
+    if "queues" in parts:
+        keys += ["latency.host_arrival", "latency.host_fetch", "latency.host_order", "latency.host_dependency"]
+    return keys
+
+
+def _like_nvidia(device: Device, backend: str) -> Device:
+    name, keys = _NVIDIA[backend]
+    known, memory = load_device(name), device.per_compute_unit.local_memory
+    settings = {key: known.get(key) for key in keys}
+    if memory in (sizes := known.per_compute_unit.carve_outs):
+        settings["per_compute_unit.carve_outs"] = [size for size in sizes if size <= memory]
+    else:
+        settings.pop("per_compute_unit.child_carve_out_items", None)
+    return _marked(device, settings, "assumed")
+
+
+def _marked(device: Device, settings: dict[str, Any], mark: str) -> Device:
+    changed = device.changed(settings)
+    sources = dict(changed.about.sources) | {key: mark for key, value in settings.items() if value is not None}
+    return Device(changed.nodes, changed.about._replace(sources=sources))
+
+
+def _error(device: Device, cases: Sequence[Case]) -> float:
+    """The mean of |log(predicted / measured)|. The sweeps are long, so that latencies hardly matter."""
+    errors = []
+    for case in cases:
+        try:
+            predicted = predict(case._replace(scenario=dataclasses.replace(case.scenario, device=device)), 0, None)
+        except InputError:  # its groups do not fit
+            return math.inf
+        errors += [
+            abs(math.log(max(predicted.values.get((name, column), 0), 1) / max(value.ns, 1)))
+            for name, kernel in case.kernels.items()
+            for column, value in kernel.values.items()
+        ]
+    return statistics.mean(errors)
