@@ -9,13 +9,9 @@
 # The second graph is cut short. Every ancestor keeps its place in the device queue until the search is over,
 # and 2,048 places last for 1,024 levels below the first.
 #
-# The queue's sizes and the scheduler's rounds are those of AMD's runtime. All times are illustrative.
+# The compute times are illustrative.
 
-device:
-  compute_units: 32
-  per_compute_unit: {work_groups: 16, work_items: 2048}
-  device_queue: {size: 256KiB, max_size: 8MiB, command_size: 128B}
-  dispatch: {policy: rounds, round_time: 15us}
+device: amd-rocm
 
 params:
   # Vertices at each distance from the source. For your own graph: column('levels.csv', 'vertices')
