@@ -108,6 +108,7 @@ def calibrate(
         if not any(affects.values()):
             hint = "Let other numbers be fitted, or measure scenarios that use these."
             raise InputError(f"the measurements do not depend on {listed(list(affects))}", Place(key="fit"), hint)
+        point = {name: at for name, at in point.items() if name in given or answers[name].any()}
         search = Search(Problem(workers, chosen, progress), point, optional, affects)
         search.run()
         found, doubts = _settle(search, given, optional)

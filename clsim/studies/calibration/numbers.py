@@ -67,7 +67,7 @@ class Number(NamedTuple):
             return self.low, self.high
         if self.name == EXPONENT:
             return self.clip(position - 0.4), self.clip(position + 0.4)
-        return self.clip(position / 4), self.clip(4 * (position or 1))
+        return self.clip(position / 4), self.clip(4 * position or math.inf)
 
 
 def _number(name: str) -> Number:

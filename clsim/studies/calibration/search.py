@@ -18,7 +18,6 @@ from clsim.studies.calibration.tangent import Tangent
 #: The scale of the loss, the share of a number over which slopes are taken, the gain worth another step, most steps.
 _COARSE, _FINE = (0.2, 0.2, 0.1, 10), (0.01, 0.04, 0.004, 12)
 _MOST_PASSES = 5
-#: The share of the loss that a key must remove to earn its place in a device that did not have it.
 _WORTH = 0.05
 
 
@@ -93,6 +92,10 @@ class Search:
             moves.append((name, at - step if down else at + step))
         slopes = {}
         for (name, to), predicted in zip(moves, self.alone(moves), strict=True):
+            for _ in range(0 if name in self.point else 3):  # a limit shows only once it binds
+                if np.array_equal(predicted, self.predicted, equal_nan=True):
+                    to = NUMBERS[name].clip(5 * to)
+                    (predicted,) = self.alone([(name, to)])
             at, change = self.position(name), np.nan_to_num(predicted - self.predicted)
             if name != EXPONENT:  # a value that moves by a far larger share than the number has met a jump
                 most = 3 * abs(to - at) * np.nan_to_num(self.predicted) / at if at else np.inf
@@ -141,7 +144,9 @@ class Search:
         return self.loss(self.predicted) < before - self.chance
 
     def worth(self, loss: float) -> float:
-        return max(_WORTH * loss, 2 * self.loss.of_residual(self.problem.noise), 4 * loss / len(self.predicted))
+        """What a key must take off a loss to earn its place: more where few values make a gain by luck likely."""
+        share = min(max(_WORTH, 4 / len(self.predicted)), 3 * _WORTH)
+        return max(share * loss, 2 * self.loss.of_residual(self.problem.noise))
 
     def extend(self) -> bool:
         """Add, one by one, the optional keys that explain much of what is left. True if any joined."""
@@ -186,4 +191,4 @@ class Search:
 
     def announce(self, activity: str) -> None:
         error = np.abs(np.expm1(self.loss.residuals(self.predicted)))
-        self.problem.stage = f"mean error {error.mean():.1%}, {activity}"
+        self.problem.stage = f"median error {np.median(error):.1%}, {activity}"
