@@ -120,8 +120,17 @@ def _with_settings(document: Node, settings: dict[str, Node]) -> Node:
             raise value.error(f"unknown key '{key}'", f"Did you mean 'params.{key}'?")
         if len(path) < 2 or fold(path[0]) not in grammar.SCENARIO:
             raise value.error(f"unknown key '{key}'", "Keys look like params.tiles or device.compute_units.")
+        if params and fold(path[0]) == "params" and len(path) == 2:
+            value = _quoted_like(params.named().get(path[1]), value)
         document = _replaced(document, path, value, ())
     return document
+
+
+def _quoted_like(old: Node | None, new: Node) -> Node:
+    """A param that holds text takes a bare word, since a shell strips the quotes from `params.mode='fast'`."""
+    holds_text = old and isinstance(old.value, str) and re.fullmatch(r"""(['"])[^'"]*\1""", old.value.strip())
+    is_word = isinstance(new.value, str) and new.value.strip().isidentifier()
+    return Node(repr(new.value.strip()), new.place) if holds_text and is_word else new
 
 
 def _replaced(node: Node, path: list[str], value: Node, walked: tuple[str, ...]) -> Node:

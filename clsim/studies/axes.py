@@ -186,7 +186,7 @@ def _kind_of(key: str, scenario: Scenario) -> tuple[str, bool]:
 
 
 def _entries(given: Any, place: Place) -> list[Node | Device]:
-    if isinstance(given, list | tuple):
+    if isinstance(given, list | tuple) and not isinstance(given, Node):
         return [entry if isinstance(entry, Device) else Node.of(entry, place) for entry in given]
     if isinstance(given, Device):
         return [given]
