@@ -171,12 +171,18 @@ class Stamps(Section):
     """Where the runtime takes the stamps that it reports. None of this changes what happens."""
 
     resolution: float = key(FINE_TIME, 1, "One tick of the timer. Stamps are rounded down to it.")
-    start: str = key(choice("first_group", "ready"), "first_group", "START of a device-enqueued kernel.")
+    start: str = key(
+        choice("first_group", "ready"),
+        "first_group",
+        "START of a child. `ready`: when it can be placed, after `launch`.",
+    )
     end: str = key(choice("last_group", "retired"), "last_group", "Its END. `retired`: when the runtime saw it.")
     complete: str = key(
         choice("complete", "last_end"), "complete", "COMPLETE. `last_end`: the latest END in the subtree."
     )
-    host_start: str = key(choice("first_group", "ready"), "first_group", "START of a host-launched kernel.")
+    host_start: str = key(
+        choice("first_group", "ready"), "first_group", "START of a host-launched kernel. `ready`: before `host_launch`."
+    )
     host_end: str = key(
         choice("last_group", "with_children"),
         "last_group",

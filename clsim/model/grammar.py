@@ -20,7 +20,7 @@ SCENARIO = {
 }
 KERNEL = {
     "description": "Free text.",
-    "args": "The arguments with their defaults, or a list of their names.",
+    "args": "The arguments with their defaults, or a list of their names. The default `event` marks an event.",
     "local_memory": "Bytes of local memory per work-group.",
     "registers": "Registers per work-item. The default is the device's.",
     "scale": "Multiplies every `compute` of this kernel. The default is 1.",

@@ -13,8 +13,8 @@ _EVENT_MAKERS = ("event", "enqueue_marker", "enqueue_barrier", "create_user_even
 class Argument:
     """What the values given so far have shown."""
 
-    def __init__(self) -> None:
-        self.is_event = self.drawn = False
+    def __init__(self, is_event: bool = False) -> None:
+        self.is_event, self.drawn = is_event, False
         self.unit: int | None = None
 
     def learn(self, term: Term, node: Node) -> bool:
@@ -37,7 +37,10 @@ def declared_arguments(kernel: dict[str, Node]) -> dict[str, Node]:
 
 def find_signatures(kernels: dict[str, dict[str, Node]], host: Node) -> Signatures:
     """The arguments' names, and which are events. Their units are learnt while the steps are read."""
-    signatures = {name: {a: Argument() for a in declared_arguments(kernel)} for name, kernel in kernels.items()}
+    signatures = {
+        name: {a: Argument(node.value == "event") for a, node in declared_arguments(kernel).items()}
+        for name, kernel in kernels.items()
+    }
     bodies = {name: kernel["body"] for name, kernel in kernels.items() if "body" in kernel}
     passed: list[tuple[str, str, Argument]] = []
     for caller, body in [*bodies.items(), ("", host)]:

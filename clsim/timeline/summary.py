@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from clsim.model.scenario import Scenario
+from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.timeline.commands import Column, Commands
 from clsim.timeline.load import summarise_requests
 from clsim.timeline.run import Failure, Run
@@ -65,7 +66,7 @@ def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
         "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
         "assumed": scenario.device.assumed_times,
     }
-    return summary | {"warnings": _warnings(summary, runs)}
+    return summary | {"warnings": _warnings(summary, scenario, runs)}
 
 
 def _failures(runs: Sequence[Run]) -> list[Failure]:
@@ -118,7 +119,7 @@ def _captures(run: Run) -> list[Summary]:
     return [{"command": k, "kernel": name, "value": list(pair)} for k, name, *pair in zip(*columns, strict=True)]
 
 
-def _warnings(summary: Summary, runs: Sequence[Run]) -> list[str]:
+def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run]) -> list[str]:
     warnings = []
     if lost := summary["failed_enqueues"]:
         often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
@@ -134,8 +135,15 @@ def _warnings(summary: Summary, runs: Sequence[Run]) -> list[str]:
             )
     if summary["host_blocked_ns"]:
         warnings.append("The host was blocked by a full host queue: host_queue.depth binds, not the device queue.")
+    if summary["transfers"] and not scenario.device.transfers.bytes_per_second and _moves_bytes(scenario):
+        warnings.append("The device has no transfers.bytes_per_second, so the size of a transfer takes no time.")
     leaks = max((run.leaks for run in runs), key=lambda leaks: sum(leaks.values()))
     warnings += [f"{count:,} event(s) were never released ({place})." for place, count in leaks.items()]
     if assumed := summary["assumed"]:
         warnings.append(f"These numbers of '{summary['device']}' are assumed, not measured: {', '.join(assumed)}.")
     return warnings
+
+
+def _moves_bytes(scenario: Scenario) -> bool:
+    commands = [step.what for step in walk(scenario.host) if isinstance(step, Enqueue)]
+    return any(isinstance(command, Transfer) and command.bytes for command in commands)

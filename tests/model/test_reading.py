@@ -222,3 +222,24 @@ def test_a_cycle_that_a_device_limit_stops_may_run(saved):
     cycle = saved(CLEAN.replace("enqueue_kernel: shade", "enqueue_kernel: split"))
     result = clsim.simulate(cycle, set={"device.device_queue.max_depth": 3})
     assert (result.summary["peaks"]["depth"], result.failed_enqueues) == (3, 1)
+
+
+def test_a_declared_event_argument_can_come_from_a_python_body():
+    def parent(group):
+        _, event = yield group.enqueue_kernel("first", 1, event=True)
+        yield group.enqueue_kernel("second", 1, wait_for=[event], args={"done": event})
+
+    kernels = {
+        "parent": {"body": parent},
+        "first": {"body": [{"compute": "3us"}]},
+        "second": {"args": {"done": "event"}, "body": [{"capture_event_profiling_info": "done"}]},
+    }
+    result = clsim.simulate({"kernels": kernels, "host": [{"enqueue_kernel": "parent", "global_size": 1}]})
+    assert result.captures.tolist() == [[3000, 3000]]
+
+
+def test_a_transfer_in_bytes_warns_where_the_device_has_no_rate():
+    scenario = {"host": [{"enqueue_transfer": "t", "bytes": 5000}]}
+    assert "no transfers.bytes_per_second" in clsim.simulate(scenario).summary["warnings"][0]
+    rated = clsim.simulate(scenario, set={"device.transfers.bytes_per_second": 1e9})
+    assert (rated.makespan_ns, rated.summary["warnings"]) == (5000, [])
