@@ -90,7 +90,7 @@ def figure(data: Sequence[Part], height: int = 340, **layout: Any) -> Part:
 
 def series(name: str, x: Any, y: Any, hovers: Sequence[str], colour: str, mode: str = "lines", **more: Any) -> Part:
     """`hovers` are made by `hover`, one for each point."""
-    trace = {"type": "scatter", "mode": mode, "name": label(name, 32), "x": x, "y": y}
+    trace = {"type": "scatter", "mode": mode, "name": label(name, 48), "x": x, "y": y}
     looks = {"line": {"color": colour, "width": 2}, "marker": {"color": colour, "size": 7}}
     return trace | looks | {"hovertext": list(hovers), "hoverinfo": "text"} | more
 
@@ -101,11 +101,9 @@ def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], colour
     return {"type": "scatter"} | outline | looks | more
 
 
-def rule(along: str, value: float, text: str, colour: str = RED, ref: str = "") -> Part:
-    """A dashed line across a chart, at this value of the `x` or `y` axis."""
+def rule(along: str, value: float, name: str, colour: str) -> Part:
+    """A dashed line across a chart, at this value of the `x` or `y` axis. The legend names it."""
     across = "y" if along == "x" else "x"
-    where = {f"{along}ref": ref or along, f"{along}0": value, f"{along}1": value}
-    where |= {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
-    caption = {"text": label(text), "font": {"color": colour, "size": 11}, "textposition": "end", "textangle": 0}
-    caption |= {"xanchor": "left", "yanchor": "top"} if along == "x" else {"xanchor": "right", "yanchor": "bottom"}
-    return {"type": "line", "line": {"color": colour, "width": 1.25, "dash": "dash"}, "label": caption} | where
+    where = {f"{along}0": value, f"{along}1": value, f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    line = {"color": colour, "width": 1.25, "dash": "5px,3px"}
+    return {"type": "line", "line": line, "name": label(name), "showlegend": True} | where

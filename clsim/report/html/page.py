@@ -7,17 +7,20 @@ import functools
 import gzip
 import hashlib
 import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import jinja2
 import numpy as np
 from markupsafe import Markup
 
 from clsim import __version__
-from clsim.report.html.blocks import Report
+from clsim.report.html.blocks import Block, Chart, Report, Section, Table
 from clsim.report.html.charts import shortened
 from clsim.report.text import printable
 
-_LONGEST_TEXT = 600
+_LONGEST_TEXT = 1000
+_MOST_ROWS, _MOST_ROWS_IN_ALL = 300, 9000
 
 
 def pack(value: object) -> str:
@@ -29,21 +32,29 @@ def pack(value: object) -> str:
 def page(report: Report) -> str:
     from plotly.offline import get_plotlyjs
 
-    scripts = [get_plotlyjs(), _asset("timeline.js"), _asset("page.js")]
+    details = report.details()
+    kinds = Counter(map(type, _flattened([*report.answer, *details, *report.listing])))
+    scripts = [*([get_plotlyjs(), _asset("timeline.js")] if kinds[Chart] else []), _asset("page.js")]
     digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
     template = _templates().get_template("page.html")
     return template.render(
         report=report,
-        details=report.details(),
+        details=details,
         version=__version__,
         scripts=map(Markup, scripts),
         allowed=Markup(" ".join(f"'sha256-{digest}'" for digest in digests)),
-        most={"rows": 200, "lines": 12},
+        most={"rows": _MOST_ROWS, "lines": 12},
+        rows_in_details=min(_MOST_ROWS, _MOST_ROWS_IN_ALL // (kinds[Table] or 1)),
     )
 
 
 def fragment(report: Report) -> str:
     return _templates().get_template("notebook.html").render(report=report, most={"rows": 12, "lines": 5})
+
+
+def _flattened(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from _flattened(block.blocks) if isinstance(block, Section) else [block]
 
 
 def _asset(name: str) -> str:

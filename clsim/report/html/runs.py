@@ -19,24 +19,18 @@ from clsim.timeline.run import Run
 from clsim.timeline.summary import Summary
 
 #: For the timelines of one page, in bytes. Plotly itself takes nearly 5 MB.
-BUDGET = 4_500_000
-_MOST_IN_FULL = 40
+_BUDGET = 4_500_000
+_MOST_IN_FULL = 100
 _MOST_PARTS = 10
 _HOW_TO_READ = (
-    "Drag to zoom, double-click to go back, and hover for stamps. Commands on the critical path are outlined. "
-    "A crowded lane shows how many commands are under way, until you zoom in."
+    "True times. Drag to zoom, double-click to go back, and hover for stamps. Commands on the critical path are "
+    "outlined. A crowded lane shows how many are under way, until you zoom in."
 )
 
 
 def run_report(result: Result) -> Report:
     summary = result.summary
-    return Report(
-        "run",
-        run_text.headline(summary),
-        tone(summary),
-        _answer(summary),
-        lambda: details(result),
-    )
+    return Report("run", run_text.headline(summary), tone(summary), _answer(summary), lambda: details(result))
 
 
 def runs_report(results: Sequence[Result]) -> Report:
@@ -69,7 +63,7 @@ def runs_report(results: Sequence[Result]) -> Report:
         commands = [len(result.commands["id"]) + 1 for result in shown]
         folds: list[Block] = []
         for k, result in enumerate(shown):
-            budget = BUDGET // 2 * commands[k] // sum(commands) + BUDGET // 4 // len(shown)
+            budget = _BUDGET // 3 * commands[k] // sum(commands) + _BUDGET // 8 // len(shown)
             blocks = [*_answer(result.summary), *details(result, budget)]
             folds.append(Section(run_text.headline(result.summary), blocks, f"scenario-{k}"))
         if len(results) > len(shown):
@@ -111,13 +105,13 @@ def _weight(kernel: Summary) -> tuple[float, float]:
     return kernel["failed_enqueues"], kernel["launches"] * (kernel["end_minus_start_ns"]["mean"] or 0)
 
 
-def details(result: Result, budget: int = BUDGET) -> list[Block]:
+def details(result: Result, budget: int = _BUDGET) -> list[Block]:
     runs, summary = records(result), result.summary
     run, kinds = runs[0], families(runs[0])
     sections: list[Block] = []
+    which = f"The first of {len(runs):,} runs. " if len(runs) > 1 else ""
     if kinds:
         path = Paths(run).of_run() if run.detail else []
-        which = f"The first of {len(runs):,} runs. " if len(runs) > 1 else ""
         missing = [] if run.detail else ["Simulate with detail=True to see the critical path and occupancy."]
         chart = timeline(run, result.scenario.device, kinds, path, budget)
         sections.append(
@@ -145,12 +139,12 @@ def _path_tables(path: Sequence[Piece], run: Run, kinds: list[Family]) -> list[T
     colours = {family.name: family.colour for family in kinds}
     by_name = totals(path, lambda piece: "(the host)" if piece.command < 0 else names[piece.command])
     by_command = [(name, time, colours.get(name, GREY)) for name, time in by_name.items()]
-    return [shares("spent on", by_activity, run.makespan_ns), shares("spent in", by_command, run.makespan_ns)]
+    return [_shares("spent on", by_activity, run.makespan_ns), _shares("spent in", by_command, run.makespan_ns)]
 
 
-def shares(heading: str, parts: Sequence[tuple[str, float, str]], whole: float) -> Table:
+def _shares(heading: str, parts: Sequence[tuple[str, float, str]], whole: float) -> Table:
     """Each part is a name, a time and a colour, longest first."""
-    if rest := parts[_MOST_PARTS + 1 :] and parts[_MOST_PARTS:]:
+    if len(rest := parts[_MOST_PARTS:]) > 1:
         parts = [*parts[:_MOST_PARTS], (f"{len(rest):,} others", sum(time for _, time, _ in rest), GREY)]
     rows: list[list[str | Cell]] = [
         [name, duration(time), percent(time / (whole or 1)), Cell("", bars=[time / (whole or 1)], colour=colour)]

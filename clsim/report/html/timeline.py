@@ -86,28 +86,28 @@ def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece
         anchor="free",
         position=0,
     )
+    first_loss = sorted(failure.first_ns for failure in run.failures)[:1]
     figure = charts.figure(
         data,
         height + 48,
         xaxis=time_axis,
         barmode="overlay",
         annotations=[_heading(text, 1 - at / height) for at, text in headings],
-        shapes=[_loss(failure.first_ns, scale) for failure in sorted(run.failures, key=lambda f: f.first_ns)[:1]],
+        shapes=[charts.rule("x", scale.at(time), "", RED) for time in first_loss],
         margin={"l": 6, "r": 26, "t": 4, "b": 44},
         showlegend=False,
         **axes,
     )
     figure |= found | {"unit": unit, "length": scale.length, "ink": INK, "alarm": RED, "waiting": GREY}
-    return Chart("", figure, key=[_PHASES, [Swatch(CAUSES[name], colour) for name, colour in colours.items()]])
+    phases = [*_PHASES, *(Swatch("the first failed enqueue", RED, 2) for _ in first_loss)]
+    if any(lane["state"].any() for lane in found["lanes"]):
+        phases.append(Swatch("failed, or never completed", RED))
+    return Chart("", figure, key=[[Swatch(CAUSES[name], colour) for name, colour in colours.items()], phases])
 
 
 def _heading(text: str, y: float) -> Part:
     where = {"xref": "paper", "yref": "paper", "x": 0, "y": y, "xanchor": "left", "yanchor": "top"}
     return where | {"text": text, "showarrow": False, "font": {"size": 11.5, "color": MUTED}}
-
-
-def _loss(time: int, scale: Scale) -> Part:
-    return charts.rule("x", scale.at(time), "first failed enqueue")
 
 
 def path_colours(path: Sequence[Piece]) -> dict[str, str]:

@@ -20,6 +20,8 @@ async function drawCharts() {
     if (chart.dataset.state || chart.closest("details:not([open])")) continue;
     chart.dataset.state = "drawing";
     const figure = await unpack(chart.nextElementSibling.textContent);
+    // A finger that drags should scroll the page. The chart's buttons still zoom.
+    if (matchMedia("(pointer: coarse)").matches) figure.layout.dragmode = false;
     if (figure.lanes) await drawTimeline(chart, figure, CONFIG);
     else await Plotly.newPlot(chart, figure.data, figure.layout, CONFIG);
     chart.dataset.state = "drawn";

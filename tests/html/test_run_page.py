@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+import yaml
+from html_pages import HOSTILE, Page, chain, family
+
+import clsim
+from clsim.cli import main
+from clsim.report.html import runs
+
+ONE_SLOT = {"device.device_queue": {"size": 128, "command_size": 128}}
+DEADLOCK = {
+    "name": "stuck",
+    "kernels": {"k": {"body": [{"compute": "1us"}]}},
+    "host": [{"create_user_event": "never"}, {"enqueue_kernel": "k", "global_size": 1, "wait_for": ["never"]}],
+}
+
+
+def detailed(scenario, **options):
+    return clsim.simulate(scenario, detail=True, **options)
+
+
+def test_the_answer_comes_first_and_the_path_adds_up(tmp_path):
+    page = Page.of(detailed(family()), tmp_path)
+    order = ["complete in 18 us", "Timeline", "Where the time went", "Launch tree", "Distributions", "Limits"]
+    assert sorted(order, key=page.text.index) == order
+    assert ["computing", "15 us", "83.3%", ""] in page.rows
+    assert ["launch latency", "2 us", "11.1%", ""] in page.rows
+    assert ["enqueue calls", "1 us", "5.6%", ""] in page.rows
+    assert ["parent", "0", "1", "1", "11 us", "18 us", ""] in page.rows
+
+
+def test_the_timeline_holds_the_stamps_and_the_occupancy(tmp_path):
+    timeline = Page.of(detailed(family()), tmp_path).figures[0]
+    facts = ("title", "start", "run", "tail", "critical")
+    assert [[lane[fact] for fact in facts] for lane in timeline["lanes"]] == [
+        ["parent", [0], [11_000], [7_000], [1]],
+        ["child", [13_000], [5_000], [0], [1]],
+    ]
+    busy = next(trace for trace in timeline["data"] if trace.get("yaxis") == "y2")
+    assert dict(zip(busy["x"], busy["y"], strict=True)) == {0: 1, 11: 0, 13: 1, 18: 0}
+
+
+def test_only_the_last_child_is_critical(tmp_path):
+    assert Page.of(detailed(family(count=2)), tmp_path).figures[0]["lanes"][1]["critical"] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "settings", "words"),
+    [
+        (family(count=3), ONE_SLOT, ["2 FAILED ENQUEUES", "lost: 2 x 'child'", "never ran"]),
+        (DEADLOCK, {}, ["DEADLOCK", "deadlock: "]),
+        (family(device={"latency": {"launch": "1us"}, "sources": {"assumed": ["latency"]}}), {}, ["are assumed"]),
+    ],
+)
+def test_what_went_wrong_stands_above_the_figures(tmp_path, scenario, settings, words):
+    result = detailed(scenario, set=settings)
+    for page in (Page.of(result, tmp_path), Page(result._repr_html_())):
+        assert all(page.text.index(word) < page.text.index("makespan") for word in words)
+
+
+def test_a_run_without_detail_says_what_it_lacks(tmp_path):
+    page = Page.of(clsim.simulate(family()), tmp_path)
+    assert "detail=True" in page.text
+    assert len(page.figures[0]["lanes"]) == 2
+
+
+def test_a_run_without_commands_has_a_page(tmp_path):
+    page = Page.of(detailed(family(host=[{"wait": "1us"}])), tmp_path)
+    assert "complete in 0 ns" in page.text
+    assert page.figures == []
+
+
+def test_a_deep_chain_folds_in_the_tree_and_is_summed_up_on_the_path(tmp_path):
+    page = Page.of(detailed(chain(2500), set={"device.latency.launch": "5us"}), tmp_path)
+    assert ["link", "8 to 2,500", "2,493", "2,493"] in [row[:4] for row in page.rows]
+    for activity in [trace for trace in page.figures[0]["data"] if trace["type"] == "bar"]:
+        assert len(activity["x"]) == 400
+        assert np.mean(activity["width"]) == pytest.approx(20 / 2, rel=0.01)  # each takes half of the lane
+
+
+def test_commands_beyond_the_budget_are_sampled_and_still_add_up(tmp_path):
+    result = detailed(chain(3000, "lognormal(5us, 0.5)"))
+    (lane,) = runs.details(result, budget=12_000)[0].blocks[-1].figure["lanes"]
+    assert lane["stride"] > 1
+    assert len(lane["id"]) < 1600
+    assert sum(lane["weight"]) == pytest.approx(3001, abs=lane["stride"])
+
+
+def test_many_kernels_share_a_lane_and_the_longest_come_first(tmp_path):
+    kernels = {f"k{k}": {"body": [{"compute": f"{k}us"}]} for k in range(1, 351)}
+    host = [{"enqueue_kernel": name, "global_size": 1} for name in kernels]
+    page = Page.of(detailed({"kernels": kernels, "host": host}), tmp_path)
+    assert {lane["title"] for lane in page.figures[0]["lanes"]} == {"343 others", *(f"k{k}" for k in range(344, 351))}
+    assert page.rows[1][:3] == ["k350", "1", "350 us"]
+    assert "and 50 more rows" in page.text
+
+
+def test_requests_and_runs_have_their_distributions(tmp_path):
+    stream = {"arrivals": "jobs", "interval": "100us", "count": 5, "do": family()["host"]}
+    page = Page.of(detailed(family(host=[stream]), runs=2), tmp_path)
+    latency, each, makespan = (figure["data"][0] for figure in page.figures[3:])
+    assert set(latency["x"]) == {18}
+    assert each["y"] == [18] * 5
+    assert set(makespan["x"]) == {418}
+
+
+def test_a_file_of_several_scenarios_makes_one_page(tmp_path, capsys):
+    (tmp_path / "both.yaml").write_text(yaml.safe_dump_all([family(), DEADLOCK]))
+    assert main(["run", str(tmp_path / "both.yaml"), "--html", str(tmp_path / "both.html")]) == 1
+    page = Page.read(tmp_path / "both.html")
+    assert "2 scenarios: 1 WENT WRONG" in page.text
+    assert [(row[0], row[2]) for row in page.rows[1:3]] == [("stuck", "deadlock"), ("family", "complete")]
+    assert sum("lanes" in figure for figure in page.figures) == 2
+
+
+def test_a_page_never_replaces_its_scenario(tmp_path):
+    path = tmp_path / "scenario.yaml"
+    path.write_text(text := "kernels: {k: {body: [compute: 1us]}}\nhost: [{enqueue_kernel: k, global_size: 1}]")
+    with pytest.raises(clsim.InputError, match="not a page"):
+        clsim.write_html(path, clsim.simulate(path))
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("thing", [[], "run.yaml", {"format": 1}, [None]])
+def test_what_is_no_result_is_refused(tmp_path, thing):
+    with pytest.raises(clsim.InputError, match="has no report"):
+        clsim.write_html(tmp_path / "report.html", thing)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_notebook_gets_a_small_answer_in_which_names_are_text():
+    result = clsim.simulate(family(*HOSTILE[:2], name=HOSTILE[2] + "\x1b"))
+    page = Page(result._repr_html_())
+    assert [row[0] for row in page.rows[1:]] == HOSTILE[:2]
+    assert HOSTILE[2] + "\\x1b on" in page.text
+    assert not page.tags & {"script", "img", "a"}
+    assert page.size < 6_000
