@@ -155,7 +155,7 @@ QUERY = """async sql => {
 }"""
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def open_in_perfetto():
     """Perfetto's page, whose trace processor is WebAssembly. It is served from files, and can reach nothing else."""
     api = pytest.importorskip("playwright.sync_api")
@@ -177,15 +177,16 @@ def open_in_perfetto():
 
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
-        context = browser.new_context(service_workers="block")
+        context = browser.new_context(service_workers="block", viewport={"width": 400, "height": 300})
         context.set_default_timeout(120_000)
         context.route("**/*", serve)
         yield load
+        browser.close()
 
 
-@pytest.mark.parametrize("most_lanes", [256, 1])
-def test_perfetto_reads_what_was_simulated(open_in_perfetto, tmp_path, monkeypatch, most_lanes):
-    monkeypatch.setattr(perfetto, "_MOST_LANES", most_lanes)
+def test_perfetto_reads_what_was_simulated(open_in_perfetto, tmp_path, monkeypatch):
+    # So the host queue keeps END to COMPLETE in its lanes, and the device queue does not.
+    monkeypatch.setattr(perfetto, "_MOST_LANES", 4)
     # Odd nanoseconds, kernels that take no time, and children that are enqueued at their parent's very END.
     body = [
         {"compute": "[1001, 0, 333, 7][depth] * 1ns"},
@@ -196,7 +197,9 @@ def test_perfetto_reads_what_was_simulated(open_in_perfetto, tmp_path, monkeypat
         "kernels": {"tree": {"body": body}},
         "host": [{"enqueue_kernel": "tree", "count": 2} | ONE],
     }
-    commands = events_of(scenario, tmp_path)[0].commands
+    result, events = events_of(scenario, tmp_path)
+    assert {event["ph"] for event in events if event.get("cat") == "completion"} == set("BEbe")
+    commands = result.commands
     start, end, complete = (commands[f"true_{stamp}_ns"].tolist() for stamp in ("start", "end", "complete"))
     query = open_in_perfetto(tmp_path / "trace.json")
     assert query("select name from stats where value > 0 and severity != 'info'") == []
