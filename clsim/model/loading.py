@@ -18,6 +18,7 @@ from clsim.model.catalog import DeviceLike, load_device, read_device
 from clsim.model.device import Device
 from clsim.model.inline_device import follow_params, own_device
 from clsim.model.scenario import Scenario, build_scenario
+from clsim.model.syntax import unquote
 
 ScenarioLike = Scenario | StrPath | Mapping[str, Any]
 Settings = Mapping[str, Any]
@@ -108,8 +109,8 @@ def _setting(key: str, value: Any) -> Node:
 
 def split_key(key: str) -> list[str]:
     """The parts of `host[0].count`. A name with dots or brackets of its own is quoted: `kernels['a.b'].scale`."""
-    parts = re.findall(r"""\[(['"])((?:\\.|[^\\])*?)\1\]|([^.\[\]]+)""", key)
-    return [plain or re.sub(r"\\(.)", r"\1", quoted) for _, quoted, plain in parts]
+    parts = re.findall(r"""\[((['"])(?:\\.|[^\\])*?\2)\]|([^.\[\]]+)""", key)
+    return [plain or unquote(quoted, Place(key=key)) for quoted, _, plain in parts]
 
 
 def _with_settings(document: Node, settings: dict[str, Node]) -> Node:

@@ -88,6 +88,15 @@ def _syntax_hint(text: str) -> str:
     return "Expressions use Python's operators, as in: n * 2us if depth < 3 else 0"
 
 
+def unquote(text: str, place: Place) -> str:
+    """The content of a string in Python's quotes."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return str(ast.literal_eval(text))
+    except (SyntaxError, ValueError):
+        raise InputError(f"cannot read {text} as quoted text", place) from None
+
+
 def time_in(text: str) -> float | None:
     """The nanoseconds of a lone time such as `2.5 us`, or None if the text is anything else."""
     match = _TOKEN.fullmatch(text.strip())

@@ -154,6 +154,12 @@ def test_a_setting_for_an_unknown_key_is_refused(saved, key, hint):
         clsim.load(saved(CLEAN), set={key: 1})
 
 
+@pytest.mark.parametrize("name", ["a.b[0]", "it's", "a\tb", "a\\b"])
+def test_a_setting_reaches_a_kernel_of_any_name(name):
+    scenario = {"kernels": {name: {"body": [{"compute": "4us"}]}}, "host": [{"enqueue_kernel": name, "global_size": 1}]}
+    assert clsim.simulate(scenario, set={f"kernels[{name!r}].scale": 0.5}).makespan_ns == 2000
+
+
 def test_a_device_inside_a_scenario_may_use_its_params(saved):
     text = CLEAN.replace("units: 2", "units: tiles / 2").replace("enqueue: 1us", "enqueue: cost")
     scenario = clsim.load(saved(text.replace("tiles: 4", "tiles: 4, cost: 1 us")))
