@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from clsim.errors import InputError, Place
 from clsim.files.limits import Limit
 from clsim.files.text import StrPath, read_bytes
+from clsim.model.codes import FLAGS
 from clsim.traces import recording_layout as layout
 
 Ints = NDArray[np.int64]
@@ -84,7 +85,7 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     parent = np.where(is_host, HOST, launches["parent"].astype(np.int64))
     _refuse(parent >= rows, "has a parent that was launched after it", place)
     _refuse(~is_host & (launches["group"] >= counts[parent]), "comes from a group that never ran", place)
-    _refuse(launches["flags"] >= len(layout.FLAGS), "has unknown flags", place)
+    _refuse(launches["flags"] >= len(FLAGS), "has unknown flags", place)
     _refuse(ran & (launches["result"] != 0), "ran although its enqueue failed", place)
 
     first_group = np.cumsum(counts) - counts

@@ -6,7 +6,6 @@ import numpy as np
 
 MAGIC = b"CLSIMREC"
 VERSION = 1
-FLAGS = ("no_wait", "wait_kernel", "wait_work_group")
 
 HEADER = np.dtype(
     [

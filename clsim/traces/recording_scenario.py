@@ -86,7 +86,8 @@ def _device_lines(device: Device, folder: Path) -> list[str]:
         is_built_in = file in built_in_devices().values()
         lines.append(f"base: {file.stem if is_built_in else scalar(os.path.relpath(file, folder))}")
         base = load_device(file).settings()
-        settings = {key: value for key, value in settings.items() if base.get(key) != value}
+        cleared = dict.fromkeys(base, "null")
+        settings = {key: value for key, value in (cleared | settings).items() if base.get(key) != value}
     sections: dict[str, list[str]] = {}
     for key, value in ({"compute_units": device.compute_units} | settings).items():
         section, _, name = key.rpartition(".")

@@ -52,9 +52,7 @@ def tiles(size):
     while len(x):
         along, near, far = np.arange(width), np.zeros(width, int), np.full(width, width - 1)
         borders = dwell(size, x + np.r_[along, along, near, far], y + np.r_[near, far, along, along])
-        level = {
-            (a, b, width): Tile(border, None) for a, b, border in zip(x.flat, y.flat, borders, strict=True)
-        }
+        level = {(a, b, width): Tile(border, None) for a, b, border in zip(x.flat, y.flat, borders, strict=True)}
         mixed = borders.min(1) != borders.max(1)
         x, y = x[mixed], y[mixed]
         found |= level

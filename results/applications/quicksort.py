@@ -10,7 +10,7 @@ RESULT = 0
 def arguments(size):
     """For `size` random keys."""
     keys = np.random.default_rng(size).integers(2**32, size=size, dtype=np.uint32)
-    return [keys, np.zeros_like(keys), np.zeros(1 + 2 * size, np.uint32), np.int32(size)]
+    return [keys, np.zeros_like(keys), np.zeros(3 + size // 4, np.uint32), np.int32(size)]
 
 
 def expected(size):

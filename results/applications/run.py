@@ -14,7 +14,7 @@ from clsim.errors import InputError
 from clsim.files.output import replacing
 from clsim.hardware import runtime
 from clsim.hardware.recorder import Recorder
-from clsim.traces.recording_layout import FLAGS
+from clsim.model.codes import FLAGS
 
 SIZES = {"mandelbrot": 1024, "quicksort": 2**19, "bfs": 512}
 WARM_UP = 3
@@ -32,13 +32,10 @@ class Program:
         self.recorder = Recorder(context, **recorder)
         constants = self.host.CONSTANTS | {"FLAGS": f"CLK_ENQUEUE_FLAGS_{flags.upper()}"}
         source = Path(__file__).with_name(f"{name}.cl").read_text()
-        self.kernel = cl.Kernel(
-            self.recorder.build(source, [f"-D{k}={v}" for k, v in constants.items()]), name
-        )
+        self.kernel = cl.Kernel(self.recorder.build(source, [f"-D{k}={v}" for k, v in constants.items()]), name)
         self.inputs, self.expected = self.host.arguments(size), self.host.expected(size)
         self.arguments = [
-            cl.Buffer(context, cl.mem_flags.READ_WRITE, value.nbytes) if value.ndim else value
-            for value in self.inputs
+            cl.Buffer(context, cl.mem_flags.READ_WRITE, value.nbytes) if value.ndim else value for value in self.inputs
         ]
 
     def run(self):
@@ -59,16 +56,21 @@ class Program:
         return [self.run() for _ in range(WARM_UP + runs)][WARM_UP:]
 
     def record(self, runs, path):
-        """Like `time`, and keep the recording of the median run: one run alone may have been disturbed."""
+        """Like `time`, and keep one run's recording."""
         self.time(0)
         with tempfile.TemporaryDirectory() as folder:
-            recordings = []
-            for number in range(runs):
-                recordings.append((self.run(), Path(folder, f"{number}{Path(path).suffix}")))
-                self.recorder.save(recordings[-1][1])
-            with replacing(path) as temporary:
-                temporary.write_bytes(sorted(recordings)[runs // 2][1].read_bytes())
-        return [time for time, _ in recordings]
+            times, files = [], [Path(folder, f"{k}{Path(path).suffix}") for k in range(runs)]
+            for file in files:
+                times.append(self.run())
+                self.recorder.save(file)
+            keep_median(times, files, path)
+        return times
+
+
+def keep_median(times, recordings, path):
+    """Any one run may have been disturbed, so the one in the middle stands for them all."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(recordings[times.index(statistics.median_low(times))].read_bytes())
 
 
 def prepare(name, cores=None):
@@ -93,17 +95,17 @@ def main():
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--record", metavar="FILE", help="write the median run's recording")
     args = parser.parse_args()
+    if args.runs < 1:
+        parser.error("--runs must be at least 1")
     try:
         prepare(args.program, args.cores)
-        program = Program(
-            args.program, args.size or SIZES[args.program], args.flags, enabled=bool(args.record)
-        )
+        program = Program(args.program, args.size or SIZES[args.program], args.flags, enabled=bool(args.record))
         times = program.record(args.runs, args.record) if args.record else program.time(args.runs)
     except (InputError, ValueError) as error:
         sys.exit(str(error))
-    print(
-        f"matches NumPy; COMPLETE - START: {statistics.median(times) / 1e6:.2f} ms, the median of {args.runs}"
-    )
+    except KeyboardInterrupt:
+        sys.exit(130)
+    print(f"matches NumPy; COMPLETE - START: {statistics.median(times) / 1e6:.2f} ms, the median of {args.runs}")
 
 
 if __name__ == "__main__":

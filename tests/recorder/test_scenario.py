@@ -65,6 +65,11 @@ def test_a_device_file_stays_the_base(imported, tmp_path):
     assert timeline(result)[0] == ("root", 0, 409)
 
 
+def test_a_key_that_was_cleared_from_the_base_stays_cleared(imported):
+    device = clsim.load_device("intel-cpu-runtime").changed({"dispatch.policy": None})
+    assert clsim.load(imported(TREE, device=device).files[0]).device.dispatch.policy == "first_come"
+
+
 def test_intels_cpu_runtime_is_recognised(imported):
     result = imported(dump([launch("root", pair=(9, 9))], device="Xeon (Intel(R) OpenCL)", units=48))
     device = clsim.load(result.files[0]).device
