@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from clsim.report.study_text import Table, bounds_in, exact, fault, rounded, runs_each, subject, with_interval
 from clsim.report.terminal import say, table
 from clsim.report.text import counted, number, percent
@@ -30,7 +32,7 @@ def headline(summary: Summary) -> str:
         legal = "legal " if summary["max_size"] is not None else ""
         return f"{subject(summary)}: NO {legal}value of {key} in the range meets {target}"
     best = "largest" if summary["largest"] else "smallest"
-    return f"{subject(summary)}: {key} = {exact(summary['value'], summary['unit'])} is the {best} that meets {target}"
+    return f"{subject(summary)}: {key} = {_answer(summary['value'], summary['unit'])} is the {best} that meets {target}"
 
 
 def findings(summary: Summary) -> list[str]:
@@ -49,11 +51,16 @@ def findings(summary: Summary) -> list[str]:
         where = "" if binds["at"] is None else f"at {exact(binds['at'], unit)}, "
         lines.append(f"Binds: {binds['limit'] + ': ' if binds['limit'] else ''}{where}{binds['reason']}.")
     if summary["max_size"] is not None and (summary["value"] is None or summary["largest"]):
-        needed = f" It would take {exact(summary['needed'], unit)}." if summary["needed"] else ""
+        needed = f" It would take {_answer(summary['needed'], unit)}." if summary["needed"] else ""
         lines.append(f"The device allows {exact(summary['max_size'], unit)} at most.{needed}")
     better = "every value in the range" if summary["value"] is None else "every value up to the answer"
     sure = f" They include {better}." if summary["exhaustive"] and summary["tried"] else ""
     return [*lines, f"Tried {counted(len(summary['tried']), 'value')}{runs_each(summary)}.{sure}"]
+
+
+def _answer(value: Any, unit: str) -> str:
+    text = exact(value, unit)
+    return f"{text} ({rounded(value, unit)})" if text.endswith(" B") and value >= 2**16 else text
 
 
 def _headroom(headroom: Summary, unit: str, largest: bool) -> list[str]:

@@ -166,7 +166,7 @@ def _scale(axes: Axes, which: str, values: Sequence[float], unit: str) -> None:
 
     axis, ordered = getattr(axes, f"{which}axis"), sorted(set(values)) or [0]
     low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
-    if low > 0 and high >= (8 if which == "x" else 30) * low and middle < 0.4 * high:
+    if low > 0 and high >= (8 if which == "x" else 15) * low and middle < 0.4 * high:
         doubles = unit == "size" or (which == "x" and unit == "number" and 1 <= low < high <= 2**13)
         getattr(axes, f"set_{which}scale")("log", base=2 if doubles else 10)
         if not doubles and high < 1000 * low:

@@ -122,6 +122,7 @@ class Axis:
         if by is not None and (step <= (1 if multiplies else 0) or (multiplies and low <= 0)):
             raise entry.error(f"the range '{entry.value}' never reaches its end", _RANGES)
         fractional = any(number != int(number) for number in numbers[: len(measures)])
+        fractional |= self.unit == "number" and "." in low_text + high_text
         self.is_whole = not fractional and (self.is_whole or self.unit != "number")
         return Span(low, high, None if multiplies else step or None, step if multiplies else None)
 

@@ -69,7 +69,7 @@ class Bench:
             if self._progress:
                 self._progress(doing + line + resumed)
 
-        if self.experiment.runs > 1 and len(tasks) < 2 * self._workers.jobs:
+        if self.experiment.runs > 1 and 0 < len(tasks) < 2 * self._workers.width():
             finishing = self._run_by_run(tasks, progress)
         else:
             finishing = self._workers.each(whole_point, tasks, progress, "points", died=_DIED)

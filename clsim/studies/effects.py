@@ -198,6 +198,8 @@ def _may_run(step: Step) -> bool:
 
 def _used_params(scenario: Scenario) -> set[str]:
     """A param that only unused params name is unused too."""
+    if any(kernel.function for kernel in scenario.kernels.values()):
+        return set(scenario.params)
     used = {name for _, name in scenario.usage.names} & set(scenario.params)
     if len(used) == len(scenario.params) or not used:
         return used

@@ -164,7 +164,7 @@ def varies_device(keys: Sequence[str]) -> bool:
 
 def _read(kind: str, source: ScenarioLike) -> dict[str, Node]:
     """The keys of a study file. Nothing for a scenario."""
-    documents = read_yaml(source) if isinstance(source, str | os.PathLike) else []
+    documents = read_yaml(source) if isinstance(source, str | os.PathLike) and os.path.isfile(source) else []
     keys = {fold(key): node for document in documents for key, node in document.named().items()}
     if "study" not in keys:
         if "scenario" in keys:

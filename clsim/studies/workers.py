@@ -50,6 +50,12 @@ class Workers(Generic[Shared]):
             self._pool.close()
             self._pool = None
 
+    def width(self) -> int:
+        """How many tasks can run at once."""
+        if self.scheduler and not self._pool:
+            self._start_if_worth_it(Backlog([]))
+        return self._pool.width() if self._pool else self.jobs
+
     def map(
         self,
         function: Callable[[Shared, Task], Value],
@@ -96,10 +102,10 @@ class Workers(Generic[Shared]):
     def _outcomes(self, function: Function, backlog: Backlog) -> Generator[Batch, None, None]:
         backlog.cost = self.cost
         while backlog and not self._pool and not self._start_if_worth_it(backlog):
-            ((index, task),) = backlog.take()
+            ((index, task),) = batch = backlog.take()
             began = time.perf_counter()
             value = function(self.shared, task)
-            yield backlog.finished([(index, value)], time.perf_counter() - began)
+            yield backlog.finished(batch, [(index, value)], time.perf_counter() - began)
         if backlog and self._pool:
             yield from self._pool.run(function, backlog)
         self.cost = backlog.cost

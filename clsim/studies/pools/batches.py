@@ -12,7 +12,7 @@ Function = Callable[[Any, Any], Any]
 #: Tasks, or their outcomes, each with its index.
 Batch = list[tuple[int, Any]]
 
-#: How long a pool may be silent, so that progress is shown.
+#: How long a pool may be silent, so that progress is shown and finished work is saved.
 HEARTBEAT_S = 0.5
 
 
@@ -27,7 +27,7 @@ class Died:
 
 
 def run_batch(function: Function, shared: Any, batch: Batch) -> tuple[Batch, float]:
-    """The outcomes, and the seconds that they took."""
+    """The outcomes, and the seconds that they took. If the tasks turn out to be long, only the first are run."""
     began = time.perf_counter()
     outcomes: Batch = []
     for index, task in batch:
@@ -36,6 +36,8 @@ def run_batch(function: Function, shared: Any, batch: Batch) -> tuple[Batch, flo
         except Exception as error:
             error.add_note("In a worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
             outcomes.append((index, Raised(error)))
+        if time.perf_counter() - began > HEARTBEAT_S:
+            break
     return outcomes, time.perf_counter() - began
 
 
@@ -58,7 +60,8 @@ class Backlog:
         count = min(seconds / self.cost, len(self._fresh) / (2 * workers)) if self.cost else 1
         return [self._fresh.popleft() for _ in range(max(1, int(count)))]
 
-    def finished(self, outcomes: Batch, seconds: float) -> Batch:
+    def finished(self, batch: Batch, outcomes: Batch, seconds: float) -> Batch:
+        self._fresh.extendleft(reversed(batch[len(outcomes) :]))
         self.cost = max(seconds / len(outcomes), self.cost / 2)
         return outcomes
 
@@ -74,5 +77,8 @@ class Backlog:
 class Pool(Protocol):
     def run(self, function: Function, backlog: Backlog) -> Iterator[Batch]:
         """Outcomes as they come, until the backlog is done. An empty batch is a heartbeat."""
+
+    def width(self) -> int:
+        """How many tasks it runs at once."""
 
     def close(self) -> None: ...

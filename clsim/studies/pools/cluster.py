@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import pickle
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -43,19 +43,21 @@ class Cluster:
 
     def run(self, function: Function, backlog: Backlog) -> Iterator[Batch]:
         held: dict[Any, Batch] = {}
-        staffed = time.monotonic()
+        staffed, any_done = time.monotonic(), threading.Event()
         try:
             while backlog or held:
-                threads = self._threads()
+                threads = self.width()
                 if threads:
                     staffed = time.monotonic()
                 elif time.monotonic() - staffed > PATIENCE_S:
                     raise InputError(f"it has had no workers for {PATIENCE_S} s", self._place, "Run 'dask worker'.")
                 while backlog and len(held) < 2 * max(threads, 1):
                     batch = backlog.take(max(threads, 1), _BATCH_S)
-                    held[self._client.submit(_run, code_version(), function, self._shared, batch, pure=False)] = batch
-                with contextlib.suppress(TimeoutError, self._dask.CancelledError):
-                    self._dask.wait(list(held), HEARTBEAT_S, return_when="FIRST_COMPLETED")
+                    future = self._client.submit(_run, code_version(), function, self._shared, batch, pure=False)
+                    future.add_done_callback(lambda _: any_done.set())
+                    held[future] = batch
+                any_done.wait(HEARTBEAT_S)
+                any_done.clear()
                 done = [future for future in held if future.done()]
                 yield [outcome for future in done for outcome in self._outcomes(future, held.pop(future), backlog)]
         finally:
@@ -65,7 +67,7 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def _threads(self) -> int:
+    def width(self) -> int:
         try:
             if self._client.status == "running":
                 return int(sum(self._client.nthreads().values()))
@@ -75,7 +77,7 @@ class Cluster:
 
     def _outcomes(self, future: Any, batch: Batch, backlog: Backlog) -> Batch:
         try:
-            return backlog.finished(*future.result())
+            return backlog.finished(batch, *future.result())
         except self._dask.KilledWorker:
             return backlog.dropped(batch)
         except InputError as error:

@@ -52,7 +52,7 @@ class Processes:
                 ready: list[Any] = wait(list(held), HEARTBEAT_S)
                 for pipe in ready:
                     try:
-                        outcomes += backlog.finished(*pipe.recv())
+                        outcomes += backlog.finished(held[pipe], *pipe.recv())
                     except (EOFError, OSError):
                         self._stop(pipe)
                         outcomes += backlog.dropped(held[pipe])
@@ -62,6 +62,9 @@ class Processes:
         finally:
             for pipe in held.keys() & self._processes.keys():
                 self._stop(pipe)
+
+    def width(self) -> int:
+        return self._most
 
     def close(self) -> None:
         for process in self._processes.values():

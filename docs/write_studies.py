@@ -1,0 +1,42 @@
+"""Run the worked studies again, and write their answers into studies.md and their plots beside it.
+
+python docs/write_studies.py [NAME ...]
+
+In the page, a comment that names a study stands before a block that holds its command and what that prints.
+They take minutes, so the blocks are marked as text, which the tests of the manual do not run.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PAGE = Path(__file__).with_name("studies.md")
+_BLOCK = re.compile(r"(<!-- study: (\w+) -->\n```text\n\$ ((?:.*\\\n)*.*)\n)(?s:.*?)(```)")
+
+
+def answer(command: str) -> str:
+    _, *arguments = shlex.split(command.replace("\\\n", " "))
+    with tempfile.TemporaryDirectory() as store:
+        whole = [sys.executable, "-m", "clsim", *arguments, "--store", store]
+        done = subprocess.run(whole, cwd=PAGE.parent.parent, stdout=subprocess.PIPE, encoding="utf-8")
+    if done.returncode not in (0, 1) or not done.stdout:
+        sys.exit(f"This failed: {command}")
+    return done.stdout.rstrip() + "\n"
+
+
+def main(names: list[str]) -> None:
+    commands = {match[2]: match[3] for match in _BLOCK.finditer(PAGE.read_text("utf-8"))}
+    if unknown := set(names) - set(commands):
+        sys.exit(f"There is no study {min(unknown)}. Choose from: {', '.join(commands)}.")
+    answers = {name: answer(commands[name]) for name in names or commands}
+    page = PAGE.read_text("utf-8")
+    PAGE.write_text(_BLOCK.sub(lambda m: m[1] + answers[m[2]] + m[4] if m[2] in answers else m[0], page), "utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
