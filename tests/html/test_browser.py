@@ -22,6 +22,7 @@ def test_the_timeline_can_be_hovered_and_zoomed(view):
         "COMPLETE-START: 18 us",
     ]
     assert opened.hover(12, opened.first_row("critical path"))[:3] == ["launch latency", "2 us", "child #1"]
+    assert opened.hover(5, opened.first_row("busy compute units") - 8) == ["busy compute units", "1"]
     opened.zoom(12, 16, row)
     assert opened.chart().evaluate("(chart) => chart.layout.xaxis.range") == pytest.approx([12, 16], abs=0.05)
     assert opened.hover(15, opened.first_row("child"))[:3] == ["child #1", "on the critical path", "from #0"]
@@ -53,6 +54,8 @@ def test_names_are_text_everywhere_on_a_narrow_page(view):
     assert opened.texts(".legendtext")[1] == child
     assert opened.hover(15, opened.first_row(label(child)))[0] == f"{child} #1"
     assert opened.hover(15, opened.first_row("critical path"))[2] == f"{child} #1"
+    queue = f"commands in device queue '{child}'"
+    assert opened.hover(15, opened.first_row(label(queue)) - 8) == [queue, "1"]
     assert opened.page.locator("img, .main-svg a").count() == 0
     assert opened.page.evaluate("document.documentElement.scrollWidth") == 390
 

@@ -37,7 +37,8 @@ def test_the_timeline_holds_the_stamps_and_the_occupancy(tmp_path):
         ["child", [13_000], [5_000], [0], [1]],
     ]
     busy = next(trace for trace in timeline["data"] if trace.get("yaxis") == "y2")
-    assert dict(zip(busy["x"], busy["y"], strict=True)) == {0: 1, 11: 0, 13: 1, 18: 0}
+    assert {0, 11, 13, 18} <= set(busy["x"])
+    assert busy["y"] == [time < 11 or 13 <= time < 18 for time in busy["x"]]
 
 
 def test_only_the_last_child_is_critical(tmp_path):

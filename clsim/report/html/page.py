@@ -20,7 +20,7 @@ from clsim.report.html.charts import shortened
 from clsim.report.text import printable
 
 _LONGEST_TEXT = 1000
-_MOST_ROWS, _MOST_ROWS_IN_ALL = 300, 9000
+_MOST_ROWS, _MOST_ROWS_IN_ALL = 300, 6000
 
 
 def pack(value: object) -> str:

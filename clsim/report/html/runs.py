@@ -20,7 +20,7 @@ from clsim.timeline.summary import Summary
 
 #: For the timelines of one page, in bytes. Plotly itself takes nearly 5 MB.
 _BUDGET = 4_500_000
-_MOST_IN_FULL = 100
+_MOST_IN_FULL = 60
 _MOST_PARTS = 10
 _HOW_TO_READ = (
     "True times. Drag to zoom, double-click to go back, and hover for stamps. Commands on the critical path are "
@@ -96,6 +96,10 @@ def _answer(summary: Summary) -> list[Block]:
         ),
         Tile("compute units busy", percent(summary["utilisation"]["compute_units"]), "over the makespan"),
     ]
+    for stream in summary["arrivals"][:1]:
+        state = "of " + stream["name"] + ("" if stream["stable"] else ", which is not stable")
+        latency = Tile("p99 latency", duration(stream["latency_ns"]["p99"]), state, "" if stream["stable"] else "bad")
+        tiles.insert(1, latency)
     if len(summary["kernels"]) > _MOST_PARTS:  # only the first rows are in view
         summary = summary | {"kernels": sorted(summary["kernels"], key=_weight, reverse=True)}
     return [*alerts(summary), Tiles(tiles), *(Table(*rows) for rows in run_text.command_tables(summary))]

@@ -24,7 +24,7 @@ _HEADING, _GAP, _PATH, _LEVEL = 19, 8, 20, 46
 _MOST_QUEUES = 3
 _COMPUTING, _LEVEL_COLOUR = "#3b4554", "#56708f"
 #: For whatever the path does besides computing, longest first. They are not the kernels' colours.
-_PATH_COLOURS = ("#e4572e", "#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d")
+_PATH_COLOURS = ("#e4572e", "#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d", "#d81b78", "#2747b8")
 _PHASES = (
     Swatch("QUEUED to START", GREY, 2),
     Swatch("START to END", GREY),
@@ -36,6 +36,7 @@ class Level(NamedTuple):
     title: str
     counter: Counter
     capacity: int | None
+    peak: int = 0
 
 
 class Scale(NamedTuple):
@@ -74,7 +75,7 @@ def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece
         headings.append((0, "<b>critical path</b>"))
         data += _path_traces(path, colours, run.commands["kernel"], scale)
     for k, level in enumerate(levels):
-        peak, at = int(level.counter.values.max()), top + k * step
+        peak, at = max(int(level.counter.values.max()), level.peak), top + k * step
         limit = f" of {number(level.capacity)}" if level.capacity else ""
         headings.append((at, f"<b>{label(level.title)}</b> · up to {number(peak)}{limit}"))
         data.append(_level_trace(level, scale) | {"yaxis": f"y{k + 2}"})
@@ -163,14 +164,12 @@ def _levels(run: Run, device: Device) -> list[Level]:
     levels = [Level("busy compute units", used["compute_units"], units)]
     if each != 1:
         levels.append(Level("resident work-groups", used["work_groups"], each and each * units))
-    queues = [(name, depth) for (side, name), depth in counters.queue_depths(run, device).items() if side == "device"]
-    only = len(queues) == 1  # the capacities are those of one queue
-    for name, depth in queues[:_MOST_QUEUES]:
-        levels.append(
-            Level(f"commands in device queue '{name}'", depth, run.capacities["device_commands"] if only else None)
-        )
-    for name, alive in list(counters.events(run).items())[:_MOST_QUEUES]:
-        levels.append(Level(f"events of device queue '{name}'", alive, run.capacities["device_events"]))
+    depths = {name: depth for (side, name), depth in counters.queue_depths(run, device).items() if side == "device"}
+    for noun, by_queue in (("commands", depths), ("events", counters.events(run))):
+        # The run's own figures are those of one queue. Its peak includes what lasted no time.
+        known = (run.capacities[f"device_{noun}"], run.peaks[f"device_{noun}"]) if len(depths) == 1 else (None, 0)
+        for name, counter in list(by_queue.items())[:_MOST_QUEUES]:
+            levels.append(Level(f"{noun} in device queue '{name}'", counter, *known))
     return [level for level in levels if len(level.counter.times)]
 
 
@@ -180,7 +179,8 @@ def _level_trace(level: Level, scale: Scale) -> Part:
     if len(times) > scale.points:
         edges = scale.edges(scale.points)
         times, values, what = edges[:-1], _means(level.counter, edges).round(2), "mean "
-    x, y = np.array([scale.origin, *times, scale.origin + scale.length]), np.array([0, *values, values[-1]])
+    x = np.union1d(times, scale.edges(100))  # only points can be hovered, so a long step needs some
+    y = np.append(0, values)[times.searchsorted(x, "right")]
     looks = {
         "line": {"shape": "hv", "color": _LEVEL_COLOUR, "width": 1.25},
         "fillcolor": charts.faded(_LEVEL_COLOUR, 0.2),

@@ -138,7 +138,7 @@ function areas(lane, figure, view) {
     hovertext: texts,
     hoverinfo: "text",
   };
-  return [[area(open, lane.pale), area(running, lane.colour), hovers], `${lane.stride > 1 ? "about" : "up to"} ${number(peak)} at once`];
+  return [[area(open, lane.pale), area(running, lane.colour), hovers], `up to about ${number(peak)} at once`];
 }
 
 // The fullest picture that stays legible, and a note on what it is.
