@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from clsim.engine.python_bodies import WorkGroup as WorkGroup
     from clsim.errors import InputError as InputError
+    from clsim.hardware.measuring.measure import Measured as Measured
     from clsim.hardware.measuring.measure import measure as measure
+    from clsim.hardware.measuring.new_device import MeasuredDevice as MeasuredDevice
     from clsim.hardware.measuring.new_device import measure_device as measure_device
     from clsim.hardware.recorder import Recorder as Recorder
     from clsim.hardware.runtime import opencl as opencl
@@ -48,6 +50,8 @@ _MODULES = {
     "Device": "model.device",
     "Explanation": "studies.explain",
     "InputError": "errors",
+    "Measured": "hardware.measuring.measure",
+    "MeasuredDevice": "hardware.measuring.new_device",
     "Recorder": "hardware.recorder",
     "Result": "timeline.result",
     "Scenario": "model.scenario",

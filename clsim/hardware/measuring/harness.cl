@@ -10,14 +10,16 @@ typedef struct { ulong end, complete; long code; ulong event; } Outcome;
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define SYNC_EVENTS barrier(CLK_GLOBAL_MEM_FENCE)
 #if DIMENSIONS == 1
-#define ITEM ((uint)get_local_id(0))
-#define ITEMS ((uint)get_local_size(0))
+#define WIDE_ITEM get_local_id(0)
+#define WIDE_ITEMS get_local_size(0)
 #define GROUP ((uint)get_group_id(0))
 #else
-#define ITEM ((uint)(get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2))))
-#define ITEMS ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
+#define WIDE_ITEM (get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)))
+#define WIDE_ITEMS (get_local_size(0) * get_local_size(1) * get_local_size(2))
 #define GROUP ((uint)(get_group_id(0) + get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2))))
 #endif
+#define ITEM ((uint)WIDE_ITEM)
+#define ITEMS ((uint)WIDE_ITEMS)
 
 #ifdef CALIBRATED_LOOP
 // Each round needs the one before, so its time is a latency, which other work disturbs least.

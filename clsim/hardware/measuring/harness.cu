@@ -21,6 +21,8 @@ struct Outcome { Time start, end; long long code, unused; };
 #define ITEMS (blockDim.x * blockDim.y * blockDim.z)
 #define GROUP (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z))
 #endif
+#define WIDE_ITEM ((size_t)ITEM)
+#define WIDE_ITEMS ((size_t)ITEMS)
 
 FUNCTION Time now() {
   Time time;

@@ -10,13 +10,14 @@ FUNCTION void do_flops(GLOBAL float4* data, uint rounds, uint extra) {
 }
 
 FUNCTION GLOBAL const float4* first_read(GLOBAL float4* data, uint reads, uint extra, uint start) {
-  return data + ((start + GROUP * (reads * ITEMS + extra)) & READ_MASK) + ITEM;
+  return data + (size_t)((start + GROUP * (reads * ITEMS + extra)) & READ_MASK) + WIDE_ITEM;
 }
 
+// How many reads the compiler keeps in flight turns on details of this loop. Compare results/measure after a change.
 FUNCTION void do_bytes(GLOBAL float4* data, uint reads, uint extra, uint start) {
   GLOBAL const float4* from = first_read(data, reads, extra, start);
   float4 a = zeros();
-  _Pragma("unroll 4") for (uint i = 0; i < reads; i++) a = add(a, from[(size_t)i * ITEMS]);
+  _Pragma("unroll 4") for (uint i = 0; i < reads; i++) a = add(a, from[i * WIDE_ITEMS]);
   if (ITEM < extra) a = add(a, from[(size_t)reads * ITEMS]);
   if (a.x + a.y + a.z + a.w == -1) data[0] = a;
 }
@@ -30,7 +31,7 @@ FUNCTION void do_flops_and_bytes(GLOBAL float4* data, uint rounds, uint more, ui
   rounds += ITEM < more;
   uint each = reads ? rounds / reads : 0;
   for (uint i = 0; i < reads; i++) {
-    float4 value = from[(size_t)i * ITEMS];
+    float4 value = from[i * WIDE_ITEMS];
     _Pragma("unroll 8") for (uint k = 0; k < each; k++) a = multiply_add(a, x, y);
     sum = add(sum, value);
   }

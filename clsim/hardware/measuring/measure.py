@@ -29,12 +29,19 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True, repr=False)
 class Measured:
-    """Made by `clsim.measure`. `measurements` is None if no scenario could be measured."""
+    """Made by `clsim.measure`. `summary` is what `--json` prints.
+
+    `measurements` is for `validate` and `calibrate`. It is None if no scenario could be measured.
+    """
 
     measurements: Measurements | None
     summary: dict[str, Any]
     #: The generated OpenCL C or CUDA.
     source: str
+
+    def __repr__(self) -> str:
+        kernels, failures = len(self.summary["kernels"]), len(self.summary["failures"])
+        return f"<Measured on {self.summary['hardware']['name']!r}: {kernels:,} kernel(s), {failures:,} failure(s)>"
 
     def to_pandas(self) -> Any:
         """A row for each scenario, run and kernel. It needs pandas."""

@@ -36,6 +36,9 @@ class MeasuredDevice:
     def __init__(self, device: Device | None, summary: dict[str, Any]) -> None:
         self.device, self.summary = device, summary
 
+    def __repr__(self) -> str:
+        return f"<MeasuredDevice {self.summary['hardware']['name']!r}: {'fitted' if self.device else 'FAILED'}>"
+
 
 def measure_device(
     output: StrPath,

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-import functools
+import operator
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from clsim.hardware import runtime
 from clsim.hardware.measuring.hardware import LOOP
-from clsim.hardware.measuring.plan import BYTES_PER_READ, Action, Call, Entry, Plan, Program
+from clsim.hardware.measuring.plan import BYTES_PER_READ, TRANSFERS, Action, Call, Entry, Plan, Program
 from clsim.hardware.measuring.runner import Job, Times, blank_outcomes
 from clsim.hardware.measuring.source import ONE_TICK_PER_NS, generate, read_window, takes_data
 from clsim.model.codes import Code
 
-#: Makes one call of the host, given the events that it names.
-Prepared = Callable[[list[Any]], Any]
 _PROBE_NS, _MOST_TICKS = 2_000_000, 2**32
-_TRANSFERS = (Action.WRITE, Action.READ, Action.COPY)
-_ENQUEUED = (Action.KERNEL, Action.MARKER, Action.BARRIER, *_TRANSFERS)
+_ENQUEUED = (Action.KERNEL, Action.MARKER, Action.BARRIER, *TRANSFERS)
 
 
 class OpenCLRunner:
@@ -42,9 +40,7 @@ class OpenCLRunner:
 
         self.source = generate(job.program, job.hardware, self.ticks())
         self.built = runtime.build(self.context, self.source)
-        #: Kernel objects by entry and number, and which of them has which arguments in this run.
         self.kernels: dict[tuple[Entry, int], Any] = {}
-        self.bound: dict[Entry, dict[tuple[int, ...], Any]] = {}
 
     def buffer(self, size: int) -> Any:
         return self.cl.Buffer(self.context, self.cl.mem_flags.READ_WRITE, size)
@@ -92,16 +88,18 @@ class OpenCLRunner:
         outcomes, has_children = blank_outcomes(plan), len(self.calls) < len(plan.origins)
         if has_children:
             self.cl.enqueue_copy(self.main, self.outcomes, outcomes)
-        steps, self.bound = [], {}
+        # The calls are made ready first, and then run with next to no Python between them, as in a C program.
+        steps: list[Callable[[], Any]] = []
+        results: list[Any] = []
+        places: list[int] = []
         for call, named in self.calls:
-            flushes = plan.queues[call.queue].auto_flush and call.action in _ENQUEUED
-            steps.append((self.prepare(plan, call, queues[call.queue], shift), named, flushes and queues[call.queue]))
-
-        events: list[Any] = []
-        for make, named, to_flush in steps:
-            events.append(make([events[id] for id in named] if named else named))
-            if to_flush:
-                to_flush.flush()
+            *before, make = self.prepare(plan, call, queues[call.queue], shift)
+            steps += before
+            places.append(len(steps))
+            steps.append(partial(_with_events, make, results, [places[id] for id in named]) if named else make)
+            if plan.queues[call.queue].auto_flush and call.action in _ENQUEUED:
+                steps.append(queues[call.queue].flush)
+        results.extend(map(operator.call, steps))
         for queue in queues:
             queue.flush()
         for queue in queues:
@@ -111,8 +109,8 @@ class OpenCLRunner:
             self.cl.enqueue_copy(self.main, outcomes, self.outcomes)
         failures = {id: _code_name(int(outcomes[id, 2])) for id in np.flatnonzero(outcomes[:, 2]).tolist()}
         first, last = [], []
-        for (call, _), event in zip(self.calls, events, strict=True):
-            if call.action == Action.KERNEL or call.action in _TRANSFERS:
+        for (call, _), event in zip(self.calls, map(results.__getitem__, places), strict=True):
+            if call.action == Action.KERNEL or call.action in TRANSFERS:
                 start, end = event.profile.start, event.profile.end
                 complete = max(end, event.profile.complete) if has_children else end
                 outcomes[call.id, :2] = end - start, complete - start
@@ -120,51 +118,53 @@ class OpenCLRunner:
                 last.append(complete)
         return Times(outcomes[:, 0], outcomes[:, 1], failures, max(last) - min(first))
 
-    def prepare(self, plan: Plan, call: Call, queue: Any, shift: int) -> Prepared:
-        """All that can be is worked out ahead, so that a call costs the host little more than it does in C."""
+    def prepare(self, plan: Plan, call: Call, queue: Any, shift: int) -> list[Callable[..., Any]]:
+        """The functions that make a call. The last takes the events that it names, if any, and gives its own."""
         cl = self.cl
         if call.action == Action.KERNEL:
-            kernel, sizes = self.kernel(plan, call, shift), (call.global_size, call.local_size, None)
-            return functools.partial(cl.enqueue_nd_range_kernel, queue, kernel, *sizes)
-        if call.action in _TRANSFERS:
-            return self.transfer(call, queue)
-        simple: dict[int, Prepared] = {
-            Action.MARKER: lambda events: cl.enqueue_marker(queue, events),
-            Action.BARRIER: lambda events: cl.enqueue_barrier(queue, events),
-            Action.CREATE_EVENT: lambda events: cl.UserEvent(self.context),
+            return self.launch(plan, call, queue, shift)
+        if call.action in TRANSFERS:
+            return [self.transfer(call, queue)]
+        simple: dict[int, Callable[..., Any]] = {
+            Action.MARKER: partial(cl.enqueue_marker, queue),
+            Action.BARRIER: partial(cl.enqueue_barrier, queue),
+            Action.CREATE_EVENT: partial(cl.UserEvent, self.context),
             Action.SET_EVENT: lambda events: events[0].set_status(cl.command_execution_status.COMPLETE),
-            Action.FLUSH: lambda events: queue.flush(),
-            Action.FINISH: lambda events: queue.finish(),
+            Action.FLUSH: queue.flush,
+            Action.FINISH: queue.finish,
             Action.WAIT_FOR_EVENTS: cl.wait_for_events,
-            Action.PAUSE: lambda events: _pause(call.amount),
+            Action.PAUSE: partial(_pause, call.amount),
         }
-        return simple[call.action]
+        return [simple[call.action]]
 
-    def kernel(self, plan: Plan, call: Call, shift: int) -> Any:
-        """With its arguments set. In PyOpenCL, setting one can take longer than the enqueue itself."""
+    def launch(self, plan: Plan, call: Call, queue: Any, shift: int) -> list[Callable[..., Any]]:
         body = self.job.program.bodies[call.body]
         entry = Entry.of(call, body)
-        values = plan.table[call.rows : call.rows + body.width].tolist() if entry.plain else [call.rows, call.last_row]
-        bound, key = self.bound.setdefault(entry, {}), (*values, call.amount)
-        if key not in bound:
-            if (entry, len(bound)) not in self.kernels:
-                self.kernels[entry, len(bound)] = self.cl.Kernel(self.built, entry.name)
-            kernel = self.kernels[entry, len(bound)]
-            arguments = [np.array([*values, shift], np.uint32), *[self.table, self.outcomes] * (not entry.plain)]
-            arguments += [self.data] * takes_data(entry, body, self.job.hardware)
-            for index, value in enumerate(arguments + [self.cl.LocalMemory(call.amount)] * body.has_local_memory):
+        if (kernel := self.kernels.get((entry, call.amount))) is None:
+            kernel = self.kernels[entry, call.amount] = self.cl.Kernel(self.built, entry.name)
+            memory = [self.table, self.outcomes] * (not entry.plain)
+            memory += [self.data] * takes_data(entry, body, self.job.hardware)
+            for index, value in enumerate(memory + [self.cl.LocalMemory(call.amount)] * body.has_local_memory, 1):
                 kernel.set_arg(index, value)
-            bound[key] = kernel
-        return bound[key]
+        values = plan.table[call.rows : call.rows + body.width].tolist() if entry.plain else [call.rows, call.last_row]
+        return [
+            # The public set_arg tries other types first, by exceptions, which takes longer than the enqueue itself.
+            partial(kernel._set_arg_buf, 0, np.array([*values, shift], np.uint32).tobytes()),
+            partial(self.cl.enqueue_nd_range_kernel, queue, kernel, call.global_size, call.local_size, None),
+        ]
 
-    def transfer(self, call: Call, queue: Any) -> Prepared:
+    def transfer(self, call: Call, queue: Any) -> Callable[..., Any]:
         key = call.action, call.queue, call.amount
         if key not in self.transfer_buffers:
             other = self.buffer(call.amount) if call.action == Action.COPY else np.ones(call.amount, np.uint8)
             self.transfer_buffers[key] = [self.buffer(call.amount), other][:: -1 if call.action == Action.READ else 1]
         target, origin = self.transfer_buffers[key]
         options = {} if call.action == Action.COPY else {"is_blocking": False}
-        return lambda events: self.cl.enqueue_copy(queue, target, origin, wait_for=events, **options)
+        return lambda events=None: self.cl.enqueue_copy(queue, target, origin, wait_for=events, **options)
+
+
+def _with_events(make: Callable[..., Any], results: list[Any], places: list[int]) -> Any:
+    return make([results[place] for place in places])
 
 
 def _pause(ns: int) -> None:

@@ -39,6 +39,9 @@ class Action(IntEnum):
     PAUSE = 11
 
 
+TRANSFERS = (Action.WRITE, Action.READ, Action.COPY)
+
+
 class Call(NamedTuple):
     """Generated code has a struct of these fields. In the table, the ids of `waits` events follow it."""
 
@@ -156,6 +159,12 @@ class Plan:
     @cached_property
     def host_calls(self) -> int:
         return sum(origin.parent < 0 for origin in self.origins)
+
+    @cached_property
+    def root(self) -> int | None:
+        """The launch that all the work descends from, if there is one and its kernel is launched only there."""
+        first, *others = (id for id in range(self.host_calls) if self.call(id)[0].action in (Action.KERNEL, *TRANSFERS))
+        return None if others or np.count_nonzero(self.kernels == self.kernels[first]) > 1 else first
 
     @cached_property
     def kernel_names(self) -> list[str]:

@@ -70,6 +70,8 @@ def starting_device(
     if any(row.end_minus_start_ns % tick for row in measured.rows if row.launches == 1):
         device = device.changed({"stamps.resolution": None})  # NVIDIA reports 1 us, and ticks every 32 ns
     device = _marked(device, dict.fromkeys(_usual_times(hardware, scenarios), 0), "assumed")
+    if hardware.limits.type == "CPU":  # the operating system takes a share of every core
+        device = _marked(device, {"compute_scale": 1}, "assumed")
     for key, sweeps, values in _CHOICES:
         shown = [case for case in cases if fnmatch.fnmatchcase(case.scenario.name, sweeps)]
         is_open = device.about.sources.get(key) != "driver" and not (hardware.limits.type == "CPU" and "unit" in key)
@@ -77,10 +79,10 @@ def starting_device(
             tell(f"choosing {key}")
             errors = {value: _error(device.changed({key: value}), shown) for value in (device.get(key), *values)}
             best, *others = sorted(errors, key=errors.__getitem__)
-            if errors[best] < _CLEARLY_BETTER * errors[device.get(key)]:
+            if errors[best] < _CLEARLY_BETTER * errors[others[0]]:
                 device = _marked(device, {key: best}, "measured")
-            elif key in device.settings() and errors[best] < _CLEARLY_BETTER * errors[others[0]]:
-                device = _marked(device, {key: device.get(key)}, "measured")
+            elif errors[best] < _CLEARLY_BETTER * errors[device.get(key)]:
+                device = _marked(device, {key: best}, "assumed")
     return _like_nvidia(device, hardware.backend) if "nvidia" in hardware.limits.vendor.lower() else device
 
 

@@ -61,7 +61,7 @@ class Suite:
         sizes = (1, 4, 16, 64) if self.is_cpu else (32, 64, 128, 256, 512, 1024)
         self.sizes = [size for size in sizes if size <= (limits.max_work_group_size or size)] or [1]
         self.small, self.medium = self.sizes[0], self.sizes[min(3, len(self.sizes) - 1)]
-        memories = () if self.is_cpu else (8 * _KIB, 16 * _KIB, 32 * _KIB)
+        memories = () if self.is_cpu else [size * _KIB for size in (8, 16, 20, 24, 32)]
         self.memories = [size for size in memories if size <= (limits.local_memory or 0)]
         room = [(limits.queue_preferred_size or math.inf) / 256, (limits.max_events or math.inf) / 2]
         self.most_launches = max(2, int(min(200 if self.is_cpu else 600, *room)))

@@ -62,8 +62,8 @@ def _add_run(report: Report, name: str, run: int, plan: Plan, times: Times, has_
     )
     for kernel, count, end, complete in zip(plan.kernel_names, counts, ends, completes, strict=True):
         report.rows.append(Row(name, run, kernel, count, end / count, complete / count if has_complete else None))
-    if has_complete and plan.host_calls == 1:
-        report.whole[name, run] = Whole(int(times.complete[0]), plan.kernel_names[0])
+    if has_complete and plan.root is not None:
+        report.whole[name, run] = Whole(int(times.complete[plan.root]), plan.kernel_names[0])
     elif times.span is not None:
         report.whole[name, run] = Whole(times.span)
 
