@@ -2,7 +2,8 @@
 
 python benchmarks/sweep_scaling.py [LEVELS]
 
-A point is the Sierpinski carpet with 3 levels of children, which is 585 kernels. With 2 levels it is 73.
+A point is the Sierpinski carpet with 2 levels of children, which is 73 kernels. With 1 level it is 9, and with 3, 585.
+The smaller the points, the more the start-up of the process counts, which no second core shortens.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ SCENARIO = Path(__file__).parent.parent / "scenarios" / "sierpinski.yaml"
 AXES = ("--vary=device.compute_units=1..40", "--vary=device.latency.enqueue=100ns..2500ns:100ns")
 
 
-def sweep(cores: int, levels: int = 3) -> Timing:
+def sweep(cores: int, levels: int = 2) -> Timing:
     """The whole process, confined to this many cores. Its output is the CSV."""
     allowed = sorted(os.sched_getaffinity(0))
     if len(allowed) < cores:

@@ -31,7 +31,7 @@ def headline(summary: Summary) -> str:
     if summary["value"] is None:
         legal = "legal " if summary["max_size"] is not None else ""
         return f"{subject(summary)}: NO {legal}value of {key} in the range meets {target}"
-    best = "largest" if summary["largest"] else "smallest"
+    best = (("first", "last") if isinstance(summary["value"], str) else ("smallest", "largest"))[summary["largest"]]
     return f"{subject(summary)}: {key} = {_answer(summary['value'], summary['unit'])} is the {best} that meets {target}"
 
 
@@ -53,8 +53,8 @@ def findings(summary: Summary) -> list[str]:
     if summary["max_size"] is not None and (summary["value"] is None or summary["largest"]):
         needed = f" It would take {_answer(summary['needed'], unit)}." if summary["needed"] else ""
         lines.append(f"The device allows {exact(summary['max_size'], unit)} at most.{needed}")
-    better = "every value in the range" if summary["value"] is None else "every value up to the answer"
-    sure = f" They include {better}." if summary["exhaustive"] and summary["tried"] else ""
+    better = "in the range" if summary["value"] is None else "better than the answer"
+    sure = f" None {better} was left out." if summary["exhaustive"] and summary["tried"] else ""
     return [*lines, f"Tried {counted(len(summary['tried']), 'value')}{runs_each(summary)}.{sure}"]
 
 

@@ -138,6 +138,9 @@ def _sensitivity(path: StrPath, summary: Summary) -> None:
             if own := {k: row for k, row in enumerate(rows) if row["kind"] == kind}:
                 errors = _errors(list(own.values()), "gain_")
                 axes.barh(list(own), [row["gain"] for row in own.values()], 0.6, xerr=errors, color=colour, label=kind)
+        if not rows:
+            why = "No gain can be given: each improvement changes how much work is lost, or the metric has no value."
+            axes.text(0.5, 0.5, why, ha="center", va="center", fontsize=9, transform=axes.transAxes)
         axes.set_yticks(range(len(rows)), [printable(row["key"])[:50] for row in rows])
         axes.invert_yaxis()
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -169,7 +172,7 @@ def _scale(axes: Axes, which: str, values: Sequence[float], unit: str) -> None:
     if low > 0 and high >= (8 if which == "x" else 15) * low and middle < 0.4 * high:
         doubles = unit == "size" or (which == "x" and unit == "number" and 1 <= low < high <= 2**13)
         getattr(axes, f"set_{which}scale")("log", base=2 if doubles else 10)
-        if not doubles and high < 1000 * low:
+        if not doubles and high < (50 if which == "x" else 1000) * low:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())
     else:

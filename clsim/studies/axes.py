@@ -165,7 +165,7 @@ def current(key: str, scenario: Scenario) -> float | None:
     elif fold(section) == "params" and name in scenario.params and not (rest[0] or scenario.params[name].varies):
         value = scenario.params[name].value
     elif fold(section) == "device_queues" and name in scenario.device_queues and fold(rest[0]) == "size":
-        value = scenario.device_queues[name].size
+        value = scenario.device_queues[name].size or scenario.device.device_queue.size
     elif fold(section) == "kernels" and name in scenario.kernels and fold(rest[0]) == "scale":
         value = scenario.kernels[name].scale
     return value if type(value) in (int, float) else None

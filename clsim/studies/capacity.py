@@ -18,6 +18,7 @@ from clsim.studies.bench import Bench, Means, identity
 from clsim.studies.binding import binding
 from clsim.studies.candidates import Candidates, is_queue_size
 from clsim.studies.conditions import Formula
+from clsim.studies.fields import is_number
 from clsim.studies.points import Outcome
 from clsim.studies.study import Study, fixed_time_note, varies_device
 from clsim.studies.workers import Progress
@@ -89,7 +90,8 @@ def run_capacity(study: Study, means: Means) -> Capacity:
     examples = [{axis.key: values[position].setting} for position in search.spread(values.count, 16)]
     example = study.check_axes(examples or [{}])
     target = conditions.condition(study.options["target"], example)
-    experiment = study.experiment([target], study.runs or (RANDOM_RUNS if example.is_random else 1))
+    metric = _shown_metric(target)
+    experiment = study.experiment([target, metric], study.runs or (RANDOM_RUNS if example.is_random else 1))
     with Bench(experiment, means, ([identity(own) for own in examples], allowed)) as bench:
         finder = _Finder(bench, axis, values, target, allowed)
         finder.explore()
@@ -101,7 +103,6 @@ def run_capacity(study: Study, means: Means) -> Capacity:
     relapses = finder.relapses(best)
     steady = min((k for k in finder.tried if k > max(relapses) and finder.meets(k)), default=None) if relapses else best
     value = finder.cell(best)
-    metric = next((bound.metric for bound in target.bounds()), None) or finder.fields[0]
     return Capacity(
         bench,
         key=axis.key,
@@ -238,6 +239,13 @@ def _allowed(study: Study) -> list[str]:
                 raise node.error(f"'{word}' is not something to allow", suggest(word, ALLOWED))
             allowed.add(word)
     return sorted(allowed)
+
+
+def _shown_metric(target: Formula) -> Formula:
+    """The number that tables and plots follow."""
+    numbers = [name for name, field in target.fields.items() if is_number(field)]
+    bounded = next((bound.metric for bound in target.bounds()), None)
+    return bounded or Formula([*numbers, "makespan_ns"][0], target.place)
 
 
 def _fixed_limit(target: Formula) -> float | None:

@@ -17,7 +17,7 @@ distributed = pytest.importorskip("distributed")
 
 @pytest.fixture
 def dask(tmp_path):
-    """The scheduler's address, and its two workers. They run in a folder without the scenario's files."""
+    """The address, and the processes of the scheduler and two workers. They cannot see the scenario's files."""
     home, started = tmp_path / "cluster", []
     home.mkdir()
     file = home / "scheduler.json"
@@ -33,7 +33,7 @@ def dask(tmp_path):
             start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", home)
         with distributed.Client(scheduler_file=str(file), timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-        yield json.loads(file.read_text())["address"], started[1:]
+        yield json.loads(file.read_text())["address"], started
     finally:
         for process in started:
             process.kill()
@@ -41,7 +41,7 @@ def dask(tmp_path):
 
 
 def test_a_cluster_gives_the_same_results_even_if_a_worker_is_killed_midway(dask, cli, monkeypatch):
-    address, workers = dask
+    address, (scheduler, *workers) = dask
     monkeypatch.setattr(cluster, "_BATCH_S", 0.02)
     Path("a.csv").write_text("t\n5us\n9us\n")
     Path("b.csv").write_text("t\n7us\n")
@@ -74,9 +74,13 @@ def test_a_cluster_gives_the_same_results_even_if_a_worker_is_killed_midway(dask
     python = {"kernels": {"k": {"body": body}}, "host": [{"enqueue_kernel": "k", "global_size": 1}]}
     assert clsim.sweep(python, {"device.compute_units": [1]}, scheduler=address).rows[0]["makespan_ns"] == 1000
 
-    monkeypatch.setattr(cluster, "code_version", lambda: "another")
-    status, _, errors = cli(*question, "--scheduler", address)
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster, "code_version", lambda: "another")
+        status, _, errors = cli(*question, "--scheduler", address)
     assert status == 2 and "a worker has another version of clsim" in errors
+
+    with pytest.raises(clsim.InputError, match="the connection was lost"):
+        clsim.sweep("s.yaml", vary, scheduler=address, progress=lambda line: scheduler.kill())
 
 
 def test_an_address_without_a_scheduler_is_bad_input(cli, monkeypatch):
@@ -85,4 +89,10 @@ def test_an_address_without_a_scheduler_is_bad_input(cli, monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         status, _, errors = cli("sweep", "flat.yaml", "--vary=params.n=1,2", "--scheduler", address)
+    assert status == 2 and errors.startswith(f"scheduler {address}: cannot connect")
+
+
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "tcp://127.0.0.1", "127.0.0.1:port"])
+def test_a_malformed_address_is_bad_input(cli, address):
+    status, _, errors = cli("sweep", "flat.yaml", "--vary=params.n=1,2", "--scheduler", address)
     assert status == 2 and errors.startswith(f"scheduler {address}: cannot connect")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 import threading
 import time
@@ -33,6 +34,8 @@ class Cluster:
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"the scenario cannot be sent to a cluster: {error}", self._place) from None
         try:
+            if not address.startswith("inproc://"):  # a client that is given a malformed address hangs as it closes
+                distributed.comm.get_address_host_port(address)
             self._client = distributed.Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             hint = "Start one with 'dask scheduler', and give the address that it prints."
@@ -65,7 +68,13 @@ class Cluster:
                 future.release()
 
     def close(self) -> None:
-        self._client.close()
+        # Dask logs a traceback for each try at reaching a scheduler that has gone. The user is told of that once.
+        before = logging.root.manager.disable
+        logging.disable(logging.CRITICAL)
+        try:
+            self._client.close()
+        finally:
+            logging.disable(before)
 
     def width(self) -> int:
         try:
