@@ -171,14 +171,16 @@ def _callout(rank: int, pair: Summary) -> Part:
 
 
 def _errors(series: Series) -> Chart:
-    data = []
+    """A wild error would squeeze all others against the edge of a linear axis."""
+    data, wild = [], any(abs(pairs[0]["error"]) > 1 for _, pairs in series)
+    least = 0.01 if wild else 0
     for (label, pairs), colour in zip(series, COLOURS, strict=False):
         shown = _sample([pair | {"within": 100 - 100 * k / len(pairs)} for k, pair in enumerate(pairs)])[::-1]
-        x, y = [100 * abs(pair["error"]) for pair in shown], [pair["within"] for pair in shown]
+        x, y = [max(100 * abs(pair["error"]), least) for pair in shown], [pair["within"] for pair in shown]
         looks = {"line": {"shape": "hv", "color": colour}, "marker": {"size": 3, "color": colour}}
         data.append(charts.series(label, x, y, list(map(_describe, shown)), colour, "lines+markers", **looks))
     axes = {
-        "xaxis": charts.axis("absolute error", ticksuffix="%", rangemode="tozero"),
+        "xaxis": charts.axis("absolute error", ticksuffix="%", **{"type": "log", "dtick": 1} if wild else {}),
         "yaxis": charts.axis("values within it", ticksuffix="%", range=[0, 102]),
     }
     return Chart("Errors", charts.figure(data, 430, showlegend=True, **axes), half=True)

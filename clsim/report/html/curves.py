@@ -98,7 +98,7 @@ def of_capacity(summary: Summary) -> list[Block]:
 
 
 def _cross() -> Part:
-    return {"symbol": "x-thin", "size": 7, "line": {"color": RED, "width": 1.75}}
+    return {"symbol": "x-thin", "size": 9, "line": {"color": RED, "width": 1.75}}
 
 
 def _frame(dots: Sequence[Dot], key: str, kind: str, metric: str, result: str, limits: Sequence[float] = ()) -> Frame:
@@ -125,7 +125,7 @@ def _trace(name: str, dots: Sequence[Dot], frame: Frame, colour: str, mode: str,
     dots = sorted(dots, key=lambda dot: frame.x(dot.x))
     x, y = [frame.x(dot.x) for dot in dots], [dot.y / frame.unit for dot in dots]
     error = _intervals(dots, frame.unit, colour)
-    return charts.series(name, x, y, [dot.hover for dot in dots], colour, mode, error_y=error, **more)
+    return charts.series(name, x, y, [dot.hover for dot in dots], colour, mode, error_y=error, cliponaxis=False, **more)
 
 
 def _bars(names: Sequence[str], dots: Sequence[Dot], metric: str, kind: str) -> Part:
