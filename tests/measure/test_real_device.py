@@ -13,8 +13,8 @@ import pytest
 
 import clsim
 from clsim.cli import main
-from clsim.hardware.measuring.hardware import pick_hardware
-from clsim.hardware.measuring.measure import measure_on
+from clsim.hardware.measuring.plan import Action
+from clsim.hardware.measuring.planner import make_plan
 from clsim.traces.measurements import read_measurements
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
@@ -85,17 +85,21 @@ def test_validate_reads_it_and_counts_the_same_launches(csv):
     assert not any(summary["unmatched"].values())
 
 
-def test_an_enqueue_that_the_runtime_refuses_is_reported(enqueue_device):
-    hardware = pick_hardware("opencl", enqueue_device.index)
-    too_many = 2 * hardware.limits.max_work_group_size
-    unaware = hardware._replace(limits=hardware.limits._replace(max_work_group_size=too_many))
-    child = {"enqueue_kernel": "leaf", "global_size": too_many, "local_size": too_many, "count": 3, "chain": True}
+def test_a_call_that_fails_on_the_device_is_reported(enqueue_device, monkeypatch):
+    def spoilt(*arguments):
+        """Intel's runtime has no limit that a call could meet, so the first becomes a marker with no wait list."""
+        plan = make_plan(*arguments)
+        plan.table[plan.origins[1].offset] = Action.MARKER
+        return plan
+
+    monkeypatch.setattr("clsim.hardware.measuring.measure.make_plan", spoilt)
+    child = {"enqueue_kernel": "leaf", "global_size": 1, "count": 3, "chain": True}
     kernels = {"root": {"body": [child]}, "leaf": {"body": []}}
-    scenario = clsim.load({"kernels": kernels, "host": [{"enqueue_kernel": "root", "global_size": 1}]})
-    result = measure_on(unaware, [scenario], 0, 1, 60, None)
+    scenario = {"kernels": kernels, "host": [{"enqueue_kernel": "root", "global_size": 1}]}
+    result = clsim.measure(scenario, on=enqueue_device.index)
     (failure,) = result.summary["failures"]
     assert result.measurements is None
-    assert (failure["kernel"], failure["calls"]) == ("leaf", 3) and "failed with CLK_" in failure["reason"]
+    assert (failure["calls"], failure["reason"]) == (1, "the call failed with CLK_INVALID_EVENT_WAIT_LIST")
 
 
 def test_without_the_clock_a_calibrated_loop_takes_the_time(enqueue_device):
@@ -118,6 +122,18 @@ def test_the_time_limit_keeps_what_was_done_and_leaves_no_process(enqueue_device
     assert "'later' was NOT measured" in errors
     assert [row.scenario for row in read_measurements("out.csv").rows] == ["quick"]
     assert not processes_under(tmp_path) and not list(tmp_path.glob("clsim-*"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the worker through /proc")
+def test_a_crash_of_the_worker_is_a_failure(enqueue_device, tmp_path, monkeypatch):
+    def crash(line):
+        if line == "scenario 2 of 3":
+            os.kill(int(processes_under(tmp_path)[0].parent.name), signal.SIGKILL)
+
+    (tmp_path / "slow.yaml").write_text(SLOW)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    failure, _ = clsim.measure(tmp_path / "slow.yaml", on=enqueue_device.index, progress=crash).summary["failures"]
+    assert failure["scenario"] == "endless" and "crashed" in failure["reason"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the worker through /proc")

@@ -29,7 +29,7 @@ class OpenCLRunner:
         self.context = cl.Context([runtime.pick_device(job.hardware.number).handle])
         self.queues: dict[tuple[int, bool], Any] = {}
         self.main = self.queue(0, False)
-        self.device_queue: tuple[int | None, Any] | None = None
+        self.device_queue: tuple[Any, ...] = ()  # its size, and the queue
         self.loaded: Plan | None = None
         self.table = self.buffer(max(plan.table.nbytes for plan in plans))
         self.outcomes = self.buffer(blank_outcomes(max(plans, key=lambda plan: len(plan.origins))).nbytes)
@@ -76,8 +76,8 @@ class OpenCLRunner:
     def load(self, plan: Plan) -> None:
         self.loaded, self.calls = plan, [plan.call(id) for id in range(plan.host_calls)]
         self.cl.enqueue_copy(self.main, self.table, plan.table)
-        if len(self.calls) < len(plan.origins) and (self.device_queue or [0])[0] != plan.device_queue_size:
-            self.device_queue = None  # while a default queue exists, asking for another gives the same one
+        if len(self.calls) < len(plan.origins) and self.device_queue[:1] != (plan.device_queue_size,):
+            self.device_queue = ()  # while a default queue exists, asking for another gives the same one
             size = plan.device_queue_size
             self.device_queue = size, runtime.default_device_queue(self.context, size)
 
