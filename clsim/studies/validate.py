@@ -97,7 +97,8 @@ def load_measurements(measured: Measured) -> Measurements:
 
 def compare(cases: Sequence[Case], predictions: Sequence[Prediction]) -> Summary:
     """Each pair of a prediction and a measurement, and their statistics."""
-    values, scenarios, counts = [], [], []
+    values, counts = [], []
+    scenarios: list[Summary] = []
     for case, predicted in zip(cases, predictions, strict=True):
         name = case.scenario.name
         for kernel, measured in case.kernels.items():

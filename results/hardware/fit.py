@@ -4,6 +4,7 @@ python results/hardware/fit.py [DEVICE ...]
 """
 
 import csv
+import fnmatch
 import itertools
 import os
 import statistics
@@ -24,6 +25,7 @@ HERE = Path("results/hardware")  # relative, as the devices record it
 NVIDIA = "NVIDIA 580.178.04"
 # The host was faster while it ran the sweeps than while it ran the mixes, which are more like real programs.
 MIXES = "cal-mix-*"
+ARITHMETIC = ["rates.flops_per_compute_unit", "rates.flops_per_work_item"]
 
 
 def start(name):
@@ -59,21 +61,27 @@ def extended(device, settings, sources, record):
     return Device(changed.nodes, about)
 
 
+def mixes():
+    """Each run of a mix on host queues: its steps, and their stamps."""
+    for folder in (HERE / "h200-opencl", HERE / "h200-contention"):
+        steps = {each["name"]: each["host"] for each in yaml.safe_load_all((folder / "calibration.yaml").read_text())}
+        runs = defaultdict(list)
+        with (folder / "calibration.csv").open() as file:
+            for row in csv.DictReader(file):
+                if fnmatch.fnmatchcase(row["scenario"], MIXES):
+                    stamps = {key: int(row[key]) for key in row if key.endswith("_ns")}
+                    runs[row["scenario"], row["run"]].append(stamps)
+        yield from ((steps[scenario], rows) for (scenario, _), rows in runs.items())
+
+
 def host_times():
     """The times that QUEUED, SUBMIT and START show directly. END-START alone says little about them."""
-    folder = HERE / "h200-opencl"
-    steps = {each["name"]: each["host"] for each in yaml.safe_load_all((folder / "calibration.yaml").read_text())}
-    runs = defaultdict(list)
-    with (folder / "calibration.csv").open() as file:
-        for row in csv.DictReader(file):
-            if Path(row["scenario"]).match(MIXES):
-                runs[row["scenario"], row["run"]].append({key: int(row[key]) for key in row if key.endswith("_ns")})
     seen = defaultdict(list)
-    for (scenario, _), rows in runs.items():
+    for steps, rows in mixes():
         for k, (row, following) in enumerate(itertools.pairwise(rows)):
             seen["host_enqueue" if k else "host_first_enqueue"].append(following["queued_ns"] - row["queued_ns"])
         last, events = {}, {}
-        for step, row in zip(steps[scenario], rows, strict=True):
+        for step, row in zip(steps, rows, strict=True):
             seen["host_submit"].append(row["submit_ns"] - row["queued_ns"])
             causes = [(row["submit_ns"], "host_arrival"), (last.get(step["queue"], 0), "host_order")]
             causes += [(events[name], "host_dependency") for name in step.get("wait_for", ())]
@@ -95,15 +103,18 @@ def intel_cpu_runtime():
 def nvidia_h200_opencl():
     device, times = start("nvidia-h200-opencl"), host_times()
     keys, rates = numbers(device, rates=False), numbers(device, rates=True)
-    record = {"by": "results/hardware/fit.py, from the stamps", "data": f"{HERE}/h200-opencl/calibration.csv"}
+    record = {"by": "results/hardware/fit.py", "data": "the stamps of both calibration sets", "fit_on": [MIXES]}
     device = extended(device, times, dict.fromkeys(times, "measured"), record | {"keys": list(times)})
-    return fit(fit(device, "h200-opencl", keys, NVIDIA, [MIXES]), "h200-contention", rates, NVIDIA)
+    device = fit(device, "h200-opencl", keys, NVIDIA, [MIXES])
+    # Only kernels that run alone tell the arithmetic rates from the latency after them.
+    device = fit(device, "h200-contention", [*ARITHMETIC, "rates.flops_latency"], NVIDIA, ["cal-flops-*[0-9]x*"])
+    return fit(device, "h200-contention", [key for key in rates if key not in ARITHMETIC], NVIDIA, [MIXES])
 
 
 def nvidia_h200_cuda():
     device, other = start("nvidia-h200-cuda"), clsim.load_device("configs/nvidia-h200-opencl.yaml")
     rates = {key: value for key, value in other.settings().items() if key.startswith("rates.")}
-    record = {key: value for key, value in other.about.fitted.items() if key != "earlier"}
+    record = {"by": "the fit of nvidia-h200-opencl", "keys": numbers(other, rates=True)}
     device = extended(device, rates, {key: other.about.sources[key] for key in rates}, record)
     return fit(device, "h200-cuda", numbers(device, rates=False), f"{NVIDIA}, CUDA 13.0")
 

@@ -150,6 +150,13 @@ def test_the_only_scenario_that_shows_a_number_is_never_held_out():
     assert summary["held_out"]["scenarios"]
 
 
+def test_measurements_that_match_nothing_are_named_and_do_no_harm():
+    rows = [*simulated(SUITE[:2], device(**TRUTH)).rows, Row("one", 0, "ghost", 1, 5), Row("other", 0, "root", 1, 5)]
+    calibration = clsim.calibrate(SUITE, Measurements(rows), device=device(), hold_out=0, jobs=1)
+    assert nonzero(calibration) == pytest.approx(TRUE_NS, rel=0.002)
+    assert calibration.summary["warnings"][-1].endswith("ghost, other.")
+
+
 def test_held_out_measurements_do_not_reach_the_fit():
     measured = simulated(SUITE[:3], device(**TRUTH)).rows + simulated(SUITE[3:], device(enqueue="50us")).rows
     calibration = clsim.calibrate(SUITE, Measurements(measured), device=device(), fit_on=["one", "t*", "chain"], jobs=1)

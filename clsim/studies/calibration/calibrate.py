@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import clsim
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
@@ -85,7 +84,7 @@ def calibrate(
     fit, hold, fit_on = ([names] if isinstance(names, str) else list(names) for names in (fit, hold, fit_on))
     measurements = load_measurements(measured)
     cases = match(load_scenarios(scenarios, device, set), measurements)
-    start = _common_device(cases)
+    start, left_out = _common_device(cases), _left_out(cases, measurements)
     chosen = holding.named(cases, fit_on)
     unseen = [index for index in range(len(cases)) if index not in chosen]
     files = [measurements.file]
@@ -127,7 +126,7 @@ def calibrate(
         "numbers": numbers,
         "undetermined": [number["key"] for number in numbers if not number["determined"]],
         **errors,
-        "warnings": _warnings(errors, measurements, len(cases), share),
+        "warnings": _warnings(errors, len(cases), share) + left_out,
     }
     inputs = [*files, *(file for case in cases for file in case.scenario.files)]
     return Calibration(_marked(start, fitted, numbers, record), summary, [file for file in inputs if file])
@@ -244,7 +243,7 @@ def _record(
         mark == "measured" and name in NUMBERS.keys() - refitted for name, mark in start.about.sources.items()
     )
     record = {
-        "by": f"clsim {clsim.__version__}",
+        "by": "clsim calibrate",
         "driver": driver or "not given",
         "data": measurements.file or "not from a file",
         "data_sha256": digest,
@@ -269,7 +268,7 @@ def _marked(start: Device, fitted: Device, numbers: Sequence[Summary], record: d
     return Device(fitted.nodes, About(f"{start.name}, fitted", description, sources, record))
 
 
-def _warnings(errors: Summary, measurements: Measurements, cases: int, share: float) -> list[str]:
+def _warnings(errors: Summary, cases: int, share: float) -> list[str]:
     warnings = []
     if not errors["held_out"]:
         why = "there is only one" if cases == 1 else "the fit needs each of them" if share else "none was asked for"
@@ -284,6 +283,19 @@ def _warnings(errors: Summary, measurements: Measurements, cases: int, share: fl
             "The fit is poor. Limits and policies are not fitted: check compute_units, per_compute_unit, "
             "dispatch.policy and stamps, and the scenarios' own times."
         )
+    return warnings
+
+
+def _left_out(cases: Sequence[Case], measurements: Measurements) -> list[str]:
+    warnings = []
+    kernels = {case.scenario.name: case.scenario.kernels for case in cases}
+    unknown = [
+        row.kernel if row.scenario in (*kernels, "") else row.scenario
+        for row in measurements.rows
+        if row.kernel and row.kernel not in kernels.get(row.scenario or cases[0].scenario.name, ())
+    ]
+    if unknown:
+        warnings.append(f"These were measured, but match no scenario or kernel: {listed(unknown)}.")
     if measurements.set_aside:
         warnings.append(f"Measured launches were set aside: {stamps.describe(measurements.set_aside)}.")
     return warnings + measurements.notes

@@ -38,9 +38,8 @@ class Bench(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """Grows with the square of log(predicted / measured) up to `scale`, and beyond it in proportion.
-
-    So one race that the model gets wrong does not bend every number.
+    """Grows with the square of log(predicted / measured) up to `scale`, then in proportion, and from ten times
+    `scale` only with its logarithm. So races that the model gets wrong do not bend every number.
     """
 
     measured: Floats
@@ -50,11 +49,18 @@ class Loss(NamedTuple):
     def residuals(self, predicted: Floats) -> Floats:
         return np.log(np.where(np.isnan(predicted), _MISSING, np.maximum(predicted, 1) / self.measured))
 
-    def of_residual(self, residual: float) -> float:
-        return math.hypot(residual, self.scale) - self.scale
+    def terms(self, residuals: Floats | float) -> Floats:
+        far = 10 * self.scale
+        terms: Floats = far * np.log1p((np.hypot(residuals, self.scale) - self.scale) / far)
+        return terms
+
+    def stiffness(self, residuals: Floats) -> Floats:
+        """The weights with which squares pull at these residuals as the loss does."""
+        size = np.hypot(residuals, self.scale)
+        return self.weights / (size * (1 + (size - self.scale) / (10 * self.scale)))
 
     def __call__(self, predicted: Floats) -> float:
-        return float(self.weights @ (np.hypot(self.residuals(predicted), self.scale) - self.scale))
+        return float(self.weights @ self.terms(self.residuals(predicted)))
 
 
 class Problem:
@@ -74,6 +80,8 @@ class Problem:
         self.weights, self.owners = np.array(weights, dtype=float), np.array(owners)
         spreads = [value.spread for value in values if value.spread is not None]
         self.noise = max(statistics.median(spreads or [0]), _EXACT)
+        #: Values that no numbers would produce, such as those of a kernel that never runs. They count as met.
+        self.unmatched = np.zeros(len(values), dtype=bool)
 
     def loss(self, scale: float) -> Loss:
         return Loss(self.measured, self.weights, scale)
@@ -88,7 +96,7 @@ class Problem:
         predicted = [np.full(len(self.measured), math.nan) for _ in points]
         for (row, index), part in zip(tasks, parts, strict=True):
             predicted[row][self.owners == index] = part
-        return predicted
+        return [np.where(self.unmatched, self.measured, each) for each in predicted]
 
     def _report(self, state: str) -> None:
         if self.progress:

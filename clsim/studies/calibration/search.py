@@ -17,6 +17,7 @@ from clsim.studies.calibration.tangent import Tangent
 
 #: The scale of the loss, the share of a number over which slopes are taken, the gain worth another step, most steps.
 _COARSE, _FINE = (0.2, 0.2, 0.1, 10), (0.01, 0.04, 0.004, 12)
+_LEAPS = (0.7, 3, 10)
 _MOST_PASSES = 5
 _WORTH = 0.05
 
@@ -44,7 +45,9 @@ class Search:
         self.problem, self.affects = problem, affects
         self.optional = [name for name in optional if affects[name]]
         self.point, self.loss = point, problem.loss(_COARSE[0])
-        (self.predicted,) = problem.predict([point])
+        (predicted,) = problem.predict([point])
+        problem.unmatched = np.isnan(predicted)
+        self.predicted = np.where(problem.unmatched, problem.measured, predicted)
         self.steps = 0
 
     def run(self) -> None:
@@ -65,9 +68,9 @@ class Search:
     @property
     def chance(self) -> float:
         """A change of the loss that the scatter of the data could cause by itself. Outliers count for little."""
-        each = np.hypot(self.loss.residuals(self.predicted), self.loss.scale) - self.loss.scale
+        each = self.loss.terms(self.loss.residuals(self.predicted))
         typical = float(np.minimum(each, np.percentile(each, 90)).mean())
-        return 3 * max(typical, self.loss.of_residual(self.problem.noise))
+        return 3 * max(typical, float(self.loss.terms(self.problem.noise)))
 
     def position(self, name: str) -> float:
         return self.point[name] if name in self.point else resting(name, self.point, self.problem.start)
@@ -131,14 +134,12 @@ class Search:
             stalls = stalls + 1 if self.loss(self.predicted) > (1 - tolerance) * before else 0
 
     def leap(self) -> bool:
-        """Try each number at 3 and 10 times its size. True if that gained much."""
-        self.announce("trying larger numbers")
+        """Try each number at other sizes: beyond a bump in the loss, or where it binds. True if that gained much."""
+        self.announce("trying other sizes")
         before = self.loss(self.predicted)
         names = [name for name in self.point if name not in (SCALE, EXPONENT)]
-        moves = [
-            (name, NUMBERS[name].clip(k * NUMBERS[name].size(self.point[name]))) for name in names for k in (3, 10)
-        ]
-        losses = map(self.loss, self.alone(moves))
+        moves = [(name, NUMBERS[name].clip(k * NUMBERS[name].size(self.point[name]))) for name in names for k in _LEAPS]
+        losses = [self.loss(predicted) for predicted in self.alone(moves)]
         for _, (name, position) in sorted(each for each in zip(losses, moves, strict=True) if each[0] < before):
             self.adopt([self.point | {name: position}])
         return self.loss(self.predicted) < before - self.chance
@@ -146,7 +147,7 @@ class Search:
     def worth(self, loss: float) -> float:
         """What a key must take off a loss to earn its place: more where few values make a gain by luck likely."""
         share = min(max(_WORTH, 4 / len(self.predicted)), 3 * _WORTH)
-        return max(share * loss, 2 * self.loss.of_residual(self.problem.noise))
+        return max(share * loss, 2 * float(self.loss.terms(self.problem.noise)))
 
     def extend(self) -> bool:
         """Add, one by one, the optional keys that explain much of what is left. True if any joined."""

@@ -45,7 +45,7 @@ class Tangent(NamedTuple):
         for _ in range(_ROUNDS):
             predicted = self.at(moved)
             residuals = self.loss.residuals(predicted)
-            weights = np.sqrt(self.loss.weights / np.hypot(residuals, self.loss.scale))
+            weights = np.sqrt(self.loss.stiffness(residuals))
             rows = slopes * (weights / np.fmax(predicted, self.loss.measured / 10))[:, None]
             target = np.concatenate([rows @ step - weights * residuals, np.zeros(len(names))])
             step = lsq_linear(np.vstack([rows, ridge]), target, tuple(bounds), method="bvls").x
