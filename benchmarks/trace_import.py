@@ -1,24 +1,14 @@
-"""How long `clsim import` takes on a trace of a million kernels, and how much memory.
-
-    python benchmarks/trace_import.py [--kernels N] [--format NAME ...] [--replay]
-
-The traces are made up: kernels of random size and length on two queues that sometimes overlap.
-"""
+"""Importing a trace of a million made-up kernels, of random size and length, on two queues that sometimes overlap."""
 
 from __future__ import annotations
 
-import argparse
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-MOST_SECONDS, MOST_BYTES = 60, 2 * 10**9  # for a million kernels
+from processes import Timing, clsim
 
 
 class Launch(NamedTuple):
@@ -29,15 +19,6 @@ class Launch(NamedTuple):
     queued: int
     start: int
     end: int
-
-
-class Result(NamedTuple):
-    format: str
-    kernels: int
-    file_bytes: int
-    seconds: float
-    peak_bytes: int
-    replay_seconds: float | None
 
 
 def launches(count: int) -> Iterator[Launch]:
@@ -90,48 +71,10 @@ def kineto(found: Iterable[Launch]) -> Iterator[str]:
 FORMATS = {"rocprofv3": rocprofv3, "intercept": intercept, "kineto": kineto}
 
 
-def _clsim(*arguments: object) -> tuple[float, int]:
-    """The wall time and peak memory of one whole process."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "clsim", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        assert process.stderr
-        errors = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{' '.join(command)} failed:\n{errors}")
-    return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def measure(format: str = "rocprofv3", kernels: int = 1_000_000, replay: bool = False) -> Result:
-    """Import a made-up trace. With `replay`, also run the scenario, which must validate within 2%."""
+def measure(format: str, kernels: int = 1_000_000) -> tuple[int, Timing]:
+    """The size of the trace, and what importing it took."""
     with tempfile.TemporaryDirectory() as folder:
         trace, scenario, measured = (Path(folder, name) for name in ("trace", "app.yaml", "measured.csv"))
         with trace.open("w") as file:
             file.writelines(FORMATS[format](launches(kernels)))
-        seconds, peak = _clsim("import", trace, "-o", scenario, "--measured", measured)
-        replayed = _clsim("validate", scenario, measured, "--max-error", "2%")[0] if replay else None
-        return Result(format, kernels, trace.stat().st_size, seconds, peak, replayed)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--kernels", type=int, default=1_000_000)
-    parser.add_argument("--format", nargs="+", choices=FORMATS, default=list(FORMATS))
-    parser.add_argument("--replay", action="store_true", help="also validate the scenario against the trace")
-    options = parser.parse_args()
-    missed = False
-    for name in options.format:
-        result = measure(name, options.kernels, options.replay)
-        replay = f", replayed in {result.replay_seconds:.1f} s" if result.replay_seconds else ""
-        print(
-            f"{name}: {result.kernels:,} kernels, {result.file_bytes / 1e6:.0f} MB, "
-            f"imported in {result.seconds:.1f} s and {result.peak_bytes / 1e6:.0f} MB{replay}"
-        )
-        scale = max(options.kernels / 1_000_000, 1)
-        missed |= result.seconds > MOST_SECONDS * scale or result.peak_bytes > MOST_BYTES * scale
-    return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        return trace.stat().st_size, clsim("import", trace, "-o", scenario, "--measured", measured)

@@ -1,0 +1,170 @@
+"""Time clsim beside a plain SimPy model, as whole processes, and write results/speed.md.
+
+    python benchmarks/run.py [--repeats N] [--only PART ...]
+
+Use an idle machine. With --only, the figures are printed and not written.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import platform
+import statistics
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import sweep_scaling
+import trace_import
+from processes import Timing, clsim, python
+
+HERE = Path(__file__).parent
+#: For each workload: what it is, the least ratio to the baseline, the most megabytes, and the setting for ten times it.
+WORKLOADS = {
+    "wide": ("10 million equal work-groups", 30, 150, "host[0].global_size=100000000 * 256"),
+    "random": ("5 million work-groups of random length", 10, 150, "host[0].global_size=50000000 * 256"),
+    "tree": ("299,593 kernels", 1, 500, "host[0].count=10"),
+}
+LIFTED = [f"--set=device.device_queue.{key}=unlimited" for key in ("size", "max_size", "events", "max_depth")]
+Part = Callable[[int], Iterator[str]]
+
+
+def side_by_side(repeats: int, *commands: Callable[[], Timing]) -> list[Timing]:
+    """The median of each command. They take turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[command() for command in commands] for _ in range(repeats)]
+    return [
+        Timing(statistics.median(t.seconds for t in own), max(t.peak_bytes for t in own), own[0].output)
+        for own in zip(*rounds, strict=True)
+    ]
+
+
+def run(workload: str, *options: str) -> Callable[[], Timing]:
+    return lambda: clsim("run", HERE / f"{workload}.yaml", "--json", *options)
+
+
+def row(*cells: object) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def header(*cells: str) -> str:
+    return row(*cells) + "\n" + row(*["---"] * len(cells))
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def cost(timing: Timing) -> str:
+    return f"{timing.seconds:.2f} s, {timing.peak_bytes / 1e6:.0f} MB"
+
+
+def check(workload: str, baseline: Timing, ideal: Timing, real: Timing) -> None:
+    """A time counts only if the work was done. The baseline draws other random numbers."""
+    kernels, length = map(int, baseline.output.split())
+    summaries = [json.loads(timing.output) for timing in (ideal, real)]
+    if any(s["status"] != "complete" or s["failed_enqueues"] or s["commands"] != kernels for s in summaries):
+        sys.exit(f"{workload}: work was lost")
+    if abs(summaries[0]["makespan_ns"] / length - 1) > (0.002 if workload == "random" else 0):
+        sys.exit(f"{workload}: clsim gives {summaries[0]['makespan_ns']} ns, and the baseline {length} ns")
+
+
+def against_baseline(repeats: int) -> Iterator[str]:
+    yield "## Against a plain SimPy model\n"
+    yield "The baseline, `benchmarks/plain_simpy.py`, has a process for each place and no limits, flags or events."
+    yield "The last two columns run the same work on `nvidia-h200-cuda`, with its queue limits lifted.\n"
+    yield header("Workload", "Baseline", "clsim", "Times as fast", "Target", "On the H200 model", "Times as fast")
+    for name, (what, least, most, _) in WORKLOADS.items():
+        baseline, ideal, real = side_by_side(
+            repeats,
+            lambda name=name: python(HERE / "plain_simpy.py", name),
+            run(name),
+            run(name, "--device=nvidia-h200-cuda", *LIFTED),
+        )
+        check(name, baseline, ideal, real)
+        ratio = baseline.seconds / ideal.seconds
+        target = f"{least}, in {most} MB: {verdict(ratio >= least and ideal.peak_bytes <= most * 1e6)}"
+        on_real = f"{baseline.seconds / real.seconds:.3g}"
+        yield row(f"`{name}`: {what}", cost(baseline), cost(ideal), f"{ratio:.3g}", target, cost(real), on_real)
+
+
+def growth(repeats: int) -> Iterator[str]:
+    yield "## At ten times the size\n"
+    yield header("Workload", "clsim", "Growth in time", "Growth in memory", "Target")
+    for name, (*_, larger) in WORKLOADS.items():
+        small, large = side_by_side(repeats, run(name), run(name, "--set", larger))
+        time, memory = large.seconds / small.seconds, large.peak_bytes / small.peak_bytes
+        yield row(f"`{name}`", cost(large), f"{time:.3g}", f"{memory:.3g}", f"10: {verdict(max(time, memory) <= 10)}")
+
+
+def start_up(repeats: int) -> Iterator[str]:
+    scenario = HERE.parent / "scenarios" / "parent_and_child.yaml"
+    imports, small = side_by_side(
+        5 * repeats, lambda: python("-c", "import numpy, simpy, yaml"), lambda: clsim("run", scenario)
+    )
+    ratio = small.seconds / imports.seconds
+    yield "## A small run\n"
+    yield header("`python -c 'import numpy, simpy, yaml'`", f"`clsim run scenarios/{scenario.name}`", "Ratio", "Target")
+    yield row(f"{imports.seconds:.3f} s", f"{small.seconds:.3f} s", f"{ratio:.2f}", f"2.5: {verdict(ratio <= 2.5)}")
+
+
+def sweep(repeats: int) -> Iterator[str]:
+    one, two = side_by_side(repeats, lambda: sweep_scaling.sweep(1), lambda: sweep_scaling.sweep(2))
+    ratio = one.seconds / two.seconds
+    yield "## A sweep of 1,000 small points\n"
+    yield header("One core", "Two cores", "Times as fast", "Target")
+    yield row(f"{one.seconds:.2f} s", f"{two.seconds:.2f} s", f"{ratio:.2f}", f"1.7: {verdict(ratio >= 1.7)}")
+
+
+def importing(repeats: int) -> Iterator[str]:
+    yield "## Importing a trace of a million kernels\n"
+    yield "The traces are made up, and each is imported once.\n"
+    yield header("Format", "File", "`clsim import`", "Target")
+    for name in trace_import.FORMATS:
+        size, timing = trace_import.measure(name)
+        met = timing.seconds <= 60 and timing.peak_bytes <= 2e9
+        yield row(name, f"{size / 1e6:.0f} MB", cost(timing), f"60 s, 2 GB: {verdict(met)}")
+
+
+PARTS: dict[str, Part] = {
+    "baseline": against_baseline,
+    "growth": growth,
+    "start": start_up,
+    "sweep": sweep,
+    "import": importing,
+}
+
+
+def introduction(repeats: int) -> Sequence[str]:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    processor = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
+    return [
+        "# Speed\n",
+        f"Written by `python benchmarks/run.py` on {os.cpu_count()} cores of an {processor}, with Python",
+        f"{platform.python_version()}, NumPy {version('numpy')} and SimPy {version('simpy')}.",
+        f"Times are of whole processes: medians of {repeats} runs that take turns. Memory is the peak resident size.",
+        "Compare ratios, not seconds.",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=PARTS)
+    options = parser.parse_args()
+    python("-c", "import clsim, compileall; compileall.compile_dir(clsim.__path__[0])")  # as an install does
+    lines = list(introduction(options.repeats))
+    for name in options.only or PARTS:
+        lines.append("")
+        for line in PARTS[name](options.repeats):
+            print(line, flush=True)
+            lines.append(line)
+    if not options.only:
+        (HERE.parent / "results" / "speed.md").write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    main()

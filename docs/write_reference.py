@@ -1,0 +1,122 @@
+"""Write the parts of the manual that come from the code: the tables of keys and options, and the schemas.
+
+python docs/write_reference.py
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from clsim.cli import COMMANDS
+from clsim.files import limits
+from clsim.model import grammar
+from clsim.model.catalog import ABOUT
+from clsim.model.device import Device
+from clsim.model.keys import Key, Section
+from clsim.model.schema import device_schema, scenario_schema
+
+DOCS = Path(__file__).parent
+_SHARED = ("scenario", "device", "set", "seed")
+_PART = re.compile(r"(<!-- written from the code: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def meanings(keys: Mapping[str, str]) -> str:
+    return table(["Key", "Meaning"], [[f"`{key}`", meaning] for key, meaning in keys.items()])
+
+
+def steps() -> str:
+    rows = [
+        [f"`{name}`", kind.where, kind.meaning, ", ".join(f"`{option}`" for option in kind.options)]
+        for name, kind in grammar.STEPS.items()
+    ]
+    return table(["Step", "Where", "Meaning", "Keys"], rows)
+
+
+def default(key: Key) -> str:
+    if key.default is None or key.default == ():
+        return "none"
+    return f"`{json.dumps(key.default).strip(chr(34))}{'ns' if key.kind.unit == 1 and key.default else ''}`"
+
+
+def keys_of(section: type[Section]) -> str:
+    keys = {name: entry for name, entry in section.entries().items() if isinstance(entry, Key)}
+    return table(
+        ["Key", "Default", "Meaning"], [[f"`{name}`", default(key), key.meaning] for name, key in keys.items()]
+    )
+
+
+def device_keys() -> str:
+    sections = {name: entry for name, entry in Device.entries().items() if not isinstance(entry, Key)}
+    return keys_of(Device) + "".join(f"\n### `{name}`\n\n{s.__doc__}\n\n{keys_of(s)}" for name, s in sections.items())
+
+
+def options(parser: argparse.ArgumentParser, leave_out: Sequence[str] = ()) -> str:
+    rows = []
+    for action in parser._actions:
+        if action.dest != "help" and action.dest not in leave_out:
+            value = "" if action.nargs == 0 else action.metavar or "|".join(action.choices or [action.dest.upper()])
+            written = f"{', '.join(action.option_strings)} {value}".strip()
+            rows.append([f"`{written}`", (action.help or "") % vars(action)])
+    return table(["Argument", "Meaning"], rows)
+
+
+def commands() -> str:
+    parts = []
+    for name, (module, summary) in COMMANDS.items():
+        parser = argparse.ArgumentParser()
+        importlib.import_module(f"clsim.cli.{module}").add_arguments(parser)
+        shared = _SHARED if set(_SHARED) <= {action.dest for action in parser._actions} else ()
+        also = f"\nAlso {', '.join(f'`--{name}`' for name in shared)}.\n" if shared else ""
+        own = options(parser, shared)
+        parts.append(f"## `clsim {name}`\n\n{summary[0].upper()}{summary[1:]}.\n\n{own}{also}")
+    return "\n".join(parts)
+
+
+def input_limits() -> str:
+    found = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    return table(["At most", "Of", "Variable"], [[f"{it.default:,}", it.what, f"`{it.variable}`"] for it in found])
+
+
+PARTS = {
+    "scenario": lambda: meanings(grammar.SCENARIO),
+    "kernel": lambda: meanings(grammar.KERNEL),
+    "steps": steps,
+    "options": lambda: meanings(grammar.OPTIONS),
+    "queues": lambda: meanings(
+        {f"queues.NAME.{key}": text for key, text in grammar.HOST_QUEUE.items()}
+        | {f"device_queues.NAME.{key}": text for key, text in grammar.DEVICE_QUEUE.items()}
+        | {f"build_options.{key}": text for key, text in grammar.BUILD_OPTIONS.items()}
+    ),
+    "about": lambda: meanings(ABOUT),
+    "device": device_keys,
+    "commands": commands,
+    "limits": input_limits,
+}
+
+
+def contents() -> dict[Path, str]:
+    """What each file should hold."""
+    pages = {
+        path: _PART.sub(lambda match: match[1] + PARTS[match[2]]() + match[3], path.read_text("utf-8"))
+        for path in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+    }
+    schemas = {"scenario": scenario_schema(), "device": device_schema()}
+    return pages | {
+        DOCS / f"{kind}.schema.json": json.dumps(schema, indent=1) + "\n" for kind, schema in schemas.items()
+    }
+
+
+if __name__ == "__main__":
+    for path, text in contents().items():
+        if not path.exists() or path.read_text("utf-8") != text:
+            path.write_text(text, "utf-8")
