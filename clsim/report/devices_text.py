@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,9 +18,9 @@ _WIDTH = 100
 
 def print_devices(devices: Sequence[Summary]) -> None:
     for device in devices:
-        timed = any(KEYS[name].typical for name in device["keys"])
-        times = "assumed times" if device["assumed"] else "measured times" if timed else "no latencies"
-        say(f"{device['name']}  ({times})", "bold")
+        marks = Counter(key["source"] for name, key in device["keys"].items() if KEYS[name].typical)
+        times = ", ".join(f"{count} {mark}" for mark, count in marks.most_common()) or "none"
+        say(f"{device['name']}  (times and rates: {times})", "bold")
         _paragraph(device["description"], "  ")
     say()
     say("clsim devices NAME shows one. clsim devices --clinfo FILE -o DEVICE.yaml makes one of your own.")

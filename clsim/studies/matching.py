@@ -18,7 +18,7 @@ from clsim.studies.simulate import simulate
 from clsim.timeline.commands import Column
 from clsim.timeline.result import records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import rows_by_name, worst_status
+from clsim.timeline.summary import assumed_numbers, rows_by_name, worst_status
 from clsim.traces.measurements import Measurements, Row, Whole
 
 END, COMPLETE = "end_minus_start_ns", "complete_minus_start_ns"
@@ -58,6 +58,7 @@ class Prediction(NamedTuple):
     launches: dict[str, list[int]]
     status: str
     failed_enqueues: float
+    assumed: list[str]
 
 
 def match(scenarios: Sequence[Scenario], measured: Measurements) -> list[Case]:
@@ -150,6 +151,7 @@ def predict(case: Case, seed: int, runs: int | None, progress: Callable[[str], N
         launches,
         worst_status(records(result)),
         result.failed_enqueues,
+        assumed_numbers(case.scenario, records(result)),
     )
 
 

@@ -221,9 +221,6 @@ def _warnings(
                 f"that of {predicted.launches[CAPTURES][0]:,} launch(es) of '{case.scenario.name}': those that it "
                 "captures, or if it captures none, those that it could."
             )
-    for device in {case.scenario.device.name: case.scenario.device for case in cases}.values():
-        if device.assumed_times:
-            warnings.append(
-                f"These numbers of '{device.name}' are assumed, not measured: {', '.join(device.assumed_times)}."
-            )
+    if assumed := dict.fromkeys(name for predicted in predictions for name in predicted.assumed):
+        warnings.append(f"These numbers of the device are assumed, not measured: {', '.join(assumed)}.")
     return warnings + measured.notes

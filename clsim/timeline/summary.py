@@ -28,6 +28,12 @@ def mean(values: Sequence[float]) -> float:
     return tidy(values[0] if min(values) == max(values) else sum(values) / len(values))
 
 
+def assumed_numbers(scenario: Scenario, runs: Sequence[Run]) -> list[str]:
+    """The device's assumed times and rates. Its `rates` count only where the runs had work to share."""
+    shares = any(run.shared_time_ns for run in runs)
+    return [name for name in scenario.device.assumed_times if shares or not name.startswith("rates.")]
+
+
 def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
     """Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's."""
     first, failures = runs[0], _failures(runs)
@@ -64,7 +70,7 @@ def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
         ],
         "captures": _captures(first),
         "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
-        "assumed": scenario.device.assumed_times,
+        "assumed": assumed_numbers(scenario, runs),
     }
     return summary | {"warnings": _warnings(summary, scenario, runs)}
 
