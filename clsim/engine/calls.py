@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from clsim.engine.simulation import Simulation
 
 
-class Call(NamedTuple):
+class Call:
     """A call that is under way. It has a command unless it failed."""
 
-    code: int
-    path: int
-    command: Command | None
-    events: Sequence[Event]
+    __slots__ = ("code", "command", "events", "path")
+
+    def __init__(self, code: int, path: int, command: Command | None, events: Sequence[Event]) -> None:
+        self.code, self.path, self.command, self.events = code, path, command, events
 
 
 class Loss(NamedTuple):
@@ -155,11 +155,11 @@ class Calls:
         now = sim.clock.now
         if group.log is not None:
             group.log.append(Segment("enqueue", now - cost, now, alone))
-        for _, _, command, events in calls:
-            if command:
+        for call in calls:
+            if command := call.command:
                 command.submit = now
-                if events or command.flags != NO_WAIT:
-                    sim.clock.start(sim.lifecycle.launch(command, events, _gate(group, command.flags)))
+                if call.events or command.flags != NO_WAIT:
+                    sim.clock.start(sim.lifecycle.launch(command, call.events, _gate(group, command.flags)))
                 else:
                     sim.lifecycle.ready(command, now)
 

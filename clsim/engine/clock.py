@@ -29,7 +29,8 @@ PARTS = 1024
 
 
 class Clock(simpy.Environment):
-    now: int
+    #: A plain attribute in place of SimPy's property, since it is read several times for each command.
+    now: int = 0
 
     def start(self, generator: Process) -> None:
         """Start a process. What it raises comes out of `run_out` as it is, where SimPy would raise a copy."""
@@ -40,10 +41,12 @@ class Clock(simpy.Environment):
             yield self.timeout(time - self.now)
 
     def run_out(self, now_and_then: Callable[[], None]) -> None:
-        step, queue = self.step, self._queue
+        step = self.step
+        queue: list[Any] = self._queue
         while queue:
             for _ in range(200):
                 if queue:
+                    self.now = queue[0][0]
                     step()
             now_and_then()
 
@@ -64,10 +67,6 @@ class Alarm(simpy.Event):
         super().__init__(clock)
         self._ok, self._value = True, None
 
-    def armed(self) -> Alarm:
-        self.callbacks = []
-        return self
-
 
 class Agenda(Generic[T]):
     """What one process has to do, by instant. It wakes once for all that is due together."""
@@ -86,7 +85,8 @@ class Agenda(Generic[T]):
 
     def serve(self, handle: Callable[[list[T], int], None]) -> Process:
         while True:
-            yield self.alarm.armed()
+            self.alarm.callbacks = []  # SimPy has marked it as processed
+            yield self.alarm
             now = self.clock.now
             if (due := self.due.pop(now, None)) is not None:
                 handle(due, now)

@@ -55,8 +55,8 @@ class Occupancy:
         self.room: list[int] = []
         #: `unit - room * size` for the units with room, among stale entries. None if it must be rebuilt.
         self.heap: list[int] | None = None
-        #: Groups, work-items and local memory on the whole device.
-        self.held = [0, 0, 0]
+        #: On the whole device: units that hold a group, groups, work-items and local memory.
+        self.busy = self.all_groups = self.all_items = self.all_memory = 0
 
     def shape_of(self, items: int, local_memory: int, registers: int, is_child: bool) -> Shape:
         """`registers` are per work-item. Equal shapes are the same object."""
@@ -150,6 +150,7 @@ class Occupancy:
         for unit in units:
             if not self.groups[unit]:
                 self.carve_outs[unit] = carve_out
+                self.busy += 1
             self.groups[unit] += 1
             self.items[unit] += items
             self.memory[unit] += memory
@@ -170,6 +171,8 @@ class Occupancy:
         current, heap = self.shape, self.heap
         for unit in units:
             self.groups[unit] -= 1
+            if not self.groups[unit]:
+                self.busy -= 1
             self.items[unit] -= items
             self.memory[unit] -= memory
             self.registers[unit] -= registers
@@ -199,13 +202,13 @@ class Occupancy:
                 self.items[unit] += count * items
                 self.memory[unit] += count * memory
                 self.registers[unit] += count * registers
+        self.busy = self.size - self.groups.count(0)
         self.count(shape, sum(counts))
 
     def count(self, shape: Shape, groups: int) -> None:
-        held = self.held
-        held[0] += groups
-        held[1] += groups * shape[0]
-        held[2] += groups * shape[1]
+        self.all_groups += groups
+        self.all_items += groups * shape[0]
+        self.all_memory += groups * shape[1]
 
 
 class Usage:
@@ -217,9 +220,9 @@ class Usage:
         self.levels = self.areas = (0, 0, 0, 0)
 
     def note(self, now: int) -> None:
-        occupancy, span = self.occupancy, now - self.time
-        if span:
-            (a, b, c, d), (w, x, y, z) = self.areas, self.levels
+        occupancy = self.occupancy
+        levels = occupancy.busy, occupancy.all_groups, occupancy.all_items, occupancy.all_memory
+        if levels != self.levels:
+            (a, b, c, d), (w, x, y, z), span = self.areas, self.levels, now - self.time
             self.areas = a + w * span, b + x * span, c + y * span, d + z * span
-        groups, items, memory = occupancy.held
-        self.time, self.levels = now, (occupancy.size - occupancy.groups.count(0), groups, items, memory)
+            self.time, self.levels = now, levels
