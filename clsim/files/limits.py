@@ -42,6 +42,7 @@ DATA_BYTES = Limit("CLSIM_MAX_DATA_BYTES", 4 * 2**30, "bytes in a trace or table
 NESTING = Limit("CLSIM_MAX_NESTING", 64, "levels of nesting")
 YAML_VALUES = Limit("CLSIM_MAX_YAML_VALUES", 1_000_000, "values in a YAML file, with its aliases expanded")
 EXPRESSION_TERMS = Limit("CLSIM_MAX_EXPRESSION_TERMS", 20_000, "terms in one expression")
+LIST_ENTRIES = Limit("CLSIM_MAX_LIST_ENTRIES", 50_000_000, "entries in the lists that expressions build or go through")
 COMMANDS = Limit("CLSIM_MAX_COMMANDS", 5_000_000, "commands, events and enqueue calls in one run")
 POINTS = Limit("CLSIM_MAX_POINTS", 200_000, "points in one study")
 WORK_GROUPS = Limit("CLSIM_MAX_WORK_GROUPS", 2_000_000_000, "work-groups in one run")

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from clsim.errors import InputError, Place, suggest
-from clsim.files.limits import EXPRESSION_TERMS, NESTING
+from clsim.files.limits import EXPRESSION_TERMS, LIST_ENTRIES, NESTING
 from clsim.files.nodes import Node
 from clsim.model import draws
 from clsim.model.frame import Frame
-from clsim.model.operators import CHOICE, ENTRY, FUNCTIONS, OPERATORS, Column, Operator, whole
+from clsim.model.operators import CHOICE, ENTRY, FUNCTIONS, OPERATORS, Column, Operator, make_list, size_of, whole
 from clsim.model.scope import GEOMETRY, Scope
 from clsim.model.syntax import TIME_LITERAL, parse
 from clsim.model.terms import DRAW, FAULTS, Term, apply, constant, over_groups, variation
@@ -89,7 +89,7 @@ class _Compiler:
             case ast.Subscript(value, ast.Slice(lower, upper, None)):
                 entries_of = self.term(value)
                 ends = [self.term(end) if end else constant(None) for end in (lower, upper)]
-                return apply(_slice, [entries_of, *ends], entries_of.unit)
+                return self.charged(apply(_slice, [entries_of, *ends], entries_of.unit))
             case ast.Subscript(value, index):
                 parts = [self.term(value), self.plain(self.term(index))]
                 return apply(ENTRY.function, parts, parts[0].unit, ENTRY.on_arrays)
@@ -125,7 +125,16 @@ class _Compiler:
             unit = None if left is None or right is None else left + sign * right
             self.refuse_scaled_list(*operands)
             self.refuse_scaled_list(*reversed(operands))
-        return apply(operator.function, operands, unit, operator.on_arrays)
+        for operand in operands if operator.function is not len else ():
+            self.charged(operand)
+        return self.charged(apply(operator.function, operands, unit, operator.on_arrays))
+
+    def charged(self, term: Term) -> Term:
+        """Count a fixed list against the limit on all such work in a scenario."""
+        if not term.varies and (entries := size_of(term.value)):
+            self.scope.usage.list_entries += entries
+            LIST_ENTRIES.check(self.scope.usage.list_entries, self.place)
+        return term
 
     def refuse_scaled_list(self, entries: Term, factor: Term) -> None:
         """Python would repeat the list once for each nanosecond."""
@@ -144,7 +153,7 @@ class _Compiler:
         return term
 
     def list_of(self, entries: list[Term]) -> Term:
-        return apply(lambda *values: Column(values), entries, self.common_unit(entries))
+        return apply(make_list, entries, self.common_unit(entries))
 
     def choice(self, test: Term, then: Term, otherwise: Term) -> Term:
         unit = self.common_unit([then, otherwise])

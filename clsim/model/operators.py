@@ -17,7 +17,7 @@ import numpy as np
 
 _LARGEST_BITS = 256
 _LARGEST = 2**_LARGEST_BITS
-_LONGEST_LIST = 10_000_000
+_LONGEST_LIST, _DEEPEST_LIST = 10_000_000, 8
 
 
 class Operator(NamedTuple):
@@ -34,6 +34,12 @@ class Operator(NamedTuple):
 
 class Column(tuple[Any, ...]):
     """A list in an expression, which keeps its array once that was needed."""
+
+    @functools.cached_property
+    def extent(self) -> tuple[int, int]:
+        """Its entries, with those of the lists inside it, and how deep those nest."""
+        inner = [entry.extent for entry in self if type(entry) is Column] if Column in set(map(type, self)) else []
+        return len(self) + sum(size for size, _ in inner), 1 + max((depth for _, depth in inner), default=0)
 
     @functools.cached_property
     def array(self) -> Any:
@@ -70,9 +76,22 @@ def _list_length(length: int) -> None:
         raise OverflowError(f"a list may have {_LONGEST_LIST:,} entries at most\nUse column() for large tables.")
 
 
+def make_list(*entries: Any) -> Column:
+    """Lists of the same lists grow exponentially while taking no memory, and comparing them would never end."""
+    made = Column(entries)
+    _list_length(made.extent[0])
+    if made.extent[1] > _DEEPEST_LIST:
+        raise OverflowError(f"lists may nest {_DEEPEST_LIST} deep at most")
+    return made
+
+
+def size_of(value: Any) -> int:
+    return value.extent[0] if type(value) is Column else len(value) if isinstance(value, tuple) else 0
+
+
 def _add(a: Any, b: Any) -> Any:
     if isinstance(a, tuple):
-        _list_length(len(a) + len(b))
+        _list_length(size_of(a) + size_of(b))
         return Column(a + b)
     return +a + b
 
@@ -80,7 +99,7 @@ def _add(a: Any, b: Any) -> Any:
 def _multiply(a: Any, b: Any) -> Any:
     if isinstance(a, tuple) or isinstance(b, tuple):
         entries, times = (a, whole(b)) if isinstance(a, tuple) else (b, whole(a))
-        _list_length(len(entries) * times)
+        _list_length(size_of(entries) * times)
         return Column(entries * times)
     return _bounded(+a * +b)
 

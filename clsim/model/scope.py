@@ -68,6 +68,7 @@ class Usage:
 
     def __init__(self) -> None:
         self.draws = False
+        self.list_entries = 0
         self.names: set[tuple[str, str]] = set()  # (kernel, name) for each name that was looked up
         self.tables: Tables = {}
 

@@ -208,8 +208,10 @@ TOWER = "a0: &a0 x\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(
         (CLEAN.replace("10us", "max(" + "1us," * 30_000 + "0)"), "CLSIM_MAX_EXPRESSION_TERMS"),
         (CLEAN.replace("flags: wait_kernel", "count: 1e12"), "CLSIM_MAX_COMMANDS"),
         (CLEAN.replace("tiles: 4", "tiles: 1e15"), "CLSIM_MAX_WORK_GROUPS"),
+        (CLEAN.replace("tiles: 4", f"x: '[1] * 9e6', tiles: 'max({'sum(x),' * 5000})'"), "CLSIM_MAX_LIST_ENTRIES"),
+        (CLEAN.replace("tiles: 4", "a0: 1" + "".join(f", a{k + 1}: [a{k}, a{k}]" for k in range(40))), "nest 8 deep"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_runaway_file_is_refused_with_the_way_to_raise_the_limit(saved, text, variable):
     with pytest.raises(clsim.InputError, match=rf"(?s)^s\.yaml.*{variable}"):
