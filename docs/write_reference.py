@@ -9,6 +9,7 @@ import argparse
 import importlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -21,7 +22,6 @@ from clsim.model.keys import Key, Section
 from clsim.model.schema import device_schema, scenario_schema
 
 DOCS = Path(__file__).parent
-_SHARED = ("scenario", "device", "set", "seed")
 _PART = re.compile(r"(<!-- written from the code: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -60,25 +60,36 @@ def device_keys() -> str:
     return keys_of(Device) + "".join(f"\n### `{name}`\n\n{s.__doc__}\n\n{keys_of(s)}" for name, s in sections.items())
 
 
-def options(parser: argparse.ArgumentParser, leave_out: Sequence[str] = ()) -> str:
-    rows = []
-    for action in parser._actions:
-        if action.dest != "help" and action.dest not in leave_out:
-            value = "" if action.nargs == 0 else action.metavar or "|".join(action.choices or [action.dest.upper()])
-            written = f"{', '.join(action.option_strings)} {value}".strip()
-            rows.append([f"`{written}`", (action.help or "") % vars(action)])
-    return table(["Argument", "Meaning"], rows)
+def parser_of(name: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser()
+    importlib.import_module(f"clsim.cli.{COMMANDS[name].module}").add_arguments(parser)
+    return parser
+
+
+def written(action: argparse.Action) -> str:
+    value = "" if action.nargs == 0 else action.metavar or "|".join(action.choices or [])
+    return f"{', '.join(action.option_strings)} {value if isinstance(value, str) else ' '.join(value)}".strip()
+
+
+def arguments(actions: Iterable[argparse.Action]) -> str:
+    return table(["Argument", "Meaning"], [[f"`{written(it)}`", (it.help or "") % vars(it)] for it in actions])
+
+
+def shared() -> dict[tuple[str, str | None], argparse.Action]:
+    """The options that three or more commands take alike, by their spelling and their help."""
+    actions = [action for name in COMMANDS for action in parser_of(name)._actions[1:] if action.option_strings]
+    counts = Counter((written(action), action.help) for action in actions)
+    return {key: action for action in actions if counts[key := (written(action), action.help)] >= 3}
 
 
 def commands() -> str:
-    parts = []
-    for name, (module, summary) in COMMANDS.items():
-        parser = argparse.ArgumentParser()
-        importlib.import_module(f"clsim.cli.{module}").add_arguments(parser)
-        shared = _SHARED if set(_SHARED) <= {action.dest for action in parser._actions} else ()
-        also = f"\nAlso {', '.join(f'`--{name}`' for name in shared)}.\n" if shared else ""
-        own = options(parser, shared)
-        parts.append(f"## `clsim {name}`\n\n{summary[0].upper()}{summary[1:]}.\n\n{own}{also}")
+    parts, common = [], shared()
+    for name, (_, usage, summary) in COMMANDS.items():
+        actions = parser_of(name)._actions[1:]
+        own = [action for action in actions if (written(action), action.help) not in common]
+        also = ", ".join(f"`{action.option_strings[-1]}`" for action in actions if action not in own)
+        head = f"## `clsim {name}`\n\n`clsim {name} {usage}`: {summary}.\n\n"
+        parts.append(head + arguments(own) + f"\nAlso {also}.\n" * bool(also))
     return "\n".join(parts)
 
 
@@ -99,6 +110,7 @@ PARTS = {
     ),
     "about": lambda: meanings(ABOUT),
     "device": device_keys,
+    "shared": lambda: arguments(shared().values()),
     "commands": commands,
     "limits": input_limits,
 }

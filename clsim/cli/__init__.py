@@ -6,30 +6,40 @@ Only the one that was asked for is imported.
 
 from __future__ import annotations
 
-import argparse
 import importlib
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import clsim
+from clsim.cli.parser import Parser
 from clsim.errors import InputError, suggest
 
 DONE, BAD_ANSWER, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
+
+class Command(NamedTuple):
+    module: str
+    usage: str
+    summary: str
+
+
 COMMANDS = {
-    "run": ("run", "simulate a scenario"),
-    "explain": ("explain", "say where the time went, and what would gain most"),
-    "sweep": ("sweep", "run a scenario over ranges of parameters or devices"),
-    "capacity": ("capacity", "find the smallest value that meets a target"),
-    "sensitivity": ("sensitivity", "rank latencies, limits and kernels by what improving each would gain"),
-    "validate": ("validate", "compare predictions with measurements"),
-    "calibrate": ("calibrate", "fit a device's numbers to measurements"),
-    "measure": ("measure", "run a scenario on a real device"),
-    "import": ("import_trace", "turn a trace or a recording into a scenario"),
-    "devices": ("devices", "list, show and import devices"),
-    "schema": ("schema", "print the JSON Schema of scenario or device files"),
+    "run": Command("run", "FILE", "simulate a scenario"),
+    "explain": Command("explain", "FILE", "say where the time went, and what would gain most"),
+    "sweep": Command("sweep", "FILE --vary KEY=VALUES", "run a scenario over ranges of parameters or devices"),
+    "capacity": Command(
+        "capacity", "FILE --vary KEY=LOW..HIGH --target CONDITION", "find the smallest value that meets a target"
+    ),
+    "sensitivity": Command("sensitivity", "FILE", "rank latencies, limits and kernels by what each would gain"),
+    "validate": Command("validate", "FILE MEASURED", "compare predictions with measurements"),
+    "calibrate": Command("calibrate", "FILE MEASURED -o DEVICE.yaml", "fit a device's numbers to measurements"),
+    "measure": Command("measure", "(FILE | --suite | --list)", "run a scenario on a real device"),
+    "import": Command("import_trace", "TRACE -o FILE", "turn a trace or a recording into a scenario"),
+    "devices": Command("devices", "[NAME|PATH | --clinfo FILE]", "list, show and import devices"),
+    "schema": Command("schema", "[scenario|device]", "print the JSON Schema of scenario or device files"),
 }
 
 
@@ -43,9 +53,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except InputError as error:
-        from clsim.report.text import printable
+        from clsim.report.terminal import say
 
-        print(printable(str(error), keep="\n"), file=sys.stderr)
+        for line in str(error).split("\n"):
+            say(line, stderr=True)
         return BAD_INPUT
     except MemoryError:
         print("clsim ran out of memory. Try a smaller scenario, or fewer runs.", file=sys.stderr)
@@ -66,23 +77,28 @@ def _prepare_process() -> None:
 
 
 def _dispatch(words: list[str]) -> int:
-    if words and not words[0].startswith("-") and words[0] not in COMMANDS:
-        hint = f"Did you mean 'clsim run {words[0]}'?" if os.path.isfile(words[0]) else suggest(words[0], COMMANDS)
-        raise InputError(f"clsim has no command '{words[0]}'", hint=hint)
-    parser = argparse.ArgumentParser(
-        prog="clsim",
-        description="Predicts END-START and COMPLETE-START of OpenCL kernels that enqueue kernels.",
-        epilog="Exit status: 0 done, 1 the answer is bad, 2 the input is bad. See also: clsim COMMAND --help",
-    )
-    parser.add_argument("--version", action="version", version=f"clsim {clsim.__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (module, summary) in COMMANDS.items():
-        own = commands.add_parser(name, help=summary, allow_abbrev=False)
-        if words[:1] == [name]:
-            command = importlib.import_module(f"clsim.cli.{module}")
-            own.description, own.formatter_class = command.__doc__, argparse.RawDescriptionHelpFormatter
-            command.add_arguments(own)
-            own.set_defaults(main=command.main)
-    arguments = parser.parse_args(words or ["--help"])
-    status: int = arguments.main(arguments)
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    name = words[0] if words else "--help"
+    if name in ("-h", "--help", "--version"):
+        print(f"clsim {clsim.__version__}" if name == "--version" else _overview())
+        return DONE
+    if name not in COMMANDS:
+        hint = f"Did you mean 'clsim run {name}'?" if os.path.isfile(name) else suggest(name, COMMANDS)
+        raise InputError(f"clsim has no command '{name}'", hint=hint)
+    module = importlib.import_module(f"clsim.cli.{COMMANDS[name].module}")
+    parser = Parser(f"clsim {name}", COMMANDS[name].usage, module.__doc__ or "")
+    module.add_arguments(parser)
+    status: int = module.main(parser.parse(words[1:]))
     return status
+
+
+def _overview() -> str:
+    commands = "".join(f"  {name:13}{command.summary}\n" for name, command in COMMANDS.items())
+    return (
+        "usage: clsim COMMAND [options], or clsim --version\n\n"
+        "Predicts END-START and COMPLETE-START of OpenCL kernels that enqueue kernels.\n\n"
+        f"commands:\n{commands}\n"
+        "clsim COMMAND --help has the options, and examples.\n"
+        "Exit status: 0 done, 1 the answer is bad, 2 the input is bad."
+    )

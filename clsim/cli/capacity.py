@@ -1,17 +1,18 @@
-"""Find the smallest value of a key that meets a target, or the largest.
+"""Find the smallest value of a key that meets a target, or the largest. The exit status is 1 if none does.
 
-clsim capacity scenario.yaml --vary device.device_queue.size=1KiB..8MiB --target 'failed_enqueues == 0'
-clsim capacity scenario.yaml --vary device.compute_units=1..64 --target 'arrivals.requests.latency_ns.p99 < 2ms'
-clsim capacity scenario.yaml --vary params.tiles=1..4096 --largest --target 'makespan_ns <= 1ms'
-
-The exit status is 1 if no value meets the target.
+clsim capacity scenario.yaml --vary device.device_queue.size=1KiB..8MiB \\
+    --target 'failed_enqueues == 0'
+clsim capacity scenario.yaml --vary device.compute_units=1..64 \\
+    --target 'arrivals.requests.latency_ns.p99 < 2ms'
+clsim capacity scenario.yaml --vary params.tiles=1..4096 --largest \\
+    --target 'makespan_ns <= 1ms'
 """
 
 from __future__ import annotations
 
 import argparse
 
-from clsim.cli import BAD_ANSWER, DONE, study_options
+from clsim.cli import BAD_ANSWER, DONE, options, study_options
 from clsim.report.capacity_text import print_capacity
 from clsim.studies.capacity import ALLOWED, RANDOM_RUNS, run_capacity
 
@@ -24,19 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=LOW..HIGH",
         help="both ends included; or a list, as in sweep",
     )
-    parser.add_argument(
-        "--target",
-        action="append",
-        default=[],
-        metavar="CONDITION",
-        help="over the fields of run --json; if repeated, all must hold",
-    )
+    options.add_repeated(parser, "--target", "CONDITION", "what must hold, over the fields of run --json")
     parser.add_argument("--largest", action="store_const", const=True, help="find the largest value, as for a load")
-    parser.add_argument(
-        "--allow", action="append", metavar="FAULT", help=f"let a point count that has it: {', '.join(ALLOWED)}"
-    )
-    study_options.add_arguments(parser, "value tried")
-    parser.epilog = f"A random scenario has {RANDOM_RUNS} runs for each value, unless --runs says otherwise."
+    options.add_repeated(parser, "--allow", "FAULT", f"count values that have this fault: {', '.join(ALLOWED)}")
+    study_options.add_arguments(parser, "value tried", RANDOM_RUNS)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -45,10 +37,10 @@ def main(arguments: argparse.Namespace) -> int:
         "capacity",
         run_capacity,
         arguments,
-        vary=study_options.assignments(arguments.vary, "--vary", "device.compute_units=1..64"),
+        vary=options.assignments(arguments.vary, "--vary", "device.compute_units=1..64"),
         target=" and ".join(f"({text})" if len(targets) > 1 else text for text in targets) or None,
         largest=arguments.largest,
-        allow=arguments.allow,
+        allow=arguments.allow or None,
     )
     study_options.deliver(found, arguments, print_capacity)
     return BAD_ANSWER if found.value is None else DONE

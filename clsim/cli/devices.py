@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import argparse
 
-from clsim.cli import DONE, options
+from clsim.cli import DONE, outputs
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs
 from clsim.model.catalog import built_in_devices, load_device
-from clsim.report.devices_text import print_device, print_devices
+from clsim.report.devices_text import print_device, print_entry
 from clsim.report.terminal import say
 from clsim.studies.devices import describe, import_clinfo
 from clsim.traces.device_file import write_device
@@ -23,10 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("device", nargs="?", metavar="NAME|PATH", help="the device to show")
     which.add_argument("--clinfo", metavar="FILE", help="the output of clinfo: plain, --raw, --json or AMD's")
-    parser.add_argument("--pick", metavar="N|TEXT", help="of several in that file: its number, or part of its name")
-    parser.add_argument("-o", "--output", metavar="DEVICE.yaml", help="write the device as a file to edit")
-    parser.add_argument("--all", action="store_true", help="also show the keys that are left at their defaults")
-    options.add_json_option(parser)
+    parser.add_argument("--pick", metavar="NUMBER|NAME", help="one of several devices in that file")
+    output = outputs.add_options(parser, html=False)
+    output.add_argument("--all", action="store_true", help="also show the keys that are left at their defaults")
+    output.add_argument("-o", "--output", metavar="DEVICE.yaml", help="write the device as a file to edit")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -41,22 +41,17 @@ def main(arguments: argparse.Namespace) -> int:
             write_device(arguments.output, device, named=False)
     else:
         return _list(arguments)
-    if arguments.json:
-        options.print_json(describe(device, arguments.all))
-    else:
-        print_device(describe(device, arguments.all))
-    if arguments.output:
-        say(f"Wrote {arguments.output}.", stderr=arguments.json)
+    outputs.show(arguments, describe(device, arguments.all), print_device)
+    outputs.name_files(arguments, arguments.output)
     return DONE
 
 
 def _list(arguments: argparse.Namespace) -> int:
     if arguments.output:
         raise InputError("there is no device to write", Place(key="--output"), "Name one, or give --clinfo FILE.")
-    devices = [describe(load_device(name), arguments.all and arguments.json) for name in built_in_devices()]
-    if arguments.json:
-        for device in devices:
-            options.print_json(device)
-    else:
-        print_devices(devices)
+    for name in built_in_devices():
+        outputs.show(arguments, describe(load_device(name), arguments.all and arguments.json), print_entry)
+    if not arguments.json:
+        say()
+        say("clsim devices NAME shows one, and clsim devices --clinfo FILE makes your own.")
     return DONE

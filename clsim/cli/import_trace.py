@@ -7,39 +7,26 @@ clsim import kernel_trace.csv -o app.yaml --set device.compute_units=104
 from __future__ import annotations
 
 import argparse
-import sys
 
 from clsim.cli import DONE, options
 from clsim.errors import InputError, Place
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
-from clsim.report.text import printable
+from clsim.report.terminal import say
 from clsim.traces.importing.importer import import_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE", help="its format is found from its content")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="large tables go beside it")
+    parser.add_argument("trace", metavar="TRACE", help="a timeline, a recording or a CSV of stamps")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the scenario, and its tables")
     parser.add_argument("--measured", metavar="MEASURED.csv", help="also write the measurements")
     parser.add_argument("--device", metavar="NAME|PATH", help="the device that the trace was recorded on")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="a fact about that device, as in device.compute_units=64; may be repeated",
-    )
-    parser.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        metavar="USUAL=ACTUAL",
-        help="a CSV column that has another name than usual; may be repeated",
-    )
+    options.add_repeated(parser, "--set", "KEY=VALUE", "a fact about that device, as in device.compute_units=64")
+    options.add_repeated(parser, "--column", "USUAL=ACTUAL", "a CSV column that has another name than usual")
 
 
 def main(arguments: argparse.Namespace) -> int:
-    columns = dict(options.split_assignment(text, "--column", '"Parent ID=Mother"') for text in arguments.column)
+    columns = options.assignments(arguments.column, "--column", '"Parent ID=Mother"')
     imported = import_trace(
         arguments.trace,
         arguments.output,
@@ -47,11 +34,10 @@ def main(arguments: argparse.Namespace) -> int:
         device=_device(arguments),
         columns=columns,
     )
-    print(f"Read {imported.launches:,} kernel launch{'es' * (imported.launches != 1)} ({imported.format}).")
-    print(printable(f"Wrote {', '.join(map(str, imported.files))}."))
-    sys.stdout.flush()
+    say(f"Read {imported.launches:,} kernel launch{'es' * (imported.launches != 1)} ({imported.format}).")
     for note in imported.notes:
-        print(printable(f"- {note}"), file=sys.stderr)
+        say(f"note: {note}", "yellow")
+    say(f"Wrote {', '.join(map(str, imported.files))}.")
     return DONE
 
 

@@ -11,14 +11,14 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from clsim.cli import BAD_ANSWER, DONE, options
+from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.errors import InputError
 from clsim.files.output import check_outputs, write_text
 from clsim.hardware.measuring.hardware import BACKENDS, list_hardware
 from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, measure
+from clsim.hardware.measuring.new_device import CASES, measure_device
 from clsim.report import measure_text
 from clsim.report.progress import progress_line
-from clsim.report.terminal import say
 
 _FOR_FILE, _FOR_SUITE = ("scenario", "device", "set", "source"), ("parts", "cases", "jobs")
 
@@ -28,12 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("file", nargs="?", metavar="FILE", help="a scenario file")
     what.add_argument("--suite", action="store_true", help="run the built-in suite, and fit a device to it")
     what.add_argument("--list", action="store_true", help="list the real devices")
-    parser.add_argument("-o", "--output", metavar="OUT", help="the CSV of measurements, or with --suite the device")
     parser.add_argument("--on", metavar="NUMBER|NAME", help="the real device (default: the first that can enqueue)")
     parser.add_argument("--backend", choices=BACKENDS, help="cuda: dynamic parallelism, with nvcc (default: opencl)")
-    parser.add_argument(
-        "--runs", type=options.positive, default=RUNS, metavar="N", help=f"timed runs of each (default: {RUNS})"
-    )
     parser.add_argument(
         "--time-limit",
         type=float,
@@ -42,12 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"for all runs of one scenario (default: {TIME_LIMIT:g})",
     )
     parser.add_argument("--no-clock", action="store_true", help="time steps with a calibrated loop, not the clock")
-    parser.add_argument("--source", metavar="OUT.cl", help="write the generated code")
-    options.add_scenario_options(parser, file=False)
-    options.add_json_option(parser)
-    parser.add_argument("--parts", metavar="NAMES", help="of the suite: some of trees,queues,rates")
-    parser.add_argument("--cases", type=options.positive, metavar="N", help="unseen cases of each part (default: 30)")
-    options.add_jobs_option(parser)
+    options.add_scenario_options(parser, file=None, runs=RUNS)
+    suite = parser.add_argument_group("with --suite")
+    suite.add_argument("--parts", type=options.names, metavar="NAMES", help="only some of trees,queues,rates")
+    suite.add_argument(
+        "--cases", type=options.positive, metavar="N", help=f"unseen cases of each part (default: {CASES})"
+    )
+    options.add_jobs_option(suite)
+    output = outputs.add_options(parser, html=False)
+    output.add_argument("-o", "--output", metavar="OUT", help="write a CSV, or with --suite the device")
+    output.add_argument("--source", metavar="OUT.cl", help="write the generated code")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -68,12 +68,8 @@ def main(arguments: argparse.Namespace) -> int:
         "clock": not arguments.no_clock,
     }
     summary, has_output = (_suite if arguments.suite else _file)(arguments, common)
-    if arguments.json:
-        options.print_json(summary)
-    else:
-        (measure_text.print_device if arguments.suite else measure_text.print_measured)(summary)
-        if has_output:
-            say(f"Wrote {arguments.output}.")
+    outputs.show(arguments, summary, measure_text.print_suite if arguments.suite else measure_text.print_measured)
+    outputs.name_files(arguments, arguments.output if has_output else None, arguments.source)
     measure_text.print_failures(summary["failures"])
     return BAD_ANSWER if summary["failures"] else DONE
 
@@ -85,16 +81,13 @@ def _list(arguments: argparse.Namespace) -> int:
     except InputError:  # CUDA needs no PyOpenCL
         if not devices:
             raise
-    if arguments.json:
-        options.print_json({"format": 1, "devices": devices})
-    else:
-        measure_text.print_hardware(devices)
+    outputs.show(arguments, {"format": 1, "devices": devices}, measure_text.print_hardware)
     return DONE
 
 
 def _file(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     scenarios = options.scenarios(arguments)
-    check_outputs([arguments.output, arguments.source], [file for scenario in scenarios for file in scenario.files])
+    check_outputs([arguments.output, arguments.source], options.files_of(scenarios))
     with progress_line("measure") as progress:
         measured = measure(scenarios, arguments.output, progress=progress, **common)
     if arguments.source:
@@ -103,13 +96,10 @@ def _file(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[s
 
 
 def _suite(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-    from clsim.hardware.measuring.new_device import CASES, measure_device
-
-    parts = [part.strip() for part in arguments.parts.split(",")] if arguments.parts else []
     with progress_line("measure") as progress:
         made = measure_device(
             arguments.output,
-            parts=parts,
+            parts=arguments.parts or [],
             cases=arguments.cases or CASES,
             jobs=arguments.jobs,
             progress=progress,

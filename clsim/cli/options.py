@@ -1,11 +1,11 @@
-"""The options that several commands share."""
+"""The options by which several commands say what to simulate."""
 
 from __future__ import annotations
 
 import argparse
-import json
+import math
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
 
 from clsim.errors import InputError, Place
 from clsim.model.loading import load_all
@@ -18,58 +18,105 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_scenario_options(parser: argparse.ArgumentParser, *, file: bool = True) -> None:
+def share(text: str) -> float:
+    """`5%` or `0.05`. A bare number of 1 or more could mean either, and is refused."""
+    digits = text.strip().removesuffix("%")
+    is_percent = digits != text.strip()
+    try:
+        value = float(digits)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < (math.inf if is_percent else 1):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a share; write it like 5% or 0.05")
+    return value / 100 if is_percent else value
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def add_repeated(parser: argparse._ActionsContainer, option: str, metavar: str, meaning: str) -> None:
+    parser.add_argument(option, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated")
+
+
+def add_scenario_options(
+    parser: argparse.ArgumentParser,
+    file: str | None = "a scenario file",
+    runs: int | None = 1,
+    random_runs: int | None = None,
+) -> None:
+    """`runs` is the value of --runs if it is left out. With None, a random scenario then gets `random_runs`."""
     if file:
-        parser.add_argument("file", metavar="FILE", help="a scenario file")
-    parser.add_argument("--scenario", metavar="NAME", help="only this scenario of a file that holds several")
-    parser.add_argument("--device", metavar="NAME|PATH", help="in place of the scenario's device")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change a key, as in params.tiles=128 or device.compute_units=64; may be repeated",
+        parser.add_argument("file", metavar="FILE", help=file)
+    group = parser.add_argument_group("the scenario")
+    group.add_argument("--scenario", metavar="NAME", help="only this scenario of a file that holds several")
+    group.add_argument("--device", metavar="NAME|PATH", help="in place of the scenario's device")
+    add_repeated(group, "--set", "KEY=VALUE", "change a key, as in params.tiles=128 or device.compute_units=64")
+    group.add_argument("--seed", type=int, default=0, metavar="N", help="for distributions (default: 0)")
+    usual = f"{random_runs} if the scenario is random" if random_runs else runs or 1
+    group.add_argument(
+        "--runs", type=positive, default=runs, metavar="N", help=f"repeat with other draws (default: {usual})"
     )
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for distributions (default: 0)")
 
 
-def add_runs_option(parser: argparse.ArgumentParser, default: int | None = 1) -> None:
-    parser.add_argument("--runs", type=positive, default=default, metavar="N", help="repeat with other draws")
+def add_measured_options(parser: argparse.ArgumentParser, random_runs: int) -> None:
+    add_scenario_options(parser, runs=None, random_runs=random_runs)
+    parser.add_argument("measured", metavar="MEASURED", help="a CSV, a dump of captured values, a recording or a trace")
 
 
-def add_jobs_option(parser: argparse.ArgumentParser, *, cluster: bool = False) -> None:
-    group = parser.add_mutually_exclusive_group()
-    group.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one for each core)")
-    if cluster:
-        group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+def add_jobs_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one for each core)")
 
 
-def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
+def add_strict_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="exit with status 1 if an enqueue fails")
 
 
-def split_assignment(text: str, option: str, example: str) -> tuple[str, str]:
-    key, _, value = text.partition("=")
-    if not (key.strip() and value.strip()):
-        raise InputError(f"'{text}' is not KEY=VALUE", Place(key=option), f"For example: {option} {example}")
-    return key.strip(), value.strip()
+def assignments(texts: Sequence[str], option: str, example: str, *, last_wins: bool = False) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in texts:
+        key, _, value = map(str.strip, text.partition("="))
+        if not (key and value):
+            raise InputError(f"'{text}' is not KEY=VALUE", Place(key=option), f"For example: {option} {example}")
+        if key in found and not last_wins:
+            raise InputError(f"'{key}' is given twice", Place(key=option), "Give each key once.")
+        found[key] = value
+    return found
 
 
 def settings(arguments: argparse.Namespace) -> dict[str, str]:
-    return dict(split_assignment(text, "--set", "params.tiles=128") for text in arguments.set)
+    return assignments(arguments.set, "--set", "params.tiles=128", last_wins=True)
 
 
 def scenarios(arguments: argparse.Namespace) -> list[Scenario]:
-    return load_all(arguments.file, name=arguments.scenario, device=arguments.device, set=settings(arguments))
+    try:
+        return load_all(arguments.file, name=arguments.scenario, device=arguments.device, set=settings(arguments))
+    except InputError as error:
+        if error.place.file == arguments.file and (hint := _other_kind(error.place)):
+            raise InputError(error.message, error.place, hint) from None
+        raise
 
 
-def only(found: Sequence[Scenario], why: str) -> Scenario:
-    """The one scenario that `why`, a command or an option, needs."""
+def _other_kind(place: Place) -> str:
+    """A hint for a FILE that was refused, if it seems to be no scenario at all."""
+    if place.key == "study":
+        return "This is a study file. Give it to clsim sweep, capacity or sensitivity."
+    if place.key in ("base", "compute_units"):
+        return "This is a device file. Give it with --device, beside a scenario."
+    suffix = Path(place.file).suffix.lower()
+    if suffix == ".py":
+        return "FILE is a scenario in YAML. Run a Python program with python."
+    if suffix in (".csv", ".log", ".rec"):
+        return "FILE is a scenario in YAML, and comes before MEASURED. clsim import makes one from a trace."
+    return ""
+
+
+def files_of(found: Sequence[Scenario]) -> list[Path]:
+    return [Path(file) for scenario in found for file in scenario.files]
+
+
+def only(found: Sequence[Scenario], why: str) -> None:
+    """Refuse several scenarios, since `why`, an option, takes one."""
     if len(found) > 1:
         message = f"the file holds {len(found)} scenarios, and {why} takes one"
         raise InputError(message, Place(found[0].document.place.file), f"For example, add: --scenario {found[0].name}")
-    return found[0]
-
-
-def print_json(data: Any) -> None:
-    print(json.dumps(data, allow_nan=False), flush=True)

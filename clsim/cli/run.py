@@ -7,9 +7,11 @@ clsim run scenario.yaml --device nvidia-h200-cuda --set params.tiles=128 --runs 
 from __future__ import annotations
 
 import argparse
+import contextlib
 
-from clsim.cli import BAD_ANSWER, DONE, options
+from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.files.output import check_outputs
+from clsim.report import run_text
 from clsim.report.progress import progress_line
 from clsim.studies.simulate import simulate
 from clsim.timeline.result import Result
@@ -17,40 +19,38 @@ from clsim.timeline.result import Result
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_scenario_options(parser)
-    options.add_runs_option(parser)
+    options.add_strict_option(parser)
     options.add_jobs_option(parser)
-    options.add_json_option(parser)
-    parser.add_argument("--strict", action="store_true", help="exit with status 1 if an enqueue fails")
-    parser.add_argument("--commands", metavar="OUT.csv", help="write a row for each command of the first run")
-    parser.add_argument("--trace", metavar="OUT.json", help="write the first run's timeline for ui.perfetto.dev")
-    parser.add_argument("--html", metavar="OUT.html", help="write a report that opens in a browser")
+    output = outputs.add_options(parser)
+    output.add_argument("--commands", metavar="OUT.csv", help="write a row for each command of the first run")
+    output.add_argument("--trace", metavar="OUT.json", help="write the first run's timeline for ui.perfetto.dev")
 
 
 def main(arguments: argparse.Namespace) -> int:
     scenarios = options.scenarios(arguments)
-    outputs = [arguments.commands, arguments.trace, arguments.html]
-    check_outputs(outputs, [file for scenario in scenarios for file in scenario.files])
+    files = [arguments.commands, arguments.trace, arguments.html]
+    check_outputs(files, options.files_of(scenarios))
     if arguments.trace:
         options.only(scenarios, "--trace")
     detail = bool(arguments.trace or arguments.html)
+    given = {name: getattr(arguments, name) for name in ("seed", "runs", "jobs")}
     results, status = [], DONE
     for scenario in scenarios:
         with progress_line(scenario.name) as progress:
-            result = simulate(
-                scenario,
-                seed=arguments.seed,
-                runs=arguments.runs,
-                detail=detail,
-                jobs=arguments.jobs,
-                progress=progress,
-            )
-        _show(result, arguments.json)
-        if any(outputs):
+            result = simulate(scenario, detail=detail, progress=progress, **given)
+        # Each is shown as it ends, which is before the files can be written.
+        with contextlib.suppress(BrokenPipeError) if any(files) else contextlib.nullcontext():
+            outputs.show(arguments, result.summary, run_text.print_run, run_text.print_remarks)
+        if any(files):
             results.append(result)
-        if result.status != "complete" or (arguments.strict and result.failed_enqueues):
-            status = BAD_ANSWER
+        status = max(status, exit_status(result, arguments.strict))
     _write(arguments, results)
+    outputs.name_files(arguments, *files)
     return status
+
+
+def exit_status(result: Result, strict: bool) -> int:
+    return BAD_ANSWER if result.status != "complete" or (strict and result.failed_enqueues) else DONE
 
 
 def _write(arguments: argparse.Namespace, results: list[Result]) -> None:
@@ -62,17 +62,4 @@ def _write(arguments: argparse.Namespace, results: list[Result]) -> None:
         from clsim.report.perfetto import write_trace
 
         write_trace(arguments.trace, results[0])
-    if arguments.html:
-        from clsim.report.html import write_html
-
-        write_html(arguments.html, results)
-
-
-def _show(result: Result, as_json: bool) -> None:
-    from clsim.report import run_text
-
-    if as_json:
-        options.print_json(result.summary)
-        run_text.print_alarms(result.summary)
-    else:
-        run_text.print_run(result.summary)
+    outputs.write_page(arguments, results)

@@ -1,8 +1,7 @@
 """Print a JSON Schema, with which an editor completes and checks keys.
 
-  clsim schema > scenario.schema.json
-
-Then begin a scenario with:  # yaml-language-server: $schema=scenario.schema.json
+clsim schema > scenario.schema.json
+echo '# yaml-language-server: $schema=scenario.schema.json' > new.yaml
 """
 
 from __future__ import annotations
@@ -15,7 +14,13 @@ from clsim.model.schema import device_schema, scenario_schema
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("kind", nargs="?", choices=["scenario", "device"], default="scenario", help="of which files")
+    parser.add_argument(
+        "kind",
+        nargs="?",
+        choices=["scenario", "device"],
+        default="scenario",
+        help="the kind of file",
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Compare a file's scenarios with measurements: a CSV, a dump of the capture buffer, a recording or a trace.
+"""Compare the predictions for a file's scenarios with measurements.
 
 clsim validate scenario.yaml measured.csv
 clsim validate scenario.yaml measured.csv --max-error 5% --plot accuracy.png
@@ -7,76 +7,42 @@ clsim validate scenario.yaml measured.csv --max-error 5% --plot accuracy.png
 from __future__ import annotations
 
 import argparse
-import math
+import functools
 
-from clsim.cli import BAD_ANSWER, DONE, options
+from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.files.output import check_outputs
 from clsim.report.figures import check_picture_name
 from clsim.report.progress import progress_line
 from clsim.report.validate_text import print_remarks, print_validation
-from clsim.studies.matching import listed
+from clsim.studies.matching import RANDOM_RUNS, listed
 from clsim.studies.validate import validate
 
 
-def share(text: str) -> float:
-    """`5%` or `0.05`. A bare number of 1 or more could mean either, and is refused."""
-    digits = text.strip().removesuffix("%")
-    is_percent = digits != text.strip()
-    try:
-        value = float(digits)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < (math.inf if is_percent else 1):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a share; write it like 5% or 0.05")
-    return value / 100 if is_percent else value
-
-
-def add_measured_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_scenario_options(parser)
-    parser.add_argument("measured", metavar="MEASURED", help="its format is found from its content")
-    options.add_runs_option(parser, default=None)
-    options.add_json_option(parser)
-    parser.add_argument("--html", metavar="OUT.html", help="write a report")
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_measured_arguments(parser)
+    options.add_measured_options(parser, RANDOM_RUNS)
     parser.add_argument(
         "--max-error",
-        type=share,
-        metavar="5%",
-        help="exit with status 1 if the mean error is larger, launch counts differ or an enqueue fails",
+        type=options.share,
+        metavar="SHARE",
+        help="as in 5%%: exit with status 1 if the mean error is larger, launch counts differ or an enqueue fails",
     )
-    parser.add_argument("--plot", metavar="OUT.png", help="plot predictions against measurements (PNG, SVG or PDF)")
-    parser.add_argument("--all", action="store_true", help="show each kernel, however many there are")
+    output = outputs.add_options(parser, plot=True)
+    output.add_argument("--all", action="store_true", help="show each kernel, however many there are")
 
 
 def main(arguments: argparse.Namespace) -> int:
     scenarios = options.scenarios(arguments)
     check_picture_name(arguments.plot)
-    inputs = [arguments.measured, *(file for scenario in scenarios for file in scenario.files)]
-    check_outputs([arguments.plot, arguments.html], inputs)
+    check_outputs([arguments.plot, arguments.html], [arguments.measured, *options.files_of(scenarios)])
+    given = {name: getattr(arguments, name) for name in ("seed", "runs", "max_error")}
     with progress_line("validate") as progress:
-        validation = validate(
-            scenarios,
-            arguments.measured,
-            seed=arguments.seed,
-            runs=arguments.runs,
-            max_error=arguments.max_error,
-            progress=progress,
-        )
+        validation = validate(scenarios, arguments.measured, progress=progress, **given)
     summary = validation.summary
-    if arguments.json:
-        options.print_json(summary)
-        print_remarks(summary)
-    else:
-        print_validation(summary, arguments.all)
     if arguments.plot:
         from clsim.report.validate_plot import plot_validations
 
         plot_validations(arguments.plot, {listed(summary["devices"]): summary})
-    if arguments.html:
-        from clsim.report.html import write_html
-
-        write_html(arguments.html, validation)
+    outputs.write_page(arguments, validation)
+    outputs.show(arguments, summary, functools.partial(print_validation, everything=arguments.all), print_remarks)
+    outputs.name_files(arguments, arguments.plot, arguments.html)
     return DONE if validation.passed else BAD_ANSWER

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clsim.report.terminal import say, table
+from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, counted, duration, percent
 from clsim.studies.matching import listed
 from clsim.timeline.summary import Summary
@@ -36,8 +36,7 @@ def print_remarks(summary: Summary, stderr: bool = True) -> None:
         say("The data cannot determine these, so they are not marked as measured:", "yellow", stderr=stderr)
         for entry in doubted:
             say(f"  {entry['key']}: {doubt(entry)}", "yellow", stderr=stderr)
-    for line in summary["warnings"]:
-        say(f"warning: {line}", "yellow", stderr=stderr)
+    warn(summary["warnings"], stderr=stderr)
 
 
 def doubt(entry: Summary) -> str:

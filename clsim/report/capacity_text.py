@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim.report.study_text import Table, bounds_in, exact, fault, rounded, runs_each, subject, with_interval
+from clsim.report.study_text import bounds_in, fault, runs_each, subject
 from clsim.report.terminal import say, table
-from clsim.report.text import counted, number, percent
+from clsim.report.text import Rows, counted, exact, number, percent, rounded, with_interval
 from clsim.timeline.summary import Summary
 
 _AROUND = 3
@@ -79,7 +79,7 @@ def _headroom(headroom: Summary, unit: str, largest: bool) -> list[str]:
     return lines + [f"Peaks at the answer: {', '.join(used)}."] * bool(used)
 
 
-def tried_table(summary: Summary) -> Table:
+def tried_table(summary: Summary) -> Rows:
     metric = summary["metric"]
     rows = [
         [

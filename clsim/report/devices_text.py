@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from clsim.model.device import KEYS
@@ -13,22 +12,18 @@ from clsim.report.text import NOTHING
 from clsim.timeline.summary import Summary
 from clsim.traces.device_file import flow
 
-_WIDTH = 100
 
-
-def print_devices(devices: Sequence[Summary]) -> None:
-    for device in devices:
-        marks = Counter(key["source"] for name, key in device["keys"].items() if KEYS[name].typical)
-        times = ", ".join(f"{count} {mark}" for mark, count in marks.most_common()) or "none"
-        say(f"{device['name']}  (times and rates: {times})", "bold")
-        _paragraph(device["description"], "  ")
-    say()
-    say("clsim devices NAME shows one. clsim devices --clinfo FILE -o DEVICE.yaml makes one of your own.")
+def print_entry(device: Summary) -> None:
+    """A device in the list of all."""
+    marks = Counter(key["source"] for name, key in device["keys"].items() if KEYS[name].typical)
+    times = ", ".join(f"{count} {mark}" for mark, count in marks.most_common()) or "none"
+    say(f"{device['name']}  (times and rates: {times})", "bold")
+    _describe(device)
 
 
 def print_device(device: Summary) -> None:
     say(device["name"], "bold")
-    _paragraph(device["description"], "  ")
+    _describe(device)
     say()
     rows = [
         [name, key["source"] or (NOTHING if key["written"] is not None else "default"), _shown(key)]
@@ -57,9 +52,9 @@ def _print_record(record: Mapping[str, Any], indent: str) -> None:
             say(f"{indent}{name}:")
             _print_record(value, indent + "  ")
         else:
-            _paragraph(f"{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}", indent, "    ")
+            say(f"{indent}{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}")
 
 
-def _paragraph(text: str, indent: str, hang: str = "") -> None:
-    for line in textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent + hang):
-        say(line)
+def _describe(device: Summary) -> None:
+    if words := device["description"].split():
+        say("  " + " ".join(words))

@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections import Counter
 
 from clsim.report import run_text
-from clsim.report.sensitivity_text import described
 from clsim.report.terminal import say, table
-from clsim.report.text import NOTHING, counted, duration, number, percent, size
+from clsim.report.text import Rows, counted, duration, improvement, number, percent, share_with_interval, size
 from clsim.timeline.causes import CAUSES
 from clsim.timeline.summary import Summary
-
-Table = tuple[list[str], list[list[str]]]
 
 _PHASES = {"before_start": "QUEUED\nto START", "start_to_end": "START\nto END", "after_end": "END to\nCOMPLETE"}
 #: A limit binds if the path stood at it for this much of its time.
@@ -21,8 +18,7 @@ _BAR, _MOST_NAMES = 20, 4
 
 
 def print_explanation(summary: Summary) -> None:
-    say(run_text.headline(summary), "bold" if run_text.is_sound(summary) else "bold red")
-    run_text.print_alarms(summary, stderr=False)
+    run_text.print_outcome(summary)
     if summary["subject"] == "run" and summary["total_ns"]:
         first = " of the first run" if summary["runs"] > 1 else ""
         _section(f"The critical path{first}: {mostly(summary)}")
@@ -80,18 +76,16 @@ def _label(cause: str, inner: str = "") -> str:
     return "  the round itself" if inner == cause else f"  meanwhile: {CAUSES[inner]}"
 
 
-def cause_table(split: Summary) -> Table:
+def cause_table(split: Summary) -> Rows:
     rows = []
     for cause in split["causes"]:
         bar = "#" * round(cause["share"] * _BAR)
         rows.append([_label(cause["cause"]), duration(cause["ns"]), percent(cause["share"]), bar])
-        rows += [
-            [f"{_label(cause['cause'], p['cause'])}", f"({duration(p['ns'])})", "", ""] for p in cause["meanwhile"]
-        ]
+        rows += [[_label(cause["cause"], p["cause"]), f"({duration(p['ns'])})", "", ""] for p in cause["meanwhile"]]
     return ["cause", "time", "share", ""], [*rows, ["total", duration(split["total_ns"]), "", ""]]
 
 
-def phase_table(command: Summary) -> Table:
+def phase_table(command: Summary) -> Rows:
     """A column for each part of the command's life."""
     columns: list[dict[tuple[str, str], int]] = []
     for phase in command["phases"].values():
@@ -164,31 +158,24 @@ def gain_lines(summary: Summary) -> list[str]:
     lines = [f"What would gain most ({metric})" if gains["changes"] else f"None of {tried} would gain ({metric})"]
     if gains["tried"] < gains["possible"]:
         lines.append(f"Only the likeliest {gains['tried']} of {gains['possible']:,} changes were simulated: "
-                     "`clsim sensitivity` tries all.")  # fmt: skip
+                     "clsim sensitivity tries all.")  # fmt: skip
     if summary["fixed_time_share"] and any("per_compute_unit." in change["key"] for change in gains["changes"]):
         lines.append("Fixed compute times do not grow when more groups share a unit: per_compute_unit may gain less.")
     if any(change["failed_enqueues"] for change in gains["changes"][:1]):
-        lines.append("Enqueues still fail: `clsim capacity` finds the smallest value at which none does.")
+        lines.append("Enqueues still fail: clsim capacity finds the smallest value at which none does.")
     for change in gains["harmful"]:
         harm = f"ends as {change['status']}"
         if change["failed_enqueues"] > summary["failed_enqueues"]:
             harm = f"loses {counted(change['failed_enqueues'], 'enqueue')}"
-        lines.append(f"No gain: {change['key']} {_change(change)} {harm}.")
+        lines.append(f"No gain: {change['key']} {improvement(change)} {harm}.")
     return lines
 
 
-def gain_table(summary: Summary) -> Table:
+def gain_table(summary: Summary) -> Rows:
     lost = bool(summary["failed_enqueues"])
     rows = []
     for change in summary["gains"]["changes"]:
-        gain = NOTHING if change["gain"] is None else percent(change["gain"])
-        if bounds := change["gain_ci95"]:
-            gain += f" ± {percent((bounds[1] - bounds[0]) / 2)}"
-        row = [change["key"], _change(change), duration(change["value_ns"]), gain]
+        gain = share_with_interval(change["gain"], change["gain_ci95"])
+        row = [change["key"], improvement(change), duration(change["value_ns"]), gain]
         rows.append(row + [number(change["failed_enqueues"])] * lost)
     return ["key", "change", "simulated", "gain", *["failed enqueues"] * lost], rows
-
-
-def _change(change: Summary) -> str:
-    kind = "kernel" if change["key"].startswith("kernels") else ""
-    return described(kind, change["unit"], change["before"], change["after"])

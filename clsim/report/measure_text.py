@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from clsim.report.calibrate_text import print_calibration
 from clsim.report.terminal import say, table
 from clsim.report.text import counted, duration, number, percent
 from clsim.timeline.summary import Summary
@@ -11,14 +12,14 @@ from clsim.timeline.summary import Summary
 _MOST_ROWS, _MOST_FAILURES = 40, 10
 
 
-def print_hardware(devices: Sequence[Summary]) -> None:
-    if not devices:
+def print_hardware(summary: Summary) -> None:
+    if not (devices := summary["devices"]):
         say("No device was found. Install its driver, or on x86-64 Linux: pip install 'clsim[intel]'")
         return
     header = ["--backend", "--on", "name", "platform", "driver", "compute\nunits", "device-side\nenqueue", "timer"]
     keys = ("backend", "number", "name", "platform", "driver", "compute_units")
     rows = [[*map(one.get, keys), "yes" if one["device_enqueue"] else "no", one["timer"]] for one in devices]
-    table(header, rows, (0, 2, 3, 4, 6, 7))
+    table(header, rows, (0, 2, 3, 4, 6, 7), 2)
 
 
 def print_measured(summary: Summary) -> None:
@@ -33,14 +34,12 @@ def print_measured(summary: Summary) -> None:
         ]
         for entry in kernels[:_MOST_ROWS]
     ]
-    table(["scenario", "kernel", "launches", "END-START", "COMPLETE-START"], rows, (0, 1))
+    table(["scenario", "kernel", "launches", "END-START", "COMPLETE-START"], rows, (0, 1), 2)
     if len(kernels) > _MOST_ROWS:
         say(f"  and {len(kernels) - _MOST_ROWS:,} more")
 
 
-def print_device(summary: Summary) -> None:
-    from clsim.report.calibrate_text import print_calibration
-
+def print_suite(summary: Summary) -> None:
     _print_heading(summary["hardware"])
     if not summary["calibration"]:
         return
@@ -54,7 +53,7 @@ def print_device(summary: Summary) -> None:
         ]
         for part, errors in summary["unseen"].items()
     ]
-    table(["part", "wholes", "values", "median", "p90", "measured\nspread", "whole,\nmean"], rows)
+    table(["part", "wholes", "values", "median", "p90", "measured\nspread", "whole\nmean"], rows)
     say(f"The suite, its measurements and the start of the fit are in {summary['folder']}.")
 
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim.report.terminal import say, table
-from clsim.report.text import NOTHING, counted, duration, number, percent, size
+from clsim.report.terminal import say, table, warn
+from clsim.report.text import NOTHING, Rows, counted, duration, number, percent, size, with_interval
 from clsim.timeline.summary import Summary
-
-Rows = tuple[list[str], list[list[str]]]
 
 _MOST_CAPTURES = 8
 _LIMITS = {
@@ -22,8 +20,7 @@ _LIMITS = {
 
 
 def print_run(summary: Summary) -> None:
-    say(headline(summary), "bold" if is_sound(summary) else "bold red")
-    print_alarms(summary, stderr=False)
+    print_outcome(summary)
     for header, rows in command_tables(summary):
         say()
         table(header, rows)
@@ -39,15 +36,21 @@ def print_run(summary: Summary) -> None:
     say()
 
 
+def print_outcome(summary: Summary) -> None:
+    say(headline(summary), "bold" if is_sound(summary) else "bold red")
+    print_remarks(summary, stderr=False)
+
+
 def is_sound(summary: Summary) -> bool:
     return bool(summary["status"] == "complete" and not summary["failed_enqueues"])
 
 
 def headline(summary: Summary) -> str:
     outcome = {"complete": "complete in", "failed": "FAILED after", "deadlock": "DEADLOCK after"}[summary["status"]]
-    line = f"{summary['scenario']} on {summary['device']}: {outcome} {duration(summary['makespan_ns'])}"
-    if bounds := summary["makespan_ci95_ns"]:
-        line += f" ± {duration((bounds[1] - bounds[0]) / 2)} (mean of {summary['runs']:,} runs, 95% confidence)"
+    line = f"{summary['scenario']} on {summary['device']}: {outcome} "
+    line += with_interval(summary["makespan_ns"], summary["makespan_ci95_ns"], "time")
+    if summary["makespan_ci95_ns"]:
+        line += f" (mean of {summary['runs']:,} runs, 95% confidence)"
     if lost := summary["failed_enqueues"]:
         line += f", with {counted(lost, 'failed enqueue').upper()}"
     return line
@@ -67,12 +70,11 @@ def alarms(summary: Summary) -> list[str]:
     return lines
 
 
-def print_alarms(summary: Summary, stderr: bool = True) -> None:
+def print_remarks(summary: Summary, stderr: bool = True) -> None:
     prefix = f"{summary['scenario']}: " if stderr else "  "
     for line in alarms(summary):
         say(prefix + line, "red", stderr=stderr)
-    for line in summary["warnings"]:
-        say(f"{prefix}warning: {line}", "yellow", stderr=stderr)
+    warn(summary["warnings"], stderr=stderr, prefix=prefix)
 
 
 def utilisation(summary: Summary) -> str:
@@ -106,9 +108,7 @@ def limit_table(summary: Summary) -> Rows:
 
 
 def _spread(statistics: dict[str, Any]) -> list[str]:
-    mean = duration(statistics["mean"])
-    if bounds := statistics.get("mean_ci95"):
-        mean += f" ± {duration((bounds[1] - bounds[0]) / 2)}"
+    mean = with_interval(statistics["mean"], statistics.get("mean_ci95"), "time")
     return [mean, duration(statistics["p50"]), duration(statistics["p99"])]
 
 

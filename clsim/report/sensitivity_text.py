@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from clsim.report.study_text import Table, bounds_in, fault, rounded, runs_each, signed, subject, with_interval
+from clsim.report.study_text import bounds_in, fault, runs_each, subject
 from clsim.report.terminal import say, table
+from clsim.report.text import Rows, improvement, rounded, share_with_interval, with_interval
 from clsim.timeline.summary import Summary
 
 
@@ -28,28 +27,22 @@ def headline(summary: Summary) -> str:
     )
 
 
-def described(kind: str, unit: str, before: Any, after: Any) -> str:
-    if kind == "kernel" or isinstance(before, str):
-        return "faster" if isinstance(before, str) else f"time x {after / before:.3g}"
-    return f"{rounded(before, unit)} -> {rounded(after, unit)}"
-
-
 def effective(summary: Summary) -> list[Summary]:
     """The improvements that change something."""
     alike = ("value", "status", "failed_enqueues")
     return [row for row in summary["improvements"] if any(row[name] != summary[name] for name in alike)]
 
 
-def gains_table(summary: Summary) -> Table:
+def gains_table(summary: Summary) -> Rows:
     shown = effective(summary)
     faulty = any(map(fault, [summary, *shown]))
     rows = [
         [
             row["key"],
             row["kind"],
-            described(row["kind"], row["unit"], row["before"], row["after"]),
+            improvement(row),
             rounded(row["value"], summary["unit"]),
-            signed(row["gain"], bounds_in(row, "gain_")),
+            share_with_interval(row["gain"], bounds_in(row, "gain_")),
             *[fault(row) or "complete"] * faulty,
         ]
         for row in shown

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from clsim.files.text import StrPath
 from clsim.report import capacity_text, sensitivity_text
 from clsim.report.figures import COLOURS, picture
-from clsim.report.study_text import bounds_in, exact, fault, half_width, rounded, runs_each, subject
-from clsim.report.text import printable
+from clsim.report.study_text import bounds_in, fault, runs_each, subject
+from clsim.report.text import exact, half_width, printable, rounded
 from clsim.timeline.summary import Summary
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from clsim.report.study_text import Table, bounds_in, exact, fault, runs_each, signed, subject, with_interval
+from clsim.report.study_text import bounds_in, fault, runs_each, subject
 from clsim.report.terminal import say, table
-from clsim.report.text import counted
+from clsim.report.text import Rows, counted, exact, share_with_interval, with_interval
 from clsim.timeline.summary import Summary
 
 _MOST_ROWS, _MOST_ERRORS = 40, 5
@@ -17,7 +17,7 @@ def print_sweep(summary: Summary, abridged: bool = False) -> None:
     header, rows = points_table(summary | {"points": summary["points"][:shown]})
     say(headline(summary), "bold")
     say()
-    table(header, rows, [len(header) - 1] if header[-1] == "status" else [])
+    table(header, rows, [len(header) - 1] if header[-1] == "status" else [], len(summary["keys"]))
     if shown < count:
         say(f"  and {count - shown:,} more, which the CSV has")
     say()
@@ -45,7 +45,7 @@ def point_name(summary: Summary, row: Summary) -> str:
     return ", ".join(f"{key} = {exact(row[key], summary['units'][key])}" for key in summary["keys"] if key in row)
 
 
-def points_table(summary: Summary) -> Table:
+def points_table(summary: Summary) -> Rows:
     keys, metrics, units = summary["keys"], summary["metrics"], summary["units"]
     faults = [fault(row) for row in summary["points"]]
     header = [*map(_folded, keys), *(name for metric in metrics for name in (_folded(metric), "change"))]
@@ -53,7 +53,7 @@ def points_table(summary: Summary) -> Table:
     for row, wrong in zip(summary["points"], faults, strict=True):
         cells = [exact(row[key], units[key]) for key in keys]
         for metric in metrics:
-            change = signed(row[f"{metric}.change"], bounds_in(row, f"{metric}.change_"))
+            change = share_with_interval(row[f"{metric}.change"], bounds_in(row, f"{metric}.change_"), signed=True)
             cells.append(with_interval(row[metric], bounds_in(row, f"{metric}."), units[metric]))
             cells.append("baseline" if row["is_baseline"] else change)
         rows.append(cells + [wrong] * any(faults))

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+#: A header and rows.
+Rows = tuple[list[str], list[list[str]]]
+#: A 95% interval.
+Bounds = list[float] | None
+
 NOTHING = "-"
+_TIMES = (("s", 10**9), ("ms", 10**6), ("us", 10**3))
+_SIZES = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
 
 
 def printable(text: object, keep: str = "") -> str:
@@ -14,7 +23,7 @@ def duration(ns: float | None) -> str:
     """To four figures, in the unit that suits it: `22.35 us`."""
     if ns is None:
         return NOTHING
-    for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3)):
+    for unit, size in _TIMES:
         if abs(ns) >= size * 0.99995:
             return f"{ns / size:,.0f} {unit}" if abs(ns) >= 1e12 else f"{ns / size:.4g} {unit}"
     return f"{ns:.4g} ns"
@@ -23,7 +32,7 @@ def duration(ns: float | None) -> str:
 def size(count: float | None) -> str:
     if count is None:
         return NOTHING
-    for unit, factor in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+    for unit, factor in _SIZES:
         if count >= factor:
             return f"{count / factor:.4g} {unit}"
     return f"{count:g} B"
@@ -41,3 +50,47 @@ def percent(share: float | None, signed: bool = False) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def rounded(value: Any, unit: str) -> str:
+    """A result in its unit: `time`, `size` or `number`."""
+    if not isinstance(value, int | float) or isinstance(value, bool):
+        return NOTHING if value is None else str(value)
+    if unit == "number" and abs(value) >= 1e9:
+        return f"{value:.4g}"
+    return {"time": duration, "size": size, "number": number}[unit](value)
+
+
+def exact(value: Any, unit: str) -> str:
+    """The value of a key. Nothing is rounded away, since the reader may go on to use it."""
+    if not isinstance(value, int | float):
+        return NOTHING if value is None else str(value)
+    if unit == "time":
+        name, factor = next((pair for pair in _TIMES if abs(value) >= pair[1]), ("ns", 1))
+        return f"{value / factor:.12g} {name}"
+    if unit == "size":
+        name, factor = next((pair for pair in _SIZES if value >= pair[1] and value % pair[1] == 0), ("B", 1))
+        return f"{value / factor:,.12g} {name}"
+    return f"{value:.12g}" if abs(value) >= 1e9 else f"{value:,.12g}"
+
+
+def with_interval(value: Any, bounds: Bounds, unit: str) -> str:
+    return rounded(value, unit) + (f" ± {rounded(half, unit)}" if (half := half_width(bounds)) else "")
+
+
+def share_with_interval(share: float | None, bounds: Bounds, signed: bool = False) -> str:
+    return percent(share, signed) + (f" ± {percent(half)}" if (half := half_width(bounds)) else "")
+
+
+def half_width(bounds: Bounds) -> float:
+    return (bounds[1] - bounds[0]) / 2 if bounds else 0
+
+
+def improvement(row: dict[str, Any]) -> str:
+    """What is done to a key, from its `key`, `unit`, `before` and `after`."""
+    before, after = row["before"], row["after"]
+    if isinstance(before, str):
+        return "faster"
+    if row["key"].startswith("kernels"):
+        return f"time x {after / before:.3g}"
+    return f"{rounded(before, row['unit'])} -> {rounded(after, row['unit'])}"

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from clsim.report.terminal import say, table
-from clsim.report.text import NOTHING, counted, duration, number, percent
+from clsim.report.terminal import say, table, warn
+from clsim.report.text import NOTHING, Rows, counted, duration, number, percent
 from clsim.studies.matching import COMPLETE, END, listed
 from clsim.timeline.summary import Summary
 
-MOST_ROWS = 30
+_MOST_ROWS = 30
 GROUPS = {
     "end_minus_start": "END-START",
     "complete_minus_start": "COMPLETE-START",
@@ -31,7 +29,7 @@ def print_validation(summary: Summary, everything: bool = False) -> None:
         say()
         _print_kernels(summary, everything)
         say()
-        print_statistics("error", {label: summary[name] for name, label in GROUPS.items()})
+        table(*statistics_table(summary))
     say()
     print_remarks(summary, stderr=False)
     if summary["passed"] and summary["max_error"] is not None:
@@ -45,12 +43,9 @@ def headline(summary: Summary) -> str:
     return f"{subject} on {listed(summary['devices'])}, against {against}"
 
 
-def print_statistics(title: str, groups: Mapping[str, Summary]) -> None:
-    table(*statistics_table(title, groups))
-
-
-def statistics_table(title: str, groups: Mapping[str, Summary]) -> tuple[list[str], list[list[str]]]:
-    header = [title, "count", "median", "mean", "p90", "worst", "signed\nmean", "measured\nspread"]
+def statistics_table(summary: Summary) -> Rows:
+    groups = {label: summary[name] for name, label in GROUPS.items()}
+    header = ["error", "count", "median", "mean", "p90", "worst", "signed\nmean", "measured\nspread"]
     rows = [
         [
             label,
@@ -90,9 +85,8 @@ def unmatched_lines(summary: Summary) -> list[str]:
 def print_remarks(summary: Summary, stderr: bool = True) -> None:
     for line in unmatched_lines(summary):
         say(f"unmatched: {line}", "yellow", stderr=stderr)
-    for line in summary["warnings"]:
-        say(f"warning: {line}", "yellow", stderr=stderr)
-    for line in summary["failures"]:
+    warn(summary["warnings"], stderr=stderr)
+    for line in summary["faults"]:
         say(f"FAILED: {line}", "bold red", stderr=stderr)
 
 
@@ -101,9 +95,9 @@ def _print_kernels(summary: Summary, everything: bool) -> None:
     for value in summary["values"]:
         by_kernel.setdefault((value["scenario"], value["kernel"]), {})[value["value"]] = value
     shown = list(by_kernel)
-    if not everything and len(shown) > MOST_ROWS:
+    if not everything and len(shown) > _MOST_ROWS:
         shown.sort(key=lambda key: -max(abs(value["error"]) for value in by_kernel[key].values()))
-        shown = shown[: MOST_ROWS // 2]
+        shown = shown[: _MOST_ROWS // 2]
         say(f"  The worst {len(shown)} of {len(by_kernel):,} kernels. --all shows each.")
     names = ["scenario", "kernel"][len(summary["scenarios"]) == 1 :]
     columns = [END, COMPLETE] if summary["complete_minus_start"]["count"] else [END]
@@ -120,7 +114,7 @@ def _print_kernels(summary: Summary, everything: bool) -> None:
         )
     if len(summary["scenarios"]) == 1 and (whole := summary["scenarios"][0]["whole"]):
         rows.append(["(whole)", "", *[""] * (4 * len(columns) - 4), *pair_cells(whole)])
-    table(header, rows, range(len(names)))
+    table(header, rows, range(len(names)), len(names))
 
 
 def pair_cells(pair: Summary | None) -> list[str]:

@@ -119,7 +119,7 @@ def run_capacity(study: Study, means: Means) -> Capacity:
         max_size=values.cut_at,
         needed=needed,
         metric={"name": metric.text, "unit": metric.unit, "limit": _fixed_limit(target)},
-        notes=_notes(finder, best, largest),
+        warnings=_warnings(finder, best, largest),
         tried=[finder.row(position, metric) for position in sorted(finder.tried, reverse=largest)],
     )
 
@@ -283,11 +283,11 @@ def _share(part: float | None, whole: float | None) -> float | None:
     return tidy(part / abs(whole)) if part is not None and whole else None
 
 
-def _notes(finder: _Finder, best: int | None, largest: bool) -> list[str]:
+def _warnings(finder: _Finder, best: int | None, largest: bool) -> list[str]:
     outcomes, runs = list(finder.tried.values()), finder.bench.experiment.runs
-    notes = []
+    warnings = []
     if errors := [outcome for outcome in outcomes if outcome.error]:
-        notes.append(f"{len(errors):,} of the values tried could not run. The first: {errors[0].reason}")
+        warnings.append(f"{len(errors):,} of the values tried could not run. The first: {errors[0].reason}")
     barred = {
         fault
         for position, outcome in finder.tried.items()
@@ -295,24 +295,24 @@ def _notes(finder: _Finder, best: int | None, largest: bool) -> list[str]:
         for fault in outcome.faults - set(finder.allowed)
     }
     if barred:
-        notes.append(
+        warnings.append(
             "Some values satisfy the condition but do not do all of their work, so they meet no target. "
             f"To count them, allow: {', '.join(sorted(barred))}."
         )
     if best == 0 and finder.values.count > 1:
         other_way = finder.verdicts(finder.meets)[finder.values.count - 1] is False
-        notes.append(
+        warnings.append(
             f"The other end of the range misses the target. Did you mean the {'smallest' if largest else 'largest'}?"
             if other_way
             else "The answer is an end of the range: a value beyond it may do as well."
         )
     if best is not None:
         outcome = finder.tried[best]
-        notes += outcome.warnings
+        warnings += outcome.warnings
         if outcome.is_random and runs > 1 and not outcome.faults and best and finder.tried[best - 1].failures:
-            notes.append(
+            warnings.append(
                 f"None of {runs:,} runs lost an enqueue at the answer. With 95% confidence, that puts the risk in "
                 f"one run below {1 - 0.05 ** (1 / runs):.1%}. More runs lower it."
             )
-    notes += one_run_note(any(outcome.is_random for outcome in outcomes), runs)
-    return notes + (fixed_time_note(outcomes) if varies_device([finder.key]) else [])
+    warnings += one_run_note(any(outcome.is_random for outcome in outcomes), runs)
+    return warnings + (fixed_time_note(outcomes) if varies_device([finder.key]) else [])

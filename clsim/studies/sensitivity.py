@@ -61,7 +61,7 @@ def run_sensitivity(study: Study, means: Means) -> Sensitivity:
     metric = conditions.metric(asked, scenario) if asked else conditions.usual_metrics(scenario)[0]
     with Bench(study.experiment([metric], study.runs or 1), means, factor) as bench:
         base, found = gains(bench, candidates(scenario, factor), metric, maximise)
-    notes = [
+    warnings = [
         *base.warnings,
         *one_run_note(base.is_random, bench.experiment.runs),
         *fixed_time_note([base]),
@@ -76,7 +76,7 @@ def run_sensitivity(study: Study, means: Means) -> Sensitivity:
         failed_enqueues=base.row["failed_enqueues"],
         value=base.value(metric),
         ci95=base.interval(metric),
-        notes=notes,
+        warnings=warnings,
         improvements=[_row(gain) for gain in found],
     )
 

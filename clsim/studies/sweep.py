@@ -80,7 +80,7 @@ def run_sweep(study: Study, means: Means) -> Sweep:
         _row(*own, list(measured.values()), experiment.runs) for own in zip(points, outcomes, of_bases, strict=True)
     ]
     columns = [*dict.fromkeys(name for row in rows for name in row if name != "error"), "error"]
-    notes = [
+    warnings = [
         *_cautions(outcomes, of_bases),
         *_about_idle_axes(points, outcomes),
         *one_run_note(any(outcome.is_random for outcome in outcomes), experiment.runs),
@@ -93,7 +93,7 @@ def run_sweep(study: Study, means: Means) -> Sweep:
         units={axis.key: axis.unit for axis in study.axes} | {text: own.unit for text, own in measured.items()},
         sampled="samples" in study.options,
         baseline={key: value.cell for key, value in baseline.items()},
-        notes=notes,
+        warnings=warnings,
         points=[{name: row.get(name) for name in columns} for row in rows],
     )
 
@@ -147,18 +147,18 @@ def _cautions(outcomes: Sequence[Outcome], bases: Sequence[Outcome]) -> list[str
     counts["are not stable: their latencies only grow with the length of the run"] = sum(
         any(name.endswith(".stable") and not value for name, value in outcome.row.items()) for outcome in outcomes
     )
-    notes = [f"{count:,} of {len(outcomes):,} points {phrase}." for phrase, count in counts.items() if count]
+    warnings = [f"{count:,} of {len(outcomes):,} points {phrase}." for phrase, count in counts.items() if count]
     if bad := next((base for base in bases if base.faults), None):
         why = bad.reason or "it did not do all of its work"
-        notes.append(f"No change is given from a baseline that is not sound: {why}. Choose another baseline.")
+        warnings.append(f"No change is given from a baseline that is not sound: {why}. Choose another baseline.")
     if assumed := dict.fromkeys(key for outcome in outcomes for key in outcome.assumed):
-        notes.append(f"These numbers of the device are assumed, not measured: {', '.join(assumed)}.")
-    return notes
+        warnings.append(f"These numbers of the device are assumed, not measured: {', '.join(assumed)}.")
+    return warnings
 
 
 def _about_idle_axes(points: Sequence[Point], outcomes: Sequence[Outcome]) -> list[str]:
     """A key that can have an effect may still have none over these values."""
-    notes = []
+    warnings = []
     for key in points[0]:
         alike: dict[tuple[Any, ...], list[Outcome]] = {}
         for point, outcome in zip(points, outcomes, strict=True):
@@ -166,5 +166,5 @@ def _about_idle_axes(points: Sequence[Point], outcomes: Sequence[Outcome]) -> li
                 alike.setdefault(tuple(value.cell for own, value in point.items() if own != key), []).append(outcome)
         lines = [line for line in alike.values() if len(line) > 1]
         if lines and all((own.row, own.values) == (line[0].row, line[0].values) for line in lines for own in line):
-            notes.append(f"{key} changed none of these results.")
-    return notes
+            warnings.append(f"{key} changed none of these results.")
+    return warnings

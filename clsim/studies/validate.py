@@ -81,9 +81,9 @@ def validate(
         "set_aside": measurements.set_aside,
         "max_error": max_error,
     }
-    failures = _failures(summary)
+    faults = _faults(summary)
     warnings = _warnings(summary, measurements, cases, predictions)
-    return Validation(summary | {"passed": not failures, "failures": failures, "warnings": warnings})
+    return Validation(summary | {"passed": not faults, "faults": faults, "warnings": warnings})
 
 
 def load_scenarios(sources: Scenarios, device: DeviceLike | None, settings: Settings | None) -> list[Scenario]:
@@ -179,18 +179,18 @@ def _unmatched(
     }
 
 
-def _failures(summary: Summary) -> list[str]:
-    failures = [
+def _faults(summary: Summary) -> list[str]:
+    faults = [
         f"'{entry['scenario']}' does not complete in the simulation: {entry['status']}."
         for entry in summary["scenarios"]
         if entry["status"] != "complete"
     ]
     mean, limit = summary["all_values"]["mean"], summary["max_error"]
     if mean is None:
-        failures.append("Nothing was compared: no measured kernel ran in the simulation.")
+        faults.append("Nothing was compared: no measured kernel ran in the simulation.")
     elif limit is not None and mean > limit + 1e-12:
-        failures.append(f"The mean error of {mean:.2%} is above the limit of {limit * 100:g}%.")
-    return failures + (lost_work(summary) if limit is not None else [])
+        faults.append(f"The mean error of {mean:.2%} is above the limit of {limit * 100:g}%.")
+    return faults + (lost_work(summary) if limit is not None else [])
 
 
 def lost_work(compared: Summary) -> list[str]:

@@ -130,8 +130,8 @@ def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run]) -> list
     if lost := summary["failed_enqueues"]:
         often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
         warnings.append(
-            f"{lost:,.10g} enqueue(s) failed{often}. Their work, and all that it would have launched, never ran: "
-            "the times leave it out."
+            f"{lost:,.10g} enqueue{'s' * (lost != 1)} failed{often}. Their work, and all that it would have launched, "
+            "never ran: the times leave it out."
         )
     for stream in summary["arrivals"]:
         if not stream["stable"]:

@@ -28,7 +28,7 @@ def test_accuracy_meets_the_target_and_the_published_figures(name):
     summary = clsim.validate(
         HARDWARE / name / "validation.yaml", HARDWARE / name / "validation.csv", max_error=1
     ).summary
-    assert summary["failures"] == []
+    assert summary["faults"] == []
     assert not any(summary["unmatched"].values())
     reached = summary["all_values"]["median"], summary["all_values"]["p90"], summary["whole"]["mean"]
     for error, target, claimed in zip(reached, TARGETS[name], published(name), strict=True):

@@ -130,14 +130,13 @@ def test_the_gate_is_on_the_mean(files, limit, status):
 
 @pytest.mark.parametrize("limit", ["5", "-1%", "nan", "five"])
 def test_an_unclear_limit_is_refused(files, limit):
-    with pytest.raises(SystemExit, match="2"):
-        main(["validate", *files(EXACT), f"--max-error={limit}"])
+    assert main(["validate", *files(EXACT), f"--max-error={limit}"]) == 2
 
 
 def test_differing_launch_counts_fail_the_gate(files):
     paths = files(EXACT.replace("child,2", "child,3"))
     assert clsim.validate(*paths).passed
-    assert clsim.validate(*paths, max_error=0.5).summary["failures"] == [
+    assert clsim.validate(*paths, max_error=0.5).summary["faults"] == [
         "Launch counts differ: child of tree (2 predicted, 3 measured)."
     ]
 
@@ -145,7 +144,7 @@ def test_differing_launch_counts_fail_the_gate(files):
 def test_a_failed_enqueue_fails_the_gate(files):
     summary = clsim.validate(*files("20000,20000\n"), set={"device.device_queue.events": 1}, max_error=0.5).summary
     assert summary["all_values"]["worst"] == 0
-    assert "Enqueues failed" in summary["failures"][0]
+    assert "Enqueues failed" in summary["faults"][0]
 
 
 @pytest.mark.parametrize(("launches", "passes"), [(108, True), (200, False)])

@@ -72,7 +72,7 @@ def test_failed_enqueues_are_prominent_but_fail_only_a_strict_run(run):
     assert "CLK_DEVICE_QUEUE_FULL" in out and "device.device_queue.size" in out and "s.yaml:7" in out
     status, out, err = run(*ONE_SLOT, "--strict", "--json")
     assert (status, json.loads(out)["failed_enqueues"]) == (1, 2)
-    assert "2 enqueue(s) failed" in err
+    assert "2 enqueues failed" in err
 
 
 def test_a_deadlock_is_a_bad_answer(run):

@@ -45,7 +45,7 @@ def test_lost_work_does_not_look_like_a_faster_run(command_line):
     assert "device.device_queue.size" in printed
     status, printed, warned = command_line(BURST, device, "--json", "--strict")
     assert (status, json.loads(printed)["failed_enqueues"]) == (1, 52)
-    assert "52 enqueue(s) failed" in warned
+    assert "52 enqueues failed" in warned
     assert "52 FAILED ENQUEUES" in repr(run(BURST, **device))
 
 

@@ -55,7 +55,7 @@ def test_counts_sizes_times_and_fractions(file, key, values, target, largest, ex
 def test_lost_work_meets_no_target_unless_allowed():
     question = ("burst.yaml", {SIZE: "128..16KiB"}, "makespan_ns <= 100us")
     strict = clsim.capacity(*question)
-    assert strict.value is None and any("allow: failed_enqueues" in note for note in strict.summary["notes"])
+    assert strict.value is None and any("allow: failed_enqueues" in note for note in strict.summary["warnings"])
     assert clsim.capacity(*question, allow="failed_enqueues").value == 128
 
 

@@ -111,7 +111,7 @@ def test_a_key_without_effect_is_an_error(cli, file, axis, why):
 def test_a_key_may_get_its_effect_from_another_axis_and_is_noted_if_it_shows_none():
     vary = {"device.dispatch.round_time": "1us,2us", "device.dispatch.policy": "first_come,rounds"}
     assert len(set(column(clsim.sweep("burst.yaml", vary), "makespan_ns"))) == 3
-    notes = clsim.sweep("burst.yaml", {"device.device_queue.size": "4KiB,8KiB"}).summary["notes"]
+    notes = clsim.sweep("burst.yaml", {"device.device_queue.size": "4KiB,8KiB"}).summary["warnings"]
     assert "device.device_queue.size changed none of these results." in notes
 
 
@@ -156,7 +156,7 @@ def test_lost_work_is_no_gain(cli):
         (0, 0),
         (4, None),
     ]
-    assert "2 of 3 points lost enqueues" in out["notes"][0]
+    assert "2 of 3 points lost enqueues" in out["warnings"][0]
 
 
 def test_one_bad_point_does_not_lose_the_rest(cli):

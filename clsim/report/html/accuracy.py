@@ -34,12 +34,11 @@ def validation_report(summary: Summary) -> Report:
         Tile("worst error", percent(overall["worst"]), _name(worst[0]) if worst else ""),
         Tile("measured spread", percent(overall["spread"]), "median, between repeats"),
     ]
-    groups = {label: summary[name] for name, label in validate_text.GROUPS.items()}
     answer: list[Block] = [
-        Alerts("bad", [f"FAILED: {line}" for line in summary["failures"]]),
+        Alerts("bad", [f"FAILED: {line}" for line in summary["faults"]]),
         Alerts("warning", [*summary["warnings"], *validate_text.unmatched_lines(summary)]),
         Tiles(tiles),
-        Table(*validate_text.statistics_table("error", groups)),
+        Table(*validate_text.statistics_table(summary)),
     ]
     tone: Tone = "" if summary["passed"] else "bad"
     return Report("validate", validate_text.headline(summary), tone, answer, lambda: _comparison(series))

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.report.study_text import rounded
-from clsim.report.text import printable
+from clsim.report.text import printable, rounded
 from clsim.timeline.commands import Column
 
 Part = dict[str, Any]

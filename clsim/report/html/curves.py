@@ -12,7 +12,8 @@ from clsim.report.html import charts
 from clsim.report.html.blocks import Block, Chart, Text
 from clsim.report.html.charts import GREY, RED, Part, label
 from clsim.report.study_plots import FAULTY, arrange, is_number
-from clsim.report.study_text import Bounds, bounds_in, exact, fault, half_width, rounded, with_interval
+from clsim.report.study_text import bounds_in, fault
+from clsim.report.text import Bounds, exact, half_width, rounded, with_interval
 from clsim.timeline.summary import Summary
 
 #: On one page.

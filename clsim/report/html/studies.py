@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from clsim.report import capacity_text, sensitivity_text, sweep_text
 from clsim.report.html import curves
 from clsim.report.html.blocks import Alerts, Block, Cell, Report, Section, Table, Text, Tile, Tiles, Tone
-from clsim.report.study_text import exact, fault, rounded, with_interval
-from clsim.report.text import number
+from clsim.report.study_text import fault
+from clsim.report.text import exact, number, rounded, with_interval
 from clsim.timeline.summary import Summary
 
 
@@ -32,7 +32,7 @@ def _sweep(summary: Summary) -> Report:
     table = _marked(header, rows, [bool(fault(row)) for row in points], [len(header) - 1] if faulty else [])
     answer: list[Block] = [
         Alerts("bad", sweep_text.error_lines(summary)),
-        Alerts("warning", summary["notes"]),
+        Alerts("warning", summary["warnings"]),
         Tiles(tiles),
     ]
     listing = Section("Points", [Text(sweep_text.baseline_line(summary)), table])
@@ -67,7 +67,7 @@ def _capacity(summary: Summary) -> Report:
     findings = capacity_text.findings(summary)
     doubts = 0 if summary["monotone"] else 1  # that finding comes first
     answer: list[Block] = [
-        Alerts("warning", [*findings[:doubts], *summary["notes"]]),
+        Alerts("warning", [*findings[:doubts], *summary["warnings"]]),
         Tiles(tiles),
         *map(Text, findings[doubts:]),
     ]
@@ -86,7 +86,7 @@ def _sensitivity(summary: Summary) -> Report:
     bars = [Cell("", bars=[gain / (max(gains) or 1)]) for gain in gains]
     cells: list[list[str | Cell]] = [[*row[:5], bar, *row[5:]] for row, bar in zip(rows, bars, strict=True)]
     table = Table([*header[:5], "", *header[5:]], cells, (0, 1, 2, 5, 6))
-    answer: list[Block] = [Alerts("warning", summary["notes"]), table, *map(Text, sensitivity_text.remarks(summary))]
+    answer: list[Block] = [Alerts("warning", summary["warnings"]), table, *map(Text, sensitivity_text.remarks(summary))]
     return Report("sensitivity", sensitivity_text.headline(summary), "bad" if fault(summary) else "", answer, list)
 
 

@@ -1,0 +1,38 @@
+"""argparse, with a short usage line, examples in the help, and mistakes reported like any other bad input."""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+from collections.abc import Sequence
+from typing import NoReturn
+
+from clsim.errors import InputError, Place, suggest
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, usage: str, about: str) -> None:
+        """The first paragraph of `about` stands above the options, and the rest, its examples, below them."""
+        description, _, examples = about.partition("\n\n")
+        super().__init__(
+            prog,
+            usage=f"{prog} {usage} [options]",
+            description=textwrap.fill(description, 79),
+            epilog="examples:\n" + textwrap.indent(examples, "  "),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    def parse(self, words: Sequence[str]) -> argparse.Namespace:
+        arguments, others = self.parse_known_args(words)
+        if others and others[0].startswith("-"):
+            option, known = others[0].partition("=")[0], self._option_string_actions
+            hint = suggest(option, (name for name in known if name.startswith("--")))
+            raise InputError(f"there is no option {option}", Place(key=self.prog), hint)
+        if others:
+            self.error(f"'{others[0]}' is one argument too many")
+        return arguments
+
+    def error(self, message: str) -> NoReturn:
+        hint = f"Usage: {self.usage}. See {self.prog} --help."
+        raise InputError(message.removeprefix("argument "), Place(key=self.prog), hint)
