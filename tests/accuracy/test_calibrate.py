@@ -108,6 +108,15 @@ def test_recovers_rates(rates):
     assert nonzero(calibration) == pytest.approx(expected, rel=0.002)
 
 
+def test_the_error_before_leaves_out_what_the_start_cannot_run():
+    suite = [alone("fixed", "5us"), alone("work", {"flops": 1e6})]
+    truth = device(work_group="5us") | {"rates": {"flops_per_compute_unit": 1e11}}
+    errors = fitted(suite, truth, device(work_group=0), hold_out=0).summary["fitted_on"]
+    assert errors["not_run_before"] == ["work"]
+    assert errors["before"]["all_values"]["mean"] == 0.5
+    assert errors["after"]["all_values"]["worst"] < 0.001
+
+
 def test_a_number_without_effect_stays_and_is_not_marked_as_measured():
     suite = [alone("short", "5us"), alone("waves", "5us", 12)]
     calibration = fitted(suite, device(work_group="2us"), device(enqueue="60us", work_group="20us"))

@@ -177,22 +177,30 @@ def _outcome(bench: Bench, task: tuple[Device, int]) -> Prediction:
     return predict(case._replace(scenario=dataclasses.replace(case.scenario, device=task[0])), bench.seed, bench.runs)
 
 
+def _outcome_if_any(bench: Bench, task: tuple[Device, int]) -> Prediction | None:
+    try:
+        return _outcome(bench, task)
+    except InputError:  # the device lacks a rate, or its numbers are absurd
+        return None
+
+
 def _outcomes(workers: Workers[Bench], device: Device, indices: Sequence[int]) -> Summary:
     predictions = workers.map(_outcome, [(device, index) for index in indices])
     return compare([workers.shared.cases[index] for index in indices], predictions)
 
 
 def _errors(workers: Workers[Bench], fitted: Device, indices: Sequence[int]) -> Summary:
-    try:
-        compared = _outcomes(workers, workers.shared.start, indices)
-        before = {name: compared[name] for name in ("all_values", "whole")}
-    except InputError:  # it lacks a rate, or its numbers are absurd
-        before = None
+    """The error before is that of the scenarios that the start can simulate at all."""
+    cases, start = workers.shared.cases, workers.shared.start
+    outcomes = workers.map(_outcome_if_any, [(start, index) for index in indices])
+    ran = {index: outcome for index, outcome in zip(indices, outcomes, strict=True) if outcome}
+    before = compare([cases[index] for index in ran], list(ran.values()))
     after = _outcomes(workers, fitted, indices)
     return {
         "scenarios": [entry["scenario"] for entry in after["scenarios"]],
         "values": after["values"],
-        "before": before,
+        "before": {name: before[name] for name in ("all_values", "whole")} if ran else None,
+        "not_run_before": [cases[index].scenario.name for index in indices if index not in ran],
         "after": {name: after[name] for name in ("all_values", "whole")},
         "faults": lost_work(after)
         + [
@@ -278,6 +286,8 @@ def _warnings(errors: Summary, cases: int, share: float) -> list[str]:
         )
     for part in filter(None, errors.values()):
         warnings += part["faults"]
+    if skipped := [name for part in filter(None, errors.values()) for name in part["not_run_before"]]:
+        warnings.append(f"The start cannot simulate {listed(skipped)}. The error before leaves them out.")
     if (errors["fitted_on"]["after"]["all_values"]["median"] or 0) > _POOR_FIT:
         warnings.append(
             "The fit is poor. Limits and policies are not fitted: check compute_units, per_compute_unit, "

@@ -58,8 +58,12 @@ class Search:
             self.descend(*_FINE)
             if self.is_exact or not (self.extend() | self.leap()):
                 break
-        if self.prune():
+        for _ in range(_MOST_PASSES):  # an added key may only have been making up for one that is now gone
+            if not self.prune():
+                break
             self.descend(*_FINE)
+            if not self.point.keys() & self.optional:
+                break
 
     @property
     def is_exact(self) -> bool:
