@@ -35,9 +35,9 @@ def main(arguments: argparse.Namespace) -> int:
         columns=columns,
     )
     say(f"Read {imported.launches:,} kernel launch{'es' * (imported.launches != 1)} ({imported.format}).")
-    for note in imported.notes:
-        say(f"note: {note}", "yellow")
     say(f"Wrote {', '.join(map(str, imported.files))}.")
+    for note in imported.notes:
+        say(f"note: {note}", "yellow", stderr=True)
     return DONE
 
 

@@ -1,7 +1,8 @@
 """Simulate each scenario of a file, and print END-START and COMPLETE-START for each kernel.
 
 clsim run scenario.yaml
-clsim run scenario.yaml --device nvidia-h200-cuda --set params.tiles=128 --runs 20
+clsim run scenario.yaml --device nvidia-h200-cuda --html report.html
+clsim run scenario.yaml --set params.tiles=128 --runs 20
 """
 
 from __future__ import annotations

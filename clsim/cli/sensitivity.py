@@ -1,7 +1,7 @@
 """Rank latencies, limits and kernel times by what improving each would gain end to end.
 
 clsim sensitivity scenario.yaml
-clsim sensitivity scenario.yaml --metric peaks.device_commands --plot gains.png
+clsim sensitivity scenario.yaml --runs 20 --plot gains.png
 """
 
 from __future__ import annotations

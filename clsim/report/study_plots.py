@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from clsim.files.text import StrPath
 from clsim.report import capacity_text, sensitivity_text
 from clsim.report.figures import COLOURS, picture
+from clsim.report.study_layout import FAULTY, arrange, is_crowded, is_number, short_name
 from clsim.report.study_text import bounds_in, fault, runs_each, subject
 from clsim.report.text import exact, half_width, printable, rounded
 from clsim.timeline.summary import Summary
@@ -18,36 +19,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RED, _MARKERS = "#C00000", "os^D"
-_MOST_LINES, _MOST_BARS, _MOST_GAINS = 16, 40, 20
-FAULTY = "lost work, or not stable"
+_MOST_GAINS = 20
 
 
 def write_plot(path: StrPath, summary: Summary) -> None:
     {"sweep": _sweep, "capacity": _capacity, "sensitivity": _sensitivity}[summary["study"]](path, summary)
-
-
-class Arrangement(NamedTuple):
-    """`lines` are the rows that ran, under their labels. Each metric has a panel for each key of `across`."""
-
-    lines: dict[str, list[Summary]]
-    across: list[str]
-    style: Literal["lines", "dots", "bars"]
-
-
-def arrange(summary: Summary) -> Arrangement:
-    """Lines along the numeric key with most values. Bars if none is numeric, and dots if lines would be a mess."""
-    keys = summary["keys"]
-    rows = [row for row in summary["points"] if not row["error"]]
-    numeric = [key for key in keys if all(is_number(row[key]) for row in rows)]
-    along = max(numeric, key=lambda key: len({row[key] for row in rows}), default=keys[-1])
-    lines: dict[str, list[Summary]] = {}
-    for row in rows:
-        lines.setdefault(_name(summary, row, [key for key in keys if key != along]), []).append(row)
-    if not numeric and len(rows) <= _MOST_BARS:
-        return Arrangement({"": rows}, [along], "bars")
-    if summary["sampled"] or len(lines) > _MOST_LINES:
-        return Arrangement({"": rows}, keys, "dots")
-    return Arrangement(lines, [along], "lines")
 
 
 def _sweep(path: StrPath, summary: Summary) -> None:
@@ -91,7 +67,7 @@ def _bars(axes: Axes, summary: Summary, all_rows: list[Summary], metric: str) ->
     values, colours = [row[metric] for row in rows], [_RED if fault(row) else COLOURS[0] for row in rows]
     drawn = axes.barh(range(len(rows)), values, 0.6, xerr=_errors(rows, f"{metric}."), color=colours)
     axes.bar_label(drawn, [f"{rounded(row[metric], unit)} {fault(row)}" for row in rows], padding=4)
-    axes.set_yticks(range(len(rows)), [_name(summary, row, summary["keys"]) for row in rows])
+    axes.set_yticks(range(len(rows)), [short_name(summary, row, summary["keys"]) for row in rows])
     axes.invert_yaxis()
     axes.margins(x=0.2)
     _scale(axes, "x", [0, *values], unit)
@@ -148,16 +124,6 @@ def _sensitivity(path: StrPath, summary: Summary) -> None:
         _legend(figure)
 
 
-def is_number(value: Any) -> bool:
-    return type(value) in (int, float)
-
-
-def _name(summary: Summary, row: Summary, keys: Sequence[str]) -> str:
-    return printable(
-        ", ".join(f"{key.rpartition('.')[2]} = {exact(row[key], summary['units'][key])[:40]}" for key in keys)
-    )
-
-
 def _errors(rows: Sequence[Summary], prefix: str) -> list[float] | None:
     halves = [half_width(bounds_in(row, prefix)) for row in rows]
     return halves if any(halves) else None
@@ -168,8 +134,8 @@ def _scale(axes: Axes, which: str, values: Sequence[float], unit: str) -> None:
     from matplotlib import ticker
 
     axis, ordered = getattr(axes, f"{which}axis"), sorted(set(values)) or [0]
-    low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
-    if low > 0 and high >= (8 if which == "x" else 15) * low and middle < 0.4 * high:
+    low, high = ordered[0], ordered[-1]
+    if is_crowded(ordered, 8 if which == "x" else 15):
         doubles = unit == "size" or (which == "x" and unit == "number" and 1 <= low < high <= 2**13)
         getattr(axes, f"set_{which}scale")("log", base=2 if doubles else 10)
         if not doubles and high < (50 if which == "x" else 1000) * low:

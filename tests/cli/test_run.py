@@ -95,7 +95,7 @@ def test_runs_give_an_interval_and_the_seed_decides_the_draws(run):
 def test_names_stay_text(run):
     _, out, _ = run("--commands", "c.csv", text=SCENARIO.replace("child", r'"=[red]1+1\e[2J"'))
     assert r"=[red]1+1\x1b[2J" in out and "\x1b" not in out
-    assert list(csv.DictReader(Path("c.csv").open()))[1]["kernel"].startswith("'=")
+    assert list(csv.DictReader(Path("c.csv").read_text().splitlines()))[1]["kernel"].startswith("'=")
 
 
 @pytest.mark.parametrize(

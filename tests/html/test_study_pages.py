@@ -97,7 +97,7 @@ def test_capacity_without_an_answer_says_so(report):
 
 def test_a_page_without_charts_leaves_plotly_out(report):
     page = report("sensitivity")
-    assert [page.rows[1][k] for k in (0, 3, 4)] == ["kernels.parent.scale", "13 us", "+27.8%"]
+    assert [page.rows[1][k] for k in (0, 3, 4)] == ["kernels.parent.scale", "13 us", "27.8%"]
     assert page.size < 20_000
 
 

@@ -33,7 +33,7 @@ def test_gains_are_ranked(cli):
         ("device.latency.host_wake", 0),
     ]
     status, out, _ = cli("sensitivity", "s.yaml", "--factor=4")
-    assert status == 0 and "device.latency.enqueue latency 8 us -> 2 us 94 us +6.0%" in " ".join(out.split())
+    assert status == 0 and "device.latency.enqueue latency 8 us -> 2 us 94 us 6.0%" in " ".join(out.split())
     assert "No gain from: device.host_queue.depth" in out and "fixed-time compute" in out
     assert cli("sensitivity", "s.yaml", "--factor=0.5")[0] == 2
 
@@ -51,6 +51,12 @@ def test_a_random_latency_is_halved_draw_by_draw():
     best = found.rows[0]
     assert best["key"] == "device.latency.end"
     assert [best["gain_ci95_low"], best["gain_ci95_high"]] == pytest.approx([0.5, 0.5], abs=1e-4)
+
+
+def test_to_stall_sooner_is_no_gain():
+    never = [{"create_user_event": "e"}, {"enqueue_marker": "m", "wait_for": ["e"]}, {"compute": "1us"}]
+    found = clsim.sensitivity("flat.yaml", set={"kernels.work.body": never})
+    assert found.summary["status"] == "deadlock" and set(gains(found).values()) == {None}
 
 
 def test_what_saves_lost_work_comes_first_and_has_no_gain():

@@ -11,7 +11,7 @@ from clsim.report.figures import COLOURS
 from clsim.report.html import charts
 from clsim.report.html.blocks import Block, Chart, Text
 from clsim.report.html.charts import GREY, RED, Part, label
-from clsim.report.study_plots import FAULTY, arrange, is_number
+from clsim.report.study_layout import FAULTY, arrange, is_crowded, is_number
 from clsim.report.study_text import bounds_in, fault
 from clsim.report.text import Bounds, exact, half_width, rounded, with_interval
 from clsim.timeline.summary import Summary
@@ -112,8 +112,7 @@ def _frame(dots: Sequence[Dot], key: str, kind: str, metric: str, result: str, l
         x_axis = charts.axis(key, tickvals=list(range(0, len(values), step)), ticktext=names)
         return Frame({"xaxis": x_axis, "yaxis": y_axis}, places.__getitem__, y_unit)
     values.sort()
-    crowded = values[-1] >= 8 * values[0] and values[len(values) // 2] < 0.4 * values[-1]
-    x_axis, x_unit = charts.measure(key, values, kind, log=crowded)
+    x_axis, x_unit = charts.measure(key, values, kind, log=is_crowded(values))
     return Frame({"xaxis": x_axis | {"rangemode": "normal"}, "yaxis": y_axis}, lambda value: value / x_unit, y_unit)
 
 
