@@ -17,7 +17,7 @@ from clsim.files.yaml_reader import parse_yaml
 from clsim.model.catalog import read_device
 from clsim.model.device import KEYS, Device
 from clsim.model.expressions import ANY, expression
-from clsim.model.loading import split_key
+from clsim.model.loading import load, split_key
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Scope
 from clsim.timeline.statistics import tidy
@@ -57,6 +57,8 @@ class Axis:
         if not self._parts:
             raise InputError("there are no values", self.place, f"For example: {key}=1,2,4")
         self.span = self._parts[0] if len(self._parts) == 1 and isinstance(self._parts[0], Span) else None
+        if self.span and not (self.is_whole or self.span.step or self.span.factor):
+            self._keep_to_whole_numbers(self.span, scenario)
 
     @property
     def devices(self) -> list[Device]:
@@ -85,6 +87,16 @@ class Axis:
         found = [low * (high / low) ** s if self.span.factor else low + (high - low) * s for s in shares]
         return [self.at(math.floor(number) if self.is_whole else float(f"{number:.6g}")) for number in found]
 
+    def _keep_to_whole_numbers(self, span: Span, scenario: Scenario) -> None:
+        """However the ends are written, a search among fractions that the scenario refuses would find nothing."""
+        low, high = math.ceil(span.low), math.floor(span.high)
+        try:
+            load(scenario, set={self.key: self.at(span.low + min(span.high - span.low, 1) / math.pi).setting})
+        except InputError as error:
+            if "whole number" in error.message and low <= high:
+                self.is_whole, self.span = True, Span(low, high, None, None)
+                self._parts = [self.span]
+
     def _part(self, entry: Node | Device) -> Value | Span:
         if self.key == "device":
             return _device(entry, self._folder)
@@ -93,15 +105,17 @@ class Axis:
         if isinstance(entry.value, str) and (match := _RANGE.fullmatch(entry.value.strip())):
             return self._span(entry, *match.groups())
         number = self._number(entry)
+        if number and expression(entry, ANY, Scope()).term.unit != (self.unit == "time"):
+            number = None  # or 1000 would pass for 1us
         return Value(entry, _text(entry.plain()) if number is None else number)
 
     def _number(self, node: Node) -> float | None:
-        """The number that the text stands for, if any. What it shows of the unit holds for the axis."""
+        """The number that the text stands for, if any. An axis with no unit yet takes the one that it shows."""
         if isinstance(node.value, str) and not node.value.strip()[:1].isalpha():
             with contextlib.suppress(InputError):
                 value = expression(node, ANY, Scope())
                 if not value.varies and type(value.value) in (int, float):
-                    if value.term.unit == 1 or _BYTES.search(node.value):
+                    if self.unit == "number" and (value.term.unit == 1 or _BYTES.search(node.value)):
                         self.unit = "time" if value.term.unit == 1 else "size"
                     return tidy(value.value)
         return None
@@ -117,6 +131,8 @@ class Axis:
         measures = nodes[: 2 if multiplies else 3]
         if self.unit == "time" and any(expression(node, ANY, Scope()).term.unit == 0 for node in measures):
             raise entry.error(f"each time in '{entry.value}' needs its unit: ns, us, ms or s", _RANGES)
+        if self.unit != "time" and any(expression(node, ANY, Scope()).term.unit == 1 for node in nodes):
+            raise entry.error(f"'{entry.value}' has a time, but {self.key} is a size", _RANGES)
         if low > high:
             raise entry.error(f"the range '{entry.value}' is empty", "Give its lower end first.")
         if by is not None and (step <= (1 if multiplies else 0) or (multiplies and low <= 0)):

@@ -106,4 +106,4 @@ def identity(settings: Settings) -> str:
 def _content(value: Any) -> Any:
     if isinstance(value, Device):
         return value.about[:3], value.settings()
-    return Node.of(value, NOWHERE).plain()
+    return (value if isinstance(value, Node) else Node.of(value, NOWHERE)).plain()

@@ -39,9 +39,10 @@ class Candidates:
             self.count = 0 if self._low > self._high else 1 if self._low == self._high else last - self._origin + 1
             self.cut_at = most if span.high > most else None
         else:
-            values = self._listed = axis.values()
-            if all(isinstance(value.cell, int | float) for value in values):
-                self._listed = sorted((value for value in values if value.cell <= most), key=lambda value: value.cell)
+            values = axis.values()
+            words = [value for value in values if isinstance(value.cell, str)]  # such as none, for no limit
+            numbers = [value for value in values if not isinstance(value.cell, str) and value.cell <= most]
+            self._listed = sorted(numbers, key=lambda value: value.cell) + words
             self.count, self.cut_at = len(self._listed), most if len(self._listed) < len(values) else None
 
     def __getitem__(self, position: int) -> Value:

@@ -276,6 +276,8 @@ def _headroom(finder: _Finder, best: int, now: float | None, largest: bool) -> d
     spare = None
     with contextlib.suppress(TypeError):  # one of the two is no number
         spare = _share(value - now, value) if largest else _share(now - value, now)
+    if spare and spare > 0 and finder.relapses(best):  # being past the answer then says nothing
+        spare = None
     return {"current": now, "spare": spare, "bounds": bounds, "limits": limits}
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from clsim.errors import NOWHERE, InputError, Place
+from clsim.errors import NOWHERE, InputError, Place, suggest
 from clsim.files.limits import NESTING
 from clsim.files.nodes import Node
 from clsim.model.expressions import ANY, Expr, expression
@@ -21,12 +21,12 @@ from clsim.model.syntax import TIME_LITERAL, parse
 from clsim.model.terms import LAUNCH, Term
 from clsim.studies import fields
 from clsim.studies.fields import Field
-from clsim.timeline.summary import Summary
+from clsim.timeline.summary import STATUSES, Summary
 
 #: The values of fields, by their spelled names.
 Values = Mapping[str, Any]
 
-_WORDS: dict[str, Any] = {"true": True, "false": False} | {word: word for word in ("complete", "failed", "deadlock")}
+_WORDS: dict[str, Any] = {"true": True, "false": False} | {word: word for word in STATUSES}
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _MOST_NOISY_FIELDS = 10
 
@@ -55,6 +55,11 @@ class Formula:
             raise InputError(f"'{self.text}' names no field of run --json", self.place, hint)
         for field in self.fields.values():
             fields.check(field, scenario, self.place)
+        for part in ast.walk(self._tree):
+            match part:
+                case ast.Compare(ast.Name("status"), [ast.Eq() | ast.NotEq()], [ast.Constant(str() as word)]):
+                    if word not in STATUSES:
+                        raise InputError(f"no run has the status '{word}'", self.place, suggest(word, STATUSES))
         self.of_values(dict.fromkeys(self.fields))
 
     @property
@@ -72,13 +77,13 @@ class Formula:
         return {name: fields.read(summary, field) for name, field in self.fields.items()}
 
     def of_values(self, values: Values) -> Any:
-        """None if it needs a field that is null."""
+        """None if it needs a field that is null, or has no value here, as 1 / 0 and log2(0) have none."""
         try:
             return self._compiled.get(Frame(Launch(dict(values), 0)))
         except _Missing:
             return None
         except InputError as error:
-            if error.message == "division by zero":
+            if isinstance(error.__context__, ArithmeticError | ValueError):
                 return None
             raise
 

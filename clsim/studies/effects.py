@@ -33,6 +33,8 @@ _LACKS = {
     "fixed": "no kernel has a fixed-time compute step",
     "flops": "no kernel computes flops",
     "bytes": "no kernel moves bytes",
+    "local_memory": "no kernel uses local memory",
+    "overlap": "only one kernel is ever launched",
     "transfer": "no transfer is given in bytes",
     "host_wait": "the host never waits for a command",
     "host_order": "the host enqueues only one command",
@@ -75,6 +77,9 @@ _NEEDS = {
     "host_queue.first_in_first_out": "out_of_order",
     "compute_scale": "fixed",
     "default_local_size": "default_local_size",
+    "dispatch.running_kernels": "overlap",
+    "per_compute_unit.local_memory": "local_memory",
+    "*max_local_memory": "local_memory",
     "per_compute_unit.carve_outs": "memory",
     "per_compute_unit.child_carve_out_items": "enqueue carve_outs",
     "per_compute_unit.default_registers*": "registers",
@@ -102,6 +107,8 @@ class Effects:
             if (name := self._waiting.pop()) not in self._kernels:
                 self._kernels[name] = set(self._of_kernel(name))
                 self._has |= self._kernels[name]
+        if self._has & {"enqueue", "host_order"}:
+            self._has.add("overlap")
 
     def why_none(self, key: str) -> str:
         """Why a key as `--set` takes it can have no effect, or nothing if it can have one."""
@@ -144,7 +151,9 @@ class Effects:
         kernel = self._scenario.kernels[name]
         if kernel.function:
             self._waiting += self._scenario.kernels
-            yield from (*_FOR_KERNELS, "default_local_size")
+            yield from (*_FOR_KERNELS, "default_local_size", "local_memory")
+        if not _is(kernel.local_memory, 0):
+            yield "local_memory"
         for step in filter(_may_run, kernel.steps):
             if isinstance(step, Compute):
                 yield "fixed"
@@ -169,6 +178,8 @@ class Effects:
         self._waiting += self._scenario.kernels if call.kernel.varies else [call.kernel.value]
         if call.local_size is None:
             yield "default_local_size"
+        if call.local_args:
+            yield "local_memory"
 
 
 def _of_settings(scenario: Scenario) -> Iterator[str]:
@@ -179,6 +190,7 @@ def _of_settings(scenario: Scenario) -> Iterator[str]:
         "device_size": any(queue.size is None for queue in scenario.device_queues.values()),
         "out_of_order": any(queue.out_of_order for queue in scenario.queues.values()),
         "memory": device.per_compute_unit.local_memory is not None,
+        "local_memory": device.per_compute_unit.local_memory_overhead or device.per_compute_unit.carve_outs,
         "carve_outs": device.per_compute_unit.carve_outs,
         "registers": device.per_compute_unit.registers,
         "contention": device.enqueue_calls.device_contention,

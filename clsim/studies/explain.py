@@ -74,7 +74,7 @@ def explain(
     """
     if changes < 0:
         raise InputError(f"there cannot be {changes} changes", Place(key="changes"))
-    result = simulate(scenario, device=device, set=set, seed=seed, runs=runs, detail=True, progress=progress)
+    result = simulate(scenario, device=device, set=set, seed=seed, runs=runs, detail=True, jobs=jobs, progress=progress)
     commands, paths = result.commands, Paths(records(result)[0])
     shown = _most_telling(result) if command is None else _find(command, result)
     phases = {} if shown is None else paths.of_command(shown)

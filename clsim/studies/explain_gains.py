@@ -45,7 +45,6 @@ _SHORTENS = {
     "dispatch.steal": ("launch",),
     "latency.*": ("launch",),
 }
-_STATUSES = ("complete", "failed", "deadlock")
 _CAPACITIES = ("device.device_queue.", "device_queues")
 
 
@@ -78,15 +77,13 @@ def best_changes(result: Result, pieces: Sequence[Piece], field: Field, most: in
     with Bench(Experiment(scenario, {}, result.seed, len(runs), [metric]), means) as bench:
         base, found = gains(bench, tried, metric)
 
-    def harm(gain: Gain) -> tuple[int, float]:
-        row = gain.outcome.row
-        worse = _STATUSES.index(row["status"]) - _STATUSES.index(result.status)
-        return worse, row["failed_enqueues"] - result.failed_enqueues
+    def harm(gain: Gain) -> list[float]:
+        return [new - old for new, old in zip(gain.outcome.harm, base.harm, strict=True)]
 
     found = [gain for gain in found if not gain.outcome.error]
     harmful = [gain for gain in found if max(harm(gain)) > 0]
     saving = [gain for gain in found if max(harm(gain)) <= 0 and min(harm(gain)) < 0]
-    faster = [gain for gain in found if (gain.share or 0) >= _WORTHWHILE and result.status != "deadlock"]
+    faster = [gain for gain in found if (gain.share or 0) >= _WORTHWHILE]
     return {
         "metric": metric.text,
         "value_ns": base.value(metric),

@@ -6,15 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from clsim.errors import NOWHERE
 from clsim.model.device import KEYS
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
-from clsim.studies.bench import Bench, Means
+from clsim.studies.bench import Bench
 from clsim.studies.conditions import Formula
 from clsim.studies.effects import Effects
 from clsim.studies.fields import spelled
-from clsim.studies.points import Experiment, Outcome, change
+from clsim.studies.points import Outcome, change
 from clsim.timeline.statistics import tidy
 
 _LIMITS = (
@@ -71,15 +70,6 @@ def candidates(scenario: Scenario, factor: float = 2) -> list[Improvement]:
     return [improvement for improvement in found if not effects.why_none(improvement.key)]
 
 
-def rank(
-    scenario: Scenario, improvements: Sequence[Improvement], seed: int = 0, runs: int = 1, means: Means | None = None
-) -> list[Gain]:
-    """By how much each shortens the makespan, the best first."""
-    makespan = Formula("makespan_ns", NOWHERE)
-    with Bench(Experiment(scenario, {}, seed, runs, [makespan]), means or Means()) as bench:
-        return gains(bench, improvements, makespan)[1]
-
-
 def gains(
     bench: Bench, improvements: Sequence[Improvement], metric: Formula, maximise: bool = False
 ) -> tuple[Outcome, list[Gain]]:
@@ -89,15 +79,11 @@ def gains(
         raise base.exception()
     found, sign = [], 1 if maximise else -1
     for improvement, outcome in zip(improvements, outcomes, strict=True):
-        share, bounds = change(outcome, base, metric) if _harm(outcome) == _harm(base) else (None, None)
+        comparable = outcome.harm == base.harm and "deadlock" not in base.faults  # to stall sooner is no gain
+        share, bounds = change(outcome, base, metric) if comparable else (None, None)
         bounds = bounds and sorted(sign * end for end in bounds)
         found.append(Gain(improvement, outcome, outcome.value(metric), share and sign * share, bounds))
-    return base, sorted(found, key=lambda gain: (_harm(gain.outcome), -(gain.share or 0)))
-
-
-def _harm(outcome: Outcome) -> tuple[int, float]:
-    status = ("complete", "failed", "deadlock", "error").index(outcome.row["status"])
-    return status, outcome.row.get("failed_enqueues", 0)
+    return base, sorted(found, key=lambda gain: (gain.outcome.harm, -(gain.share or 0)))
 
 
 def _of_device(scenario: Scenario, factor: float) -> Iterator[Improvement]:

@@ -17,7 +17,7 @@ from clsim.studies.conditions import Formula
 from clsim.studies.simulate import run_once
 from clsim.timeline.run import Run
 from clsim.timeline.statistics import interval, tidy
-from clsim.timeline.summary import summarise
+from clsim.timeline.summary import STATUSES, summarise
 
 
 class Outcome(NamedTuple):
@@ -56,12 +56,21 @@ class Outcome(NamedTuple):
         lost = {"failed_enqueues"} if self.row.get("failed_enqueues") else set()
         return ({self.row["status"]} | lost) - {"complete"}
 
+    @property
+    def harm(self) -> tuple[int, float]:
+        """How bad its status is, and how many enqueues it lost. Only outcomes of equal harm did the same work."""
+        return (*STATUSES, "error").index(self.row["status"]), self.row.get("failed_enqueues", 0)
+
+    @property
+    def is_stable(self) -> bool:
+        return all(self.row[name] for name in self.row if name.endswith(".stable"))
+
     def value(self, metric: Formula) -> Any:
         return None if self.error else metric.of_values(self.values)
 
     def samples(self, metric: Formula) -> list[float]:
         """The metric in each run. Nothing if the runs cannot differ, or do not estimate it."""
-        if not all(map(fields.is_estimate, metric.fields.values())):
+        if not self.by_run or not all(map(fields.is_estimate, metric.fields.values())):
             return []
         found = [metric.of_values(values) for values in self.by_run]
         return found if all(type(value) in (int, float) for value in found) else []

@@ -68,8 +68,7 @@ class Study:
         set = {key: node for key, node in entries("set").items() if key not in vary} | set
         varied = {key: (node, folder) for key, node in entries("vary").items() if key not in set}
         varied |= {key: (values, Path()) for key, values in vary.items()}
-        if both := varied.keys() & set.keys():
-            raise InputError("this key is both set and varied", Place(key=min(both)), "Keep one of the two.")
+        _check_distinct(list(set), list(varied))
 
         on_device = {key: set.pop(key) for key in list(set) if key.lower().startswith("device.")}
         self.scenario = _only(load_all(source, name=name, device=device, set=set), kind)
@@ -129,16 +128,17 @@ class Study:
     @functools.cached_property
     def _tables(self) -> Tables:
         """An axis may name tables. They are inputs like any other, so they are read before the study starts."""
+        keys = {axis.key for axis in self.axes if not varies_device([axis.key])}
         if self.kind == "sweep":
             settings = [settings_of(point) for point in self.points]
             settings += [settings[0] | {key: axis.values()[0].setting} for key, axis in self.baseline.items()]
         else:
             listed = [(axis.key, value) for axis in self.axes if not axis.span for value in axis.values()]
             settings = [{key: value.setting} for key, value in listed]
-        of_program = [{key: v for key, v in own.items() if split_key(key)[:1] != ["device"]} for own in settings]
+        of_program = [{key: v for key, v in own.items() if key in keys} for own in settings]
         reader = Experiment(self.scenario, {}, 0, 1, (), dict(self.scenario.usage.tables))
-        for text, own in {identity(own): own for own in of_program}.items():
-            if own and (self.scenario.usage.tables or "column" in text or "sample" in text):
+        for text, own in {identity(own): own for own in of_program if own}.items():
+            if self.scenario.usage.tables or "column" in text or "sample" in text:
                 with contextlib.suppress(InputError):
                     reader.tables |= reader.at(own).usage.tables
         return reader.tables
@@ -160,6 +160,19 @@ def fixed_time_note(outcomes: Sequence[Outcome]) -> list[str]:
 
 def varies_device(keys: Sequence[str]) -> bool:
     return any(fold(key).partition(".")[0] == "device" for key in keys)
+
+
+def _check_distinct(given: list[str], varied: list[str]) -> None:
+    """Of two spellings of one key, the later would silently win."""
+
+    def path(key: str) -> list[str]:
+        parts = split_key(key)  # only the names that the user chose keep their case
+        return [part if k == 1 and fold(parts[0]) != "device" else fold(part) for k, part in enumerate(parts)]
+
+    for k, key in enumerate(varied):
+        for others, fault in ((given, "both set and varied"), (varied[:k], "varied twice")):
+            if path(key) in map(path, others):
+                raise InputError(f"this key is {fault}", Place(key=key), "Keep one of the two.")
 
 
 def _read(kind: str, source: ScenarioLike) -> dict[str, Node]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from clsim.studies.conditions import Formula
 from clsim.studies.points import Outcome, change
 from clsim.studies.study import Study, fixed_time_note, varies_device
 from clsim.studies.workers import Progress
+
+_LAST = ("is_baseline", "error")
 
 
 class Sweep(Answer):
@@ -79,7 +82,7 @@ def run_sweep(study: Study, means: Means) -> Sweep:
     rows = [
         _row(*own, list(measured.values()), experiment.runs) for own in zip(points, outcomes, of_bases, strict=True)
     ]
-    columns = [*dict.fromkeys(name for row in rows for name in row if name != "error"), "error"]
+    columns = [*dict.fromkeys(name for row in rows for name in row if name not in _LAST), *_LAST]
     warnings = [
         *_cautions(outcomes, of_bases),
         *_about_idle_axes(points, outcomes),
@@ -142,12 +145,11 @@ def _cautions(outcomes: Sequence[Outcome], bases: Sequence[Outcome]) -> list[str
         "deadlock": "ended in deadlock",
         "failed": "had failed commands",
         "failed_enqueues": "lost enqueues, whose work the times leave out",
+        "unstable": "are not stable: their latencies only grow with the length of the run",
     }
-    counts = {phrase: sum(fault in outcome.faults for outcome in outcomes) for fault, phrase in phrases.items()}
-    counts["are not stable: their latencies only grow with the length of the run"] = sum(
-        any(name.endswith(".stable") and not value for name, value in outcome.row.items()) for outcome in outcomes
-    )
-    warnings = [f"{count:,} of {len(outcomes):,} points {phrase}." for phrase, count in counts.items() if count]
+    counts = Counter(fault for outcome in outcomes for fault in outcome.faults)
+    counts["unstable"] = sum(not outcome.is_stable for outcome in outcomes)
+    warnings = [f"{counts[key]:,} of {len(outcomes):,} points {text}." for key, text in phrases.items() if counts[key]]
     if bad := next((base for base in bases if base.faults), None):
         why = bad.reason or "it did not do all of its work"
         warnings.append(f"No change is given from a baseline that is not sound: {why}. Choose another baseline.")

@@ -15,13 +15,14 @@ from clsim.timeline.run import Failure, Run
 from clsim.timeline.statistics import describe, interval, tidy
 
 FORMAT = 1
-_BEST_TO_WORST = ("complete", "failed", "deadlock")
+#: From the best to the worst.
+STATUSES = ("complete", "failed", "deadlock")
 _VALUES = ("end_minus_start_ns", "complete_minus_start_ns", "complete_minus_queued_ns")
 Summary = dict[str, Any]
 
 
 def worst_status(runs: Sequence[Run]) -> str:
-    return max((run.status for run in runs), key=_BEST_TO_WORST.index)
+    return max((run.status for run in runs), key=STATUSES.index)
 
 
 def mean(values: Sequence[float]) -> float:

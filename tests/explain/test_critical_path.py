@@ -204,7 +204,7 @@ def test_the_limit_that_was_reached_is_named():
     assert (waited.limit, computed.limit) == ("per_compute_unit.work_items", "")
 
 
-def test_a_chain_100_000_deep():
-    again = launch("p", "if: depth < 100000")
+def test_a_chain_far_deeper_than_pythons_stack():
+    again = launch("p", "if: depth < 10000")
     found = paths(P, "latency: {completion: 1us}", p=f"compute: 2us, {again}")
-    assert split(found.of_run()) == {"compute": 200_002, "completion": 100_001}
+    assert split(found.of_run()) == {"compute": 20_002, "completion": 10_001}

@@ -37,6 +37,11 @@ def test_the_smallest_queue_with_its_headroom_and_what_binds(cli):
         ("flat.yaml", UNITS, "0..12", "makespan_ns <= 1s", False, 1),
         ("flat.yaml", UNITS, "1..64:x2", "makespan_ns <= 20us", False, 8),
         ("flat.yaml", UNITS, "16,3,7", "makespan_ns <= 20us", False, 7),
+        ("flat.yaml", UNITS, "1.0..64.0", "makespan_ns <= 20us", False, 6),
+        ("flat.yaml", "params.n", "0.5..500.5", "makespan_ns <= 1ms", True, 200),
+        ("burst.yaml", SIZE, "0.1KiB..2.7KiB", NONE_LOST, True, 2764),
+        ("burst.yaml", "device.device_queue.max_children", "5,none,40,20", NONE_LOST, False, 20),
+        ("burst.yaml", "device.device_queue.max_children", "none,5", NONE_LOST, False, "none"),
         ("flat.yaml", "params.n", "1..5000", "makespan_ns <= 1ms", True, 200),
         ("flat.yaml", "params.t", "0..1s", "makespan_ns <= 100us", True, 16_666),
         ("flat.yaml", "kernels.work.scale", "0.1..10", "makespan_ns <= 100us", True, 1.6666),
@@ -50,6 +55,12 @@ def test_the_smallest_queue_with_its_headroom_and_what_binds(cli):
 )
 def test_counts_sizes_times_and_fractions(file, key, values, target, largest, expected):
     assert clsim.capacity(file, {key: values}, target, largest=largest).value == expected
+
+
+def test_a_count_whose_default_has_an_exponent_is_searched_in_whole_numbers():
+    found = clsim.capacity("flat.yaml", {"params.n": "1..999"}, "makespan_ns <= 1ms", largest=True)
+    Path("s.yaml").write_text(Path("flat.yaml").read_text().replace("n: 12", "n: 1.2e1"))
+    assert clsim.capacity("s.yaml", {"params.n": "1..999"}, "makespan_ns <= 1ms", largest=True).rows == found.rows
 
 
 def test_lost_work_meets_no_target_unless_allowed():
@@ -102,9 +113,12 @@ def test_the_limit_that_binds_may_be_another_than_the_one_varied(file, changes, 
 
 
 def test_a_response_that_is_not_monotone(cli):
+    Path("units.yaml").write_text(Path("flat.yaml").read_text().replace("units: 2", "units: 6"))
     target = "--target=makespan_ns == 10us or makespan_ns == 40us"  # 3 compute units, or 12 and more
     status, out, _ = cli("capacity", "flat.yaml", f"--vary={UNITS}=1..16", target, "--json")
     assert (status, out["value"], out["monotone"], out["steady_value"], out["exhaustive"]) == (0, 3, False, 12, True)
+    beyond = cli("capacity", "units.yaml", f"--vary={UNITS}=1..16", target, "--json")[1]["headroom"]
+    assert (beyond["current"], beyond["spare"]) == (6, None)  # 6 is past the answer, yet misses the target
     assert "NOT MONOTONE" in cli("capacity", "flat.yaml", f"--vary={UNITS}=1..16", target)[1]
 
 
@@ -141,6 +155,7 @@ def test_the_search_finds_any_threshold(count, share):
         (["--target=failed_enqueues = 0"], "Compare with =="),
         (["--target=failed_enqueues < 2ms"], "mixes a time"),
         (["--target=__import__('os').getpid() > makespan_ns"], "not allowed"),
+        (["--target=status == 'completed'"], "Did you mean 'complete'"),
         ([], "needs a target"),
         (["--target", NONE_LOST, "--allow=deadlocks"], "Did you mean 'deadlock'"),
         (["--target", NONE_LOST, "--vary=params.n=1..3"], "varies one key"),

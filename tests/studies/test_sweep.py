@@ -72,6 +72,9 @@ def test_kinds_of_axes(key, values, expected):
         (["--vary=params.t=1..5us:1us"], "needs its unit"),
         (["--vary=params.t=1,2"], "a time needs a unit"),
         (["--vary=params.n=1", "--vary=params.n=2"], "given twice"),
+        (["--vary=params.n=1", "--vary=params['n']=2"], "varied twice"),
+        ([f"--vary={UNITS}=1,2", "--set=Device.COMPUTE_UNITS=3"], "both set and varied"),
+        (["--vary=kernels.work.local_memory=1us..2us:1us"], "is a size"),
         (["--vary=params.n=1,2", "--set=params.n=3"], "both set and varied"),
         (["--vary=params.n=1,2", "--baseline=params.t=1us"], "keys that are varied"),
         (["--vary=params.n=1,2", "--metric=makespan"], "Did you mean 'makespan_ns'"),
@@ -93,6 +96,8 @@ def test_bad_input(cli, words, message):
         ("flat.yaml", "device.transfers.latency=1us,2us", "no transfer"),
         ("flat.yaml", "device.latency.host_wake=1us,2us", "never waits"),
         ("flat.yaml", "device.device_queue.size=1KiB,2KiB", "needs the device's command_size"),
+        ("flat.yaml", "device.per_compute_unit.local_memory=1KiB,2KiB", "no kernel uses local memory"),
+        ("flat.yaml", "device.dispatch.running_kernels=1,2", "only one kernel"),
         ("burst.yaml", "device.dispatch.round_time=1us,2us", "policy is not rounds"),
         ("burst.yaml", "device.device_queue.events=1,2", "no kernel makes events"),
         ("burst.yaml", "kernels.parent.scale=1,2", "has no compute step"),
@@ -168,6 +173,18 @@ def test_one_bad_point_does_not_lose_the_rest(cli):
         ("complete", "40000"),
         ("error", ""),
     ]
+    assert list(rows[0])[-2:] == ["is_baseline", "error"]
+
+
+def test_a_time_without_its_unit_is_a_bad_point_beside_the_same_with_one():
+    study = clsim.sweep("flat.yaml", {"params.t": "1000,1us"})
+    assert [(row["params.t"], row["makespan_ns"]) for row in study.rows] == [("1000", None), (1000, 6000)]
+
+
+def test_a_metric_that_has_no_value_at_one_point_keeps_the_others():
+    metrics = ["log2(failed_enqueues)", "8 / failed_enqueues"]
+    study = clsim.sweep("burst.yaml", {"device.device_queue.size": "2KiB,4KiB"}, metrics=metrics)
+    assert [column(study, metric) for metric in metrics] == [[2, None], [2, None]]
 
 
 def test_python_bodies_run_on_workers_and_may_raise():

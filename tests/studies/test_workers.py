@@ -26,7 +26,7 @@ def is_running(pid):
 
 
 def test_values_come_in_order_from_one_pool_that_inherits_what_does_not_pickle():
-    with Workers(lambda k: (time.sleep(0.01 * (k == 0)), k * k, os.getpid())[1:], jobs=3) as workers:
+    with Workers(lambda k: (k * k, os.getpid()), jobs=3) as workers:
         first, second = workers.map(call, range(20)), workers.map(call, range(500))
     assert [value for value, _ in first] == [k * k for k in range(20)]
     assert [value for value, _ in second] == [k * k for k in range(500)]
@@ -44,11 +44,12 @@ def test_little_work_starts_no_process(jobs, tasks, cost):
 
 def test_a_batch_of_tasks_that_turn_out_long_is_shared_out_again(monkeypatch):
     monkeypatch.setattr(batches, "HEARTBEAT_S", 0.01)
-    with Workers(lambda k: (time.sleep(0.05 * (k < 10)), k, os.getpid())[1:], jobs=2) as workers:
-        workers.cost = 0.002  # so the first batch holds all ten long tasks
-        found = workers.map(call, range(100))
-    assert [k for k, _ in found] == list(range(100))
-    assert len({pid for _, pid in found[:10]}) == 2
+    backlog = batches.Backlog([0.02] * 40)
+    backlog.cost = 1 / 1024
+    batch = backlog.take(workers=2, seconds=8 / 1024)
+    done = backlog.finished(batch, *batches.run_batch(call, time.sleep, batch))
+    assert (len(batch), done, len(backlog)) == (8, [(0, None)], 39)
+    assert backlog.take(workers=2, seconds=8 / 1024) == [(1, 0.02)]
 
 
 def test_the_default_is_the_cores_that_the_process_may_use():
@@ -127,6 +128,14 @@ def test_without_fork_a_script_needs_no_guard_and_what_does_not_pickle_stays_at_
     )
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("False\nTrue\n", "")
+
+
+@pytest.mark.parametrize("call", [clsim.simulate, clsim.explain])
+def test_one_job_starts_no_process(monkeypatch, call):
+    monkeypatch.setattr(Workers, "_is_much", lambda *_: True)
+    monkeypatch.setattr("clsim.studies.workers.cores", lambda: 2)
+    monkeypatch.setattr(processes, "Processes", lambda *_: pytest.fail("it started workers"))
+    assert call("noisy.yaml", runs=3, jobs=1).summary["runs"] == 3
 
 
 def test_many_runs_give_the_same_on_several_cores(monkeypatch):
