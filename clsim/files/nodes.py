@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from clsim.errors import InputError, Place, suggest
 from clsim.files.limits import NESTING
 
+_LONGEST_PATH = 300  # every value keeps its path, so long keys would multiply
+
 
 class Node(NamedTuple):
     """`value` is text, None, a list of nodes or a dict of nodes.
@@ -111,4 +113,4 @@ def fold(word: str) -> str:
 def within(place: Place, key: str | int, line: int = 0) -> Place:
     """The place of an entry of the mapping or list at `place`."""
     path = f"{place.key}[{key}]" if isinstance(key, int) else f"{place.key}.{key}" if place.key else key
-    return Place(place.file, line or place.line, path)
+    return Place(place.file, line or place.line, path if len(path) <= _LONGEST_PATH else "..." + path[-_LONGEST_PATH:])

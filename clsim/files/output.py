@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import csv
 import os
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -24,6 +25,8 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath] =
             raise InputError("this is a folder, not a file", place, "Give a file name to write to.")
         if not path.resolve().parent.is_dir():
             raise InputError(f"the folder {path.parent} does not exist", place)
+        if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
+            raise InputError("there is no permission to write this", place)
         if path.exists() and any(path.samefile(source) for source in sources):
             raise InputError("this output would replace an input", place, "Give another name.")
         if path.resolve() in seen:
@@ -41,6 +44,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
     try:
         yield temporary
         if not is_stream:
+            if target.exists():
+                shutil.copymode(target, temporary)
             temporary.replace(target)
     except BrokenPipeError:
         raise
@@ -50,6 +55,13 @@ def replacing(path: StrPath) -> Iterator[Path]:
         if not is_stream:
             with contextlib.suppress(OSError):
                 temporary.unlink()
+
+
+@contextlib.contextmanager
+def replacing_all(paths: Iterable[StrPath]) -> Iterator[list[Path]]:
+    """As `replacing`, for files that belong together: none is replaced until all are written."""
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(replacing(path)) for path in paths]
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from clsim.errors import InputError, Place, suggest
 from clsim.files import numerals
+from clsim.files.limits import TABLE_CELLS
 from clsim.files.output import unescape_cell
 from clsim.files.text import StrPath, read_text
 
@@ -30,6 +31,7 @@ Cell = int | float | str
 
 _DELIMITERS = ",;\t|"
 _HEADER_LINES = 2000  # a profiled program's own output may come before the header
+_HEADER_CHARACTERS = 2**19
 _BLOCK_ROWS = 2048
 _RULE = re.compile(r"[-=_*+|:\s]{3,}|```\w*")
 _UNIT = re.compile(r"[([]?([numµμ]?s(ec)?|([kmg]i?)?b(/s|ps)?|bytes|%)[])]?", re.IGNORECASE)
@@ -68,7 +70,7 @@ class Header(NamedTuple):
 def candidate_headers(text: str) -> Iterator[Header]:
     """Each of the first lines, split at each delimiter that it holds, the widest split first."""
     delimiters = _DELIMITERS
-    for number, line in enumerate(itertools.islice(lines(text), _HEADER_LINES), 1):
+    for number, line in enumerate(itertools.islice(lines(text[:_HEADER_CHARACTERS]), _HEADER_LINES), 1):
         if declared := re.fullmatch(r'"?sep=(.)"?[,;\t ]*\n?', line, re.IGNORECASE):
             delimiters = declared[1]
         elif line.strip() and len(line) < csv.field_size_limit():
@@ -88,6 +90,7 @@ class Table:
 
     def __init__(self, text: str, header: Header, file: str, noise: tuple[str, ...] = ()) -> None:
         self.file, self.header = file, header
+        TABLE_CELLS.check(len(header.names) * text.count("\n"), Place(file))
         self.lines = array("q")
         self._keys = [fold(name) for name in header.names]
         # A column is kept as one string: a million rows of separate cells would take gigabytes.
@@ -191,10 +194,16 @@ class Table:
         if noise:
             source = ("\n" if line.startswith(noise) else line for line in source)
         reader = _reader(source, delimiter, strict=True)
-        width, line = len(names), first + 1
+        width, line, above = len(names), first + 1, 0
+        open_line = 0 if text.endswith("\n") else text.count("\n") + 1
         try:
             for row in reader:
-                if (len(row) == width and row[0][:1].isalnum() and row[0] != names[0]) or self._is_data(row, line):
+                cells = len(row)
+                if (cells == width and row[0][:1].isalnum() and row[0] != names[0]) or self._is_data(row, line):
+                    if line == open_line and cells < min(above, width) and not _TOTAL.fullmatch(row[0].strip()):
+                        message = f"the file seems cut short: its last row stops after {cells} of {width} cells"
+                        raise InputError(message, Place(self.file, line), "Remove that row, or complete it.")
+                    above = cells
                     self.lines.append(line)
                     yield row
                 line = first + reader.line_num + 1
@@ -234,16 +243,23 @@ class Table:
         return first
 
     def _drop_total(self) -> None:
-        """A last row labelled `Total` is no data if it holds a column's sum."""
+        """A last row labelled `Total` is no data if its numbers are sums. A kernel may have that name too."""
         if len(self) < 2 or not any(map(_TOTAL.fullmatch, self._row(-1))):
             return
+        are_sums = []
         for name, key in zip(self.header.names, self._keys, strict=True):
             if key and self._keys.count(key) == 1:
                 *above, last = self.values(name)
                 total = sum(cell for cell in above if not isinstance(cell, str))
-                if total and not isinstance(last, str) and abs(total - last) <= 1e-6 * abs(total):
-                    self._drop(-1)
-                    return
+                if total and not isinstance(last, str):
+                    are_sums.append(abs(total - last) <= 1e-6 * abs(total))
+        if any(are_sums) and not all(are_sums):
+            hint = "Remove it if it holds totals. If it is data, move it up."
+            raise InputError(
+                "this row could be data or totals: only some of its numbers are sums", self.place(-1), hint
+            )
+        if any(are_sums):
+            self._drop(-1)
 
 
 def read_column(path: StrPath, name: str) -> list[Cell]:

@@ -6,12 +6,15 @@ import codecs
 import gzip
 import io
 import os
+import stat
 import zlib
 
 from clsim.errors import InputError, Place
-from clsim.files.limits import DATA_BYTES, Limit
+from clsim.files.limits import DATA_BYTES, GZIP_RATIO, Limit
 
 StrPath = str | os.PathLike[str]
+
+_ALWAYS_UNPACKED = 64 * 2**20  # a recorder's buffer is mostly zeros, and packs as well as any bomb
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -28,13 +31,18 @@ def read_bytes(path: StrPath, limit: Limit = DATA_BYTES) -> bytes:
     place = Place(os.fspath(path))
     try:
         with open(path, "rb") as file:
-            limit.check(os.fstat(file.fileno()).st_size, place)
+            status = os.fstat(file.fileno())
+            if stat.S_ISCHR(status.st_mode):  # it would never end, or wait for typing
+                raise InputError("this is a device, not a file", place)
+            limit.check(status.st_size, place)
             packed = file.peek(3)[:3] == b"\x1f\x8b\x08"
             source = gzip.GzipFile(fileobj=file) if packed else file
             content = io.BytesIO()
             while block := source.read(2**20):
                 content.write(block)
                 limit.check(content.tell(), place)
+                if packed and status.st_size and content.tell() > _ALWAYS_UNPACKED:
+                    GZIP_RATIO.check(content.tell() / file.tell(), place)
             return content.getvalue()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"the gzip file is damaged or cut short ({error})", place) from None

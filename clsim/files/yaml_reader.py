@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from clsim.files.nodes import Node, within
 from clsim.files.text import StrPath, read_text
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_VALUE_CHARACTERS = 16  # a long text counts as several values, since each alias of it is compiled again
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HARMLESS_TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 # Spaces that look like any other, and arrive by copying from a page or a word processor.
@@ -47,6 +49,16 @@ class _Composer:
         self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.values = self.deepest = 0
+        self.most_values = YAML_VALUES.value
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def count(self, values: int, place: Place) -> None:
+        self.values += values
+        if self.values > self.most_values:
+            raise YAML_VALUES.exceeded(place)
 
     def documents(self) -> list[Node]:
         documents = []
@@ -62,19 +74,18 @@ class _Composer:
         if event.tag and not _HARMLESS_TAGS.fullmatch(event.tag):
             raise InputError(f"the YAML tag '{event.tag}' is not allowed", place, "Remove the tag.")
         before, deepest, self.deepest = self.values, self.deepest, depth
-        self.values += 1
+        self.count(1, place)
         if isinstance(event, yaml.ScalarEvent):
+            self.count(len(event.value) // _VALUE_CHARACTERS, place)
             if in_flow and not event.style and event.value.count("(") > event.value.count(")"):
                 mark: Any = event.start_mark
-                line = self.text.split("\n")[mark.line]
-                if error := _split_expression(line[mark.column :], place):
+                if error := _split_expression(self.lines[mark.line][mark.column : mark.column + 1000], place):
                     raise error
             node = Node(None if not event.style and event.value in _NULLS else event.value, place, not event.value)
         else:
             NESTING.check(depth, Place(place.file, place.line))
             read = self.sequence if isinstance(event, yaml.SequenceStartEvent) else self.mapping
             node = Node(read(place, depth + 1, bool(event.flow_style)), place)
-            YAML_VALUES.check(self.values, place)
         if event.anchor:
             self.anchors[event.anchor] = node, self.values - before, self.deepest - depth
         self.deepest = max(self.deepest, deepest)
@@ -84,9 +95,8 @@ class _Composer:
         if anchor not in self.anchors:
             raise InputError(f"no complete anchor '&{anchor}' comes before this alias", place)
         node, values, height = self.anchors[anchor]
-        self.values += values
+        self.count(values, place)
         self.deepest = max(self.deepest, depth + height)
-        YAML_VALUES.check(self.values, place)
         NESTING.check(depth + height, place)
         return Node(node.value, place)
 
@@ -116,7 +126,7 @@ class _Composer:
 
     def explain(self, error: yaml.MarkedYAMLError) -> InputError:
         mark, problem = error.problem_mark or error.context_mark, error.problem or "unknown problem"
-        lines = self.text.split("\n")
+        lines = self.lines
         line = min(mark.line, len(lines) - 1) if mark else 0
         if "nesting depth" in problem:
             return NESTING.exceeded(Place(self.file, line + 1))

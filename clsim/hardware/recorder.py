@@ -15,7 +15,7 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing
 from clsim.files.text import StrPath
 from clsim.hardware import runtime
-from clsim.traces import recording_layout as layout
+from clsim.traces.recordings import layout
 
 
 class Recorder:

@@ -19,7 +19,7 @@ from clsim.timeline.commands import Column
 from clsim.timeline.result import records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import assumed_numbers, rows_by_name, worst_status
-from clsim.traces.measurements import Measurements, Row, Whole
+from clsim.traces.measurements import Measurements, Row, Whole, named_as
 
 END, COMPLETE = "end_minus_start_ns", "complete_minus_start_ns"
 #: Stands for the kernel of captured pairs that have no name.
@@ -75,7 +75,7 @@ def match(scenarios: Sequence[Scenario], measured: Measurements) -> list[Case]:
     cases = []
     for scenario in scenarios:
         name = scenario.name if scenario.name in rows or len(scenarios) > 1 else ""
-        kernels = _kernels(rows.get(name, []))
+        kernels = _kernels(named_as(rows.get(name, []), scenario.kernels))
         if any(kernel == CAPTURES or kernel in scenario.kernels for kernel in kernels):
             cases.append(Case(scenario, kernels, *_whole(wholes.get(name, [])), measured.counts_launches))
     if not cases:

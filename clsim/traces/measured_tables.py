@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,7 @@ _END = ("endminusstart", "endstart", "p0")
 _COMPLETE = ("completeminusstart", "completestart", "p1")
 _KERNEL = ("kernel", "kernel_name", "name")
 _SUCCEEDED = ("", "complete", "clcomplete", "0")
+_OTHER_UNIT = re.compile(r"([uµμm_ (\[]s|secs?|seconds|cycles|ticks|clocks)\W*$", re.IGNORECASE)
 _PRECISION = 4  # decimals of a nanosecond that a mean keeps
 
 
@@ -58,6 +60,10 @@ def read_dump(content: bytes, file: str) -> Launches:
             Place(file),
             "Each capture takes 16 bytes: two little-endian unsigned 64-bit values.",
         )
+    halves = [half for half in struct.iter_unpack("<II", content[:4096]) if any(half)]
+    if halves and all(0 < low <= high < 2**32 - 1 for low, high in halves):
+        hint = "Capture into a buffer of ulong, and dump it as it is."
+        raise InputError("this looks like pairs of 32-bit values, but a capture has 64-bit ones", Place(file), hint)
     pairs = struct.iter_unpack("<QQ", content)
     rows = (Launch(("", 0, ""), 1, end, complete, _capture_fault(end, complete)) for end, complete in pairs)
     return Launches("dump of the capture buffer", rows, counts_launches=False)
@@ -81,7 +87,7 @@ def read_bare_pairs(text: str, file: str) -> Launches | None:
         shape = [_is_number(cell) for cell in row.names if cell]
         if shape not in ([True, True], [False, True, True]) or row.names[0].startswith("#"):
             continue
-        names, first = ["kernel", "end_minus_start_ns", "complete_minus_start_ns"][-len(shape) :], row.line
+        names, first = ["kernel", "end_minus_start", "complete_minus_start"][-len(shape) :], row.line
         for above in reversed(rows):
             if above.line >= first or above.delimiter != row.delimiter or len(above.names) != len(row.names):
                 continue
@@ -105,7 +111,7 @@ def _says_pair(heading: str, name: str) -> bool:
         "complete": ("complete", "total", "1"),
     }
     has_word = any(word in fold(heading) for word in words[name.partition("_")[0]])
-    return has_word and not fold(heading).endswith(("us", "μs", "ms", "sec", "seconds"))
+    return has_word and not _OTHER_UNIT.search(heading)
 
 
 def _capture_fault(end: int, complete: int | None) -> str | None:
@@ -197,4 +203,6 @@ def _stamp_fault(status: str, start: int | None, end: int | None, complete: int 
     if status and start == end == 0:  # simulated on a device without latencies
         return None
     last = end if complete is None else complete
+    if not status and start == end == last != 0:
+        return stamps.ZERO_LENGTH
     return stamps.fault(start, end) or stamps.fault(end, last) or stamps.pair_fault(end - start, last - start)

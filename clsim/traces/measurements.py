@@ -16,7 +16,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,11 +25,11 @@ import numpy as np
 from clsim.errors import InputError, Place
 from clsim.files.output import write_csv
 from clsim.files.text import StrPath
-from clsim.traces import measured_tables, recording_measurements, stamps
-from clsim.traces.measured_tables import Launches
-from clsim.traces.recording import Recording
+from clsim.traces import stamps
+from clsim.traces.measured_tables import Launch, Launches
+from clsim.traces.recordings.dump import Recording
 from clsim.traces.sources import read_source
-from clsim.traces.trace import Trace
+from clsim.traces.trace import Trace, short_names
 
 
 class Row(NamedTuple):
@@ -81,7 +81,7 @@ def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None) -
 def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measurements:
     if isinstance(source, list):
         return _from_traces(source)
-    return _summarise(source if isinstance(source, Launches) else recording_measurements.launches(source), file)
+    return _summarise(source if isinstance(source, Launches) else _captured(source), file)
 
 
 def write_measurements(path: StrPath, measurements: Measurements) -> None:
@@ -93,6 +93,25 @@ def write_measurements(path: StrPath, measurements: Measurements) -> None:
         [*header, "whole_ns"] if spans else header,
         ([*row[:4], *map(_cell, [*row[4:6], spans.get(row[:2])] if spans else row[4:6])] for row in measurements.rows),
     )
+
+
+def named_as(rows: Sequence[Row], kernels: Collection[str]) -> list[Row]:
+    """A table's `void add<float>(int)` is the `add` that an import makes of it, unless another could be too."""
+    short = {name: short_names([name])[name] for name in {row.kernel for row in rows} if name}
+    counts = Counter(short.values())
+    names = {name: to for name, to in short.items() if name not in kernels and to in kernels and counts[to] == 1}
+    return [row._replace(kernel=names.get(row.kernel, row.kernel)) for row in rows]
+
+
+def _captured(recording: Recording) -> Launches:
+    """A row for each launch that ran."""
+    columns = zip(recording.kernel, recording.captured.tolist(), recording.groups.tolist(), strict=True)
+    rows = [
+        Launch(("", 0, kernel), 1, end, complete, stamps.NEVER_WRITTEN if end < 0 else None)
+        for kernel, (end, complete), groups in columns
+        if groups
+    ]
+    return Launches("recording", rows)
 
 
 def _from_traces(traces: Sequence[Trace]) -> Measurements:
@@ -118,7 +137,7 @@ def _from_traces(traces: Sequence[Trace]) -> Measurements:
 
 
 def _summarise(launches: Launches, file: str) -> Measurements:
-    groups: dict[tuple[str, int, str], list[measured_tables.Launch]] = {}
+    groups: dict[tuple[str, int, str], list[Launch]] = {}
     faults: Counter[tuple[str, int, str]] = Counter()
     set_aside: Counter[str] = Counter()
     for launch in launches.rows:
@@ -138,7 +157,7 @@ def _summarise(launches: Launches, file: str) -> Measurements:
     return Measurements(rows, whole, launches.counts_launches, dict(set_aside), [], file, launches.format)
 
 
-def _row(group: list[measured_tables.Launch], set_aside: int) -> Row:
+def _row(group: list[Launch], set_aside: int) -> Row:
     count = sum(launch.launches for launch in group)
     end = sum(launch.launches * launch.end for launch in group) / count
     known = [(launch.launches, launch.complete) for launch in group if launch.complete is not None]

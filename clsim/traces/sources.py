@@ -11,7 +11,7 @@ from clsim.files.text import StrPath, decode, read_bytes
 from clsim.traces import measured_tables
 from clsim.traces.formats import detect
 from clsim.traces.measured_tables import Launches
-from clsim.traces.recording import Recording, is_recording, parse_recording
+from clsim.traces.recordings.dump import Recording, is_recording, parse_recording
 from clsim.traces.trace import Trace
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from decimal import ROUND_HALF_EVEN, Decimal, InvalidOperation
 from typing import cast
 
-from clsim.errors import InputError
+from clsim.errors import InputError, Place
 from clsim.files.tables import Table, fold
 
 NEVER_WRITTEN, WRAPPED, REVERSED, ZERO_LENGTH = "never written", "wrapped", "reversed", "zero-length"
@@ -94,7 +94,9 @@ def optional_integers(table: Table, name: str, power: int = 0) -> list[int | Non
 
 def optional_times(table: Table, name: str, power: int, decimals: int = 0) -> list[int | None]:
     """The column in nanoseconds times 10**decimals, with None where a value is missing."""
-    power = UNITS.get(table.unit(name), power)
+    if (unit := table.unit(name)) and unit not in UNITS:
+        raise InputError(f"'{unit}' is not a unit of time", Place(table.file, table.header.line + 1, name))
+    power = UNITS.get(unit, power)
     return _converted(table, name, lambda cell: _time(cell, power, decimals), is_plain=not power + decimals)
 
 

@@ -9,7 +9,8 @@ import pytest
 from recorder.dumps import dump, launch
 
 from clsim.errors import InputError
-from clsim.traces.recording import HOST, UNKNOWN, parse_recording, read_recording
+from clsim.files.text import read_bytes
+from clsim.traces.recordings.dump import HOST, UNKNOWN, parse_recording
 
 ROOT = launch("root", groups=2, pair=(90, 200))
 FIRST = launch("first", group=1, item=3, call=(1020, 1030), pair=(40, 45), event=77, flags=1)
@@ -23,7 +24,7 @@ WHOLE = dump(LAUNCHES, GROUPS, WAITS)
 @pytest.mark.parametrize("content", [WHOLE, gzip.compress(WHOLE), dump(LAUNCHES, GROUPS, WAITS, spare=3)])
 def test_a_dump_is_read_whole_packed_or_with_unused_rows(tmp_path, content):
     (tmp_path / "run.rec").write_bytes(content)
-    recording = read_recording(tmp_path / "run.rec")
+    recording = parse_recording(read_bytes(tmp_path / "run.rec"))
     assert (recording.device, recording.compute_units, recording.has_clock) == ("Test device", 2, True)
     assert recording.kernel == ["root", "first", "second"]
     assert recording.parent.tolist() == [HOST, 0, 0]

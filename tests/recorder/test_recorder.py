@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from clsim.errors import InputError
+from clsim.files.text import read_bytes
 from clsim.hardware import runtime
 from clsim.hardware.recorder import Recorder
-from clsim.traces.recording import HOST, read_recording
+from clsim.traces.recordings.dump import HOST, parse_recording
 
 SOURCE = """
 #include "clsim_recorder.h"
@@ -60,7 +61,7 @@ class Tree:
 
     def recording(self, path):
         self.recorder.save(path)
-        return read_recording(path)
+        return parse_recording(read_bytes(path))
 
 
 @pytest.fixture(scope="module")
@@ -159,4 +160,4 @@ def test_the_manuals_example_records_its_tree(enqueue_device, tmp_path, monkeypa
     monkeypatch.setattr(cl, "create_some_context", lambda interactive: cl.Context([enqueue_device.handle]))
     monkeypatch.chdir(tmp_path)
     exec(script, {"source": source})
-    assert sorted(read_recording("run.rec").kernel) == ["branch", "branch", "leaf", "leaf", "root"]
+    assert sorted(parse_recording(read_bytes("run.rec")).kernel) == ["branch", "branch", "leaf", "leaf", "root"]

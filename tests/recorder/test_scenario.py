@@ -1,9 +1,12 @@
 """From a recording to a scenario, judged by timelines worked out by hand."""
 
+import json
+
 import pytest
 from recorder.dumps import dump, launch
 
 import clsim
+from clsim.cli import main
 from clsim.traces.measurements import read_measurements
 
 WAIT_KERNEL, WAIT_WORK_GROUP = 1, 2
@@ -160,3 +163,17 @@ def test_the_measurements_are_the_captured_pairs(imported, tmp_path):
         assert [row[2:6] for row in measurements.rows] == [("root", 1, 50, 90), ("child", 2, 20, 40)]
         assert list(measurements.whole.values()) == [(90, "root")]
     assert read_measurements(tmp_path / "run.rec").set_aside == {"never written": 1}
+
+
+def test_a_dump_goes_through_import_and_validate(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run.rec").write_bytes(TREE)
+    assert main(["import", "run.rec", "-o", "run.yaml", "--measured", "m.csv"]) == 0
+    for measured in ("run.rec", "m.csv"):
+        gate = ["validate", "run.yaml", measured, "--max-error", "1%", "--json"]
+        assert main([*gate, "--set", "device.latency.enqueue=50ns"]) == 0
+        capsys.readouterr()
+        assert main(gate) == 1  # the ideal device lacks the 50 ns of the call
+        values = json.loads(capsys.readouterr().out)["values"]
+        pairs = [(each["predicted_ns"], each["measured_ns"]) for each in values]
+        assert pairs == [(300, 350), (500, 550), (400, 400), (400, 400)]

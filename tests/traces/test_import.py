@@ -8,6 +8,7 @@ import yaml
 
 import clsim
 from clsim.cli import main
+from clsim.traces import scenario_files
 from clsim.traces.importing import scenario_text
 from clsim.traces.measurements import read_measurements
 
@@ -159,6 +160,43 @@ def test_a_runs_commands_are_measurements_and_a_timeline(imported, tmp_path):
     assert [row[2:6] for row in measured.rows] == [("scale", 2, 40000, 40000), ("shift", 1, 20000, 20000)]
     assert list(measured.whole.values()) == [(135000, None)]
     assert timeline(imported(tmp_path / "c.csv"))[2] == ("shift", 47, 67)
+
+
+def test_a_table_of_stamps_validates_the_scenario_made_from_it(imported, tmp_path):
+    scenario = imported("kernel,start_ns,end_ns\nblur-x,10,1010\nvoid add<float>(int),2000,4000\n")
+    values = clsim.validate(scenario, tmp_path / "trace").summary["values"]
+    assert [(each["kernel"], each["measured_ns"], each["error"]) for each in values] == [
+        ("blur_x", 1000, 0),
+        ("add", 2000, 0),
+    ]
+
+
+def test_a_queue_at_a_low_address_is_not_taken_for_a_host_thread(imported):
+    event = '{"ph":"X","pid":"7","tid":"31234560","name":"%s","ts":%d,"dur":5},\n'
+    scenario = imported("[\n" + event % ("k", 10) + event % ("clEnqueueReadBuffer", 16))
+    assert timeline(scenario) == [("k", 0, 5), ("clEnqueueReadBuffer", 6, 11)]
+
+
+def test_a_json_object_that_was_cut_between_events_says_so(imported):
+    imported('{"traceEvents":[\n{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":5,"dur":3},\n')
+    assert "never closed" in imported.notes
+    imported(SAMPLES / "kineto.json")
+    assert "never closed" not in imported.notes
+
+
+def test_an_interrupted_import_leaves_the_earlier_one_as_it_was(imported, tmp_path, monkeypatch):
+    def outputs():
+        return {path.name: path.read_text() for path in tmp_path.iterdir() if path.name != "trace"}
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    imported(HEADER + "k,0,0,1,2,1,1\n" * 301, measured=tmp_path / "m.csv")
+    before = outputs()
+    monkeypatch.setattr(scenario_files, "write_csv", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        imported(HEADER + "other,0,0,1,9,1,1\n" * 301, measured=tmp_path / "m.csv")
+    assert outputs() == before
 
 
 class TestCommand:

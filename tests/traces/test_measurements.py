@@ -82,6 +82,15 @@ def test_a_dump_with_unusable_pairs_that_begins_like_a_byte_order_mark(read):
     assert measured.set_aside == {"never written": 2, "wrapped": 1, "reversed": 1}
 
 
+def test_a_launch_of_no_length_is_not_averaged_in(read):
+    measured = read("kernel,start_ns,end_ns\nk,10,1010\nk,2000,2000\n")
+    assert (measured.rows, measured.set_aside) == ([Row("", 0, "k", 1, 1000, None, None, 1)], {"zero-length": 1})
+
+
+def test_a_capture_of_over_four_seconds_is_not_taken_for_32_bit_values(read):
+    assert read(struct.pack("<2Q", 5 * 10**9, 9 * 10**9)).rows[0][3:6] == (1, 5e9, 9e9)
+
+
 def test_the_order_of_rows_does_not_choose_the_root(read):
     measured = read("kernel,launches,end_minus_start_ns,complete_minus_start_ns\nleaf,1,5,5\nroot,1,2,9\n")
     assert measured.whole == {("", 0): Whole(9, "root")}
@@ -103,9 +112,17 @@ def test_what_is_written_is_read_back(tmp_path):
         ("kernel,launches,end_minus_start_ns\n", "it has no rows"),
         ("kernel,launches,end_minus_start_ns\nk,1.5,3\n", ":2: launches: '1.5' is not a whole number"),
         ("end_minus_start_ns\n#VALUE!x\nfast\n", ":3: end_minus_start_ns: 'fast' is not a number"),
-        ("#DIV/0!,2500\n3000,3500\n", ":1: end_minus_start_ns: '#DIV/0!' is not a number"),
+        ("#DIV/0!,2500\n3000,3500\n", ":1: end_minus_start: '#DIV/0!' is not a number"),
         ("width,height\n640,480\n", "neither a table of measurements"),
         ("exec_us,total_us\n1,2\n", "neither a table of measurements"),
+        ("exec [cycles],total [cycles]\n1,2\n", "neither a table of measurements"),
+        ("kernel,start,end\na,1.5,2.75\n", ":2: start: '1.5' has a fraction but no unit"),
+        ("0.0415,0.512\n", ":1: end_minus_start: '0.0415' has a fraction but no unit"),
+        ("end_minus_start,complete_minus_start\ncycles,ms\n1,2\n", "'cycles' is not a unit of time"),
+        ("kernel,launches,end_minus_start_ns,complete_minus_start_ns\na,1,5,6\nb,1,48", ":3: the file seems cut short"),
+        ("kernel,launches,end_minus_start_ns\npartial,1,5000\ntotal,1,700\n", ":3: this row could be data or totals"),
+        (struct.pack("<4I", 1000, 2000, 3000, 4000), "pairs of 32-bit values"),
+        (b"\x93NUMPY\1\0" + struct.pack("<9Q", *range(1, 10)), "a NumPy .npy file"),
         (bytes(range(1, 200)) + b"\0\1", "binary file"),
     ],
 )

@@ -12,14 +12,13 @@ from clsim.engine.commands import KERNEL, Command, Event
 from clsim.engine.simulation import Simulation
 from clsim.engine.targets import Targets
 from clsim.errors import InputError, Place
-from clsim.files.limits import Limit
+from clsim.files.limits import MEASURED_ENTRIES
 from clsim.hardware.measuring.plan import WORD, Action, Body, Call, Origin, Program, inexpressible
 from clsim.model import draws
 from clsim.model.codes import PER_WORK_ITEM
 from clsim.model.steps import Compute, Enqueue, EventStep, Kernel, KernelCall, Step, Work
 from clsim.model.terms import CALL
 
-ENTRIES = Limit("CLSIM_MAX_MEASURED_ENTRIES", 500_000, "calls and unlike work-groups in one measured run")
 _ROWS, _USES = map(Call._fields.index, ("rows", "uses"))
 _USER_EVENT_STEPS = ("create_user_event", "set_user_event_status")
 
@@ -34,12 +33,12 @@ class Table:
         self.ids: dict[Event, int] = {}
         #: Launches that have no rows yet.
         self.pending: deque[Command] = deque()
-        self.entries_left = ENTRIES.value
+        self.entries_left = MEASURED_ENTRIES.value
 
     def spend(self, place: Place) -> None:
         self.entries_left -= 1
         if self.entries_left < 0:
-            raise ENTRIES.exceeded(place)
+            raise MEASURED_ENTRIES.exceeded(place)
 
     def checked(self, words: list[int], place: Place) -> list[int]:
         if max(words, default=0) >= WORD:
@@ -110,7 +109,7 @@ def calls_of(step: Enqueue, caller: Caller) -> Iterator[None]:
     caller.i = 0
     if not step.guard or step.guard.varies & CALL or step.guard.get(caller):
         count = step.calls.get(caller)
-        ENTRIES.check(count, step.calls.place)
+        MEASURED_ENTRIES.check(count, step.calls.place)
         for caller.i in range(count):
             if not step.guard or step.guard.get(caller):
                 yield

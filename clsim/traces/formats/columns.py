@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 
 from clsim.errors import InputError
-from clsim.files.tables import Table
+from clsim.files.tables import Table, fold
 from clsim.traces import stamps
 
 #: In the `kind` column of a CSV of stamps.
 NOT_KERNELS = ("transfer", "marker", "barrier")
+_FRACTION = re.compile(r"\d*\.0*[1-9]\d*|[\d.]+[eE]-\d+")
 
 
 def texts(table: Table, *spellings: str) -> Iterable[str]:
@@ -48,7 +50,16 @@ def integers(table: Table, *spellings: str, power: int = 0) -> Iterable[int | No
 def times(table: Table, *stems: str, decimals: int = 0) -> list[int | None]:
     """The first column named as one of `stems` with any unit, in ns times 10**decimals, or else Nones."""
     found = stamps.time_column(table.header.names, *stems)
-    return [None] * len(table) if found is None else stamps.optional_times(table, *found, decimals)
+    if found is None:
+        return [None] * len(table)
+    name, power = found
+    if fold(name) in stems and not table.unit(name):
+        # OpenCL counts whole nanoseconds, so someone has converted these to a unit that the file does not name.
+        for row, cell in enumerate(table.numerals(name)):
+            if _FRACTION.fullmatch(cell):
+                hint = f"Give the unit in the header, as in {name}_us."
+                raise InputError(f"'{cell}' has a fraction but no unit", table.place(row, name), hint)
+    return stamps.optional_times(table, name, power, decimals)
 
 
 def sizes(table: Table, *stems: str) -> Iterator[tuple[int | None, ...]]:

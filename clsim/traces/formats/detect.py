@@ -63,6 +63,7 @@ _CONTAINERS = (
         f"{nvidia.NSYS_EXPORT} For rocprofv3, use --output-format csv.",
     ),
     (b"NVIDIA Tegra Profiler", "an Nsight Systems report", nvidia.NSYS_EXPORT),
+    (b"\x93NUMPY", "a NumPy .npy file", "Write the array with its tofile() method."),
     (b"PK\x03\x04", "a zip archive or a spreadsheet", "Unpack it, or save it as CSV."),
 )
 

@@ -11,6 +11,7 @@ from clsim.traces.trace import Blocked, Collector, DeviceFacts, Track
 
 _STAGES = (" (Queued)", " (Appended)", " (Submitted)", " (Execution)", " (Executed)")
 _QUEUE = re.compile(r"(IOQ|OOQ) [^\s.]+(\S*) +(.*?)(?: \(CL_DEVICE_TYPE\w*[^()]*\))?")
+_LAST_THREAD = 2**22  # Linux's PID_MAX_LIMIT
 _HOST_CALL = re.compile(r"(cl|ze)[A-Z]")
 _LAUNCHING = ("clEnqueue", "zeCommandListAppend")
 _WAITING = re.compile(r"cl(Finish|WaitForEvents|Enqueue(Read|Write|Map|SVMMap|SVMMemcpy|Memcpy))|ze\w+Synchronize")
@@ -31,7 +32,7 @@ class IntelEvents:
         arguments = event.get("args")
         if event.get("name") != "thread_name" or not isinstance(arguments, dict):
             return
-        if described := _QUEUE.fullmatch(str(arguments.get("name"))):
+        if described := _QUEUE.fullmatch(str(arguments.get("name"))[:500]):
             process, queue = label(event.get("pid")), str(event.get("tid")).lstrip("-").partition(".")[0]
             order, position, name = described.groups()
             device = f"{process} {position} {name}"
@@ -87,8 +88,9 @@ class IntelEvents:
 
 
 def _is_host_thread(thread: object, name: str, is_pti: bool) -> bool:
-    if is_pti:  # a queue is an address, and a thread a small number
-        return str(thread).isdigit() and len(str(thread)) < 11 and _HOST_CALL.match(name) is not None
+    if is_pti:  # a queue is an address, which lies above every thread's id
+        is_thread = re.fullmatch("[0-9]{1,7}", str(thread)) and int(str(thread)) <= _LAST_THREAD
+        return bool(is_thread and _HOST_CALL.match(name))
     is_number = type(thread) is int or (type(thread) is Decimals and not name.endswith(_STAGES))
     return is_number and label(thread).isdigit() and label(thread) != "0"
 

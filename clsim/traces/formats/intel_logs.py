@@ -7,14 +7,18 @@ from clsim.traces.formats.intel_names import intel_work
 from clsim.traces.formats.logs import STAMP, records
 from clsim.traces.trace import Collector, Track
 
+# Each pattern commits to the first opening in a line: trying every one takes quadratic time.
 _ENQUEUE = rf"(.+?)(?: \(enqueue {STAMP}\))? = "
 _TIMELINE = (
-    rf"Device Timeline for {_ENQUEUE}"
+    rf"^(?>.*?Device Timeline for ){_ENQUEUE}"
     rf"{STAMP} ns \(queued\), \d+ ns \(submit\), {STAMP} ns \(start\), {STAMP} ns \(end\)"
 )
-_DURATIONS = rf"Device Time for {_ENQUEUE}.*, {STAMP} ns \(start -> end\)"
+_DURATIONS = (
+    rf"^(?>.*?Device Time for ){_ENQUEUE}"
+    rf"\d+ ns \(queued -> submit\), \d+ ns \(submit -> start\), {STAMP} ns \(start -> end\)"
+)
 _PTI = (
-    r"(?:<PID:(\d+)> )?(?:Device Timeline \(queue: (\w+)\):|Thread \d+ Device (\w+) :)"
+    r"^(?>.*?(?:<PID:(\d+)> )?(?:Device Timeline \(queue: (\w+)\):|Thread \d+ Device (\w+) :))"
     r" (.+?)(?:<[\d.]+>)? \[ns\]"
     rf"[ =]+{STAMP} \((queued|append)\) \d+ \(submit\) {STAMP} \(start\) {STAMP} \(end\)"
 )

@@ -15,6 +15,7 @@ Event = dict[str, Any]
 _COMMENT = r"(?://|#|```).*"  # or the fence of a block that was copied from a page
 _OPENING = re.compile(rf'(?:\s|{_COMMENT})*+(\[\s*([{{\]]|$)|\{{\s*["}}])')
 _GAP = re.compile(rf"[\s,]*+(?:{_COMMENT}[\s,]*+)*+")
+_LONGEST_REPAIRED = 2**13  # characters in a line; a repair takes quadratic time
 _COLON = re.compile(r"\s*:\s*")
 _NAME = re.compile(r'("(?:name|tid)"\s*:\s*)"(.*?)"(?=\s*(?:,\s*"\w+"\s*:|\}+\s*,?\s*$))')
 
@@ -49,7 +50,8 @@ class Events:
 
     def __init__(self, text: str, file: str) -> None:
         self.properties: dict[str, Any] = {}
-        self.was_cut = False
+        self.was_cut = False  # in the middle of an event
+        self.was_left_open = False  # an object; bare arrays are often so by design
         self._text, self._file, self._at = text, file, 0
         self._decode = json.JSONDecoder(parse_float=Decimals, strict=False).raw_decode
         self._by_line = False
@@ -91,6 +93,7 @@ class Events:
                 yield from self._array()
             else:
                 self.properties[key], self._at = self._decode(self._text, self._at)
+        self.was_left_open = self._at >= len(self._text)
         self._at += 1
 
     def _array(self) -> Iterator[Event]:
@@ -112,7 +115,7 @@ class Events:
         end = self._text.find("\n", self._at)
         end = len(self._text) if end < 0 else end
         line = self._text[self._at : end]
-        for attempt in range(2):
+        for attempt in range(2 if len(line) <= _LONGEST_REPAIRED else 1):
             try:
                 # The Intercept Layer writes names, paths among them, without escaping.
                 event, length = self._decode(_NAME.sub(_escaped, line) if attempt else line)

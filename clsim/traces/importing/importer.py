@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from clsim.errors import InputError, Place
-from clsim.files.output import check_outputs, write_csv, write_text
+from clsim.files.output import check_outputs, replacing_all
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike, load_device
 from clsim.model.device import Device
-from clsim.traces import recording_scenario
 from clsim.traces.importing.plan import make_plan
-from clsim.traces.importing.scenario_text import Table, scenario_text
+from clsim.traces.importing.scenario_text import scenario_text
 from clsim.traces.measured_tables import Launches
 from clsim.traces.measurements import from_source, write_measurements
+from clsim.traces.recordings.scenario import recorded_scenario
+from clsim.traces.scenario_files import ScenarioFiles, Table, table_path
 from clsim.traces.sources import read_source
 from clsim.traces.trace import Trace
 
@@ -53,37 +53,28 @@ def import_trace(
         hint = "A scenario needs a timeline. This file can be given to `clsim validate` as it is."
         raise InputError(f"this {source.format} holds durations, but no timeline", Place(os.fspath(trace)), hint)
     measurements = from_source(source, os.fspath(trace))
-
-    def claim(tables: Iterable[Path]) -> list[Path]:
-        files = [Path(output), *tables, *([Path(measured)] if measured else [])]
-        check_outputs(files, inputs)
-        return files
-
     if isinstance(source, list):
-        text, tables, notes = _scenarios(source, Path(output), traced)
-        files = claim(tables)
-        for path, table in tables.items():
-            write_csv(path, list(table), zip(*table.values(), strict=True))
-        write_text(output, text)
+        scenario = _scenarios(source, Path(output), traced)
     else:
-        files = claim(recording_scenario.table_paths(output))
-        notes = recording_scenario.write_scenario(source, output, device)
-    if measured:
-        write_measurements(measured, measurements)
-    return Imported(measurements.format, sum(row.launches for row in measurements.rows), files, notes)
+        scenario = recorded_scenario(source, Path(output), traced)
+    files = [Path(output), *scenario.tables, *([Path(measured)] if measured else [])]
+    check_outputs(files, inputs)
+    # A new table beside an old scenario would run, and give a wrong answer.
+    with replacing_all(files) as temporaries:
+        if measured:
+            write_measurements(temporaries.pop(), measurements)
+        scenario.write(temporaries)
+    return Imported(measurements.format, sum(row.launches for row in measurements.rows), files, scenario.notes)
 
 
-def _scenarios(traces: list[Trace], output: Path, device: Device | None) -> tuple[str, dict[Path, Table], list[str]]:
-    """The text of the scenario file, the tables to go beside it, and the notes."""
+def _scenarios(traces: list[Trace], output: Path, device: Device | None) -> ScenarioFiles:
     documents, notes = [], []
     tables: dict[Path, Table] = {}
     for trace in traces:
-        plan = make_plan(trace, device)
-        parts = [re.sub(r"[^\w.-]", "_", output.stem), trace.scenario, "calls.csv"]
-        path = output.with_name(".".join(filter(None, parts)))
+        plan, path = make_plan(trace, device), table_path(output, trace.scenario, "calls")
         document, table = scenario_text(plan, path.name)
         documents.append(document)
         notes += plan.notes
         if table:
             tables[path] = table
-    return "---\n".join(documents), tables, list(dict.fromkeys(notes))
+    return ScenarioFiles("---\n".join(documents), tables, list(dict.fromkeys(notes)))

@@ -9,10 +9,9 @@ import numpy as np
 
 from clsim.traces.importing.causes import EVERYTHING, NOTHING
 from clsim.traces.importing.plan import Plan
+from clsim.traces.scenario_files import Table
 from clsim.traces.trace import UNKNOWN, Column, Size
 from clsim.traces.yaml_text import bullets, comment, duration, flow, scalar
-
-Table = dict[str, list[int] | list[str]]
 
 MOST_STEPS = 300  # commands that are written out one by one
 _LONGEST_DESCRIPTION = 160

@@ -17,7 +17,7 @@ from clsim.model.device import Device
 from clsim.model.loading import load
 from clsim.timeline.run import record
 from clsim.timeline.summary import rows_by_name
-from clsim.traces.recording import HOST, Ints, Recording
+from clsim.traces.recordings.dump import HOST, Ints, Recording
 
 WITHOUT_CLOCK = (
     "There was no clock. The work-groups of a launch are taken to be alike and to enqueue as they end. Their "

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.errors import Place
-from clsim.traces.recording import HOST, RECORDED_GROUPS, Ints, Recording
-from clsim.traces.recording_steps import Bodies, Step
+from clsim.files.limits import RECORDED_GROUPS
+from clsim.traces.recordings.dump import HOST, Ints, Recording
+from clsim.traces.recordings.steps import Bodies, Step
 
 
 class Tables(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from clsim.traces.recording import HOST, Recording
+from clsim.traces.recordings.dump import HOST, Recording
 
 Group = tuple[int, int]  # a launch and one of its work-groups
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -12,16 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clsim.errors import InputError, Place
-from clsim.files.limits import Limit
-from clsim.files.text import StrPath, read_bytes
+from clsim.files.limits import RECORDED_GROUPS
 from clsim.model.codes import FLAGS
-from clsim.traces import recording_layout as layout
+from clsim.traces.recordings import layout
 
 Ints = NDArray[np.int64]
 Table = NDArray[np.void]
 
 HOST = UNKNOWN = -1
-RECORDED_GROUPS = Limit("CLSIM_MAX_RECORDED_GROUPS", 100_000_000, "work-groups in a recording")
 _TOO_LARGE = 2**62
 _DUMP_LATER = "Dump the whole buffer, as binary, once every launch is complete."
 
@@ -64,10 +61,6 @@ class Recording:
 def is_recording(content: bytes) -> bool:
     """Whether a file that starts with these bytes, once unpacked, is a recording."""
     return content.startswith(layout.MAGIC)
-
-
-def read_recording(path: StrPath) -> Recording:
-    return parse_recording(read_bytes(path), os.fspath(path))
 
 
 def parse_recording(content: bytes, path: str = "") -> Recording:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -11,57 +10,47 @@ from pathlib import Path
 import numpy as np
 
 from clsim.errors import InputError
-from clsim.files.output import check_outputs, write_csv, write_text
-from clsim.files.text import StrPath
-from clsim.model.catalog import DeviceLike, built_in_devices, load_device
+from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.codes import FLAGS
 from clsim.model.device import Device
-from clsim.traces import recording_times
-from clsim.traces.recording import HOST, Ints, Recording
-from clsim.traces.recording_steps import Bodies, Step, find_bodies
-from clsim.traces.recording_tables import Tables, tabulate
+from clsim.traces.device_file import flow
+from clsim.traces.recordings import times as group_times
+from clsim.traces.recordings.dump import HOST, Ints, Recording
+from clsim.traces.recordings.steps import Bodies, Step, find_bodies
+from clsim.traces.recordings.tables import Tables, tabulate
+from clsim.traces.scenario_files import ScenarioFiles, Table, table_path
 from clsim.traces.yaml_text import bullets, comment, scalar
 
 _BUILT_IN_FOR_PLATFORM = {"Intel(R) OpenCL": "intel-cpu-runtime"}
 _AXES = "xyz"
 
 
-def table_paths(path: StrPath) -> tuple[Path, Path]:
-    """Where the tables of launches and of work-groups go, for a scenario at `path`."""
-    stem = re.sub(r"[^\w.-]", "_", Path(path).stem)
-    return Path(path).with_name(f"{stem}.launches.csv"), Path(path).with_name(f"{stem}.groups.csv")
-
-
-def write_scenario(recording: Recording, path: StrPath, device: DeviceLike | None = None) -> list[str]:
-    """Write the scenario and its two tables, and return what the recording could not show.
-
-    `device` describes the one that the recording was made on.
-    """
-    check_outputs([path, *table_paths(path)], [recording.path])
-    chosen, notes = _choose_device(recording) if device is None else (load_device(device), [])
+def recorded_scenario(recording: Recording, path: Path, device: Device | None) -> ScenarioFiles:
+    """The scenario to write at `path`. `device` describes the one that the recording was made on."""
+    chosen, notes = _choose_device(recording) if device is None else (device, [])
     if not chosen.enqueues and (recording.parent != HOST).any():
         raise InputError(f"'{chosen.name}' has no device-side enqueue, so it did not make this recording")
     bodies = find_bodies(recording)
     if recording.has_clock:
-        times, before = recording_times.from_clock(recording, chosen)
+        times, before = group_times.from_clock(recording, chosen)
     else:
         with tempfile.TemporaryDirectory(prefix="clsim-") as folder:
 
             def draft(times: Ints, before: Ints) -> Path:
-                _write(Path(folder, "draft.yaml"), recording, bodies, times, before, [])
-                return Path(folder, "draft.yaml")
+                files = _files(file := Path(folder, "draft.yaml"), recording, bodies, times, before, [])
+                files.write([file, *files.tables])
+                return file
 
-            times, before = recording_times.from_pairs(recording, chosen, draft)
+            times, before = group_times.from_pairs(recording, chosen, draft)
     notes += _notes(recording, bodies)
     heading = [
         *comment(f"Imported from {os.path.basename(recording.path)}, recorded on {recording.device}."),
         *comment("What the recording could not show, and what was assumed:"),
         *bullets(notes),
         "format: 1",
-        *_device_lines(chosen, Path(path).parent),
+        *_device_lines(chosen, path.parent),
     ]
-    _write(Path(path), recording, bodies, times, before, heading)
-    return notes
+    return _files(path, recording, bodies, times, before, heading)._replace(notes=notes)
 
 
 def _choose_device(recording: Recording) -> tuple[Device, list[str]]:
@@ -69,7 +58,7 @@ def _choose_device(recording: Recording) -> tuple[Device, list[str]]:
     for platform, name in _BUILT_IN_FOR_PLATFORM.items():
         if recording.device.endswith(f"({platform})") and name in built_in_devices():
             return load_device({"base": name, "compute_units": units}), []
-    at_once = -(-recording_times.most_groups_at_once(recording) // units)
+    at_once = -(-group_times.most_groups_at_once(recording) // units)
     device = load_device({"compute_units": units, "per_compute_unit": {"work_groups": at_once}})
     note = (
         f"No built-in device matches, so the device is ideal, with {units} compute units that hold {at_once} "
@@ -86,20 +75,14 @@ def _device_lines(device: Device, folder: Path) -> list[str]:
         is_built_in = file in built_in_devices().values()
         lines.append(f"base: {file.stem if is_built_in else scalar(os.path.relpath(file, folder))}")
         base = load_device(file).settings()
-        cleared = dict.fromkeys(base, "null")
+        cleared = dict.fromkeys(base)
         settings = {key: value for key, value in (cleared | settings).items() if base.get(key) != value}
     sections: dict[str, list[str]] = {}
     for key, value in ({"compute_units": device.compute_units} | settings).items():
         section, _, name = key.rpartition(".")
-        sections.setdefault(section, []).append(f"{name}: {_setting(value)}")
+        sections.setdefault(section, []).append(f"{name}: {flow(value)}")
     lines += sections.pop("") + [f"{name}: {{{', '.join(entries)}}}" for name, entries in sections.items()]
     return ["device:", *(f"  {line}" for line in lines)]
-
-
-def _setting(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_setting, value))}]"
-    return str(value) if re.fullmatch(r"[\w.]+", str(value)) else scalar(str(value))
 
 
 def _notes(recording: Recording, bodies: Bodies) -> list[str]:
@@ -109,7 +92,7 @@ def _notes(recording: Recording, bodies: Bodies) -> list[str]:
         "divided by its time with it.",
     ]
     if not recording.has_clock:
-        notes.append(recording_times.WITHOUT_CLOCK)
+        notes.append(group_times.WITHOUT_CLOCK)
     if failed := Counter(recording.result[recording.result != 0].tolist()):
         codes = ", ".join(f"{count:,} with code {code}" for code, count in failed.items())
         notes.append(f"Enqueue calls FAILED ({codes}). They are left out, and the work they lost is unknown.")
@@ -125,17 +108,18 @@ def _notes(recording: Recording, bodies: Bodies) -> list[str]:
     return notes
 
 
-def _write(path: Path, recording: Recording, bodies: Bodies, times: Ints, before: Ints, heading: list[str]) -> None:
+def _files(
+    path: Path, recording: Recording, bodies: Bodies, times: Ints, before: Ints, heading: list[str]
+) -> ScenarioFiles:
     tables = tabulate(recording, bodies, times, before)
     program = _Program(recording, bodies, tables)
     kernels, host = program.kernels(), program.host()
-    launches_path, groups_path = table_paths(path)
+    launches_path, groups_path = table_path(path, "launches"), table_path(path, "groups")
     names = [recording.kernel[launch] for launch in tables.order.tolist()]
     columns = {"launch": range(len(names)), "kernel": names} | {k: v.tolist() for k, v in program.columns.items()}
-    write_csv(launches_path, list(columns), zip(*columns.values(), strict=True))
     rows = tables.launch, tables.group, tables.time, tables.calls, tables.child
     header = ["launch", "group", "time_ns", "calls", "child"]
-    write_csv(groups_path, header, zip(*(column.tolist() for column in rows), strict=True))
+    groups: Table = {name: column.tolist() for name, column in zip(header, rows, strict=True)}
     params = [
         *(f"{name}: {FLAGS[flags]}" for name, flags in dict(program.flags.values()).items()),
         "scale: 1  # multiplies every work-group's time",
@@ -148,7 +132,7 @@ def _write(path: Path, recording: Recording, bodies: Bodies, times: Ints, before
     ]
     sections = {"params": params, "kernels": kernels, "host": host}
     lines = [line for name, own in sections.items() for line in (f"{name}:", *(f"  {line}" for line in own))]
-    write_text(path, "\n".join([*heading, *lines, ""]))
+    return ScenarioFiles("\n".join([*heading, *lines, ""]), {launches_path: columns, groups_path: groups}, [])
 
 
 class _Program:
@@ -224,9 +208,9 @@ class _Program:
         for scope, values in (("global", recording.global_size), ("local", recording.local_size)):
             axes = range(recording.dimensions[launches].max())
             parts = [self._value(f"{scope}_{_AXES[d]}", values[:, d], launches, launch) for d in axes]
-            size = parts[0] if len(parts) == 1 else f"[{', '.join(map(_setting, parts))}]"
+            size = parts[0] if len(parts) == 1 else f"[{', '.join(map(flow, parts))}]"
             sizes.append(f"{scope}_size: {size}")
-        entries = [*sizes, *options, f"args: {{launch: {_setting(launch)}}}"]
+        entries = [*sizes, *options, f"args: {{launch: {flow(launch)}}}"]
         return [f"- enqueue_kernel: {scalar(kernel)}", *(f"  {entry}" for entry in entries)]
 
     def _value(self, name: str, values: Ints, launches: Ints, launch: str) -> str:
