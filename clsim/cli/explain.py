@@ -9,7 +9,6 @@ from __future__ import annotations
 import argparse
 
 from clsim.cli import DONE, options, outputs
-from clsim.cli.run import exit_status
 from clsim.files.output import check_outputs
 from clsim.report import explain_text, run_text
 from clsim.report.progress import progress_line
@@ -38,6 +37,6 @@ def main(arguments: argparse.Namespace) -> int:
             explanation = explain(scenario, progress=progress, **given)
         outputs.write_page(arguments, explanation)
         outputs.show(arguments, explanation.summary, explain_text.print_explanation, run_text.print_remarks)
-        status = max(status, exit_status(explanation.result, arguments.strict))
+        status = max(status, outputs.exit_status(arguments, [explanation.summary]))
     outputs.name_files(arguments, arguments.html)
     return status

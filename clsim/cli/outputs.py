@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from clsim.cli import BAD_ANSWER, DONE
 from clsim.files.text import StrPath
 from clsim.report.terminal import say
 from clsim.timeline.display import Displayed
@@ -50,3 +51,9 @@ def show(arguments: argparse.Namespace, summary: Summary, as_text: Printer, rema
 def name_files(arguments: argparse.Namespace, *paths: StrPath | None) -> None:
     if any(paths) and not arguments.json:
         say(f"Wrote {', '.join(str(path) for path in paths if path)}.")
+
+
+def exit_status(arguments: argparse.Namespace, outcomes: Iterable[Summary]) -> int:
+    """Of runs, points or scenarios, each with its `status` and `failed_enqueues`."""
+    is_bad = any(each["status"] != "complete" or (arguments.strict and each["failed_enqueues"]) for each in outcomes)
+    return BAD_ANSWER if is_bad else DONE

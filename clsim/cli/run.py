@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 
-from clsim.cli import BAD_ANSWER, DONE, options, outputs
+from clsim.cli import DONE, options, outputs
 from clsim.files.output import check_outputs
 from clsim.report import run_text
 from clsim.report.progress import progress_line
@@ -44,14 +44,10 @@ def main(arguments: argparse.Namespace) -> int:
             outputs.show(arguments, result.summary, run_text.print_run, run_text.print_remarks)
         if any(files):
             results.append(result)
-        status = max(status, exit_status(result, arguments.strict))
+        status = max(status, outputs.exit_status(arguments, [result.summary]))
     _write(arguments, results)
     outputs.name_files(arguments, *files)
     return status
-
-
-def exit_status(result: Result, strict: bool) -> int:
-    return BAD_ANSWER if result.status != "complete" or (strict and result.failed_enqueues) else DONE
 
 
 def _write(arguments: argparse.Namespace, results: list[Result]) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import argparse
 
-from clsim.cli import BAD_ANSWER, DONE, study_options
+from clsim.cli import options, outputs, study_options
 from clsim.report.sensitivity_text import print_sensitivity
 from clsim.studies.sensitivity import run_sensitivity
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--maximise", action="store_const", const=True, help="more of the metric is better")
     parser.add_argument("--factor", metavar="X", help="divide times and multiply limits by this (default: 2)")
+    options.add_strict_option(parser)
     study_options.add_arguments(parser, "improvement")
 
 
@@ -26,4 +27,4 @@ def main(arguments: argparse.Namespace) -> int:
     asked = {"metric": arguments.metric, "maximise": arguments.maximise, "factor": arguments.factor}
     found = study_options.conduct("sensitivity", run_sensitivity, arguments, **asked)
     study_options.deliver(found, arguments, print_sensitivity)
-    return DONE if found.summary["status"] == "complete" else BAD_ANSWER
+    return outputs.exit_status(arguments, [found.summary])

@@ -11,7 +11,7 @@ from __future__ import annotations
 import argparse
 import functools
 
-from clsim.cli import BAD_ANSWER, DONE, options, study_options
+from clsim.cli import options, outputs, study_options
 from clsim.report.sweep_text import print_sweep
 from clsim.studies.sweep import run_sweep
 
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_repeated(parser, "--metric", "FIELD", "what to compare: a field of run --json, or an expression")
     options.add_repeated(parser, "--baseline", "KEY=VALUE", "compare with the points that have this, not the first")
+    options.add_strict_option(parser)
     study_options.add_arguments(parser, "point")
 
 
@@ -37,4 +38,4 @@ def main(arguments: argparse.Namespace) -> int:
         metrics=arguments.metric or None,
     )
     study_options.deliver(found, arguments, functools.partial(print_sweep, abridged=bool(arguments.output)))
-    return DONE if all(row["status"] == "complete" for row in found.rows) else BAD_ANSWER
+    return outputs.exit_status(arguments, found.rows)

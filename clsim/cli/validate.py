@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 import functools
 
-from clsim.cli import BAD_ANSWER, DONE, options, outputs
+from clsim.cli import BAD_ANSWER, options, outputs
 from clsim.files.output import check_outputs
 from clsim.report.figures import check_picture_name
 from clsim.report.progress import progress_line
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="as in 5%%: exit with status 1 if the mean error is larger, launch counts differ or an enqueue fails",
     )
+    options.add_strict_option(parser)
     output = outputs.add_options(parser, plot=True)
     output.add_argument("--all", action="store_true", help="show each kernel, however many there are")
 
@@ -45,4 +46,4 @@ def main(arguments: argparse.Namespace) -> int:
     outputs.write_page(arguments, validation)
     outputs.show(arguments, summary, functools.partial(print_validation, everything=arguments.all), print_remarks)
     outputs.name_files(arguments, arguments.plot, arguments.html)
-    return DONE if validation.passed else BAD_ANSWER
+    return outputs.exit_status(arguments, summary["scenarios"]) if validation.passed else BAD_ANSWER

@@ -1,6 +1,7 @@
 """What is the same for every command: help, mistakes, the terminal's width and a closed pipe."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -71,3 +72,24 @@ def test_a_closed_pipe_loses_no_file(words, tmp_path):
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, "")
     assert "child" in (tmp_path / "out").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["run"],
+        ["explain", "--changes", "0"],
+        ["sweep", "--vary", "device.compute_units=1,2", "--jobs", "1", "--store", "."],
+        ["sensitivity", "--jobs", "1", "--store", "."],
+        ["validate", "measured.csv"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_a_failed_enqueue_is_shown_and_fails_only_a_strict_command(words, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("measured.csv").write_text("kernel,launches,end_minus_start_ns\nparent,1,30000\n")
+    one_slot = "device.device_queue={size: 128, command_size: 128}"  # for three children
+    command = [words[0], str(SCENARIOS / "flags.yaml"), *words[1:], "--set", one_slot]
+    assert main(command) == 0
+    assert re.search("LOST|FAILED ENQUEUE|Enqueues failed", capsys.readouterr().out)
+    assert main([*command, "--strict"]) == 1
