@@ -31,5 +31,10 @@ def python(*arguments: object) -> Timing:
         return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), output.read())
 
 
+def compile_clsim() -> None:
+    """As an install does. Without bytecode, each process would be timed compiling the source."""
+    python("-c", "import clsim, compileall; compileall.compile_dir(clsim.__path__[0])")
+
+
 def clsim(*arguments: object) -> Timing:
     return python("-m", "clsim", *arguments)

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import sweep_scaling
 import trace_import
-from processes import Timing, clsim, python
+from processes import Timing, clsim, compile_clsim, python
 
 HERE = Path(__file__).parent
 #: For each workload: what it is, the least ratio to the baseline, the most megabytes, and the setting for ten times it.
@@ -155,7 +155,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=PARTS)
     options = parser.parse_args()
-    python("-c", "import clsim, compileall; compileall.compile_dir(clsim.__path__[0])")  # as an install does
+    compile_clsim()
     lines = list(introduction(options.repeats))
     for name in options.only or PARTS:
         lines.append("")

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from processes import Timing, clsim
+from processes import Timing, clsim, compile_clsim
 
 SCENARIO = Path(__file__).parent.parent / "scenarios" / "sierpinski.yaml"
 AXES = ("--vary=device.compute_units=1..40", "--vary=device.latency.enqueue=100ns..2500ns:100ns")
@@ -35,6 +35,7 @@ def sweep(cores: int, levels: int = 2) -> Timing:
 
 
 if __name__ == "__main__":
+    compile_clsim()
     one, two = (sweep(cores, *map(int, sys.argv[1:])) for cores in (1, 2))
     if one.output != two.output:
         sys.exit("The results differ.")

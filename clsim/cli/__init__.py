@@ -6,6 +6,8 @@ Only the one that was asked for is imported.
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -71,6 +73,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _prepare_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    # Imports make many objects and no garbage. Searching them, then and again at exit, takes a quarter of a small run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
