@@ -57,7 +57,8 @@ class Axis:
         if not self._parts:
             raise InputError("there are no values", self.place, f"For example: {key}=1,2,4")
         self.span = self._parts[0] if len(self._parts) == 1 and isinstance(self._parts[0], Span) else None
-        if self.span and not (self.is_whole or self.span.step or self.span.factor):
+        is_fraction = (current(key, scenario) or 0) % 1  # then some fractions are legal, even if not all
+        if self.span and not (self.is_whole or is_fraction or self.span.step or self.span.factor):
             self._keep_to_whole_numbers(self.span, scenario)
 
     @property

@@ -63,6 +63,11 @@ def test_a_count_whose_default_has_an_exponent_is_searched_in_whole_numbers():
     assert clsim.capacity("s.yaml", {"params.n": "1..999"}, "makespan_ns <= 1ms", largest=True).rows == found.rows
 
 
+def test_a_share_that_gives_a_count_is_not_kept_to_whole_numbers():
+    Path("s.yaml").write_text(Path("flat.yaml").read_text().replace("n: 12", "share: 0.5, n: share * 1000"))
+    assert clsim.capacity("s.yaml", {"params.share": "0.0..1"}, "makespan_ns >= 2500us").value == 0.499
+
+
 def test_lost_work_meets_no_target_unless_allowed():
     question = ("burst.yaml", {SIZE: "128..16KiB"}, "makespan_ns <= 100us")
     strict = clsim.capacity(*question)
