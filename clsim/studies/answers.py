@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from clsim.studies.bench import Bench
+from clsim.studies.points import Outcome
 from clsim.timeline.display import Displayed
 from clsim.timeline.summary import Summary
 
@@ -48,3 +50,17 @@ def interval_columns(prefix: str, bounds: list[float] | None) -> dict[str, float
 def one_run_note(is_random: bool, runs: int) -> list[str]:
     noisy = is_random and runs == 1
     return ["The scenario is random, and this is one run of it. More runs give confidence intervals."] * noisy
+
+
+def fixed_time_note(outcomes: Sequence[Outcome]) -> list[str]:
+    """For a study that varies the device."""
+    shares = [share for outcome in outcomes if (share := outcome.row.get("fixed_time_share")) is not None]
+    if not shares:
+        return []
+    if not max(shares):
+        return ["None of the work was fixed-time compute: all of it shared the device's rates."]
+    share = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (min(shares), max(shares))))
+    return [
+        f"{share} of the work was fixed-time compute, which no sharing slows. That flatters more hardware. "
+        "Work given as compute: {flops, bytes} shares the device's rates."
+    ]

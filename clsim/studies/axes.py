@@ -173,6 +173,10 @@ def settings_of(point: Point) -> dict[str, Any]:
     return {key: value.setting for key, value in point.items()}
 
 
+def varies_device(keys: Sequence[str]) -> bool:
+    return any(fold(key).partition(".")[0] == "device" for key in keys)
+
+
 def current(key: str, scenario: Scenario) -> float | None:
     """The number that the scenario has for a key. None if it has none, or no limit."""
     section, name, *rest = [*split_key(key), "", ""]

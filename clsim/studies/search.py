@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 #: For each candidate tried, by its position: whether it passes, or None if it could not be tested.
 Verdicts = Mapping[int, bool | None]
@@ -26,14 +26,14 @@ def first(verdicts: Verdicts) -> int | None:
     return min((position for position, passes in verdicts.items() if passes), default=None)
 
 
-def narrowing(verdicts: Verdicts) -> list[int]:
+def narrowing(verdicts: Verdicts, fault: Callable[[int], object]) -> list[int]:
     """What to try next: the middle of the gap before the first that passes. Nothing once there is no gap."""
     best = first(verdicts)
     gaps = [(a, b) for a, b in itertools.pairwise(sorted(verdicts)) if b - a > 1]
     if best is not None:
         return [(a + b) // 2 for a, b in gaps if b == best]
-    # One that passes may hide beside those that cannot be tested, such as sizes that the device refuses.
-    return [(a + b) // 2 for a, b in gaps if (verdicts[a] is None) != (verdicts[b] is None)][:2]
+    # One that passes may hide where the fault changes, as between too slow and losing work, or too small and refused.
+    return [(a + b) // 2 for a, b in gaps if fault(a) != fault(b)][:2]
 
 
 def neighbours(verdicts: Verdicts, count: int, reach: int) -> list[int]:

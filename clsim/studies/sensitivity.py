@@ -11,10 +11,10 @@ from clsim.model.catalog import DeviceLike
 from clsim.model.expressions import AMOUNT, fixed
 from clsim.model.loading import ScenarioLike, Settings
 from clsim.studies import conditions
-from clsim.studies.answers import Answer, interval_columns, one_run_note
+from clsim.studies.answers import Answer, fixed_time_note, interval_columns, one_run_note
 from clsim.studies.bench import Bench, Means
 from clsim.studies.improvements import Gain, candidates, gains
-from clsim.studies.study import Study, fixed_time_note
+from clsim.studies.study import Study
 from clsim.studies.workers import Progress
 
 

@@ -18,11 +18,11 @@ from clsim.model.expressions import INDEX, POSITIVE, TRUTH, fixed
 from clsim.model.loading import ScenarioLike, Settings, load_all, split_key
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Tables
-from clsim.studies.axes import Axis, Point, grid, sample, settings_of
+from clsim.studies.axes import Axis, Point, grid, sample, settings_of, varies_device
 from clsim.studies.bench import identity
 from clsim.studies.conditions import Formula
 from clsim.studies.effects import Effects
-from clsim.studies.points import Experiment, Outcome
+from clsim.studies.points import Experiment
 
 FORMAT = 1
 _SHARED_KEYS = ("format", "study", "description", "scenario", "name", "device", "set", "seed", "runs")
@@ -142,24 +142,6 @@ class Study:
                 with contextlib.suppress(InputError):
                     reader.tables |= reader.at(own).usage.tables
         return reader.tables
-
-
-def fixed_time_note(outcomes: Sequence[Outcome]) -> list[str]:
-    """For a study that varies the device."""
-    shares = [share for outcome in outcomes if (share := outcome.row.get("fixed_time_share")) is not None]
-    if not shares:
-        return []
-    if not max(shares):
-        return ["None of the work was fixed-time compute: all of it shared the device's rates."]
-    share = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (min(shares), max(shares))))
-    return [
-        f"{share} of the work was fixed-time compute, which no sharing slows. That flatters more hardware. "
-        "Work given as compute: {flops, bytes} shares the device's rates."
-    ]
-
-
-def varies_device(keys: Sequence[str]) -> bool:
-    return any(fold(key).partition(".")[0] == "device" for key in keys)
 
 
 def _check_distinct(given: list[str], varied: list[str]) -> None:

@@ -12,12 +12,12 @@ from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings
 from clsim.model.scenario import Scenario
 from clsim.studies import conditions
-from clsim.studies.answers import Answer, interval_columns, one_run_note
-from clsim.studies.axes import Point, settings_of
+from clsim.studies.answers import Answer, fixed_time_note, interval_columns, one_run_note
+from clsim.studies.axes import Point, settings_of, varies_device
 from clsim.studies.bench import Bench, Means, identity
 from clsim.studies.conditions import Formula
 from clsim.studies.points import Outcome, change
-from clsim.studies.study import Study, fixed_time_note, varies_device
+from clsim.studies.study import Study
 from clsim.studies.workers import Progress
 
 _LAST = ("is_baseline", "error")

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 import clsim
 from clsim.errors import NOWHERE
 from clsim.files.nodes import Node
-from clsim.studies import capacity, conditions, search
+from clsim.studies import conditions, finder, search
 
 UNITS, SIZE, NONE_LOST = "device.compute_units", "device.device_queue.size", "failed_enqueues == 0"
 
 
 @pytest.fixture(autouse=True)
 def few_values(monkeypatch):
-    monkeypatch.setattr(capacity, "_MOST", 16)
+    monkeypatch.setattr(finder, "_MOST", 16)
 
 
 def test_the_smallest_queue_with_its_headroom_and_what_binds(cli):
@@ -48,6 +48,7 @@ def test_the_smallest_queue_with_its_headroom_and_what_binds(cli):
         ("burst.yaml", SIZE, "2600..4000", NONE_LOST, False, 2600),
         ("burst.yaml", SIZE, "100..2561", NONE_LOST, False, 2560),
         ("burst.yaml", SIZE, "100..2559", NONE_LOST, False, None),
+        ("burst.yaml", "params.n", "1..2000", "makespan_ns >= 630us", False, 63),  # from 65 on, enqueues are lost
         ("burst.yaml", "params.n", "1..200", NONE_LOST, True, 64),
         ("burst.yaml", "device.device_queue.max_children", "0..100", NONE_LOST, False, 20),
         ("burst.yaml", UNITS, "1..20", "kernels['the-child'].complete_minus_queued_ns.max <= 40us", False, 5),
@@ -140,7 +141,7 @@ def test_noise_gives_an_interval_that_holds_the_true_answer_for_any_number_of_wo
 def test_the_search_finds_any_threshold(count, share):
     threshold = int(share * count)
     verdicts = {position: position >= threshold for position in search.spread(count, 8)}
-    while positions := search.narrowing(verdicts):
+    while positions := search.narrowing(verdicts, lambda position: None):
         verdicts |= {position: position >= threshold for position in positions}
     assert search.first(verdicts) == (threshold if threshold < count else None)
     assert len(verdicts) < 55
