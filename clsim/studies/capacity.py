@@ -12,7 +12,7 @@ from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings
 from clsim.studies import conditions, search
-from clsim.studies.answers import Answer, one_run_note
+from clsim.studies.answers import Answer, fixed_time_note, one_run_note
 from clsim.studies.axes import current, varies_device
 from clsim.studies.bench import Bench, Means, identity
 from clsim.studies.candidates import Candidates
