@@ -10,8 +10,12 @@ Rows = tuple[list[str], list[list[str]]]
 Bounds = list[float] | None
 
 NOTHING = "-"
-_TIMES = (("s", 10**9), ("ms", 10**6), ("us", 10**3))
-_SIZES = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
+#: Largest first, with how many ns or bytes each is.
+UNITS = {
+    "time": [("s", 10**9), ("ms", 10**6), ("us", 10**3), ("ns", 1)],
+    "size": [("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)],
+    "number": [("", 1)],
+}
 
 
 def printable(text: object, keep: str = "") -> str:
@@ -23,7 +27,7 @@ def duration(ns: float | None) -> str:
     """To four figures, in the unit that suits it: `22.35 us`."""
     if ns is None:
         return NOTHING
-    for unit, size in _TIMES:
+    for unit, size in UNITS["time"][:-1]:
         if abs(ns) >= size * 0.99995:
             return f"{ns / size:,.0f} {unit}" if abs(ns) >= 1e12 else f"{ns / size:.4g} {unit}"
     return f"{ns:.4g} ns"
@@ -32,7 +36,7 @@ def duration(ns: float | None) -> str:
 def size(count: float | None) -> str:
     if count is None:
         return NOTHING
-    for unit, factor in _SIZES:
+    for unit, factor in UNITS["size"][:-1]:
         if count >= factor:
             return f"{count / factor:.4g} {unit}"
     return f"{count:g} B"
@@ -66,10 +70,10 @@ def exact(value: Any, unit: str) -> str:
     if not isinstance(value, int | float):
         return NOTHING if value is None else str(value)
     if unit == "time":
-        name, factor = next((pair for pair in _TIMES if abs(value) >= pair[1]), ("ns", 1))
+        name, factor = next((pair for pair in UNITS["time"] if abs(value) >= pair[1]), ("ns", 1))
         return f"{value / factor:.12g} {name}"
     if unit == "size":
-        name, factor = next((pair for pair in _SIZES if value >= pair[1] and value % pair[1] == 0), ("B", 1))
+        name, factor = next((pair for pair in UNITS["size"] if value >= pair[1] and value % pair[1] == 0), ("B", 1))
         return f"{value / factor:,.12g} {name}"
     return f"{value:.12g}" if abs(value) >= 1e9 else f"{value:,.12g}"
 

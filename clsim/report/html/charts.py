@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.report.text import printable, rounded
+from clsim.report.text import UNITS, printable, rounded
 from clsim.timeline.commands import Column
 
 Part = dict[str, Any]
@@ -16,11 +16,6 @@ Part = dict[str, Any]
 INK, MUTED, GRID, RED, GREY = "#1b2430", "#5b6675", "#e7eaee", "#c62828", "#8d96a3"
 #: Plotly reads tags in every label, fills in `%{...}`, and hands what is between dollar signs to MathJax.
 _ENTITIES = str.maketrans({char: f"&#{ord(char)};" for char in "&<>%$"})
-_UNITS = {
-    "time": [("s", 10**9), ("ms", 10**6), ("us", 10**3), ("ns", 1)],
-    "size": [("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)],
-    "number": [("", 1)],
-}
 
 
 def label(text: object, longest: int = 60) -> str:
@@ -42,7 +37,7 @@ def faded(colour: str, opacity: float) -> str:
 
 def unit_for(highest: float, kind: str = "time") -> tuple[str, int]:
     """The unit for an axis that goes up to this many ns or bytes, and how many of them it is."""
-    return next((unit for unit in _UNITS[kind] if highest >= 2 * unit[1]), _UNITS[kind][-1])
+    return next((unit for unit in UNITS[kind] if highest >= 2 * unit[1]), UNITS[kind][-1])
 
 
 def axis(title: str = "", **settings: Any) -> Part:

@@ -141,7 +141,7 @@ def _path_tables(path: Sequence[Piece], run: Run, kinds: list[Family]) -> list[T
     names, colours = run.commands["kernel"].tolist(), path_colours(path)
     by_activity = [(CAUSES[name], time, colours[name]) for name, time in totals(path, lambda p: p.activity).items()]
     colours = {family.name: family.colour for family in kinds}
-    by_name = totals(path, lambda piece: "(the host)" if piece.command < 0 else names[piece.command])
+    by_name = totals(path, lambda piece: "(host)" if piece.command < 0 else names[piece.command])
     by_command = [(name, time, colours.get(name, GREY)) for name, time in by_name.items()]
     return [_shares("spent on", by_activity, run.makespan_ns), _shares("spent in", by_command, run.makespan_ns)]
 
