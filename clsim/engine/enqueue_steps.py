@@ -41,7 +41,7 @@ class EnqueueStep:
         step = self.step
         if step.per == PER_KERNEL and group.group:
             return
-        items = range(group.shape.items if self.per_item else 1)
+        items = self.sim.work_items(group, step.place) if self.per_item else range(1)
         previous: dict[int, Event] = {}
         codes: dict[int, int] = {}
         if len(items) == 1 or self.calls.costs.serial:
@@ -74,6 +74,7 @@ class EnqueueStep:
 
     def chosen(self, group: Cohort, count: int) -> Iterator[int]:
         assert self.call_guard
+        self.sim.take_turns(count, self.step.place)
         for i in range(count):
             group.i = i
             if self.call_guard.get(group):

@@ -20,7 +20,7 @@ def run(sim: Simulation, step: EventStep, group: Cohort) -> None:
     if step.per == PER_KERNEL and group.group:
         return
     per_item = step.per == PER_WORK_ITEM
-    items = range(group.shape.items if per_item else 1)
+    items = sim.work_items(group, step.place) if per_item else range(1)
     codes: dict[int, int] = {}
     for item in items:
         group.item = item

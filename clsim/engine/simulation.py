@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 from clsim.engine.bodies import Body
 from clsim.engine.calls import Calls
 from clsim.engine.clock import Clock
+from clsim.engine.cohorts import Cohort
 from clsim.engine.commands import Command
 from clsim.engine.compute_units import ComputeUnits
 from clsim.engine.dispatcher import Dispatcher
@@ -18,7 +20,7 @@ from clsim.engine.lifecycle import Lifecycle
 from clsim.engine.observer import Observer
 from clsim.engine.queues import DeviceQueue
 from clsim.errors import InputError, Place
-from clsim.files.limits import COMMANDS, WORK_GROUPS
+from clsim.files.limits import COMMANDS, TURNS, WORK_GROUPS
 from clsim.model import draws
 from clsim.model.checks import check
 from clsim.model.expressions import LONGEST_TIME
@@ -40,7 +42,7 @@ class Simulation:
         self.commands: list[Command] = []
         self.captured: list[int] = []
         self.most_commands = self.commands_left = COMMANDS.value
-        self.groups_left = WORK_GROUPS.value
+        self.groups_left, self.turns_left = WORK_GROUPS.value, TURNS.value
         self.completed = 0
         #: The time that groups have spent on fixed and on shared `compute`.
         self.fixed_time = self.shared_time = 0
@@ -96,6 +98,19 @@ class Simulation:
         self.commands_left -= 1
         if self.commands_left < 0:
             raise COMMANDS.exceeded(place)
+
+    def take_turns(self, turns: int, place: Place) -> None:
+        """Count calls that are about to be considered, whether or not they will be made."""
+        self.turns_left -= turns
+        if self.turns_left < 0:
+            raise TURNS.exceeded(place)
+
+    def work_items(self, group: Cohort, place: Place) -> range:
+        """Who takes a turn at a `per: work_item` step. A launch that is too large is refused at its first group."""
+        if not group.group and prod(group.launch.range.global_size) > self.turns_left:
+            raise TURNS.exceeded(place)
+        self.take_turns(group.shape.items, place)
+        return range(group.shape.items)
 
     def too_long(self) -> InputError:
         place = self.scenario.document.place

@@ -49,4 +49,5 @@ LIST_ENTRIES = Limit("CLSIM_MAX_LIST_ENTRIES", 50_000_000, "entries in the lists
 COMMANDS = Limit("CLSIM_MAX_COMMANDS", 5_000_000, "commands, events and enqueue calls in one run")
 MEASURED_ENTRIES = Limit("CLSIM_MAX_MEASURED_ENTRIES", 500_000, "calls and unlike work-groups in one measured run")
 POINTS = Limit("CLSIM_MAX_POINTS", 200_000, "points in one study")
+TURNS = Limit("CLSIM_MAX_TURNS", 200_000_000, "turns of `per: work_item` steps, and of conditions on `i`, in one run")
 WORK_GROUPS = Limit("CLSIM_MAX_WORK_GROUPS", 2_000_000_000, "work-groups in one run")

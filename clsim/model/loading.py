@@ -58,6 +58,8 @@ def load_all(
     on_device = {key[7:]: settings.pop(key) for key in list(settings) if key.lower().startswith("device.")}
     if isinstance(source, Scenario):
         return [_changed(source, chosen, on_device, settings)]
+    if not isinstance(source, Mapping | str | os.PathLike):
+        raise InputError(f"expected a scenario, a path or a mapping, but found a {type(source).__name__}")
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     scenarios = []
     for own_name, written in _documents(source, name).items():

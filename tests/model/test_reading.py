@@ -210,8 +210,9 @@ TOWER = "a0: &a0 x\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(
         (CLEAN.replace("tiles: 4", "tiles: 1e15"), "CLSIM_MAX_WORK_GROUPS"),
         (CLEAN.replace("tiles: 4", f"x: '[1] * 9e6', tiles: 'max({'sum(x),' * 5000})'"), "CLSIM_MAX_LIST_ENTRIES"),
         (CLEAN.replace("tiles: 4", "a0: 1" + "".join(f", a{k + 1}: [a{k}, a{k}]" for k in range(40))), "nest 8 deep"),
+        (CLEAN.replace("tiles: 4", "tiles: 1e8").replace("flags: wait_kernel", "per: work_item"), "CLSIM_MAX_TURNS"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_runaway_file_is_refused_with_the_way_to_raise_the_limit(saved, text, variable):
     with pytest.raises(clsim.InputError, match=rf"(?s)^s\.yaml.*{variable}"):
