@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [--repeats N] [--only PART ...]
 
-Use an idle machine. With --only, the figures are printed and not written.
+Use an idle machine. With --only, the page keeps its other parts.
 """
 
 from __future__ import annotations
@@ -11,9 +11,11 @@ import argparse
 import json
 import os
 import platform
+import re
 import statistics
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,6 +24,7 @@ import trace_import
 from processes import Timing, clsim, compile_clsim, python
 
 HERE = Path(__file__).parent
+PAGE = HERE.parent / "results" / "speed.md"
 #: For each workload: what it is, the least ratio to the baseline, the most megabytes, and the setting for ten times it.
 WORKLOADS = {
     "wide": ("10 million equal work-groups", 30, 150, "host[0].global_size=100000000 * 256"),
@@ -79,7 +82,7 @@ def against_baseline(repeats: int) -> Iterator[str]:
     for name, (what, least, most, _) in WORKLOADS.items():
         baseline, ideal, real = side_by_side(
             repeats,
-            lambda name=name: python(HERE / "plain_simpy.py", name),
+            partial(python, HERE / "plain_simpy.py", name),
             run(name),
             run(name, "--device=nvidia-h200-cuda", *LIFTED),
         )
@@ -106,16 +109,26 @@ def start_up(repeats: int) -> Iterator[str]:
     )
     ratio = small.seconds / imports.seconds
     yield "## A small run\n"
+    yield "The command saves some of what the imports cost: it starts no OpenBLAS threads, and collects less garbage.\n"
     yield header("`python -c 'import numpy, simpy, yaml'`", f"`clsim run scenarios/{scenario.name}`", "Ratio", "Target")
     yield row(f"{imports.seconds:.3f} s", f"{small.seconds:.3f} s", f"{ratio:.2f}", f"2.5: {verdict(ratio <= 2.5)}")
 
 
 def sweep(repeats: int) -> Iterator[str]:
-    one, two = side_by_side(repeats, lambda: sweep_scaling.sweep(1), lambda: sweep_scaling.sweep(2))
-    ratio = one.seconds / two.seconds
     yield "## A sweep of 1,000 small points\n"
-    yield header("One core", "Two cores", "Times as fast", "Target")
-    yield row(f"{one.seconds:.2f} s", f"{two.seconds:.2f} s", f"{ratio:.2f}", f"1.7: {verdict(ratio >= 1.7)}")
+    yield f"Medians of {3 * repeats} runs. The smaller the points, the more start-up counts, which no core shortens."
+    yield "Virtual cores may share hardware with each other and with other machines, so these ratios vary widely. The"
+    yield "last column shows what a second core gave meanwhile to a plain loop, split over independent processes.\n"
+    yield header("Kernels in a point", "One core", "Two cores", "Times as fast", "Target", "A plain loop")
+    for kernels, levels in ((73, 2), (9, 1)):
+        sweeps = [partial(sweep_scaling.sweep, cores, levels) for cores in (1, 2)]
+        loops = [partial(sweep_scaling.plain_loop, cores) for cores in (1, 2)]
+        one, two, alone, split = side_by_side(3 * repeats, *sweeps, *loops)
+        if one.output != two.output:
+            sys.exit("sweep: the results depend on the number of cores")
+        ratio, control = one.seconds / two.seconds, alone.seconds / split.seconds
+        times = f"{one.seconds:.2f} s", f"{two.seconds:.2f} s"
+        yield row(kernels, *times, f"{ratio:.2f}", f"1.7: {verdict(ratio >= 1.7)}", f"{control:.2f}")
 
 
 def importing(repeats: int) -> Iterator[str]:
@@ -156,14 +169,12 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS)
     options = parser.parse_args()
     compile_clsim()
-    lines = list(introduction(options.repeats))
+    kept = re.split(r"\n(?=## )", PAGE.read_text())[1:] if options.only else []
+    parts = dict(zip(PARTS, kept, strict=False))
     for name in options.only or PARTS:
-        lines.append("")
-        for line in PARTS[name](options.repeats):
-            print(line, flush=True)
-            lines.append(line)
-    if not options.only:
-        (HERE.parent / "results" / "speed.md").write_text("\n".join(lines) + "\n")
+        parts[name] = "\n".join(PARTS[name](options.repeats)) + "\n"
+        print(parts[name], flush=True)
+    PAGE.write_text("\n".join([*introduction(options.repeats), "", *parts.values()]))
 
 
 if __name__ == "__main__":

@@ -47,3 +47,8 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     if not names:
         return ""
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def install(extra: str) -> str:
+    """How to add an extra. clsim is installed from its source, so its name alone would find another package."""
+    return f"`pip install '.[{extra}]'` in clsim's source folder"

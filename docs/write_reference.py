@@ -98,7 +98,19 @@ def input_limits() -> str:
     return table(["At most", "Of", "Variable"], [[f"{it.default:,}", it.what, f"`{it.variable}`"] for it in found])
 
 
+def figures(page: str, header: Sequence[str], *columns: int) -> str:
+    """Some columns of the first table of a page in results/, for the README."""
+    lines = re.findall(r"(?m)(?:^\|.*\n)+", (DOCS.parent / "results" / page).read_text("utf-8"))[0].splitlines()
+    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines[2:]]
+    return table(header, [[row[column] for column in columns] for row in rows])
+
+
 PARTS = {
+    "accuracy": lambda: figures("accuracy.md", ["Device", "Workload", "Median", "p90", "Whole run"], 1, 2, 5, 7, 9),
+    "applications": lambda: figures("applications/README.md", ["Error", "Result", "Target", ""], 0, 2, 1, 3),
+    "speed": lambda: figures(
+        "speed.md", ["Workload", "clsim", "Times as fast", "The same, on the H200 model"], 0, 2, 3, 6
+    ),
     "scenario": lambda: meanings(grammar.SCENARIO),
     "kernel": lambda: meanings(grammar.KERNEL),
     "steps": steps,

@@ -16,11 +16,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from clsim.errors import InputError
+from clsim.errors import InputError, install
 
 _VENDORS = "OCL_ICD_VENDORS"
 _NVIDIA = "libnvidia-opencl.so.1"
-_INSTALL_INTEL = "On x86-64 Linux, `pip install 'clsim[intel]'` installs Intel's CPU runtime, which has it."
+_INSTALL_INTEL = f"On x86-64 Linux, {install('intel')} installs Intel's CPU runtime, which has it."
 CLOCK_PROBE = "kernel void probe(global ulong* time) { *time = clock_read_device(); }"
 
 
@@ -70,7 +70,7 @@ def opencl() -> Any:
     except ImportError as error:
         raise InputError(
             f"running on a real device needs PyOpenCL ({error})",
-            hint="Run `pip install 'clsim[opencl]'`; the extra 'clsim[intel]' adds Intel's CPU runtime.",
+            hint=f"Run {install('opencl')}. The extra 'intel' adds Intel's CPU runtime.",
         ) from None
     with _all_runtimes_named(Path(pyopencl.__file__).parent), contextlib.suppress(pyopencl.Error):
         pyopencl.get_platforms()
@@ -97,7 +97,7 @@ def pick_device(choice: str | int | None = None, *, device_enqueue: bool = False
     if not devices:
         raise InputError(
             "no OpenCL device was found",
-            hint="Install your device's driver, or on x86-64 Linux `pip install 'clsim[intel]'`.",
+            hint=f"Install your device's driver, or on x86-64 Linux run {install('intel')}.",
         )
     wanted = "" if choice is None else str(choice).strip().lower()
     if wanted.isdecimal() and len(wanted) < 3:  # a longer number is a model's, such as 4090

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from clsim.errors import install
 from clsim.report.calibrate_text import print_calibration
 from clsim.report.terminal import say, table
 from clsim.report.text import counted, duration, number, percent
@@ -14,7 +15,7 @@ _MOST_ROWS, _MOST_FAILURES = 40, 10
 
 def print_hardware(summary: Summary) -> None:
     if not (devices := summary["devices"]):
-        say("No device was found. Install its driver, or on x86-64 Linux: pip install 'clsim[intel]'")
+        say(f"No device was found. Install its driver, or on x86-64 Linux run {install('intel')}.")
         return
     header = ["--backend", "--on", "name", "platform", "driver", "compute\nunits", "device-side\nenqueue", "timer"]
     keys = ("backend", "number", "name", "platform", "driver", "compute_units")

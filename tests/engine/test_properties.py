@@ -65,8 +65,8 @@ def test_order_limits_and_work(program, policy):
     ].get("size", np.inf)
     assert _peak((start, end, 1) for start, end in times[:, 2:4]) <= device["dispatch"]["running_kernels"]
 
-    spans = [span for span in records(result)[0].detail.observer.spans]
-    assert Counter({k: n for k, n in enumerate(commands["work_groups"])}) == sum(
+    spans = list(records(result)[0].detail.observer.spans)
+    assert Counter(dict(enumerate(commands["work_groups"]))) == sum(
         (Counter({span.command: span.groups}) for span in spans), Counter()
     )
     for unit in range(device["compute_units"]):

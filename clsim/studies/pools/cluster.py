@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from clsim.errors import InputError, Place
+from clsim.errors import InputError, Place, install
 from clsim.studies.pools.batches import HEARTBEAT_S, Backlog, Batch, Function, run_batch
 from clsim.studies.version import code_version
 
@@ -27,7 +27,7 @@ class Cluster:
             import cloudpickle
             import distributed
         except ImportError:
-            raise InputError("a cluster needs Dask", self._place, "Install it: pip install 'clsim[dask]'") from None
+            raise InputError("a cluster needs Dask", self._place, f"Run {install('dask')}.") from None
         self._dask = distributed
         try:
             payload = cloudpickle.dumps(shared)

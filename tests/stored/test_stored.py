@@ -1,0 +1,20 @@
+"""What users stored in each released format still opens. These files are never edited: a new format adds a folder."""
+
+from pathlib import Path
+
+import clsim
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def test_a_scenario_with_its_device_and_table():
+    result = clsim.simulate(FORMAT_1 / "scenario.yaml")
+    assert (result.makespan_ns, result.captures.tolist()) == (23_000, [[5000, 6000], [7000, 8000]])
+
+
+def test_measurements():
+    assert clsim.validate(FORMAT_1 / "scenario.yaml", FORMAT_1 / "measured.csv", max_error=1e-9).passed
+
+
+def test_a_study():
+    assert clsim.capacity(FORMAT_1 / "study.yaml").value == 2 * 128
