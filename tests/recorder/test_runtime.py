@@ -70,7 +70,7 @@ def test_registered_runtimes_stay_visible_and_none_is_loaded_twice(tmp_path):
 
 def test_missing_pyopencl_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyopencl", None)
-    with pytest.raises(InputError, match=r"clsim\[opencl\]"):
+    with pytest.raises(InputError, match=r"pip install .\.\[opencl\]"):
         runtime.opencl.__wrapped__()
 
 
