@@ -50,9 +50,7 @@ class DeviceQueue(Queue):
         limits = sim.device.device_queue
         self.profiling, self.held_until = described.profiling, limits.held_until
         self.size_key = "device.device_queue.size" if described.size is None else f"device_queues.{name}.size"
-        self.size = next((s for s in (described.size, limits.size) if s is not None), None)
-        if self.size is None and limits.command_size:
-            self.size = limits.max_size
+        self.size = sim.device.queue_size(described.size)
         slots = sim.device.queue_slots(self.size, NOWHERE if described.size is None else described.place)
         self.slots = NEVER if slots is None else slots
         self.most_events = NEVER if limits.events is None else limits.events

@@ -20,8 +20,8 @@ def check(scenario: Scenario) -> None:
 
 def _refuse_endless_cycle(scenario: Scenario) -> None:
     limits = scenario.device.device_queue
-    sizes = [limits.size, limits.max_size, *(queue.size for queue in scenario.device_queues.values())]
-    sized = limits.command_size and any(size is not None for size in sizes)
+    asked = [None, *(queue.size for queue in scenario.device_queues.values())]
+    sized = limits.command_size and any(scenario.device.queue_size(size) is not None for size in asked)
     if limits.max_depth is not None or (sized and limits.held_until == "complete") or not scenario.device.enqueues:
         return
     # A command's event lives until its whole subtree is complete, so the pool stops a cycle that makes them.

@@ -125,6 +125,12 @@ class Device(Section):
         sources = {name: mark for name, mark in self.about.sources.items() if name not in changes}
         return Device(self.nodes | changes, self.about._replace(sources=sources))
 
+    def queue_size(self, asked: int | None) -> int | None:
+        """The bytes of a device queue: what the scenario asks for, else the device's size, else its largest."""
+        limits = self.device_queue
+        sizes = asked, limits.size, limits.max_size if limits.command_size else None
+        return next((size for size in sizes if size is not None), None)
+
     def queue_slots(self, size: int | None, place: Place) -> int | None:
         """How many commands a device queue of this size holds."""
         limits = self.device_queue
