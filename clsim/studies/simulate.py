@@ -66,7 +66,7 @@ def _later_run(shared: tuple[Scenario, int], run: int) -> Run:
 def run_once(
     scenario: Scenario, seed: int = 0, run: int = 0, detail: bool = False, progress: Progress | None = None
 ) -> Run:
-    # A run makes many objects that all stay alive. Looking for garbage among them would take a third of its time.
+    # A run makes many objects that all stay alive. Looking for garbage among them would be wasted time.
     collecting = gc.isenabled()
     gc.disable()
     try:
