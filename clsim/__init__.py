@@ -23,20 +23,20 @@ if TYPE_CHECKING:
     from clsim.model.scenario import Scenario as Scenario
     from clsim.report.html import write_html as write_html
     from clsim.report.perfetto import write_trace as write_trace
-    from clsim.studies.calibration.calibrate import Calibration as Calibration
-    from clsim.studies.calibration.calibrate import calibrate as calibrate
-    from clsim.studies.capacity import Capacity as Capacity
-    from clsim.studies.capacity import capacity as capacity
+    from clsim.studies.comparing.calibration.calibrate import Calibration as Calibration
+    from clsim.studies.comparing.calibration.calibrate import calibrate as calibrate
+    from clsim.studies.comparing.validate import Validation as Validation
+    from clsim.studies.comparing.validate import validate as validate
     from clsim.studies.devices import import_clinfo as import_clinfo
-    from clsim.studies.explain import Explanation as Explanation
-    from clsim.studies.explain import explain as explain
-    from clsim.studies.sensitivity import Sensitivity as Sensitivity
-    from clsim.studies.sensitivity import sensitivity as sensitivity
+    from clsim.studies.explaining.explain import Explanation as Explanation
+    from clsim.studies.explaining.explain import explain as explain
     from clsim.studies.simulate import simulate as simulate
-    from clsim.studies.sweep import Sweep as Sweep
-    from clsim.studies.sweep import sweep as sweep
-    from clsim.studies.validate import Validation as Validation
-    from clsim.studies.validate import validate as validate
+    from clsim.studies.what_if.capacity import Capacity as Capacity
+    from clsim.studies.what_if.capacity import capacity as capacity
+    from clsim.studies.what_if.sensitivity import Sensitivity as Sensitivity
+    from clsim.studies.what_if.sensitivity import sensitivity as sensitivity
+    from clsim.studies.what_if.sweep import Sweep as Sweep
+    from clsim.studies.what_if.sweep import sweep as sweep
     from clsim.timeline.commands import Commands as Commands
     from clsim.timeline.result import Result as Result
     from clsim.traces.importing.importer import import_trace as import_trace
@@ -44,24 +44,24 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
-    "Calibration": "studies.calibration.calibrate",
-    "Capacity": "studies.capacity",
+    "Calibration": "studies.comparing.calibration.calibrate",
+    "Capacity": "studies.what_if.capacity",
     "Commands": "timeline.commands",
     "Device": "model.device",
-    "Explanation": "studies.explain",
+    "Explanation": "studies.explaining.explain",
     "InputError": "errors",
     "Measured": "hardware.measuring.measure",
     "MeasuredDevice": "hardware.measuring.new_device",
     "Recorder": "hardware.recorder",
     "Result": "timeline.result",
     "Scenario": "model.scenario",
-    "Sensitivity": "studies.sensitivity",
-    "Sweep": "studies.sweep",
-    "Validation": "studies.validate",
+    "Sensitivity": "studies.what_if.sensitivity",
+    "Sweep": "studies.what_if.sweep",
+    "Validation": "studies.comparing.validate",
     "WorkGroup": "engine.python_bodies",
-    "calibrate": "studies.calibration.calibrate",
-    "capacity": "studies.capacity",
-    "explain": "studies.explain",
+    "calibrate": "studies.comparing.calibration.calibrate",
+    "capacity": "studies.what_if.capacity",
+    "explain": "studies.explaining.explain",
     "import_clinfo": "studies.devices",
     "import_trace": "traces.importing.importer",
     "load": "model.loading",
@@ -70,10 +70,10 @@ _MODULES = {
     "measure": "hardware.measuring.measure",
     "measure_device": "hardware.measuring.new_device",
     "opencl": "hardware.runtime",
-    "sensitivity": "studies.sensitivity",
+    "sensitivity": "studies.what_if.sensitivity",
     "simulate": "studies.simulate",
-    "sweep": "studies.sweep",
-    "validate": "studies.validate",
+    "sweep": "studies.what_if.sweep",
+    "validate": "studies.comparing.validate",
     "write_html": "report.html",
     "write_trace": "report.perfetto",
 }

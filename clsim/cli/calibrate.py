@@ -14,8 +14,8 @@ from clsim.files.output import check_outputs
 from clsim.model.loading import load_all
 from clsim.report.calibrate_text import print_calibration, print_remarks
 from clsim.report.progress import progress_line
-from clsim.studies.calibration.calibrate import calibrate
-from clsim.studies.matching import RANDOM_RUNS
+from clsim.studies.comparing.calibration.calibrate import calibrate
+from clsim.studies.comparing.matching import RANDOM_RUNS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

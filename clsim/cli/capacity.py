@@ -14,7 +14,7 @@ import argparse
 
 from clsim.cli import BAD_ANSWER, DONE, options, study_options
 from clsim.report.capacity_text import print_capacity
-from clsim.studies.capacity import ALLOWED, RANDOM_RUNS, run_capacity
+from clsim.studies.what_if.capacity import ALLOWED, RANDOM_RUNS, run_capacity
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

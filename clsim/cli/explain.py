@@ -12,7 +12,7 @@ from clsim.cli import DONE, options, outputs
 from clsim.files.output import check_outputs
 from clsim.report import explain_text, run_text
 from clsim.report.progress import progress_line
-from clsim.studies.explain import explain
+from clsim.studies.explaining.explain import explain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ import argparse
 
 from clsim.cli import options, outputs, study_options
 from clsim.report.sensitivity_text import print_sensitivity
-from clsim.studies.sensitivity import run_sensitivity
+from clsim.studies.what_if.sensitivity import run_sensitivity
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,10 +11,10 @@ from clsim.files.output import check_outputs, write_csv
 from clsim.report.figures import check_picture_name
 from clsim.report.progress import progress_line
 from clsim.report.terminal import say, warn
-from clsim.studies.answers import Answer
-from clsim.studies.bench import Means
-from clsim.studies.store import default_folder
-from clsim.studies.study import Study
+from clsim.studies.running.point_runner import Execution
+from clsim.studies.running.store import default_folder
+from clsim.studies.what_if.answers import Answer
+from clsim.studies.what_if.study import Study
 
 Found = TypeVar("Found", bound=Answer)
 
@@ -33,13 +33,15 @@ def add_arguments(parser: argparse.ArgumentParser, rows: str, random_runs: int |
     )
 
 
-def conduct(kind: str, run: Callable[[Study, Means], Found], arguments: argparse.Namespace, **asked: Any) -> Found:
+def conduct(kind: str, run: Callable[[Study, Execution], Found], arguments: argparse.Namespace, **asked: Any) -> Found:
     asked |= {"seed": arguments.seed, "runs": arguments.runs, "set": options.settings(arguments)}
     study = Study(kind, arguments.file, name=arguments.scenario, device=arguments.device, **asked)
     check_outputs([arguments.output, arguments.plot, arguments.html], study.files)
     check_picture_name(arguments.plot)
     with progress_line(study.scenario.name) as progress:
-        answer = run(study, Means(arguments.jobs, arguments.scheduler, arguments.store or default_folder(), progress))
+        answer = run(
+            study, Execution(arguments.jobs, arguments.scheduler, arguments.store or default_folder(), progress)
+        )
     if answer.resumed:
         say(f"Resumed: {answer.resumed:,} points had been saved before an interruption.", stderr=True)
     return answer

@@ -13,7 +13,7 @@ import functools
 
 from clsim.cli import options, outputs, study_options
 from clsim.report.sweep_text import print_sweep
-from clsim.studies.sweep import run_sweep
+from clsim.studies.what_if.sweep import run_sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

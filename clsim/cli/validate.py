@@ -14,8 +14,8 @@ from clsim.files.output import check_outputs
 from clsim.report.figures import check_picture_name
 from clsim.report.progress import progress_line
 from clsim.report.validate_text import print_remarks, print_validation
-from clsim.studies.matching import RANDOM_RUNS, listed
-from clsim.studies.validate import validate
+from clsim.studies.comparing.matching import RANDOM_RUNS, listed
+from clsim.studies.comparing.validate import validate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

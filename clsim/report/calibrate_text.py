@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, counted, duration, percent
-from clsim.studies.matching import listed
+from clsim.studies.comparing.matching import listed
 from clsim.timeline.summary import Summary
 
 _PARTS = {"fitted_on": "fitted on", "held_out": "held out"}

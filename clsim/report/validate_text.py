@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, Rows, counted, duration, number, percent
-from clsim.studies.matching import COMPLETE, END, listed
+from clsim.studies.comparing.matching import COMPLETE, END, listed
 from clsim.timeline.summary import Summary
 
 _MOST_ROWS = 30

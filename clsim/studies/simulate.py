@@ -50,7 +50,7 @@ def simulate(
     elif jobs == 1 or any(kernel.function for kernel in loaded.kernels.values()):  # it may change the caller's data
         others = [run_once(loaded, seed, run, False, reporter(run)) for run in range(1, runs)]
     else:
-        from clsim.studies.workers import Workers
+        from clsim.studies.running.workers import Workers
 
         cost = time.perf_counter() - began
         with Workers((loaded, seed), jobs) as workers:

@@ -7,7 +7,7 @@ import pytest
 
 import clsim
 from clsim.cli import main
-from clsim.studies import explain_gains
+from clsim.studies.explaining import gains as explain_gains
 
 ONE = {"global_size": 1, "local_size": 1}
 

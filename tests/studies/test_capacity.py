@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import clsim
 from clsim.errors import NOWHERE
 from clsim.files.nodes import Node
-from clsim.studies import conditions, finder, search
+from clsim.studies.running import conditions
+from clsim.studies.what_if import finder, search
 
 UNITS, SIZE, NONE_LOST = "device.compute_units", "device.device_queue.size", "failed_enqueues == 0"
 

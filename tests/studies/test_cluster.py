@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.studies.pools import cluster
+from clsim.studies.running.pools import cluster
 
 distributed = pytest.importorskip("distributed")
 

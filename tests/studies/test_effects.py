@@ -6,7 +6,7 @@ import pytest
 
 import clsim
 from clsim.model.device import KEYS
-from clsim.studies.effects import Effects
+from clsim.studies.running.effects import Effects
 
 SCENARIOS = Path(__file__).parents[2] / "scenarios"
 OTHER_VALUES = {"time": "7us", "count": 1, "size": 256, "number": 1.5}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.studies import bench, store
+from clsim.studies.running import point_runner, store
 
 SCENARIO = """\
 device: gpu.yaml
@@ -37,8 +37,8 @@ def interrupted(monkeypatch):
 
     with pytest.raises(KeyboardInterrupt):
         sweep(progress=stop)
-    simulated, whole_point = [], bench.whole_point
-    monkeypatch.setattr(bench, "whole_point", lambda *given: (simulated.append(given), whole_point(*given))[1])
+    simulated, whole_point = [], point_runner.whole_point
+    monkeypatch.setattr(point_runner, "whole_point", lambda *given: (simulated.append(given), whole_point(*given))[1])
     return sweep, simulated
 
 

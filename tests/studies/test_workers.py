@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.studies.pools import batches, processes
-from clsim.studies.workers import Workers
+from clsim.studies.running.pools import batches, processes
+from clsim.studies.running.workers import Workers
 
 pytestmark = pytest.mark.skipif(not processes.FORKS, reason="these tasks reach the workers by a fork")
 
@@ -88,7 +88,7 @@ def test_a_dead_worker_loses_only_the_task_that_keeps_killing_it():
 
 SCRIPT = """\
 import os, sys, time
-from clsim.studies.workers import Workers
+from clsim.studies.running.workers import Workers
 def task(shared, k):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(60)
@@ -116,8 +116,8 @@ def test_workers_end_with_their_parent(how):
 def test_without_fork_a_script_needs_no_guard_and_what_does_not_pickle_stays_at_home():
     Path("script.py").write_text(
         "import operator, os\n"
-        "from clsim.studies.pools import processes\n"
-        "from clsim.studies.workers import Workers\n"
+        "from clsim.studies.running.pools import processes\n"
+        "from clsim.studies.running.workers import Workers\n"
         "processes.FORKS = False\n"
         "def own(k):\n"
         "    return os.getpid()\n"
@@ -133,7 +133,7 @@ def test_without_fork_a_script_needs_no_guard_and_what_does_not_pickle_stays_at_
 @pytest.mark.parametrize("call", [clsim.simulate, clsim.explain])
 def test_one_job_starts_no_process(monkeypatch, call):
     monkeypatch.setattr(Workers, "_is_much", lambda *_: True)
-    monkeypatch.setattr("clsim.studies.workers.cores", lambda: 2)
+    monkeypatch.setattr("clsim.studies.running.workers.cores", lambda: 2)
     monkeypatch.setattr(processes, "Processes", lambda *_: pytest.fail("it started workers"))
     assert call("noisy.yaml", runs=3, jobs=1).summary["runs"] == 3
 

@@ -19,7 +19,7 @@ from clsim.hardware.measuring.planner import make_plan
 from clsim.hardware.measuring.runner import Failure, Job
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
-from clsim.studies.validate import Scenarios, load_scenarios
+from clsim.studies.comparing.validate import Scenarios, load_scenarios
 from clsim.traces.measurements import Measurements, Row, Whole, write_measurements
 
 RUNS, TIME_LIMIT = 15, 60.0

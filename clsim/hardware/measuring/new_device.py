@@ -17,8 +17,8 @@ from clsim.hardware.measuring.structure import starting_device
 from clsim.hardware.measuring.suite import PARTS, Document, Suite, parts_for
 from clsim.model.device import Device
 from clsim.model.loading import load, load_all
-from clsim.studies.calibration.calibrate import calibrate
-from clsim.studies.validate import validate
+from clsim.studies.comparing.calibration.calibrate import calibrate
+from clsim.studies.comparing.validate import validate
 from clsim.traces.device_file import write_device
 from clsim.traces.measurements import Measurements, read_measurements, write_measurements
 

@@ -17,7 +17,7 @@ from clsim.hardware.measuring.hardware import Hardware
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
 from clsim.model.scenario import Scenario
-from clsim.studies.matching import Case, match, predict
+from clsim.studies.comparing.matching import Case, match, predict
 from clsim.traces.clinfo_device import device_from_clinfo
 from clsim.traces.measurements import Measurements
 

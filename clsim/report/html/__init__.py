@@ -12,10 +12,10 @@ from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
 from clsim.report.html import accuracy, explanation, page, runs, studies
 from clsim.report.html.blocks import Report
-from clsim.studies.answers import Answer
-from clsim.studies.calibration.calibrate import Calibration
-from clsim.studies.explain import Explanation
-from clsim.studies.validate import Validation
+from clsim.studies.comparing.calibration.calibrate import Calibration
+from clsim.studies.comparing.validate import Validation
+from clsim.studies.explaining.explain import Explanation
+from clsim.studies.what_if.answers import Answer
 from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result
 

@@ -12,7 +12,7 @@ from clsim.report.html import charts
 from clsim.report.html.blocks import Alerts, Block, Cell, Chart, Report, Section, Table, Text, Tile, Tiles, Tone
 from clsim.report.html.charts import GREY, Part
 from clsim.report.text import counted, duration, percent
-from clsim.studies.matching import listed
+from clsim.studies.comparing.matching import listed
 from clsim.timeline.summary import Summary
 
 _MOST_POINTS, _MOST_NAMED, _MOST_WORST = 1500, 3, 12

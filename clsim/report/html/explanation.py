@@ -5,7 +5,7 @@ from __future__ import annotations
 from clsim.report import explain_text, run_text
 from clsim.report.html import runs
 from clsim.report.html.blocks import Block, Cell, Report, Section, Table, Text
-from clsim.studies.explain import Explanation
+from clsim.studies.explaining.explain import Explanation
 from clsim.timeline.summary import Summary
 
 

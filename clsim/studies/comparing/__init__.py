@@ -1,0 +1,1 @@
+"""Comparing predictions with hardware, and fitting a device to it."""

@@ -1,0 +1,311 @@
+"""`clsim.calibrate`: from scenarios and measurements to a device that says where its numbers came from."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from clsim.errors import InputError, Place
+from clsim.files.output import check_outputs
+from clsim.files.text import StrPath
+from clsim.model.catalog import DeviceLike
+from clsim.model.device import About, Device
+from clsim.model.loading import Settings
+from clsim.studies.comparing.calibration import hold_out as holding
+from clsim.studies.comparing.calibration.numbers import NEEDED, NUMBERS, PLAIN, SCALE, Point, choose, resting
+from clsim.studies.comparing.calibration.problem import FitInputs, Problem
+from clsim.studies.comparing.calibration.search import Search, reach
+from clsim.studies.comparing.calibration.undetermined import Undetermined, find_undetermined
+from clsim.studies.comparing.matching import Case, Prediction, listed, match, predict
+from clsim.studies.comparing.validate import Measured, Scenarios, compare, load_measurements, load_scenarios, lost_work
+from clsim.studies.running.workers import Workers
+from clsim.timeline.display import Displayed
+from clsim.timeline.summary import Summary
+from clsim.traces import stamps
+from clsim.traces.device_file import write_device
+from clsim.traces.measurements import Measurements
+
+FORMAT = 1
+HOLD_OUT = 0.2
+_DIGITS = 4
+_POOR_FIT = 0.05
+
+
+class Calibration(Displayed):
+    """What `clsim.calibrate` gives back: the fitted `device`, and the `summary` that `--json` prints."""
+
+    def __init__(self, device: Device, summary: Summary, inputs: Sequence[str]) -> None:
+        self.device, self.summary, self._inputs = device, summary, inputs
+
+    def __repr__(self) -> str:
+        return f"<Calibration from {self.summary['start']!r}: {len(self.summary['numbers'])} numbers>"
+
+    def write(self, path: StrPath) -> None:
+        """Write the device file. The device takes its name from it."""
+        check_outputs([path], self._inputs)
+        write_device(path, self.device, named=False)
+
+    def to_pandas(self) -> Any:
+        """A row for each number: `summary["numbers"]`."""
+        import pandas
+
+        return pandas.DataFrame(self.summary["numbers"])
+
+
+def calibrate(
+    scenarios: Scenarios,
+    measured: Measured,
+    *,
+    device: DeviceLike | None = None,
+    set: Settings | None = None,
+    fit: Sequence[str] = (),
+    hold: Sequence[str] = (),
+    fit_on: Sequence[str] = (),
+    hold_out: float | None = None,
+    check: tuple[Scenarios, Measured] | None = None,
+    driver: str = "",
+    seed: int = 0,
+    runs: int | None = None,
+    jobs: int | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Calibration:
+    """Fit the times and rates of the scenarios' device, or of `device`, to measurements.
+
+    The numbers that the device sets are fitted, and others are added where they explain much. `fit` and `hold`
+    narrow that, by key, section or wildcard. The error is reported on scenarios that the fit did not see: those of
+    `check`, those that the name patterns `fit_on` leave out, or else a share `hold_out` of all (default 0.2).
+    `driver` is recorded in the device.
+    """
+    if hold_out is not None and not 0 <= hold_out < 1:
+        raise InputError(f"{hold_out} is not a share from 0 to below 1", Place(key="hold_out"))
+    fit, hold, fit_on = ([names] if isinstance(names, str) else list(names) for names in (fit, hold, fit_on))
+    measurements = load_measurements(measured)
+    cases = match(load_scenarios(scenarios, device, set), measurements)
+    start, left_out = _common_device(cases), _left_out(cases, measurements)
+    chosen = holding.named(cases, fit_on)
+    unseen = [index for index in range(len(cases)) if index not in chosen]
+    files = [measurements.file]
+    if check:
+        others = load_measurements(check[1])
+        extra = match(load_scenarios(check[0], start, None), others)
+        unseen, cases = list(range(len(cases), len(cases) + len(extra))), cases + extra
+        files.append(others.file)
+    share = hold_out if hold_out is not None else 0 if unseen else HOLD_OUT
+    given, optional = choose(start, fit, hold)
+
+    with Workers(FitInputs(cases, start, seed, runs), jobs) as workers:
+        problem = Problem(workers, chosen, progress)
+        point = _first_point(problem, given, optional)
+        _outcomes(workers, _with(start, point), chosen + unseen)  # faults of a scenario are raised here
+        answers = reach(problem, point, given + optional)
+        spared = holding.spare(problem, answers, [name for name in answers if name in point or name in PLAIN], share)
+        chosen, unseen = [index for index in chosen if index not in spared], sorted(unseen + spared)
+        affects = {name: {*problem.owners[answer != 0].tolist()} - {*spared} for name, answer in answers.items()}
+        if not any(affects.values()):
+            hint = "Let other numbers be fitted, or measure scenarios that use these."
+            raise InputError(f"the measurements do not depend on {listed(list(affects))}", Place(key="fit"), hint)
+        point = {name: at for name, at in point.items() if name in given or answers[name].any()}
+        search = Search(Problem(workers, chosen, progress), point, optional, affects)
+        search.run()
+        found, undetermined = _settle(search, given, optional)
+        fitted = _with(start, found)
+        errors = {
+            "fitted_on": _errors(workers, fitted, chosen),
+            "held_out": _errors(workers, fitted, unseen) if unseen else None,
+        }
+
+    numbers = _numbers(start, fitted, found, undetermined)
+    record = _record(start, measurements, files[1:], fit_on, driver, numbers, errors)
+    summary = {
+        "format": FORMAT,
+        "start": start.name,
+        "measurements": {"file": measurements.file, "format": measurements.format},
+        "numbers": numbers,
+        "undetermined": [number["key"] for number in numbers if not number["determined"]],
+        **errors,
+        "warnings": _warnings(errors, len(cases), share) + left_out,
+    }
+    inputs = [*files, *(file for case in cases for file in case.scenario.files)]
+    return Calibration(_marked(start, fitted, numbers, record), summary, [file for file in inputs if file])
+
+
+def _common_device(cases: Sequence[Case]) -> Device:
+    first = cases[0].scenario
+    for case in cases:
+        if case.scenario.device.settings() != first.device.settings():
+            message = f"'{first.name}' and '{case.scenario.name}' run on different devices"
+            raise InputError(message, case.scenario.document.place, "Name the one to start from with --device.")
+    return first.device
+
+
+def _with(start: Device, point: Point) -> Device:
+    return start.changed({name: NUMBERS[name].text(at, _DIGITS) for name, at in point.items()})
+
+
+def _first_point(problem: Problem, given: Sequence[str], optional: Sequence[str]) -> Point:
+    """The device's own numbers, unless typical ones do far better, as they do when its own are wild."""
+    own = {name: resting(name, {}, problem.start) for name in given}
+    own = {name: NUMBERS[name].clip(at or float(name in NEEDED)) for name, at in own.items()}
+    typical = dict.fromkeys(given, 1.0)
+    rates = {name: 1.0 for name in NEEDED if name in optional}
+    points = [own, own | rates, own | {name: 1.0 for name in given if name == SCALE}, typical | rates, typical]
+    losses = [problem.loss(0.2)(predicted) for predicted in problem.predict(points)]
+    best = min(range(len(points)), key=lambda k: (losses[k] * (2 if k else 1), len(points[k])))
+    return points[best]
+
+
+def _settle(search: Search, given: Sequence[str], optional: Sequence[str]) -> tuple[Point, dict[str, Undetermined]]:
+    """The final numbers. One that the data says nothing about goes back to where it started."""
+    start, found = search.problem.start, dict(search.point)
+    idle = [name for name in optional if name in PLAIN and not search.affects[name] and start.enqueues]
+    rivals = [name for name in search.optional if name in PLAIN and name not in found and found.keys() - given]
+    undetermined = find_undetermined(search, rivals)
+    for name in given:
+        back = resting(name, {}, start)
+        if name in undetermined and not undetermined[name].partners:
+            moved = search.alone([(name, back)]) if search.affects[name] else [search.predicted]
+            if search.adopt([search.point | {name: back}], moved, search.chance / 10):
+                del found[name]
+    return found, undetermined | dict.fromkeys(idle, Undetermined())
+
+
+def _outcome(inputs: FitInputs, task: tuple[Device, int]) -> Prediction:
+    case = inputs.cases[task[1]]
+    return predict(case._replace(scenario=dataclasses.replace(case.scenario, device=task[0])), inputs.seed, inputs.runs)
+
+
+def _outcome_if_any(inputs: FitInputs, task: tuple[Device, int]) -> Prediction | None:
+    try:
+        return _outcome(inputs, task)
+    except InputError:  # the device lacks a rate, or its numbers are absurd
+        return None
+
+
+def _outcomes(workers: Workers[FitInputs], device: Device, indices: Sequence[int]) -> Summary:
+    predictions = workers.map(_outcome, [(device, index) for index in indices])
+    return compare([workers.shared.cases[index] for index in indices], predictions)
+
+
+def _errors(workers: Workers[FitInputs], fitted: Device, indices: Sequence[int]) -> Summary:
+    """The error before is that of the scenarios that the start can simulate at all."""
+    cases, start = workers.shared.cases, workers.shared.start
+    outcomes = workers.map(_outcome_if_any, [(start, index) for index in indices])
+    ran = {index: outcome for index, outcome in zip(indices, outcomes, strict=True) if outcome}
+    before = compare([cases[index] for index in ran], list(ran.values()))
+    after = _outcomes(workers, fitted, indices)
+    return {
+        "scenarios": [entry["scenario"] for entry in after["scenarios"]],
+        "values": after["values"],
+        "before": {name: before[name] for name in ("all_values", "whole")} if ran else None,
+        "not_run_before": [cases[index].scenario.name for index in indices if index not in ran],
+        "after": {name: after[name] for name in ("all_values", "whole")},
+        "faults": lost_work(after)
+        + [
+            f"'{e['scenario']}' does not complete: {e['status']}."
+            for e in after["scenarios"]
+            if e["status"] != "complete"
+        ],
+    }
+
+
+def _numbers(start: Device, fitted: Device, found: Point, undetermined: dict[str, Undetermined]) -> list[Summary]:
+    return [
+        {
+            "key": name,
+            "unit": "ns" if number.is_time else "",
+            "start": start.get(name) if name in start.settings() else None,
+            "value": fitted.get(name),
+            "determined": name not in undetermined,
+            "trades_with": list(undetermined[name].partners) if name in undetermined else [],
+        }
+        for name, number in NUMBERS.items()
+        if name in found or name in undetermined
+    ]
+
+
+def _record(
+    start: Device,
+    measurements: Measurements,
+    checked: Sequence[str],
+    patterns: Sequence[str],
+    driver: str,
+    numbers: Sequence[Summary],
+    errors: Summary,
+) -> dict[str, Any]:
+    def in_words(part: Summary | None) -> str | None:
+        if not part or not (values := part["after"]["all_values"])["count"]:
+            return None
+        whole = part["after"]["whole"]["mean"]
+        line = f"median {values['median']:.2%}, mean {values['mean']:.2%}, p90 {values['p90']:.2%}"
+        return line + ("" if whole is None else f", whole {whole:.2%}") + f" in {len(part['scenarios'])} scenario(s)"
+
+    digest = None
+    if os.path.isfile(measurements.file):
+        with open(measurements.file, "rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    refitted = {number["key"] for number in numbers}
+    inherits = any(
+        mark == "measured" and name in NUMBERS.keys() - refitted for name, mark in start.about.sources.items()
+    )
+    record = {
+        "by": "clsim calibrate",
+        "driver": driver or "not given",
+        "data": measurements.file or "not from a file",
+        "data_sha256": digest,
+        "fit_on": list(patterns),
+        "keys": [number["key"] for number in numbers if number["determined"]],
+        "undetermined": [number["key"] for number in numbers if not number["determined"]],
+        "error": in_words(errors["fitted_on"]),
+        "held_out_data": checked[0] if checked else None,
+        "held_out_error": in_words(errors["held_out"]),
+        "earlier": dict(start.about.fitted) if inherits else None,
+    }
+    return {name: value for name, value in record.items() if value}
+
+
+def _marked(start: Device, fitted: Device, numbers: Sequence[Summary], record: dict[str, Any]) -> Device:
+    """What was not fitted keeps its mark. Without one, or if the data could not determine it, it is assumed."""
+    marks = dict(start.about.sources) | {n["key"]: "measured" if n["determined"] else "assumed" for n in numbers}
+    sources = {name: marks.get(name, "assumed") for name in fitted.settings()}
+    description = (
+        f"'{start.name}', fitted to {os.path.basename(record['data']) if 'data_sha256' in record else 'measurements'}."
+    )
+    return Device(fitted.nodes, About(f"{start.name}, fitted", description, sources, record))
+
+
+def _warnings(errors: Summary, cases: int, share: float) -> list[str]:
+    warnings = []
+    if not errors["held_out"]:
+        why = "there is only one" if cases == 1 else "the fit needs each of them" if share else "none was asked for"
+        warnings.append(
+            f"No scenario was held out, as {why}. The error above is that of the fitted data, and flatters the device: "
+            "check it on other measurements."
+        )
+    for part in filter(None, errors.values()):
+        warnings += part["faults"]
+    if skipped := [name for part in filter(None, errors.values()) for name in part["not_run_before"]]:
+        warnings.append(f"The start cannot simulate {listed(skipped)}. The error before leaves them out.")
+    if (errors["fitted_on"]["after"]["all_values"]["median"] or 0) > _POOR_FIT:
+        warnings.append(
+            "The fit is poor. Limits and policies are not fitted: check compute_units, per_compute_unit, "
+            "dispatch.policy and stamps, and the scenarios' own times."
+        )
+    return warnings
+
+
+def _left_out(cases: Sequence[Case], measurements: Measurements) -> list[str]:
+    warnings = []
+    kernels = {case.scenario.name: case.scenario.kernels for case in cases}
+    unknown = [
+        row.kernel if row.scenario in (*kernels, "") else row.scenario
+        for row in measurements.rows
+        if row.kernel and row.kernel not in kernels.get(row.scenario or cases[0].scenario.name, ())
+    ]
+    if unknown:
+        warnings.append(f"These were measured, but match no scenario or kernel: {listed(unknown)}.")
+    if measurements.set_aside:
+        warnings.append(f"Measured launches were set aside: {stamps.describe(measurements.set_aside)}.")
+    return warnings + measurements.notes

@@ -1,0 +1,1 @@
+"""Explaining where the time of a run went."""

@@ -1,0 +1,1 @@
+"""What all studies share: running many simulations, reading figures from them, and keeping the results."""

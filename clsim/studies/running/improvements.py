@@ -1,0 +1,115 @@
+"""What could be made better in a scenario, and what each improvement would gain end to end."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from clsim.model.device import KEYS
+from clsim.model.loading import Settings
+from clsim.model.scenario import Scenario
+from clsim.studies.running.conditions import Formula
+from clsim.studies.running.effects import Effects
+from clsim.studies.running.fields import spelled
+from clsim.studies.running.point_runner import PointRunner
+from clsim.studies.running.points import Outcome, change
+from clsim.timeline.statistics import tidy
+
+_LIMITS = (
+    "compute_units",
+    "per_compute_unit.work_groups",
+    "per_compute_unit.work_items",
+    "per_compute_unit.local_memory",
+    "per_compute_unit.registers",
+    "dispatch.running_kernels",
+    "dispatch.round_size",
+    "host_queue.depth",
+    "device_queue.events",
+    "device_queue.max_depth",
+    "device_queue.max_children",
+    "device_queue.max_wait_list",
+)
+_RATES = (
+    "rates.flops_per_compute_unit",
+    "rates.flops_per_work_item",
+    "rates.bytes_per_device",
+    "rates.bytes_per_work_item",
+    "transfers.bytes_per_second",
+)
+
+
+class Improvement(NamedTuple):
+    """`settings` make it, as for `load`. The rest describes it: times are in ns, and a distribution is its text."""
+
+    key: str
+    settings: Settings
+    kind: str = ""  # latency, limit, rate or kernel
+    unit: str = "number"  # or time, or size
+    before: Any = None
+    after: Any = None
+
+
+class Gain(NamedTuple):
+    """`share` is how much of the metric goes. It is None where the two runs did not do the same work."""
+
+    improvement: Improvement
+    outcome: Outcome
+    value: float | None
+    share: float | None
+    interval: list[float] | None
+
+
+def candidates(scenario: Scenario, factor: float = 2) -> list[Improvement]:
+    """Each latency and kernel time divided by `factor`, and each limit and rate multiplied: those that can matter."""
+    effects = Effects(scenario)
+    found = [*_of_device(scenario, factor), *_of_queues(scenario, factor)]
+    for name, kernel in scenario.kernels.items():
+        key, scale = spelled(("kernels", name, "scale")), kernel.scale / factor
+        found.append(Improvement(key, {key: scale}, "kernel", "number", kernel.scale, tidy(scale)))
+    return [improvement for improvement in found if not effects.why_none(improvement.key)]
+
+
+def gains(
+    runner: PointRunner, improvements: Sequence[Improvement], metric: Formula, maximise: bool = False
+) -> tuple[Outcome, list[Gain]]:
+    """The scenario as it stands, and the gains. What saves lost work comes before what saves time."""
+    base, *outcomes = runner.measure([{}, *(improvement.settings for improvement in improvements)])
+    if base.error:
+        raise base.exception()
+    found, sign = [], 1 if maximise else -1
+    for improvement, outcome in zip(improvements, outcomes, strict=True):
+        comparable = outcome.harm == base.harm and "deadlock" not in base.faults  # to stall sooner is no gain
+        share, bounds = change(outcome, base, metric) if comparable else (None, None)
+        bounds = bounds and sorted(sign * end for end in bounds)
+        found.append(Gain(improvement, outcome, outcome.value(metric), share and sign * share, bounds))
+    return base, sorted(found, key=lambda gain: (gain.outcome.harm, -(gain.share or 0)))
+
+
+def _of_device(scenario: Scenario, factor: float) -> Iterator[Improvement]:
+    for name, described in KEYS.items():
+        key, before = f"device.{name}", scenario.device.get(name)
+        if not before:
+            continue
+        if described.kind.unit == 1 and not name.startswith("stamps."):
+            is_drawn = isinstance(before, str)
+            after = f"({before}) / {factor:g}" if is_drawn else described.kind.convert(before / factor)
+            yield Improvement(key, {key: after if is_drawn else f"{after}ns"}, "latency", "time", before, after)
+        elif name in _LIMITS:
+            after, unit = math.ceil(before * factor), "size" if described.kind.name == "size" else "number"
+            yield Improvement(key, {key: after}, "limit", unit, before, after)
+        elif name in _RATES:
+            yield Improvement(key, {key: before * factor}, "rate", "number", before, before * factor)
+
+
+def _of_queues(scenario: Scenario, factor: float) -> Iterator[Improvement]:
+    limits = scenario.device.device_queue
+    sizes = {spelled(("device_queues", name, "size")): queue.size for name, queue in scenario.device_queues.items()}
+    sizes["device.device_queue.size"] = limits.size
+    if limits.size is None and any(queue.size is None for queue in scenario.device_queues.values()):
+        sizes["device.device_queue.max_size"] = limits.max_size
+    for key, before in sizes.items():
+        if before:
+            after = math.ceil(before * factor)
+            legal = {"device.device_queue.max_size": after} if after > (limits.max_size or after) else {}
+            yield Improvement(key, {key: after, **legal}, "limit", "size", before, after)

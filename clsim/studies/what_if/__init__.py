@@ -1,0 +1,1 @@
+"""What-if studies: sweep, capacity and sensitivity."""

@@ -1,0 +1,66 @@
+"""What a study gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from clsim.studies.running.point_runner import PointRunner
+from clsim.studies.running.points import Outcome
+from clsim.timeline.display import Displayed
+from clsim.timeline.summary import Summary
+
+FORMAT = 1
+
+
+class Answer(Displayed):
+    """`summary` is what `--json` prints. `resumed` counts the points that an interrupted call had saved."""
+
+    _STUDY = _TABLE = ""
+
+    def __init__(self, runner: PointRunner, **fields: Any) -> None:
+        experiment = runner.experiment
+        self.resumed = runner.resumed
+        self.summary: Summary = {
+            "format": FORMAT,
+            "study": self._STUDY,
+            "scenario": experiment.scenario.name,
+            "device": experiment.scenario.device.name,
+            "seed": experiment.seed,
+            "runs": experiment.runs,
+            **fields,
+        }
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of the CSV. All have the same keys."""
+        return list(self.summary[self._TABLE])
+
+    def to_pandas(self) -> Any:
+        """`rows` as a DataFrame. It needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(self.rows)
+
+
+def interval_columns(prefix: str, bounds: list[float] | None) -> dict[str, float | None]:
+    return dict(zip((f"{prefix}ci95_low", f"{prefix}ci95_high"), bounds or (None, None), strict=True))
+
+
+def one_run_note(is_random: bool, runs: int) -> list[str]:
+    noisy = is_random and runs == 1
+    return ["The scenario is random, and this is one run of it. More runs give confidence intervals."] * noisy
+
+
+def fixed_time_note(outcomes: Sequence[Outcome]) -> list[str]:
+    """For a study that varies the device."""
+    shares = [share for outcome in outcomes if (share := outcome.row.get("fixed_time_share")) is not None]
+    if not shares:
+        return []
+    if not max(shares):
+        return ["None of the work was fixed-time compute: all of it shared the device's rates."]
+    share = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (min(shares), max(shares))))
+    return [
+        f"{share} of the work was fixed-time compute, which no sharing slows. That flatters more hardware. "
+        "Work given as compute: {flops, bytes} shares the device's rates."
+    ]
