@@ -87,6 +87,7 @@ _RANGE = ("global_size", "local_size", "global_offset", "local_args")
 
 STEPS = {
     "compute": StepKind("body", "Hold the work-group's place for a time, or do `{flops, bytes}` of shared work."),
+    "work": StepKind("body", "Do counted instructions and memory accesses, which take as long as the device needs."),
     "let": StepKind("both", "Name values for the later steps."),
     "enqueue_kernel": StepKind(
         "both",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from clsim.model import grammar
+from clsim.model import counted_work, grammar
 from clsim.model.catalog import ABOUT
 from clsim.model.codes import CALLERS, FLAGS
 from clsim.model.device import Device
@@ -65,6 +65,7 @@ def _steps(where: str) -> Schema:
 def _step(where: str) -> Schema:
     special = {
         "compute": {"anyOf": [_VALUE, _record(grammar.WORK)]},
+        "work": _record(counted_work.MEANINGS),
         "let": _NAMES,
         "args": _NAMES,
         "do": _steps("host"),

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from clsim.errors import Place, suggest
 from clsim.files.nodes import Node, fold
-from clsim.model import draws, grammar
+from clsim.model import counted_work, draws, grammar
 from clsim.model import expressions as kinds
 from clsim.model.codes import EXEC_TIME, NO_WAIT, PER_KERNEL, PER_WORK_GROUP, PER_WORK_ITEM
 from clsim.model.expressions import Expr, Kind, expression, fixed, literal
@@ -18,6 +18,7 @@ from clsim.model.signatures import Signatures, events_made_in
 from clsim.model.steps import (
     Arrivals,
     Compute,
+    CountedWork,
     Enqueue,
     EventRef,
     EventStep,
@@ -81,6 +82,11 @@ class StepReader:
                 if not self.fields:
                     raise own.error("give flops, bytes or both")
                 return Work(place, guard, self.get("flops", kinds.AMOUNT, 0), self.get("bytes", kinds.AMOUNT, 0))
+            case "work":
+                self.fields = own.fields(counted_work.COUNTS)
+                if not self.fields:
+                    raise own.error("give at least one count", "For example: work: {float: 100, loads: 2, stores: 1}")
+                return CountedWork(place, guard, {name: self.get(name, kinds.AMOUNT) for name in self.fields})
             case "compute" | "wait":
                 return Compute(place, guard, self.get(action, kinds.TIME))
             case "let":

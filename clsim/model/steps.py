@@ -37,6 +37,14 @@ class Work(NamedTuple):
     bytes: Expr[float]
 
 
+class CountedWork(NamedTuple):
+    """`work`: what the group does, by the keys of `counted_work`. The device's cost model gives its time."""
+
+    place: Place
+    guard: Expr[bool] | None
+    counts: dict[str, Expr[float]]
+
+
 class Let(NamedTuple):
     place: Place
     guard: Expr[bool] | None
@@ -136,7 +144,7 @@ class Arrivals(NamedTuple):
     events: frozenset[str]
 
 
-Step = Compute | Work | Let | Fail | Enqueue | EventStep | QueueStep | Repeat | Arrivals
+Step = Compute | Work | CountedWork | Let | Fail | Enqueue | EventStep | QueueStep | Repeat | Arrivals
 
 
 class Kernel(NamedTuple):

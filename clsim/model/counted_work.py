@@ -1,0 +1,103 @@
+"""The keys of a `work` step: what a work-group does, in terms that hold for any device.
+
+A *warp* is 32 consecutive work-items of a group, which run each instruction together. An instruction counts once
+for its warp however many of the work-items take part, so divergence is in the counts. A count is the mean over the
+group's warps, and without divergence it is simply what one work-item does. A *sector* is an aligned piece of 32
+bytes, and a *line* one of 128.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+WARP = 32
+SECTOR = 32
+LINE = 128
+
+
+class Count(NamedTuple):
+    """One key. `default` says in words what it is when left out, if that is not 0."""
+
+    meaning: str
+    default: str = ""
+
+
+#: Instructions of one warp, after optimisation. An operation on a vector counts once for each element.
+ARITHMETIC = {
+    "float": Count("Single-precision additions and multiplications. A fused multiply-add is one."),
+    "integer": Count("Additions, logic, shifts, and any comparison, choice, minimum or maximum. 64 bits count twice."),
+    "multiply": Count("Integer multiplications. One with an addition, as in an array's address, is one."),
+    "double": Count("Double-precision additions, multiplications and comparisons."),
+    "special": Count("`native_` and `half_` functions, bit counts, and conversions from `float` or of `double`."),
+    "branch": Count("Conditional branches."),
+}
+#: Calls of one warp that a compiler expands into many instructions. The device says into how many.
+FUNCTIONS = {
+    "divide": Count("Single-precision divisions by a variable."),
+    "sqrt": Count("`sqrt` and `rsqrt`."),
+    "exp": Count("`exp`, `exp2` and `exp10`."),
+    "log": Count("`log`, `log2` and `log10`."),
+    "sin": Count("`sin` and `cos`."),
+    "pow": Count("`pow` and `powr`."),
+    "function": Count("Any other single-precision function, such as `atan2`, `tanh` or `erf`."),
+    "integer_divide": Count("Integer divisions and remainders by a variable."),
+    "double_divide": Count("Double-precision divisions and square roots."),
+    "double_function": Count("Any other double-precision function."),
+}
+#: Memory instructions of one warp. A *pass* is one turn of the hardware; an instruction may need several.
+ACCESSES = {
+    "loads": Count("Loads from global memory, of up to 16 bytes for each work-item."),
+    "stores": Count("Stores to global memory or to an image."),
+    "lines": Count("The lines that each of those loads and stores touches, summed.", "`loads + stores`"),
+    "local": Count("Loads and stores of local memory."),
+    "local_passes": Count("Their passes: for each, the most different words that fall in one of 32 banks.", "`local`"),
+    "constant": Count("Loads from `constant` memory at an address that the compiler does not know."),
+    "constant_passes": Count("Their passes: one for each different address in the warp.", "`constant`"),
+    "private": Count("Loads and stores of private arrays whose index the compiler does not know."),
+    "private_passes": Count("Their passes: one for each different index in the warp.", "`private`"),
+    "images": Count("Reads of an image."),
+    "atomics": Count("Atomic instructions on global memory."),
+    "atomic_updates": Count(
+        "Their updates: one for each work-item, but one for a warp that adds to a single address.", "`32 * atomics`"
+    ),
+    "local_atomics": Count("Passes of atomics on local memory: for each, the most work-items in one bank."),
+    "barriers": Count("Work-group barriers."),
+}
+#: Bytes of global memory and images for each work-item, in whole sectors: a group's total over its work-items.
+TRAFFIC = {
+    "read_bytes": Count("What the group reads, each sector once, less tables that most groups read.", "`4 * loads`"),
+    "load_bytes": Count("The same, with a sector counted again for each load that touches it.", "`read_bytes`"),
+    "scattered_bytes": Count("The part of `read_bytes` from lines of which the group reads only one sector."),
+    "written_bytes": Count("The sectors that each store touches, summed.", "`4 * stores`"),
+    "unique_read_bytes": Count("What the whole launch reads, each sector once, over its work-items.", "`read_bytes`"),
+    "unique_written_bytes": Count("The same for what it writes, or updates with atomics.", "`written_bytes`"),
+}
+#: What one warp must do one thing after another. This bounds a group when too few others run beside it.
+DEPENDENCES = {
+    "chain": Count("Arithmetic instructions and calls that each need the one before.", "half of them"),
+    "load_waits": Count(
+        "Waits for global, private or image data, or an atomic's result. Loads that overlap share one.", "1, if any"
+    ),
+    "miss_waits": Count("Those of them for an atomic, or a part of `read_bytes` new to the warp.", "`load_waits`"),
+    "local_waits": Count("Waits for local or constant memory.", "half of `local + constant`"),
+    "imbalance": Count("The instructions of the busiest warp between barriers, summed, over the mean warp's.", "1"),
+}
+#: These describe the work as a whole, so `times` leaves them as they are.
+CIRCUMSTANCES = {
+    "times": Count("Multiplies every count above but `imbalance`.", "1"),
+    "working_set": Count(
+        "The bytes that are touched between two uses of this launch's data. For a child, those of its whole tree.",
+        "the launch's unique bytes",
+    ),
+    "private_bytes": Count("The size of the private arrays of one work-item."),
+    "atomic_spread": Count("The launch's `atomic_updates` over those of its busiest sector.", "no contention"),
+    "active": Count("The share of a warp's work-items that take part in an instruction. It is only reported.", "1"),
+    "correction": Count("A measured time over the model's, which `clsim import` works out from a timeline.", "none"),
+}
+
+COUNTS = ARITHMETIC | FUNCTIONS | ACCESSES | TRAFFIC | DEPENDENCES | CIRCUMSTANCES
+#: The meaning of each key, for the reader, the schema and the manual.
+MEANINGS = {
+    name: count.meaning + (f" The default is {count.default}." if count.default else "")
+    for name, count in COUNTS.items()
+}
