@@ -7,17 +7,19 @@ Only the one that was asked for is imported.
 from __future__ import annotations
 
 import atexit
+import contextlib
 import gc
 import importlib
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import clsim
 from clsim.cli.parser import Parser
 from clsim.errors import InputError, suggest
+from clsim.files.inputs import tracking_inputs
 
 DONE, BAD_ANSWER, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
@@ -46,29 +48,49 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that `argv` names, by default the program's arguments, and give its exit status."""
     # clsim does no large linear algebra, and starting OpenBLAS's threads takes longer than a small run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         if argv is None:
             _prepare_process()
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        with tracking_inputs():
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
         return status
     except InputError as error:
-        from clsim.report.terminal import say
-
-        for line in str(error).split("\n"):
-            say(line, stderr=True)
-        return BAD_INPUT
+        return _stop(BAD_INPUT, str(error))
     except MemoryError:
-        print("clsim ran out of memory. Try a smaller scenario, or fewer runs.", file=sys.stderr)
-        return BAD_INPUT
+        return _stop(BAD_INPUT, "clsim ran out of memory. Try a smaller scenario, or fewer runs.")
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        return _stop(INTERRUPTED, "Interrupted.")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
-        return PIPE_CLOSED
+        return _stop(PIPE_CLOSED, "")
+    except OSError as error:
+        where = error.filename or ("" if _flush(sys.stdout) else "cannot write to standard output")
+        return _stop(BAD_INPUT, f"{where or 'clsim'}: {error.strerror or error}")
+
+
+def _stop(status: int, message: str) -> int:
+    """Say why the command stops, as far as standard error can still be written."""
+    from clsim.report.terminal import say
+
+    _flush(sys.stdout)
+    with contextlib.suppress(OSError, InputError):
+        for line in filter(None, message.split("\n")):
+            say(line, stderr=True)
+    _flush(sys.stderr)
+    return status
+
+
+def _flush(stream: TextIO) -> bool:
+    """Whether the stream took what was left for it. If not, that is dropped, or Python would complain as it exits."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True
 
 
 def _prepare_process() -> None:
@@ -76,9 +98,19 @@ def _prepare_process() -> None:
     # Imports make many objects and no garbage. Searching them, then and again at exit, takes a quarter of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Python has no stream for a descriptor that the shell closed, and the next file to be opened would take its number.
+    if sys.stdout is None:
+        sys.stdout = _stand_in(1, os.O_RDONLY)  # Writing to it fails, as the answer would be lost.
+    if sys.stderr is None:
+        sys.stderr = _stand_in(2, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
+
+
+def _stand_in(descriptor: int, flags: int) -> TextIO:
+    os.dup2(os.open(os.devnull, flags), descriptor)
+    return open(descriptor, "w", encoding="utf-8", closefd=False)
 
 
 def _dispatch(words: list[str]) -> int:

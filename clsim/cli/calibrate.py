@@ -49,8 +49,8 @@ def main(arguments: argparse.Namespace) -> int:
     check = (others, arguments.check[1]) if others else None
     with progress_line("calibrate") as progress:
         calibration = calibrate(scenarios, arguments.measured, check=check, progress=progress, **given)
-    calibration.write(arguments.output)
-    outputs.write_page(arguments, calibration)
-    outputs.show(arguments, calibration.summary, print_calibration, print_remarks)
-    outputs.name_files(arguments, arguments.output, arguments.html)
+    with outputs.Delivery(arguments, arguments.output, arguments.html) as delivery:
+        delivery.write(arguments.output, calibration.write)
+        delivery.page(calibration)
+        delivery.show(calibration.summary, print_calibration, print_remarks)
     return BAD_ANSWER if calibration.summary["fitted_on"]["faults"] else DONE

@@ -32,11 +32,13 @@ def main(arguments: argparse.Namespace) -> int:
         options.only(scenarios, "--html" if arguments.html else "--command")
     check_outputs([arguments.html], options.files_of(scenarios))
     given = {name: getattr(arguments, name) for name in ("command", "seed", "runs", "changes", "jobs")}
-    for scenario in scenarios:
-        with progress_line(scenario.name) as progress:
-            explanation = explain(scenario, progress=progress, **given)
-        outputs.write_page(arguments, explanation)
-        outputs.show(arguments, explanation.summary, explain_text.print_explanation, run_text.print_remarks)
-        status = max(status, outputs.exit_status(arguments, [explanation.summary]))
-    outputs.name_files(arguments, arguments.html)
+    with outputs.Delivery(arguments, arguments.html) as delivery:
+        for scenario in scenarios:
+            with progress_line(scenario.name) as progress:
+                explanation = explain(scenario, progress=progress, **given)
+            delivery.page(explanation)
+            delivery.show(explanation.summary, explain_text.print_explanation, run_text.print_remarks)
+            status = max(status, outputs.exit_status(arguments, [explanation.summary]))
+            if delivery.has_failed:
+                break
     return status

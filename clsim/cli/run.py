@@ -8,7 +8,6 @@ clsim run scenario.yaml --set params.tiles=128 --runs 20
 from __future__ import annotations
 
 import argparse
-import contextlib
 
 from clsim.cli import DONE, options, outputs
 from clsim.files.output import check_outputs
@@ -35,28 +34,29 @@ def main(arguments: argparse.Namespace) -> int:
         options.only(scenarios, "--trace")
     detail = bool(arguments.trace or arguments.html)
     given = {name: getattr(arguments, name) for name in ("seed", "runs", "jobs")}
-    results, status = [], DONE
-    for scenario in scenarios:
-        with progress_line(scenario.name) as progress:
-            result = simulate(scenario, detail=detail, progress=progress, **given)
-        # Each is shown as it ends, which is before the files can be written.
-        with contextlib.suppress(BrokenPipeError) if any(files) else contextlib.nullcontext():
-            outputs.show(arguments, result.summary, run_text.print_run, run_text.print_remarks)
-        if any(files):
-            results.append(result)
-        status = max(status, outputs.exit_status(arguments, [result.summary]))
-    _write(arguments, results)
-    outputs.name_files(arguments, *files)
+    results = []
+    status = DONE
+    with outputs.Delivery(arguments, *files) as delivery:
+        for scenario in scenarios:
+            with progress_line(scenario.name) as progress:
+                result = simulate(scenario, detail=detail, progress=progress, **given)
+            delivery.show(result.summary, run_text.print_run, run_text.print_remarks)
+            status = max(status, outputs.exit_status(arguments, [result.summary]))
+            if any(files):
+                results.append(result)
+            elif delivery.has_failed:
+                break  # Nobody would see the other scenarios' results.
+        _write(arguments, delivery, results)
     return status
 
 
-def _write(arguments: argparse.Namespace, results: list[Result]) -> None:
+def _write(arguments: argparse.Namespace, delivery: outputs.Delivery, results: list[Result]) -> None:
     if arguments.commands:
         from clsim.report.commands_csv import write_commands
 
-        write_commands(arguments.commands, results)
+        delivery.write(arguments.commands, lambda path: write_commands(path, results))
     if arguments.trace:
         from clsim.report.perfetto import write_trace
 
-        write_trace(arguments.trace, results[0])
-    outputs.write_page(arguments, results)
+        delivery.write(arguments.trace, lambda path: write_trace(path, results[0]))
+    delivery.page(results)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from clsim.cli import options, outputs
 from clsim.files.output import check_outputs, write_csv
+from clsim.files.text import StrPath
 from clsim.report.figures import check_picture_name
 from clsim.report.progress import progress_line
 from clsim.report.terminal import say, warn
@@ -15,6 +16,7 @@ from clsim.studies.running.point_runner import Execution
 from clsim.studies.running.store import default_folder
 from clsim.studies.what_if.answers import Answer
 from clsim.studies.what_if.study import Study
+from clsim.timeline.summary import Summary
 
 Found = TypeVar("Found", bound=Answer)
 
@@ -48,15 +50,23 @@ def conduct(kind: str, run: Callable[[Study, Execution], Found], arguments: argp
 
 
 def deliver(answer: Answer, arguments: argparse.Namespace, show: outputs.Printer) -> None:
-    summary, rows = answer.summary, answer.rows
-    if arguments.output:
-        cells = ([str(cell).lower() if isinstance(cell, bool) else cell for cell in row.values()] for row in rows)
-        write_csv(arguments.output, list(rows[0]) if rows else ["value"], cells)
-    if arguments.plot:
-        from clsim.report.study_plots import write_plot
+    """Write the study's files and print its answer. A file that fails raises an error once the rest is done."""
+    summary = answer.summary
 
-        write_plot(arguments.plot, summary)
-    outputs.write_page(arguments, answer)
-    outputs.show(arguments, summary, show)
-    warn(summary["warnings"], stderr=arguments.json)
-    outputs.name_files(arguments, arguments.output, arguments.plot, arguments.html)
+    def show_with_warnings(summary: Summary) -> None:
+        show(summary)
+        warn(summary["warnings"])
+
+    with outputs.Delivery(arguments, arguments.output, arguments.html) as delivery:
+        delivery.write(arguments.output, lambda path: _write_rows(path, answer.rows))
+        if arguments.plot:
+            from clsim.report.study_plots import write_plot
+
+            delivery.write(arguments.plot, lambda path: write_plot(path, summary))
+        delivery.page(answer)
+        delivery.show(summary, show_with_warnings, lambda summary: warn(summary["warnings"], stderr=True))
+
+
+def _write_rows(path: StrPath, rows: list[dict[str, Any]]) -> None:
+    cells = ([str(cell).lower() if isinstance(cell, bool) else cell for cell in row.values()] for row in rows)
+    write_csv(path, list(rows[0]) if rows else ["value"], cells)

@@ -39,11 +39,11 @@ def main(arguments: argparse.Namespace) -> int:
     with progress_line("validate") as progress:
         validation = validate(scenarios, arguments.measured, progress=progress, **given)
     summary = validation.summary
-    if arguments.plot:
-        from clsim.report.validate_plot import plot_validations
+    with outputs.Delivery(arguments, arguments.html) as delivery:
+        if arguments.plot:
+            from clsim.report.validate_plot import plot_validations
 
-        plot_validations(arguments.plot, {listed(summary["devices"]): summary})
-    outputs.write_page(arguments, validation)
-    outputs.show(arguments, summary, functools.partial(print_validation, everything=arguments.all), print_remarks)
-    outputs.name_files(arguments, arguments.plot, arguments.html)
+            delivery.write(arguments.plot, lambda path: plot_validations(path, {listed(summary["devices"]): summary}))
+        delivery.page(validation)
+        delivery.show(summary, functools.partial(print_validation, everything=arguments.all), print_remarks)
     return outputs.exit_status(arguments, summary["scenarios"]) if validation.passed else BAD_ANSWER

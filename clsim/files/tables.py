@@ -1,28 +1,28 @@
 """Reading CSV tables as programs, people and spreadsheets save them.
 
 The delimiter is found from the header. Title rows, `sep=` lines, comments, rules, empty rows,
-repeated headers, a row of units and a row of totals are no data. Numbers may have decimal commas or
+repeated headers, a row of units and rows of totals are no data. Numbers may have decimal commas or
 grouped digits where the table shows which is meant, and whole numbers stay exact at any size.
 """
 
 from __future__ import annotations
 
+import bisect
 import csv
 import functools
 import io
 import itertools
-import os
 import re
 import unicodedata
 from array import array
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from clsim.errors import InputError, Place, suggest
-from clsim.files import numerals
+from clsim.files import numerals, totals
 from clsim.files.limits import TABLE_CELLS
 from clsim.files.output import unescape_cell
-from clsim.files.text import StrPath, read_text
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -35,7 +35,6 @@ _HEADER_CHARACTERS = 2**19
 _BLOCK_ROWS = 2048
 _RULE = re.compile(r"[-=_*+|:\s]{3,}|```\w*")
 _UNIT = re.compile(r"[([]?([numµμ]?s(ec)?|([kmg]i?)?b(/s|ps)?|bytes|%)[])]?", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 def fold(name: str) -> str:
@@ -89,7 +88,8 @@ class Table:
     """
 
     def __init__(self, text: str, header: Header, file: str, noise: tuple[str, ...] = ()) -> None:
-        self.file, self.header = file, header
+        self.file = file
+        self.header = header
         TABLE_CELLS.check(len(header.names) * text.count("\n"), Place(file))
         self.lines = array("q")
         self._keys = [fold(name) for name in header.names]
@@ -101,7 +101,7 @@ class Table:
                 column.append("\0".join(cells))
         self._columns = ["\0".join(blocks.pop(0)) for _ in header.names]
         self._units = self._take_units()
-        self._drop_total()
+        self._drop_summaries()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -120,6 +120,7 @@ class Table:
         return fold(self._units[self._index(name)]) if self._units else ""
 
     def place(self, row: int, name: str = "") -> Place:
+        """Where a row, counted from 0, stands in the file. `name` is the column to name with it."""
         return Place(self.file, self.lines[row], name)
 
     def texts(self, name: str) -> list[str]:
@@ -157,11 +158,16 @@ class Table:
                 pass
         return list(map(numerals.parse, cells))
 
-    def _drop(self, row: int) -> None:
-        """Take out the first row (0) or the last (-1)."""
-        del self.lines[row]
-        for index, column in enumerate(self._columns):
-            self._columns[index] = column.rpartition("\0")[0] if row else column.partition("\0")[2]
+    def _cells(self, index: int) -> list[str]:
+        return self._columns[index].split("\0")
+
+    def _drop(self, rows: Collection[int]) -> None:
+        if not rows:
+            return
+        kept = [row not in rows for row in range(len(self))]
+        self.lines = array("q", itertools.compress(self.lines, kept))
+        for index in range(len(self._columns)):
+            self._columns[index] = "\0".join(itertools.compress(self._cells(index), kept))
 
     def _row(self, row: int) -> list[str]:
         """The cells of the first row (0) or the last (-1)."""
@@ -194,13 +200,15 @@ class Table:
         if noise:
             source = ("\n" if line.startswith(noise) else line for line in source)
         reader = _reader(source, delimiter, strict=True)
-        width, line, above = len(names), first + 1, 0
+        width = len(names)
+        line = first + 1
+        above = 0  # The number of cells in the previous row.
         open_line = 0 if text.endswith("\n") else text.count("\n") + 1
         try:
             for row in reader:
                 cells = len(row)
                 if (cells == width and row[0][:1].isalnum() and row[0] != names[0]) or self._is_data(row, line):
-                    if line == open_line and cells < min(above, width) and not _TOTAL.fullmatch(row[0].strip()):
+                    if line == open_line and cells < min(above, width) and not totals.labelled_rows(row[0].strip()):
                         message = f"the file seems cut short: its last row stops after {cells} of {width} cells"
                         raise InputError(message, Place(self.file, line), "Remove that row, or complete it.")
                     above = cells
@@ -239,81 +247,83 @@ class Table:
             for cell, column in zip(first, self._columns, strict=True)
         ):
             return []
-        self._drop(0)
+        self._drop({0})
         return first
 
-    def _drop_total(self) -> None:
-        """A last row labelled `Total` is no data if its numbers are sums. A kernel may have that name too."""
-        if len(self) < 2 or not any(map(_TOTAL.fullmatch, self._row(-1))):
+    def last_row_is_sum(self) -> bool:
+        """Whether each number of the last row is the sum of those above it, whatever the row's label says."""
+        verdicts = self._sums_up("", len(self) - 1, range(len(self) - 1), self._numbers())
+        return bool(verdicts) and all(verdicts)
+
+    def _drop_summaries(self) -> None:
+        """Take out the rows labelled `Total`, `Mean` and the like whose numbers bear the label out.
+
+        The label alone is no proof, since a kernel may be named `total` or `max`.
+        """
+        labels = self._summary_labels()
+        if not labels:
             return
-        are_sums = []
-        for name, key in zip(self.header.names, self._keys, strict=True):
-            if key and self._keys.count(key) == 1:
-                *above, last = self.values(name)
-                total = sum(cell for cell in above if not isinstance(cell, str))
-                if total and not isinstance(last, str):
-                    are_sums.append(abs(total - last) <= 1e-6 * abs(total))
-        if any(are_sums) and not all(are_sums):
-            hint = "Remove it if it holds totals. If it is data, move it up."
-            raise InputError(
-                "this row could be data or totals: only some of its numbers are sums", self.place(-1), hint
-            )
-        if any(are_sums):
-            self._drop(-1)
+        numbers = self._numbers()
+        data = [row for row in range(len(self)) if row not in labels]
+        summaries = set()
+        for row, label in labels.items():
+            others = data
+            if totals.is_subtotal(label):
+                since = max((other for other in labels if other < row), default=-1)
+                others = data[bisect.bisect(data, since) : bisect.bisect(data, row)]
+            is_sure = totals.is_total(label) or totals.is_subtotal(label)
+            verdicts = self._sums_up(label, row, others, numbers) if len(others) >= (1 if is_sure else 2) else []
+            if verdicts and all(verdicts):
+                summaries.add(row)
+            elif any(verdicts) and totals.is_total(label) and row == len(self) - 1:
+                message = "this row could be data or totals: only some of its numbers are sums"
+                raise InputError(message, self.place(row), "Remove it if it holds totals. If it is data, move it up.")
+        self._drop(summaries)
+
+    def _summary_labels(self) -> dict[int, str]:
+        """The label of each row that could be a summary: subtotals anywhere, and others at the top or the bottom."""
+        labels: dict[int, str] = {}
+        if len(self) < 2:
+            return labels
+        for column, first, last in zip(self._columns, self._row(0), self._row(-1), strict=True):
+            if totals.number(first) and totals.number(last):
+                continue
+            found = totals.labelled_rows(column) if _may_hold_summary(column, first, last) else {}
+            labels |= {row: label for row, label in found.items() if totals.is_subtotal(label)}
+            counts = Counter(found.values())
+            bottom = list(itertools.takewhile(found.__contains__, range(len(self) - 1, 0, -1)))
+            labels |= {row: found[row] for row in bottom if counts[found[row]] == 1}
+            if totals.is_total(found.get(0, "")) and counts[found[0]] == 1 and len(self) > 2:
+                labels[0] = found[0]
+        if not labels and not self._row(-1)[0] and len(self._columns) > 1 and all(self._cells(0)[:-1]):
+            labels[len(self) - 1] = ""  # A spreadsheet's sum often has no label at all.
+        return labels
+
+    def _numbers(self) -> list[list[totals.Number | None]]:
+        """Each column that has a name of its own, as numbers."""
+        names = [name for name, key in zip(self.header.names, self._keys, strict=True) if self._keys.count(key) == 1]
+        return [list(map(totals.number, self._readable_numerals(name))) for name in names if fold(name)]
+
+    def _readable_numerals(self, name: str) -> list[str]:
+        try:
+            return self.numerals(name)
+        except InputError:
+            return [""] * len(self)  # Whoever needs this column is told why it cannot be read.
+
+    @staticmethod
+    def _sums_up(label: str, row: int, others: Sequence[int], numbers: list[list[totals.Number | None]]) -> list[bool]:
+        """For each column with a number in this row, whether it is the labelled statistic of the other rows."""
+        verdicts = []
+        for column in numbers:
+            above = [cell for other in others if (cell := column[other])]
+            if (own := column[row]) and any(cell.value for cell in above):
+                verdicts.append(totals.sums_up(label, own, above))
+        return verdicts
 
 
-def read_column(path: StrPath, name: str) -> list[Cell]:
-    """A column of a CSV file: numbers as numbers, and other cells as stripped text.
-
-    It may be shorter than the columns beside it, but an empty cell inside it is an error.
-    The last few files are remembered, so that many columns of one file cost one reading.
-    """
-    file = os.fspath(path)
-    try:
-        status = os.stat(file)
-        version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    except (OSError, ValueError):
-        version = None  # reading it will say why
-    known = _tables(file, version)
-    table = next((table for table in known if table.find(name)), None)
-    if table is None:
-        text = tidy(read_text(file))
-        known.append(table := Table(text, _header_with(name, text, file), file))
-    cells = table.values(name)
-    while cells and cells[-1] == "":
-        cells.pop()
-    if not cells:
-        raise InputError(f"the column '{name}' is empty", Place(file, table.header.line))
-    if "" in cells:
-        raise InputError("this cell is empty", table.place(cells.index(""), name), "Fill it or remove its row.")
-    return cells
-
-
-@functools.lru_cache(maxsize=4)
-def _tables(file: str, version: object) -> list[Table]:
-    return []
-
-
-def _header_with(name: str, text: str, file: str) -> Header:
-    """The fullest row that has this name, above the first row of numbers: a title may have it too."""
-    found: list[Header] = []
-    widest = Header([], ",", 0)
-    for header in candidate_headers(text):
-        if name in header.names or (fold(name) and fold(name) in map(fold, header.names)):
-            found.append(header)
-        elif found and any(not isinstance(numerals.parse(cell), str) for cell in header.names):
-            break
-        widest = max(widest, header, key=_filled)
-    if not widest.names:
-        raise InputError("the file is empty", Place(file))
-    if not found:
-        hint = suggest(name, filter(None, widest.names))
-        raise InputError(f"there is no column '{name}'", Place(file, widest.line), hint)
-    return max(found, key=_filled)
-
-
-def _filled(header: Header) -> int:
-    return sum(map(bool, header.names))
+def _may_hold_summary(column: str, first: str, last: str) -> bool:
+    """A quick test, which spares a long table the search for labels."""
+    return bool(totals.labelled_rows(f"{first}\0{last}")) or "ubtotal" in column or "UBTOTAL" in column
 
 
 def _clean(cell: str) -> str:

@@ -10,6 +10,7 @@ import stat
 import zlib
 
 from clsim.errors import InputError, Place
+from clsim.files.inputs import note_read
 from clsim.files.limits import DATA_BYTES, GZIP_RATIO, Limit
 
 StrPath = str | os.PathLike[str]
@@ -29,6 +30,7 @@ _MARKS = (
 def read_bytes(path: StrPath, limit: Limit = DATA_BYTES) -> bytes:
     """The file's content, unpacked if it is gzipped."""
     place = Place(os.fspath(path))
+    note_read(path)
     try:
         with open(path, "rb") as file:
             status = os.fstat(file.fileno())
@@ -68,6 +70,7 @@ def decode(content: bytes, place: Place) -> str:
 
 
 def read_text(path: StrPath, limit: Limit = DATA_BYTES) -> str:
+    """The file's text, unpacked and decoded. A file that cannot be read raises an InputError that names it."""
     return decode(read_bytes(path, limit), Place(os.fspath(path)))
 
 

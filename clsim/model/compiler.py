@@ -14,11 +14,24 @@ from clsim.files.limits import EXPRESSION_TERMS, LIST_ENTRIES, NESTING
 from clsim.files.nodes import Node
 from clsim.model import draws
 from clsim.model.frame import Frame
-from clsim.model.operators import CHOICE, ENTRY, FUNCTIONS, OPERATORS, Column, Operator, make_list, size_of, whole
+from clsim.model.operators import (
+    CHOICE,
+    ENTRY,
+    FUNCTIONS,
+    OPERATORS,
+    Column,
+    Operator,
+    TextCell,
+    make_list,
+    size_of,
+    whole,
+)
 from clsim.model.scope import GEOMETRY, Scope
 from clsim.model.syntax import TIME_LITERAL, parse
-from clsim.model.terms import DRAW, FAULTS, Term, apply, constant, over_groups, variation
+from clsim.model.terms import DRAW, FAULTS, Evaluator, Term, apply, constant, over_groups, variation
 
+#: Up to this many operators in a row, nested closures are faster than a loop.
+_LONGEST_NESTED_CHAIN = 4
 _UNIT_HINT = "Give the number a unit, such as 10us, or multiply by one: n * 1ns."
 
 
@@ -33,6 +46,8 @@ def compile_term(node: Node, scope: Scope, site: str) -> Term:
         return compiler.term(parse(node.text(), node.place))
     except FAULTS as fault:
         raise explain(fault, node.place) from None
+    except RecursionError:
+        raise NESTING.exceeded(node.place) from None
 
 
 def explain(fault: Exception, place: Place, where: str = "") -> InputError:
@@ -72,8 +87,8 @@ class _Compiler:
                 return self.scope.lookup(name, self.place)
             case ast.BinOp(_, ast.BitXor()):
                 raise InputError("'^' is ambiguous", self.place, "Write ** for a power.")
-            case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-                return self.operate(OPERATORS[type(op)], [self.term(left), self.term(right)])
+            case ast.BinOp(_, op, _) if type(op) in OPERATORS:
+                return self.chain(tree)
             case ast.UnaryOp(op, operand):
                 return self.operate(OPERATORS[type(op)], [self.term(operand)])
             case ast.Compare(left, ops, rights) if all(type(op) in OPERATORS for op in ops):
@@ -82,8 +97,8 @@ class _Compiler:
                 return _logic(links, stop_at=False)
             case ast.BoolOp(op, values):
                 return _logic([self.lazy(value) for value in values], stop_at=isinstance(op, ast.Or))
-            case ast.IfExp(test, then, otherwise):
-                return self.choice(self.term(test), self.lazy(then), self.lazy(otherwise))
+            case ast.IfExp():
+                return self.choices(tree)
             case ast.List(entries) | ast.Tuple(entries):
                 return self.list_of([self.term(entry) for entry in entries])
             case ast.Subscript(value, ast.Slice(lower, upper, None)):
@@ -97,6 +112,37 @@ class _Compiler:
                 return self.call(name, arguments)
         hint = "Expressions hold numbers, names, lists, operators and calls with plain arguments."
         raise InputError(f"'{ast.unparse(tree)[:60]}' is not allowed in an expression", self.place, hint)
+
+    def chain(self, tree: ast.expr) -> Term:
+        """`a + b - c`. Python's tree nests one level for each operator, but the text is flat and so is the term."""
+        links = []
+        while isinstance(tree, ast.BinOp) and type(tree.op) in OPERATORS:
+            links.append((OPERATORS[type(tree.op)], tree.right))
+            tree = tree.left
+        first = total = self.term(tree)
+        varying: list[tuple[Operator, Term]] = []
+        for operator, right in reversed(links):
+            operand = self.term(right)
+            total = self.operate(operator, [total, operand])
+            if total.varies:
+                varying.append((operator, operand))
+            else:
+                first = total
+        return total if len(varying) <= _LONGEST_NESTED_CHAIN else _in_a_loop(first, varying, total)
+
+    def choices(self, tree: ast.expr) -> Term:
+        """`a if x else b if y else c`, which is flat in the text too, however many conditions it has."""
+        cases: list[tuple[Term, Term]] = []
+        while isinstance(tree, ast.IfExp):
+            cases.append(((self.lazy if cases else self.term)(tree.test), self.lazy(tree.body)))
+            tree = tree.orelse
+        otherwise = self.lazy(tree)
+        unit = self.common_unit([*(then for _, then in cases), otherwise])
+        while cases and not cases[0][0].varies:
+            test, then = cases.pop(0)
+            if test.value:
+                return then._replace(unit=unit)
+        return _first_true(cases, otherwise, unit) if cases else otherwise._replace(unit=unit)
 
     def lazy(self, tree: ast.expr) -> Term:
         """A term that may never be evaluated, as in `1 / n if n else 0`: its faults wait until it is."""
@@ -155,14 +201,6 @@ class _Compiler:
     def list_of(self, entries: list[Term]) -> Term:
         return apply(make_list, entries, self.common_unit(entries))
 
-    def choice(self, test: Term, then: Term, otherwise: Term) -> Term:
-        unit = self.common_unit([then, otherwise])
-        if not test.varies:
-            return (then if test.value else otherwise)._replace(unit=unit)
-        parts = [test, then, otherwise]
-        condition, yes, no = (part.evaluate for part in parts)
-        return Term(lambda f: yes(f) if condition(f) else no(f), unit, variation(parts), over_groups(CHOICE, parts))
-
     def call(self, name: str, arguments: list[ast.expr]) -> Term:
         if name in ("column", "sample") and len(arguments) == 2:
             column = self.scope.column(self.text(arguments[0]), self.text(arguments[1]), self.place)
@@ -201,6 +239,8 @@ class _Compiler:
         unit = self.common_unit(operands[: distribution.scaled]) if distribution.scaled else 0
         for operand in operands[distribution.scaled :]:
             self.plain(operand)
+        if name == "sample" and not operands[0].varies:
+            _refuse_stray_text(operands[0].value)
         if not variation(operands):  # bad parameters are found before the run
             distribution.draw(math, 0, *(operand.value for operand in operands))
         self.draws += 1
@@ -213,6 +253,53 @@ class _Compiler:
 
         one: Callable[..., Any] = lambda *values: distribution.draw(math, *values)  # noqa: E731
         return apply(one, [bits, *operands], unit, on_arrays if distribution.takes_arrays else None)
+
+
+def _refuse_stray_text(entries: Any) -> None:
+    """Text among numbers would fail only in the runs that happen to draw it."""
+    kinds = set(map(type, entries)) if isinstance(entries, tuple) else set()
+    if TextCell in kinds and kinds & {int, float}:
+        next(entry for entry in entries if isinstance(entry, TextCell)).refuse()
+
+
+def _in_a_loop(first: Term, links: list[tuple[Operator, Term]], nested: Term) -> Term:
+    """The term `nested`, evaluated link by link from `first`, so that its length takes no stack."""
+
+    def loop(start: Evaluator, steps: list[tuple[Any, Any]]) -> Evaluator:
+        def evaluate(frame: Frame) -> Any:
+            value = start(frame)
+            for function, operand in steps:
+                value = function(value, operand(frame))
+            return value
+
+        return evaluate
+
+    evaluate = loop(first.evaluate, [(operator.function, term.evaluate) for operator, term in links])
+    for_groups = None
+    if nested.for_groups and first.vectorised:
+        for_groups = loop(first.vectorised, [(operator.on_arrays, term.vectorised) for operator, term in links])
+    return Term(evaluate, nested.unit, nested.varies, for_groups)
+
+
+def _first_true(cases: list[tuple[Term, Term]], otherwise: Term, unit: int | None) -> Term:
+    """The value of the first case whose test is true."""
+    pairs = [(test.evaluate, then.evaluate) for test, then in cases]
+    last = otherwise.evaluate
+
+    def evaluate(frame: Frame) -> Any:
+        for test, then in pairs:
+            if test(frame):
+                return then(frame)
+        return last(frame)
+
+    def on_arrays(*values: Any) -> Any:
+        result = values[-1]
+        for k in range(len(values) - 3, -1, -2):
+            result = CHOICE(values[k], values[k + 1], result)
+        return result
+
+    parts = [*(term for case in cases for term in case), otherwise]
+    return Term(evaluate, unit, variation(parts), over_groups(on_arrays, parts))
 
 
 def _number(value: Any) -> Any:

@@ -11,6 +11,7 @@ from clsim.model import device_keys as sections
 from clsim.model.expressions import AMOUNT, COUNT, POSITIVE, SIZES, TRUTH, Expr, Kind, fixed
 from clsim.model.keys import Key, Section, key, section
 from clsim.model.ndrange import Sizes
+from clsim.model.scope import Scope, Tables
 
 FORMAT = 1
 SOURCES = ("measured", "driver", "assumed")
@@ -57,9 +58,13 @@ class Device(Section):
 
     nodes: dict[str, Node]
     about: About
+    #: The columns of CSV files that its keys read. Copies and pickles keep them, and never read the files again.
+    tables: Tables
 
-    def __init__(self, nodes: Mapping[str, Node], about: About) -> None:
-        super().__init__(nodes)
+    def __init__(self, nodes: Mapping[str, Node], about: About, tables: Tables | None = None) -> None:
+        scope = Scope(tables=dict(tables or {}))
+        super().__init__(nodes, scope)
+        object.__setattr__(self, "tables", scope.usage.tables)
         object.__setattr__(self, "nodes", {name: nodes[name] for name in KEYS if name in nodes})
         object.__setattr__(self, "about", about)
         if self.compute_units > _MOST_UNITS:
@@ -70,7 +75,7 @@ class Device(Section):
             self.queue_slots(self.device_queue.size, nodes["device_queue.size"].place)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Device, (self.nodes, self.about)
+        return Device, (self.nodes, self.about, self.tables)
 
     def __repr__(self) -> str:
         return f"<Device {self.name!r}>"
@@ -81,7 +86,8 @@ class Device(Section):
 
     @property
     def files(self) -> tuple[str, ...]:
-        return self.about.files
+        """Every file that went into it: its own, its bases' and the tables that its keys read."""
+        return tuple(dict.fromkeys([*self.about.files, *(file for file, _ in self.tables)]))
 
     @property
     def is_random(self) -> bool:
@@ -123,7 +129,7 @@ class Device(Section):
             else:
                 changes[_known(name, node.place)] = node
         sources = {name: mark for name, mark in self.about.sources.items() if name not in changes}
-        return Device(self.nodes | changes, self.about._replace(sources=sources))
+        return Device(self.nodes | changes, self.about._replace(sources=sources), self.tables)
 
     def queue_size(self, asked: int | None) -> int | None:
         """The bytes of a device queue: what the scenario asks for, else the device's size, else its largest."""

@@ -23,19 +23,21 @@ class Key(NamedTuple):
     typical: float | None = None
     may_be_random: bool = False
 
-    def read(self, name: str, node: Node | None) -> Any:
+    def read(self, name: str, node: Node | None, scope: Scope) -> Any:
+        """The value of the key `name` as `node` gives it, or its default. `scope` gathers the tables it reads."""
         if node and node.blank:
             raise node.error("the value is missing", "Give one, or write null for the default.")
         if node is None or node.value is None:
             return literal(self.default, self.kind) if self.may_be_random else self.default
+        scope = scope.beside(node.place.file)
         if self.may_be_random:
-            value = expression(node, self.kind, Scope(), f"device/{name}")
+            value = expression(node, self.kind, scope, f"device/{name}")
             if value.varies not in (0, DRAW):
                 raise node.error("a latency is a time or a distribution of times")
             return value
         if self.default is None and isinstance(node.value, str) and fold(node.value) in _NO_LIMIT:
             return None
-        return fixed(node, self.kind)
+        return fixed(node, self.kind, scope)
 
 
 def key(kind: Kind[Any], default: Any, meaning: str, typical: float | None = None) -> Any:
@@ -49,10 +51,13 @@ def latency(meaning: str, typical: float = 1000) -> Any:
 class Section:
     """A frozen group of keys. A subclass lists them, and the sections inside it, as class attributes."""
 
-    def __init__(self, settings: Mapping[str, Node], prefix: str = "") -> None:
+    def __init__(self, settings: Mapping[str, Node], scope: Scope, prefix: str = "") -> None:
         for name, entry in self.entries().items():
             path = prefix + name
-            value = entry.read(path, settings.get(path)) if isinstance(entry, Key) else entry(settings, path + ".")
+            if isinstance(entry, Key):
+                value = entry.read(path, settings.get(path), scope)
+            else:
+                value = entry(settings, scope, path + ".")
             object.__setattr__(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -11,9 +11,11 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
+
+from clsim.errors import Place
 
 _LARGEST_BITS = 256
 _LARGEST = 2**_LARGEST_BITS
@@ -35,6 +37,9 @@ class Operator(NamedTuple):
 class Column(tuple[Any, ...]):
     """A list in an expression, which keeps its array once that was needed."""
 
+    #: What is doubtful about the table that it was read from, if anything.
+    warning = ""
+
     @functools.cached_property
     def extent(self) -> tuple[int, int]:
         """Its entries, with those of the lists inside it, and how deep those nest."""
@@ -43,9 +48,40 @@ class Column(tuple[Any, ...]):
 
     @functools.cached_property
     def array(self) -> Any:
-        if self and isinstance(self[0], str | tuple):
+        if any(issubclass(kind, str | tuple) for kind in set(map(type, self))):
             raise TypeError("not numbers")
         return _exact(np.array(self, dtype=np.float64))
+
+
+class TextCell(str):
+    """A table's cell that holds no number. Arithmetic on it raises an error that says where it stands."""
+
+    #: The file and line at which this text first appears in its column.
+    place: Place
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise TypeError(f"expected a number, but found {describe(self)}\nPut a number there, or remove its row.")
+
+    def _order(self, other: object, compare: Callable[[str, str], bool]) -> bool:
+        return compare(str(self), str(other)) if isinstance(other, str) else self.refuse()
+
+    def __lt__(self, other: object) -> bool:
+        return self._order(other, operator.lt)
+
+    def __le__(self, other: object) -> bool:
+        return self._order(other, operator.le)
+
+    def __gt__(self, other: object) -> bool:
+        return self._order(other, operator.gt)
+
+    def __ge__(self, other: object) -> bool:
+        return self._order(other, operator.ge)
+
+    def __radd__(self, other: object) -> str:
+        return other + str(self) if isinstance(other, str) else self.refuse()
+
+    __pos__ = __neg__ = __abs__ = __float__ = __round__ = __trunc__ = __sub__ = __rsub__ = refuse
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __pow__ = __rpow__ = refuse
 
 
 def whole(value: Any) -> int:
@@ -60,6 +96,9 @@ def whole(value: Any) -> int:
 
 
 def describe(value: Any) -> str:
+    """A value in words, for a message."""
+    if isinstance(value, TextCell):
+        return f"the text '{value[:60]}' at {value.place}"
     if isinstance(value, tuple):
         return "a list"
     return f"the text '{value[:60]}'" if isinstance(value, str) else f"{value:g}"

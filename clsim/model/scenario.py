@@ -72,10 +72,16 @@ class Scenario:
         own = [self.document.place.file, *self.device.files, *(file for file, _ in self.usage.tables)]
         return [file for file in dict.fromkeys(own) if file]
 
+    @property
+    def table_warnings(self) -> list[str]:
+        """What is doubtful in the tables that it and its device read."""
+        columns = (self.usage.tables | self.device.tables).values()
+        return list(dict.fromkeys(column.warning for column, _ in columns if column.warning))
+
     def fingerprint(self) -> str:
         """Equal for scenarios with the same content, wherever their files lie. Python bodies count by identity."""
         program = {key: value for key, value in self.document.plain().items() if key != "device"}
-        tables = [(name, table) for (_, name), table in self.usage.tables.items()]
+        tables = [(name, table) for (_, name), table in (self.usage.tables | self.device.tables).items()]
         content = self.name, program, sorted(self.device.settings().items()), tables
         return hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()
 

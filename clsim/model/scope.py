@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import copy
 import keyword
+import os
 from collections.abc import Callable, Iterable
 from math import prod
 from pathlib import Path
-from typing import Any
 
 from clsim.errors import InputError, Place, suggest
 from clsim.model.codes import CONSTANTS
 from clsim.model.frame import Frame
 from clsim.model.ndrange import Sizes
 from clsim.model.operators import Column
-from clsim.model.syntax import time_in
+from clsim.model.table_columns import load_column
 from clsim.model.terms import CALL, DRAWN, GROUP, ITEM, LAUNCH, LET, SHAPE, Term, constant
 
 
@@ -78,6 +78,8 @@ class Scope:
 
     def __init__(self, folder: Path = Path(), words: Iterable[str] = (), tables: Tables | None = None) -> None:
         self.folder, self.words, self.tables = folder, frozenset(words), {} if tables is None else tables
+        #: Where a table is looked for if it is not in `folder`.
+        self.other_folder: Path | None = None
         self.params: dict[str, Term] = {}
         self.names: dict[str, Term] = {}
         self.kernel = ""
@@ -150,10 +152,19 @@ class Scope:
     def drew(self) -> None:
         self.usage.draws = True
 
+    def beside(self, file: str) -> Scope:
+        """This scope for a key of the device file `file`, whose tables lie beside it or in the current folder."""
+        scope = self.inner()
+        scope.folder = Path(file).parent
+        scope.other_folder = Path()
+        return scope
+
     def column(self, file: str, name: str, place: Place) -> Term:
-        key = str(self.folder / file), name
+        """The column `name` of the CSV file `file`, as a constant list. Each is read once."""
+        keys = [(str(folder / file), name) for folder in (self.folder, self.other_folder) if folder]
+        key = next((key for key in keys if key in self.tables or os.path.exists(key[0])), keys[0])
         if key not in self.tables:
-            self.tables[key] = _read_column(*key, place)
+            self.tables[key] = load_column(*key, place)
         values, unit = self.usage.tables[key] = self.tables[key]
         return constant(values, unit)
 
@@ -163,19 +174,3 @@ def check_name(name: str, place: Place) -> str:
         hint = "Use letters, digits and _, and none of Python's keywords."
         raise InputError(f"'{name}' cannot be used as a name in expressions", place, hint)
     return name
-
-
-def _read_column(path: str, name: str, place: Place) -> tuple[Column, int]:
-    """Cells with a unit, such as `10us`, are times. Bare numbers are bare numbers."""
-    from clsim.files.tables import read_column
-
-    try:
-        cells: list[Any] = read_column(path, name)
-    except InputError as error:
-        raise InputError(f"{error.place}: {error.message}", place, error.hint) from None
-    if not any(isinstance(cell, str) and time_in(cell) is not None for cell in cells[:100]):
-        return Column(cells), 0
-    times = [time_in(cell) if isinstance(cell, str) else None if cell else 0 for cell in cells]
-    if None in times:
-        raise InputError(f"{path}: '{cells[times.index(None)]}' has no unit, unlike other cells of '{name}'", place)
-    return Column(times), 1

@@ -40,7 +40,10 @@ def parse(text: str, place: Place) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (RecursionError, MemoryError):
+        hint = "Write a long sum as sum([a, b, c]), or put its terms in a table and use column()."
+        raise InputError(f"cannot read '{shown}': it has too many operators in a row", place, hint) from None
+    except (SyntaxError, ValueError):
         raise InputError(f"cannot read '{shown}' as an expression", place, _syntax_hint(text)) from None
     if isinstance(tree, ast.Tuple) and not text.startswith("("):
         raise InputError(

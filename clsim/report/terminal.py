@@ -11,6 +11,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from clsim.errors import InputError
 from clsim.report.text import printable
 
 _LONGEST_CELL, _NARROWEST = 60, 40
@@ -71,13 +72,24 @@ def _width(stream: TextIO) -> int:
     return max(shutil.get_terminal_size().columns, _NARROWEST) if stream.isatty() else sys.maxsize
 
 
+def write_line(text: str, stream: TextIO | None = None) -> None:
+    """Print `text` unchanged, by default on standard output. A full or closed stream raises an InputError."""
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard error" if stream is sys.stderr else "standard output"
+        raise InputError(f"cannot write to {name}: {error.strerror}") from None
+
+
 def _print(text: str, style: str, stream: TextIO) -> None:
     if style and stream.isatty():
         from rich.console import Console
 
         Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True).print(text, style=style)
     else:
-        print(text, file=stream, flush=True)
+        write_line(text, stream)
 
 
 def _shortened(text: str) -> str:

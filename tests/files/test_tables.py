@@ -1,8 +1,8 @@
 import pytest
 
 from clsim.errors import InputError
+from clsim.files.columns import read_column
 from clsim.files.output import write_csv
-from clsim.files.tables import read_column
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ def column(tmp_path):
     def read(text, name="time", encoding="utf-8"):
         path = tmp_path / "table.csv"
         path.write_bytes(text.encode(encoding))
-        return read_column(path, name)
+        return read_column(path, name).cells
 
     return read
 
@@ -53,10 +53,41 @@ def test_a_row_named_total_is_data_unless_it_holds_the_sum(column):
     assert column("kernel,time\na,1\nb,2\ntotal,7\n") == [1, 2, 7]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,1\nb,2\nc,4\nSum,7",
+        "a,1\nb,2\nc,4\nSumme:,7",
+        "a,1\nb,2\nc,4\nTotal time,7",
+        "a,1\nb,2\nc,4\n,7",
+        "a,1\nb,2\nc,4\nAverage,2.33",
+        "a,1\nb,2\nc,4\nTotal,7\nMean,2.3\nMedian,2\nMin,1\nMax,4\nCount,3\nStd dev,1.53",
+        "Total,7\na,1\nb,2\nc,4",
+        "a,1\nb,2\nSubtotal,3\nc,4\nSubtotal,4\nGrand total,7",
+    ],
+)
+def test_rows_that_sum_up_the_others_are_no_data(column, rows):
+    assert column(f"kernel,time\n{rows}\n") == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cells"),
+    [
+        ("a,1\nb,2\nc,3", [1, 2, 3]),
+        ("a,1\nb,2\nmax,5", [1, 2, 5]),
+        ("a,1\nsum,1", [1, 1]),
+        ("sum,1\nb,2\nc,4\nsum,7", [1, 2, 4, 7]),
+        ("a,1\nb,2\nsum_rows,3", [1, 2, 3]),
+    ],
+)
+def test_a_kernel_may_be_named_like_a_statistic(column, rows, cells):
+    assert column(f"kernel,time\n{rows}\n") == cells
+
+
 def test_what_was_written_is_read_back(tmp_path):
     names = ["=sum", "-x", "a,b", 'say "so"', "two\nlines", "#1"]
     write_csv(tmp_path / "t.csv", ["name", "n"], [(name, 1) for name in names])
-    assert read_column(tmp_path / "t.csv", "name") == names
+    assert read_column(tmp_path / "t.csv", "name").cells == names
 
 
 @pytest.mark.parametrize(
