@@ -11,12 +11,21 @@ SCENARIO = {
     "name": "The default is the file's stem.",
     "description": "Free text.",
     "device": "A built-in name, a path relative to this file, or a mapping. The default is `ideal`.",
+    "measured_on": "Where the scenario's times were measured. `clsim import` writes it.",
     "params": "Named values, evaluated once per run. `--set params.NAME=VALUE` changes one.",
     "kernels": "The kernels, by name.",
     "queues": "The host queues, by name. Without it there is one in-order queue, `main`.",
     "device_queues": "The device queues, by name. Without it there is one, `default`, with profiling.",
     "build_options": "How the program was built.",
     "host": "The steps of the host program.",
+}
+MEASURED_ON = {
+    "device": "The name of that device. A run on another one carries a warning.",
+    "compute_units": "How many it had. A run on another number carries a warning.",
+    "size_guessed": "The import did not know that number, or what a unit holds. Those warnings then say so.",
+    "includes": "Costs that the times include already, and that no device charges again: `host_costs` (enqueue "
+    "calls and waking up) and `kernel_overheads` (all that a device adds between START and END).",
+    "warnings": "Texts that every run passes on.",
 }
 KERNEL = {
     "description": "Free text.",

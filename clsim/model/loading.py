@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import fnmatch
 import os
 import re
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from clsim.model import grammar
 from clsim.model.catalog import DeviceLike, load_device, read_device
 from clsim.model.device import Device
 from clsim.model.inline_device import follow_params, own_device
+from clsim.model.measured_on import read_measured_on
 from clsim.model.scenario import Scenario, build_scenario
 from clsim.model.syntax import unquote
 
@@ -65,11 +67,13 @@ def load_all(
     for own_name, written in _documents(source, name).items():
         document = _with_settings(written, settings)
         base = chosen or read_device(own_device(document, folder, {}), folder)
+        base = read_measured_on(document).without_included(base)
         scenarios.append(build_scenario(document, own_name, base.changed(on_device), folder))
     return scenarios
 
 
 def _changed(source: Scenario, device: Device | None, on_device: Settings, settings: dict[str, Node]) -> Scenario:
+    device = device and source.measured_on.without_included(device)
     if not settings:  # the program need not be read again
         return dataclasses.replace(source, device=(device or source.device).changed(on_device))
     document, folder, tables = _with_settings(source.document, settings), source.folder, source.usage.tables
@@ -125,8 +129,27 @@ def _with_settings(document: Node, settings: dict[str, Node]) -> Node:
             raise value.error(f"unknown key '{key}'", "Keys look like params.tiles or device.compute_units.")
         if params and fold(path[0]) == "params" and len(path) == 2:
             value = _quoted_like(params.named().get(path[1]), value)
-        document = _replaced(document, path, value, ())
+        for each in _matching_paths(document, path, value):
+            document = _replaced(document, each, value, ())
     return document
+
+
+def _matching_paths(document: Node, path: list[str], value: Node) -> list[list[str]]:
+    """`kernels.gemm*.scale` stands for that key of each kernel whose name or description matches."""
+    section = document.fields(grammar.SCENARIO).get("kernels")
+    kernels = section.named() if section else {}
+    pattern = path[1]
+    if fold(path[0]) != "kernels" or pattern in kernels or not re.search(r"[*?]", pattern):
+        return [path]
+    paths = []
+    for name, kernel in kernels.items():
+        description = kernel.fields(grammar.KERNEL).get("description")
+        texts = [name, str(description.value)] if description else [name]
+        if any(fnmatch.fnmatchcase(text, pattern) for text in texts):
+            paths.append([path[0], name, *path[2:]])
+    if not paths:
+        raise value.error(f"no kernel matches '{pattern}'", suggest(pattern, kernels))
+    return paths
 
 
 def _quoted_like(old: Node | None, new: Node) -> Node:

@@ -14,11 +14,12 @@ from clsim.model import expressions as kinds
 from clsim.model import grammar
 from clsim.model.device import Device, check_format
 from clsim.model.expressions import Expr, expression, fixed, literal
+from clsim.model.measured_on import MeasuredOn, read_measured_on
 from clsim.model.params import names_in, read_params
 from clsim.model.scope import Scope, Tables, Usage, check_name
 from clsim.model.signatures import declared_arguments, find_signatures
 from clsim.model.step_reader import Program, StepReader
-from clsim.model.steps import Arrivals, Kernel, KernelCall, Step, walk
+from clsim.model.steps import Arrivals, CountedWork, Kernel, KernelCall, Step, walk
 
 
 class HostQueue(NamedTuple):
@@ -77,6 +78,20 @@ class Scenario:
         """What is doubtful in the tables that it and its device read."""
         columns = (self.usage.tables | self.device.tables).values()
         return list(dict.fromkeys(column.warning for column, _ in columns if column.warning))
+
+    @property
+    def measured_on(self) -> MeasuredOn:
+        return read_measured_on(self.document)
+
+    @property
+    def what_if_warnings(self) -> list[str]:
+        """Where its device differs from the one that its times were measured on, in a way that they cannot follow."""
+        timed = [
+            name
+            for name, kernel in self.kernels.items()
+            if not any(isinstance(step, CountedWork) for step in kernel.steps)
+        ]
+        return self.measured_on.warnings_on(self.device, timed)
 
     def fingerprint(self) -> str:
         """Equal for scenarios with the same content, wherever their files lie. Python bodies count by identity."""

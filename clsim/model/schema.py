@@ -27,6 +27,7 @@ def scenario_schema() -> Schema:
     top = _record(
         grammar.SCENARIO,
         device={"anyOf": [{"type": "string"}, _device()]},
+        measured_on=_record(grammar.MEASURED_ON),
         params=_NAMES,
         kernels=_named(kernel),
         queues=_named(_record(grammar.HOST_QUEUE)) | {"type": ["object", "array", "null"]},

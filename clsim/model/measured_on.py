@@ -1,0 +1,93 @@
+"""Where a scenario's times were measured, and which questions they can therefore answer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from clsim.errors import suggest
+from clsim.files.nodes import Node, fold
+from clsim.model import grammar
+from clsim.model.device import Device
+from clsim.model.expressions import POSITIVE, TRUTH, fixed
+
+#: What measured times may include already, with the device's keys that would charge for it a second time.
+INCLUDED = {
+    "host_costs": ("latency.host_enqueue", "latency.host_first_enqueue", "latency.host_wake"),
+    "kernel_overheads": (
+        "latency.host_start",
+        "latency.work_group",
+        "latency.work_group_release",
+        "latency.end",
+        "dispatch.group_interval",
+        "dispatch.group_spread",
+    ),
+}
+#: These lie between START and END too, on a device that stamps START when a kernel is ready.
+_AFTER_READY = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
+_MOST_NAMED = 5
+
+
+class MeasuredOn(NamedTuple):
+    """The scenario's key `measured_on`. `device` is empty, and `compute_units` None, where it does not say."""
+
+    device: str = ""
+    compute_units: int | None = None
+    size_guessed: bool = False
+    includes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def without_included(self, device: Device) -> Device:
+        """The device, without the costs that the scenario's times include already."""
+        keys = [key for costs in self.includes for key in INCLUDED[costs]]
+        if "kernel_overheads" in self.includes and device.stamps.host_start == "ready":
+            keys += _AFTER_READY
+        return device.changed(dict.fromkeys(keys, 0))
+
+    def warnings_on(self, device: Device, timed_kernels: Sequence[str]) -> list[str]:
+        """What to say of a run on this device. `timed_kernels` are those that have measured times but no counts."""
+        warnings = list(self.warnings)
+        names = ", ".join(timed_kernels[:_MOST_NAMED])
+        if len(timed_kernels) > _MOST_NAMED:
+            names += f" and {len(timed_kernels) - _MOST_NAMED:,} more"
+        is_other_device = bool(self.device) and device.name.removesuffix(", changed") != self.device
+        is_other_size = self.compute_units not in (None, device.compute_units)
+        if timed_kernels and is_other_device:
+            warnings.append(
+                f"The times of {names} were measured on '{self.device}', not on '{device.name}'. Each work-group "
+                "takes as long as it did there, so a difference in the speed of compute units or memory is not "
+                "predicted. Counts from `clsim record --count` would predict it."
+            )
+        elif timed_kernels and is_other_size:
+            warnings.append(
+                f"The times of {names} were measured on {self.compute_units:,} compute units, not on "
+                f"{device.compute_units:,}. Each work-group takes as long as it did there, which is wrong for a "
+                "kernel that is bound by memory, or that did not fill its units. Counts from "
+                "`clsim record --count` would predict it."
+            )
+        if self.size_guessed and (is_other_device or is_other_size):
+            warnings.append(
+                f"The size of '{self.device}' was guessed, and what another size gains or loses depends on that "
+                "guess. Import again with --device, or with --set device.compute_units=N."
+            )
+        return warnings
+
+
+def read_measured_on(document: Node) -> MeasuredOn:
+    """What a scenario's document says under `measured_on`."""
+    section = document.fields(grammar.SCENARIO).get("measured_on")
+    if section is None:
+        return MeasuredOn()
+    fields = section.fields(grammar.MEASURED_ON)
+    includes = fields["includes"].one_or_more() if "includes" in fields else []
+    for entry in includes:
+        if fold(entry.text()) not in INCLUDED:
+            raise entry.error(f"unknown costs '{entry.text()}'", suggest(entry.text(), INCLUDED))
+    warnings = fields["warnings"].one_or_more() if "warnings" in fields else []
+    return MeasuredOn(
+        device=fields["device"].text() if "device" in fields else "",
+        compute_units=fixed(fields["compute_units"], POSITIVE) if "compute_units" in fields else None,
+        size_guessed=fixed(fields["size_guessed"], TRUTH) if "size_guessed" in fields else False,
+        includes=tuple(fold(entry.text()) for entry in includes),
+        warnings=tuple(entry.text() for entry in warnings),
+    )
