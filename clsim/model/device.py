@@ -38,13 +38,16 @@ class About(NamedTuple):
 class Device(Section):
     """Made by `clsim.load_device`. Its keys are attributes, as in `device.per_compute_unit.work_groups`."""
 
-    compute_units: int = key(POSITIVE, 1, "How many there are.")
-    compute_scale: float = key(AMOUNT, 1, "Multiplies every fixed-time `compute`.", 1)
+    compute_units: int = key(POSITIVE, 1, "How many there are.", role="limit", shortens="compute_unit sharing")
+    compute_scale: float = key(AMOUNT, 1, "Multiplies every fixed-time `compute`.", 1, needs="fixed")
     max_work_group_size: int | None = key(POSITIVE, None, "Work-items in one group.")
-    max_local_memory: int | None = key(COUNT, None, "Local memory of one group.")
+    max_local_memory: int | None = key(COUNT, None, "Local memory of one group.", needs="local_memory")
     non_uniform_work_groups: bool = key(TRUTH, True, "Whether a local size may leave a remainder.")
     default_local_size: tuple[Sizes, ...] = key(
-        Kind("sizes", _default_sizes), ((64,), (8, 8), (4, 4, 4)), "For ranges of 1, 2 and 3 dimensions."
+        Kind("sizes", _default_sizes),
+        ((64,), (8, 8), (4, 4, 4)),
+        "For ranges of 1, 2 and 3 dimensions.",
+        needs="default_local_size",
     )
     per_compute_unit: sections.PerComputeUnit = section(sections.PerComputeUnit)
     device_queue: sections.DeviceQueueLimits = section(sections.DeviceQueueLimits)

@@ -15,13 +15,20 @@ _NO_LIMIT = ("unlimited", "none", "null", "~", "inf", ".inf")
 
 
 class Key(NamedTuple):
-    """`typical` is the usual magnitude of a number that measurements can determine, and None for any other."""
+    """All that is known about a device key. Studies and explanations read these facts, and keep none of their own."""
 
     kind: Kind[Any]
     default: Any
     meaning: str
+    #: The usual magnitude of a number that measurements can determine, and None for any other.
     typical: float | None = None
     may_be_random: bool = False
+    #: What a scenario must do or have for the key to have any effect, as words of `features.FEATURES`.
+    needs: str = ""
+    #: `limit` or `rate`, if more of it is worth trying as an improvement. Less of a time always is.
+    role: str = ""
+    #: The causes of `clsim explain` that improving the key can shorten.
+    shortens: str = ""
 
     def read(self, name: str, node: Node | None, scope: Scope) -> Any:
         """The value of the key `name` as `node` gives it, or its default. `scope` gathers the tables it reads."""
@@ -40,12 +47,23 @@ class Key(NamedTuple):
         return fixed(node, self.kind, scope)
 
 
-def key(kind: Kind[Any], default: Any, meaning: str, typical: float | None = None) -> Any:
-    return Key(kind, default, meaning, typical)
+def key(
+    kind: Kind[Any],
+    default: Any,
+    meaning: str,
+    typical: float | None = None,
+    *,
+    needs: str = "",
+    role: str = "",
+    shortens: str = "",
+) -> Any:
+    """Declare a key of a section. The arguments are the fields of `Key`."""
+    return Key(kind, default, meaning, typical, False, needs, role, shortens)
 
 
-def latency(meaning: str, typical: float = 1000) -> Any:
-    return Key(kinds.TIME, 0, meaning, typical, may_be_random=True)
+def latency(meaning: str, typical: float = 1000, *, needs: str = "", shortens: str = "launch") -> Any:
+    """Declare a key that takes a time or a distribution of times."""
+    return Key(kinds.TIME, 0, meaning, typical, True, needs, "", shortens)
 
 
 class Section:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
 from operator import attrgetter
 
 from clsim.errors import NOWHERE
+from clsim.model.device import KEYS
 from clsim.studies.running.conditions import Formula
 from clsim.studies.running.fields import Field, spelled
 from clsim.studies.running.improvements import Gain, Improvement, candidates, gains
@@ -23,28 +23,6 @@ _BUDGET, _FEWEST = 1_000_000, 3
 #: A smaller gain is not worth a line.
 _WORTHWHILE = 0.005
 _CROWDED = ("compute_unit", "running_kernels")
-#: The activities that a device key can shorten: the first pattern that matches.
-_SHORTENS = {
-    "compute_units": ("compute_unit", "sharing"),
-    "rates.*": ("compute", "sharing"),
-    "transfers.*": ("transfer", "transfer_engine"),
-    "latency.enqueue": ("enqueue",),
-    "enqueue_calls.appended": ("enqueue",),
-    "enqueue_calls.*": ("enqueue_contention",),
-    "latency.*dependency": ("dependency",),
-    "latency.parent_end": ("dependency",),
-    "latency.host_order": ("dependency",),
-    "latency.host_*enqueue": ("host_call",),
-    "latency.host_wake": ("host_wake",),
-    "latency.completion": ("completion",),
-    "dispatch.round_*": ("round",),
-    "latency.work_group*": ("overhead",),
-    "latency.*start": ("overhead",),
-    "latency.end": ("overhead",),
-    "dispatch.group_*": ("overhead",),
-    "dispatch.steal": ("launch",),
-    "latency.*": ("launch",),
-}
 _CAPACITIES = ("device.device_queue.", "device_queues")
 
 
@@ -126,7 +104,8 @@ def _promise(run: Run, pieces: Sequence[Piece]) -> Callable[[Improvement], float
 
     def promise(improvement: Improvement) -> float:
         key = improvement.key
-        bears_on = next((found for pattern, found in _SHORTENS.items() if fnmatchcase(key, f"device.{pattern}")), ())
+        described = KEYS.get(key.removeprefix("device."))
+        bears_on = described.shortens.split() if described else []
         return by_key[key] + sum(activities[activity] for activity in bears_on)
 
     return promise

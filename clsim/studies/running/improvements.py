@@ -16,28 +16,6 @@ from clsim.studies.running.point_runner import PointRunner
 from clsim.studies.running.points import Outcome, change
 from clsim.timeline.statistics import tidy
 
-_LIMITS = (
-    "compute_units",
-    "per_compute_unit.work_groups",
-    "per_compute_unit.work_items",
-    "per_compute_unit.local_memory",
-    "per_compute_unit.registers",
-    "dispatch.running_kernels",
-    "dispatch.round_size",
-    "host_queue.depth",
-    "device_queue.events",
-    "device_queue.max_depth",
-    "device_queue.max_children",
-    "device_queue.max_wait_list",
-)
-_RATES = (
-    "rates.flops_per_compute_unit",
-    "rates.flops_per_work_item",
-    "rates.bytes_per_device",
-    "rates.bytes_per_work_item",
-    "transfers.bytes_per_second",
-)
-
 
 class Improvement(NamedTuple):
     """`settings` make it, as for `load`. The rest describes it: times are in ns, and a distribution is its text."""
@@ -95,10 +73,10 @@ def _of_device(scenario: Scenario, factor: float) -> Iterator[Improvement]:
             is_drawn = isinstance(before, str)
             after = f"({before}) / {factor:g}" if is_drawn else described.kind.convert(before / factor)
             yield Improvement(key, {key: after if is_drawn else f"{after}ns"}, "latency", "time", before, after)
-        elif name in _LIMITS:
+        elif described.role == "limit":
             after, unit = math.ceil(before * factor), "size" if described.kind.name == "size" else "number"
             yield Improvement(key, {key: after}, "limit", unit, before, after)
-        elif name in _RATES:
+        elif described.role == "rate":
             yield Improvement(key, {key: before * factor}, "rate", "number", before, before * factor)
 
 

@@ -1,0 +1,152 @@
+"""What a scenario may do, as far as that can be told before a run. Where it cannot be told, it may."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from clsim.model.codes import NO_WAIT, WAIT_KERNEL
+from clsim.model.expressions import Expr
+from clsim.model.scenario import Scenario
+from clsim.model.steps import (
+    Arrivals,
+    Compute,
+    CountedWork,
+    Enqueue,
+    EventStep,
+    KernelCall,
+    QueueStep,
+    Repeat,
+    Step,
+    Transfer,
+    Work,
+)
+
+#: Each feature that a device key may need, and what to say of a scenario that lacks it.
+FEATURES = {
+    "enqueue": "no kernel enqueues on the device",
+    "events": "no kernel makes events",
+    "wait_list": "no kernel enqueues with a wait list",
+    "waiting": "no child waits for an event or for its parent",
+    "wait_kernel": "no child is enqueued with wait_kernel",
+    "fixed": "no kernel has a fixed-time compute step",
+    "flops": "no kernel computes flops",
+    "bytes": "no kernel moves bytes",
+    "local_memory": "no kernel uses local memory",
+    "overlap": "only one kernel is ever launched",
+    "transfer": "no transfer is given in bytes",
+    "host_wait": "the host never waits for a command",
+    "host_order": "the host enqueues only one command",
+    "host_events": "no host command waits for an event",
+    "out_of_order": "no host queue is out of order",
+    "default_local_size": "every launch gives its local_size",
+    "device_size": "every device queue has a size of its own, under device_queues",
+    "command_size": "the device has no device_queue.command_size",
+    "rounds": "dispatch.policy is not rounds",
+    "work_stealing": "dispatch.policy is not work_stealing",
+    "memory": "the device has no per_compute_unit.local_memory",
+    "carve_outs": "the device has no per_compute_unit.carve_outs",
+    "registers": "the device has no per_compute_unit.registers",
+    "contention": "enqueue_calls.device_contention is 0",
+}
+_FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fixed", "flops", "bytes")
+
+
+class Features:
+    """`present` are the `FEATURES` of a scenario, and `kernels` those of each kernel that it can launch."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self.present = set(_of_settings(scenario))
+        self.kernels: dict[str, set[str]] = {}
+        self._waiting: list[str] = []
+        self.present.update(self._of_host(scenario.host, repeated=False))
+        while self._waiting:
+            if (name := self._waiting.pop()) not in self.kernels:
+                self.kernels[name] = set(self._of_kernel(name))
+                self.present |= self.kernels[name]
+        if self.present & {"enqueue", "host_order"}:
+            self.present.add("overlap")
+
+    def lack(self, needs: str) -> str:
+        """Why a key with these `needs` can have no effect, or nothing if it can have one."""
+        return next((FEATURES[need] for need in needs.split() if need not in self.present), "")
+
+    def _of_host(self, steps: tuple[Step, ...], repeated: bool) -> Iterator[str]:
+        for step in filter(_may_run, steps):
+            if isinstance(step, Repeat | Arrivals):
+                yield from self._of_host(step.steps, repeated=True)
+            elif isinstance(step, EventStep | QueueStep) and step.action in ("finish", "wait_for_events"):
+                yield "host_wait"
+            elif isinstance(step, Enqueue):
+                if repeated or not _is(step.calls, 1):
+                    yield "host_order"
+                repeated = True
+                if step.wait_for or step.chain:
+                    yield "host_events"
+                if isinstance(step.what, KernelCall):
+                    yield from self._of_call(step.what)
+                elif isinstance(step.what, Transfer):
+                    yield from ["transfer"] * bool(step.what.bytes) + ["host_wait"] * step.what.blocking
+
+    def _of_kernel(self, name: str) -> Iterator[str]:
+        kernel = self._scenario.kernels[name]
+        if kernel.function:
+            self._waiting += self._scenario.kernels
+            yield from (*_FOR_KERNELS, "default_local_size", "local_memory")
+        if not _is(kernel.local_memory, 0):
+            yield "local_memory"
+        for step in filter(_may_run, kernel.steps):
+            if isinstance(step, Compute):
+                yield "fixed"
+            elif isinstance(step, CountedWork):
+                yield from ("flops", "bytes")
+            elif isinstance(step, Work):
+                yield from (what for what in ("flops", "bytes") if not _is(getattr(step, what), 0))
+            elif isinstance(step, EventStep) and step.action == "create_user_event":
+                yield from ("enqueue", "events")
+            elif isinstance(step, Enqueue):
+                yield "enqueue"
+                if step.event or step.chain:
+                    yield "events"
+                if step.wait_for or step.chain:
+                    yield from ("wait_list", "waiting")
+                if isinstance(call := step.what, KernelCall):
+                    yield from self._of_call(call)
+                    if not _is(call.flags, NO_WAIT):
+                        yield "waiting"
+                    if call.flags.varies or call.flags.value == WAIT_KERNEL:
+                        yield "wait_kernel"
+
+    def _of_call(self, call: KernelCall) -> Iterator[str]:
+        self._waiting += self._scenario.kernels if call.kernel.varies else [call.kernel.value]
+        if call.local_size is None:
+            yield "default_local_size"
+        if call.local_args:
+            yield "local_memory"
+
+
+def _of_settings(scenario: Scenario) -> Iterator[str]:
+    device = scenario.device
+    given = {
+        device.dispatch.policy: True,
+        "command_size": device.device_queue.command_size,
+        "device_size": any(queue.size is None for queue in scenario.device_queues.values()),
+        "out_of_order": any(queue.out_of_order for queue in scenario.queues.values()),
+        "memory": device.per_compute_unit.local_memory is not None,
+        "local_memory": device.per_compute_unit.local_memory_overhead or device.per_compute_unit.carve_outs,
+        "carve_outs": device.per_compute_unit.carve_outs,
+        "registers": device.per_compute_unit.registers,
+        "contention": device.enqueue_calls.device_contention,
+        # A host that a full queue has blocked wakes too.
+        "host_wait": device.host_queue.depth,
+    }
+    return (name for name, present in given.items() if present)
+
+
+def _is(value: Expr[Any], constant: Any) -> bool:
+    return not value.varies and value.value == constant
+
+
+def _may_run(step: Step) -> bool:
+    return not (step.guard and _is(step.guard, False))
