@@ -76,9 +76,12 @@ OPTIONS = {
     "direction": "`write` (to the device, the default), `read` or `copy`. Each has its own engine.",
     "blocking": "The host waits until the transfer is complete.",
     "do": "The steps to run each time.",
-    "interval": "The time from each request to the next. The first arrives at once.",
-    "at": "When request `i` arrives, counted from this step.",
-    "warm_up": "How many requests the statistics leave out. The default is the first tenth.",
+    "duration": "For how long requests arrive, in place of `count`. With both, the first that is reached ends them.",
+    "interval": "The time from each request to the next. The first arrives at once. It may use `elapsed`.",
+    "rate": "Requests a second, at random times (a Poisson stream). It may use `elapsed`.",
+    "at": "When request `i` arrives, counted from this step. Dates count from the earliest.",
+    "warm_up": "How many requests the statistics leave out. By default clsim chooses, and a log counts whole.",
+    "max_count": "The most requests to which clsim may lengthen each of several runs. 0 keeps them as they are.",
 }
 #: The options that are not allowed there.
 NOT_IN = {"host": ("per", "flags"), "body": ("delay",)}
@@ -128,7 +131,7 @@ STEPS = {
     "arrivals": StepKind(
         "host",
         "Start requests under this name, which arrive whether or not earlier ones are done. The host goes on.",
-        ("count", "interval", "at", "warm_up", "do"),
-        ("count", "do"),
+        ("count", "duration", "interval", "rate", "at", "warm_up", "max_count", "do"),
+        ("do",),
     ),
 }

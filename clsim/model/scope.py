@@ -60,7 +60,7 @@ _IN_KERNELS["depth"] = Term(lambda f: f.launch.depth, 0, LAUNCH)
 CALL_INDEX = Term(lambda f: f.i, 0, CALL)
 
 #: The columns that a scenario has read, by file and name, each with its unit.
-Tables = dict[tuple[str, str], tuple[Column, int]]
+Tables = dict[tuple[str, str], tuple[Column, int | None]]
 
 
 class Usage:

@@ -10,6 +10,7 @@ from clsim.errors import Place, suggest
 from clsim.files.nodes import Node, fold
 from clsim.model import counted_work, draws, grammar
 from clsim.model import expressions as kinds
+from clsim.model.arrivals import Calendar, read_timing
 from clsim.model.codes import EXEC_TIME, NO_WAIT, PER_KERNEL, PER_WORK_GROUP, PER_WORK_ITEM
 from clsim.model.expressions import Expr, Kind, expression, fixed, literal
 from clsim.model.operators import describe
@@ -47,6 +48,7 @@ class Program:
         #: An argument's unit was learnt, so steps that use it must be read again.
         self.learnt = False
         self.calls: list[KernelCall] = []
+        self.calendar = Calendar()
 
 
 class StepReader:
@@ -289,14 +291,13 @@ class StepReader:
 
     def arrivals(self, place: Place, guard: Expr[bool] | None) -> Arrivals:
         name, site = self.fields["arrivals"].text(), draws.site(self.site)
-        count, warm_up = self.get("count", kinds.COUNT), self.optional("warm_up", kinds.COUNT)
+        warm_up = self.optional("warm_up", kinds.COUNT)
+        max_count = fixed(self.fields["max_count"], kinds.COUNT, self.scope) if "max_count" in self.fields else None
         request = StepReader(self.program, self.scope.inner(), self.events)
         request.fields, request.site = self.fields, self.site
         request.scope.names["i"] = _ROUND
-        interval, at = request.optional("interval", kinds.TIME), request.optional("at", kinds.TIME)
-        if (interval is None) == (at is None):
-            raise self.fields["arrivals"].error("give either interval or at", "For example: interval: 100us")
-        return Arrivals(place, guard, site, name, count, interval, at, warm_up, *self.loop(request))
+        timing = read_timing(self.fields, self.scope, request.scope, self.site, self.program.calendar)
+        return Arrivals(place, guard, site, name, timing, warm_up, max_count, *self.loop(request))
 
     def loop(self, reader: StepReader) -> tuple[tuple[Step, ...], frozenset[str]]:
         """The steps under `do`, and the event names that they make."""

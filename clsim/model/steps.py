@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from clsim.errors import InputError, Place
+from clsim.model.arrivals import Timing
 from clsim.model.expressions import Expr
 from clsim.model.frame import Frame
 from clsim.model.ndrange import Sizes
@@ -130,18 +131,29 @@ class Repeat(NamedTuple):
 
 
 class Arrivals(NamedTuple):
-    """Requests that come whether or not earlier ones are done, an `interval` apart or `at` given times."""
+    """Requests that come whether or not earlier ones are done. A run may be lengthened to `max_count` of them."""
 
     place: Place
     guard: Expr[bool] | None
     site: int
     name: str
-    requests: Expr[int]
-    interval: Expr[int] | None
-    at: Expr[int] | None
+    timing: Timing
     warm_up: Expr[int] | None
+    max_count: int | None
     steps: tuple[Step, ...]
     events: frozenset[str]
+
+    @property
+    def requests(self) -> Any:
+        return self.timing.limit
+
+    @property
+    def interval(self) -> Expr[int] | None:
+        return self.timing.interval
+
+    @property
+    def at(self) -> Expr[int] | None:
+        return self.timing.at
 
 
 Step = Compute | Work | CountedWork | Let | Fail | Enqueue | EventStep | QueueStep | Repeat | Arrivals

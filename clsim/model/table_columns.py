@@ -12,18 +12,32 @@ if TYPE_CHECKING:
     from clsim.files.tables import Table
 
 
-def load_column(path: str, name: str, place: Place) -> tuple[Column, int]:
-    """The column and its unit: 1 if its cells are times, such as `10us`, and else 0. `place` is who asks for it."""
+def load_column(path: str, name: str, place: Place) -> tuple[Column, int | None]:
+    """The column and its unit: 1 if its cells are times, such as `10us`, and 0 for numbers. `place` asks for it.
+
+    Dates are nanoseconds since 1970, and serve as times or as numbers.
+    """
     from clsim.files.columns import read_column
 
     try:
         cells, table, warning = read_column(path, name)
+        if dates := _dates(cells, table, name):
+            return Column(dates), None
         is_time = any(isinstance(cell, str) and time_in(cell) is not None for cell in cells[:100])
         column = Column(_times(cells, table, name) if is_time else _with_places(cells, table))
     except InputError as error:
         raise InputError(f"{error.place}: {error.message}", place, error.hint) from None
     column.warning = warning
     return column, int(is_time)
+
+
+def _dates(cells: list[Any], table: Table, name: str) -> list[int] | None:
+    from clsim.files.dates import DateError, read_dates
+
+    try:
+        return read_dates(cells)
+    except DateError as error:
+        raise InputError(str(error), table.place(error.row, name)) from None
 
 
 def _times(cells: list[Any], table: Table, name: str) -> list[float | None]:
