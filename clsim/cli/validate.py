@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-error",
         type=options.share,
         metavar="SHARE",
-        help="as in 5%%: exit with status 1 if the mean error is larger, launch counts differ or an enqueue fails",
+        help="as in 5%%: exit with status 1 if the error of the kernels or of the whole is larger, or the work differs",
     )
     options.add_strict_option(parser)
     output = outputs.add_options(parser, plot=True)

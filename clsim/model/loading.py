@@ -54,6 +54,16 @@ def load_all(
 ) -> list[Scenario]:
     """Every scenario of a file. The arguments are those of `load`."""
     settings = {key.strip(): _setting(key, value) for key, value in (set or {}).items()}
+    given = dict(source.settings) if isinstance(source, Scenario) else {}
+    if device is not None or "device" in settings:  # Another device does not have the earlier changes.
+        given = {key: node for key, node in given.items() if not key.lower().startswith("device")}
+    scenarios = _load(source, name, device, dict(settings))
+    return [dataclasses.replace(scenario, settings=given | settings) for scenario in scenarios]
+
+
+def _load(
+    source: ScenarioLike, name: str | None, device: DeviceLike | None, settings: dict[str, Node]
+) -> list[Scenario]:
     chosen = None if device is None else load_device(device)
     if "device" in settings:
         chosen = read_device(settings.pop("device"), Path())

@@ -54,13 +54,16 @@ class Scenario:
     #: What it was built from: the document, and the folder that its paths start at.
     document: Node
     folder: Path
+    #: The keys that were changed after it was read, as by `--set`.
+    settings: Mapping[str, Node] = dataclasses.field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r} on {self.device.name!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Closures do not pickle. The tables travel along, since a worker may not see the files.
-        return build_scenario, (self.document, self.name, self.device, self.folder, self.usage.tables)
+        arguments = self.document, self.name, self.device, self.folder, self.usage.tables
+        return build_scenario, arguments, {"settings": self.settings}
 
     @property
     def is_random(self) -> bool:

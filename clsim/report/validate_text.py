@@ -30,10 +30,12 @@ def print_validation(summary: Summary, everything: bool = False) -> None:
         _print_kernels(summary, everything)
         say()
         table(*statistics_table(summary))
+        say(f"  Weighted by each kernel's time, the error of END-START is {percent(summary['weighted_error'])}.")
     say()
     print_remarks(summary, stderr=False)
     if summary["passed"] and summary["max_error"] is not None:
-        say(f"Passed: the mean error is within {summary['max_error'] * 100:g}%.", "bold green")
+        held = "the kernels and the whole are" if summary["whole"]["count"] else "the kernels are"
+        say(f"Passed: {held} within {summary['max_error'] * 100:g}%.", "bold green")
 
 
 def headline(summary: Summary) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from clsim.model.scenario import Scenario
 from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.timeline.commands import Column, Commands
+from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import summarise_requests
 from clsim.timeline.run import Failure, Run
 from clsim.timeline.statistics import describe, interval, tidy
@@ -18,6 +19,8 @@ FORMAT = 1
 #: From the best to the worst.
 STATUSES = ("complete", "failed", "deadlock")
 _VALUES = ("end_minus_start_ns", "complete_minus_start_ns", "complete_minus_queued_ns")
+#: The counts of launches that did not succeed, and the statuses of the commands that each counts.
+_UNSUCCESSFUL = {"never_ran": ["queued", "submitted"], "stalled": ["running", "ended"], "failed": ["failed"]}
 Summary = dict[str, Any]
 
 
@@ -47,11 +50,14 @@ def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
         "device": scenario.device.name,
         "seed": seed,
         "runs": len(runs),
+        "inputs": describe_inputs(scenario, seed),
         "status": worst_status(runs),
+        "by_status": _by_status(runs),
         "makespan_ns": mean(makespans),
         "makespan_ci95_ns": interval(makespans),
         "commands": mean([len(run.commands["id"]) for run in runs]),
         "failed_commands": mean([int((run.commands["status"] == "failed").sum()) for run in runs]),
+        "unfinished_commands": mean([int((run.commands["true_complete_ns"] < 0).sum()) for run in runs]),
         "failed_enqueues": mean([run.failed_enqueues for run in runs]),
         "runs_with_failed_enqueues": sum(bool(run.failures) for run in runs),
         "failures": [failure._asdict() for failure in failures],
@@ -74,6 +80,21 @@ def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
         "assumed": assumed_numbers(scenario, runs),
     }
     return summary | {"warnings": _warnings(summary, scenario, runs)}
+
+
+def _by_status(runs: Sequence[Run]) -> dict[str, Summary]:
+    """The runs that ended in each way. A mean over runs that completed and runs that stalled is the time of neither."""
+    found = {}
+    for status in STATUSES:
+        if numbers := [number for number, run in enumerate(runs) if run.status == status]:
+            makespans = [runs[number].makespan_ns for number in numbers]
+            found[status] = {
+                "runs": len(numbers),
+                "first_run": numbers[0],
+                "makespan_ns": mean(makespans),
+                "makespan_ci95_ns": interval(makespans),
+            }
+    return found
 
 
 def _failures(runs: Sequence[Run]) -> list[Failure]:
@@ -105,12 +126,26 @@ def _by_name(runs: Sequence[Run], kind: str, declared: list[str], failures: list
     entries = []
     for name in [name for name in declared if name in seen] if declared else seen:
         rows = [of_run.get(name, np.empty(0, np.intp)) for of_run in found]
-        values = [_values(run.commands, own) for run, own in zip(runs, rows, strict=True)]
-        entry: Summary = {kind: name, "launches": mean([len(own) for own in rows])}
+        entry: Summary = {kind: name, **_of_launches(runs, rows)}
         if kind == "kernel":
             entry["failed_enqueues"] = tidy(sum(failure.calls for failure in failures if failure.kernel == name))
-        entries.append(entry | {value: describe([own[k] for own in values]) for k, value in enumerate(_VALUES)})
+            from_host = [own[run.commands["depth"][own] == 0] for run, own in zip(runs, rows, strict=True)]
+            entry["host_launches"] = mean([len(own) for own in from_host])
+            is_mixed = 0 < entry["host_launches"] < entry["launches"]
+            entry["from_host"] = _of_launches(runs, from_host) if is_mixed else None
+        entries.append(entry)
     return entries
+
+
+def _of_launches(runs: Sequence[Run], rows: Sequence[Column]) -> Summary:
+    """The counts and statistics of some commands. `rows` has their rows in each run."""
+    pairs = [(run.commands, own) for run, own in zip(runs, rows, strict=True)]
+    entry: Summary = {"launches": mean([len(own) for own in rows])} | dict.fromkeys(_UNSUCCESSFUL, 0)
+    if any(run.status != "complete" for run in runs):
+        for name, statuses in _UNSUCCESSFUL.items():
+            entry[name] = mean([int(np.isin(commands["status"][own], statuses).sum()) for commands, own in pairs])
+    values = [_values(commands, own) for commands, own in pairs]
+    return entry | {value: describe([own[k] for own in values]) for k, value in enumerate(_VALUES)}
 
 
 def _values(commands: Commands, rows: Column) -> tuple[Column, Column, Column]:

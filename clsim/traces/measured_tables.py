@@ -43,6 +43,7 @@ class Launches:
     counts_launches: bool = True
     spans: dict[Run, float] = field(default_factory=dict)  # from the first QUEUED to the last END
     roots: dict[Run, str] = field(default_factory=dict)  # the only kernel that the host launched
+    trees: dict[Run, tuple[float, str]] = field(default_factory=dict)  # its COMPLETE−START and name, if a file says so
 
 
 def is_dump(content: bytes) -> bool:
@@ -143,10 +144,10 @@ def _durations(table: Table) -> Launches:
     cells = zip(
         _keys(table),
         _counts(table, "launches", default=1),
-        *(columns.times(table, *stems, decimals=_PRECISION) for stems in (_END, _COMPLETE, ("whole",))),
+        *(columns.times(table, *stems, decimals=_PRECISION) for stems in (_END, _COMPLETE, ("whole",), ("root",))),
         strict=True,
     )
-    for key, count, end, complete, whole in cells:
+    for key, count, end, complete, whole, root in cells:
         if end is None:
             rows.append(Launch(key, count, 0, None, stamps.NEVER_WRITTEN))
             continue
@@ -157,6 +158,8 @@ def _durations(table: Table) -> Launches:
         rows.append(Launch(key, count, end / unit, None if complete is None else complete / unit, fault))
         if whole is not None and whole > 0:
             launches.spans[key[:2]] = whole / unit
+        if root is not None and root > 0:
+            launches.trees[key[:2]] = root / unit, key[2]
     launches.rows = rows
     return launches
 

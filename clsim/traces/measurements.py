@@ -27,7 +27,7 @@ from clsim.files.output import write_csv
 from clsim.files.text import StrPath
 from clsim.traces import stamps
 from clsim.traces.measured_tables import Launch, Launches
-from clsim.traces.recordings.dump import Recording
+from clsim.traces.recordings.dump import HOST, Recording
 from clsim.traces.sources import read_source
 from clsim.traces.trace import Trace, short_names
 
@@ -85,14 +85,19 @@ def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measur
 
 
 def write_measurements(path: StrPath, measurements: Measurements) -> None:
-    """Write the CSV of means. A `whole_ns` column is added where the rows do not imply the whole."""
+    """Write the CSV of means. Where the rows do not imply the whole, `whole_ns` or `root_ns` gives it."""
     header = ["scenario", "run", "kernel", "launches", "end_minus_start_ns", "complete_minus_start_ns"]
-    spans = {run: whole.ns for run, whole in measurements.whole.items() if whole.root is None}
-    write_csv(
-        path,
-        [*header, "whole_ns"] if spans else header,
-        ([*row[:4], *map(_cell, [*row[4:6], spans.get(row[:2])] if spans else row[4:6])] for row in measurements.rows),
-    )
+    stated = [_stated_whole(row, measurements.whole.get(row[:2])) for row in measurements.rows]
+    extra = [name for name in ("whole_ns", "root_ns") if any(name in own for own in stated)]
+    rows = zip(measurements.rows, stated, strict=True)
+    write_csv(path, header + extra, ([*row[:4], *map(_cell, [*row[4:6], *map(own.get, extra)])] for row, own in rows))
+
+
+def _stated_whole(row: Row, whole: Whole | None) -> dict[str, float]:
+    """The mean of a root that is also its own child does not tell how long the root itself took."""
+    if whole and whole.root is None:
+        return {"whole_ns": whole.ns}
+    return {"root_ns": whole.ns} if whole and whole.root == row.kernel and row.launches > 1 else {}
 
 
 def named_as(rows: Sequence[Row], kernels: Collection[str]) -> list[Row]:
@@ -111,7 +116,11 @@ def _captured(recording: Recording) -> Launches:
         for kernel, (end, complete), groups in columns
         if groups
     ]
-    return Launches("recording", rows)
+    launches = Launches("recording", rows)
+    roots = np.flatnonzero((recording.parent == HOST) & (recording.groups > 0))
+    if len(roots) == 1 and (complete := int(recording.captured[roots[0], 1])) > 0:
+        launches.trees["", 0] = complete, recording.kernel[roots[0]]
+    return launches
 
 
 def _from_traces(traces: Sequence[Trace]) -> Measurements:
@@ -154,6 +163,7 @@ def _summarise(launches: Launches, file: str) -> Measurements:
     whole = {run: Whole(ns) for run, ns in launches.spans.items()}
     if launches.counts_launches:
         whole |= _roots(rows, launches)
+    whole |= {run: Whole(*tree) for run, tree in launches.trees.items()}
     return Measurements(rows, whole, launches.counts_launches, dict(set_aside), [], file, launches.format)
 
 

@@ -1,5 +1,6 @@
 """The error measure, on scenarios whose times on an ideal device can be worked out by hand."""
 
+import itertools
 import json
 import struct
 
@@ -7,6 +8,7 @@ import pytest
 
 import clsim
 from clsim.cli import main
+from clsim.traces.measurements import Measurements, Row, Whole, write_measurements
 
 # root: END-START 10 us, COMPLETE-START 30 us. Two children side by side, 20 us each.
 TREE = """
@@ -165,3 +167,60 @@ def test_json_and_plot(files, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out) == clsim.validate(*paths).summary
     assert "<svg" in (tmp_path / "plot.svg").read_text()
     assert main(["validate", *paths, "--html", paths[1]]) == 2
+
+
+def in_a_row(**microseconds):
+    """A scenario that launches each kernel once, and the stamps of a run in which they take these times."""
+    scenario = {
+        "kernels": {name: {"body": [{"compute": f"{us}us"}]} for name, us in microseconds.items()},
+        "host": [{"enqueue_kernel": name, "global_size": 1} for name in microseconds],
+    }
+    ends = itertools.accumulate(microseconds.values())
+    rows = [f"{name},{end - us},{end}\n" for (name, us), end in zip(microseconds.items(), ends, strict=True)]
+    return json.dumps(scenario), "kernel,start_us,end_us\n" + "".join(rows)
+
+
+SMALL = {f"small{k}": 10 for k in range(50)}
+
+
+@pytest.mark.parametrize(
+    ("measured", "faults"),
+    [
+        ({"a": 1020, "b": 1000}, []),
+        ({"a": 2000, "b": 1000}, ["whole is above the limit of 5%: s (-28.57%)", "weighted by time is 28.57%"]),
+        ({"a": 1400, "b": 600}, ["weighted by time is 32.00%"]),
+        ({"a": 1000, "b": 1000, "new": 1}, ["Measured work never ran in the simulation: new of s."]),
+    ],
+)
+def test_small_kernels_do_not_outvote_the_ones_that_matter(files, measured, faults):
+    paths = files(in_a_row(**SMALL, **measured)[1], in_a_row(**SMALL, a=1000, b=1000)[0])
+    found = clsim.validate(*paths, max_error=0.05).summary["faults"]
+    assert len(found) == len(faults) and all(fault in line for fault, line in zip(faults, found, strict=True))
+
+
+def test_time_between_kernels_counts_in_the_gate(files):
+    paths = files("kernel,start_us,end_us\na,0,10\nb,30,40\n", in_a_row(a=10, b=10)[0])
+    assert clsim.validate(*paths, max_error=0.05).summary["faults"] == [
+        "The error of the whole is above the limit of 5%: s (-50.00%)."
+    ]
+
+
+def test_a_root_that_is_its_own_child_has_a_whole(files, tmp_path):
+    scenario = """
+    kernels: {k: {body: [{compute: 10us}, {enqueue_kernel: k, global_size: 1, if: depth < 2}]}}
+    host: [{enqueue_kernel: k, global_size: 1}]
+    """
+    means = "kernel,launches,end_minus_start_ns,complete_minus_start_ns\nk,3,10000,20000\n"
+    paths = files(means, scenario)
+    assert "The whole of s could not be compared" in clsim.validate(*paths, max_error=0.05).summary["warnings"][0]
+    write_measurements(paths[1], Measurements([Row("", 0, "k", 3, 10_000, 20_000)], {("", 0): Whole(40_000, "k")}))
+    validation = clsim.validate(*paths, max_error=0.05)
+    assert (validation.passed, validation.summary["whole"]["bias"]) == (False, -0.25)
+
+
+def test_the_warnings_and_inputs_of_the_runs_are_passed_on(files):
+    scenario = TREE.replace("host: [", "host: [{enqueue_transfer: up, bytes: 1MiB}, ")
+    paths = files(EXACT, scenario)
+    summary = clsim.validate(*paths, set={"device.compute_units": 8}).summary
+    assert any("transfers.bytes_per_second" in warning for warning in summary["warnings"])
+    assert summary["inputs"][0]["settings"] == {"device.compute_units": "8"}

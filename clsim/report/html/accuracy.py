@@ -24,13 +24,16 @@ Series = Sequence[tuple[str, Sequence[Summary]]]
 
 
 def validation_report(summary: Summary) -> Report:
-    overall, limit, series = summary["all_values"], summary["max_error"], validate_text.series(summary)
-    gate = "" if limit is None else f"the limit is {limit * 100:g}%"
+    """The page of a validation: its verdict, the errors' statistics, and each prediction against its measurement."""
+    overall = summary["all_values"]
+    series = validate_text.series(summary)
+    wholes = _worst_first(dict(series)["whole"])
     worst = _worst_first(summary["values"])
     tiles = [
-        Tile("mean error", percent(overall["mean"]), gate, "bad" if not summary["passed"] else "good" if gate else ""),
+        *(_gated("error of the whole", whole["error"], summary, _name(whole), signed=True) for whole in wholes[:1]),
+        _gated("mean error", overall["mean"], summary, "of all values"),
+        _gated("weighted error", summary["weighted_error"], summary, "by each kernel's time"),
         Tile("median error", percent(overall["median"]), f"of {counted(overall['count'], 'value')}"),
-        Tile("p90 error", percent(overall["p90"])),
         Tile("worst error", percent(overall["worst"]), _name(worst[0]) if worst else ""),
         Tile("measured spread", percent(overall["spread"]), "median, between repeats"),
     ]
@@ -44,7 +47,17 @@ def validation_report(summary: Summary) -> Report:
     return Report("validate", validate_text.headline(summary), tone, answer, lambda: _comparison(series))
 
 
+def _gated(label: str, error: float | None, summary: Summary, note: str, signed: bool = False) -> Tile:
+    """The tile of an error that `max_error` limits, if it was given."""
+    limit = summary["max_error"]
+    if limit is None or error is None:
+        return Tile(label, percent(error, signed), note)
+    tone: Tone = "bad" if round(abs(error), 12) > limit else "good"
+    return Tile(label, percent(error, signed), f"{note}; the limit is {limit * 100:g}%", tone)
+
+
 def calibration_report(summary: Summary) -> Report:
+    """The page of a calibration: the errors before and after the fit, and the numbers that were fitted."""
     parts = {name: summary[key] for key, name in (("held_out", "held out"), ("fitted_on", "fitted on")) if summary[key]}
     doubted = [entry for entry in summary["numbers"] if not entry["determined"]]
     tiles = [

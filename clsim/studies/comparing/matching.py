@@ -18,7 +18,7 @@ from clsim.studies.simulate import simulate
 from clsim.timeline.commands import Column
 from clsim.timeline.result import records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import assumed_numbers, rows_by_name, worst_status
+from clsim.timeline.summary import rows_by_name, worst_status
 from clsim.traces.measurements import Measurements, Row, Whole, named_as
 
 END, COMPLETE = "end_minus_start_ns", "complete_minus_start_ns"
@@ -58,7 +58,7 @@ class Prediction(NamedTuple):
     launches: dict[str, list[int]]
     status: str
     failed_enqueues: float
-    assumed: list[str]
+    warnings: list[str]
 
 
 def match(scenarios: Sequence[Scenario], measured: Measurements) -> list[Case]:
@@ -92,6 +92,7 @@ def _mismatch(scenarios: Sequence[Scenario], rows: dict[str, list[Row]]) -> str:
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
+    """The first `most` distinct names, and how many more there are."""
     names = list(dict.fromkeys(names))
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
@@ -129,8 +130,13 @@ def error(predicted: float, measured: float) -> float:
     return (predicted - measured) / max(measured, 1)
 
 
-def predict(case: Case, seed: int, runs: int | None, progress: Callable[[str], None] | None = None) -> Prediction:
-    """Unless `runs` is given, a scenario that draws random numbers is run `RANDOM_RUNS` times."""
+def predict(
+    case: Case, seed: int, runs: int | None, progress: Callable[[str], None] | None = None, with_warnings: bool = False
+) -> Prediction:
+    """Unless `runs` is given, a scenario that draws random numbers is run `RANDOM_RUNS` times.
+
+    The runs' warnings take a summary of them, which a fit's many trials do without.
+    """
     runs = (RANDOM_RUNS if case.scenario.is_random else 1) if runs is None else runs
     result = simulate(case.scenario, seed=seed, runs=runs, progress=progress)
     means: dict[tuple[str, str], list[float]] = {}
@@ -151,8 +157,17 @@ def predict(case: Case, seed: int, runs: int | None, progress: Callable[[str], N
         launches,
         worst_status(records(result)),
         result.failed_enqueues,
-        assumed_numbers(case.scenario, records(result)),
+        result.summary["warnings"] if with_warnings else [],
     )
+
+
+def warnings_of_runs(cases: Sequence[Case], predictions: Sequence[Prediction]) -> list[str]:
+    """Each warning of the runs once. One that does not hold for all scenarios names those for which it does."""
+    scenarios: dict[str, list[str]] = {}
+    for case, predicted in zip(cases, predictions, strict=True):
+        for warning in predicted.warnings:
+            scenarios.setdefault(warning, []).append(case.scenario.name)
+    return [text if len(names) == len(cases) else f"{listed(names, 3)}: {text}" for text, names in scenarios.items()]
 
 
 def _compared_rows(case: Case, run: Run) -> dict[str, Column]:

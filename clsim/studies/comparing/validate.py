@@ -13,6 +13,7 @@ from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings, load_all
 from clsim.model.scenario import Scenario
+from clsim.studies.comparing import gate
 from clsim.studies.comparing.matching import (
     CAPTURES,
     COMPLETE,
@@ -24,8 +25,10 @@ from clsim.studies.comparing.matching import (
     listed,
     match,
     predict,
+    warnings_of_runs,
 )
 from clsim.timeline.display import Displayed
+from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
 from clsim.traces import stamps
 from clsim.traces.measurements import Measurements, read_measurements
@@ -71,44 +74,50 @@ def validate(
 ) -> Validation:
     """Compare one or more scenarios with a file of measurements, a profiler's trace or a recording.
 
-    `max_error`, such as 0.05, limits the mean absolute error of all values; with it, differing launch counts and
-    failed enqueues fail too. A scenario with distributions is run 15 times unless `runs` says otherwise.
+    `max_error`, such as 0.05, limits the mean error of all values, the error weighted by time, and the error of each
+    scenario's whole. With it, differing launch counts, failed enqueues and measured work that the scenario lacks fail
+    too. A scenario with distributions is run 15 times unless `runs` says otherwise.
     """
     if max_error is not None and not max_error >= 0:
         raise InputError(f"{max_error} is not a share of 0 or more", Place(key="max_error"))
-    loaded, measurements = load_scenarios(scenarios, device, set), load_measurements(measured)
+    loaded = load_scenarios(scenarios, device, set)
+    measurements = load_measurements(measured)
     cases = match(loaded, measurements)
     predictions = []
     for done, case in enumerate(cases):
         if progress:
             progress(f"{done:,} of {len(cases):,} scenarios")
-        predictions.append(predict(case, seed, runs, progress if len(cases) == 1 else None))
+        predictions.append(predict(case, seed, runs, progress if len(cases) == 1 else None, with_warnings=True))
     summary = {
         "format": FORMAT,
         "devices": list(dict.fromkeys(case.scenario.device.name for case in cases)),
         "measurements": {"file": measurements.file, "format": measurements.format},
-        **compare(cases, predictions),
+        "inputs": [describe_inputs(case.scenario, seed) for case in cases],
+        **errors_of(cases, predictions),
         "unmatched": _unmatched(loaded, measurements, cases, predictions),
         "set_aside": measurements.set_aside,
         "max_error": max_error,
     }
-    faults = _faults(summary)
+    faults = gate.faults(summary, _lacking(loaded, measurements, summary["unmatched"]))
     warnings = _warnings(summary, measurements, cases, predictions)
     return Validation(summary | {"passed": not faults, "faults": faults, "warnings": warnings})
 
 
 def load_scenarios(sources: Scenarios, device: DeviceLike | None, settings: Settings | None) -> list[Scenario]:
+    """Every scenario of one source or of a list of them, each loaded as by `load_all`."""
     each = sources if isinstance(sources, Sequence) and not isinstance(sources, str | Mapping) else [sources]
     return [scenario for source in each for scenario in load_all(source, device=device, set=settings)]
 
 
 def load_measurements(measured: Measured) -> Measurements:
+    """The measurements of a file, or those that were given."""
     return measured if isinstance(measured, Measurements) else read_measurements(measured)
 
 
-def compare(cases: Sequence[Case], predictions: Sequence[Prediction]) -> Summary:
+def errors_of(cases: Sequence[Case], predictions: Sequence[Prediction]) -> Summary:
     """Each pair of a prediction and a measurement, and their statistics."""
-    values, counts = [], []
+    values = []
+    counts = []
     scenarios: list[Summary] = []
     for case, predicted in zip(cases, predictions, strict=True):
         name = case.scenario.name
@@ -132,6 +141,7 @@ def compare(cases: Sequence[Case], predictions: Sequence[Prediction]) -> Summary
         "end_minus_start": _statistics([value for value in values if value["value"] == END]),
         "complete_minus_start": _statistics([value for value in values if value["value"] == COMPLETE]),
         "whole": _statistics([scenario["whole"] for scenario in scenarios if scenario["whole"]]),
+        "weighted_error": gate.weighted_error(values),
         "values": values,
         "scenarios": scenarios,
         "differing_launches": counts,
@@ -158,7 +168,8 @@ def _statistics(pairs: Sequence[Summary]) -> Summary:
     if not pairs:
         return {"count": 0} | dict.fromkeys(("median", "mean", "p90", "worst", "bias", "spread"))
     signed = np.array([pair["error"] for pair in pairs])
-    sizes, spreads = np.abs(signed), [pair["spread"] for pair in pairs if pair["spread"] is not None]
+    sizes = np.abs(signed)
+    spreads = [pair["spread"] for pair in pairs if pair["spread"] is not None]
     return {
         "count": len(pairs),
         "median": float(np.median(sizes)),
@@ -177,7 +188,8 @@ def _unmatched(
     names = dict.fromkeys(row.scenario or "(unnamed)" for row in measured.rows)
     if len(scenarios) == 1 and scenarios[0].name not in names:
         names.pop("(unnamed)", None)
-    only_measured, only_predicted = [], []
+    only_measured = []
+    only_predicted = []
     for case, predicted in zip(cases, predictions, strict=True):
         about = {"scenario": case.scenario.name}
         only_measured += [about | {"kernel": name} for name in case.kernels if (name, END) not in predicted.values]
@@ -190,39 +202,26 @@ def _unmatched(
     }
 
 
-def _faults(summary: Summary) -> list[str]:
-    faults = [
-        f"'{entry['scenario']}' does not complete in the simulation: {entry['status']}."
-        for entry in summary["scenarios"]
-        if entry["status"] != "complete"
-    ]
-    mean, limit = summary["all_values"]["mean"], summary["max_error"]
-    if mean is None:
-        faults.append("Nothing was compared: no measured kernel ran in the simulation.")
-    elif limit is not None and mean > limit + 1e-12:
-        faults.append(f"The mean error of {mean:.2%} is above the limit of {limit * 100:g}%.")
-    return faults + (lost_work(summary) if limit is not None else [])
+def _lacking(scenarios: Sequence[Scenario], measured: Measurements, unmatched: Summary) -> list[str]:
+    """The measured scenarios that belong to what was simulated, and yet have no partner.
 
-
-def lost_work(compared: Summary) -> list[str]:
-    """Signs that the simulation did other work than was measured, whatever its times."""
-    lines = []
-    if differing := compared["differing_launches"]:
-        counts = [
-            f"{entry['kernel']} of {entry['scenario']} ({entry['predicted_launches']:,.10g} predicted, "
-            f"{entry['measured_launches']:,} measured)"
-            for entry in differing
-        ]
-        lines.append(f"Launch counts differ: {listed(counts)}.")
-    if lossy := [entry["scenario"] for entry in compared["scenarios"] if entry["failed_enqueues"]]:
-        lines.append(f"Enqueues failed in the simulation of {listed(lossy)}. clsim run says why.")
-    return lines
+    A table may hold other experiments than those asked for. The scenarios of a trace are the devices of one program.
+    """
+    names = {scenario.name for scenario in scenarios}
+    is_one_program = len(scenarios) > 1 and not measured.format.startswith(("CSV", "measurement"))
+    return [name for name in unmatched["scenarios_not_simulated"] if name in names or is_one_program]
 
 
 def _warnings(
     summary: Summary, measured: Measurements, cases: Sequence[Case], predictions: Sequence[Prediction]
 ) -> list[str]:
-    warnings = lost_work(summary) if summary["max_error"] is None else []
+    warnings = gate.lost_work(summary) if summary["max_error"] is None else []
+    unknown = [entry["scenario"] for entry in summary["scenarios"] if not entry["whole"]]
+    if unknown and summary["max_error"] is not None:
+        warnings.append(
+            f"The whole of {listed(unknown)} could not be compared, so the limit holds only the kernels' own times. "
+            "A trace, a recording or a whole_ns column gives the whole."
+        )
     if measured.set_aside:
         warnings.append(f"Measured launches were set aside: {stamps.describe(measured.set_aside)}.")
     for case, predicted in zip(cases, predictions, strict=True):
@@ -232,6 +231,4 @@ def _warnings(
                 f"that of {predicted.launches[CAPTURES][0]:,} launch(es) of '{case.scenario.name}': those that it "
                 "captures, or if it captures none, those that it could."
             )
-    if assumed := dict.fromkeys(name for predicted in predictions for name in predicted.assumed):
-        warnings.append(f"These numbers of the device are assumed, not measured: {', '.join(assumed)}.")
-    return warnings + measured.notes
+    return warnings + warnings_of_runs(cases, predictions) + measured.notes

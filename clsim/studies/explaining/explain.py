@@ -26,8 +26,9 @@ from clsim.timeline.summary import Summary
 FORMAT = 1
 #: The fields of `run --json` that an explanation repeats.
 _FROM_RUN = (
-    "scenario", "device", "seed", "runs", "status", "makespan_ns", "makespan_ci95_ns", "failed_commands",
-    "failed_enqueues", "failures", "deadlock", "warnings", "utilisation", "fixed_time_share",
+    "scenario", "device", "seed", "runs", "inputs", "status", "by_status", "commands", "unfinished_commands",
+    "makespan_ns", "makespan_ci95_ns", "failed_commands", "failed_enqueues", "failures", "deadlock", "warnings",
+    "utilisation", "fixed_time_share",
 )  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from clsim.studies.running.point_runner import PointRunner
 from clsim.studies.running.points import Outcome
 from clsim.timeline.display import Displayed
+from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
 
 FORMAT = 1
@@ -28,6 +29,7 @@ class Answer(Displayed):
             "device": experiment.scenario.device.name,
             "seed": experiment.seed,
             "runs": experiment.runs,
+            "inputs": describe_inputs(experiment.at({}), experiment.seed),
             **fields,
         }
 

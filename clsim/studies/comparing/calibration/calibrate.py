@@ -14,15 +14,17 @@ from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.device import About, Device
 from clsim.model.loading import Settings
+from clsim.studies.comparing import gate
 from clsim.studies.comparing.calibration import hold_out as holding
 from clsim.studies.comparing.calibration.numbers import NEEDED, NUMBERS, PLAIN, SCALE, Point, choose, resting
 from clsim.studies.comparing.calibration.problem import FitInputs, Problem
 from clsim.studies.comparing.calibration.search import Search, reach
 from clsim.studies.comparing.calibration.undetermined import Undetermined, find_undetermined
-from clsim.studies.comparing.matching import Case, Prediction, listed, match, predict
-from clsim.studies.comparing.validate import Measured, Scenarios, compare, load_measurements, load_scenarios, lost_work
+from clsim.studies.comparing.matching import Case, Prediction, listed, match, predict, warnings_of_runs
+from clsim.studies.comparing.validate import Measured, Scenarios, errors_of, load_measurements, load_scenarios
 from clsim.studies.running.workers import Workers
 from clsim.timeline.display import Displayed
+from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
 from clsim.traces import stamps
 from clsim.traces.device_file import write_device
@@ -123,6 +125,7 @@ def calibrate(
         "format": FORMAT,
         "start": start.name,
         "measurements": {"file": measurements.file, "format": measurements.format},
+        "inputs": [describe_inputs(case.scenario, seed) for case in cases],
         "numbers": numbers,
         "undetermined": [number["key"] for number in numbers if not number["determined"]],
         **errors,
@@ -174,7 +177,8 @@ def _settle(search: Search, given: Sequence[str], optional: Sequence[str]) -> tu
 
 def _outcome(inputs: FitInputs, task: tuple[Device, int]) -> Prediction:
     case = inputs.cases[task[1]]
-    return predict(case._replace(scenario=dataclasses.replace(case.scenario, device=task[0])), inputs.seed, inputs.runs)
+    case = case._replace(scenario=dataclasses.replace(case.scenario, device=task[0]))
+    return predict(case, inputs.seed, inputs.runs, with_warnings=True)
 
 
 def _outcome_if_any(inputs: FitInputs, task: tuple[Device, int]) -> Prediction | None:
@@ -186,7 +190,8 @@ def _outcome_if_any(inputs: FitInputs, task: tuple[Device, int]) -> Prediction |
 
 def _outcomes(workers: Workers[FitInputs], device: Device, indices: Sequence[int]) -> Summary:
     predictions = workers.map(_outcome, [(device, index) for index in indices])
-    return compare([workers.shared.cases[index] for index in indices], predictions)
+    cases = [workers.shared.cases[index] for index in indices]
+    return errors_of(cases, predictions) | {"warnings": warnings_of_runs(cases, predictions)}
 
 
 def _errors(workers: Workers[FitInputs], fitted: Device, indices: Sequence[int]) -> Summary:
@@ -194,7 +199,7 @@ def _errors(workers: Workers[FitInputs], fitted: Device, indices: Sequence[int])
     cases, start = workers.shared.cases, workers.shared.start
     outcomes = workers.map(_outcome_if_any, [(start, index) for index in indices])
     ran = {index: outcome for index, outcome in zip(indices, outcomes, strict=True) if outcome}
-    before = compare([cases[index] for index in ran], list(ran.values()))
+    before = errors_of([cases[index] for index in ran], list(ran.values()))
     after = _outcomes(workers, fitted, indices)
     return {
         "scenarios": [entry["scenario"] for entry in after["scenarios"]],
@@ -202,12 +207,8 @@ def _errors(workers: Workers[FitInputs], fitted: Device, indices: Sequence[int])
         "before": {name: before[name] for name in ("all_values", "whole")} if ran else None,
         "not_run_before": [cases[index].scenario.name for index in indices if index not in ran],
         "after": {name: after[name] for name in ("all_values", "whole")},
-        "faults": lost_work(after)
-        + [
-            f"'{e['scenario']}' does not complete: {e['status']}."
-            for e in after["scenarios"]
-            if e["status"] != "complete"
-        ],
+        "faults": gate.lost_work(after) + gate.incomplete(after),
+        "warnings": after["warnings"],
     }
 
 
@@ -285,7 +286,7 @@ def _warnings(errors: Summary, cases: int, share: float) -> list[str]:
             "check it on other measurements."
         )
     for part in filter(None, errors.values()):
-        warnings += part["faults"]
+        warnings += [line for line in part["faults"] + part["warnings"] if line not in warnings]
     if skipped := [name for part in filter(None, errors.values()) for name in part["not_run_before"]]:
         warnings.append(f"The start cannot simulate {listed(skipped)}. The error before leaves them out.")
     if (errors["fitted_on"]["after"]["all_values"]["median"] or 0) > _POOR_FIT:
