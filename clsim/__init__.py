@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from clsim.hardware.measuring.new_device import MeasuredDevice as MeasuredDevice
     from clsim.hardware.measuring.new_device import measure_device as measure_device
     from clsim.hardware.recorder import Recorder as Recorder
+    from clsim.hardware.recording.record import Recorded as Recorded
+    from clsim.hardware.recording.record import record as record
     from clsim.hardware.runtime import opencl as opencl
     from clsim.model.catalog import load_device as load_device
     from clsim.model.device import Device as Device
@@ -52,6 +54,7 @@ _MODULES = {
     "InputError": "errors",
     "Measured": "hardware.measuring.measure",
     "MeasuredDevice": "hardware.measuring.new_device",
+    "Recorded": "hardware.recording.record",
     "Recorder": "hardware.recorder",
     "Result": "timeline.result",
     "Scenario": "model.scenario",
@@ -70,6 +73,7 @@ _MODULES = {
     "measure": "hardware.measuring.measure",
     "measure_device": "hardware.measuring.new_device",
     "opencl": "hardware.runtime",
+    "record": "hardware.recording.record",
     "sensitivity": "studies.what_if.sensitivity",
     "simulate": "studies.simulate",
     "sweep": "studies.what_if.sweep",

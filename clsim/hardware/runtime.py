@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import ctypes.util
 import functools
+import importlib.util
 import os
 import re
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +21,7 @@ from typing import Any
 from clsim.errors import InputError, install
 
 _VENDORS = "OCL_ICD_VENDORS"
+_LOADER = "libOpenCL.so.1"
 _NVIDIA = "libnvidia-opencl.so.1"
 _INSTALL_INTEL = f"On x86-64 Linux, {install('intel')} installs Intel's CPU runtime, which has it."
 CLOCK_PROBE = "kernel void probe(global ulong* time) { *time = clock_read_device(); }"
@@ -72,7 +75,7 @@ def opencl() -> Any:
             f"running on a real device needs PyOpenCL ({error})",
             hint=f"Run {install('opencl')}. The extra 'intel' adds Intel's CPU runtime.",
         ) from None
-    with _all_runtimes_named(Path(pyopencl.__file__).parent), contextlib.suppress(pyopencl.Error):
+    with _all_runtimes_named(), contextlib.suppress(pyopencl.Error):
         pyopencl.get_platforms()
     return pyopencl
 
@@ -182,26 +185,50 @@ def _major_version(handle: Any) -> int:
     return int(found[1]) if found else 1
 
 
-@contextlib.contextmanager
-def _all_runtimes_named(pyopencl_folder: Path) -> Iterator[None]:
-    """Point the ICD loader at a folder that names the registered runtimes and the unregistered ones."""
-    before = os.environ.get(_VENDORS)
+def runtime_environment(scratch: Path, environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables to add to `environment` so that a command finds every runtime. They name files in `scratch`.
+
+    Where the system has no ICD loader, the command also finds the one that comes with Intel's runtime.
+    """
+    added = {}
+    if _name_runtimes(scratch / "vendors", environment):
+        added[_VENDORS] = str(scratch / "vendors")
+    if (loaders := _intel_files(_LOADER)) and not ctypes.util.find_library("OpenCL"):
+        (scratch / "loader").mkdir()
+        (scratch / "loader" / _LOADER).symlink_to(loaders[0])
+        added["LD_LIBRARY_PATH"] = ":".join(filter(None, [environment.get("LD_LIBRARY_PATH"), f"{scratch}/loader"]))
+    return added
+
+
+def _name_runtimes(folder: Path, environment: Mapping[str, str]) -> bool:
+    """Fill `folder` with .icd files for the registered runtimes and the unregistered ones, if there are any such."""
+    chosen = environment.get(_VENDORS)
     # A value that is no folder names the one runtime that the user wants.
-    unregistered = [] if before and not Path(before).is_dir() else _unregistered_libraries()
+    unregistered = [] if chosen and not Path(chosen).is_dir() else _unregistered_libraries()
     if not unregistered:
-        yield
-        return
-    system = before or os.environ.get("OPENCL_VENDOR_PATH") or "/etc/OpenCL/vendors"
-    folders = [Path(system), Path(sys.prefix, "etc/OpenCL/vendors"), pyopencl_folder / ".libs"]
+        return False
+    system = chosen or environment.get("OPENCL_VENDOR_PATH") or "/etc/OpenCL/vendors"
+    folders = [Path(system), Path(sys.prefix, "etc/OpenCL/vendors")]
+    if (pyopencl := importlib.util.find_spec("pyopencl")) and pyopencl.origin:
+        folders.append(Path(pyopencl.origin).with_name(".libs"))
+    folder.mkdir(exist_ok=True)
+    for number, library in enumerate(_merge_libraries(folders, unregistered)):
+        Path(folder, f"{number:03}.icd").write_bytes(os.fsencode(library) + b"\n")
+    return True
+
+
+@contextlib.contextmanager
+def _all_runtimes_named() -> Iterator[None]:
+    """Point this process's ICD loader at a folder that names the registered runtimes and the unregistered ones."""
+    before = os.environ.get(_VENDORS)
     with tempfile.TemporaryDirectory(prefix="clsim-icd-") as folder:
-        for number, library in enumerate(_merge_libraries(folders, unregistered)):
-            Path(folder, f"{number:03}.icd").write_bytes(os.fsencode(library) + b"\n")
-        os.environ[_VENDORS] = folder
+        if _name_runtimes(Path(folder), os.environ):
+            os.environ[_VENDORS] = folder
         try:
             yield
         finally:
             if before is None:
-                del os.environ[_VENDORS]
+                os.environ.pop(_VENDORS, None)
             else:
                 os.environ[_VENDORS] = before
 
@@ -226,11 +253,17 @@ def _unregistered_libraries() -> list[str]:
     """Runtimes that come without a working .icd file: Intel's wheel, and NVIDIA's driver in containers."""
     if sys.platform != "linux":
         return []
-    found = []
-    with contextlib.suppress(metadata.PackageNotFoundError):
-        files = metadata.files("intel-opencl-rt") or []
-        found += [os.path.abspath(str(file.locate())) for file in files if file.name == "libintelocl.so"]
+    found = _intel_files("libintelocl.so")
     with contextlib.suppress(OSError):
         ctypes.CDLL(_NVIDIA)
         found.append(_NVIDIA)
     return found
+
+
+def _intel_files(name: str) -> list[str]:
+    """The files of that name which Intel's wheel has installed."""
+    try:
+        files = metadata.files("intel-opencl-rt") or []
+    except metadata.PackageNotFoundError:
+        return []
+    return [os.path.abspath(str(file.locate())) for file in files if file.name == name]

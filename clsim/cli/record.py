@@ -1,0 +1,67 @@
+"""Run an OpenCL program with no edits, and record what it does. The command keeps its input, its output and its
+exit status; clsim's own words go to standard error.
+
+clsim record -o times.rec -- ./app input.dat
+clsim record -o times.rec.gz -- python app.py
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import shlex
+import signal
+from pathlib import Path
+
+from clsim.errors import InputError, Place
+from clsim.hardware.recording.record import record
+from clsim.report.terminal import say
+
+# clsim and Python set these for themselves, and the command should not notice.
+_SET_AT_START = ("OPENBLAS_NUM_THREADS", "LC_CTYPE")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the recording; .gz packs it")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    command = arguments.command[arguments.command[:1] == ["--"] :]
+    if not command:
+        hint = "For example: clsim record -o times.rec -- ./app input.dat"
+        raise InputError("there is no command to record", Place(key="clsim record"), hint)
+    recorded = record(command, arguments.output, environment=_users_environment())
+    if recorded.status < 0:
+        say(f"clsim: The command was ended by a signal: {signal.strsignal(-recorded.status)}.", stderr=True)
+    say(f"clsim: {recorded.summary}", "" if recorded.path else "yellow", stderr=True)
+    for note in recorded.notes:
+        say(f"clsim: note: {note}", "yellow", stderr=True)
+    if recorded.path:
+        name = shlex.quote(arguments.output)
+        say(f"clsim: Wrote {name}. Next: clsim import {name} -o app.yaml", stderr=True)
+    return _end_by(-recorded.status) if recorded.status < 0 else recorded.status
+
+
+def _users_environment() -> dict[str, str]:
+    environment = dict(os.environ)
+    with contextlib.suppress(OSError):
+        entries = (os.fsdecode(entry).partition("=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
+        at_start = {name: value for name, _, value in entries}
+        for name in _SET_AT_START:
+            environment.pop(name, None)
+            if name in at_start:
+                environment[name] = at_start[name]
+    return environment
+
+
+def _end_by(number: int) -> int:
+    """End as the command did, so that a script which waits for clsim sees the same."""
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump of clsim would replace the command's
+    with contextlib.suppress(OSError, ValueError):  # SIGKILL has no handler to reset
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    return 128 + number

@@ -1,0 +1,83 @@
+// What the parts of clsim's loader layer share.
+//
+// The layer is a stack of stages between the program and the driver. A stage copies the table of calls that it is
+// given, which it then uses to call downwards, and replaces the entries that it wants to see. A stage's own calls
+// are therefore invisible to the stages above it. Every C file in this folder is compiled into the layer.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl.h"
+
+// ---- Stages (entry.c)
+
+// Stages with a lower order lie nearer to the driver. The host's calls are recorded at HOST_STAGE.
+enum { HOST_STAGE = 50 };
+void add_stage(int order, void (*install)(cl_dispatch* table));
+#define STAGE(order, install) \
+  __attribute__((constructor)) static void add_##install(void) { add_stage(order, install); }
+
+// The calls of the driver, below every stage.
+extern cl_dispatch driver;
+
+// Answers a query as OpenCL does, with these bytes.
+cl_int answer(const void* bytes, size_t count, size_t size, void* value, size_t* size_ret);
+
+// ---- The recording (output.c). All of this may be called from any thread, and is on file when it returns.
+
+// A named sequence of bytes, usually rows of one struct. Declare one as `static stream rows = {.name = "rows"};`.
+typedef struct stream {
+  char name[16];
+  struct chunk* chunk;
+  struct stream* next;
+} stream;
+
+bool open_recording(const char* path);
+void append(stream* to, const void* bytes, size_t count);
+
+// A number above 0 that no other call returns, in any process of the recording.
+uint32_t new_id(void);
+
+// Records a rare fact as a JSON object: note("queue", "\"id\": %u", id). Pass text through `quoted`.
+void note(const char* kind, const char* fields, ...) __attribute__((format(printf, 2, 3)));
+
+// `text` as a JSON string with its quotes, which the caller frees. It is NULL only when memory has run out.
+char* quoted(const char* text);
+
+// Records, as a whole sentence for the user, something that the recording does not hold.
+void lacks(const char* sentence, ...) __attribute__((format(printf, 1, 2)));
+
+// ---- For stages below HOST_STAGE (commands.c)
+//
+// Such a stage always gets an `event` to fill in, and every queue has profiling.
+
+// The host's monotonic clock, in nanoseconds.
+uint64_t now(void);
+
+// During an enqueue call: the number of that command in the recording.
+uint32_t current_command(void);
+
+// During an enqueue call: has `action` called once, on one of the program's threads, after the command is complete
+// or has failed. `status` is then CL_COMPLETE or negative. If the call itself fails, `action` gets its error at once.
+void when_complete(void (*action)(void* data, uint32_t command, cl_int status), void* data);
+
+// Books time that this thread just spent on recording, so that import can take it out. Time within an `action` of
+// `when_complete` is booked already.
+void recorder_time(uint64_t ns);
+
+// The number of a queue in the recording, or 0 if it is unknown.
+uint32_t queue_id(cl_command_queue queue);
+
+// ---- A map from handles to pointers (map.c). It starts zeroed, and its user locks it.
+
+typedef struct {
+  struct slot* slots;
+  size_t capacity, count;
+} map;
+
+void* map_get(const map* from, const void* key);
+bool map_put(map* into, const void* key, void* value);  // false when memory has run out
+void* map_take(map* from, const void* key);             // removes the entry, and returns its value or NULL

@@ -1,0 +1,97 @@
+"""`record`: one run of a command under the loader layer."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from clsim.errors import InputError, Place
+from clsim.files.output import check_outputs, replacing
+from clsim.files.text import StrPath
+from clsim.hardware.recording.build import layer_library
+from clsim.hardware.recording.command import run_command
+from clsim.hardware.runtime import runtime_environment
+from clsim.traces.recordings.container import empty_recording, open_recording
+from clsim.traces.recordings.host.summary import summarise
+
+
+class Recorded(NamedTuple):
+    """What `record` ran and wrote."""
+
+    status: int  # the command's exit status, or minus the number of the signal that ended it
+    path: Path | None  # None if the command gave OpenCL no work, so that nothing was written
+    summary: str  # a sentence on what the recording holds, or on why there is none
+    notes: list[str]  # what the recording lacks
+
+
+def record(command: Sequence[StrPath], output: StrPath, *, environment: Mapping[str, str] | None = None) -> Recorded:
+    """Run `command`, a program and its arguments, and write what it did with OpenCL to `output`.
+
+    The command shares this process's input and output, and its environment unless `environment` is given. The file
+    is readable at every moment, so a crash loses nothing. It is gzipped at the end if its name ends in `.gz`.
+    """
+    if isinstance(command, str | os.PathLike) or not command:
+        raise InputError(
+            "the command must be a list of a program and its arguments", hint='For example: ["./app", "1"]'
+        )
+    words = [os.fspath(word) for word in command]
+    target = Path(output)
+    # An argument that names the output is an input of the command.
+    check_outputs([output], [word for word in (shutil.which(words[0]), *words) if word and os.path.isfile(word)])
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="clsim-record-")))
+        variables = dict(os.environ if environment is None else environment)
+        variables |= runtime_environment(folder, variables)
+        # The first of the list lies nearest to the driver, so the user's own layers count as part of the program.
+        variables["OPENCL_LAYERS"] = ":".join(
+            filter(None, [str(layer_library(folder)), variables.get("OPENCL_LAYERS")])
+        )
+        variables["PYOPENCL_NO_CACHE"] = "1"  # its cache would hand the runtime binaries, and hide the source
+        path = stack.enter_context(_new_recording(target, folder))
+        variables["CLSIM_RECORDING"] = str(path)
+
+        status = run_command(words, variables)
+
+        file = open_recording(path)
+        summary, has_work = summarise(file)
+        if not has_work:
+            path.unlink()
+        return Recorded(status, target if has_work else None, summary, file.lacks())
+
+
+@contextlib.contextmanager
+def _new_recording(target: Path, scratch: Path) -> Iterator[Path]:
+    """An empty recording for the layer to write into. If the block fails or deletes it, an older `target` stays."""
+    is_packed = target.suffix == ".gz"
+    is_copied = is_packed or (target.exists() and not target.is_file())
+    path = scratch / "recording" if is_copied else target.resolve()
+    older = path.with_name(f".{path.name}.{os.getpid()}.older")
+    try:
+        if path.exists():
+            path.replace(older)
+        path.write_bytes(empty_recording())
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror}", Place(os.fspath(target))) from None
+    try:
+        yield path
+    except InputError:
+        path.unlink(missing_ok=True)
+        raise
+    finally:
+        if older.exists() and not path.exists():
+            older.replace(path)
+        older.unlink(missing_ok=True)
+    if is_copied and path.exists():
+        with (
+            replacing(target) as temporary,
+            path.open("rb") as source,
+            temporary.open("wb") as copy,
+            gzip.GzipFile("", "wb", 6, copy, mtime=0) if is_packed else copy as sink,
+        ):
+            shutil.copyfileobj(source, sink)

@@ -1,0 +1,29 @@
+"""One sentence on what a recording holds, for the user who has just made it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from clsim.traces.recordings.container import RecordingFile
+from clsim.traces.recordings.host.rows import CALL, Kind
+
+_NO_CALL = (
+    "The command made no OpenCL call that clsim could see, so nothing was written. If it does use OpenCL, it must "
+    "call it through an ICD loader that supports layers (ocl-icd 2.3 or later, or Khronos's since 2020), and its "
+    "environment must keep OPENCL_LAYERS and CLSIM_RECORDING."
+)
+
+
+def summarise(file: RecordingFile) -> tuple[str, bool]:
+    """The sentence, and whether the recording holds any command."""
+    if not file.processes:
+        return _NO_CALL, False
+    calls = file.table("calls", CALL)
+    kinds = np.bincount(calls["kind"][calls["result"] == 0], minlength=max(Kind))
+    kernels = int(kinds[Kind.KERNEL])
+    others = int(kinds[: Kind.CREATE_USER_EVENT].sum()) - kernels
+    if not kernels + others:
+        return "The command used OpenCL but enqueued no command, so nothing was written.", False
+    devices = ", ".join(dict.fromkeys(note["name"].strip() for note in file.notes("device")))
+    launches = f"{kernels:,} kernel launch{'es' * (kernels != 1)}"
+    return f"Recorded {launches} and {others:,} other command{'s' * (others != 1)} on {devices}.", True
