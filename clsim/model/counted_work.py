@@ -44,39 +44,47 @@ FUNCTIONS = {
     "double_divide": Count("Double-precision divisions and square roots."),
     "double_function": Count("Any other double-precision function."),
 }
-#: Memory instructions of one warp. A *pass* is one turn of the hardware; an instruction may need several.
+#: Memory instructions of one warp. A *pass* is one turn of the hardware; an instruction may need several. Global
+#: memory includes `constant` arguments, and private arrays whose index the compiler does not know.
 ACCESSES = {
     "loads": Count("Loads from global memory, of up to 16 bytes for each work-item."),
     "stores": Count("Stores to global memory or to an image."),
-    "lines": Count("The lines that each of those loads and stores touches, summed.", "`loads + stores`"),
+    "passes": Count(
+        "Their passes: for each, the most different words in one of 32 banks, or a quarter of its lines if more.",
+        "`loads + stores`",
+    ),
+    "missed_lines": Count("For each load, the lines in which it adds to `read_bytes`.", "`read_bytes / 4`"),
+    "partial_lines": Count("For each store or atomic, the lines that it touches and does not fill."),
     "local": Count("Loads and stores of local memory."),
-    "local_passes": Count("Their passes: for each, the most different words that fall in one of 32 banks.", "`local`"),
-    "constant": Count("Loads from `constant` memory at an address that the compiler does not know."),
+    "local_passes": Count("Their passes: for each, the most different words in one of 32 banks.", "`local`"),
+    "constant": Count("Loads from the program's own `constant` arrays, at an index that the compiler does not know."),
     "constant_passes": Count("Their passes: one for each different address in the warp.", "`constant`"),
-    "private": Count("Loads and stores of private arrays whose index the compiler does not know."),
-    "private_passes": Count("Their passes: one for each different index in the warp.", "`private`"),
     "images": Count("Reads of an image."),
+    "image_passes": Count("Their passes: one for each line that each four work-items touch, over 8.", "`images`"),
     "atomics": Count("Atomic instructions on global memory."),
-    "atomic_updates": Count(
-        "Their updates: one for each work-item, but one for a warp that adds to a single address.", "`32 * atomics`"
+    "atomic_passes": Count(
+        "Their passes: for each sector, the most work-items on one word. One, if the warp adds to a fixed address.",
+        "`4 * atomics`",
     ),
     "local_atomics": Count("Passes of atomics on local memory: for each, the most work-items in one bank."),
     "barriers": Count("Work-group barriers."),
 }
 #: Bytes of global memory and images for each work-item, in whole sectors: a group's total over its work-items.
+#: An access is *scattered* if the warp touches eight lines or more, at uneven distances.
 TRAFFIC = {
     "read_bytes": Count("What the group reads, each sector once, less tables that most groups read.", "`4 * loads`"),
     "load_bytes": Count("The same, with a sector counted again for each load that touches it.", "`read_bytes`"),
-    "scattered_bytes": Count("The part of `read_bytes` from lines of which the group reads only one sector."),
     "written_bytes": Count("The sectors that each store touches, summed.", "`4 * stores`"),
+    "scattered_bytes": Count("The part of `read_bytes` that comes from scattered loads."),
+    "scattered_written_bytes": Count("The sectors that each scattered store or atomic touches, summed."),
     "unique_read_bytes": Count("What the whole launch reads, each sector once, over its work-items.", "`read_bytes`"),
     "unique_written_bytes": Count("The same for what it writes, or updates with atomics.", "`written_bytes`"),
 }
 #: What one warp must do one thing after another. This bounds a group when too few others run beside it.
 DEPENDENCES = {
-    "chain": Count("Arithmetic instructions and calls that each need the one before.", "half of them"),
+    "chain": Count("Arithmetic instructions that each need the one before. A call counts as one.", "half of them"),
     "load_waits": Count(
-        "Waits for global, private or image data, or an atomic's result. Loads that overlap share one.", "1, if any"
+        "Waits for global or image data, or an atomic's result. Loads that overlap share one.", "1, if any"
     ),
     "miss_waits": Count("Those of them for an atomic, or a part of `read_bytes` new to the warp.", "`load_waits`"),
     "local_waits": Count("Waits for local or constant memory.", "half of `local + constant`"),
@@ -90,7 +98,8 @@ CIRCUMSTANCES = {
         "the launch's unique bytes",
     ),
     "private_bytes": Count("The size of the private arrays of one work-item."),
-    "atomic_spread": Count("The launch's `atomic_updates` over those of its busiest sector.", "no contention"),
+    "scattered_range": Count("The bytes over which a scattered access ranges, on average.", "`working_set`"),
+    "atomic_spread": Count("The launch's `atomic_passes` over those of its busiest 512 bytes.", "no contention"),
     "active": Count("The share of a warp's work-items that take part in an instruction. It is only reported.", "1"),
     "correction": Count("A measured time over the model's, which `clsim import` works out from a timeline.", "none"),
 }
