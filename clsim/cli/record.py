@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
+import re
 import shlex
 import signal
 from pathlib import Path
@@ -25,6 +26,7 @@ _SET_AT_START = ("OPENBLAS_NUM_THREADS", "LC_CTYPE")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the recording; .gz packs it")
+    parser.add_argument("--buffer", metavar="SIZE", help="room on the device for a launch's children, as in 256MiB")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -32,7 +34,7 @@ def main(arguments: argparse.Namespace) -> int:
     if not command:
         hint = "For example: clsim record -o times.rec -- ./app input.dat"
         raise InputError("there is no command to record", Place(key="clsim record"), hint)
-    recorded = record(command, arguments.output, environment=_users_environment())
+    recorded = record(command, arguments.output, environment=_users_environment(), buffer_bytes=_size(arguments.buffer))
     if recorded.status < 0:
         say(f"clsim: The command was ended by a signal: {signal.strsignal(-recorded.status)}.", stderr=True)
     say(f"clsim: {recorded.summary}", "" if recorded.path else "yellow", stderr=True)
@@ -42,6 +44,14 @@ def main(arguments: argparse.Namespace) -> int:
         name = shlex.quote(arguments.output)
         say(f"clsim: Wrote {name}. Next: clsim import {name} -o app.yaml", stderr=True)
     return _end_by(-recorded.status) if recorded.status < 0 else recorded.status
+
+
+def _size(text: str | None) -> int | None:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"(\d+) ?(|B|KiB|MiB|GiB)", text.strip())):
+        raise InputError(f"{text!r} is not a size", Place(key="--buffer"), "For example: --buffer 256MiB")
+    return int(found[1]) << {"KiB": 10, "MiB": 20, "GiB": 30}.get(found[2], 0)
 
 
 def _users_environment() -> dict[str, str]:

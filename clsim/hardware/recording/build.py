@@ -29,7 +29,7 @@ def layer_library(scratch: Path) -> Path:
     for file in files:
         digest.update(file.read_bytes())
     name = f"layer-{digest.hexdigest()[:16]}.so"
-    cache = _cache_folder()
+    cache = cache_folder()
     if cache and (cache / name).is_file():
         return cache / name
     library = (cache if cache and os.access(cache, os.W_OK) else scratch) / name
@@ -37,7 +37,8 @@ def layer_library(scratch: Path) -> Path:
     return library
 
 
-def _cache_folder() -> Path | None:
+def cache_folder() -> Path | None:
+    """clsim's folder in the user's cache, or None if there is none that can hold a library."""
     try:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "clsim").absolute()
         folder.mkdir(parents=True, exist_ok=True)

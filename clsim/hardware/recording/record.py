@@ -15,7 +15,9 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing
 from clsim.files.text import StrPath
 from clsim.hardware.recording.build import layer_library
+from clsim.hardware.recording.children.instrument import children_instrumenter
 from clsim.hardware.recording.command import run_command
+from clsim.hardware.recording.twins import serving_twins
 from clsim.hardware.runtime import runtime_environment
 from clsim.traces.recordings.container import empty_recording, open_recording
 from clsim.traces.recordings.host.summary import summarise
@@ -30,11 +32,18 @@ class Recorded(NamedTuple):
     notes: list[str]  # what the recording lacks
 
 
-def record(command: Sequence[StrPath], output: StrPath, *, environment: Mapping[str, str] | None = None) -> Recorded:
+def record(
+    command: Sequence[StrPath],
+    output: StrPath,
+    *,
+    environment: Mapping[str, str] | None = None,
+    buffer_bytes: int | None = None,
+) -> Recorded:
     """Run `command`, a program and its arguments, and write what it did with OpenCL to `output`.
 
     The command shares this process's input and output, and its environment unless `environment` is given. The file
     is readable at every moment, so a crash loses nothing. It is gzipped at the end if its name ends in `.gz`.
+    `buffer_bytes` is the first size of the buffers in which kernels record the children that they enqueue.
     """
     if isinstance(command, str | os.PathLike) or not command:
         raise InputError(
@@ -53,6 +62,7 @@ def record(command: Sequence[StrPath], output: StrPath, *, environment: Mapping[
             filter(None, [str(layer_library(folder)), variables.get("OPENCL_LAYERS")])
         )
         variables["PYOPENCL_NO_CACHE"] = "1"  # its cache would hand the runtime binaries, and hide the source
+        variables |= stack.enter_context(serving_twins(children_instrumenter(buffer_bytes)))
         path = stack.enter_context(_new_recording(target, folder))
         variables["CLSIM_RECORDING"] = str(path)
 

@@ -1,0 +1,1 @@
+"""Recording device-side enqueue from ordinary OpenCL C, by rewriting its source."""

@@ -1,0 +1,216 @@
+"""Rewriting a parsed program so that it records its calls and its work-groups, with the macros of device.cl.
+
+Every function that makes a recorded call gets two more parameters: the recorder's buffer, and the launch that is
+running. A kernel gets a third, which says where its work-groups' times go.
+
+A block must capture its child's row, which is known only at the call. So a block that is kept in a variable is
+written out wherever the variable is used, and the declaration becomes copies of the values that it captured.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from clsim.hardware.recording.children import analysis
+from clsim.hardware.recording.children.analysis import Enqueue, Program, Range
+from clsim.hardware.recording.children.syntax import Block, Function, Syntax, Variable
+from clsim.hardware.recording.twins import Unsupported
+
+_RANGES = {"ndrange_t": "clsim_range", **{f"ndrange_{n}D": f"clsim_ndrange_{n}D" for n in (1, 2, 3)}}
+_RANGE_QUERIES = ("get_kernel_sub_group_count_for_ndrange", "get_kernel_max_sub_group_size_for_ndrange")
+
+
+class Site(NamedTuple):
+    """An `enqueue_kernel` call in the source."""
+
+    function: str | None  # the one that its block calls
+    line: int
+    local_bytes: int  # of static local memory
+
+
+class _Scope(NamedTuple):
+    """How the tokens at hand are to be written."""
+
+    copies: Mapping[Variable, str]  # the variables that are read from a copy
+    is_timed: bool = False  # whether `return` must pass the end of the work-group's timing
+    inside: tuple[Block, ...] = ()  # the blocks of variables that are being written out
+
+
+class Rewriter:
+    """Rewrites one unit. Its calls are numbered by their places in `sites`, to which it adds."""
+
+    def __init__(self, syntax: Syntax, program: Program, sites: list[Site], captured: set[Variable] | None) -> None:
+        self._syntax = syntax
+        self._program = program
+        self._sites = sites
+        self._captured = captured
+        self._functions = {function.at: function for function in syntax.functions}
+        self._enqueues = {at: analysis.read_enqueue(syntax, at) for at in analysis.calls(syntax, "enqueue_kernel")}
+        self._moved = self._moved_variables()
+        self._declarations = {variable.statement[0]: variable for variable in self._moved}
+        self._renamed = self._hiding_variables()
+
+    def text(self) -> str:
+        """The whole unit. Raises `Unsupported` where it cannot be rewritten safely."""
+        return self._write((0, len(self._syntax.tokens) - 1), _Scope({})) + "\n"
+
+    def _moved_variables(self) -> dict[Variable, tuple[Block, Variable]]:
+        """The block variables that are written out, each with its literal and the variable first set to that."""
+        syntax = self._syntax
+        blocks = {}
+        for variable in set(syntax.variables.values()):
+            if variable.initial and (found := analysis.find_block(syntax, *variable.initial)):
+                blocks[variable] = (found[0], found[1] or variable)
+        enqueued = {call.block for call in self._enqueues.values()}
+        moved = {
+            variable: found
+            for variable, found in blocks.items()
+            if found[0] in enqueued or variable.name in self._program.recorded or found[1].is_private
+        }
+        for variable, (block, _) in moved.items():
+            line = syntax.tokens[variable.at].line
+            for where, error in syntax.errors.items():
+                if block.first <= where <= block.last:
+                    raise Unsupported(f"the parser does not understand the block of line {line}: {error}")
+            first, last = variable.statement
+            declared = {other for other in blocks if other.statement == variable.statement}
+            if syntax.text(first - 1) == "(" or not declared <= moved.keys() or syntax.text(last) != ";":
+                raise Unsupported(f"the block variable of line {line} needs a declaration of its own")
+        return moved
+
+    def _hiding_variables(self) -> set[Variable]:
+        """Variables that could hide a name which a block takes from outside, once the block is written elsewhere."""
+        syntax = self._syntax
+        outer = {
+            syntax.text(at)
+            for block, _ in self._moved.values()
+            for at in range(block.first, block.last + 1)
+            if at not in syntax.variables and syntax.text(at - 1) not in (".", "->")
+        }
+        return {variable for variable in syntax.variables.values() if variable.is_private and variable.name in outer}
+
+    def _write(self, part: Range, scope: _Scope) -> str:
+        pieces = []
+        at = part[0]
+        while at <= part[1]:
+            text, last = self._piece(at, scope)
+            pieces += [self._syntax.tokens[at].space, text]
+            at = last + 1
+        return "".join(pieces)
+
+    def _piece(self, at: int, scope: _Scope) -> tuple[str, int]:
+        """The new text of the construct that starts at a token, and the construct's last token."""
+        syntax = self._syntax
+        word = syntax.text(at)
+        if at in self._declarations:
+            return self._copies(self._declarations[at].statement, scope), self._declarations[at].statement[1]
+        if at in syntax.blocks:
+            return self._block(syntax.blocks[at], scope), syntax.blocks[at].last
+        if at in syntax.variables:
+            return self._variable(syntax.variables[at], scope), at
+        if word == "return" and scope.is_timed:
+            end = syntax.semicolon(at)
+            return f"do {{{self._write((at + 1, end - 1), scope)}; goto clsim_exit; }} while (0);", end
+        if at in self._functions and word in self._program.recorded:
+            return self._function(self._functions[at])
+        if syntax.is_call(at) and (call := self._call(at, scope)):
+            return call, syntax.partner[at + 1]
+        return _RANGES.get(word, word), at
+
+    def _function(self, function: Function) -> tuple[str, int]:
+        syntax = self._syntax
+        closing = syntax.partner[function.at + 1]
+        own = self._write((function.at + 2, closing - 1), _Scope({}))
+        is_kernel = function.name in self._program.kernels
+        parameters = [own] * (own.strip() not in ("", "void")) + ["CLSIM_PARAMETERS"] + ["uint clsim_spans"] * is_kernel
+        head = f"{function.name}({', '.join(parameters)})"
+        if function.body is None or not is_kernel:
+            return head, closing
+        last = syntax.partner[function.body]
+        attributes = self._write((closing + 1, function.body - 1), _Scope({}))
+        body = self._write((function.body + 1, last - 1), _Scope({}, is_timed=True))
+        return f"{head}{attributes} {{ CLSIM_BEGIN {body}\nCLSIM_END }}", last
+
+    def _call(self, at: int, scope: _Scope) -> str | None:
+        """The new text of a call, or None if only its arguments change."""
+        name = self._syntax.text(at)
+        if at in self._enqueues:
+            return self._enqueue(self._enqueues[at], self._syntax.tokens[at].line, scope)
+        if name not in (*analysis.EVENT_CALLS, *_RANGE_QUERIES) and name not in self._program.recorded:
+            return None
+        arguments = [self._write(part, scope) for part in self._syntax.arguments(at + 1)]
+        if name in analysis.EVENT_CALLS:
+            return f"clsim_{name}({', '.join(['CLSIM_CALLER', *arguments])})"
+        if name in _RANGE_QUERIES:
+            arguments[0] = f"({arguments[0]}).real"
+        else:
+            # A kernel that is called as a function is part of its caller's work-group, which is timed already.
+            arguments += ["CLSIM_ARGUMENTS"] + ["CLSIM_NONE"] * (name in self._program.kernels)
+        return f"{name}({', '.join(arguments)})"
+
+    def _enqueue(self, call: Enqueue, line: int, scope: _Scope) -> str:
+        syntax = self._syntax
+        site = len(self._sites)
+        name = self._program.child_name(syntax, call.block)
+        self._sites.append(Site(name, line, self._program.static_local_bytes(syntax, call.block)))
+        arguments = [f"({self._write(part, scope)})" for part in (*call.launch, *call.events)]
+        arguments += ["0"] * (6 - len(arguments))
+        sizes = [f"clsim_size_{k}" for k in range(len(call.local_sizes))]
+        values = (self._write(part, scope) for part in call.local_sizes)
+        declared = "".join(f"uint {size} = {value}; " for size, value in zip(sizes, values, strict=True))
+        block = self._block(call.block, self._scope_of(call.variable, scope), is_enqueued=True)
+        before = ", ".join([str(site), *arguments, " + ".join(sizes) or "0"])
+        # A block may hold pragmas, which cannot stand in a macro's arguments. So it goes between two macros.
+        return (
+            f"({{ {declared}CLSIM_BEFORE_ENQUEUE({before}) enqueue_kernel(CLSIM_LAUNCH, {', '.join([block, *sizes])}); "
+            f"CLSIM_AFTER_ENQUEUE({int(self._may_capture(call))}); }})"
+        )
+
+    def _may_capture(self, call: Enqueue) -> bool:
+        """Whether the recorder may capture an event that the program asked for, since the program will not."""
+        if self._captured is None or not self._captured or not call.events:
+            return self._captured is not None
+        variable = analysis.event_variable(self._syntax, call.events[2])
+        return variable is not None and variable not in self._captured
+
+    def _block(self, block: Block, scope: _Scope, is_enqueued: bool = False) -> str:
+        scope = scope._replace(is_timed=is_enqueued)
+        head = self._write((block.first + 1, block.body - 1), scope)
+        body = self._write((block.body + 1, block.last - 1), scope)
+        return f"^{head} {{ CLSIM_BLOCK_BEGIN {{{body}\n}} CLSIM_END }}" if is_enqueued else f"^{head} {{{body}\n}}"
+
+    def _variable(self, variable: Variable, scope: _Scope) -> str:
+        if variable in self._moved:
+            block, owner = self._moved[variable]
+            return f"({self._block(block, self._scope_of(owner, scope))})"
+        usual = f"clsim_{variable.name}_{variable.at}" if variable in self._renamed else variable.name
+        return scope.copies.get(variable, usual)
+
+    def _scope_of(self, variable: Variable | None, scope: _Scope) -> _Scope:
+        """The scope in which to write the block that a variable was set to."""
+        if variable is None:
+            return scope
+        block = self._moved[variable][0]
+        if block in scope.inside:
+            raise Unsupported(f"the block of line {self._syntax.tokens[block.first].line} uses itself")
+        return _Scope(self._copy_names(variable), inside=(*scope.inside, block))
+
+    def _copy_names(self, variable: Variable) -> dict[Variable, str]:
+        """The variables that a variable's block captures, each with the name of its copy."""
+        block, owner = self._moved[variable]
+        used = (self._syntax.variables.get(at) for at in range(block.first, block.last + 1))
+        return {
+            other: f"clsim_{other.name}_at_{variable.at}"
+            for other in used
+            if owner is variable and other and other.is_private and other.at < block.first and other not in self._moved
+        }
+
+    def _copies(self, statement: Range, scope: _Scope) -> str:
+        """What replaces the declaration of block variables."""
+        copies = []
+        for variable in sorted((each for each in self._moved if each.statement == statement), key=lambda v: v.at):
+            for captured, name in self._copy_names(variable).items():
+                value = self._variable(captured, scope)
+                copies.append(f"__typeof__({value}) {name} = {value};")
+        return " ".join(copies) or ";"

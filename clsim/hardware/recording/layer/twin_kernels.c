@@ -1,0 +1,234 @@
+// The kernels of twins: they get every argument that the user's kernels get, and are launched in their place.
+#include <stdio.h>
+
+#include "twins.h"
+
+typedef cl_int (*set_pointer)(cl_kernel, cl_uint, const void*);
+
+cl_dispatch untwinned;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static map kernels;
+static bool has_device_queue;
+static set_pointer set_unified_pointer_below;
+
+static twin_kernel* find(cl_kernel kernel) {
+  pthread_mutex_lock(&lock);
+  twin_kernel* it = map_get(&kernels, kernel);
+  pthread_mutex_unlock(&lock);
+  return it;
+}
+
+static cl_program program_of(cl_kernel kernel) {
+  cl_program program = NULL;
+  untwinned.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+  return program;
+}
+
+static void keep_argument(twin_kernel* it, cl_uint index, size_t size, const void* value, bool is_pointer) {
+  if (index >= it->count) return;
+  argument* kept = &it->arguments[index];
+  if (!value || kept->size != size || !kept->value) {
+    free(kept->value);
+    kept->value = value ? malloc(size) : NULL;
+  }
+  if (kept->value) memcpy(kept->value, value, size);
+  kept->size = size;
+  kept->is_pointer = is_pointer;
+}
+
+static void destroy(twin_kernel* it, cl_kernel users) {
+  if (it->kernel) untwinned.clReleaseKernel(it->kernel);
+  for (cl_uint at = 0; it->arguments && at < it->count; at++) free(it->arguments[at].value);
+  release_twin(it->twin);
+  kernel_released(program_of(users));
+  free(it->arguments);
+  free(it->name);
+  free(it);
+}
+
+// Gives a new kernel of the user's its twin, if its program has one. `original` is the one that it was cloned from.
+static cl_kernel pair(cl_kernel users, twin_kernel* original) {
+  twin* owner = users ? kernel_created(program_of(users)) : NULL;
+  twin_kernel* it = owner ? calloc(1, sizeof *it) : NULL;
+  if (!it) return users;
+  retain_twin(owner);
+  *it = (twin_kernel){.twin = owner, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+  size_t length = 0;
+  untwinned.clGetKernelInfo(users, CL_KERNEL_FUNCTION_NAME, 0, NULL, &length);
+  untwinned.clGetKernelInfo(users, CL_KERNEL_NUM_ARGS, sizeof it->count, &it->count, NULL);
+  it->name = calloc(length + 1, 1);
+  it->arguments = calloc(it->count + 1, sizeof *it->arguments);
+  bool is_whole = it->name && it->arguments;
+  if (is_whole) untwinned.clGetKernelInfo(users, CL_KERNEL_FUNCTION_NAME, length, it->name, NULL);
+  if (is_whole && owner->program) {
+    char spaced[length + 3];
+    snprintf(spaced, sizeof spaced, " %s ", it->name);
+    it->has_hidden_arguments = strstr(owner->kernels, spaced);
+    it->kernel = original && original->kernel ? untwinned.clCloneKernel(original->kernel, NULL)
+                                              : untwinned.clCreateKernel(owner->program, it->name, NULL);
+    if (!it->kernel) lacks("The kernel %s ran as it is, since its instrumented copy could not be made.", it->name);
+    for (cl_uint at = 0; original && at < it->count; at++) {
+      argument* from = &original->arguments[at];
+      keep_argument(it, at, from->size, from->value, from->is_pointer);
+    }
+  }
+  pthread_mutex_lock(&lock);
+  is_whole = is_whole && map_put(&kernels, users, it);
+  pthread_mutex_unlock(&lock);
+  if (!is_whole) destroy(it, users);
+  return users;
+}
+
+static cl_kernel create(cl_program program, const char* name, cl_int* error) {
+  return pair(untwinned.clCreateKernel(program, name, error), NULL);
+}
+
+static cl_kernel clone_kernel(cl_kernel kernel, cl_int* error) {
+  return pair(untwinned.clCloneKernel(kernel, error), find(kernel));
+}
+
+static cl_int create_all(cl_program program, cl_uint room, cl_kernel* made, cl_uint* count_ret) {
+  cl_uint count = 0;
+  cl_int result = untwinned.clCreateKernelsInProgram(program, room, made, &count);
+  if (!result && count_ret) *count_ret = count;
+  for (cl_uint at = 0; !result && made && at < count && at < room; at++) pair(made[at], NULL);
+  return result;
+}
+
+static void count_reference(cl_kernel kernel, int change) {
+  pthread_mutex_lock(&lock);
+  twin_kernel* it = map_get(&kernels, kernel);
+  bool is_gone = it && !(it->references += change);
+  if (is_gone) map_take(&kernels, kernel);
+  pthread_mutex_unlock(&lock);
+  if (is_gone) destroy(it, kernel);
+}
+
+static cl_int retain(cl_kernel kernel) {
+  count_reference(kernel, 1);
+  return untwinned.clRetainKernel(kernel);
+}
+
+static cl_int release(cl_kernel kernel) {
+  count_reference(kernel, -1);
+  return untwinned.clReleaseKernel(kernel);
+}
+
+// The twin that is to follow a call on the user's kernel, if that call succeeded.
+static twin_kernel* follower(cl_kernel kernel, cl_int result) {
+  twin_kernel* it = result ? NULL : find(kernel);
+  return it && it->kernel ? it : NULL;
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  cl_int result = untwinned.clSetKernelArg(kernel, index, size, value);
+  twin_kernel* it = follower(kernel, result);
+  if (it) untwinned.clSetKernelArg(it->kernel, index, size, value);
+  if (it) keep_argument(it, index, size, value, false);
+  return result;
+}
+
+static cl_int set_both_pointers(set_pointer set, cl_kernel kernel, cl_uint index, const void* pointer) {
+  cl_int result = set(kernel, index, pointer);
+  twin_kernel* it = follower(kernel, result);
+  if (it) set(it->kernel, index, pointer);
+  if (it) keep_argument(it, index, sizeof pointer, &pointer, true);
+  return result;
+}
+
+static cl_int set_svm_pointer(cl_kernel kernel, cl_uint index, const void* pointer) {
+  return set_both_pointers(untwinned.clSetKernelArgSVMPointer, kernel, index, pointer);
+}
+
+static cl_int set_unified_pointer(cl_kernel kernel, cl_uint index, const void* pointer) {
+  return set_both_pointers(set_unified_pointer_below, kernel, index, pointer);
+}
+
+static cl_int set_execution_info(cl_kernel kernel, cl_uint name, size_t size, const void* value) {
+  cl_int result = untwinned.clSetKernelExecInfo(kernel, name, size, value);
+  twin_kernel* it = follower(kernel, result);
+  if (it) untwinned.clSetKernelExecInfo(it->kernel, name, size, value);
+  return result;
+}
+
+static void* extension_function(cl_platform_id platform, const char* name) {
+  void* found = untwinned.clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (!found || strcmp(name, "clSetKernelArgMemPointerINTEL")) return found;
+  if (set_unified_pointer_below && (void*)set_unified_pointer_below != found) return found;
+  set_unified_pointer_below = (set_pointer)found;
+  return (void*)set_unified_pointer;
+}
+
+static cl_int launch_twin(cl_command_queue queue, twin_kernel* it, cl_uint dimensions, const size_t* offset,
+                          const size_t* global, const size_t* local, WAITS_AND_EVENT) {
+  struct tree_buffer* buffer = NULL;
+  cl_int result = CL_SUCCESS;
+  pthread_mutex_lock(&it->lock);  // Several threads may launch one kernel.
+  if (it->has_hidden_arguments) {
+    uint64_t since = now();
+    cl_mem memory = NULL;
+    cl_uint number = HOST_LAUNCH | current_command(), spans = 0;
+    if (it->twin->buffer_bytes && !(buffer = place_tree(it, dimensions, global, local, &memory, &spans)))
+      result = CL_OUT_OF_HOST_MEMORY;
+    untwinned.clSetKernelArg(it->kernel, it->count, sizeof memory, &memory);
+    untwinned.clSetKernelArg(it->kernel, it->count + 1, sizeof number, &number);
+    untwinned.clSetKernelArg(it->kernel, it->count + 2, sizeof spans, &spans);
+    recorder_time(now() - since);
+  }
+  if (!result)
+    result = untwinned.clEnqueueNDRangeKernel(queue, it->kernel, dimensions, offset, global, local, wait_count,
+                                              wait_list, event);
+  pthread_mutex_unlock(&it->lock);
+  if (buffer) tree_launched(buffer, result);
+  return result;
+}
+
+// If the twin cannot be launched, the user's kernel is, and so the program gets the answer that it would have got.
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                     const size_t* global, const size_t* local, WAITS_AND_EVENT) {
+  twin_kernel* it = find(kernel);
+  cl_int refusal = CL_SUCCESS;
+  if (it && it->kernel && dimensions >= 1 && dimensions <= 3 && global &&
+      !(refusal = launch_twin(queue, it, dimensions, offset, global, local, wait_count, wait_list, event)))
+    return CL_SUCCESS;
+  cl_int result =
+      untwinned.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event);
+  if (!it || result) return result;
+  if (refusal) lacks("The kernel %s ran as it is, since its instrumented copy failed with error %d.", it->name, refusal);
+  char* lacking = has_device_queue ? __atomic_exchange_n(&it->twin->lacking, NULL, __ATOMIC_ACQ_REL) : NULL;
+  if (lacking) lacks("%s", lacking);
+  free(lacking);
+  return result;
+}
+
+static cl_int task(cl_command_queue queue, cl_kernel kernel, WAITS_AND_EVENT) {
+  const size_t one = 1;
+  if (!find(kernel)) return untwinned.clEnqueueTask(queue, kernel, wait_count, wait_list, event);
+  return launch(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, event);
+}
+
+static cl_command_queue create_queue_below(cl_context context, cl_device_id device, const cl_properties* properties,
+                                           cl_int* error) {
+  for (const cl_properties* at = properties; at && *at; at += 2)
+    if (at[0] == CL_QUEUE_PROPERTIES && at[1] & CL_QUEUE_ON_DEVICE) has_device_queue = true;
+  return untwinned.clCreateCommandQueueWithProperties(context, device, properties, error);
+}
+
+static void install_twins(cl_dispatch* table) {
+  untwinned = *table;
+  install_twin_programs(table);
+  table->clCreateKernel = create;
+  table->clCloneKernel = clone_kernel;
+  table->clCreateKernelsInProgram = create_all;
+  table->clRetainKernel = retain;
+  table->clReleaseKernel = release;
+  table->clSetKernelArg = set_argument;
+  table->clSetKernelArgSVMPointer = set_svm_pointer;
+  table->clSetKernelExecInfo = set_execution_info;
+  table->clGetExtensionFunctionAddressForPlatform = extension_function;
+  table->clEnqueueNDRangeKernel = launch;
+  table->clEnqueueTask = task;
+  table->clCreateCommandQueueWithProperties = create_queue_below;
+}
+STAGE(TWIN_STAGE, install_twins)
