@@ -1,4 +1,4 @@
-"""`--commands`: a row for each command."""
+"""`--commands` and `--requests`: a row for each command, or for each request."""
 
 from __future__ import annotations
 
@@ -15,6 +15,16 @@ _BLOCK = 50_000
 def write_commands(path: StrPath, results: Sequence[Result]) -> None:
     """Of each result's first run. A stamp that was not taken, and a host command's parent, are left empty."""
     write_csv(path, [*results[0].commands, "scenario"], (row for result in results for row in _rows(result)))
+
+
+def write_requests(path: StrPath, results: Sequence[Result]) -> None:
+    """Of each result's first run. The times of a request that failed or stalled are left empty."""
+    write_csv(path, [*results[0].requests, "scenario"], (row for result in results for row in _requests(result)))
+
+
+def _requests(result: Result) -> Iterator[tuple[object, ...]]:
+    for *cells, is_warm_up in zip(*(column.tolist() for column in result.requests.values()), strict=True):
+        yield (*(None if cell == UNSET else cell for cell in cells), str(is_warm_up).lower(), result.scenario.name)
 
 
 def _rows(result: Result) -> Iterator[tuple[object, ...]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from clsim.report.load_text import arrival_table, shown_percentiles
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, Rows, counted, duration, number, percent, size, with_interval
 from clsim.timeline.summary import Summary
@@ -85,7 +86,7 @@ def utilisation(summary: Summary) -> str:
 def command_tables(summary: Summary) -> list[Rows]:
     """Of the kernels, transfers and arrivals that there are."""
     tables = [_command_table(kind, summary[f"{kind}s"]) for kind in ("kernel", "transfer")]
-    return [(header, rows) for header, rows in (*tables, _arrival_table(summary["arrivals"])) if rows]
+    return [(header, rows) for header, rows in (*tables, arrival_table(summary["arrivals"])) if rows]
 
 
 def capture_table(captures: list[Summary]) -> Rows:
@@ -109,21 +110,20 @@ def limit_table(summary: Summary) -> Rows:
 
 def _spread(statistics: dict[str, Any]) -> list[str]:
     mean = with_interval(statistics["mean"], statistics.get("mean_ci95"), "time")
-    return [mean, duration(statistics["p50"]), duration(statistics["p99"])]
+    return [mean, *(duration(statistics[name]) for name in shown_percentiles(statistics))]
 
 
 def _command_table(kind: str, entries: list[Summary]) -> Rows:
     lost = any(entry.get("failed_enqueues") for entry in entries)
+    percentiles = shown_percentiles(entries[0]["end_minus_start_ns"]) if entries else []
     header = [
         kind,
         "launches",
         *["LOST"] * lost,
         "END-START\nmean",
-        "p50",
-        "p99",
+        *percentiles,
         "COMPLETE-START\nmean",
-        "p50",
-        "p99",
+        *percentiles,
     ]
     rows = [
         [
@@ -136,18 +136,3 @@ def _command_table(kind: str, entries: list[Summary]) -> Rows:
         for entry in entries
     ]
     return header, rows
-
-
-def _arrival_table(streams: list[Summary]) -> Rows:
-    header = [
-        "arrivals",
-        "requests",
-        "warm-up",
-        "offered\nper s",
-        "served\nper s",
-        "latency\nmean",
-        "p50",
-        "p99",
-    ]
-    counts = ("requests", "warm_up", "offered_per_s", "throughput_per_s")
-    return header, [[s["name"], *(number(s[key]) for key in counts), *_spread(s["latency_ns"])] for s in streams]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from clsim.engine.observer import Observer
 from clsim.engine.simulation import Progress, Simulation
@@ -12,6 +12,7 @@ from clsim.errors import InputError, Place
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings, load
 from clsim.model.scenario import Scenario
+from clsim.studies.running.run_length import lengthened, longer_runs
 from clsim.timeline.result import Result
 from clsim.timeline.run import Run, record
 
@@ -24,6 +25,7 @@ def simulate(
     seed: int = 0,
     runs: int = 1,
     detail: bool = False,
+    percentiles: Sequence[float] = (),
     jobs: int | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
@@ -32,9 +34,14 @@ def simulate(
     `detail` keeps what each work-group of the first run did, for traces and reports. `progress` is called now
     and then with a line that says how far it is. A deadlock or a failed command is a status, not an exception.
     Many runs are shared among `jobs` processes, by default one for each core, unless a body is Python.
+
+    The summary's statistics have these `percentiles`, such as 99.9, beside the usual ones. Several runs under a
+    steady random load are lengthened, if need be, for the figures of `arrivals`.
     """
     if runs < 1:
         raise InputError(f"there must be at least one run, not {runs}", Place(key="runs"))
+    if bad := [rank for rank in percentiles if not 0 <= rank <= 100]:
+        raise InputError(f"a percentile lies from 0 to 100, and {bad[0]:g} does not", Place(key="percentiles"))
     loaded = load(scenario, device=device, set=set)
 
     def reporter(run: int) -> Progress | None:
@@ -46,21 +53,27 @@ def simulate(
     began = time.perf_counter()
     first = run_once(loaded, seed, 0, detail, reporter(0))
     if runs == 1 or not loaded.is_random:
-        others = [first] * (runs - 1)
-    elif jobs == 1 or any(kernel.function for kernel in loaded.kernels.values()):  # it may change the caller's data
-        others = [run_once(loaded, seed, run, False, reporter(run)) for run in range(1, runs)]
-    else:
-        from clsim.studies.running.workers import Workers
+        return Result(loaded, seed, [first] * runs, percentiles)
 
-        cost = time.perf_counter() - began
-        with Workers((loaded, seed), jobs) as workers:
-            workers.cost = cost
-            others = workers.map(_later_run, range(1, runs), progress, "runs after the first")
-    return Result(loaded, seed, [first, *others])
+    from clsim.studies.running.workers import Workers
+
+    # A Python body may change the caller's data, so it stays in this process.
+    has_python = any(kernel.function for kernel in loaded.kernels.values())
+    with Workers((loaded, seed), 1 if has_python else jobs) as workers:
+        workers.cost = time.perf_counter() - began
+
+        def repeat(factor: float, first_run: int = 0) -> list[Run]:
+            noun = "runs after the first" if first_run else f"runs, {factor:.1f} times as long"
+            return workers.map(_numbered_run, [(run, factor) for run in range(first_run, runs)], progress, noun)
+
+        found = [first, *repeat(1, first_run=1)]
+        return Result(loaded, seed, found, percentiles, longer_runs(loaded, found, repeat))
 
 
-def _later_run(shared: tuple[Scenario, int], run: int) -> Run:
-    return run_once(*shared, run)
+def _numbered_run(shared: tuple[Scenario, int], task: tuple[int, float]) -> Run:
+    scenario, seed = shared
+    run, factor = task
+    return run_once(lengthened(scenario, factor), seed, run)
 
 
 def run_once(

@@ -1,36 +1,245 @@
-"""Throughput, latency and stability of the requests of an `arrivals` step."""
+"""Throughput, latency and stability of the streams of requests in one or more runs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from clsim.engine.commands import UNSET
+from clsim.model.scenario import Scenario
+from clsim.model.steps import Arrivals, walk
+from clsim.timeline import steady_state
 from clsim.timeline.commands import Column
 from clsim.timeline.run import Requests
-from clsim.timeline.statistics import describe, tidy
+from clsim.timeline.stability import Served, Stability, judge
+from clsim.timeline.statistics import all_ranks, describe, interval, mean_by_run, name_of_rank, percentile_by_run, tidy
 
-_WINDOWS = 8
+#: The requests of one run, by the name of their stream.
+RequestsByName = Mapping[str, Requests]
+#: A stream that is there for less than this share of another's time has ended early or begun late.
+_THROUGHOUT = 0.8
 
 
-def summarise_requests(name: str, by_run: Sequence[Requests]) -> dict[str, Any]:
-    """All but the counts leave the warm-up out."""
-    kept = [~run.warm_up & (run.done != UNSET) for run in by_run]
-    arrived = [run.arrived[rows] for run, rows in zip(by_run, kept, strict=True)]
-    done = [run.done[rows] for run, rows in zip(by_run, kept, strict=True)]
-    latencies = [end - start for start, end in zip(arrived, done, strict=True)]
-    return {
-        "name": name,
-        "requests": tidy(np.mean([len(run.arrived) for run in by_run]).item()),
-        "warm_up": tidy(np.mean([run.warm_up.sum() for run in by_run]).item()),
-        "unfinished": tidy(np.mean([(run.done == UNSET).sum() for run in by_run]).item()),
-        "offered_per_s": _rate(arrived),
-        "throughput_per_s": _rate(done),
-        "latency_ns": describe(latencies),
-        "stable": sum(map(_falls_behind, by_run)) * 2 < len(by_run),
+class Stream:
+    """The requests of one name in each run, and what can be said of them.
+
+    A stream that `is_steady` could go on for ever, and its figures estimate those of the long run. Any other,
+    such as a log, counts whole. `company_ends` is when the first of the other streams stops.
+    """
+
+    def __init__(
+        self, name: str, by_run: Sequence[Requests], is_steady: bool, is_random: bool, company_ends: float = math.inf
+    ) -> None:
+        self.name = name
+        self.by_run = by_run
+        self.is_steady = is_steady
+        self.is_random = is_random
+        self._company_ends = company_ends
+        self._served = [Served(run.arrived[run.done != UNSET], run.done[run.done != UNSET]) for run in by_run]
+
+    @functools.cached_property
+    def stability(self) -> Stability:
+        return judge(self._served, self.is_steady and self.is_random)
+
+    @property
+    def is_stable(self) -> bool:
+        return self.stability in (Stability.STABLE, Stability.BARELY_STABLE)
+
+    @property
+    def is_near_saturation(self) -> bool:
+        """Whether longer runs could well overturn `is_stable`."""
+        return self.stability in (Stability.BARELY_STABLE, Stability.BARELY_UNSTABLE)
+
+    @functools.cached_property
+    def warm_up(self) -> list[int]:
+        """How many requests of each run the figures leave out. An overloaded stream has no steady state to reach."""
+        chosen = 0
+        if self.is_steady and self.is_stable and any(run.warm_up is None for run in self.by_run):
+            # The time in which other streams still run must never pass for warm-up.
+            in_company = min(int(np.searchsorted(run.arrived, self._company_ends)) for run in self._served)
+            chosen = steady_state.warm_up([run.done - run.arrived for run in self._served], in_company // 4)
+        return [min(len(run.arrived), chosen if run.warm_up is None else run.warm_up) for run in self.by_run]
+
+    @functools.cached_property
+    def counted(self) -> list[Column]:
+        """The rows of each run that the figures rest on: those that finished, after the warm-up."""
+        pairs = zip(self.by_run, self.warm_up, strict=True)
+        return [first + np.flatnonzero(run.done[first:] != UNSET) for run, first in pairs]
+
+    @functools.cached_property
+    def latencies(self) -> list[Column]:
+        return [(run.done - run.arrived)[rows] for run, rows in zip(self.by_run, self.counted, strict=True)]
+
+    @functools.cached_property
+    def responses(self) -> list[Column]:
+        """As `latencies`, but until the request's own steps on the host have ended too."""
+        pairs = zip(self.by_run, self.counted, strict=True)
+        return [(np.maximum(run.done, run.returned) - run.arrived)[rows] for run, rows in pairs]
+
+    @functools.cached_property
+    def shortfall(self) -> float:
+        """The factor by which the runs would have to grow, at least, to be trusted. 1 or less if they can be."""
+        if not (self.is_steady and self.is_random) or self.stability is Stability.UNSTABLE:
+            return 0
+        length = float(np.mean([len(values) for values in self.latencies]))
+        factor = steady_state.length_needed(self.latencies) / (length or 1)
+        return factor if self.stability is Stability.STABLE else max(factor, 4)
+
+    def summary(self, percentiles: Sequence[float] = ()) -> dict[str, Any]:
+        """An entry of `arrivals` in `run --json`. All but the counts leave the warm-up out."""
+        requests = _mean([len(run.arrived) for run in self.by_run])
+        return {
+            "name": self.name,
+            "requests": requests,
+            "measured_requests": requests,
+            "warm_up": _mean(self.warm_up),
+            "unfinished": _mean([int((run.done == UNSET).sum()) for run in self.by_run]),
+            **self._rates(range(len(self.by_run))),
+            "latency_ns": self._described(self.latencies, percentiles),
+            "response_ns": self._described(self.responses, percentiles),
+            "stable": self.is_stable,
+            "near_saturation": self.is_near_saturation,
+            "long_enough": self.shortfall <= 1,
+            "needed_requests": _round_up(requests * self.shortfall) if self.shortfall > 1 else None,
+        }
+
+    def estimates_by_run(self, percentiles: Sequence[float] = ()) -> list[dict[str, Any]]:
+        """For each run, values of the summary's fields whose spread gives the confidence intervals of those."""
+        found = [self._rates([run]) for run in range(len(self.by_run))]
+        for field, times in (("latency_ns", self.latencies), ("response_ns", self.responses)):
+            values = _by_run(times, percentiles)
+            for run, own in enumerate(found):
+                own[field] = {name: column[run] for name, column in values.items()}
+        return found
+
+    def _described(self, times: Sequence[Column], percentiles: Sequence[float]) -> dict[str, Any]:
+        found = describe(times, percentiles)
+        if len(times) > 1:
+            values = _by_run(times, percentiles)
+            for name in ("mean", *map(name_of_rank, all_ranks(percentiles))):
+                found[f"{name}_ci95"] = interval(values.get(name, []))
+        return found
+
+    def _rates(self, runs: Sequence[int]) -> dict[str, Any]:
+        arrived = [self.by_run[run].arrived[self.counted[run]] for run in runs]
+        done = [self.by_run[run].done[self.counted[run]] for run in runs]
+        offered = _rate(arrived)
+        served = _rate(done)
+        flowing = all(
+            ends.min() - starts[0] <= np.ptp(starts) / 4
+            for starts, ends in zip(arrived, done, strict=True)
+            if len(ends)
+        )
+        if self.is_stable and flowing and offered and served:
+            return {"offered_per_s": offered, "throughput_per_s": min(offered, served)}
+        # Requests that overlap may all end in a rush. The whole time counts, so that this never passes for a rate.
+        whole = [self._served[run] for run in runs if len(self._served[run].done) > 1]
+        time = sum(int(run.done.max() - run.arrived[0]) for run in whole)
+        served = tidy(sum(len(run.done) for run in whole) * 1e9 / time) if time else None
+        return {"offered_per_s": offered, "throughput_per_s": served}
+
+
+def streams_of(scenario: Scenario, by_run: Sequence[RequestsByName]) -> list[Stream]:
+    """The streams of these runs. One that no `arrivals` step made comes from a user's own model."""
+    names = dict.fromkeys(name for run in by_run for name in run)
+    if not names:
+        return []
+    steps = {step.name: step for step in walk(scenario.host) if isinstance(step, Arrivals)}
+    requests = {name: [run[name] for run in by_run if name in run] for name in names}
+    ends = {name: _end(own) for name, own in requests.items()}
+    return [
+        Stream(
+            name,
+            own,
+            is_steady=name not in steps or steps[name].timing.is_steady,
+            is_random=name not in steps or scenario.is_random,
+            company_ends=min((end for other, end in ends.items() if other != name), default=math.inf),
+        )
+        for name, own in requests.items()
+    ]
+
+
+def request_columns(streams: Sequence[Stream]) -> dict[str, Column]:
+    """The requests of the first run, stream by stream. A time is -1 for a request that failed or stalled."""
+    parts: dict[str, list[Column]] = {
+        name: [] for name in ("stream", "request", "arrival_ns", "latency_ns", "response_ns", "warm_up")
     }
+    for stream in streams:
+        run = stream.by_run[0]
+        count = len(run.arrived)
+        parts["stream"].append(np.full(count, stream.name, dtype=object))
+        parts["request"].append(run.number)
+        parts["arrival_ns"].append(run.arrived)
+        for name, end in (("latency_ns", run.done), ("response_ns", np.maximum(run.done, run.returned))):
+            parts[name].append(np.where(run.done == UNSET, UNSET, end - run.arrived))
+        parts["warm_up"].append(np.arange(count) < stream.warm_up[0])
+    return {name: np.concatenate(own) if own else np.empty(0, np.int64) for name, own in parts.items()}
+
+
+def load_warnings(streams: Sequence[Stream], entries: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """What the reader of these streams' summaries must know."""
+    for entry in entries:
+        name = entry["name"]
+        if not entry["stable"]:
+            close = " It is a close call: the load is about all that can be served." * entry["near_saturation"]
+            yield (
+                f"'{name}' is not stable: requests arrive faster than they are served, "
+                f"so its latencies only grow with the length of the run.{close}"
+            )
+        elif not entry["long_enough"]:
+            close = ", and so near saturation that it may be overloaded" * entry["near_saturation"]
+            yield (
+                f"The run is too short for '{name}'{close}: its latencies and their intervals cannot be trusted, and "
+                f"are likely too low. Each run has {entry['measured_requests']:,.0f} requests, and needs "
+                f"{entry['needed_requests']:,} or more."
+            )
+    for stream in streams:
+        if warning := _absence(stream, streams):
+            yield warning
+
+
+def _absence(stream: Stream, streams: Sequence[Stream]) -> str:
+    """A warning if the stream stops long before another does, which then has the device to itself."""
+    end = _end(stream.by_run)
+    for other in streams:
+        first = float(np.mean([run.arrived[0] for run in other.by_run]))
+        last = float(np.mean([run.arrived[-1] for run in other.by_run]))
+        if first < last and first <= end < first + _THROUGHOUT * (last - first):
+            return (
+                f"'{stream.name}' ended early, {(end - first) / (last - first):.0%} of the way through "
+                f"'{other.name}', whose later requests ran without it. Give both the same duration."
+            )
+    return ""
+
+
+def _end(by_run: Sequence[Requests]) -> float:
+    """When a stream is done, or its next request would have come, in the mean of the runs."""
+    next_ones = [run.arrived[-1] + np.ptp(run.arrived) / max(1, len(run.arrived) - 1) for run in by_run]
+    ends = [max(time, run.done.max()) for time, run in zip(next_ones, by_run, strict=True)]
+    return float(np.mean(ends))
+
+
+def _by_run(times: Sequence[Column], percentiles: Sequence[float]) -> dict[str, list[float]]:
+    """For the mean and each percentile, a value for each run. Nothing unless there are several runs with values."""
+    if len(times) < 2 or not all(map(len, times)):
+        return {}
+    pooled = np.sort(np.concatenate(times))
+    found = {"mean": mean_by_run(times, pooled)}
+    return found | {name_of_rank(rank): percentile_by_run(times, pooled, rank) for rank in all_ranks(percentiles)}
+
+
+def _mean(counts: Sequence[int]) -> float:
+    return tidy(sum(counts) / len(counts))
+
+
+def _round_up(count: float) -> int:
+    """To two figures."""
+    step = 10 ** max(0, len(str(int(count))) - 2)
+    return int(math.ceil(count / step) * step)
 
 
 def _rate(by_run: Sequence[Column]) -> float | None:
@@ -38,30 +247,3 @@ def _rate(by_run: Sequence[Column]) -> float | None:
     spans = [(len(times) - 1, int(np.ptp(times))) for times in by_run if len(times) > 1]
     duration = sum(span for _, span in spans)
     return tidy(sum(count for count, _ in spans) * 1e9 / duration) if duration else None
-
-
-def _falls_behind(run: Requests) -> bool:
-    """An overloaded system's backlog grows in step with time, where a stable one's keeps draining.
-
-    The backlog shows that in whatever order requests are served, which latencies alone do not.
-    """
-    finished = run.done != UNSET
-    arrived, done, kept = run.arrived[finished], run.done[finished], ~run.warm_up[finished]
-    if kept.sum() < _WINDOWS or not _drifts((done - arrived)[kept]):
-        return False  # a deep pipeline that is still filling has a growing backlog too, but no request waits for it
-    edges = np.linspace(arrived[kept][0], arrived[-1], _WINDOWS + 1)
-    if not np.diff(edges).all():
-        return True  # they all came at once
-    spent = [(np.minimum(done, edge) - np.minimum(arrived, edge)).sum() for edge in edges]
-    backlog = np.diff(spent) / np.diff(edges)
-    growth = np.diff(backlog)
-    steady = growth.mean() > 1.5 * growth.std(ddof=1) / np.sqrt(len(growth))
-    found = np.arange(len(arrived)) - np.searchsorted(np.sort(done), arrived, side="right")
-    return bool(steady and found[arrived >= edges[-3]].min() + 1 > max(backlog[0], 1))
-
-
-def _drifts(latencies: Column) -> bool:
-    """Whether the quarters of the requests differ by more than chance would make them."""
-    quarters = np.array_split(latencies, 4)
-    error = np.mean([quarter.std() / np.sqrt(len(quarter)) for quarter in quarters])
-    return bool(np.ptp([quarter.mean() for quarter in quarters]) > 4 * error)

@@ -11,6 +11,7 @@ import numpy as np
 from clsim.model.scenario import Scenario
 from clsim.timeline.commands import Column, Commands
 from clsim.timeline.display import Displayed
+from clsim.timeline.load import request_columns, streams_of
 from clsim.timeline.run import Run
 from clsim.timeline.summary import Summary, mean, summarise, worst_status
 
@@ -18,9 +19,18 @@ from clsim.timeline.summary import Summary, mean, summarise, worst_status
 class Result(Displayed):
     """One or more runs of a scenario. Times are in ns. `commands` and `captures` are those of the first run."""
 
-    def __init__(self, scenario: Scenario, seed: int, runs: Sequence[Run]) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        seed: int,
+        runs: Sequence[Run],
+        percentiles: Sequence[float] = (),
+        longer: Sequence[Run] = (),
+    ) -> None:
         self.scenario, self.seed = scenario, seed
         self._runs = list(runs)
+        self._percentiles = percentiles
+        self._longer = longer
 
     def __repr__(self) -> str:
         lost = f", {self.failed_enqueues:,} FAILED ENQUEUES" if self.failed_enqueues else ""
@@ -29,7 +39,7 @@ class Result(Displayed):
     @property
     def runs(self) -> list[Result]:
         """Each run by itself."""
-        return [Result(self.scenario, self.seed, [run]) for run in self._runs]
+        return [Result(self.scenario, self.seed, [run], self._percentiles) for run in self._runs]
 
     @property
     def status(self) -> str:
@@ -58,7 +68,12 @@ class Result(Displayed):
     @functools.cached_property
     def summary(self) -> Summary:
         """What `clsim run --json` prints."""
-        return summarise(self.scenario, self.seed, self._runs)
+        return summarise(self.scenario, self.seed, self._runs, self._percentiles, self._longer)
+
+    @property
+    def requests(self) -> dict[str, Column]:
+        """A column for each name, with a row for each request of the first run, as `clsim run --requests` has."""
+        return request_columns(streams_of(self.scenario, [run.requests for run in self._runs]))
 
     def to_pandas(self) -> Any:
         """`commands` as a DataFrame."""
@@ -68,3 +83,8 @@ class Result(Displayed):
 def records(result: Result) -> list[Run]:
     """The runs as clsim's own studies and reports read them. They are no part of the public interface."""
     return result._runs
+
+
+def longer_records(result: Result) -> Sequence[Run]:
+    """The lengthened runs that gave the figures of `arrivals`. None if the runs were not lengthened."""
+    return result._longer

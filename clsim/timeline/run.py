@@ -13,6 +13,7 @@ from clsim.engine.commands import UNSET
 from clsim.engine.host import Request
 from clsim.engine.observer import Observer
 from clsim.engine.simulation import Simulation
+from clsim.model.steps import Arrivals, walk
 from clsim.timeline.commands import STAMPS, Column, Commands, integers, tabulate
 
 
@@ -30,11 +31,17 @@ class Failure(NamedTuple):
 
 
 class Requests(NamedTuple):
-    """The requests of one `arrivals` step. `done` is the last COMPLETE, and -1 for one that failed or stalled."""
+    """The requests of one stream, in order of arrival."""
 
     arrived: Column
+    #: The last COMPLETE, and -1 for a request that failed or stalled.
     done: Column
-    warm_up: Column
+    #: When the request's own steps on the host ended.
+    returned: Column
+    #: Its `i`. The rows of a log with dates need not be in order of time.
+    number: Column
+    #: How many the scenario leaves out of the statistics. None leaves that to `load.Stream`.
+    warm_up: int | None = None
 
 
 class Detail(NamedTuple):
@@ -95,7 +102,7 @@ def record(sim: Simulation) -> Run:
         *_limits(sim, commands),
         _utilisation(sim, makespan),
         np.sort(np.array(sim.captured, dtype=np.int64)),
-        _requests(sim.host.requests),
+        _requests(sim.host.requests, sim),
         deadlock.describe(sim.lifecycle.waiting, sim.commands) if stalled else [],
         dict(sorted(Counter(leaked).items())),
         sim.fixed_time,
@@ -135,10 +142,17 @@ def _utilisation(sim: Simulation, makespan: int) -> dict[str, float | None]:
     }
 
 
-def _requests(requests: list[Request]) -> dict[str, Requests]:
+def _requests(requests: list[Request], sim: Simulation) -> dict[str, Requests]:
     rows: dict[str, list[tuple[Any, ...]]] = {}
     for name, time, warm_up, commands in requests:
         sound = all(command.complete != UNSET and not command.failure for command in commands)
         done = max((command.complete for command in commands), default=time) if sound else UNSET
         rows.setdefault(name, []).append((time, done, warm_up))
-    return {name: Requests(*map(np.array, zip(*table, strict=True))) for name, table in rows.items()}
+    given = {step.name for step in walk(sim.scenario.host) if isinstance(step, Arrivals) and step.warm_up}
+    found = {}
+    for name, table in rows.items():
+        arrived, ended, early = map(np.array, zip(*table, strict=True))
+        found[name] = Requests(
+            arrived, ended, ended, np.arange(len(table)), int(early.sum()) if name in given else None
+        )
+    return found

@@ -11,7 +11,7 @@ from clsim.model.scenario import Scenario
 from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.timeline.commands import Column, Commands
 from clsim.timeline.inputs import describe_inputs
-from clsim.timeline.load import summarise_requests
+from clsim.timeline.load import Stream, load_warnings, streams_of
 from clsim.timeline.run import Failure, Run
 from clsim.timeline.statistics import describe, interval, tidy
 
@@ -38,13 +38,18 @@ def assumed_numbers(scenario: Scenario, runs: Sequence[Run]) -> list[str]:
     return [name for name in scenario.device.assumed_times if shares or not name.startswith("rates.")]
 
 
-def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
-    """Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's."""
+def summarise(
+    scenario: Scenario, seed: int, runs: Sequence[Run], percentiles: Sequence[float] = (), longer: Sequence[Run] = ()
+) -> Summary:
+    """Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's.
+
+    Statistics have these `percentiles` too. If the runs were made `longer`, those give the figures of `arrivals`.
+    """
     first, failures = runs[0], _failures(runs)
     makespans = [run.makespan_ns for run in runs]
     fixed, shared = sum(run.fixed_time_ns for run in runs), sum(run.shared_time_ns for run in runs)
-    streams = dict.fromkeys(name for run in runs for name in run.requests)
-    summary = {
+    streams = streams_of(scenario, [run.requests for run in longer or runs])
+    summary: Summary = {
         "format": FORMAT,
         "scenario": scenario.name,
         "device": scenario.device.name,
@@ -70,16 +75,27 @@ def summarise(scenario: Scenario, seed: int, runs: Sequence[Run]) -> Summary:
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
         "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
-        "kernels": _by_name(runs, "kernel", list(scenario.kernels), failures),
-        "transfers": _by_name(runs, "transfer", [], []),
-        "arrivals": [
-            summarise_requests(name, [run.requests[name] for run in runs if name in run.requests]) for name in streams
-        ],
+        "kernels": _by_name(runs, "kernel", list(scenario.kernels), failures, percentiles),
+        "transfers": _by_name(runs, "transfer", [], [], percentiles),
+        "arrivals": [_of_stream(stream, runs, percentiles) for stream in streams],
         "captures": _captures(first),
         "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
         "assumed": assumed_numbers(scenario, runs),
     }
-    return summary | {"warnings": _warnings(summary, scenario, runs)}
+    about_load = [*load_warnings(streams, summary["arrivals"]), *_about_longer_runs(longer)]
+    return summary | {"warnings": _warnings(summary, scenario, runs, about_load)}
+
+
+def _of_stream(stream: Stream, runs: Sequence[Run], percentiles: Sequence[float]) -> Summary:
+    counts = [len(run.requests[stream.name].arrived) for run in runs if stream.name in run.requests]
+    return stream.summary(percentiles) | {"requests": mean(counts or [0])}
+
+
+def _about_longer_runs(longer: Sequence[Run]) -> list[str]:
+    if not (bad := [run for run in longer if run.status != "complete" or run.failures]):
+        return []
+    what = "lost enqueues" if bad[0].status == "complete" else f"ended as {bad[0].status}"
+    return [f"When lengthened, {len(bad)} of {len(longer)} runs {what}. Give arrivals a larger count to see why."]
 
 
 def _by_status(runs: Sequence[Run]) -> dict[str, Summary]:
@@ -120,24 +136,26 @@ def rows_by_name(commands: Commands, kind: str = "kernel") -> dict[str, Column]:
     return dict(zip(numbers, parts, strict=True))
 
 
-def _by_name(runs: Sequence[Run], kind: str, declared: list[str], failures: list[Failure]) -> list[Summary]:
+def _by_name(
+    runs: Sequence[Run], kind: str, declared: list[str], failures: list[Failure], percentiles: Sequence[float]
+) -> list[Summary]:
     found = [rows_by_name(run.commands, kind) for run in runs]
     seen = dict.fromkeys([*(name for rows in found for name in rows), *(failure.kernel for failure in failures)])
     entries = []
     for name in [name for name in declared if name in seen] if declared else seen:
         rows = [of_run.get(name, np.empty(0, np.intp)) for of_run in found]
-        entry: Summary = {kind: name, **_of_launches(runs, rows)}
+        entry: Summary = {kind: name, **_of_launches(runs, rows, percentiles)}
         if kind == "kernel":
             entry["failed_enqueues"] = tidy(sum(failure.calls for failure in failures if failure.kernel == name))
             from_host = [own[run.commands["depth"][own] == 0] for run, own in zip(runs, rows, strict=True)]
             entry["host_launches"] = mean([len(own) for own in from_host])
             is_mixed = 0 < entry["host_launches"] < entry["launches"]
-            entry["from_host"] = _of_launches(runs, from_host) if is_mixed else None
+            entry["from_host"] = _of_launches(runs, from_host, percentiles) if is_mixed else None
         entries.append(entry)
     return entries
 
 
-def _of_launches(runs: Sequence[Run], rows: Sequence[Column]) -> Summary:
+def _of_launches(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> Summary:
     """The counts and statistics of some commands. `rows` has their rows in each run."""
     pairs = [(run.commands, own) for run, own in zip(runs, rows, strict=True)]
     entry: Summary = {"launches": mean([len(own) for own in rows])} | dict.fromkeys(_UNSUCCESSFUL, 0)
@@ -145,7 +163,7 @@ def _of_launches(runs: Sequence[Run], rows: Sequence[Column]) -> Summary:
         for name, statuses in _UNSUCCESSFUL.items():
             entry[name] = mean([int(np.isin(commands["status"][own], statuses).sum()) for commands, own in pairs])
     values = [_values(commands, own) for commands, own in pairs]
-    return entry | {value: describe([own[k] for own in values]) for k, value in enumerate(_VALUES)}
+    return entry | {value: describe([own[k] for own in values], percentiles) for k, value in enumerate(_VALUES)}
 
 
 def _values(commands: Commands, rows: Column) -> tuple[Column, Column, Column]:
@@ -161,7 +179,7 @@ def _captures(run: Run) -> list[Summary]:
     return [{"command": k, "kernel": name, "value": list(pair)} for k, name, *pair in zip(*columns, strict=True)]
 
 
-def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run]) -> list[str]:
+def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_load: list[str]) -> list[str]:
     warnings = scenario.table_warnings + scenario.what_if_warnings
     if lost := summary["failed_enqueues"]:
         often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
@@ -169,12 +187,7 @@ def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run]) -> list
             f"{lost:,.10g} enqueue{'s' * (lost != 1)} failed{often}. Their work, and all that it would have launched, "
             "never ran: the times leave it out."
         )
-    for stream in summary["arrivals"]:
-        if not stream["stable"]:
-            warnings.append(
-                f"'{stream['name']}' is not stable: requests arrive faster than they are served, "
-                "so its latencies only grow with the length of the run."
-            )
+    warnings += about_load
     if summary["host_blocked_ns"]:
         warnings.append("The host was blocked by a full host queue: host_queue.depth binds, not the device queue.")
     if summary["transfers"] and not scenario.device.transfers.bytes_per_second and _moves_bytes(scenario):

@@ -99,7 +99,9 @@ def test_many_kernels_share_a_lane_and_the_longest_come_first(tmp_path):
 def test_requests_and_runs_have_their_distributions(tmp_path):
     stream = {"arrivals": "jobs", "interval": "100us", "count": 5, "do": family()["host"]}
     page = Page.of(detailed(family(host=[stream]), runs=2), tmp_path)
-    latency, each, makespan = (figure["data"][0] for figure in page.figures[3:])
+    by_window, rates, each, latency, *_, makespan = (figure["data"][0] for figure in page.figures)
+    assert by_window["y"] == [18]
+    assert rates["name"] == "jobs offered"
     assert set(latency["x"]) == {18}
     assert each["y"] == [18] * 5
     assert set(makespan["x"]) == {418}

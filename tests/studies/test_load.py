@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import clsim
-from clsim.timeline.load import summarise_requests
+from clsim.timeline.load import Stream
 from clsim.timeline.run import Requests
 
 US = 1000
@@ -53,7 +53,7 @@ def test_recorded_arrivals_and_the_warm_up():
     found = stream({"at": "column('at.csv', 't')[i]", "warm_up": 2}, "10us", 5)
     # They finish at 10, 20, 30, 60 and 70 us.
     assert [found["latency_ns"][name] / US for name in ("min", "p50", "max")] == [10, 18, 28]
-    assert (found["warm_up"], found["throughput_per_s"]) == (2, 50_000)
+    assert (found["warm_up"], found["throughput_per_s"]) == (2, pytest.approx(5 / 70e-6))
 
 
 def test_periodic_requests_on_several_queues_with_a_loop_and_a_transfer():
@@ -103,5 +103,5 @@ def test_true_and_false_alarms_in_200_runs_of_a_thousand_requests(load, least, m
         service = random.exponential(1e5, 1000).astype(int)
         served = np.cumsum(service)
         done = served + np.maximum.accumulate(arrived - (served - service))  # Lindley's recursion for one server
-        alarms += not summarise_requests("r", [Requests(arrived, done, np.arange(1000) < 100)])["stable"]
+        alarms += not Stream("r", [Requests(arrived, done, done, np.arange(1000))], True, True).is_stable
     assert least <= alarms <= most

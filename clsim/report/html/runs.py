@@ -10,6 +10,7 @@ from clsim.report.html.charts import GREY
 from clsim.report.html.distributions import distributions
 from clsim.report.html.lanes import Family, families
 from clsim.report.html.launch_tree import launch_tree
+from clsim.report.html.load import load_sections
 from clsim.report.html.timeline import path_colours, timeline
 from clsim.report.text import counted, duration, number, percent
 from clsim.timeline.causes import CAUSES, Piece, totals
@@ -112,7 +113,7 @@ def _weight(kernel: Summary) -> tuple[float, float]:
 def details(result: Result, budget: int = _BUDGET) -> list[Block]:
     runs, summary = records(result), result.summary
     run, kinds = runs[0], families(runs[0])
-    sections: list[Block] = []
+    sections = load_sections(result)
     which = f"The first of {len(runs):,} runs. " if len(runs) > 1 else ""
     if kinds:
         path = Paths(run).of_run() if run.detail else []
