@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from clsim.report.perfetto import write_trace as write_trace
     from clsim.studies.comparing.calibration.calibrate import Calibration as Calibration
     from clsim.studies.comparing.calibration.calibrate import calibrate as calibrate
+    from clsim.studies.comparing.compare import Comparison as Comparison
+    from clsim.studies.comparing.compare import compare as compare
     from clsim.studies.comparing.validate import Validation as Validation
     from clsim.studies.comparing.validate import validate as validate
     from clsim.studies.devices import import_clinfo as import_clinfo
@@ -49,6 +51,7 @@ _MODULES = {
     "Calibration": "studies.comparing.calibration.calibrate",
     "Capacity": "studies.what_if.capacity",
     "Commands": "timeline.commands",
+    "Comparison": "studies.comparing.compare",
     "Device": "model.device",
     "Explanation": "studies.explaining.explain",
     "InputError": "errors",
@@ -64,6 +67,7 @@ _MODULES = {
     "WorkGroup": "engine.python_bodies",
     "calibrate": "studies.comparing.calibration.calibrate",
     "capacity": "studies.what_if.capacity",
+    "compare": "studies.comparing.compare",
     "explain": "studies.explaining.explain",
     "import_clinfo": "studies.devices",
     "import_trace": "traces.importing.importer",

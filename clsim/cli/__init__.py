@@ -38,6 +38,7 @@ COMMANDS = {
         "capacity", "FILE --vary KEY=LOW..HIGH --target CONDITION", "find the smallest value that meets a target"
     ),
     "sensitivity": Command("sensitivity", "FILE", "rank latencies, limits and kernels by what each would gain"),
+    "compare": Command("compare", "A B", "say what changed between two traces, recordings or scenarios"),
     "validate": Command("validate", "FILE MEASURED", "compare predictions with measurements"),
     "calibrate": Command("calibrate", "FILE MEASURED -o DEVICE.yaml", "fit a device's numbers to measurements"),
     "measure": Command("measure", "(FILE | --suite | --list)", "run a scenario on a real device"),

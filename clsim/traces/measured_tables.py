@@ -200,7 +200,7 @@ def _stamps(table: Table) -> Launches:
 
 def _stamp_fault(status: str, start: int | None, end: int | None, complete: int | None) -> str | None:
     if status and fold(status) not in _SUCCEEDED:
-        return "not complete"
+        return stamps.NOT_COMPLETE
     if start is None or end is None:
         return stamps.NEVER_WRITTEN
     if status and start == end == 0:  # simulated on a device without latencies

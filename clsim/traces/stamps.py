@@ -12,6 +12,7 @@ from clsim.errors import InputError, Place
 from clsim.files.tables import Table, fold
 
 NEVER_WRITTEN, WRAPPED, REVERSED, ZERO_LENGTH = "never written", "wrapped", "reversed", "zero-length"
+NOT_COMPLETE = "not complete"
 
 # Powers of ten that turn each unit into nanoseconds. Folding a name turns µ into μ.
 UNITS = {"ns": 0, "us": 3, "μs": 3, "ms": 6, "s": 9, "nsec": 0, "usec": 3, "msec": 6, "sec": 9}

@@ -10,9 +10,10 @@ from typing import Any
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
-from clsim.report.html import accuracy, explanation, page, runs, studies
+from clsim.report.html import accuracy, comparison, explanation, page, runs, studies
 from clsim.report.html.blocks import Report
 from clsim.studies.comparing.calibration.calibrate import Calibration
+from clsim.studies.comparing.compare import Comparison
 from clsim.studies.comparing.validate import Validation
 from clsim.studies.explaining.explain import Explanation
 from clsim.studies.what_if.answers import Answer
@@ -32,6 +33,7 @@ def write_html(path: StrPath, result: Displayed | Sequence[Result]) -> None:
 
 
 def notebook_html(result: Displayed) -> str:
+    """The answer of a result's page, without charts or scripts."""
     return page.fragment(_report(result))
 
 
@@ -50,6 +52,8 @@ def _report(result: Any) -> Report:
             return runs.runs_report(result)
         case Validation():
             return accuracy.validation_report(result.summary)
+        case Comparison():
+            return comparison.comparison_report(result.summary)
         case Calibration():
             return accuracy.calibration_report(result.summary)
         case Explanation():

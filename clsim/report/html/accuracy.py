@@ -11,6 +11,7 @@ from clsim.report.figures import COLOURS
 from clsim.report.html import charts
 from clsim.report.html.blocks import Alerts, Block, Cell, Chart, Report, Section, Table, Text, Tile, Tiles, Tone
 from clsim.report.html.charts import GREY, Part
+from clsim.report.html.facts import facts_of
 from clsim.report.text import counted, duration, percent
 from clsim.studies.comparing.matching import listed
 from clsim.timeline.summary import Summary
@@ -44,7 +45,8 @@ def validation_report(summary: Summary) -> Report:
         Table(*validate_text.statistics_table(summary)),
     ]
     tone: Tone = "" if summary["passed"] else "bad"
-    return Report("validate", validate_text.headline(summary), tone, answer, lambda: _comparison(series))
+    facts = facts_of(summary["inputs"])
+    return Report("validate", validate_text.headline(summary), tone, answer, lambda: _comparison(series), (), facts)
 
 
 def _gated(label: str, error: float | None, summary: Summary, note: str, signed: bool = False) -> Tile:
@@ -82,7 +84,8 @@ def calibration_report(summary: Summary) -> Report:
     ]
     series = [(name, part["values"]) for name, part in parts.items()]
     tone: Tone = "bad" if summary["fitted_on"]["faults"] else ""
-    return Report("calibrate", calibrate_text.headline(summary), tone, answer, lambda: _comparison(series))
+    facts = facts_of(summary["inputs"])
+    return Report("calibrate", calibrate_text.headline(summary), tone, answer, lambda: _comparison(series), (), facts)
 
 
 def _mean(errors: Summary | None) -> str:

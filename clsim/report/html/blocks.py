@@ -39,6 +39,8 @@ class Cell(NamedTuple):
     bars: Sequence[float] = ()
     colour: str = ""
     link: str = ""
+    #: What the pointer shows above it.
+    title: str = ""
 
 
 class Table(NamedTuple):
@@ -86,3 +88,5 @@ class Report(NamedTuple):
     answer: Sequence[Block]
     details: Callable[[], Sequence[Block]]
     listing: Sequence[Block] = ()
+    #: What was run, as labels and texts.
+    facts: Sequence[tuple[str, str]] = ()

@@ -101,3 +101,13 @@ def rule(along: str, value: float, name: str, colour: str) -> Part:
     where = {f"{along}0": value, f"{along}1": value, f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
     line = {"color": colour, "width": 1.25, "dash": "5px,3px"}
     return {"type": "line", "line": line, "name": label(name), "showlegend": True} | where
+
+
+def named_bars(names: Sequence[str], trace: Part, x_axis: Part) -> Part:
+    """A figure of horizontal bars. The `names`, made by `label`, stand above them, where a narrow page has room."""
+    bars = {"type": "bar", "orientation": "h", "y": list(range(len(names))), "width": 0.4, "hoverinfo": "text"}
+    above = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    notes = [above | {"y": k - 0.2, "text": name} for k, name in enumerate(names)]
+    y_axis = {"visible": False, "range": [len(names) - 0.6, -0.7], "fixedrange": True}
+    margin = {"l": 6, "r": 26, "t": 4, "b": 44}
+    return figure([bars | trace], 56 + 42 * len(names), xaxis=x_axis, yaxis=y_axis, annotations=notes, margin=margin)

@@ -28,6 +28,19 @@ async function drawCharts() {
   }
 }
 
+// Many browsers hide their scroll bars, and a table that is cut off would then give no sign of it.
+const tableWatcher = new ResizeObserver((entries) => {
+  for (const { target: sheet } of entries) {
+    const isWide = sheet.scrollWidth > sheet.clientWidth + 1;
+    const isLong = sheet.scrollHeight > sheet.clientHeight + 1;
+    const rows = sheet.querySelectorAll("tbody tr").length;
+    const notes = [isLong && `Scroll down for all ${rows} rows.`, isWide && "Scroll sideways for more columns →"];
+    sheet.classList.toggle("wide", isWide);
+    sheet.nextElementSibling.textContent = notes.filter(Boolean).join(" ");
+  }
+});
+document.querySelectorAll(".sheet").forEach((sheet) => tableWatcher.observe(sheet));
+
 document.addEventListener("toggle", drawCharts, true);
 document.addEventListener("click", ({ target }) => {
   if (target.hash) document.getElementById(target.hash.slice(1)).open = true;

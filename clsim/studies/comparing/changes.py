@@ -1,0 +1,147 @@
+"""What changed from one profile to another: the whole, and each kernel's part in that."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from clsim.studies.comparing import noise
+from clsim.studies.comparing.noise import Noise, Repeats
+from clsim.studies.comparing.profiles import WHOLES, Part, Profile, RunTimes, Times
+from clsim.timeline.statistics import tidy
+from clsim.timeline.summary import Summary
+from clsim.traces.trace import short_names
+
+IDLE = Part("idle", "(nothing running)")
+_ABSENT = Times(0, 0)
+
+
+class _Side(NamedTuple):
+    """A profile's runs, with their parts under the names that both sides share."""
+
+    profile: Profile
+    runs: list[dict[Part, Times]]
+
+    def repeats(self, values: Sequence[float]) -> Repeats:
+        return Repeats(values, self.profile.simulated is not None, self.profile.is_exact)
+
+    def totals(self, part: Part) -> Repeats:
+        return self.repeats([run.get(part, _ABSENT).total_ns for run in self.runs])
+
+    def launches(self, part: Part) -> float:
+        return tidy(self.repeats([run.get(part, _ABSENT).launches for run in self.runs]).typical)
+
+
+def changes(a: Profile, b: Profile) -> Summary:
+    """The fields `whole`, `kernels`, `added`, `removed` and `noise` of a comparison."""
+    runs = [*a.runs, *b.runs]
+    measure = next(name for name in WHOLES if all(name in run.wholes for run in runs))
+    has_idle = measure not in ("root", "kernel_time") and all(run.spans for run in runs)
+    before = _side(a, b, measure if has_idle else None)
+    after = _side(b, a, measure if has_idle else None)
+    parts = list(dict.fromkeys(part for side in (before, after) for run in side.runs for part in run))
+    noises = {part: _noise(before, after, part) for part in parts}
+    tests = sum(bool(own and own.variance) for own in noises.values()) or 1
+    names = short_names(part.name for part in parts if part.kind == "kernel")
+    rows = {part: _row(before, after, part, names, noises[part], tests) for part in parts}
+    moved = sum(abs(row["change_ns"]) for row in rows.values())
+    for row in rows.values():
+        row["share"] = tidy(row["change_ns"] / moved) if moved else 0
+
+    wholes = [side.repeats([run.wholes[measure] for run in side.profile.runs]) for side in (before, after)]
+    of_whole = noise.between_runs(*wholes)
+    source = "exact" if a.is_exact and b.is_exact else "runs" if of_whole else "launches"
+    if not of_whole:
+        of_whole = _noise_of_sum(rows, noises, wholes[0].typical)
+    ranked = sorted(rows.values(), key=lambda row: (-abs(row["change_ns"]), -row["a_ns"]))
+    return {
+        "whole": {"measure": measure, **change(wholes[0].typical, wholes[1].typical, of_whole)},
+        "kernels": ranked,
+        **{
+            state: [row["kernel"] for row in ranked if row["state"] == state and row["kind"] == "kernel"]
+            for state in ("added", "removed")
+        },
+        "noise": source if any(noises.values()) or of_whole else "unknown",
+    }
+
+
+def change(before: float, after: float, scatter: Noise | None, tests: int = 1) -> Summary:
+    """Two times, their difference, and whether it lies outside its 95% interval. None stands for not known."""
+    difference = after - before
+    half = scatter.half_width(tests) if scatter else None
+    return {
+        "a_ns": tidy(before),
+        "b_ns": tidy(after),
+        "change_ns": tidy(difference),
+        "change": tidy(difference / before) if before else None,
+        "noise_ns": None if half is None else tidy(half),
+        "stands_out": False if not difference else None if half is None else abs(difference) > half,
+    }
+
+
+def _side(own: Profile, other: Profile, measure: str | None) -> _Side:
+    """A kernel takes the name that an import gives it only if the other side knows it by that name alone.
+
+    Between two traces the full names decide, since `add` and `add_2` depend on which came first.
+    """
+    mine, theirs = ({part for run in profile.runs for part in run.parts} for profile in (own, other))
+    renamed = {}
+    for name, short in own.imported_names.items():
+        if Part("kernel", name) not in theirs and Part("kernel", short) in theirs and Part("kernel", short) not in mine:
+            renamed[Part("kernel", name)] = Part("kernel", short)
+    runs = [{renamed.get(part, part): times for part, times in run.parts.items()} for run in own.runs]
+    if measure:
+        for parts, run in zip(runs, own.runs, strict=True):
+            parts[IDLE] = _idle(run, run.wholes[measure])
+    return _Side(own, runs)
+
+
+def _idle(run: RunTimes, whole: float) -> Times:
+    """The gap before each command in which nothing runs. The first also holds what lies after the last END."""
+    assert run.spans
+    order = run.spans[0].argsort(kind="stable")
+    start = run.spans[0][order]
+    latest = np.maximum.accumulate(run.spans[1][order])
+    outside = whole - (latest[-1] - start[0] if len(start) else 0)
+    return Times.of(np.concatenate([[max(outside, 0)], np.maximum(start[1:] - latest[:-1], 0)]))
+
+
+def _noise(before: _Side, after: _Side, part: Part) -> Noise | None:
+    if of_runs := noise.between_runs(before.totals(part), after.totals(part)):
+        return of_runs
+    times = [side.runs[0].get(part, _ABSENT) for side in (before, after)]
+    return noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
+
+
+def _row(before: _Side, after: _Side, part: Part, names: dict[str, str], scatter: Noise | None, tests: int) -> Summary:
+    is_in = [any(part in run for run in side.runs) for side in (before, after)]
+    row: Summary = {
+        "kernel": names[part.name] if part.kind == "kernel" else part.name,
+        "full_name": part.name,
+        "kind": part.kind,
+        "state": "both" if all(is_in) else "removed" if is_in[0] else "added",
+    }
+    for letter, side in (("a", before), ("b", after)):
+        launches = None if part == IDLE else side.launches(part)
+        row[f"{letter}_launches"] = launches
+        row[f"{letter}_mean_ns"] = tidy(side.totals(part).typical / launches) if launches else None
+    row |= change(before.totals(part).typical, after.totals(part).typical, scatter, tests)
+    if not all(is_in) and row["change_ns"]:  # That it runs on one side only is no matter of timing.
+        row["stands_out"] = True
+    return row
+
+
+def _noise_of_sum(rows: dict[Part, Summary], noises: dict[Part, Noise | None], whole: float) -> Noise | None:
+    """The noise of a whole that was run once, from that of its parts.
+
+    It is unknown if most of the change lies in kernels that were launched once. Parts that overlap count in proportion.
+    """
+    unknown = sum(abs(row["share"]) for row in rows.values() if row["stands_out"] is None)
+    known = [own for own in noises.values() if own]
+    if unknown > 0.5 or not known:
+        return None
+    total = noise.combined(known)
+    serial = sum(row["a_ns"] for row in rows.values())
+    return total._replace(variance=total.variance * min(1, whole / serial if serial else 1) ** 2)
