@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node, fold
 from clsim.model import device_keys as sections
+from clsim.model import work_keys
 from clsim.model.expressions import AMOUNT, COUNT, POSITIVE, SIZES, TRUTH, Expr, Kind, fixed
 from clsim.model.keys import Key, Section, key, section
 from clsim.model.ndrange import Sizes
@@ -56,6 +57,9 @@ class Device(Section):
     enqueue_calls: sections.EnqueueCalls = section(sections.EnqueueCalls)
     dispatch: sections.Dispatch = section(sections.Dispatch)
     rates: sections.Rates = section(sections.Rates)
+    pipelines: work_keys.Pipelines = section(work_keys.Pipelines)
+    stalls: work_keys.Stalls = section(work_keys.Stalls)
+    memory: work_keys.Memory = section(work_keys.Memory)
     transfers: sections.Transfers = section(sections.Transfers)
     stamps: sections.Stamps = section(sections.Stamps)
 

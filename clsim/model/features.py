@@ -32,6 +32,7 @@ FEATURES = {
     "fixed": "no kernel has a fixed-time compute step",
     "flops": "no kernel computes flops",
     "bytes": "no kernel moves bytes",
+    "work": "no kernel has a work step",
     "local_memory": "no kernel uses local memory",
     "overlap": "only one kernel is ever launched",
     "transfer": "no transfer is given in bytes",
@@ -100,7 +101,7 @@ class Features:
             if isinstance(step, Compute):
                 yield "fixed"
             elif isinstance(step, CountedWork):
-                yield from ("flops", "bytes")
+                yield from ("work", "bytes")
             elif isinstance(step, Work):
                 yield from (what for what in ("flops", "bytes") if not _is(getattr(step, what), 0))
             elif isinstance(step, EventStep) and step.action == "create_user_event":
