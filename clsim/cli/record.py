@@ -3,6 +3,7 @@ exit status; clsim's own words go to standard error.
 
 clsim record -o times.rec -- ./app input.dat
 clsim record -o times.rec.gz -- python app.py
+clsim record --count --as nvidia-h200-opencl -o work.rec -- ./app input.dat
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from clsim.errors import InputError, Place
 from clsim.hardware.recording.record import record
+from clsim.report.progress import progress_line
 from clsim.report.terminal import say
 
 # clsim and Python set these for themselves, and the command should not notice.
@@ -27,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the recording; .gz packs it")
     parser.add_argument("--buffer", metavar="SIZE", help="room on the device for a launch's children, as in 256MiB")
+    parser.add_argument("--count", action="store_true", help="count what work-groups do, on Intel's CPU runtime")
+    parser.add_argument("--as", dest="shown", metavar="DEVICE", help="show the program this device's type and limits")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -34,7 +38,16 @@ def main(arguments: argparse.Namespace) -> int:
     if not command:
         hint = "For example: clsim record -o times.rec -- ./app input.dat"
         raise InputError("there is no command to record", Place(key="clsim record"), hint)
-    recorded = record(command, arguments.output, environment=_users_environment(), buffer_bytes=_size(arguments.buffer))
+    with progress_line("clsim: counting", shares_terminal=True) as progress:
+        recorded = record(
+            command,
+            arguments.output,
+            environment=_users_environment(),
+            buffer_bytes=_size(arguments.buffer),
+            count=arguments.count,
+            as_device=arguments.shown,
+            progress=progress,
+        )
     if recorded.status < 0:
         say(f"clsim: The command was ended by a signal: {signal.strsignal(-recorded.status)}.", stderr=True)
     say(f"clsim: {recorded.summary}", "" if recorded.path else "yellow", stderr=True)

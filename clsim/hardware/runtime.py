@@ -260,6 +260,13 @@ def _unregistered_libraries() -> list[str]:
     return found
 
 
+def intel_runtime() -> str | None:
+    """The library of Intel's CPU runtime, from its wheel or else from the system's list of runtimes."""
+    folders = [Path(os.environ.get(_VENDORS) or "/etc/OpenCL/vendors"), Path(sys.prefix, "etc/OpenCL/vendors")]
+    libraries = _intel_files("libintelocl.so") or _merge_libraries(folders, [])
+    return next((library for library in libraries if _stem(library) == "libintelocl"), None)
+
+
 def _intel_files(name: str) -> list[str]:
     """The files of that name which Intel's wheel has installed."""
     try:

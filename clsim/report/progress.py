@@ -13,11 +13,14 @@ _PATIENCE, _LOG_INTERVAL = 1.0, 10.0
 
 
 @contextlib.contextmanager
-def progress_line(title: str) -> Iterator[Callable[[str], None]]:
-    """Gives the function to call with each new state. A terminal gets a live line, and a log one now and then."""
-    live = sys.stderr.isatty()
+def progress_line(title: str, *, shares_terminal: bool = False) -> Iterator[Callable[[str], None]]:
+    """Gives the function to call with each new state. A terminal gets a live line, and a log one now and then.
+
+    A live line would overwrite the output of a program that `shares_terminal`, so that gets lines as a log does.
+    """
+    live = sys.stderr.isatty() and not shares_terminal
     began = time.monotonic()
-    due = began + (_PATIENCE if live else _LOG_INTERVAL / 2)
+    due = began + (_PATIENCE if live or shares_terminal else _LOG_INTERVAL / 2)
     status = None
 
     def update(state: str) -> None:

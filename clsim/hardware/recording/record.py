@@ -7,7 +7,7 @@ import gzip
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +17,10 @@ from clsim.files.text import StrPath
 from clsim.hardware.recording.build import layer_library
 from clsim.hardware.recording.children.instrument import children_instrumenter
 from clsim.hardware.recording.command import run_command
+from clsim.hardware.recording.disguise import disguise
 from clsim.hardware.recording.twins import serving_twins
 from clsim.hardware.runtime import runtime_environment
+from clsim.model.catalog import DeviceLike, load_device
 from clsim.traces.recordings.container import empty_recording, open_recording
 from clsim.traces.recordings.host.summary import summarise
 
@@ -38,12 +40,19 @@ def record(
     *,
     environment: Mapping[str, str] | None = None,
     buffer_bytes: int | None = None,
+    count: bool = False,
+    as_device: DeviceLike | None = None,
+    progress: Callable[[str], None] | None = None,
 ) -> Recorded:
     """Run `command`, a program and its arguments, and write what it did with OpenCL to `output`.
 
     The command shares this process's input and output, and its environment unless `environment` is given. The file
     is readable at every moment, so a crash loses nothing. It is gzipped at the end if its name ends in `.gz`.
     `buffer_bytes` is the first size of the buffers in which kernels record the children that they enqueue.
+
+    With `count`, the command runs on Intel's CPU runtime and the recording holds what its work-groups did, in place of
+    times; `progress` is then given a few words now and then. With `as_device`, the command is shown that device's type
+    and limits, so that it chooses the launches that it would choose there.
     """
     if isinstance(command, str | os.PathLike) or not command:
         raise InputError(
@@ -62,11 +71,20 @@ def record(
             filter(None, [str(layer_library(folder)), variables.get("OPENCL_LAYERS")])
         )
         variables["PYOPENCL_NO_CACHE"] = "1"  # its cache would hand the runtime binaries, and hide the source
-        variables |= stack.enter_context(serving_twins(children_instrumenter(buffer_bytes)))
+        if as_device is not None:
+            variables |= disguise(load_device(as_device))
+        if count:
+            from clsim.hardware.counting.session import Counter, counting_environment
+
+            variables |= counting_environment(folder)
+            counter = Counter(progress)
+        instrumenter = counter.instrumenter if count else children_instrumenter(buffer_bytes)
+        variables |= stack.enter_context(serving_twins(instrumenter))
         path = stack.enter_context(_new_recording(target, folder))
         variables["CLSIM_RECORDING"] = str(path)
 
-        status = run_command(words, variables)
+        with counter.watching(path) if count else contextlib.nullcontext():
+            status = run_command(words, variables)
 
         file = open_recording(path)
         summary, has_work = summarise(file)

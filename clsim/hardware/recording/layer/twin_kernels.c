@@ -164,6 +164,7 @@ static cl_int launch_twin(cl_command_queue queue, twin_kernel* it, cl_uint dimen
                           const size_t* global, const size_t* local, WAITS_AND_EVENT) {
   struct tree_buffer* buffer = NULL;
   cl_int result = CL_SUCCESS;
+  size_t chosen[3];
   pthread_mutex_lock(&it->lock);  // Several threads may launch one kernel.
   if (it->has_hidden_arguments) {
     uint64_t since = now();
@@ -174,6 +175,7 @@ static cl_int launch_twin(cl_command_queue queue, twin_kernel* it, cl_uint dimen
     untwinned.clSetKernelArg(it->kernel, it->count, sizeof memory, &memory);
     untwinned.clSetKernelArg(it->kernel, it->count + 1, sizeof number, &number);
     untwinned.clSetKernelArg(it->kernel, it->count + 2, sizeof spans, &spans);
+    local = count_launch(it, dimensions, global, local, chosen);
     recorder_time(now() - since);
   }
   if (!result)
@@ -181,6 +183,7 @@ static cl_int launch_twin(cl_command_queue queue, twin_kernel* it, cl_uint dimen
                                               wait_list, event);
   pthread_mutex_unlock(&it->lock);
   if (buffer) tree_launched(buffer, result);
+  count_launched(result);
   return result;
 }
 

@@ -82,3 +82,11 @@ struct tree_buffer* place_tree(twin_kernel* it, cl_uint dimensions, const size_t
                                cl_mem* memory, cl_uint* spans);
 void tree_launched(struct tree_buffer* buffer, cl_int result);
 void free_tree_buffers(twin* it);
+
+// ---- count_arguments.c
+
+// Under `clsim record --count`, announces a launch, and returns the local size that it should run with, for which it
+// may use `chosen`. `count_launched` must follow, with the call's result.
+const size_t* count_launch(twin_kernel* it, cl_uint dimensions, const size_t* global, const size_t* local,
+                           size_t chosen[3]);
+void count_launched(cl_int result);

@@ -1,0 +1,315 @@
+// The functions that instrumented kernels call: at the start and end of each work-group, and around each enqueue.
+#include <sys/mman.h>
+
+#include "count.h"
+
+// The words of local memory that a group shares with the layer (reporting.py).
+typedef struct {
+  struct group* group;
+  uint64_t* log;  // NULL unless the group is sampled
+  uint64_t warp_log_bytes, log_room;
+  uint64_t* weights;
+  const description* kernel;
+  uint64_t launch;  // the hidden argument, or the address of a child's block
+  uint64_t dimensions, group_id[3], local_size[3], global_size[3], groups[3];
+  uint64_t arguments[];
+} exchange;
+
+typedef struct {
+  uint32_t dimensions;
+  uint64_t offset[3], global_size[3], local_size[3];
+} ndrange;
+
+typedef struct pending_call {
+  device_call row;
+  uint64_t weight;  // the caller's, when it called
+  ndrange* range;
+  uint64_t key;  // of the launch that it announced, or 0
+  struct pending_call* next;
+} pending_call;
+
+typedef struct group {
+  launch* launch;  // NULL if it is unknown, so that nothing is counted
+  const description* kernel;
+  uint64_t number;
+  size_t items, warp_rows, room;  // `room` is 0 unless it is sampled
+  uint64_t* log;
+  size_t log_bytes;
+  pending_call *calls, **last_call;
+  struct group* next_spare;
+  uint64_t weights[8192];  // Intel's runtime allows no larger groups.
+} group;
+
+// A sampled group logs at most LOG_ROWS words for each lane, over all its warps. The rest is extrapolated.
+enum { LOG_ROWS = 1 << 17, LEAST_ROOM = 1 << 10 };
+enum { GROUPS_PER_SAMPLE = 64, MOST_STRATA = 12, MOST_EXTRA_SAMPLES = 8 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static map waiting;  // from a key to the launches of that key that have groups still to start, oldest first
+static __thread group* spare_groups;
+
+static uint64_t mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9E3779B97F4A7C15ull;
+  return hash ^ hash >> 29;
+}
+
+static uint64_t host_key(uint32_t command) { return (uint64_t)(command & INT32_MAX) << 1 | 1; }
+
+// A block begins with its size. Children of equal keys are the same code with the same arguments.
+static uint64_t child_key(int64_t child, const uint8_t* block, uint32_t dimensions, const uint64_t* global_size) {
+  uint64_t hash = mix(1, child);
+  for (uint32_t axis = 0; axis < dimensions && axis < 3; axis++) hash = mix(hash, global_size[axis]);
+  for (uint32_t at = 0, size = *(const uint32_t*)block; at < size; at++) hash = mix(hash, block[at]);
+  return hash << 2 | 2;
+}
+
+static void* no_memory(void) {
+  lacks("Memory ran out while counting, so some work is not counted.");
+  return NULL;
+}
+
+static launch* announce(tree* of, uint32_t id, uint64_t key) {
+  launch* it = calloc(1, sizeof *it + of->memory_count * sizeof *it->usages);
+  if (!it) return no_memory();
+  *it = (launch){.id = id, .tree = of, .lock = PTHREAD_MUTEX_INITIALIZER, .usages = (usage*)(it + 1), .key = key};
+  __atomic_add_fetch(&of->unfinished, 1, __ATOMIC_RELAXED);
+  pthread_mutex_lock(&lock);
+  launch* last = map_get(&waiting, (void*)key);
+  while (last && last->next_alike) last = last->next_alike;
+  if (last) last->next_alike = it;
+  else if (!map_put(&waiting, (void*)key, it)) no_memory();
+  pthread_mutex_unlock(&lock);
+  return it;
+}
+
+// The caller holds the lock.
+static void stop_waiting(launch* it) {
+  launch* earlier = map_get(&waiting, (void*)it->key);
+  if (earlier == it && it->next_alike) map_put(&waiting, (void*)it->key, it->next_alike);
+  else if (earlier == it) map_take(&waiting, (void*)it->key);
+  while (earlier && earlier->next_alike != it) earlier = earlier->next_alike;
+  if (earlier) earlier->next_alike = it->next_alike;
+}
+
+static void finish(launch* it) {
+  tree* of = it->tree;
+  if (it->groups) record_launch(it);
+  free(it->weights);
+  free(it);
+  if (__atomic_sub_fetch(&of->unfinished, 1, __ATOMIC_ACQ_REL)) return;
+  record_footprints(of);
+  free(of);
+}
+
+// Forgets a launch whose call failed. A child's groups may have been taken for those of an equal one, which then goes.
+static void cancel(uint64_t key) {
+  pthread_mutex_lock(&lock);
+  launch* it = map_get(&waiting, (void*)key);
+  while (it && it->next_alike) it = it->next_alike;
+  if (it && it->started) it = NULL;
+  if (it) stop_waiting(it);
+  pthread_mutex_unlock(&lock);
+  if (it) finish(it);
+}
+
+void expect_launch(tree* of) {
+  if (!announce(of, of->command, host_key(of->command))) free(of);
+}
+
+void forget_launch(uint32_t command) { cancel(host_key(command)); }
+
+size_t open_local_size(size_t global_size) {
+  size_t size = 256;
+  while (global_size % size) size--;
+  return size;
+}
+
+// Takes a launch's shape from the first of its groups to start. The caller holds the lock.
+static bool set_up(launch* it, const exchange* told) {
+  uint64_t groups = told->groups[0] * told->groups[1] * told->groups[2];
+  if (!(it->weights = calloc(groups, sizeof *it->weights + 1))) return no_memory();
+  it->has_started = (uint8_t*)(it->weights + groups);
+  it->groups = groups;
+  it->kernel = kernel_number(told->kernel);
+  it->dimensions = told->dimensions;
+  memcpy(it->global_size, told->global_size, sizeof it->global_size);
+  it->strata = groups / GROUPS_PER_SAMPLE < MOST_STRATA ? 1 + groups / GROUPS_PER_SAMPLE : MOST_STRATA;
+  for (uint32_t at = 0; told->kernel->child < 0 && at < told->kernel->parameters; at++)
+    it->tree->memories[at].address = told->arguments[at];
+  return true;
+}
+
+// The first group is sampled, and one at random from each of `strata` equal parts of the rest.
+static bool is_chosen(const launch* it, uint64_t number) {
+  if (!number) return true;
+  uint64_t stratum = (number - 1) * it->strata / (it->groups - 1);
+  uint64_t first = (stratum * (it->groups - 1) + it->strata - 1) / it->strata;
+  uint64_t end = ((stratum + 1) * (it->groups - 1) + it->strata - 1) / it->strata;
+  return number - 1 == first + mix(mix(1, stratum), it->groups) % (end - first);
+}
+
+// Returns whether the group is to be sampled.
+static bool join_launch(group* own, const exchange* told, uint64_t key) {
+  bool is_sampled = false;
+  pthread_mutex_lock(&lock);
+  launch* it = map_get(&waiting, (void*)key);
+  while (it && it->groups && (own->number >= it->groups || it->has_started[own->number])) it = it->next_alike;
+  if (it && (it->groups || set_up(it, told))) {
+    own->launch = it;
+    it->has_started[own->number] = true;
+    for (int axis = 0; axis < 3 && !own->number; axis++) it->local_size[axis] = told->local_size[axis];
+    if (++it->started == it->groups) stop_waiting(it);
+    is_sampled = __atomic_load_n(&it->wants_sample, __ATOMIC_RELAXED) && it->extra_samples++ < MOST_EXTRA_SAMPLES;
+    if (is_sampled) __atomic_store_n(&it->wants_sample, false, __ATOMIC_RELAXED);
+  }
+  pthread_mutex_unlock(&lock);
+  return own->launch && (is_sampled || is_chosen(own->launch, own->number));
+}
+
+static void open_log(group* own, exchange* told) {
+  size_t warps = (own->items + WARP - 1) / WARP, row = WARP * sizeof *own->log;
+  size_t room = LOG_ROWS / warps > LEAST_ROOM ? LOG_ROWS / warps : LEAST_ROOM;
+  own->warp_rows = room + told->kernel->most_words;
+  size_t bytes = warps * own->warp_rows * row;
+  if (bytes > own->log_bytes) {
+    if (own->log_bytes) munmap(own->log, own->log_bytes);
+    own->log = mmap(NULL, 2 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    own->log_bytes = own->log == MAP_FAILED ? 0 : 2 * bytes;
+  }
+  if (!own->log_bytes) return (void)no_memory();
+  own->room = room;
+  told->log = own->log;
+  told->warp_log_bytes = own->warp_rows * row;
+  told->log_room = room * row;
+}
+
+static uint64_t begin_group(exchange* told) {
+  group* own = spare_groups ? spare_groups : calloc(1, sizeof *own);
+  if (!own) abort();  // The kernel is about to write to it.
+  spare_groups = own->next_spare;
+  own->launch = NULL;
+  own->kernel = told->kernel;
+  own->number = told->group_id[0] + told->groups[0] * (told->group_id[1] + told->groups[1] * told->group_id[2]);
+  own->items = told->local_size[0] * told->local_size[1] * told->local_size[2];
+  own->room = 0;
+  own->calls = NULL;
+  own->last_call = &own->calls;
+  told->group = own;
+  told->weights = own->weights;
+  told->log = NULL;
+  told->warp_log_bytes = told->log_room = 0;
+  int32_t child = told->kernel->child;
+  uint64_t key = child < 0 ? host_key(told->launch)
+                           : child_key(child, (const uint8_t*)told->launch, told->dimensions, told->global_size);
+  if (join_launch(own, told, key)) open_log(own, told);
+  return 0;
+}
+
+static group_weight weigh(const group* own) {
+  uint64_t summed = 0, most = 0;
+  for (size_t first = 0; first < own->items; first += WARP) {
+    uint64_t busiest = 0;
+    size_t end = first + WARP < own->items ? first + WARP : own->items;
+    for (size_t item = first; item < end; item++) busiest = own->weights[item] > busiest ? own->weights[item] : busiest;
+    summed += busiest;
+    most = busiest > most ? busiest : most;
+  }
+  return (group_weight){summed, most};
+}
+
+static void count_sample(group* own, group_weight weight) {
+  launch* of = own->launch;
+  sample counted = {.launch = of, .usages = calloc(of->tree->memory_count, sizeof(usage))};
+  double replayed = counted.usages ? replay(&counted, own->kernel, own->log, own->warp_rows, own->room, own->items) : 0;
+  if (!counted.usages || counted.has_failed) no_memory();
+  else record_sample(of, own->number, own->items, weight, &counted, replayed ? weight.summed / replayed : 1);
+  free(counted.usages);
+  free(counted.lines);
+}
+
+// After a barrier, a work-item's call comes behind the work of all the others.
+static void flush_calls(group* own, group_weight weight) {
+  for (pending_call *call = own->calls, *next; call; call = next) {
+    next = call->next;
+    float later = own->weights[call->row.item] - call->weight;
+    float before = own->kernel->has_barrier ? weight.most - later : call->weight;
+    call->row.share = weight.most ? before / weight.most : 1;
+    record_call(&call->row);
+    free(call);
+  }
+}
+
+static uint64_t end_group(group* own) {
+  launch* it = own->launch;
+  if (it) {
+    group_weight weight = it->weights[own->number] = weigh(own);
+    if (own->room) count_sample(own, weight);
+    // A group that is far heavier than any sample has another mix of work, which its neighbours are likely to share.
+    float heaviest;
+    __atomic_load(&it->heaviest_sample, &heaviest, __ATOMIC_RELAXED);
+    if (heaviest && weight.summed > 2 * heaviest) __atomic_store_n(&it->wants_sample, true, __ATOMIC_RELAXED);
+    flush_calls(own, weight);
+    uint64_t groups = it->groups;
+    if (__atomic_add_fetch(&it->ended, 1, __ATOMIC_ACQ_REL) == groups) finish(it);
+  }
+  own->next_spare = spare_groups;
+  spare_groups = own;
+  return 0;
+}
+
+// `caller` has the work-item's number in its low 16 bits, and its weight so far above them.
+static pending_call* new_call(group* own, uint64_t caller, uint32_t kind) {
+  pending_call* call = own->launch ? calloc(1, sizeof *call) : NULL;
+  if (!call) return own->launch ? no_memory() : NULL;
+  call->row = (device_call){own->number, .id = new_id(), .parent = own->launch->id, .item = caller & 0xFFFF, .kind = kind};
+  call->weight = caller >> 16;
+  *own->last_call = call;
+  own->last_call = &call->next;
+  return call;
+}
+
+static pending_call* before_enqueue(group* own, uint64_t caller, int64_t child, uint64_t flags, ndrange* range,
+                                    const uint8_t* block) {
+  pending_call* call = new_call(own, caller, KERNEL_CALL);
+  if (!call) return NULL;
+  call->row.flags = flags;
+  call->range = range;
+  if ((call->row.leaves_local_size = !range->local_size[0] && range->global_size[0])) {
+    range->local_size[0] = open_local_size(range->global_size[0]);
+    range->local_size[1] = range->local_size[2] = 1;
+  }
+  bool is_empty = false;
+  for (uint32_t axis = 0; axis < range->dimensions && axis < 3; axis++) is_empty |= !range->global_size[axis];
+  call->key = is_empty ? 0 : child_key(child, block, range->dimensions, range->global_size);
+  if (call->key) announce(own->launch->tree, call->row.id, call->key);
+  return call;
+}
+
+// `counts` has the length of the wait list in its low half, and the number of `local_sizes` in its high half.
+static uint64_t after_enqueue(pending_call* call, int64_t result, uint64_t counts, const void* const* waits,
+                              const void* const* event, const uint64_t* local_sizes) {
+  if (!call) return 0;
+  if (call->row.leaves_local_size) memset(call->range->local_size, 0, sizeof call->range->local_size);
+  for (uint64_t at = 0; at < counts >> 32; at++) call->row.local_bytes += local_sizes[at];
+  call->row.result = result;
+  if (!result) record_events(call->row.id, counts & UINT32_MAX, waits, event);
+  else if (call->key) cancel(call->key);
+  return 0;
+}
+
+// `event` is what a marker or `create_user_event` has made, or the user event that was set to `result`.
+static uint64_t after_event_call(group* own, uint64_t caller, int64_t result, uint64_t counts, const void* const* waits,
+                                 const void* const* event) {
+  uint32_t kind = counts >> 32;
+  pending_call* call = new_call(own, caller, kind);
+  if (!call) return 0;
+  call->row.result = result;
+  if (kind == SET_EVENT_CALL) record_events(call->row.id, 1, event, NULL);
+  else if (!result) record_events(call->row.id, counts & UINT32_MAX, waits, event);
+  return 0;
+}
+
+bool start_counting(void) {
+  void* const functions[] = {begin_group, end_group, before_enqueue, after_enqueue, after_event_call};
+  return map_marks(functions, sizeof functions / sizeof *functions);
+}

@@ -1,0 +1,160 @@
+"""From the samples of a counted recording to the work of each launch, in the keys of a `work` step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clsim.model import counted_work
+from clsim.model.counted_work import WARP
+from clsim.traces.recordings.container import RecordingFile
+from clsim.traces.recordings.counts import layout
+from clsim.traces.recordings.counts.warmth import working_sets
+
+Floats = NDArray[np.float64]
+Rows = NDArray[Any]
+
+_COLUMN = {key: number for number, key in enumerate(layout.SAMPLE_KEYS)}
+_ALONG_PATH = ("chain", "load_waits", "miss_waits", "local_waits")
+#: Samples whose weights lie within this factor of the one nearest to a group all stand for that group.
+_ALIKE = 1.1
+#: Groups are kept apart if the slowest exceeds their mean by this factor.
+_UNEVEN = 1.1
+#: About as many groups as the largest device runs at once. A group matters alone if it outlasts a tenth of a launch
+#: that is spread over so many.
+_MOST_RESIDENT = 4096
+
+
+class Kernel(NamedTuple):
+    """What the optimised code of a kernel says about it."""
+
+    name: str
+    registers: int
+    local_memory: int
+    private_bytes: int
+    retries: bool  # whether it has a compare-and-exchange and a loop
+
+
+@dataclass
+class Launch:
+    """`work` is that of the mean group. If the groups differ, consecutive ones form *runs*.
+
+    For each run, `groups` says how many it has, `times` its work over the mean, and `imbalance` its own value of that
+    key. `command` is the host's command that it is, or descends from.
+    """
+
+    id: int
+    command: int
+    kernel: Kernel
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    local_memory: int
+    work: dict[str, float]
+    groups: NDArray[np.int64] = field(repr=False)
+    times: Floats = field(repr=False)
+    imbalance: Floats = field(repr=False)
+
+
+def read_launches(file: RecordingFile) -> dict[int, Launch]:
+    """Every launch that was counted to its end, by its id. That of a launch by the host is its command's number."""
+    try:
+        kernels = {note["id"]: Kernel(**note["facts"]) for note in file.notes("counted_kernel")}
+    except (KeyError, TypeError):
+        raise file.damaged("the facts of a counted kernel are incomplete") from None
+    rows = file.table("count_launches", layout.LAUNCH)
+    samples = _by_launch(file.table("count_samples", layout.SAMPLE))
+    runs = _by_launch(file.table("count_runs", layout.RUN))
+    buffers = file.table("count_buffers", layout.BUFFER)
+    warmth = working_sets(buffers)
+    footprints: dict[int, list[int]] = {}
+    for command, read, written in buffers[["command", "read", "written"]].tolist():
+        sums = footprints.setdefault(command, [0, 0])
+        sums[0] += read
+        sums[1] += written
+    has_children = set(rows["command"][rows["id"] != rows["command"]].tolist())
+
+    launches = {}
+    for row in rows:
+        number = int(row["id"])
+        command = int(row["command"])
+        if number not in samples or number not in runs or row["kernel"] not in kernels:
+            continue  # The file is cut short.
+        if not 1 <= row["dimensions"] <= 3 or not (row["local_size"].all() and runs[number]["groups"].all()):
+            raise file.damaged("a counted launch has an impossible size")
+        # A tree's footprint is exact as a whole, and only bounds the estimate for each of its launches.
+        exact = footprints.get(command, [0, 0])
+        estimated = float(row["unique_read"]), float(row["unique_written"])
+        unique = np.minimum(exact, estimated) if command in has_children and command in footprints else estimated
+        launch = _launch(row, kernels[row["kernel"]], samples[number], runs[number])
+        items = float(np.prod(row["global_size"], dtype=float))
+        read, written = unique if command in has_children else exact
+        launch.work |= {"unique_read_bytes": read / items, "unique_written_bytes": written / items}
+        launch.work["working_set"] = warmth.get(command, 0)
+        launches[number] = launch
+    return launches
+
+
+def _by_launch(rows: Rows) -> dict[int, Rows]:
+    rows = rows[np.argsort(rows["launch"], kind="stable")]
+    numbers, starts = np.unique(rows["launch"], return_index=True)
+    return dict(zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False))
+
+
+def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows) -> Launch:
+    groups = runs["groups"].astype(np.int64)
+    summed = runs["summed"].astype(float)
+    most = runs["most"].astype(float)
+    counts = _extrapolate(samples, groups, summed, most)
+    totals = dict(zip(layout.SAMPLE_KEYS, (groups @ counts).tolist(), strict=True))
+    group_count = int(groups.sum())
+    warps = group_count * -(-int(row["local_size"].prod()) // WARP)
+    items = float(np.prod(row["global_size"], dtype=float))
+    issued = totals["issued"] or 1.0
+
+    imbalance = max(1.0, totals["busiest"] * warps / group_count / issued)
+    work = {}
+    for key in counted_work.COUNTS:
+        if key in _ALONG_PATH:
+            work[key] = totals[key] / group_count / imbalance
+        elif key in totals:
+            work[key] = totals[key] / (items if key in counted_work.TRAFFIC else warps)
+    work["imbalance"] = imbalance
+    work["active"] = totals["active"] / issued / WARP or 1.0
+    work["private_bytes"] = kernel.private_bytes
+    work["scattered_range"] = float(row["scattered_range"])
+    if row["busiest_atomics"]:
+        work["atomic_spread"] = max(1.0, totals["atomic_passes"] / float(row["busiest_atomics"]))
+
+    own_issued = counts[:, _COLUMN["issued"]]
+    own_busiest = counts[:, _COLUMN["busiest"]]
+    times = own_issued * group_count / issued
+    own_imbalance = np.maximum(1, own_busiest * warps / group_count / np.maximum(own_issued, 1e-9))
+    mean_busiest = totals["busiest"] / group_count
+    outlasts = own_busiest.max() * _MOST_RESIDENT > totals["busiest"] / 10
+    if not outlasts or max(own_busiest.max() / (mean_busiest or 1), times.max()) < _UNEVEN:
+        groups = np.array([group_count])
+        times = np.ones(1)
+        own_imbalance = np.array([imbalance])
+    dimensions = int(row["dimensions"])
+    sizes = (tuple(row[key][:dimensions].tolist()) for key in ("global_size", "local_size"))
+    local_memory = kernel.local_memory + int(row["local_bytes"])
+    return Launch(int(row["id"]), int(row["command"]), kernel, *sizes, local_memory, work, groups, times, own_imbalance)
+
+
+def _extrapolate(samples: Rows, groups: NDArray[np.int64], summed: Floats, most: Floats) -> Floats:
+    """The counts of one group of each run: those of the samples of most similar weight, scaled to its own."""
+    sampled = samples["summed"].astype(float) + 1
+    distance = np.abs(np.log((summed[:, None] + 1) / sampled))
+    shares = (distance <= distance.min(axis=1, keepdims=True) + np.log(_ALIKE)).astype(float)
+    # The first group is always sampled, and often lies at an edge, so it stands for no more than one group.
+    shares[:, samples["group"] == 0] *= min(1, len(samples) / groups.sum())
+    counts: Floats = shares @ samples["counts"].astype(float)
+    scale = np.repeat(((summed + 1) / (shares @ sampled))[:, None], counts.shape[1], axis=1)
+    by_busiest = (most + 1) / (shares @ (samples["most"].astype(float) + 1))
+    for key in (*_ALONG_PATH, "busiest"):
+        scale[:, _COLUMN[key]] = by_busiest
+    scale[:, _COLUMN["barriers"]] = np.minimum(by_busiest, scale[:, _COLUMN["barriers"]])
+    return counts * scale
