@@ -23,6 +23,11 @@ def printable(text: object, keep: str = "") -> str:
     return "".join(char if char.isprintable() or char in keep else ascii(char)[1:-1] for char in str(text))
 
 
+def shortened(text: str, longest: int) -> str:
+    """The text, or its two ends if it is longer than `longest`: names often differ only near the end."""
+    return text if len(text) <= longest else f"{text[: longest * 2 // 3]}…{text[-(longest // 4) :]}"
+
+
 def duration(ns: float | None) -> str:
     """To four figures, in the unit that suits it: `22.35 us`."""
     if ns is None:
@@ -34,6 +39,7 @@ def duration(ns: float | None) -> str:
 
 
 def size(count: float | None) -> str:
+    """Bytes to four figures, in the unit that suits them: `1.5 KiB`."""
     if count is None:
         return NOTHING
     for unit, factor in UNITS["size"][:-1]:
@@ -43,16 +49,19 @@ def size(count: float | None) -> str:
 
 
 def number(value: float | None) -> str:
+    """A count in full, with its thousands grouped, and a small fraction to four figures."""
     if value is None:
         return NOTHING
     return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.4g}"
 
 
 def percent(share: float | None, signed: bool = False) -> str:
+    """A share to one decimal: `5.0%`, or `+5.0%` if `signed`."""
     return NOTHING if share is None else f"{share:+.1%}" if signed else f"{share:.1%}"
 
 
 def counted(count: float, noun: str) -> str:
+    """`1 kernel` or `2 kernels`."""
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
 
@@ -79,20 +88,24 @@ def exact(value: Any, unit: str) -> str:
 
 
 def with_interval(value: Any, bounds: Bounds, unit: str) -> str:
+    """A result and, if it has one, half the width of its interval: `22.35 us ± 1.2 us`."""
     return rounded(value, unit) + (f" ± {rounded(half, unit)}" if (half := half_width(bounds)) else "")
 
 
 def share_with_interval(share: float | None, bounds: Bounds, signed: bool = False) -> str:
+    """As `with_interval`, for a share."""
     return percent(share, signed) + (f" ± {percent(half)}" if (half := half_width(bounds)) else "")
 
 
 def half_width(bounds: Bounds) -> float:
+    """Half the width of an interval, or 0 if there is none."""
     return (bounds[1] - bounds[0]) / 2 if bounds else 0
 
 
 def improvement(row: dict[str, Any]) -> str:
     """What is done to a key, from its `key`, `unit`, `before` and `after`."""
-    before, after = row["before"], row["after"]
+    before = row["before"]
+    after = row["after"]
     if isinstance(before, str):
         return "faster"
     if row["key"].startswith("kernels"):

@@ -56,7 +56,7 @@ def test_calibrate_shows_the_numbers_and_the_fit(report, tmp_path):
 def test_sweep_draws_a_line_for_each_other_value(report):
     page = report("sweep", "--vary", "params.n=1,2,3", "--vary", "device.compute_units=1,4")
     (figure,) = page.figures
-    assert figure["layout"]["yaxis"]["title"]["text"] == "makespan_ns (us)"
+    assert figure["layout"]["yaxis"]["title"]["text"] == "makespan (us)"
     assert named(figure, "compute_units = 1")["y"] == [18, 23, 28]
     assert named(figure, "compute_units = 4")["y"] == [18, 19, 20]
 

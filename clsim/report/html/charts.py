@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.report.text import UNITS, printable, rounded
+from clsim.report.scales import Scale, scale_for
+from clsim.report.scales import unit_for as unit_for
+from clsim.report.text import printable, shortened
 from clsim.timeline.commands import Column
 
 Part = dict[str, Any]
 
-INK, MUTED, GRID, RED, GREY = "#1b2430", "#5b6675", "#e7eaee", "#c62828", "#8d96a3"
+INK = "#1b2430"
+MUTED = "#5b6675"
+GRID = "#e7eaee"
+RED = "#c62828"
+GREY = "#8d96a3"
 #: Plotly reads tags in every label, fills in `%{...}`, and hands what is between dollar signs to MathJax.
 _ENTITIES = str.maketrans({char: f"&#{ord(char)};" for char in "&<>%$"})
 
@@ -23,24 +28,18 @@ def label(text: object, longest: int = 60) -> str:
     return shortened(printable(text), longest).translate(_ENTITIES)
 
 
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest * 2 // 3]}…{text[-(longest // 4) :]}"
-
-
 def hover(title: object, lines: Iterable[object] = ()) -> str:
+    """The label that appears under the pointer: a bold title above some lines."""
     return "<br>".join([f"<b>{label(title)}</b>", *(label(line, 80) for line in lines)])
 
 
 def faded(colour: str, opacity: float) -> str:
+    """A `#rrggbb` colour, made translucent."""
     return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)
 
 
-def unit_for(highest: float, kind: str = "time") -> tuple[str, int]:
-    """The unit for an axis that goes up to this many ns or bytes, and how many of them it is."""
-    return next((unit for unit in UNITS[kind] if highest >= 2 * unit[1]), UNITS[kind][-1])
-
-
 def axis(title: str = "", **settings: Any) -> Part:
+    """An axis in the common style. `settings` are Plotly's, and override it."""
     style = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "exponentformat": "none"}
     return (
         style
@@ -58,18 +57,21 @@ class Measure(NamedTuple):
 
 def measure(title: str, values: Sequence[float] | Column, kind: str = "time", log: bool | None = None) -> Measure:
     """`kind` is time, size or number. By default it is logarithmic where a linear axis would hide the small values."""
-    low, high = (float(np.min(values)), float(np.max(values))) if len(values) else (0, 0)
-    if low > 0 and (high >= 30 * low if log is None else log):
-        doubles = kind == "size" or all(math.log2(value).is_integer() for value in values)
-        base, steps = (2, [1]) if doubles else (10, [1, 2, 5] if high < 100 * low else [1])
-        powers = range(math.floor(math.log(low, base)) - 1, math.ceil(math.log(high, base)) + 2)
-        ticks = [step * base**power for power in powers[:: len(powers) // 12 + 1] for step in steps]
-        return Measure(axis(title, type="log", tickvals=ticks, ticktext=[rounded(tick, kind) for tick in ticks]), 1)
-    name, unit = unit_for(high, kind)
-    return Measure(axis(f"{title} ({name})" if name else title, type="linear", rangemode="tozero"), unit)
+    ends = [np.min(values), np.max(values)] if len(values) else []
+    scale = scale_for(ends, kind, log)._replace(step=None)
+    return Measure(scaled_axis(title, scale), scale.unit)
+
+
+def scaled_axis(name: str, scale: Scale) -> Part:
+    """The axis for the key or field `name`."""
+    if scale.is_log:
+        places, texts = zip(*scale.ticks, strict=True)
+        return axis(scale.title(name), type="log", tickvals=places, ticktext=texts)
+    return axis(scale.title(name), type="linear", rangemode="tozero", **{"dtick": scale.step} if scale.step else {})
 
 
 def figure(data: Sequence[Part], height: int = 340, **layout: Any) -> Part:
+    """A figure of these traces in the common style, `height` pixels high."""
     style = {
         "height": height,
         "font": {"family": "Inter, system-ui, Arial, sans-serif", "size": 12, "color": MUTED},
@@ -84,12 +86,13 @@ def figure(data: Sequence[Part], height: int = 340, **layout: Any) -> Part:
 
 def series(name: str, x: Any, y: Any, hovers: Sequence[str], colour: str, mode: str = "lines", **more: Any) -> Part:
     """`hovers` are made by `hover`, one for each point."""
-    trace = {"type": "scatter", "mode": mode, "name": label(name, 48), "x": x, "y": y}
+    trace = {"type": "scatter", "mode": mode, "name": label(name, 200), "x": x, "y": y}
     looks = {"line": {"color": colour, "width": 2}, "marker": {"color": colour, "size": 7}}
     return trace | looks | {"hovertext": list(hovers), "hoverinfo": "text"} | more
 
 
 def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], colour: str, **more: Any) -> Part:
+    """A pale area between two curves."""
     outline = {"x": [*x, *x[::-1]], "y": [*low, *high[::-1]], "line": {"width": 0}, "mode": "lines"}
     looks = {"fill": "toself", "fillcolor": faded(colour, 0.16), "hoverinfo": "skip", "showlegend": False}
     return {"type": "scatter"} | outline | looks | more

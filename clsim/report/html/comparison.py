@@ -10,7 +10,7 @@ from clsim.report.html import charts
 from clsim.report.html.blocks import Alerts, Block, Cell, Chart, Report, Section, Swatch, Table, Text, Tile, Tiles, Tone
 from clsim.report.html.charts import GREY, INK, Part, label
 from clsim.report.html.facts import facts_of
-from clsim.report.text import duration, percent
+from clsim.report.text import duration, percent, shortened
 from clsim.timeline.summary import Summary
 
 _MOST_BARS = 15
@@ -64,7 +64,7 @@ def _tiles(summary: Summary, rows: Sequence[Summary]) -> list[Tile]:
         Tile("change", percent(whole["change"], signed=True), "; ".join(notes), tone),
     ]
     if rows and rows[0]["change_ns"]:
-        note = f"{charts.shortened(rows[0]['kernel'], 40)}: {compare_text.verdict(rows[0])}"
+        note = f"{shortened(rows[0]['kernel'], 40)}: {compare_text.verdict(rows[0])}"
         tiles.append(Tile("largest change", compare_text.signed(rows[0]["change_ns"]), note))
     return tiles
 

@@ -1,7 +1,8 @@
 """The commands of a run, sorted into the lanes of a timeline, which the page's script draws.
 
 A lane has a column for each fact about its commands, in order of START. `id`, `parent` and `start` hold the
-difference from the row before, and the other times are lengths, since that compresses well.
+difference from the row before, and the other times are lengths, since that compresses well. `reached` has a bit for
+each of the five stamps that was taken.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from clsim.report.figures import COLOURS
 from clsim.report.html.charts import GREY, Part, faded, label
 from clsim.report.html.page import pack
 from clsim.report.text import counted, number
-from clsim.timeline.commands import Column
+from clsim.timeline.commands import STAMPS, Column
 from clsim.timeline.run import Run
 from clsim.timeline.summary import rows_by_name
 
@@ -89,6 +90,8 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
     complete = np.where(complete == UNSET, origin + run.makespan_ns, complete)
     end = np.where(end == UNSET, complete, end)
     start = np.where(start == UNSET, end, start)
+    submit = np.where(commands["true_submit_ns"] == UNSET, start, commands["true_submit_ns"])
+    reached = sum((commands[f"true_{stamp}_ns"] != UNSET).astype(np.int8) << k for k, stamp in enumerate(STAMPS))
     sound = commands["status"] == "complete"
     return {
         "id": commands["id"],
@@ -99,6 +102,8 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
         "critical": np.isin(commands["id"], list(critical)).astype(np.int8),
         "start": start - origin,
         "wait": start - queued,
+        "submit": submit - queued,
+        "reached": reached,
         "run": end - start,
         "tail": complete - end,
         "run_bias": (commands["end_minus_start_ns"] - (end - start)) * sound,
@@ -107,8 +112,13 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
 
 
 def origin_of(run: Run) -> int:
+    """The first QUEUED, from which the timeline counts."""
     queued = run.commands["true_queued_ns"]
     return int(queued.min()) if len(queued) else 0
+
+
+def _most_at_once(begins: Column, ends: Column) -> int:
+    return int((np.arange(1, len(begins) + 1) - np.sort(ends).searchsorted(np.sort(begins), "right")).max())
 
 
 def _lane(table: dict[str, Column], title: str, colour: str, rows: Column, most: int, names: dict[str, int]) -> Part:
@@ -118,8 +128,10 @@ def _lane(table: dict[str, Column], title: str, colour: str, rows: Column, most:
     notable = np.flatnonzero(table["critical"][rows] | table["state"][rows])
     kept[notable[: most // 20]] = True
     lane: Part = {name: column[rows[kept]] for name, column in table.items()} | {"weight": weight[kept]}
-    begins, ends = lane["start"] - lane["wait"], lane["start"] + lane["run"] + lane["tail"]
-    at_once = int((np.arange(1, len(begins) + 1) - np.sort(ends).searchsorted(np.sort(begins), "right")).max())
+    at_once = _most_at_once(lane["start"] - lane["wait"], lane["start"] + lane["run"] + lane["tail"])
+    start = table["start"][rows]
+    end = start + table["run"][rows]
+    peaks = {"running": _most_at_once(start, end), "open": _most_at_once(start, end + table["tail"][rows])}
     lane |= {name: np.diff(lane[name], prepend=0) for name in ("id", "parent", "start")}
     lane["name"] = [names.setdefault(name, len(names)) for name in lane["name"].tolist()]
     unsound = int(np.count_nonzero(table["state"][rows]))
@@ -127,6 +139,7 @@ def _lane(table: dict[str, Column], title: str, colour: str, rows: Column, most:
         "title": label(title, 40),
         "about": counted(len(rows), "command") + (f", {number(unsound)} not successful" if unsound else ""),
         "stride": stride,
+        "peaks": peaks,
         "height": 56 if at_once > 200 else min(round(20 * max(at_once, 1) ** 0.6), 140),
         "colour": colour,
         "pale": faded(colour, 0.28),

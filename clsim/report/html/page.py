@@ -16,11 +16,11 @@ from markupsafe import Markup
 
 from clsim import __version__
 from clsim.report.html.blocks import Block, Chart, Report, Section, Table
-from clsim.report.html.charts import shortened
-from clsim.report.text import printable
+from clsim.report.text import printable, shortened
 
 _LONGEST_TEXT = 1000
-_MOST_ROWS, _MOST_ROWS_IN_ALL = 300, 6000
+_MOST_ROWS = 300
+_MOST_ROWS_IN_ALL = 6000
 
 
 def pack(value: object) -> str:
@@ -30,6 +30,7 @@ def pack(value: object) -> str:
 
 
 def page(report: Report) -> str:
+    """A whole HTML document, which holds its own styles and scripts."""
     from plotly.offline import get_plotlyjs
 
     details = report.details()
@@ -49,6 +50,7 @@ def page(report: Report) -> str:
 
 
 def fragment(report: Report) -> str:
+    """The answer alone, with short tables and no scripts."""
     return _templates().get_template("notebook.html").render(report=report, most={"rows": 12, "lines": 5})
 
 

@@ -7,13 +7,19 @@ from collections.abc import Sequence
 from clsim.report import capacity_text, sensitivity_text, sweep_text
 from clsim.report.html import curves
 from clsim.report.html.blocks import Alerts, Block, Cell, Report, Section, Table, Text, Tile, Tiles, Tone
+from clsim.report.html.facts import facts_of
+from clsim.report.scales import plain_name
+from clsim.report.study_layout import FAULTY, MEETS, MISSES, outcome_of, searched_rows
 from clsim.report.study_text import fault
 from clsim.report.text import exact, number, rounded, with_interval
 from clsim.timeline.summary import Summary
 
 
 def study_report(summary: Summary) -> Report:
-    return {"sweep": _sweep, "capacity": _capacity, "sensitivity": _sensitivity}[summary["study"]](summary)
+    """The page of a sweep, capacity or sensitivity study."""
+    report = {"sweep": _sweep, "capacity": _capacity, "sensitivity": _sensitivity}[summary["study"]](summary)
+    varied = summary.get("keys") or ([summary["key"]] if "key" in summary else [])
+    return report._replace(facts=facts_of([summary["inputs"]], summary["runs"], varied))
 
 
 def _sweep(summary: Summary) -> Report:
@@ -25,7 +31,11 @@ def _sweep(summary: Summary) -> Report:
     metric = summary["metrics"][0]
     if ranked := sorted((row for row in sound if row[metric] is not None), key=lambda row: row[metric]):
         tiles += [
-            Tile(f"{end} {metric}", rounded(row[metric], summary["units"][metric]), sweep_text.point_name(summary, row))
+            Tile(
+                f"{end} {plain_name(metric)}",
+                rounded(row[metric], summary["units"][metric]),
+                sweep_text.point_name(summary, row),
+            )
             for end, row in (("lowest", ranked[0]), ("highest", ranked[-1]))
         ]
     header, rows = sweep_text.points_table(summary)
@@ -47,7 +57,9 @@ def _sweep(summary: Summary) -> Report:
 
 
 def _capacity(summary: Summary) -> Report:
-    value, unit, metric, tried = summary["value"], summary["unit"], summary["metric"], summary["tried"]
+    value = summary["value"]
+    unit = summary["unit"]
+    tried = summary["tried"]
     tone: Tone = "bad" if value is None else ""
     best = "largest" if summary["largest"] else "smallest"
     tiles = [
@@ -61,7 +73,11 @@ def _capacity(summary: Summary) -> Report:
     for bound in summary["headroom"]["bounds"] if summary["headroom"] else ():
         found = with_interval(bound["value"], bound["ci95"], bound["unit"])
         tiles.append(
-            Tile(bound["metric"], found, f"the target is {bound['sign']} {rounded(bound['limit'], bound['unit'])}")
+            Tile(
+                plain_name(bound["metric"]),
+                found,
+                f"the target is {bound['sign']} {rounded(bound['limit'], bound['unit'])}",
+            )
         )
     tiles.append(Tile("values tried", number(len(tried))))
     findings = capacity_text.findings(summary)
@@ -73,11 +89,25 @@ def _capacity(summary: Summary) -> Report:
     ]
 
     def details() -> list[Block]:
-        table = _marked(*capacity_text.tried_table(summary), [not row["meets"] for row in tried], [2])
-        curve = Section(f"{metric['name']} against the target", curves.of_capacity(summary))
+        table = _tried_table(summary)
+        curve = Section("Against the target", curves.of_capacity(summary))
         return [*[curve] * bool(curve.blocks), *[Section("The values that were tried", [table])] * bool(tried)]
 
     return Report("capacity", capacity_text.headline(summary), tone, answer, details)
+
+
+def _tried_table(summary: Summary) -> Table:
+    """The answer is green, a miss amber, and a value that lost work red."""
+    header, rows = capacity_text.tried_table(summary)
+    answer = next((row for row in searched_rows(summary) if row["value"] == summary["value"]), None)
+    tones: dict[str, Tone] = {MEETS: "", MISSES: "warning", FAULTY: "bad"}
+    marked: list[list[str | Cell]] = []
+    for row, cells in zip(summary["tried"], rows, strict=True):
+        if row is answer:
+            marked.append([Cell(text, "good") for text in (*cells[:-1], f"{cells[-1]}: THE ANSWER")])
+        else:
+            marked.append([*cells[:-1], Cell(cells[-1], tones[outcome_of(row)])])
+    return Table(header, marked, [len(header) - 1])
 
 
 def _sensitivity(summary: Summary) -> Report:

@@ -20,9 +20,13 @@ from clsim.timeline.counters import Counter
 from clsim.timeline.run import Run
 
 #: Heights in pixels.
-_HEADING, _GAP, _PATH, _LEVEL = 19, 8, 20, 46
+_HEADING = 19
+_GAP = 8
+_PATH = 20
+_LEVEL = 46
 _MOST_QUEUES = 3
-_COMPUTING, _LEVEL_COLOUR = "#3b4554", "#56708f"
+_COMPUTING = "#3b4554"
+_LEVEL_COLOUR = "#56708f"
 #: For whatever the path does besides computing, longest first. They are not the kernels' colours.
 _PATH_COLOURS = ("#e4572e", "#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d", "#d81b78", "#2747b8")
 _PHASES = (
@@ -75,10 +79,11 @@ def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece
         headings.append((0, "<b>critical path</b>"))
         data += _path_traces(path, colours, run.commands["kernel"], scale)
     for k, level in enumerate(levels):
-        peak, at = max(int(level.counter.values.max()), level.peak), top + k * step
+        peak = max(int(level.counter.values.max()), level.peak)
+        at = top + k * step
         limit = f" of {number(level.capacity)}" if level.capacity else ""
-        headings.append((at, f"<b>{label(level.title)}</b> · up to {number(peak)}{limit}"))
-        data.append(_level_trace(level, scale) | {"yaxis": f"y{k + 2}"})
+        headings.append((at, f"<b>{label(level.title)}</b> · peak {number(peak)}{limit}"))
+        data += [trace | {"yaxis": f"y{k + 2}"} for trace in _level_traces(level, scale)]
         domain = [1 - (at + _HEADING + _LEVEL) / height, 1 - (at + _HEADING) / height]
         axes[f"yaxis{k + 2}"] = charts.axis(domain=domain, range=[0, peak * 1.03], visible=False, fixedrange=True)
     time_axis = charts.axis(
@@ -99,7 +104,14 @@ def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece
         showlegend=False,
         **axes,
     )
-    figure |= found | {"unit": unit, "length": scale.length, "ink": INK, "alarm": RED, "waiting": GREY}
+    figure |= found | {
+        "unit": unit,
+        "unit_name": unit_name,
+        "length": scale.length,
+        "ink": INK,
+        "alarm": RED,
+        "waiting": GREY,
+    }
     phases = [*_PHASES, *(Swatch("the first failed enqueue", RED, 2) for _ in first_loss)]
     if any(lane["state"].any() for lane in found["lanes"]):
         phases.append(Swatch("failed, or never completed", RED))
@@ -173,20 +185,33 @@ def _levels(run: Run, device: Device) -> list[Level]:
     return [level for level in levels if len(level.counter.times)]
 
 
-def _level_trace(level: Level, scale: Scale) -> Part:
-    times, values = level.counter
-    what = ""
-    if len(times) > scale.points:
-        edges = scale.edges(scale.points)
-        times, values, what = edges[:-1], _means(level.counter, edges).round(2), "mean "
-    x = np.union1d(times, scale.edges(100))  # only points can be hovered, so a long step needs some
-    y = np.append(0, values)[times.searchsorted(x, "right")]
+def _level_traces(level: Level, scale: Scale) -> list[Part]:
+    """A level that changes too often to draw shows its mean over each short stretch, and a line for its highest."""
+    if len(level.counter.times) <= scale.points:
+        return [_step_trace(level.title, "", level.counter, scale)]
+    edges = scale.edges(scale.points)
+    mean = _step_trace(level.title, "mean ", Counter(edges[:-1], _means(level.counter, edges).round(2)), scale)
+    highest = _step_trace(level.title, "highest ", Counter(edges[:-1], _highest(level.counter, edges)), scale)
+    return [mean, highest | {"fill": "none", "line": {"shape": "hv", "color": GREY, "width": 0.5}}]
+
+
+def _step_trace(title: str, statistic: str, counter: Counter, scale: Scale) -> Part:
+    x = np.union1d(counter.times, scale.edges(100))  # Only points can be hovered, so a long step needs some.
+    y = np.append(0, counter.values)[counter.times.searchsorted(x, "right")]
     looks = {
         "line": {"shape": "hv", "color": _LEVEL_COLOUR, "width": 1.25},
         "fillcolor": charts.faded(_LEVEL_COLOUR, 0.2),
     }
-    hovers = {"hovertemplate": f"<b>{label(level.title)}</b><br>{what}%{{y:,}}<extra></extra>"}
+    hovers = {"hovertemplate": f"<b>{label(title)}</b><br>{statistic}%{{y:,}}<extra></extra>"}
     return {"type": "scatter", "mode": "lines", "x": scale.at(x), "y": y, "fill": "tozeroy"} | looks | hovers
+
+
+def _highest(counter: Counter, edges: Column) -> Column:
+    """The highest level between each edge and the next."""
+    highest = np.append(0, counter.values)[counter.times.searchsorted(edges[:-1], "right")]
+    stretch = np.clip(edges.searchsorted(counter.times, "right") - 1, 0, len(highest) - 1)
+    np.maximum.at(highest, stretch, counter.values)
+    return highest
 
 
 def _means(counter: Counter, edges: Column) -> Column:

@@ -41,6 +41,11 @@ const tableWatcher = new ResizeObserver((entries) => {
 });
 document.querySelectorAll(".sheet").forEach((sheet) => tableWatcher.observe(sheet));
 
+// A long table opens at its answer.
+for (const cell of document.querySelectorAll(".sheet td.good:first-child")) {
+  cell.closest(".sheet").scrollTop = cell.offsetTop - 200;
+}
+
 document.addEventListener("toggle", drawCharts, true);
 document.addEventListener("click", ({ target }) => {
   if (target.hash) document.getElementById(target.hash.slice(1)).open = true;

@@ -6,10 +6,21 @@ const MOST_BARS = 1200; // in a lane
 const MOST_BARS_IN_ALL = 4000;
 const BINS = 400;
 const STATES = ["", "failed", "never completed"];
+const STAMPS = ["QUEUED", "SUBMIT", "START", "END", "COMPLETE"];
+
+function unitOf(ns) {
+  return [["s", 1e9], ["ms", 1e6], ["us", 1e3]].find(([, size]) => ns >= size) ?? ["ns", 1];
+}
 
 function duration(ns) {
-  const [unit, size] = [["s", 1e9], ["ms", 1e6], ["us", 1e3]].find(([, size]) => ns >= size) ?? ["ns", 1];
+  const [unit, size] = unitOf(ns);
   return `${Number((ns / size).toPrecision(4))} ${unit}`;
+}
+
+// Gives a function that writes times to the nanosecond, all in the unit that suits the latest.
+function exactTimes(latest) {
+  const [unit, size] = unitOf(latest);
+  return (ns) => `${Number((ns / size).toFixed(9))} ${unit}`;
 }
 
 function number(value) {
@@ -48,7 +59,9 @@ function describe(lane, k, names) {
   if (lane.critical[k]) lines.push("on the critical path");
   lines.push(lane.parent[k] < 0 ? "from the host" : `from #${lane.parent[k]}`);
   if (lane.groups[k]) lines.push(`work-groups: ${number(lane.groups[k])}`);
-  lines.push(`QUEUED at ${duration(lane.queued[k])}`);
+  const times = [lane.queued[k], lane.queued[k] + lane.submit[k], lane.start[k], lane.end[k], lane.complete[k]];
+  const exactly = exactTimes(lane.complete[k]);
+  STAMPS.forEach((name, n) => lines.push(lane.reached[k] & (1 << n) ? `${name} at ${exactly(times[n])}` : `no ${name}`));
   if (lane.state[k]) return lines.join("<br>");
   const reported = (time, more) => duration(time) + (more ? ` (reported as ${duration(time + more)})` : "");
   lines.push(
@@ -138,7 +151,10 @@ function areas(lane, figure, view) {
     hovertext: texts,
     hoverinfo: "text",
   };
-  return [[area(open, lane.pale), area(running, lane.colour), hovers], `up to about ${number(peak)} at once`];
+  const { running: mostRunning, open: mostOpen } = lane.peaks;
+  const more = mostOpen > mostRunning ? `, ${number(mostOpen)} started and not complete` : "";
+  const note = `mean counts; at the run's peak ${number(mostRunning)} running at once${more}`;
+  return [[area(open, lane.pale), area(running, lane.colour), hovers], note];
 }
 
 // The fullest picture that stays legible, and a note on what it is.
@@ -151,6 +167,18 @@ function drawLane(lane, figure, view) {
   const running = arrange(lane.start, lane.end, view, most, lane.height / 2);
   if (running?.shown.length && view[1] - view[0] < figure.length) return [bars(lane, figure, running, 1), "START to END"];
   return areas(lane, figure, view);
+}
+
+// Repeats the ticks of the time axis in a strip above the chart, which stays in view as the page scrolls.
+function drawRuler(ruler, chart, unitName) {
+  const left = chart.getBoundingClientRect().left;
+  const ticks = [...chart.querySelectorAll(".xtick text")].map((text) => {
+    const box = text.getBoundingClientRect();
+    const tick = Object.assign(document.createElement("span"), { textContent: `${text.textContent} ${unitName}` });
+    tick.style.left = `${box.left + box.width / 2 - left}px`;
+    return tick;
+  });
+  ruler.replaceChildren(...ticks);
 }
 
 async function drawTimeline(chart, figure, config) {
@@ -167,5 +195,9 @@ async function drawTimeline(chart, figure, config) {
     return Plotly.react(chart, [...traces, ...data], layout, config);
   };
   await draw();
+  const ruler = Object.assign(document.createElement("div"), { className: "ruler", ariaHidden: "true" });
+  chart.before(ruler);
+  drawRuler(ruler, chart, figure.unit_name);
+  chart.on("plotly_afterplot", () => drawRuler(ruler, chart, figure.unit_name));
   chart.on("plotly_relayout", (change) => Object.keys(change).some((key) => key.startsWith("xaxis")) && draw());
 }
