@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from clsim.report.inputs_text import print_settings
 from clsim.report.load_text import arrival_table, shown_percentiles
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, Rows, counted, duration, number, percent, size, with_interval
 from clsim.timeline.summary import Summary
 
 _MOST_CAPTURES = 8
+_STATUSES = {"failed": "FAILED", "deadlock": "DEADLOCK"}
+#: The fields that count a kernel's launches that did not succeed, and their headings.
+_FAULTS = {"failed_enqueues": "LOST", "never_ran": "NEVER RAN", "stalled": "STALLED", "failed": "FAILED"}
+FAULT_HEADINGS = tuple(_FAULTS.values())
 _LIMITS = {
     "device_queue_bytes": "device queue",
     "device_commands": "device commands",
@@ -21,6 +26,7 @@ _LIMITS = {
 
 
 def print_run(summary: Summary) -> None:
+    """The whole answer of `clsim run` for one scenario."""
     print_outcome(summary)
     for header, rows in command_tables(summary):
         say()
@@ -38,40 +44,74 @@ def print_run(summary: Summary) -> None:
 
 
 def print_outcome(summary: Summary) -> None:
+    """The headline, the settings, and all that went wrong or is doubtful."""
     say(headline(summary), "bold" if is_sound(summary) else "bold red")
+    print_settings(summary["inputs"])
     print_remarks(summary, stderr=False)
 
 
 def is_sound(summary: Summary) -> bool:
-    return bool(summary["status"] == "complete" and not summary["failed_enqueues"])
+    """Whether every run did all of its work, and kept up with its requests."""
+    return not verdicts(summary)
+
+
+def verdicts(summary: Summary) -> list[str]:
+    """Each way in which the runs went wrong, in a word or two."""
+    words = [_STATUSES[status] for status in reversed(summary["by_status"]) if status != "complete"]
+    return words + ["LOST WORK"] * bool(summary["failed_enqueues"]) + ["OVERLOADED"] * bool(summary["unstable"])
 
 
 def headline(summary: Summary) -> str:
-    outcome = {"complete": "complete in", "failed": "FAILED after", "deadlock": "DEADLOCK after"}[summary["status"]]
-    line = f"{summary['scenario']} on {summary['device']}: {outcome} "
-    line += with_interval(summary["makespan_ns"], summary["makespan_ci95_ns"], "time")
-    if summary["makespan_ci95_ns"]:
-        line += f" (mean of {summary['runs']:,} runs, 95% confidence)"
-    if lost := summary["failed_enqueues"]:
+    """What was run, how it ended and how long it took."""
+    line = f"{summary['scenario']} on {summary['device']}: {_outcome(summary)}"
+    if (lossy := summary["runs_with_failed_enqueues"]) < summary["runs"] and lossy:
+        line += f", with FAILED ENQUEUES in {lossy:,} of {summary['runs']:,} runs"
+    elif lost := summary["failed_enqueues"]:
         line += f", with {counted(lost, 'failed enqueue').upper()}"
+    if summary["unstable"]:
+        line += f", but OVERLOADED by {', '.join(map(repr, summary['unstable']))}"
     return line
 
 
+def _outcome(summary: Summary) -> str:
+    """Runs that ended in different ways are never averaged together."""
+    runs = summary["runs"]
+    by_status = summary["by_status"]
+    phrases = []
+    for status, own in reversed(by_status.items()):
+        time = with_interval(own["makespan_ns"], own["makespan_ci95_ns"], "time")
+        if status == "complete" and len(by_status) > 1:
+            phrases.append(f"{own['runs']:,} complete{'s' * (own['runs'] == 1)} in {time}")
+        elif status == "complete":
+            phrases.append(f"complete in {time}" + f" (mean of {runs:,} runs, 95% confidence)" * (runs > 1))
+        elif runs > 1:
+            phrases.append(f"{_STATUSES[status]} in {own['runs']:,} of {runs:,} runs")
+        else:
+            phrases.append(f"{_STATUSES[status]} after {time}")
+    return "; ".join(phrases)
+
+
 def alarms(summary: Summary) -> list[str]:
-    """What has gone wrong, in sentences."""
-    lines = [f"deadlock: {line}" for line in summary["deadlock"]]
-    if failed := summary["failed_commands"]:
-        lines.append(f"failed: {counted(failed, 'command')} finished with a negative status, which --commands lists")
+    """What has gone wrong, in sentences. Lost enqueues come first, since they are often the cause of the rest."""
+    lines = []
+    per_run = " per run" if summary["runs"] > 1 else ""
     for failure in summary["failures"]:
         limit = f" ({failure['limit']})" if failure["limit"] else ""
         lines.append(
-            f"lost: {number(failure['calls'])} x '{failure['kernel']}' from '{failure['caller']}', first at "
+            f"lost: {number(failure['calls'])} x '{failure['kernel']}' from '{failure['caller']}'{per_run}, first at "
             f"{duration(failure['first_ns'])}. {failure['code']}: {failure['reason']}{limit}. At {failure['place']}"
         )
+    if summary["deadlock"]:
+        which = f" in run {summary['by_status']['deadlock']['first_run'] + 1:,}" if per_run else ""
+        lines += [f"deadlock{which}: {line}" for line in summary["deadlock"]]
+    if failed := summary["failed_commands"]:
+        commands = counted(failed, "command") + per_run
+        lines.append(f"failed: {commands} finished with a negative status, which --commands lists")
     return lines
 
 
 def print_remarks(summary: Summary, stderr: bool = True) -> None:
+    """The alarms and the warnings. On stderr each names its scenario."""
     prefix = f"{summary['scenario']}: " if stderr else "  "
     for line in alarms(summary):
         say(prefix + line, "red", stderr=stderr)
@@ -79,29 +119,31 @@ def print_remarks(summary: Summary, stderr: bool = True) -> None:
 
 
 def utilisation(summary: Summary) -> str:
+    """How full the device was, on average over the makespan."""
     shares = [f"{name.replace('_', ' ')} {percent(v)}" for name, v in summary["utilisation"].items() if v is not None]
-    return f"utilisation: {', '.join(shares)}"
+    until = " until the deadlock" if summary["status"] == "deadlock" else ""
+    return f"utilisation{until}: {', '.join(shares)}"
 
 
 def command_tables(summary: Summary) -> list[Rows]:
     """Of the kernels, transfers and arrivals that there are."""
-    tables = [_command_table(kind, summary[f"{kind}s"]) for kind in ("kernel", "transfer")]
+    tables = [_command_table(kind, summary[f"{kind}s"], summary["runs"]) for kind in ("kernel", "transfer")]
     return [(header, rows) for header, rows in (*tables, arrival_table(summary["arrivals"])) if rows]
 
 
 def capture_table(captures: list[Summary]) -> Rows:
+    """The pairs that `capture_event_profiling_info` would have written."""
     rows = [[f"#{c['command']} {c['kernel']}", *map(number, c["value"])] for c in captures]
     return ["captured", "END-START (ns)", "COMPLETE-START (ns)"], rows
 
 
 def limit_table(summary: Summary) -> Rows:
+    """The most that was in use of each limit of the device."""
     rows = []
     for name, label in _LIMITS.items():
-        peak, capacity, show = (
-            summary["peaks"][name],
-            summary["capacities"][name],
-            size if "bytes" in name else number,
-        )
+        peak = summary["peaks"][name]
+        capacity = summary["capacities"][name]
+        show = size if "bytes" in name else number
         if peak or capacity or name == "depth":
             used = percent(peak / capacity) if capacity else NOTHING
             rows.append([label, show(peak), "no limit" if capacity is None else show(capacity), used])
@@ -113,26 +155,20 @@ def _spread(statistics: dict[str, Any]) -> list[str]:
     return [mean, *(duration(statistics[name]) for name in shown_percentiles(statistics))]
 
 
-def _command_table(kind: str, entries: list[Summary]) -> Rows:
-    lost = any(entry.get("failed_enqueues") for entry in entries)
+def _command_table(kind: str, entries: list[Summary], runs: int) -> Rows:
+    """A kernel that both the host and other kernels launch has a second row for the host's launches alone."""
+    faults = {field: heading for field, heading in _FAULTS.items() if any(entry.get(field) for entry in entries)}
     percentiles = shown_percentiles(entries[0]["end_minus_start_ns"]) if entries else []
-    header = [
-        kind,
-        "launches",
-        *["LOST"] * lost,
-        "END-START\nmean",
-        *percentiles,
-        "COMPLETE-START\nmean",
-        *percentiles,
-    ]
-    rows = [
-        [
-            entry[kind],
-            number(entry["launches"]),
-            *([number(entry["failed_enqueues"])] if lost else []),
-            *_spread(entry["end_minus_start_ns"]),
-            *_spread(entry["complete_minus_start_ns"]),
-        ]
-        for entry in entries
-    ]
+    launches = "launches\nper run" if runs > 1 else "launches"
+    header = [kind, launches, *faults.values(), "END-START\nmean", *percentiles, "COMPLETE-START\nmean", *percentiles]
+
+    def row(name: str, entry: Summary) -> list[str]:
+        counts = [number(entry.get(field)) for field in ("launches", *faults)]
+        return [name, *counts, *_spread(entry["end_minus_start_ns"]), *_spread(entry["complete_minus_start_ns"])]
+
+    rows = []
+    for entry in entries:
+        rows.append(row(entry[kind], entry))
+        if entry.get("from_host"):
+            rows.append(row("  from the host", entry["from_host"]))
     return header, rows

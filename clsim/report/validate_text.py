@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from clsim.report.inputs_text import print_settings
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, Rows, counted, duration, number, percent
 from clsim.studies.comparing.matching import COMPLETE, END, listed
@@ -25,6 +26,7 @@ _UNMATCHED = {
 def print_validation(summary: Summary, everything: bool = False) -> None:
     """Of many kernels only the worst are shown, unless `everything` is asked for."""
     say(headline(summary), "bold")
+    print_settings(summary["inputs"][0])
     if summary["values"]:
         say()
         _print_kernels(summary, everything)

@@ -25,10 +25,12 @@ Summary = dict[str, Any]
 
 
 def worst_status(runs: Sequence[Run]) -> str:
+    """The worst of `STATUSES` that any of the runs ended with."""
     return max((run.status for run in runs), key=STATUSES.index)
 
 
 def mean(values: Sequence[float]) -> float:
+    """The mean, which is exact where all values are equal."""
     return tidy(values[0] if min(values) == max(values) else sum(values) / len(values))
 
 
@@ -45,9 +47,11 @@ def summarise(
 
     Statistics have these `percentiles` too. If the runs were made `longer`, those give the figures of `arrivals`.
     """
-    first, failures = runs[0], _failures(runs)
+    first = runs[0]
+    failures = _failures(runs)
     makespans = [run.makespan_ns for run in runs]
-    fixed, shared = sum(run.fixed_time_ns for run in runs), sum(run.shared_time_ns for run in runs)
+    fixed = sum(run.fixed_time_ns for run in runs)
+    shared = sum(run.shared_time_ns for run in runs)
     streams = streams_of(scenario, [run.requests for run in longer or runs])
     summary: Summary = {
         "format": FORMAT,
@@ -82,6 +86,7 @@ def summarise(
         "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
         "assumed": assumed_numbers(scenario, runs),
     }
+    summary["unstable"] = [stream["name"] for stream in summary["arrivals"] if not stream["stable"]]
     about_load = [*load_warnings(streams, summary["arrivals"]), *_about_longer_runs(longer)]
     return summary | {"warnings": _warnings(summary, scenario, runs, about_load)}
 
@@ -197,6 +202,19 @@ def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_l
     if assumed := summary["assumed"]:
         warnings.append(f"These numbers of '{summary['device']}' are assumed, not measured: {', '.join(assumed)}.")
     return warnings
+
+
+def merged_warnings(by_scenario: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
+    """Each warning of several named scenarios once. One that does not hold for all names those for which it does."""
+    scenarios: dict[str, list[str]] = {}
+    for name, warnings in by_scenario:
+        for warning in warnings:
+            scenarios.setdefault(warning, []).append(name)
+    merged = []
+    for warning, names in scenarios.items():
+        who = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+        merged.append(warning if len(names) == len(by_scenario) else f"{who}: {warning}")
+    return merged
 
 
 def _moves_bytes(scenario: Scenario) -> bool:

@@ -64,6 +64,17 @@ def test_names_are_text_everywhere_on_a_narrow_page(view):
     assert opened.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_figures_stay_in_view_beside_a_long_name_and_a_cut_table_says_so(view):
+    opened = view(clsim.simulate(family(child="x" * 150)), width=900)
+    sheet = opened.page.locator(".sheet").first
+    assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
+    opened.page.set_viewport_size({"width": 320, "height": 300})
+    opened.page.get_by_text("Scroll sideways for more columns").first.wait_for()
+    opened.chart().evaluate("(chart) => scrollBy(0, chart.getBoundingClientRect().top + 50)")
+    assert opened.page.locator(".ruler").bounding_box()["y"] == 0
+    assert opened.texts(".ruler span")[0] == "0 us"
+
+
 def test_the_policy_stops_requests_and_foreign_scripts(browser, tmp_path):
     clsim.write_html(tmp_path / "report.html", clsim.simulate(family()))
     (tmp_path / "other.js").write_text("window.ran = true")

@@ -56,7 +56,7 @@ def test_only_the_last_child_is_critical(tmp_path):
 def test_what_went_wrong_stands_above_the_figures(tmp_path, scenario, settings, words):
     result = detailed(scenario, set=settings)
     for page in (Page.of(result, tmp_path), Page(result._repr_html_())):
-        assert all(page.text.index(word) < page.text.index("makespan") for word in words)
+        assert all(page.text.index(word) < page.text.index("COMPLETE-START") for word in words)
 
 
 def test_a_run_without_detail_says_what_it_lacks(tmp_path):
@@ -112,7 +112,7 @@ def test_a_file_of_several_scenarios_makes_one_page(tmp_path, capsys):
     assert main(["run", str(tmp_path / "both.yaml"), "--html", str(tmp_path / "both.html")]) == 1
     page = Page.read(tmp_path / "both.html")
     assert "2 scenarios: 1 WENT WRONG" in page.text
-    assert [(row[0], row[2]) for row in page.rows[1:3]] == [("stuck", "deadlock"), ("family", "complete")]
+    assert [(row[0], row[2]) for row in page.rows[1:3]] == [("stuck", "DEADLOCK"), ("family", "complete")]
     assert sum("lanes" in figure for figure in page.figures) == 2
 
 
@@ -138,3 +138,68 @@ def test_a_notebook_gets_a_small_answer_in_which_names_are_text():
     assert HOSTILE[2] + "\\x1b on" in page.text
     assert not page.tags & {"script", "img", "a"}
     assert page.size < 6_000
+
+
+def test_the_host_launched_kernel_stands_at_the_top_apart_from_its_children(tmp_path):
+    page = Page.of(clsim.simulate(chain(2)), tmp_path)
+    assert "END-START 5 us link, from the host COMPLETE-START 15 us link, from the host" in " ".join(page.text.split())
+    assert [(row[0], row[1], row[5]) for row in page.rows[1:3]] == [
+        ("link", "3", "10 us"),
+        ("from the host", "1", "15 us"),
+    ]
+
+
+def test_a_page_and_its_json_say_what_was_run(tmp_path):
+    scenario = clsim.load(family(params={"n": 1, "t": "5us", "mode": "'fast'"}), set={"params.n": 3})
+    result = clsim.simulate(scenario, set={"device.compute_units": 7}, seed=11)
+    assert result.summary["inputs"] == {
+        "version": clsim.__version__,
+        "scenario": "family",
+        "device": "custom",
+        "seed": 11,
+        "settings": {"params.n": "3", "device.compute_units": "7"},
+        "params": {"n": 3, "t": "5us", "mode": "fast"},
+    }
+    facts = "settings params.n=3, device.compute_units=7 params n=3, t=5us, mode=fast device custom seed 11 clsim 0."
+    assert facts in " ".join(Page.of(result, tmp_path).text.split())
+
+
+def gated(groups, opens):
+    """Each group enqueues a child that waits for a user event, and sets the event if `opens` holds."""
+    body = [
+        {"create_user_event": "gate"},
+        {"enqueue_kernel": "child", "global_size": 1, "per": "work_group", "wait_for": "gate"},
+        {"set_user_event_status": "gate", "if": opens},
+    ]
+    kernels = {"parent": {"body": body}, "child": {"body": [{"compute": "5us"}]}}
+    return {"kernels": kernels, "host": [{"enqueue_kernel": "parent", "global_size": 64 * groups}]}
+
+
+def test_a_kernels_row_counts_the_launches_that_never_ran(tmp_path):
+    page = Page.of(clsim.simulate(gated(50, "group_id < 10")), tmp_path)
+    assert "NEVER RAN" in page.text and "compute units busy" not in page.text
+    assert [row[:4] for row in page.rows[1:3]] == [["parent", "1", "0", "1"], ["child", "50", "40", "0"]]
+
+
+def test_a_rare_deadlock_is_counted_and_drawn_but_not_averaged(tmp_path):
+    results = (
+        clsim.simulate(gated(1, "bernoulli(0.8)"), runs=20, seed=seed, detail=True, jobs=1) for seed in range(20)
+    )
+    result = next(each for each in results if each.status != each.runs[0].status)
+    stalled = [k for k, run in enumerate(result.runs, 1) if run.status == "deadlock"]
+    page = Page.of(result, tmp_path)
+    assert f"DEADLOCK in {len(stalled)} of 20 runs; {20 - len(stalled)} complete in 5 us" in page.text
+    assert f"Run {stalled[0]} of 20" in page.text
+    assert all(lane["state"] == [2] for lane in page.figures[0]["lanes"])
+
+
+def test_the_index_marks_overload_and_lost_work_by_name(tmp_path):
+    requests = {"arrivals": "r", "interval": "1us", "count": 200, "do": [{"enqueue_kernel": "child", "global_size": 1}]}
+    one_slot = {"device.device_queue": {"size": 128, "command_size": 128}}
+    results = [
+        clsim.simulate(family(name="good")),
+        clsim.simulate(family(name="busy", host=[requests])),
+        clsim.simulate(family(name="lossy", count=3), set=one_slot),
+    ]
+    rows = Page.of(results, tmp_path).rows[1:4]
+    assert [(row[0], row[2]) for row in rows] == [("busy", "OVERLOADED"), ("lossy", "LOST WORK"), ("good", "complete")]

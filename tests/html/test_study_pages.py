@@ -89,6 +89,23 @@ def test_capacity_draws_the_target_and_the_answer(report):
     assert (named(figure, "misses")["y"], named(figure, "meets")["x"]) == ([28, 23], [3, 4])
 
 
+def test_a_wide_capacity_search_has_a_log_axis_and_marks_lost_work_apart(report):
+    queue = ["--vary", "device.device_queue.size=128B..1MiB:x2", "--set", "device.device_queue.command_size=128"]
+    page = report("capacity", *queue, "--target", "makespan_ns < 1s", "--set", "params.n=3")
+    figure = page.figures[0]
+    assert figure["layout"]["xaxis"]["type"] == "log"
+    assert (named(figure, "lost work, or not stable")["x"], named(figure, "answer")["x"]) == ([128, 256], [512])
+    assert [row[0] for row in page.rows if row and "THE ANSWER" in row[-1]] == ["512 B"]
+    assert "params.n=3" in page.text
+
+
+def test_keys_that_end_alike_get_distinct_legends_and_whole_keys_whole_ticks(report):
+    scales = ["--vary", "kernels.parent.scale=1,2", "--vary", "kernels.child.scale=1,2"]
+    (figure,) = report("sweep", "--vary", "params.n=1,2,3", *scales).figures
+    assert named(figure, "parent.scale = 1, child.scale = 2")["y"][0] == 23
+    assert figure["layout"]["xaxis"]["dtick"] == 1
+
+
 def test_capacity_without_an_answer_says_so(report):
     page = report("capacity", "--vary", "device.compute_units=1..2", "--target", "makespan_ns <= 1us", status=1)
     assert "NO value of device.compute_units" in page.text

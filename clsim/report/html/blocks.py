@@ -9,6 +9,8 @@ Tone = Literal["", "good", "warning", "bad"]
 
 
 class Text(NamedTuple):
+    """A paragraph."""
+
     text: str
 
 
@@ -19,7 +21,15 @@ class Alerts(NamedTuple):
     lines: Sequence[str]
 
 
+class Facts(NamedTuple):
+    """What was run, as labels and texts."""
+
+    pairs: Sequence[tuple[str, str]]
+
+
 class Tile(NamedTuple):
+    """One large figure, between its label and a note."""
+
     label: str
     value: str
     note: str = ""
@@ -27,6 +37,8 @@ class Tile(NamedTuple):
 
 
 class Tiles(NamedTuple):
+    """A row of tiles."""
+
     tiles: Sequence[Tile]
 
 
@@ -54,6 +66,8 @@ class Table(NamedTuple):
 
 
 class Swatch(NamedTuple):
+    """A colour and what it means. `height` is in pixels."""
+
     text: str
     colour: str
     height: int = 10
@@ -76,7 +90,7 @@ class Section(NamedTuple):
     fold: str = ""
 
 
-Block = Text | Alerts | Tiles | Table | Chart | Section
+Block = Text | Alerts | Facts | Tiles | Table | Chart | Section
 
 
 class Report(NamedTuple):

@@ -119,6 +119,9 @@ def _against_target(summary: Summary, target: Target) -> Part | None:
     if target.limit is not None:
         name = f"target: {rounded(target.limit, target.unit)}"
         rules.append(charts.rule("y", frame.y.place(target.limit), name, charts.INK))
+        # A rule does not widen its axis by enough to stand clear of the edge. A hidden point does.
+        hidden = [dots[0]._replace(y=target.limit, bounds=None)]
+        data.append(_trace("", hidden, frame, GREY, "markers", opacity=0, hoverinfo="skip", showlegend=False))
     if answers := [dot for dot in dots if dot.x == summary["value"]]:
         rules.append(charts.rule("x", frame.x(summary["value"]), f"answer: {exact(summary['value'], unit)}", _GREEN))
         ring = {"symbol": "circle-open", "size": 17, "color": _GREEN, "line": {"width": 2.5}}

@@ -20,11 +20,11 @@ _RANKS = np.array([0, 0.1, 0.5, *range(1, 100), 99.5, 99.9, 100])
 Sample = tuple[str, str, Column]
 
 
-def distributions(runs: Sequence[Run], kinds: list[Family]) -> list[Chart]:
-    """Launches are those of the first run, as on the timeline."""
+def distributions(drawn: Run, runs: Sequence[Run], kinds: list[Family]) -> list[Chart]:
+    """Launches are those of the run that is `drawn` on the timeline. The makespan is that of all `runs`."""
     found = []
     for title, column in (("END-START", "end_minus_start_ns"), ("COMPLETE-START", "complete_minus_start_ns")):
-        values = runs[0].commands[column]
+        values = drawn.commands[column]
         found += cumulative(title, "launches", [(name, colour, values[rows]) for name, colour, rows in kinds])
     if len(runs) > 1:
         found += cumulative("Makespan", "runs", [("makespan", COLOURS[0], np.array([run.makespan_ns for run in runs]))])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from clsim.report import explain_text, run_text
 from clsim.report.html import runs
 from clsim.report.html.blocks import Block, Cell, Report, Section, Table, Text
+from clsim.report.html.facts import facts_of
 from clsim.studies.explaining.explain import Explanation
 from clsim.timeline.summary import Summary
 
@@ -20,8 +21,9 @@ def explanation_report(explanation: Explanation) -> Report:
     answer.append(_section(explain_text.limit_lines(summary)))
     if summary["gains"]:
         answer.append(_section(explain_text.gain_lines(summary), Table(*explain_text.gain_table(summary), (0, 1))))
-    headline, tone = run_text.headline(summary), runs.tone(summary)
-    return Report("explain", headline, tone, answer, lambda: runs.details(explanation.result))
+    headline = run_text.headline(summary)
+    facts = facts_of([summary["inputs"]], summary["runs"])
+    return Report("explain", headline, runs.tone(summary), answer, lambda: runs.details(explanation.result), (), facts)
 
 
 def _section(lines: list[str], *blocks: Block) -> Section:

@@ -19,8 +19,8 @@ from clsim.report.html.blocks import Block, Chart, Report, Section, Table
 from clsim.report.text import printable, shortened
 
 _LONGEST_TEXT = 1000
-_MOST_ROWS = 300
-_MOST_ROWS_IN_ALL = 6000
+MOST_ROWS = 300
+_ROWS_IN_ALL = 6000
 
 
 def pack(value: object) -> str:
@@ -44,8 +44,8 @@ def page(report: Report) -> str:
         version=__version__,
         scripts=map(Markup, scripts),
         allowed=Markup(" ".join(f"'sha256-{digest}'" for digest in digests)),
-        most={"rows": _MOST_ROWS, "lines": 12},
-        rows_in_details=min(_MOST_ROWS, _MOST_ROWS_IN_ALL // (kinds[Table] or 1)),
+        most={"rows": MOST_ROWS, "lines": 12},
+        rows_in_details=min(MOST_ROWS, _ROWS_IN_ALL // (kinds[Table] or 1)),
     )
 
 

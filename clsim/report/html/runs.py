@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from clsim.report import run_text
-from clsim.report.html.blocks import Alerts, Block, Cell, Report, Section, Table, Text, Tile, Tiles, Tone
+from clsim.report.html.blocks import Alerts, Block, Cell, Facts, Report, Section, Table, Text, Tiles, Tone
 from clsim.report.html.charts import GREY
 from clsim.report.html.distributions import distributions
+from clsim.report.html.facts import facts_of
 from clsim.report.html.lanes import Family, families
 from clsim.report.html.launch_tree import launch_tree
 from clsim.report.html.load import load_sections
+from clsim.report.html.run_tiles import run_tiles
 from clsim.report.html.timeline import path_colours, timeline
-from clsim.report.text import counted, duration, number, percent
+from clsim.report.text import NOTHING, counted, duration, number, percent
+from clsim.studies.simulate import run_once
 from clsim.timeline.causes import CAUSES, Piece, totals
 from clsim.timeline.critical_path import Paths
 from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import Summary
+from clsim.timeline.summary import STATUSES, Summary, merged_warnings
 
 #: For the timelines of one page, in bytes. Plotly itself takes nearly 5 MB.
 _BUDGET = 4_500_000
@@ -30,34 +33,22 @@ _HOW_TO_READ = (
 
 
 def run_report(result: Result) -> Report:
+    """The page of one scenario."""
     summary = result.summary
-    return Report("run", run_text.headline(summary), tone(summary), _answer(summary), lambda: details(result))
+    facts = facts_of([summary["inputs"]], summary["runs"])
+    return Report(
+        "run", run_text.headline(summary), tone(summary), _answer(summary), lambda: details(result), (), facts
+    )
 
 
 def runs_report(results: Sequence[Result]) -> Report:
-    """Those that went wrong come first."""
+    """The page of several scenarios: an index, and a fold for each. Those that went wrong come first."""
     results = sorted(results, key=lambda result: run_text.is_sound(result.summary))
     summaries = [result.summary for result in results]
     wrong = [run_text.headline(summary) for summary in summaries if not run_text.is_sound(summary)]
     outcome = f"{len(wrong):,} WENT WRONG" if wrong else "all complete"
-    warnings = dict.fromkeys(
-        line for summary in summaries if run_text.is_sound(summary) for line in summary["warnings"]
-    )
-    longest = max(summary["makespan_ns"] for summary in summaries) or 1
-    rows: list[list[str | Cell]] = [
-        [
-            Cell(s["scenario"], link=f"scenario-{k}" if k < _MOST_IN_FULL else ""),
-            s["device"],
-            Cell(s["status"], "" if s["status"] == "complete" else "bad"),
-            number(s["commands"]),
-            Cell(number(s["failed_enqueues"]), "bad" if s["failed_enqueues"] else ""),
-            duration(s["makespan_ns"]),
-            Cell("", bars=[s["makespan_ns"] / longest]),
-        ]
-        for k, s in enumerate(summaries)
-    ]
-    header = ["scenario", "device", "status", "commands", "failed enqueues", "makespan", ""]
-    answer: list[Block] = [Alerts("bad", wrong), Alerts("warning", list(warnings)), Table(header, rows, (0, 1, 2, 6))]
+    warnings = merged_warnings([(summary["scenario"], summary["warnings"]) for summary in summaries])
+    answer: list[Block] = [Alerts("bad", wrong), _index(summaries), Alerts("warning", warnings)]
 
     def each() -> list[Block]:
         shown = results[:_MOST_IN_FULL]
@@ -65,56 +56,71 @@ def runs_report(results: Sequence[Result]) -> Report:
         folds: list[Block] = []
         for k, result in enumerate(shown):
             budget = _BUDGET // 3 * commands[k] // sum(commands) + _BUDGET // 8 // len(shown)
-            blocks = [*_answer(result.summary), *details(result, budget)]
+            blocks = [Facts(facts_of([result.summary["inputs"]])), *_answer(result.summary), *details(result, budget)]
             folds.append(Section(run_text.headline(result.summary), blocks, f"scenario-{k}"))
         if len(results) > len(shown):
             folds.append(Text(f"Only the first {len(shown)} are shown in full. --scenario chooses another."))
         return folds
 
-    return Report("run", f"{counted(len(results), 'scenario')}: {outcome}", "bad" if wrong else "", answer, each)
+    facts = facts_of([summary["inputs"] for summary in summaries], summaries[0]["runs"])
+    headline = f"{counted(len(results), 'scenario')}: {outcome}"
+    return Report("run", headline, "bad" if wrong else "", answer, each, (), facts)
+
+
+def _index(summaries: Sequence[Summary]) -> Table:
+    longest = max(summary["makespan_ns"] for summary in summaries) or 1
+    rows: list[list[str | Cell]] = [
+        [
+            Cell(summary["scenario"], link=f"scenario-{k}" if k < _MOST_IN_FULL else ""),
+            summary["device"],
+            Cell(", ".join(run_text.verdicts(summary)) or "complete", tone(summary)),
+            number(summary["commands"]),
+            Cell(number(summary["failed_enqueues"]), "bad" if summary["failed_enqueues"] else ""),
+            duration(summary["makespan_ns"]),
+            Cell("", bars=[summary["makespan_ns"] / longest]),
+        ]
+        for k, summary in enumerate(summaries)
+    ]
+    return Table(["scenario", "device", "status", "commands", "failed enqueues", "makespan", ""], rows, (0, 1, 2, 6))
 
 
 def tone(summary: Summary) -> Tone:
+    """Red for a run that went wrong in any way."""
     return "" if run_text.is_sound(summary) else "bad"
 
 
 def alerts(summary: Summary) -> list[Block]:
+    """All that went wrong in a run, and then its warnings."""
     return [Alerts("bad", run_text.alarms(summary)), Alerts("warning", summary["warnings"])]
 
 
 def _answer(summary: Summary) -> list[Block]:
-    runs, lost, peaks = summary["runs"], summary["failed_enqueues"], summary["peaks"]
-    risk = f"in {summary['runs_with_failed_enqueues']:,} of {runs:,} runs" if runs > 1 else ""
-    room = summary["capacities"]["device_commands"]
-    tiles = [
-        Tile("makespan", duration(summary["makespan_ns"]), f"simulated, seed {summary['seed']}", tone(summary)),
-        Tile("commands", number(summary["commands"]), f"to depth {number(peaks['depth'])}"),
-        Tile("failed enqueues", number(lost), risk, "bad" if lost else ""),
-        Tile(
-            "device queue, peak",
-            number(peaks["device_commands"]),
-            f"of {counted(room, 'command')}" if room else "commands, with no limit",
-        ),
-        Tile("compute units busy", percent(summary["utilisation"]["compute_units"]), "over the makespan"),
-    ]
-    for stream in summary["arrivals"][:1]:
-        state = "of " + stream["name"] + ("" if stream["stable"] else ", which is not stable")
-        latency = Tile("p99 latency", duration(stream["latency_ns"]["p99"]), state, "" if stream["stable"] else "bad")
-        tiles.insert(1, latency)
-    if len(summary["kernels"]) > _MOST_PARTS:  # only the first rows are in view
+    if len(summary["kernels"]) > _MOST_PARTS:  # Only the first rows are in view.
         summary = summary | {"kernels": sorted(summary["kernels"], key=_weight, reverse=True)}
-    return [*alerts(summary), Tiles(tiles), *(Table(*rows) for rows in run_text.command_tables(summary))]
+    tables = [_with_faults_marked(*rows) for rows in run_text.command_tables(summary)]
+    return [*alerts(summary), Tiles(run_tiles(summary)), *tables]
+
+
+def _with_faults_marked(header: list[str], rows: list[list[str]]) -> Table:
+    def cell(column: int, text: str) -> str | Cell:
+        if header[column] in run_text.FAULT_HEADINGS and text not in ("0", NOTHING):
+            return Cell(text, "bad")
+        return Cell(text.lstrip(), indent=2) if text.startswith("  ") else text  # The terminal indents with spaces.
+
+    return Table(header, [[cell(column, text) for column, text in enumerate(row)] for row in rows])
 
 
 def _weight(kernel: Summary) -> tuple[float, float]:
-    return kernel["failed_enqueues"], kernel["launches"] * (kernel["end_minus_start_ns"]["mean"] or 0)
+    faults = sum(kernel[name] for name in ("failed_enqueues", "never_ran", "stalled", "failed"))
+    return faults, kernel["launches"] * (kernel["end_minus_start_ns"]["mean"] or 0)
 
 
 def details(result: Result, budget: int = _BUDGET) -> list[Block]:
-    runs, summary = records(result), result.summary
-    run, kinds = runs[0], families(runs[0])
+    """The charts and tables below a run's answer. `budget` is about how many bytes its timeline may take."""
+    summary = result.summary
+    run, which = _run_to_draw(result)
+    kinds = families(run)
     sections = load_sections(result)
-    which = f"The first of {len(runs):,} runs. " if len(runs) > 1 else ""
     if kinds:
         path = Paths(run).of_run() if run.detail else []
         missing = [] if run.detail else ["Simulate with detail=True to see the critical path and occupancy."]
@@ -128,7 +134,7 @@ def details(result: Result, budget: int = _BUDGET) -> list[Block]:
     if (tree := launch_tree(run.commands, kinds)).rows:
         about = Text(f"{which}Each kernel stands under the one that enqueued it.")
         sections.append(Section("Launch tree", [about, tree]))
-    if spreads := distributions(runs, kinds):
+    if spreads := distributions(run, records(result), kinds):
         about = Text(f"{which}Stamps are as the device would report them.")
         sections.append(Section("Distributions", [about, *spreads]))
     if summary["captures"]:
@@ -138,8 +144,22 @@ def details(result: Result, budget: int = _BUDGET) -> list[Block]:
     return [*sections, Section("Limits", [Table(*run_text.limit_table(summary)), Text(run_text.utilisation(summary))])]
 
 
+def _run_to_draw(result: Result) -> tuple[Run, str]:
+    """The first of the runs that went worst, and a sentence that says which it is."""
+    runs = records(result)
+    worst = max(range(len(runs)), key=lambda k: (STATUSES.index(runs[k].status), bool(runs[k].failures)))
+    if not worst:
+        return runs[0], f"The first of {len(runs):,} runs. " if len(runs) > 1 else ""
+    run = runs[worst]
+    # Only the first run keeps its detail. A body in Python may not do the same again.
+    if runs[0].detail and not any(kernel.function for kernel in result.scenario.kernels.values()):
+        run = run_once(result.scenario, result.seed, worst, detail=True)
+    return run, f"Run {worst + 1:,} of {len(runs):,}, the first that went wrong in this way. "
+
+
 def _path_tables(path: Sequence[Piece], run: Run, kinds: list[Family]) -> list[Table]:
-    names, colours = run.commands["kernel"].tolist(), path_colours(path)
+    names = run.commands["kernel"].tolist()
+    colours = path_colours(path)
     by_activity = [(CAUSES[name], time, colours[name]) for name, time in totals(path, lambda p: p.activity).items()]
     colours = {family.name: family.colour for family in kinds}
     by_name = totals(path, lambda piece: "(host)" if piece.command < 0 else names[piece.command])

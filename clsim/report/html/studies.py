@@ -8,6 +8,7 @@ from clsim.report import capacity_text, sensitivity_text, sweep_text
 from clsim.report.html import curves
 from clsim.report.html.blocks import Alerts, Block, Cell, Report, Section, Table, Text, Tile, Tiles, Tone
 from clsim.report.html.facts import facts_of
+from clsim.report.html.page import MOST_ROWS
 from clsim.report.scales import plain_name
 from clsim.report.study_layout import FAULTY, MEETS, MISSES, outcome_of, searched_rows
 from clsim.report.study_text import fault
@@ -107,7 +108,10 @@ def _tried_table(summary: Summary) -> Table:
             marked.append([Cell(text, "good") for text in (*cells[:-1], f"{cells[-1]}: THE ANSWER")])
         else:
             marked.append([*cells[:-1], Cell(cells[-1], tones[outcome_of(row)])])
-    return Table(header, marked, [len(header) - 1])
+    # A page's table has a limit on its rows, and the answer must be among them. The rest are only counted.
+    middle = next((k for k, row in enumerate(summary["tried"]) if row is answer), 0)
+    first = max(min(middle - MOST_ROWS // 2, len(marked) - MOST_ROWS), 0)
+    return Table(header, marked[first:] + marked[:first], [len(header) - 1])
 
 
 def _sensitivity(summary: Summary) -> Report:

@@ -27,8 +27,8 @@ _LEVEL = 46
 _MOST_QUEUES = 3
 _COMPUTING = "#3b4554"
 _LEVEL_COLOUR = "#56708f"
-#: For whatever the path does besides computing, longest first. They are not the kernels' colours.
-_PATH_COLOURS = ("#e4572e", "#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d", "#d81b78", "#2747b8")
+#: For whatever the path does besides computing, longest first. None is a kernel's colour, or red.
+_PATH_COLOURS = ("#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d", "#2747b8", "#f59ac2", "#f08c3a")
 _PHASES = (
     Swatch("QUEUED to START", GREY, 2),
     Swatch("START to END", GREY),

@@ -18,7 +18,7 @@ from clsim.studies.simulate import simulate
 from clsim.timeline.commands import Column
 from clsim.timeline.result import records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import rows_by_name, worst_status
+from clsim.timeline.summary import merged_warnings, rows_by_name, worst_status
 from clsim.traces.measurements import Measurements, Row, Whole, named_as
 
 END, COMPLETE = "end_minus_start_ns", "complete_minus_start_ns"
@@ -162,12 +162,8 @@ def predict(
 
 
 def warnings_of_runs(cases: Sequence[Case], predictions: Sequence[Prediction]) -> list[str]:
-    """Each warning of the runs once. One that does not hold for all scenarios names those for which it does."""
-    scenarios: dict[str, list[str]] = {}
-    for case, predicted in zip(cases, predictions, strict=True):
-        for warning in predicted.warnings:
-            scenarios.setdefault(warning, []).append(case.scenario.name)
-    return [text if len(names) == len(cases) else f"{listed(names, 3)}: {text}" for text, names in scenarios.items()]
+    """Each warning of the scenarios' runs once."""
+    return merged_warnings([(case.scenario.name, own.warnings) for case, own in zip(cases, predictions, strict=True)])
 
 
 def _compared_rows(case: Case, run: Run) -> dict[str, Column]:

@@ -28,7 +28,7 @@ FORMAT = 1
 _FROM_RUN = (
     "scenario", "device", "seed", "runs", "inputs", "status", "by_status", "commands", "unfinished_commands",
     "makespan_ns", "makespan_ci95_ns", "failed_commands", "failed_enqueues", "failures", "deadlock", "warnings",
-    "utilisation", "fixed_time_share",
+    "runs_with_failed_enqueues", "unstable", "utilisation", "fixed_time_share",
 )  # fmt: skip
 
 
