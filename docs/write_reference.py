@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import inspect
 import json
 import re
 from collections import Counter
@@ -51,13 +52,15 @@ def default(key: Key) -> str:
 def keys_of(section: type[Section]) -> str:
     keys = {name: entry for name, entry in section.entries().items() if isinstance(entry, Key)}
     return table(
-        ["Key", "Default", "Meaning"], [[f"`{name}`", default(key), key.meaning] for name, key in keys.items()]
+        ["Key", "Default", "Meaning"], [[f"`{name}`", default(key), key.described] for name, key in keys.items()]
     )
 
 
 def device_keys() -> str:
     sections = {name: entry for name, entry in Device.entries().items() if not isinstance(entry, Key)}
-    return keys_of(Device) + "".join(f"\n### `{name}`\n\n{s.__doc__}\n\n{keys_of(s)}" for name, s in sections.items())
+    return keys_of(Device) + "".join(
+        f"\n### `{name}`\n\n{inspect.getdoc(s)}\n\n{keys_of(s)}" for name, s in sections.items()
+    )
 
 
 def parser_of(name: str) -> argparse.ArgumentParser:

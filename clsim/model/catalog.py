@@ -22,7 +22,8 @@ ABOUT = {
     "name": "The default is the file's stem.",
     "description": "Free text.",
     "base": "A device to start from: a built-in name, or a path relative to this file.",
-    "sources": "Lists of keys or sections, under `measured`, `driver` and `assumed`.",
+    "sources": "Lists of keys or sections, under `measured`, `driver`, `published` and `assumed`.",
+    "variation": "For keys that differ between machines with this device: the lowest and highest value seen.",
     "fitted": "What a calibration records about itself: the driver, the data and the error.",
 }
 
@@ -87,7 +88,18 @@ def _from_mapping(node: Node, stem: str, folder: Path, chain: tuple[Path, ...]) 
     name = about["name"].text() if "name" in about else stem or base.name + (", changed" if base.nodes and own else "")
     description = about["description"].text() if "description" in about else base.about.description
     fitted = {key: item.plain() for key, item in about["fitted"].named().items()} if "fitted" in about else None
-    return Device(nodes, About(name, description, sources, fitted or base.about.fitted, base.files))
+    variation = {name: span for name, span in base.about.variation.items() if name not in own}
+    variation |= _read_variation(about["variation"]) if "variation" in about else {}
+    return Device(nodes, About(name, description, sources, fitted or base.about.fitted, base.files, variation))
+
+
+def _read_variation(node: Node) -> dict[str, tuple[str, ...]]:
+    spans = {}
+    for name, span in node.fields(KEYS).items():
+        spans[name] = tuple(end.text() for end in span.one_or_more())
+        if len(spans[name]) != 2:
+            raise span.error("give the lowest and the highest value", "For example: [12us, 17us]")
+    return spans
 
 
 def _read_sources(node: Node, nodes: Mapping[str, Node]) -> dict[str, str]:

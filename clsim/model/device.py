@@ -15,7 +15,7 @@ from clsim.model.ndrange import Sizes
 from clsim.model.scope import Scope, Tables
 
 FORMAT = 1
-SOURCES = ("measured", "driver", "assumed")
+SOURCES = ("measured", "driver", "published", "assumed")
 _MOST_UNITS = 1_000_000
 
 
@@ -27,27 +27,36 @@ def _default_sizes(value: Any) -> tuple[Sizes, ...]:
 
 
 class About(NamedTuple):
-    """`sources` marks keys as measured, driver or assumed. `fitted` is the free-form record of a calibration."""
+    """`sources` gives each key one of `SOURCES`. `fitted` is the free-form record of a calibration."""
 
     name: str = "custom"
     description: str = ""
     sources: Mapping[str, str] = {}
     fitted: Mapping[str, Any] = {}
     files: tuple[str, ...] = ()
+    #: For keys that differ between machines: the lowest and the highest value seen, as they are written.
+    variation: Mapping[str, tuple[str, ...]] = {}
 
 
 class Device(Section):
     """Made by `clsim.load_device`. Its keys are attributes, as in `device.per_compute_unit.work_groups`."""
 
-    compute_units: int = key(POSITIVE, 1, "How many there are.", role="limit", shortens="compute_unit sharing")
+    compute_units: int = key(POSITIVE, 1, "The number of compute units.", role="limit", shortens="compute_unit sharing")
     compute_scale: float = key(AMOUNT, 1, "Multiplies every fixed-time `compute`.", 1, needs="fixed")
-    max_work_group_size: int | None = key(POSITIVE, None, "Work-items in one group.")
-    max_local_memory: int | None = key(COUNT, None, "Local memory of one group.", needs="local_memory")
-    non_uniform_work_groups: bool = key(TRUTH, True, "Whether a local size may leave a remainder.")
+    max_work_group_size: int | None = key(POSITIVE, None, "The most work-items in one group.")
+    max_local_memory: int | None = key(COUNT, None, "The most local memory of one group.", needs="local_memory")
+    non_uniform_work_groups: bool = key(TRUTH, True, "Whether a local size need not divide the global size.")
     default_local_size: tuple[Sizes, ...] = key(
         Kind("sizes", _default_sizes),
         ((64,), (8, 8), (4, 4, 4)),
-        "For ranges of 1, 2 and 3 dimensions.",
+        "The local size of a launch that gives none, for ranges of 1, 2 and 3 dimensions.",
+        needs="default_local_size",
+    )
+    host_default_items: int | None = key(
+        POSITIVE,
+        None,
+        "If given, a launch from the host that gives no local size gets groups of up to this many work-items, "
+        "preferably of a size that divides its range and fills whole warps.",
         needs="default_local_size",
     )
     per_compute_unit: sections.PerComputeUnit = section(sections.PerComputeUnit)
@@ -55,6 +64,7 @@ class Device(Section):
     host_queue: sections.HostQueueLimits = section(sections.HostQueueLimits)
     latency: sections.Latency = section(sections.Latency)
     enqueue_calls: sections.EnqueueCalls = section(sections.EnqueueCalls)
+    command_buffers: sections.CommandBuffers = section(sections.CommandBuffers)
     dispatch: sections.Dispatch = section(sections.Dispatch)
     rates: sections.Rates = section(sections.Rates)
     pipelines: work_keys.Pipelines = section(work_keys.Pipelines)
@@ -98,8 +108,9 @@ class Device(Section):
 
     @property
     def is_random(self) -> bool:
-        latencies = [getattr(self.latency, name) for name in self.latency.entries()]
-        return any(value.varies for value in [*latencies, self.transfers.latency])
+        timed = self.latency, self.transfers
+        values = (getattr(section, name) for section in timed for name in section.entries())
+        return any(isinstance(value, Expr) and value.varies for value in values)
 
     @property
     def enqueues(self) -> bool:
@@ -136,13 +147,17 @@ class Device(Section):
             else:
                 changes[_known(name, node.place)] = node
         sources = {name: mark for name, mark in self.about.sources.items() if name not in changes}
-        return Device(self.nodes | changes, self.about._replace(sources=sources), self.tables)
+        variation = {name: span for name, span in self.about.variation.items() if name not in changes}
+        return Device(self.nodes | changes, self.about._replace(sources=sources, variation=variation), self.tables)
 
     def queue_size(self, asked: int | None) -> int | None:
-        """The bytes of a device queue: what the scenario asks for, else the device's size, else its largest."""
+        """The bytes of a device queue: what the scenario asks for, else the device's size, else its largest.
+
+        The runtime enlarges a queue that is below its `min_size`.
+        """
         limits = self.device_queue
         sizes = asked, limits.size, limits.max_size if limits.command_size else None
-        return next((size for size in sizes if size is not None), None)
+        return next((max(size, limits.min_size) for size in sizes if size is not None), None)
 
     def queue_slots(self, size: int | None, place: Place) -> int | None:
         """How many commands a device queue of this size holds."""

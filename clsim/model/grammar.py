@@ -75,6 +75,7 @@ OPTIONS = {
     "time": "The duration of the transfer, whatever its size.",
     "direction": "`write` (to the device, the default), `read` or `copy`. Each has its own engine.",
     "blocking": "The host waits until the transfer is complete.",
+    "pinned": "The host's memory is pinned (page-locked). The default is ordinary, pageable memory.",
     "do": "The steps to run each time.",
     "duration": "For how long requests arrive, in place of `count`. With both, the first that is reached ends them.",
     "interval": "The time from each request to the next. The first arrives at once. It may use `elapsed`.",
@@ -120,7 +121,7 @@ STEPS = {
     "enqueue_transfer": StepKind(
         "host",
         "Move data, under this name.",
-        (*_COMMAND, "bytes", "time", "direction", "blocking", "count", "chain", "event", "delay"),
+        (*_COMMAND, "bytes", "time", "direction", "blocking", "pinned", "count", "chain", "event", "delay"),
     ),
     "flush": StepKind("host", "Submit the commands of this queue, or of all if none is named."),
     "finish": StepKind("host", "Wait for the commands of this queue, or of all if none is named."),

@@ -29,6 +29,13 @@ class Key(NamedTuple):
     role: str = ""
     #: The causes of `clsim explain` that improving the key can shorten.
     shortens: str = ""
+    #: It gives a shape that was fitted to measurements, and stands for no mechanism that is known.
+    empirical: bool = False
+
+    @property
+    def described(self) -> str:
+        """The meaning, as the manual and the schema give it."""
+        return "Empirical. " * self.empirical + self.meaning
 
     def read(self, name: str, node: Node | None, scope: Scope) -> Any:
         """The value of the key `name` as `node` gives it, or its default. `scope` gathers the tables it reads."""
@@ -56,14 +63,17 @@ def key(
     needs: str = "",
     role: str = "",
     shortens: str = "",
+    empirical: bool = False,
 ) -> Any:
     """Declare a key of a section. The arguments are the fields of `Key`."""
-    return Key(kind, default, meaning, typical, False, needs, role, shortens)
+    return Key(kind, default, meaning, typical, False, needs, role, shortens, empirical)
 
 
-def latency(meaning: str, typical: float = 1000, *, needs: str = "", shortens: str = "launch") -> Any:
+def latency(
+    meaning: str, typical: float = 1000, *, needs: str = "", shortens: str = "launch", empirical: bool = False
+) -> Any:
     """Declare a key that takes a time or a distribution of times."""
-    return Key(kinds.TIME, 0, meaning, typical, True, needs, "", shortens)
+    return Key(kinds.TIME, 0, meaning, typical, True, needs, "", shortens, empirical)
 
 
 class Section:

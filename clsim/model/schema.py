@@ -84,12 +84,12 @@ def _step(where: str) -> Schema:
 
 def _device() -> Schema:
     schema = _section(Device)
-    schema["properties"] |= _record(ABOUT, sources=_NAMES, fitted=_NAMES)["properties"]
+    schema["properties"] |= _record(ABOUT, sources=_NAMES, fitted=_NAMES, variation=_NAMES)["properties"]
     return schema
 
 
 def _section(section: type[Section]) -> Schema:
     entries = section.entries()
-    meanings = {name: e.meaning if isinstance(e, Key) else e.__doc__ or "" for name, e in entries.items()}
+    meanings = {name: e.described if isinstance(e, Key) else e.__doc__ or "" for name, e in entries.items()}
     inner = {name: _words(e.kind.words) if isinstance(e, Key) else _section(e) for name, e in entries.items()}
     return _record(meanings, **inner)

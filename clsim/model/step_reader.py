@@ -287,7 +287,8 @@ class StepReader:
             self.name("enqueue_transfer", "transfer", None),
             self.get("direction", _DIRECTIONS, "write"),
         )
-        return Transfer(name, direction, size, time, self.setting("blocking", kinds.TRUTH, False))
+        blocking, pinned = (self.setting(key, kinds.TRUTH, False) for key in ("blocking", "pinned"))
+        return Transfer(name, direction, size, time, blocking, pinned)
 
     def arrivals(self, place: Place, guard: Expr[bool] | None) -> Arrivals:
         name, site = self.fields["arrivals"].text(), draws.site(self.site)

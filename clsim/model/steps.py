@@ -97,6 +97,7 @@ class Transfer(NamedTuple):
     bytes: Expr[int] | None
     time: Expr[int] | None
     blocking: bool
+    pinned: bool = False
 
 
 class EventStep(NamedTuple):

@@ -26,12 +26,12 @@ def print_device(device: Summary) -> None:
     _describe(device)
     say()
     rows = [
-        [name, key["source"] or (NOTHING if key["written"] is not None else "default"), _shown(key)]
+        [name, key["source"] or (NOTHING if key["written"] is not None else "default"), _shown(key) + _remarks(key)]
         for name, key in device["keys"].items()
     ]
     width = max((len(row[0]) for row in rows), default=0)
     for name, source, value in rows:  # not a table, which would shorten long values
-        say(f"  {name:{width}}  {source:8}  {value}")
+        say(f"  {name:{width}}  {source:9}  {value}")
     if not device["device_enqueue"]:
         say()
         say("  It has no device-side enqueue.")
@@ -44,6 +44,13 @@ def _shown(key: Summary) -> str:
     if key["written"] is None and key["value"] is None:
         return "none"
     return flow(key["value"] if key["written"] is None else key["written"])
+
+
+def _remarks(key: Summary) -> str:
+    remarks = ["empirical"] if key["empirical"] else []
+    if key["variation"]:
+        remarks.append("{} to {} between machines".format(*key["variation"]))
+    return f"  ({'; '.join(remarks)})" if remarks else ""
 
 
 def _print_record(record: Mapping[str, Any], indent: str) -> None:

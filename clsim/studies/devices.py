@@ -22,7 +22,13 @@ def describe(device: Device, defaults: bool = False) -> Summary:
     """The keys that it sets, or with `defaults` all keys. `value` has times in ns and sizes in bytes."""
     written = device.settings()
     keys = {
-        name: {"value": device.get(name), "written": written.get(name), "source": device.about.sources.get(name)}
+        name: {
+            "value": device.get(name),
+            "written": written.get(name),
+            "source": device.about.sources.get(name),
+            "empirical": KEYS[name].empirical,
+            "variation": device.about.variation.get(name),
+        }
         for name in (KEYS if defaults else written)
     }
     return {

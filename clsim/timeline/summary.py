@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from clsim.model.scenario import Scenario
-from clsim.model.steps import Enqueue, Transfer, walk
+from clsim.timeline.assumptions import Assumptions
 from clsim.timeline.commands import Column, Commands
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import Stream, load_warnings, streams_of
@@ -34,12 +34,6 @@ def mean(values: Sequence[float]) -> float:
     return tidy(values[0] if min(values) == max(values) else sum(values) / len(values))
 
 
-def assumed_numbers(scenario: Scenario, runs: Sequence[Run]) -> list[str]:
-    """The device's assumed times and rates. Its `rates` count only where the runs had work to share."""
-    shares = any(run.shared_time_ns for run in runs)
-    return [name for name in scenario.device.assumed_times if shares or not name.startswith("rates.")]
-
-
 def summarise(
     scenario: Scenario, seed: int, runs: Sequence[Run], percentiles: Sequence[float] = (), longer: Sequence[Run] = ()
 ) -> Summary:
@@ -53,6 +47,7 @@ def summarise(
     fixed = sum(run.fixed_time_ns for run in runs)
     shared = sum(run.shared_time_ns for run in runs)
     streams = streams_of(scenario, [run.requests for run in longer or runs])
+    assumptions = Assumptions(scenario, runs)
     summary: Summary = {
         "format": FORMAT,
         "scenario": scenario.name,
@@ -84,11 +79,12 @@ def summarise(
         "arrivals": [_of_stream(stream, runs, percentiles) for stream in streams],
         "captures": _captures(first),
         "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
-        "assumed": assumed_numbers(scenario, runs),
+        "assumed": assumptions.assumed,
+        "missing": assumptions.missing,
     }
     summary["unstable"] = [stream["name"] for stream in summary["arrivals"] if not stream["stable"]]
     about_load = [*load_warnings(streams, summary["arrivals"]), *_about_longer_runs(longer)]
-    return summary | {"warnings": _warnings(summary, scenario, runs, about_load)}
+    return summary | {"warnings": _warnings(summary, scenario, runs, about_load) + assumptions.warnings}
 
 
 def _of_stream(stream: Stream, runs: Sequence[Run], percentiles: Sequence[float]) -> Summary:
@@ -195,12 +191,8 @@ def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_l
     warnings += about_load
     if summary["host_blocked_ns"]:
         warnings.append("The host was blocked by a full host queue: host_queue.depth binds, not the device queue.")
-    if summary["transfers"] and not scenario.device.transfers.bytes_per_second and _moves_bytes(scenario):
-        warnings.append("The device has no transfers.bytes_per_second, so the size of a transfer takes no time.")
     leaks = max((run.leaks for run in runs), key=lambda leaks: sum(leaks.values()))
     warnings += [f"{count:,} event(s) were never released ({place})." for place, count in leaks.items()]
-    if assumed := summary["assumed"]:
-        warnings.append(f"These numbers of '{summary['device']}' are assumed, not measured: {', '.join(assumed)}.")
     return warnings
 
 
@@ -215,8 +207,3 @@ def merged_warnings(by_scenario: Sequence[tuple[str, Sequence[str]]]) -> list[st
         who = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
         merged.append(warning if len(names) == len(by_scenario) else f"{who}: {warning}")
     return merged
-
-
-def _moves_bytes(scenario: Scenario) -> bool:
-    commands = [step.what for step in walk(scenario.host) if isinstance(step, Enqueue)]
-    return any(isinstance(command, Transfer) and command.bytes for command in commands)

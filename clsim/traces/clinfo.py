@@ -32,6 +32,15 @@ class DriverLimits(NamedTuple):
     max_queues: int | None = None
     max_events: int | None = None
     timer_resolution_ns: int | None = None
+    warp_size: int | None = None
+    non_uniform: bool | None = None  # Only OpenCL 3 reports it.
+
+    @property
+    def has_non_uniform_groups(self) -> bool | None:
+        """OpenCL 1 has none, OpenCL 2 requires them, and OpenCL 3 says. None if nothing tells."""
+        if self.non_uniform is None and (major := re.match(r"OpenCL ([12])\.", self.version)):
+            return major[1] == "2"
+        return self.non_uniform
 
     @property
     def has_device_enqueue(self) -> bool:
@@ -60,9 +69,12 @@ _LABELS = {
     "max_queues": ("CL_DEVICE_MAX_ON_DEVICE_QUEUES", "Max queues on device", "Max on device queues"),
     "max_events": ("CL_DEVICE_MAX_ON_DEVICE_EVENTS", "Max events on device", "Max on device events"),
     "timer_resolution_ns": ("CL_DEVICE_PROFILING_TIMER_RESOLUTION", "Profiling timer resolution"),
+    "warp_size": ("CL_DEVICE_WARP_SIZE_NV", "Warp size (NV)", "CL_DEVICE_WAVEFRONT_WIDTH_AMD", "Wavefront width (AMD)"),
+    "non_uniform": ("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT", "Non-uniform work-groups"),
 }
 _FIELDS = {fold(label): field for field, labels in _LABELS.items() for label in labels}
 _TEXTS = ("name", "platform", "vendor", "driver", "version", "type")
+_TRUTHS = {"yes": True, "true": True, "cl_true": True, "no": False, "false": False, "cl_false": False}
 _ENTRY = re.compile(r"(?:\[[^]]*\]\s*)?(CL_\w+|\S.*?(?=:|\s\s|\t|$)):?\s*(.*)")
 
 
@@ -127,6 +139,8 @@ def _limits(values: dict[str, str]) -> DriverLimits:
     for field, value in values.items():
         if field in _TEXTS:
             fields[field] = value.strip()
+        elif field == "non_uniform":
+            fields[field] = _TRUTHS.get(value.strip().lower())
         # Neither `(n/a)` nor an error in angle brackets is a number; `262144 (256KiB)` and `83ns` are.
         elif number := re.fullmatch(r"([0-9]{1,20})(?:\.0+)? ?(?:ns|\(.*\))?", value.strip()):
             fields[field] = min(int(number[1]), UNLIMITED)

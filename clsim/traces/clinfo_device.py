@@ -31,6 +31,7 @@ def _reported(limits: DriverLimits) -> dict[str, Any]:
         "compute_units": limits.compute_units,
         "max_work_group_size": limits.max_work_group_size,
         "max_local_memory": limits.local_memory,
+        "per_compute_unit.warp_size": limits.warp_size,
     }
     if limits.has_device_enqueue:
         keys["device_queue.queues"] = limits.max_queues
@@ -40,6 +41,8 @@ def _reported(limits: DriverLimits) -> dict[str, Any]:
     reported: dict[str, Any] = {key: value for key, value in keys.items() if value and value != UNLIMITED}
     if not limits.has_device_enqueue:
         reported["device_queue.queues"] = 0
+    if limits.has_non_uniform_groups is not None:
+        reported["non_uniform_work_groups"] = limits.has_non_uniform_groups
     if limits.timer_resolution_ns:
         reported["stamps.resolution"] = f"{limits.timer_resolution_ns}ns"
     return reported
@@ -56,6 +59,8 @@ def _assumed(limits: DriverLimits) -> dict[str, Any]:
             assumed["per_compute_unit.local_memory"] = limits.local_memory
     else:  # a core, or one of an Intel GPU's execution units, which are far smaller than other GPUs' units
         assumed["per_compute_unit.work_groups"] = 1
+    if limits.has_non_uniform_groups is None and "nvidia" in limits.vendor.lower():
+        assumed["non_uniform_work_groups"] = False  # AMD's clinfo does not ask, and NVIDIA's driver says no.
     if limits.has_device_enqueue:
         assumed |= {"latency.enqueue": 0, "latency.launch": 0}
         # The GPU runtimes whose source is open launch children in rounds.

@@ -32,9 +32,9 @@ def device_text(device: Device, named: bool = True) -> str:
         if section != opened:
             lines.append(f"{section}:")
             opened = section
-        lines += _explained(f"{'  ' * bool(section)}{key}: {flow(value)}", KEYS[name].meaning)
+        lines += _explained(f"{'  ' * bool(section)}{key}: {flow(value)}", KEYS[name].described)
     marks = {mark: _marked(device, mark) for mark in SOURCES}
-    for key, entries in (("sources", marks), ("fitted", device.about.fitted)):
+    for key, entries in (("sources", marks), ("variation", device.about.variation), ("fitted", device.about.fitted)):
         if entries := {name: value for name, value in entries.items() if value}:
             lines += ["", *_block({key: entries})]
     return "\n".join(lines) + "\n"

@@ -105,7 +105,7 @@ def test_list_and_show(capsys):
     names = [json.loads(line)["name"] for line in capsys.readouterr().out.splitlines()]
     assert sorted(names) == sorted(["ideal", *MEASURED, *ASSUMED])
     assert main(["devices"]) == 0
-    assert "amd-rocm  (times and rates: 5 assumed)" in capsys.readouterr().out
+    assert "amd-rocm  (times and rates: 4 assumed, 1 published)" in capsys.readouterr().out
     assert main(["devices", "amd-rocm", "--all"]) == 0
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["device_queue.max_size", "driver", "8MiB"] in lines

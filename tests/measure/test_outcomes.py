@@ -61,8 +61,9 @@ def test_values_that_are_missing_or_reversed_are_no_measurement(end):
 
 def test_cudas_complete_is_the_latest_end_below():
     outcomes = np.array([[100, 110, 0, 0], [105, 150, 0, 0], [107, 120, 0, 0]])
-    times = cuda_runner.times_of(make_plan(TREE, CUDA, Program()), outcomes)
+    times = cuda_runner.times_of(make_plan(TREE, CUDA, Program()), outcomes, np.array([90, 160]))
     assert (times.end.tolist(), times.complete.tolist()) == ([10, 45, 13], [50, 45, 13])
+    assert times.span == 150 - 90
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc, CUDA's compiler")

@@ -4,7 +4,11 @@ import pytest
 
 import clsim
 
-DEVICE = {"name": "first", "compute_units": 4, "latency": {"work_group": "1us", "host_enqueue": "20us"}}
+DEVICE = {
+    "name": "first",
+    "compute_units": 4,
+    "latency": {"work_group": "1us", "host_enqueue": "20us", "host_launch": 0},
+}
 
 
 def scenario(**measured_on):

@@ -6,19 +6,21 @@ import ctypes
 import os
 import shutil
 import subprocess
-from ctypes import c_size_t, c_uint, c_void_p
+from ctypes import c_size_t, c_void_p
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clsim.errors import InputError, Place
-from clsim.hardware.measuring.plan import Action, Call, Plan, inexpressible
-from clsim.hardware.measuring.runner import UNWRITTEN, Job, Times, blank_outcomes
+from clsim.hardware.measuring.plan import TRANSFERS, Action, Call, Plan, inexpressible
+from clsim.hardware.measuring.runner import UNWRITTEN, Job, Times, blank_outcomes, from_first_queued
 from clsim.hardware.measuring.source import generate, read_window
 from clsim.model.codes import NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP
 
 _PENDING_LAUNCHES = 8192  # four times CUDA's default, as the built-in device was measured
-_ON_HOST = (Action.KERNEL, Action.MARKER, Action.BARRIER, Action.FLUSH, Action.FINISH, Action.WAIT_FOR_EVENTS)
+_PRIORITIES = ("low", "medium", "high")
 _IN_ORDER = "It must be its parent's only child, or all the children must be one work-item's chain with wait_kernel."
 
 
@@ -30,11 +32,11 @@ def check_plan(plan: Plan) -> None:
 
     last_child: dict[int, Call] = {}
     last_chained: dict[tuple[int, int], int] = {}
-    for id, (_, _, place, parent, group, _) in enumerate(plan.origins):
+    for id, (_, _, place, parent, group, *_) in enumerate(plan.origins):
         call, named = plan.call(id)
         if parent < 0:
-            if call.action not in (*_ON_HOST, Action.PAUSE):
-                raise refusal("a transfer or a user event", place)
+            if call.action in (Action.CREATE_EVENT, Action.SET_EVENT):
+                raise refusal("a user event", place)
             if plan.queues[call.queue].out_of_order or not plan.queues[call.queue].auto_flush:
                 raise refusal("a queue that is out of order or holds commands until a flush", place)
             continue
@@ -76,38 +78,66 @@ def compile_library(source: str, architecture: str, folder: Path) -> Path:
 
 
 class CudaRunner:
+    """Runs plans through the functions of harness_host.cu."""
+
     def __init__(self, job: Job) -> None:
         self.source = generate(job.program, job.hardware)
         self.library = ctypes.CDLL(str(compile_library(self.source, job.hardware.limits.version, Path(job.folder))))
-        self.library.clsim_prepare.restype = self.library.clsim_run.restype = ctypes.c_char_p
+        self.loaded: Plan | None = None
+        self.queues = b""
         plans = [plan for plans in job.plans.values() for plan in plans]
         elements = read_window(job.program, job.hardware) + job.program.group_reads
-        words, calls = max(len(plan.table) for plan in plans), max(len(plan.origins) for plan in plans)
-        sizes = map(c_size_t, (_PENDING_LAUNCHES, elements, words, calls))
-        _check(self.library.clsim_prepare(job.hardware.number, *sizes))
+        words = max(len(plan.table) for plan in plans)
+        calls = max(len(plan.origins) for plan in plans)
+        self.call("clsim_prepare", job.hardware.number, _PENDING_LAUNCHES, elements, words, calls)
+
+    def call(self, name: str, *arguments: int | NDArray[Any]) -> None:
+        function = getattr(self.library, name)
+        function.restype = ctypes.c_char_p
+        values = [c_size_t(each) if isinstance(each, int) else c_void_p(each.ctypes.data) for each in arguments]
+        if problem := function(*values):
+            raise RuntimeError(f"CUDA: {problem.decode(errors='replace')}")
 
     def run(self, plan: Plan, shift: int) -> Times:
+        queues = np.array([(_PRIORITIES.index(each.priority), each.compute_units or 0) for each in plan.queues], "u4")
+        if len({each.priority for each in plan.queues}) == 1:
+            queues[:, 0] = 0  # This is the priority of a stream that is given none.
+        if queues.tobytes() != self.queues:
+            self.queues = queues.tobytes()
+            self.call("clsim_make_streams", queues, len(queues))
+        if plan is not self.loaded or plan.reads:  # A graph keeps the `shift` that it was recorded with.
+            self.loaded = plan
+            self.call("clsim_load", plan.table, len(plan.table), plan.host_calls, shift)
         outcomes = blank_outcomes(plan)
-        _check(
-            self.library.clsim_run(
-                *(c_void_p(plan.table.ctypes.data), c_size_t(len(plan.table)), c_void_p(outcomes.ctypes.data)),
-                *(c_size_t(len(outcomes)), c_size_t(plan.host_calls), c_size_t(len(plan.queues)), c_uint(shift)),
-            )
-        )
-        return times_of(plan, outcomes)
+        called = np.zeros(plan.host_calls + 1, np.int64)
+        self.call("clsim_run", outcomes, len(outcomes), called, shift)
+        return times_of(plan, outcomes, called)
 
 
-def times_of(plan: Plan, outcomes: np.ndarray) -> Times:
-    """CUDA has no COMPLETE, so the latest END in a launch's subtree stands for it."""
-    start, end, codes = outcomes[:, 0], outcomes[:, 1], outcomes[:, 2]
+def times_of(plan: Plan, outcomes: NDArray[np.int64], called: NDArray[np.int64]) -> Times:
+    """Turn clock readings into OpenCL's stamps.
+
+    `called` has the moment of each of the host's calls, which stands for QUEUED, and then the moment at which the
+    host saw the device idle. CUDA has no COMPLETE, so the latest END in a launch's subtree stands for it.
+    """
+    start, end, codes = outcomes[:, :3].T
     latest = end.tolist()
     for id in reversed(range(len(latest))):
         if (parent := plan.origins[id].parent) >= 0:
             latest[parent] = max(latest[parent], latest[id])
+    stamps = np.full((plan.host_calls, 4), UNWRITTEN, np.int64)
+    ends_in_transfer = {}
+    for id in range(plan.host_calls):
+        call = plan.call(id)[0]
+        if call.action == Action.KERNEL:
+            stamps[id] = called[id], UNWRITTEN, start[id], end[id]
+            ends_in_transfer[call.queue] = False
+        elif call.action in TRANSFERS:
+            stamps[id, 0] = called[id]
+            ends_in_transfer[call.queue] = True
+    # No clock is read in a transfer, so a run that ends in one is over when the host sees that it is.
+    last = int(called[-1]) if any(ends_in_transfer.values()) else max(latest)
+    first, stamps = from_first_queued(stamps)
     failures = {id: f"CUDA error {codes[id]}" for id in np.flatnonzero(codes).tolist()}
-    return Times(np.where(start == UNWRITTEN, UNWRITTEN, end - start), np.array(latest) - start, failures, None)
-
-
-def _check(problem: bytes | None) -> None:
-    if problem:
-        raise RuntimeError(f"CUDA: {problem.decode(errors='replace')}")
+    durations = np.where(start == UNWRITTEN, UNWRITTEN, end - start)
+    return Times(durations, np.array(latest) - start, failures, last - first, stamps)

@@ -13,6 +13,7 @@ from clsim.traces.clinfo import DriverLimits
 
 BACKENDS = ("opencl", "cuda")
 CLOCK, NVIDIA_CLOCK, LOOP = "clock_read_device", "globaltimer", "calibrated loop"
+CUDA_FEATURES = frozenset({"priorities", "sub-devices", "command-buffers", "threads"})
 # Of CUdevice_attribute in cuda.h.
 _THREADS_PER_BLOCK, _SHARED_PER_BLOCK, _UNITS, _THREADS_PER_UNIT, _MAJOR, _MINOR = 1, 8, 16, 39, 75, 76
 _SHARED_PER_UNIT, _BLOCKS_PER_UNIT, _SHARED_RESERVED = 81, 106, 111
@@ -31,6 +32,8 @@ class Hardware(NamedTuple):
     memory: int
     #: `per_compute_unit` keys, where the driver reports them.
     per_compute_unit: tuple[tuple[str, int], ...] = ()
+    #: Which of `priorities`, `sub-devices`, `command-buffers` and `threads` can be measured on it.
+    features: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
         return f"{self.limits.name} ({self.limits.platform})"

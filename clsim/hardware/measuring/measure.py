@@ -16,7 +16,7 @@ from clsim.hardware.measuring.child import Stopped, working_on
 from clsim.hardware.measuring.hardware import Hardware, pick_hardware
 from clsim.hardware.measuring.plan import Plan, Program
 from clsim.hardware.measuring.planner import make_plan
-from clsim.hardware.measuring.runner import Failure, Job
+from clsim.hardware.measuring.runner import Failure, Job, Stamped
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.studies.comparing.validate import Scenarios, load_scenarios
@@ -38,6 +38,8 @@ class Measured:
     summary: dict[str, Any]
     #: The generated OpenCL C or CUDA.
     source: str
+    #: The four stamps of each kernel and transfer that the host enqueued, in every run.
+    commands: Sequence[Stamped] = ()
 
     def __repr__(self) -> str:
         kernels, failures = len(self.summary["kernels"]), len(self.summary["failures"])
@@ -94,6 +96,7 @@ def measure_on(
     rows: list[Row] = []
     whole: dict[tuple[str, int], Whole] = {}
     failures: list[Failure] = []
+    commands: list[Stamped] = []
     tell("compiling")
     with (
         tempfile.TemporaryDirectory(prefix="clsim-measure-", ignore_cleanup_errors=True) as folder,
@@ -114,6 +117,7 @@ def measure_on(
             rows += report.rows
             whole |= report.whole
             failures += report.failures
+            commands += report.commands
     summary = {
         "format": 1,
         "hardware": hardware.summary,
@@ -122,7 +126,7 @@ def measure_on(
         "kernels": _medians(rows),
         "failures": [failure._asdict() for failure in failures],
     }
-    return Measured(Measurements(rows, whole, format="measurement") if rows else None, summary, source)
+    return Measured(Measurements(rows, whole, format="measurement") if rows else None, summary, source, commands)
 
 
 def _plans(

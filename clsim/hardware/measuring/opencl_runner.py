@@ -13,8 +13,8 @@ import numpy as np
 
 from clsim.hardware import runtime
 from clsim.hardware.measuring.hardware import LOOP
-from clsim.hardware.measuring.plan import BYTES_PER_READ, TRANSFERS, Action, Call, Entry, Plan, Program
-from clsim.hardware.measuring.runner import Job, Times, blank_outcomes
+from clsim.hardware.measuring.plan import BYTES_PER_READ, PINNED, TRANSFERS, Action, Call, Entry, Plan, Program
+from clsim.hardware.measuring.runner import UNWRITTEN, Job, Times, blank_outcomes, from_first_queued
 from clsim.hardware.measuring.source import ONE_TICK_PER_NS, generate, read_window, takes_data
 from clsim.model.codes import Code
 
@@ -36,7 +36,7 @@ class OpenCLRunner:
         size = (read_window(job.program, job.hardware) + job.program.group_reads) * BYTES_PER_READ
         self.data = self.buffer(size)
         cl.enqueue_fill_buffer(self.main, self.data, np.array([0.25, 0.999, 0.5, 0.75], np.float32), 0, size).wait()
-        self.transfer_buffers: dict[tuple[int, int, int], list[Any]] = {}
+        self.transfer_buffers: dict[tuple[int, ...], list[Any]] = {}
 
         self.source = generate(job.program, job.hardware, self.ticks())
         self.built = runtime.build(self.context, self.source)
@@ -108,15 +108,16 @@ class OpenCLRunner:
         if has_children:
             self.cl.enqueue_copy(self.main, outcomes, self.outcomes)
         failures = {id: _code_name(int(outcomes[id, 2])) for id in np.flatnonzero(outcomes[:, 2]).tolist()}
-        first, last = [], []
+        stamps, last = np.full((len(self.calls), 4), UNWRITTEN, np.int64), 0
         for (call, _), event in zip(self.calls, map(results.__getitem__, places), strict=True):
             if call.action == Action.KERNEL or call.action in TRANSFERS:
                 start, end = event.profile.start, event.profile.end
                 complete = max(end, event.profile.complete) if has_children else end
                 outcomes[call.id, :2] = end - start, complete - start
-                first.append(event.profile.queued)
-                last.append(complete)
-        return Times(outcomes[:, 0], outcomes[:, 1], failures, max(last) - min(first))
+                stamps[call.id] = event.profile.queued, event.profile.submit, start, end
+                last = max(last, complete)
+        first, stamps = from_first_queued(stamps)
+        return Times(outcomes[:, 0], outcomes[:, 1], failures, last - first, stamps)
 
     def prepare(self, plan: Plan, call: Call, queue: Any, shift: int) -> list[Callable[..., Any]]:
         """The functions that make a call. The last takes the events that it names, if any, and gives its own."""
@@ -154,13 +155,24 @@ class OpenCLRunner:
         ]
 
     def transfer(self, call: Call, queue: Any) -> Callable[..., Any]:
-        key = call.action, call.queue, call.amount
+        key = call.action, call.queue, call.amount, call.flags
         if key not in self.transfer_buffers:
-            other = self.buffer(call.amount) if call.action == Action.COPY else np.ones(call.amount, np.uint8)
+            other = self.buffer(call.amount) if call.action == Action.COPY else self.host_memory(call)
             self.transfer_buffers[key] = [self.buffer(call.amount), other][:: -1 if call.action == Action.READ else 1]
         target, origin = self.transfer_buffers[key]
         options = {} if call.action == Action.COPY else {"is_blocking": False}
         return lambda events=None: self.cl.enqueue_copy(queue, target, origin, wait_for=events, **options)
+
+    def host_memory(self, call: Call) -> Any:
+        """OpenCL has no call that pins memory. Vendors advise mapping a buffer that the runtime has allocated."""
+        if call.flags != PINNED:
+            return np.ones(call.amount, np.uint8)
+        cl = self.cl
+        buffer = cl.Buffer(self.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, call.amount)
+        access = cl.map_flags.READ | cl.map_flags.WRITE
+        memory, _ = cl.enqueue_map_buffer(self.main, buffer, access, 0, (call.amount,), np.uint8)
+        memory[:] = 1
+        return memory
 
 
 def _with_events(make: Callable[..., Any], results: list[Any], places: list[int]) -> Any:

@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clsim.errors import InputError, Place
-from clsim.model.scenario import HostQueue
 
 WORD = 2**32
 #: One round of the arithmetic loop, and one read.
@@ -37,9 +36,27 @@ class Action(IntEnum):
     FINISH = 9
     WAIT_FOR_EVENTS = 10
     PAUSE = 11
+    #: The `amount` calls after this one are recorded beforehand, and enqueued as one command buffer.
+    COMMAND_BUFFER = 12
+    #: The `amount` calls after this one are made by a host thread of their own, which starts here.
+    THREAD = 13
+    #: The host waits for the threads that it has started.
+    JOIN = 14
 
 
 TRANSFERS = (Action.WRITE, Action.READ, Action.COPY)
+#: The `flags` of a transfer whose host memory is pinned.
+PINNED = 1
+
+
+class Queue(NamedTuple):
+    """A host queue of a plan. With `compute_units`, it runs on a sub-device of that size."""
+
+    name: str
+    out_of_order: bool = False
+    auto_flush: bool = True
+    priority: str = "medium"
+    compute_units: int | None = None
 
 
 class Call(NamedTuple):
@@ -138,6 +155,8 @@ class Origin(NamedTuple):
     parent: int = -1
     group: int = 0
     item: int = 0
+    #: The name of a transfer.
+    transfer: str = ""
 
 
 @dataclass
@@ -145,7 +164,7 @@ class Plan:
     table: NDArray[np.uint32]
     #: By id. The host's calls come first, and every call comes after its parent's.
     origins: list[Origin]
-    queues: list[HostQueue]
+    queues: list[Queue]
     device_queue_size: int | None
     reads: int
 

@@ -13,7 +13,7 @@ from clsim.engine.simulation import Simulation
 from clsim.errors import InputError
 from clsim.hardware.measuring.body_rows import BodyRows
 from clsim.hardware.measuring.hardware import Hardware
-from clsim.hardware.measuring.plan import Action, Call, Entry, Plan, Program, inexpressible
+from clsim.hardware.measuring.plan import Action, Call, Entry, Plan, Program, Queue, inexpressible
 from clsim.hardware.measuring.table import Table, calls_of
 from clsim.model import draws
 from clsim.model.catalog import load_device
@@ -43,7 +43,8 @@ def make_plan(scenario: Scenario, hardware: Hardware, program: Program, seed: in
     _refuse_stall(limited, seed, run)
 
     size = own.size if own and own.size is not None else scenario.device.device_queue.size
-    plan = Plan(np.array(table.words, np.uint32), table.origins, list(scenario.queues.values()), size, rows.reads)
+    queues = [Queue(name, queue.out_of_order, queue.auto_flush) for name, queue in scenario.queues.items()]
+    plan = Plan(np.array(table.words, np.uint32), table.origins, queues, size, rows.reads)
     launches = [call for call, _ in map(plan.call, range(host_calls)) if call.action == Action.KERNEL]
     program.entries |= {Entry.of(call, program.bodies[call.body]) for call in launches}
     program.reads = max(program.reads, rows.reads)
@@ -139,7 +140,9 @@ class _Host:
         if what.time or not what.bytes:
             raise inexpressible("a transfer that is given as a time", step.place, "Give its 'bytes'.")
         call = Call(Action[what.direction.get(thread).upper()], queue=queue, amount=max(1, what.bytes.get(thread)))
+        call = call._replace(flags=what.pinned)
         event = self.table.add(call, events, thread, step.place)
+        self.table.origins[-1] = self.table.origins[-1]._replace(transfer=what.name.get(thread))
         if what.blocking:
             self.table.add(Call(Action.WAIT_FOR_EVENTS), [event], thread, step.place)
         return event

@@ -32,6 +32,24 @@ class Times(NamedTuple):
     failures: dict[int, str]
     #: From the first QUEUED to the last COMPLETE, where the runtime stamps QUEUED.
     span: int | None
+    #: QUEUED, SUBMIT, START and END of each of the host's calls, from the first QUEUED. Some may be UNWRITTEN.
+    stamps: NDArray[np.int64] | None = None
+
+
+class Stamped(NamedTuple):
+    """One kernel or transfer that the host enqueued in one run. A stamp that the runtime does not take is None."""
+
+    scenario: str
+    run: int
+    kernel: str
+    kind: str
+    queue: str
+    direction: str
+    bytes: int | None
+    queued_ns: int
+    submit_ns: int | None
+    start_ns: int | None
+    end_ns: int | None
 
 
 class Failure(NamedTuple):
@@ -50,6 +68,7 @@ class Report(NamedTuple):
     rows: list[Row]
     whole: dict[tuple[str, int], Whole]
     failures: list[Failure]
+    commands: list[Stamped]
 
 
 class Runner(Protocol):
@@ -64,3 +83,9 @@ def blank_outcomes(plan: Plan) -> NDArray[np.int64]:
     outcomes = np.zeros((len(plan.origins), 4), np.int64)
     outcomes[:, 0] = UNWRITTEN
     return outcomes
+
+
+def from_first_queued(stamps: NDArray[np.int64]) -> tuple[int, NDArray[np.int64]]:
+    """The first QUEUED, and the stamps counted from it."""
+    first = int(stamps[stamps[:, 0] != UNWRITTEN, 0].min())
+    return first, np.where(stamps == UNWRITTEN, UNWRITTEN, np.maximum(stamps - first, 0))

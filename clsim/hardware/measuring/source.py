@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import resources
 from itertools import groupby
 
@@ -130,10 +130,16 @@ def _cuda(program: Program) -> Iterator[str]:
         yield from [_row(body), *_steps(body, has_calls)]
         yield from ["  SYNC;"] * (bool(body.steps) and body.steps[-1] not in _BY_FIRST_ITEM)
         yield "}\n"
-    yield "__global__ void node(SHARED, uint body, uint id, uint rows, uint last_row) {"
+    everything = range(len(program.bodies))
+    yield from _cuda_kernel("node", everything)
+    yield from _cuda_kernel("childless", [number for number in everything if not program.bodies[number].makes_calls])
+    yield f"static const bool MAKES_CALLS[] = {{{', '.join(str(int(body.makes_calls)) for body in program.bodies)}}};"
+    yield resources.files(__package__).joinpath("harness_host.cu").read_text("utf-8")
+
+
+def _cuda_kernel(name: str, bodies: Iterable[int]) -> Iterator[str]:
+    yield f"__global__ void {name}(SHARED, uint body, uint id, uint rows, uint last_row) {{"
     yield "  if (ITEM == 0) atomicMin(&outcomes[id].start, now());"
     yield "  switch (body) {"
-    yield from (
-        f"    case {number}: body_{number}(PASS, rows, last_row); break;" for number in range(len(program.bodies))
-    )
-    yield from ["  }", "  if (ITEM == 0) atomicMax(&outcomes[id].end, now());", "}"]
+    yield from (f"    case {number}: body_{number}(PASS, rows, last_row); break;" for number in bodies)
+    yield from ["  }", "  if (ITEM == 0) atomicMax(&outcomes[id].end, now());", "}\n"]

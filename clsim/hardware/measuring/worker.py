@@ -18,8 +18,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from clsim.errors import InputError
-from clsim.hardware.measuring.plan import WORD, Plan
-from clsim.hardware.measuring.runner import Failure, Job, Report, Runner, Times
+from clsim.hardware.measuring.plan import TRANSFERS, WORD, Action, Plan
+from clsim.hardware.measuring.runner import UNWRITTEN, Failure, Job, Report, Runner, Stamped, Times
 from clsim.traces import stamps
 from clsim.traces.measurements import Row, Whole
 
@@ -29,16 +29,17 @@ WARM_UPS = 3
 def reports(job: Job, runner: Runner) -> Iterator[Report]:
     shift = 0
     for name, plans in job.plans.items():
-        report = Report([], {}, [])
+        report = Report([], {}, [], [])
         for run in range(-WARM_UPS, job.runs):
             plan = plans[max(run, 0) % len(plans)]
             times, shift = runner.run(plan, shift), (shift + plan.reads) % WORD
             # Leaving out only the runs that fail would keep the lucky ones.
             if failures := _failures(name, plan, times):
-                report = Report([], {}, failures)
+                report = Report([], {}, failures, [])
                 break
             if run >= 0:
                 _add_run(report, name, run, plan, times, job.hardware.has_device_enqueue)
+                report.commands.extend(_stamped(name, run, plan, times))
         yield report
         gc.collect()
 
@@ -66,6 +67,18 @@ def _add_run(report: Report, name: str, run: int, plan: Plan, times: Times, has_
         report.whole[name, run] = Whole(int(times.complete[plan.root]), plan.kernel_names[0])
     elif times.span is not None:
         report.whole[name, run] = Whole(times.span)
+
+
+def _stamped(name: str, run: int, plan: Plan, times: Times) -> Iterator[Stamped]:
+    for id, row in enumerate([] if times.stamps is None else times.stamps.tolist()):
+        call, origin = plan.call(id)[0], plan.origins[id]
+        known = [None if stamp == UNWRITTEN else stamp for stamp in row]
+        queue = plan.queues[call.queue].name
+        if call.action == Action.KERNEL:
+            yield Stamped(name, run, origin.kernel, "kernel", queue, "", None, *known)
+        elif call.action in TRANSFERS:
+            direction = Action(call.action).name.lower()
+            yield Stamped(name, run, origin.transfer, "transfer", queue, direction, call.amount, *known)
 
 
 def _runner(job: Job) -> Runner:

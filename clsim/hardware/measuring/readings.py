@@ -1,0 +1,154 @@
+"""Device keys that are read straight from the stamps of the suite's sweeps, with no simulation.
+
+END-START says little about the host's costs, and a fit cannot choose between rules. QUEUED, SUBMIT and START show both.
+"""
+
+from __future__ import annotations
+
+import fnmatch
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import mean, median
+from typing import Any
+
+from clsim.hardware.measuring.runner import Stamped
+from clsim.hardware.measuring.suite.host import TRANSFER_SIZES
+from clsim.hardware.measuring.suite.sizing import MIB
+
+Run = Sequence[Stamped]
+#: Pageable memory counts as staged if its transfers are this many times slower than pinned ones.
+_STAGED = 1.5
+
+
+class Readings:
+    """`runs` has the commands of one typical run of each sweep. A key that no sweep shows is left out."""
+
+    def __init__(self, commands: Iterable[Stamped]) -> None:
+        self.runs: dict[str, list[Stamped]] = {}
+        for command in commands:
+            self.runs.setdefault(command.scenario, []).append(command)
+
+    def keys(self) -> dict[str, Any]:
+        """All that the sweeps show, by dotted key."""
+        return self.host() | self.channels() | self.transfers() | self.command_buffers()
+
+    def matching(self, *patterns: str) -> list[Run]:
+        return [run for name, run in self.runs.items() if any(fnmatch.fnmatchcase(name, each) for each in patterns)]
+
+    def gaps(self, earlier: str, later: str, *patterns: str) -> list[int]:
+        """The times from a stamp of each command to a stamp of the next."""
+        pairs = (pair for run in self.matching(*patterns) for pair in itertools.pairwise(run))
+        return [_at(second, later) - _at(first, earlier) for first, second in pairs]
+
+    def host(self) -> dict[str, Any]:
+        times: dict[str, float] = {}
+        if rows := self.matching("host-row-[0-9]*"):
+            # The costs of calls add up, so their mean counts. The other times have outliers that do not.
+            calls = [[b.queued_ns - a.queued_ns for a, b in itertools.pairwise(run)] for run in rows]
+            times["host_enqueue"] = median(mean(run[1:]) for run in calls)
+            first = [run[1].queued_ns for run in self.matching("host-row-*", "queues-in-order-*", "queues-side*")]
+            times["host_first_enqueue"] = median(first) - times["host_enqueue"]
+            idle = [command for run in self.matching("host-finish-*us") for command in run[1:]]
+            times["host_submit"] = median(_at(each, "submit") - each.queued_ns for each in idle)
+            times["host_arrival"] = median(_at(each, "start") - _at(each, "submit") for each in idle)
+            times["host_order"] = median(self.gaps("end", "start", "host-row-waiting"))
+            times["host_wake"] = mean(sorted(wakes := self.gaps("end", "queued", *_WAKING))[: len(wakes) * 19 // 20])
+        if across := self.gaps("end", "start", "queues-across-100us"):
+            times["host_dependency"] = median(across)
+        return {f"latency.{key}": _time(ns) for key, ns in times.items()}
+
+    def channels(self) -> dict[str, Any]:
+        """Each queue gets three long kernels in a row. The first queue that has to wait has no channel of its own."""
+        run = self.runs.get("channels-one-by-one-32")
+        if not run:
+            return {}
+        duration = _at(run[0], "end") - _at(run[0], "start")
+        for count, first in enumerate(run[::3]):
+            if count and _at(first, "start") - first.queued_ns > duration / 2:
+                waited_for_end = _at(first, "start") > _at(run[2], "end") - duration / 2
+                held_until = "complete" if waited_for_end else "ready"
+                return {"host_queue.channels": count, "host_queue.channel_held_until": held_until}
+        return {}
+
+    def transfers(self) -> dict[str, Any]:
+        """The rules, and rates and times for a fit to start from."""
+        rates = {kind: self.rate(kind) for kind in ("write", "read", "pinned-write", "copy")}
+        write, read, pinned, copy = rates.values()
+        if not (write and read and pinned and copy):
+            return {}
+        keys: dict[str, Any] = {"bytes_per_second": write, "pinned_bytes_per_second": pinned}
+        keys |= {"copy_bytes_per_second": copy, "read_scale": write / read}
+        keys = {key: f"{rate:.4g}" for key, rate in keys.items()} | {"latency": "1us"}
+        *_, probe, last = self.runs["transfers-pinned-pieces"]
+        keys["turns"] = "by_queue" if _at(probe, "start") > 0.8 * _at(last, "start") else "first_come"
+        kernel, _, probe, _ = self.runs["transfers-read-behind-4096"]
+        if probe.queued_ns > _at(kernel, "end"):
+            keys |= {"staging": "caller", "inline_size": MIB, "staging_wake": "3us"}
+        elif pinned > _STAGED * write:
+            keys |= {"staging": "thread", "inline_size": max(self.inline_sizes(), default=0)}
+            keys |= {"staging_wake": "15us", "staging_sleep": "100us"}
+        if "staging" in keys:
+            keys["switch"] = "4us"
+        return {f"transfers.{key}": value for key, value in keys.items()}
+
+    def rate(self, kind: str) -> float | None:
+        """Bytes per second, from how much longer a row of large transfers takes than a row of small ones."""
+        sizes = [size for size in TRANSFER_SIZES if f"transfers-{kind}-row-{size}" in self.runs]
+        # A copy within the device is so fast that only the largest size shows its rate.
+        sizes = [size for size in sizes if size <= 16 * MIB or kind == "copy"]
+        if len(sizes) < 2:
+            return None
+        large, small = (self.runs[f"transfers-{kind}-row-{size}"] for size in (sizes[-1], sizes[0]))
+        overhead = _at(small[-1], "start") / (len(small) - 1) * (len(large) - 1)
+        spent = _at(large[-1], "start")
+        return sizes[-1] * (len(large) - 2) * 1e9 / max(spent - overhead, spent / 2)
+
+    def inline_sizes(self) -> Iterator[int]:
+        """The sizes of write that start about as soon after SUBMIT as the smallest, and so need no other thread."""
+        soonest = None
+        for size in TRANSFER_SIZES:
+            if writes := self.runs.get(f"transfers-write-blocking-{size}", [])[1:-1]:
+                delay = median(_at(write, "start") - _at(write, "submit") for write in writes)
+                soonest = soonest or delay
+                if delay > 2 * soonest:
+                    return
+                yield size
+
+    def command_buffers(self) -> dict[str, Any]:
+        if "command-buffers-4-row" not in self.runs:
+            return {}
+        calls = [gap for gap in self.gaps("queued", "queued", "command-buffers-[14]-row", "*-20-row") if gap]
+        firsts = [
+            next(commands)
+            for run in self.matching("command-buffers-4-finish", "command-buffers-20-finish")
+            for _, commands in itertools.groupby(run, lambda command: command.queued_ns)
+        ]
+        times = {
+            "enqueue": median(calls),
+            "arrival": median(_at(first, "start") - _at(first, "submit") for first in firsts),
+            "order": median(self.gaps("end", "start", "command-buffers-117")),
+        }
+        return {f"command_buffers.{key}": _time(ns) for key, ns in times.items()}
+
+
+_WAKING = ("host-finish-10us", "host-finish-30us", "host-finish-100us", "host-event-30us", "host-event-100us")
+
+
+def typical_runs(commands: Iterable[Stamped]) -> list[Stamped]:
+    """The commands of each scenario's run of median length."""
+    kept = []
+    for _, own in itertools.groupby(commands, lambda command: command.scenario):
+        runs = [list(run) for _, run in itertools.groupby(own, lambda command: command.run)]
+        runs.sort(key=lambda run: max(command.end_ns or command.queued_ns for command in run))
+        kept += runs[len(runs) // 2]
+    return kept
+
+
+def _at(command: Stamped, stamp: str) -> int:
+    """A stamp that the runtime does not take counts as QUEUED."""
+    ns: int | None = getattr(command, f"{stamp}_ns")
+    return command.queued_ns if ns is None else ns
+
+
+def _time(ns: float) -> str:
+    return f"{max(0, round(ns))}ns"

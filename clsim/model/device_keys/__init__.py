@@ -1,0 +1,20 @@
+"""The keys of a device, by section. The defaults describe an ideal device, and None means no limit."""
+
+from clsim.model.device_keys.dispatch import Dispatch, Stamps
+from clsim.model.device_keys.latencies import CommandBuffers, EnqueueCalls, Latency
+from clsim.model.device_keys.limits import DeviceQueueLimits, HostQueueLimits, PerComputeUnit
+from clsim.model.device_keys.rates import Rates
+from clsim.model.device_keys.transfers import Transfers
+
+__all__ = [
+    "CommandBuffers",
+    "DeviceQueueLimits",
+    "Dispatch",
+    "EnqueueCalls",
+    "HostQueueLimits",
+    "Latency",
+    "PerComputeUnit",
+    "Rates",
+    "Stamps",
+    "Transfers",
+]

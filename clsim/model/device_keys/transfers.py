@@ -1,0 +1,87 @@
+"""Device keys for transfers between the host and the device, and copies within the device."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from clsim.model.expressions import RATE, SIZE, TIME, Expr, choice
+from clsim.model.keys import Section, key, latency
+
+_CAUSES = "transfer transfer_engine"
+
+
+def _rate(meaning: str, typical: float, needs: str) -> Any:
+    return key(RATE, None, meaning, typical, needs=needs, role="rate", shortens=_CAUSES)
+
+
+class Transfers(Section):
+    """What `enqueue_transfer` takes. Each direction has a *copy engine*, which carries one transfer at a time.
+
+    An engine can reach only *pinned* host memory. Ordinary, *pageable* memory is first copied through a pinned buffer
+    of the driver's, which is called *staging*.
+    """
+
+    bytes_per_second: float | None = _rate("The rate of a transfer to or from pageable memory.", 1e10, "transfer")
+    pinned_bytes_per_second: float | None = _rate(
+        "The rate of a transfer to or from pinned memory. The default is `bytes_per_second`.", 3e10, "transfer"
+    )
+    copy_bytes_per_second: float | None = _rate(
+        "The rate of a copy within the device. The default is `bytes_per_second`.", 1e11, "transfer"
+    )
+    read_scale: float = key(
+        RATE, 1, "Multiplies the time per byte of a read into pageable memory.", 1, needs="transfer"
+    )
+    latency: Expr[int] = latency("Added to each transfer that is given in bytes.", needs="transfer", shortens=_CAUSES)
+    switch: int = key(
+        TIME,
+        0,
+        "Added to `latency.host_order` between a kernel and a write or read, whichever comes first, as the queue "
+        "moves to another engine.",
+        3000,
+        needs="transfer host_order",
+        shortens="dependency",
+    )
+    turns: str = key(
+        choice("first_come", "by_queue"),
+        "first_come",
+        "Which waiting transfer an engine takes next. `by_queue`: it stays with a queue whose next command is a "
+        "transfer in the same direction that waits for nothing else.",
+        needs="transfer host_order",
+    )
+    staging: str = key(
+        choice("none", "thread", "caller"),
+        "none",
+        "Who stages pageable memory: a `thread` of the driver, which takes transfers in the order of their calls, or "
+        "the `caller`, which is then blocked. Only one transfer is staged at a time.",
+        needs="transfer",
+    )
+    staging_size: int = key(
+        SIZE,
+        2**20,
+        "Staging works in pieces of this size, and the engine moves one piece while the next is copied.",
+        needs="transfer",
+    )
+    inline_size: int = key(
+        SIZE,
+        0,
+        "The caller stages a write of up to this size during its call, and is not blocked beyond that.",
+        needs="transfer",
+    )
+    staging_wake: int = key(
+        TIME,
+        0,
+        "The time that the staging thread or the caller takes to notice that it can go on.",
+        10_000,
+        needs="transfer",
+        shortens=_CAUSES,
+    )
+    staging_sleep: int = key(
+        TIME,
+        0,
+        "A staging thread that waits long falls asleep. A quarter of its wait, up to this much, is added to "
+        "`staging_wake`.",
+        50_000,
+        needs="transfer",
+        shortens=_CAUSES,
+        empirical=True,
+    )
