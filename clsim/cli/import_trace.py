@@ -17,7 +17,9 @@ from clsim.traces.importing.importer import import_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE", help="a timeline, a recording or a CSV of stamps")
+    parser.add_argument(
+        "trace", nargs="+", metavar="TRACE", help="a timeline, a CSV of stamps, or recordings of one program"
+    )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the scenario, and its tables")
     parser.add_argument("--measured", metavar="MEASURED.csv", help="also write the measurements")
     parser.add_argument("--device", metavar="NAME|PATH", help="the device that the trace was recorded on")

@@ -28,8 +28,10 @@ from clsim.files.text import StrPath
 from clsim.traces import stamps
 from clsim.traces.measured_tables import Launch, Launches
 from clsim.traces.recordings.dump import HOST, Recording
+from clsim.traces.recordings.host.calls import Run
+from clsim.traces.recordings.host.measured import kernel_times, set_aside, whole_time
 from clsim.traces.sources import read_source
-from clsim.traces.trace import Trace, short_names
+from clsim.traces.trace import Column, Trace, short_names
 
 
 class Row(NamedTuple):
@@ -78,10 +80,31 @@ def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None) -
     return from_source(read_source(path, columns, wants_timeline=False), os.fspath(path))
 
 
-def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measurements:
+def from_source(source: Run | Recording | list[Trace] | Launches, file: str) -> Measurements:
+    if isinstance(source, Run):
+        return from_runs([source])
     if isinstance(source, list):
         return _from_traces(source)
     return _summarise(source if isinstance(source, Launches) else _captured(source), file)
+
+
+def from_runs(runs: Sequence[Run]) -> Measurements:
+    """Recordings of one program, which become its runs 0, 1 and so on."""
+    rows = [
+        Row("", number, name, len(own), float(own.mean()), float(whole.mean()), _deviation(own))
+        for number, run in enumerate(runs)
+        for name, (own, whole) in kernel_times(run).items()
+    ]
+    if not rows:
+        raise InputError("this recording holds no kernel with usable times", Place(runs[0].file.path))
+    wholes = {("", number): Whole(*whole_time(run)) for number, run in enumerate(runs)}
+    left_out = sum((set_aside(run) for run in runs), Counter[str]())
+    notes = list(dict.fromkeys(note for run in runs for note in run.notes))
+    return Measurements(rows, wholes, True, dict(left_out), notes, runs[0].file.path, "recording")
+
+
+def _deviation(times: Column) -> float | None:
+    return float(times.std(ddof=1)) if len(times) > 1 else None
 
 
 def write_measurements(path: StrPath, measurements: Measurements) -> None:

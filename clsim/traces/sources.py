@@ -11,17 +11,21 @@ from clsim.files.text import StrPath, decode, read_bytes
 from clsim.traces import measured_tables
 from clsim.traces.formats import detect
 from clsim.traces.measured_tables import Launches
+from clsim.traces.recordings.container import RecordingFile, has_streams
 from clsim.traces.recordings.dump import Recording, is_recording, parse_recording
+from clsim.traces.recordings.host.calls import Run, read_run
 from clsim.traces.trace import Trace
 
 
 def read_source(
     path: StrPath, columns: Mapping[str, str] | None, wants_timeline: bool
-) -> Recording | list[Trace] | Launches:
+) -> Run | Recording | list[Trace] | Launches:
     """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give."""
     file = os.fspath(path)
     content = read_bytes(file)
     detect.refuse_container(content, file)
+    if has_streams(content):
+        return read_run(RecordingFile(content, file))
     if is_recording(content):
         return parse_recording(content, file)
     if measured_tables.is_dump(content):

@@ -1,136 +1,29 @@
-// Events: collecting the stamps of commands, and the calls that wait for, make or ask about events.
+// The calls that wait for, make or ask about events.
 //
 // The layer takes no reference of its own. It puts off the program's last release until it has read the stamps, so
 // the program sees the reference counts that it would see anyway.
 #include "host.h"
 
-// A row of the stream "stamps".
-struct stamps_row {
-  uint32_t id;
-  int32_t status;
-  uint64_t stamps[5];  // QUEUED, SUBMIT, START, END and COMPLETE on the device's clock; 0 where there is none
-};
-
-typedef struct command {
-  cl_event event;
-  uint32_t id;
-  int references;  // the program's
-  bool is_uncollected, hides_profiling;
-  bool is_known_complete;    // the program has polled it, and was told so
-  uint64_t first_polled;     // when the program first asked and was told that it is not complete
-  struct action* actions;
-  struct command* next;
-} command;
-
-// A program that never waits has its queue looked at after this many commands, so that events do not pile up.
-enum { COLLECT_EVERY = 128, BATCH = 64 };
-
-static stream stamps = {.name = "stamps"};
 static map commands;  // by event, for as long as the program holds it
-static queue* listed;  // the queues that may have uncollected commands
 
 uint32_t event_id(cl_event event) {
   command* found = map_get(&commands, event);
   return found ? found->id : 0;
 }
 
-static void forget_in_child(void) { listed = NULL; }
-
 bool watch(call* it) {
-  static bool is_prepared;
-  if (!is_prepared) {
-    // Handlers run in reverse order. By now the driver has registered its own, so this one finds it still working.
-    atexit(collect);
-    pthread_atfork(NULL, NULL, forget_in_child);
-    is_prepared = true;
-  }
-  queue* queue = it->queue;
-  command* new = malloc(sizeof *new);
+  command* new = it->wanted || it->queue ? malloc(sizeof *new) : NULL;
   if (!new) return false;
   *new = (command){.event = it->event, .id = it->row.id, .references = it->wanted != NULL};
   if (it->wanted && !map_put(&commands, it->event, new)) {
     free(new);
     return false;
   }
-  if (!queue) {
-    if (!it->wanted) free(new);
-    return false;
-  }
-  new->is_uncollected = true;
-  new->hides_profiling = queue->hides_profiling;
+  if (!it->queue) return false;
+  new->hides_profiling = it->queue->hides_profiling;
   new->actions = it->actions;
   it->actions = NULL;
-  *(queue->first ? &queue->last->next : &queue->first) = new;
-  queue->last = new;
-  if (!queue->is_listed) {
-    queue->is_listed = true;
-    queue->next_listed = listed;
-    listed = queue;
-  }
-  return ++queue->enqueued % COLLECT_EVERY == 0;
-}
-
-// Fills in the row and returns true, if the command is complete or has failed.
-static bool read_stamps(const command* of, struct stamps_row* row) {
-  *row = (struct stamps_row){.id = of->id};
-  if (below.clGetEventInfo(of->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof row->status, &row->status, NULL))
-    row->status = CL_INVALID_VALUE;
-  if (row->status > CL_COMPLETE) return false;
-  for (cl_uint at = 0; at < 5 && row->status == CL_COMPLETE; at++)
-    if (below.clGetEventProfilingInfo(of->event, CL_PROFILING_COMMAND_QUEUED + at, 8, &row->stamps[at], NULL))
-      row->stamps[at] = 0;
-  return true;
-}
-
-// Collects up to BATCH commands from the front of the queue, and returns whether there may be more.
-// It is called with the lock, and gives it up meanwhile.
-static bool collect_batch(queue* from) {
-  command* batch[BATCH];
-  struct stamps_row rows[BATCH];
-  size_t count = 0, done = 0, unheld = 0;
-  for (command* each = from->first; each && count < BATCH; each = each->next) batch[count++] = each;
-  pthread_mutex_unlock(&host_lock);
-  while (done < count && read_stamps(batch[done], &rows[done])) done++;
-  append(&stamps, rows, done * sizeof *rows);
-  for (size_t at = 0; at < done; at++) run_actions(batch[at]->actions, rows[at].id, rows[at].status);
-
-  pthread_mutex_lock(&host_lock);
-  if (done) from->first = batch[done - 1]->next;
-  for (size_t at = 0; at < done; at++) {
-    batch[at]->is_uncollected = false;
-    if (!batch[at]->references) batch[unheld++] = batch[at];
-  }
-  pthread_mutex_unlock(&host_lock);
-  for (size_t at = 0; at < unheld; at++) {
-    below.clReleaseEvent(batch[at]->event);
-    free(batch[at]);
-  }
-  pthread_mutex_lock(&host_lock);
-  return done == count && from->first;
-}
-
-void collect(void) {
-  static bool is_collecting, is_asked_again;
-  pthread_mutex_lock(&host_lock);
-  // One thread collects at a time. Another does not wait for it, but has it go round once more.
-  is_asked_again = true;
-  if (!is_collecting) {
-    is_collecting = true;
-    while (is_asked_again) {
-      is_asked_again = false;
-      for (queue* each = listed; each; each = each->next_listed)
-        while (each->first && collect_batch(each)) continue;
-    }
-    for (queue** link = &listed; *link;) {
-      (*link)->is_listed = (*link)->first != NULL;
-      if ((*link)->is_listed)
-        link = &(*link)->next_listed;
-      else
-        *link = (*link)->next_listed;
-    }
-    is_collecting = false;
-  }
-  pthread_mutex_unlock(&host_lock);
+  return collect_later(it->queue, new);
 }
 
 static cl_int retain_event(cl_event event) {

@@ -45,6 +45,18 @@ typedef struct call {
   struct call* outer;  // a callback may make a call within a call
 } call;
 
+// A command or user event that the program holds, or whose stamps are still to be collected.
+typedef struct command {
+  cl_event event;
+  uint32_t id;
+  int references;  // the program's
+  bool is_uncollected, hides_profiling;
+  bool is_known_complete;    // the program has polled it, and was told so
+  uint64_t first_polled;     // when the program first asked and was told that it is not complete
+  struct action* actions;
+  struct command* next;
+} command;
+
 typedef struct queue {
   uint32_t id;
   cl_device_id device;
@@ -76,6 +88,9 @@ bool watch(call* it);
 
 // The number of the command behind an event, or 0. The caller holds the lock.
 uint32_t event_id(cl_event event);
+
+// Adds a command to those whose stamps are wanted. The caller holds the lock. Returns whether to `collect` soon.
+bool collect_later(queue* of, command* new);
 
 // Records the stamps of the commands that are complete. It never waits.
 void collect(void);

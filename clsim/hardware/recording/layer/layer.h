@@ -60,7 +60,7 @@ uint64_t now(void);
 // During an enqueue call: the number of that command in the recording.
 uint32_t current_command(void);
 
-// During an enqueue call: has `action` called once, on one of the program's threads, after the command is complete
+// During an enqueue call: has `action` called once, on any thread, after the command is complete
 // or has failed. `status` is then CL_COMPLETE or negative. If the call itself fails, `action` gets its error at once.
 void when_complete(void (*action)(void* data, uint32_t command, cl_int status), void* data);
 

@@ -75,3 +75,4 @@ SHAPE = np.dtype(
         ("local_memory", "<u8"),
     ]
 )
+BUFFERED = np.dtype([("buffer", "<u4"), ("shape", "<u4")])

@@ -1,0 +1,75 @@
+"""Writing a value that a step has in each round of its loop: as a constant, a formula, or a column of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clsim.traces.recordings.host.calls import Ints
+from clsim.traces.yaml_text import duration
+
+_UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
+
+
+class Rounds(NamedTuple):
+    """The calls that one step makes."""
+
+    rows: Ints
+    row: str  # an expression in `i` for the current one
+    is_regular: bool = True  # `i` counts these calls, and no others
+
+
+def linear(first: int, step: int) -> str:
+    """`first + step * i`, as briefly as it can be written."""
+    term = "i" if abs(step) == 1 else f"{abs(step)} * i"
+    if step < 0:
+        return f"{first} - {term}"
+    return term if not first else f"{term} {'+' if first > 0 else '-'} {abs(first)}"
+
+
+def size(count: int) -> str:
+    """Bytes, in the largest unit that divides them."""
+    return next((f"{count // unit}{name}" for name, unit in _UNITS if count and not count % unit), str(count))
+
+
+class Columns:
+    """Gives the expression for each value, and keeps the columns that these look up."""
+
+    def __init__(self) -> None:
+        self.used: dict[str, NDArray[Any]] = {}
+
+    def look_up(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:
+        self.used[name] = column
+        return f"{name}[{rounds.row}]"
+
+    def number(self, name: str, column: NDArray[Any], rounds: Rounds, written: Callable[[Any], str] = str) -> str:
+        """`written` gives the text of a constant."""
+        return formula(column[rounds.rows], rounds, written) or self.look_up(name, column, rounds)
+
+    def time(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:
+        values = column[rounds.rows]
+        if (values == values[0]).all():
+            return duration(int(values[0]))
+        return f"{self.look_up(name, column, rounds)} * 1ns"
+
+    def text(self, name: str, texts: list[str], index: Ints, rounds: Rounds) -> str:
+        """`index` says which of the texts each call has, or is negative for none."""
+        values = index[rounds.rows]
+        if (values == values[0]).all():
+            return texts[int(values[0])]
+        if name not in self.used:
+            self.used[name] = np.array([*texts, "none"], dtype=object)[index]
+        return f"{name}[{rounds.row}]"
+
+
+def formula(values: NDArray[Any], rounds: Rounds, written: Callable[[Any], str] = str) -> str:
+    """The values as a constant or as a linear function of `i`, or nothing if they are neither."""
+    if (values == values[0]).all():
+        return written(values[0].item())
+    steps = np.diff(values)
+    if rounds.is_regular and values.dtype.kind == "i" and (steps == steps[0]).all():
+        return linear(int(values[0]), int(steps[0]))
+    return ""

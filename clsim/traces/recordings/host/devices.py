@@ -1,0 +1,128 @@
+"""The devices and queues of a recording's scenario."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from clsim.model.catalog import built_in_devices, load_device
+from clsim.model.device import Device
+from clsim.model.measured_on import INCLUDED
+from clsim.traces.device_file import flow
+from clsim.traces.recordings.host.calls import NONE, Run
+from clsim.traces.recordings.host.objects import RecordedDevice
+from clsim.traces.recordings.host.overlap import GPU_WORK_GROUPS, GPU_WORK_ITEMS
+from clsim.traces.recordings.host.timing import Latencies
+from clsim.traces.yaml_text import duration, scalar
+
+#: Built-in devices, by the start of the platform's name, a part of the device's name, and whether it is a CPU.
+_BUILT_IN = {
+    ("Intel(R) OpenCL", "", True): "intel-cpu-runtime",
+    ("NVIDIA CUDA", "H200", False): "nvidia-h200-opencl",
+    ("NVIDIA CUDA", "H100", False): "nvidia-h100-opencl",
+}
+_ON_THE_WAY = ("latency.host_submit",)
+_BEFORE_A_LATE_START = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
+
+
+def choose_device(recorded: RecordedDevice) -> tuple[Device, list[str]]:
+    """The built-in device that matches, or else one with the driver's limits, and notes on what was assumed."""
+    for (platform, part, is_cpu), name in _BUILT_IN.items():
+        matches = recorded.platform.startswith(platform) and part in recorded.name and recorded.is_cpu == is_cpu
+        if matches and name in built_in_devices():
+            return load_device(name).changed({"compute_units": recorded.compute_units}), []
+    holds = {"work_groups": 1}
+    assumed = "one work-group"
+    if not recorded.is_cpu:
+        holds = {"work_groups": GPU_WORK_GROUPS, "work_items": max(GPU_WORK_ITEMS, recorded.largest_group)}
+        assumed = f"{GPU_WORK_GROUPS} work-groups and {holds['work_items']:,} work-items"
+    keys = {"name": recorded.name or "recorded", "compute_units": recorded.compute_units, "per_compute_unit": holds}
+    if recorded.platform.startswith("NVIDIA CUDA"):
+        keys["stamps"] = {"host_start": "ready"}
+    note = (
+        f"No built-in device matches {recorded.name}. Each of its {recorded.compute_units:,} compute units is assumed "
+        f"to hold {assumed}. `clsim measure --suite` makes a device file, which `clsim import --device` takes."
+    )
+    return load_device(keys), [note]
+
+
+def with_host_costs(device: Device, latencies: Latencies, depth: int) -> Device:
+    """The device with the host's latencies that were recorded, in place of all its own."""
+    replaced = [*INCLUDED["host_costs"], *_ON_THE_WAY]
+    if device.stamps.host_start != "ready":
+        replaced += _BEFORE_A_LATE_START
+    settings: dict[str, object] = {key: None for key in replaced if key in device.nodes}
+    settings |= {f"latency.{key}": duration(ns) for key, ns in latencies.items() if ns or device.get(f"latency.{key}")}
+    return device.changed(settings | ({"host_queue.depth": depth} if depth else {}))
+
+
+def device_names(run: Run) -> list[str]:
+    """`cpu` and `gpu`, with numbers where there are several of a kind."""
+    return _numbered(["cpu" if device.is_cpu else "gpu" for device in run.objects.devices])
+
+
+def queue_names(run: Run) -> dict[int, str]:
+    """A name for each host queue that a call uses, by its index."""
+    used = [index for index in np.unique(run.calls["queue"]).tolist() if index != NONE]
+    used = [index for index in used if not run.objects.queues[index].on_device]
+    return dict(zip(used, ["main"] if len(used) == 1 else _numbered(["q"] * len(used)), strict=True))
+
+
+def _numbered(names: list[str]) -> list[str]:
+    totals, seen = Counter(names), Counter[str]()
+    numbered = []
+    for name in names:
+        numbered.append(f"{name}{seen[name]}" if totals[name] > 1 else name)
+        seen[name] += 1
+    return numbered
+
+
+def devices_lines(devices: Mapping[str, Device], folder: Path) -> Iterator[str]:
+    """`device`, or `devices` for several. `folder` is the scenario's."""
+    yield "device:" if len(devices) == 1 else "devices:"
+    for name, device in devices.items():
+        if len(devices) > 1:
+            yield f"  {name}:"
+        yield from (("  " if len(devices) == 1 else "    ") + line for line in _device_lines(device, folder))
+
+
+def _device_lines(device: Device, folder: Path) -> Iterator[str]:
+    """The device's own file as a base, and whatever differs from it."""
+    settings = device.settings()
+    if device.about.files:
+        file = Path(device.about.files[0])
+        yield f"base: {file.stem if file in built_in_devices().values() else scalar(os.path.relpath(file, folder))}"
+        base = load_device(file).settings()
+        settings = {key: value for key, value in (dict.fromkeys(base) | settings).items() if base.get(key) != value}
+    else:
+        yield f"name: {scalar(device.name)}"
+    sections: dict[str, list[str]] = {}
+    for key, value in ({"compute_units": device.compute_units} | settings).items():
+        section, _, name = key.rpartition(".")
+        sections.setdefault(section, []).append(f"{name}: {flow(value)}")
+    yield from sections.pop("")
+    for section, entries in sections.items():
+        if len(entries) <= 4:
+            yield f"{section}: {{{', '.join(entries)}}}"
+        else:
+            yield from (f"{section}:", *(f"  {entry}" for entry in entries))
+
+
+def queues_lines(run: Run, devices: Mapping[int, str], waits_for_flush: frozenset[int]) -> Iterator[str]:
+    """`devices` has the names of those that the scenario has, by their index."""
+    yield "queues:"
+    for index, name in queue_names(run).items():
+        queue = run.objects.queues[index]
+        is_part = queue.compute_units < run.objects.devices[queue.device].compute_units
+        keys = {
+            "device": len(devices) > 1 and devices[queue.device],
+            "out_of_order": queue.out_of_order,
+            "priority": queue.priority,
+            "compute_units": is_part and queue.compute_units,
+        }
+        given = {key: value for key, value in keys.items() if value}
+        yield f"  {name}: {flow(given | ({'auto_flush': False} if index in waits_for_flush else {}))}"

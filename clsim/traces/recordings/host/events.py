@@ -1,0 +1,64 @@
+"""Naming the events that a recording's calls wait for."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from clsim.traces.recordings.host.calls import NONE, Ints, Run
+from clsim.traces.recordings.host.columns import Rounds, formula
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Events:
+    """Each event is `name[number]`, where the number counts the events of that name.
+
+    `label` gives each call one of `names`, or NONE. A name is used only if some call waits for one of its events.
+    With `padded`, wait lists are filled up to a power of two with "no event", so that fewer steps serve them all.
+    """
+
+    def __init__(self, run: Run, names: list[str], label: Ints, padded: bool) -> None:
+        waiter, awaited = run.wait_lists
+        self.names = names
+        self.label = np.where(np.isin(label, label[awaited]), label, NONE)
+        order = np.argsort(self.label, kind="stable")
+        number = np.empty(len(label), np.int64)
+        number[order] = np.arange(len(label)) - np.searchsorted(self.label[order], self.label[order])
+        self._totals = np.bincount(self.label[self.label != NONE], minlength=len(names))
+
+        counts = np.bincount(waiter, minlength=len(label))
+        place = np.arange(len(waiter)) - (np.cumsum(counts) - counts)[waiter]
+        self.counts = np.where(counts > 0, 2 ** np.ceil(np.log2(counts.clip(1))), 0).astype(int) if padded else counts
+        self.first = np.cumsum(self.counts) - self.counts
+        self.numbers = np.full(self.counts.sum(), NONE)
+        self.numbers[self.first[waiter] + place] = number[awaited]
+        self._labels = np.repeat(self.label[awaited][(np.cumsum(counts) - counts)[counts > 0]], self.counts[counts > 0])
+        self._labels[self.first[waiter] + place] = self.label[awaited]
+        #: Whether any wait list is looked up, in `numbers` from `first` on.
+        self.needs_table = False
+
+    def signatures(self) -> Ints:
+        """For each call a number that stands for the names in its wait list."""
+        waiter = np.repeat(np.arange(len(self.counts)), self.counts)
+        place = np.arange(len(waiter)) - self.first[waiter]
+        mixed = ((place << 32) + self._labels + 1).astype(np.uint64) * _MIXER
+        sums = np.zeros(len(self.counts), np.uint64)
+        np.add.at(sums, waiter, (mixed ^ (mixed >> np.uint64(29))) * _MIXER)
+        return sums.astype(np.int64)
+
+    def made(self, row: int) -> str | None:
+        return None if self.label[row] == NONE else self.names[self.label[row]]
+
+    def wait_list(self, rounds: Rounds) -> list[str]:
+        """The references that these calls wait for. They must have one signature."""
+        references = []
+        for place in range(self.counts[rounds.rows[0]]):
+            entries = self.first[rounds.rows] + place
+            label = self._labels[entries[0]]
+            if not (number := formula(self.numbers[entries], rounds)):
+                self.needs_table = True
+                number = f"awaited[first_wait[{rounds.row}]{f' + {place}' if place else ''}]"
+            is_only = self._totals[label] == 1 and number == "0" and len(rounds.rows) == 1 and rounds.is_regular
+            if number != str(NONE):
+                references.append(self.names[label] if is_only else f"{self.names[label]}[{number}]")
+        return list(dict.fromkeys(references))

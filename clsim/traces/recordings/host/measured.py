@@ -1,0 +1,75 @@
+"""What a recording measured, for `validate`, `compare` and `--measured`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from clsim.errors import InputError, Place
+from clsim.traces import stamps
+from clsim.traces.recordings.host.calls import NONE, Ints, Run, moments
+from clsim.traces.recordings.host.rows import Kind
+
+
+class KernelTimes(NamedTuple):
+    """The launches of one kernel that have usable stamps."""
+
+    end_minus_start: Ints
+    complete_minus_start: Ints
+
+
+def kernel_times(run: Run) -> dict[str, KernelTimes]:
+    """By the kernels' names in scenarios. Raises `InputError` for a recording whose times mean nothing."""
+    if run.is_counted:
+        hint = "Record it again without --count."
+        raise InputError("this recording holds counts of work, and no times", Place(run.file.path), hint)
+    launches = run.calls[(run.calls["kind"] == Kind.KERNEL) & (run.calls["start"] != NONE)]
+    numbers = {name: number for number, name in enumerate(run.kernels)}
+    kernel = np.array([numbers[shape.kernel] for shape in run.objects.shapes], np.int64)[launches["detail"]]
+    order = np.argsort(kernel, kind="stable")
+    own, whole = ((launches[stamp] - launches["start"])[order] for stamp in ("end", "complete"))
+    edges = np.searchsorted(kernel[order], np.arange(len(numbers) + 1)).tolist()
+    return {
+        name: KernelTimes(own[first:stop], whole[first:stop])
+        for name, first, stop in zip(run.kernels.values(), edges, edges[1:], strict=False)
+        if stop > first
+    }
+
+
+def recorder_delays(run: Run) -> Ints:
+    """For each call, how much later the recorder made it, counting only time when no command was under way."""
+    calls = run.calls
+    order = np.argsort(moments(calls), kind="stable")
+    commands = np.flatnonzero(calls["start"][order] != NONE)
+    spent = np.diff(np.cumsum(calls["recording"][order])[commands], prepend=0)
+    queued, complete = calls["queued"][order[commands]], calls["complete"][order[commands]]
+    idle = np.append(0, queued[1:] - np.maximum.accumulate(complete)[:-1]).clip(0)
+    delays = np.zeros(len(calls), np.int64)
+    delays[commands] = np.minimum(spent, idle[: len(spent)])
+    delays[order] = np.cumsum(delays)
+    return delays
+
+
+def whole_time(run: Run) -> tuple[int, str | None]:
+    """How long the run took, and the root kernel if that is what it is the COMPLETE−START of.
+
+    Otherwise it is from the first QUEUED to the last COMPLETE, without the time that the recorder added.
+    """
+    has_stamps = run.calls["start"] != NONE
+    calls = run.calls[has_stamps]
+    if len(calls) == 1 and calls["kind"][0] == Kind.KERNEL:
+        return int(calls["complete"][0] - calls["start"][0]), run.kernels[run.objects.shapes[calls["detail"][0]].kernel]
+    return int((calls["complete"] - recorder_delays(run)[has_stamps]).max() - calls["queued"].min()), None
+
+
+def count_launches(run: Run) -> int:
+    return int(run.of_kind(Kind.KERNEL).sum())
+
+
+def set_aside(run: Run) -> Counter[str]:
+    """The commands whose times are missing, by cause."""
+    is_unstamped = run.of_kind(Kind.KERNEL) & (run.calls["start"] == NONE) & (run.calls["status"] == 0)
+    failed = int((run.calls["status"] < 0).sum())
+    return +Counter({stamps.NOT_COMPLETE: run.unfinished + failed, stamps.NEVER_WRITTEN: int(is_unstamped.sum())})

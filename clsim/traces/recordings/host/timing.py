@@ -1,0 +1,195 @@
+"""Taking a run's times apart into causes: the host's own time, the runtime's latencies, and each command's work."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
+from clsim.traces.recordings.host.overlap import durations_alone
+from clsim.traces.recordings.host.rows import Flag, Kind
+from clsim.traces.recordings.host.threads import Arranged
+
+Latencies = dict[str, int]  # by the keys of a device's `latency`
+
+#: A command that starts this much later than usual was held up, as by a compilation. That is kept as its `delay`.
+_HELD_UP_NS = 50_000
+#: A queue with fewer unfinished commands than this is not taken to be full.
+_SMALLEST_DEPTH = 32
+_WAITS = (Kind.FINISH, Kind.WAIT, Kind.POLL, Kind.CALLBACK)
+
+
+class Timing(NamedTuple):
+    """A column for each call of an arranged run, in nanoseconds, and what holds for each device."""
+
+    own_time: Ints  # the host's, before the call. It is negative where calls were quicker than usual
+    delay: Ints
+    duration: Ints  # END−START as it would have been with the device to itself, or NONE
+    latencies: list[Latencies]
+    depths: list[int]  # how many unfinished commands made a queue block its caller, or 0
+    waits_for_flush: frozenset[int]  # the queues that submitted nothing until they were flushed
+
+
+class _Before(NamedTuple):
+    """For each call, when the last of what it waited for was complete, or NONE."""
+
+    in_queue: Ints
+    elsewhere: Ints
+
+
+def find_timing(arranged: Arranged, starts_when_ready: list[bool]) -> Timing:
+    """`starts_when_ready` says for each device whether its START comes before a kernel has found room."""
+    run = arranged.run
+    calls = run.calls
+    device = np.array([queue.device for queue in run.objects.queues] + [0])[calls["queue"]]
+    moment, before = moments(calls), _before(run)
+    submitted, waits_for_flush = _submitted(run, moment, before)
+    has_stamps = calls["start"] != NONE
+    is_blocking = blocks(run)
+    awaited = np.where(run.of_kind(*_WAITS), np.maximum(*before), np.where(is_blocking, calls["complete"], NONE))
+    had_to_wait = awaited > moment
+    in_call = calls["returned"] - calls["called"]
+
+    latencies, depths = [], []
+    cost, wake, delay = np.zeros((3, len(calls)), np.int64)
+    duration = np.where(has_stamps, calls["end"] - calls["start"], NONE)
+    room = np.full(len(calls), NONE)
+    resumed = moment.copy()
+    for number, when_ready in enumerate(starts_when_ready):
+        own = device == number
+        enqueues = own & run.is_command & ~is_blocking
+        depth, is_full = _depth(run, enqueues, in_call)
+        found = {
+            "host_enqueue": _median(in_call[enqueues & ~is_full]),
+            "host_wake": _median((calls["returned"] - awaited)[own & had_to_wait]),
+        }
+        cost[own & run.is_command] = found["host_enqueue"]
+        wake[own] = found["host_wake"]
+        kernels = np.flatnonzero(own & has_stamps & run.of_kind(Kind.KERNEL, Kind.COMMAND_BUFFER))
+        duration[kernels], room[kernels] = durations_alone(run, kernels, number, when_ready)
+        found |= _start_latencies(run, own & has_stamps, submitted, before, room, delay)
+        latencies.append(found)
+        depths.append(depth)
+        # The time in a call that found its queue full is not the host's own.
+        resumed[is_full] = np.maximum(calls["returned"] - cost, moment)[is_full]
+        moment[is_full] = calls["called"][is_full]
+
+    resumed += cost
+    resumed = np.where(awaited > resumed, awaited + wake, resumed)
+    own_time = moment - _previous(arranged, resumed) - calls["recording"]
+    return Timing(own_time, delay, duration, latencies, depths, waits_for_flush)
+
+
+def blocks(run: Run) -> Mask:
+    """Which commands held up their caller: those that were asked to, and transfers that the call itself made."""
+    calls = run.calls
+    is_transfer = (calls["kind"] >= Kind.READ) & (calls["kind"] <= Kind.MIGRATE)
+    is_done_in_call = is_transfer & (calls["end"] - calls["start"] > _HELD_UP_NS) & (calls["end"] <= calls["returned"])
+    return (calls["flags"] & Flag.BLOCKING > 0) | is_done_in_call  # type: ignore[no-any-return]
+
+
+def _median(values: Ints) -> int:
+    return max(int(np.median(values)), 0) if len(values) else 0
+
+
+def _by_queue(run: Run) -> list[Ints]:
+    """For each queue, the rows of its calls in the order in which they were made."""
+    order = np.lexsort((moments(run.calls), run.calls["queue"]))
+    edges = np.searchsorted(run.calls["queue"][order], np.arange(len(run.objects.queues) + 1))
+    return np.split(order, edges)[1:-1]
+
+
+def _running_latest(times: Ints) -> Ints:
+    """For each entry, the latest of those before it."""
+    return np.append(NONE, np.maximum.accumulate(times))[:-1]
+
+
+def _before(run: Run) -> _Before:
+    calls = run.calls
+    waiter, awaited = run.wait_lists
+    done = calls["complete"].copy()
+    is_set = calls["kind"][waiter] == Kind.SET_USER_EVENT
+    done[awaited[is_set]] = calls["called"][waiter[is_set]]
+    before = _Before(np.full(len(calls), NONE), np.full(len(calls), NONE))
+    same = (calls["queue"][waiter] == calls["queue"][awaited]) & (calls["queue"][waiter] != NONE)
+    np.maximum.at(before.in_queue, waiter[same], done[awaited[same]])
+    np.maximum.at(before.elsewhere, waiter[~same], done[awaited[~same]])
+    for queue, rows in zip(run.objects.queues, _by_queue(run), strict=True):
+        kind, own = calls["kind"][rows], np.maximum(done[rows], before.elsewhere[rows])
+        earlier = _running_latest(own)
+        if queue.out_of_order:
+            follows_all = np.isin(kind, (Kind.MARKER, Kind.BARRIER, Kind.FINISH)) & (calls["waits"][rows] == 0)
+            barriers = np.where(kind == Kind.BARRIER, np.maximum(own, np.where(follows_all, earlier, NONE)), NONE)
+            earlier = np.where(follows_all, earlier, _running_latest(barriers))
+        before.in_queue[rows] = np.maximum(before.in_queue[rows], earlier)
+    return before
+
+
+def _submitted(run: Run, moment: Ints, before: _Before) -> tuple[Ints, frozenset[int]]:
+    """When each command was let go, and the queues that did that only on a flush.
+
+    Those are the queues in which several commands had time to start before the next flush, and none ever did.
+    """
+    calls, submitted, waiting = run.calls, moment.copy(), set()
+    flushes_any = np.sort(calls["called"][run.of_kind(Kind.WAIT, Kind.POLL)])
+    flushes_own = run.of_kind(Kind.FLUSH, Kind.FINISH) | (calls["flags"] & Flag.BLOCKING > 0)
+    for number, rows in enumerate(_by_queue(run)):
+        flushes = np.sort(np.concatenate((flushes_any, moment[rows[flushes_own[rows]]], [2**62])))
+        rows = rows[calls["start"][rows] != NONE]
+        flushed = flushes[np.searchsorted(flushes, moment[rows])]
+        free = np.maximum.reduce([moment[rows], before.in_queue[rows], before.elsewhere[rows]])
+        if (flushed - free > 10 * _HELD_UP_NS).sum() >= 3 and (calls["submit"][rows] >= flushed - _HELD_UP_NS).all():
+            submitted[rows] = flushed
+            waiting.add(number)
+    return submitted, frozenset(waiting)
+
+
+def _depth(run: Run, enqueues: Mask, in_call: Ints) -> tuple[int, Mask]:
+    """The number of unfinished commands at which enqueue calls became slow, or 0, and which calls met it."""
+    calls, unfinished = run.calls, np.zeros(len(run.calls), np.int64)
+    for rows in _by_queue(run):
+        rows = rows[enqueues[rows] & (calls["complete"][rows] != NONE)]
+        finished = np.searchsorted(np.sort(calls["complete"][rows]), calls["called"][rows])
+        unfinished[rows] = np.arange(len(rows)) - finished
+    depth = int(unfinished.max())
+    is_full = enqueues & (unfinished >= 0.95 * depth)
+    usual = _median(in_call[enqueues & ~is_full])
+    # A queue that merely grows spends a twentieth of its calls near its greatest length.
+    stays_full = is_full.sum() > 0.25 * depth
+    if depth >= _SMALLEST_DEPTH and stays_full and _median(in_call[is_full]) > 3 * usual:
+        return depth, is_full
+    return 0, np.zeros(len(calls), bool)
+
+
+def _start_latencies(run: Run, own: Mask, submitted: Ints, before: _Before, room: Ints, delay: Ints) -> Latencies:
+    """The usual time to START from each thing that a command waits for. What is far beyond it goes into `delay`.
+
+    `room` is when the device had room for each call's kernel, where it had to wait for that.
+    """
+    start = run.calls["start"]
+    causes = {"host_arrival": submitted, "host_order": before.in_queue, "host_dependency": before.elsewhere}
+    last = np.maximum.reduce(list(causes.values()))
+    waited_for_room = room > last
+    latencies: Latencies = {}
+    ready = np.where(waited_for_room, start, 0)
+    for key, since in causes.items():
+        # A command that waited for one thing tells of its latency only once the way from the host is well behind it.
+        is_clear = since - submitted >= latencies.get("host_arrival", 0)
+        times = (start - since)[own & (since == last) & is_clear & ~waited_for_room]
+        usual = times[times <= min(_median(times), 4 * _HELD_UP_NS) + _HELD_UP_NS]
+        latencies[key] = max(int(usual.mean()), 0) if len(usual) else 0
+        ready = np.maximum(ready, np.where(since == NONE, 0, since + latencies[key]))
+    is_held_up = own & (start - ready > _HELD_UP_NS)
+    delay[is_held_up] = (start - ready)[is_held_up]
+    return latencies
+
+
+def _previous(arranged: Arranged, resumed: Ints) -> Ints:
+    """For each call, when the host went on after the call before it, or after the whole phase before it."""
+    previous = np.append(0, resumed[:-1])
+    done = int(moments(arranged.run.calls).min())
+    for phase in arranged.phases:
+        previous[[stretch.start for stretch in phase]] = done
+        done = max(int(resumed[stretch.stop - 1]) for stretch in phase)
+    return previous
