@@ -17,7 +17,6 @@ _OPTIONS = (
     "-unroll-threshold=400",
     # It copies no code to save a branch, since work-items that take different copies no longer run together.
     "-jump-threading-threshold=0",
-    "-unswitch-threshold=0",
     "-disable-loop-idiom-all",
     # Its registers have 32 bits.
     "-indvars-widen-indvars=false",
@@ -106,7 +105,7 @@ def local_index(name: str) -> list[str]:
 def _builder() -> Any:
     # This target leaves SPIR's address spaces alone. NVIDIA's and AMD's take the generic one for read-only memory.
     machine = llvm().Target.from_triple("spirv64-unknown-unknown").create_target_machine(codemodel="default")
-    tuning = llvm().create_pipeline_tuning_options(speed_level=3)
+    tuning = llvm().create_pipeline_tuning_options(speed_level=2)  # Level 3 would copy loops to save branches.
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     tuning.loop_unrolling = True
     return llvm().create_pass_builder(machine, tuning)

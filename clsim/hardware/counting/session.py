@@ -14,8 +14,9 @@ from importlib import metadata
 from pathlib import Path
 
 from clsim.errors import InputError, install
-from clsim.hardware.counting.instrument import bitcode_of, instrument
+from clsim.hardware.counting.instrument import bitcode_of
 from clsim.hardware.counting.lowering import UncountableError
+from clsim.hardware.counting.worker import Worker
 from clsim.hardware.recording.build import cache_folder
 from clsim.hardware.recording.twins import Build, Instrumenter, Twin, Unsupported
 from clsim.hardware.runtime import intel_runtime
@@ -36,7 +37,7 @@ def counting_environment(scratch: Path) -> dict[str, str]:
     vendors = scratch / "intel"
     vendors.mkdir()
     (vendors / "intel.icd").write_bytes(os.fsencode(library) + b"\n")
-    return {"CLSIM_COUNT": "1", "OCL_ICD_VENDORS": str(vendors), "OCL_ICD_FILENAMES": ""}
+    return {"CLSIM_COUNT": "1", "OCL_ICD_VENDORS": str(vendors)}
 
 
 class Counter:
@@ -46,12 +47,11 @@ class Counter:
         self.instrumenter = Instrumenter(self._make_twin, _LOSS)
         self._tell = tell
         self._programs = 0
-        # LLVM's options belong to the whole process.
-        self._lock = threading.Lock()
+        self._worker = Worker()
 
     @contextlib.contextmanager
     def watching(self, recording: Path) -> Iterator[None]:
-        """Report the progress of the run that writes `recording`, while the block runs."""
+        """Hold this while the command runs and writes `recording`."""
         done = threading.Event()
 
         def watch(tell: Callable[[str], None]) -> None:
@@ -66,6 +66,7 @@ class Counter:
         try:
             yield
         finally:
+            self._worker.close()
             done.set()
             if self._tell:
                 watcher.join()
@@ -86,8 +87,7 @@ class Counter:
         return twin
 
     def _compile(self, build: Build, bitcode: bytes, options: str, kept: Path | None) -> Twin:
-        with self._lock:
-            made = instrument(bitcode)
+        made = self._worker.instrument(bitcode)
         lacks = [f"The kernel {name} is not counted, since {reason}." for name, reason in made.uncounted.items()]
         # The runtime reads these options when it launches a kernel, and when it generates code.
         options = " ".join(word for word in options.split() if word.startswith("-cl-") and word != "-cl-opt-disable")

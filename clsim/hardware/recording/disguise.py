@@ -10,6 +10,7 @@ _LOCAL_MEMORY_TYPES = {"cpu": 2, "gpu": 1, "accelerator": 1}
 
 class _Driver:
     type = "gpu"
+    platform = "NVIDIA CUDA"
     preferred_multiple = 32
     kernel_work_group_size = 256
 
@@ -34,4 +35,4 @@ def disguise(device: Device) -> dict[str, str]:
     if told.type == "gpu":
         answers |= dict.fromkeys(range(0x1036, 0x103C), 1)  # CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR to _DOUBLE
     listed = " ".join(f"{query}={value}" for query, value in answers.items() if value is not None)
-    return {"CLSIM_AS": listed, "CLSIM_AS_NAME": device.name}
+    return {"CLSIM_AS": listed, "CLSIM_AS_NAME": device.name, "CLSIM_AS_PLATFORM": told.platform}

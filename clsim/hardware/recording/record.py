@@ -77,6 +77,7 @@ def record(
             from clsim.hardware.counting.session import Counter, counting_environment
 
             variables |= counting_environment(folder)
+            variables.pop("OCL_ICD_FILENAMES", None)  # It would add other runtimes.
             counter = Counter(progress)
         instrumenter = counter.instrumenter if count else children_instrumenter(buffer_bytes)
         variables |= stack.enter_context(serving_twins(instrumenter))

@@ -58,6 +58,16 @@ static cl_int kernel_info(cl_kernel kernel, cl_device_id device, QUERY) {
   return result;
 }
 
+// Programs choose a platform by a word of its name, so the name has the words of both.
+static cl_int platform_info(cl_platform_id platform, QUERY) {
+  const char* other = getenv("CLSIM_AS_PLATFORM");
+  char real[256] = "", both[512];
+  if (name != CL_PLATFORM_NAME || !other || !*other || below.clGetPlatformInfo(platform, name, sizeof real, real, NULL))
+    return below.clGetPlatformInfo(platform, name, size, value, size_ret);
+  snprintf(both, sizeof both, "%s as %s", real, other);
+  return answer(both, strlen(both) + 1, size, value, size_ret);
+}
+
 // What to ask the driver for, when the program asks for devices of `type`. It is 0 if the shown device is not one.
 static cl_bitfield real_type(cl_bitfield type) {
   if (type & *shown(CL_DEVICE_TYPE)) return TYPE_ALL;
@@ -90,6 +100,7 @@ static void install_disguise(cl_dispatch* table) {
   if (name) note("shown_as", "\"device\": %s", name);
   free(name);
   below = *table;
+  table->clGetPlatformInfo = platform_info;
   table->clGetDeviceInfo = device_info;
   table->clGetKernelWorkGroupInfo = kernel_info;
   table->clGetDeviceIDs = devices;
