@@ -29,7 +29,9 @@ class InputError(Exception):
 
     def __init__(self, message: str, place: Place = NOWHERE, hint: str = "") -> None:
         super().__init__(message, place, hint)
-        self.message, self.place, self.hint = message, place, hint
+        self.message = message
+        self.place = place
+        self.hint = hint
 
     def __str__(self) -> str:
         text = f"{self.place}: {self.message}" if str(self.place) else self.message

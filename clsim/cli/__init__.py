@@ -21,10 +21,17 @@ from clsim.cli.parser import Parser
 from clsim.errors import InputError, suggest
 from clsim.files.inputs import tracking_inputs
 
-DONE, BAD_ANSWER, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
+# Exit statuses. The last two are those that a shell gives for SIGINT and SIGPIPE.
+DONE = 0
+BAD_ANSWER = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 class Command(NamedTuple):
+    """A command's module in this package, and its arguments and summary as the help shows them."""
+
     module: str
     usage: str
     summary: str

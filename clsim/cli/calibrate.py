@@ -19,6 +19,7 @@ from clsim.studies.comparing.matching import RANDOM_RUNS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim calibrate`."""
     options.add_measured_options(parser, RANDOM_RUNS)
     for option, metavar, meaning in (
         ("--fit", "KEYS", "fit only these keys or sections, as in latency.enqueue,rates"),
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Fit the device and write it. The status is 1 if a fitted scenario loses work or does not complete."""
     scenarios = options.scenarios(arguments)
     others = load_all(arguments.check[0], device=scenarios[0].device) if arguments.check else []
     inputs = [arguments.measured, *(arguments.check or ()), *options.files_of(scenarios + others)]

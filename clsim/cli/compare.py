@@ -23,6 +23,7 @@ from clsim.studies.comparing.matching import RANDOM_RUNS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim compare`."""
     parser.add_argument("a", metavar="A", help="before: a trace, a recording, a table of means or a scenario")
     parser.add_argument("b", metavar="B", help="after: any of the same")
     parser.add_argument(
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Compare A with B. The status is 1 if the comparison fails."""
     settings = options.settings(arguments)
     only_b = options.assignments(arguments.set_b, "--set-b", "params.tiles=128", last_wins=True)
     a = _side(arguments.a, arguments.scenario, arguments.device, settings)

@@ -20,6 +20,7 @@ from clsim.traces.device_file import write_device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim devices`."""
     which = parser.add_mutually_exclusive_group()
     which.add_argument("device", nargs="?", metavar="NAME|PATH", help="the device to show")
     which.add_argument("--clinfo", metavar="FILE", help="the output of clinfo: plain, --raw, --json or AMD's")
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """List the built-in devices, or show, import or write one."""
     if arguments.pick is not None and not arguments.clinfo:
         raise InputError("this picks among the devices of --clinfo FILE", Place(key="--pick"))
     if arguments.clinfo:

@@ -13,6 +13,7 @@ from clsim.model.scenario import Scenario
 
 
 def positive(text: str) -> int:
+    """An argument's type: a whole number above 0."""
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
@@ -32,10 +33,12 @@ def share(text: str) -> float:
 
 
 def names(text: str) -> list[str]:
+    """An argument's type: names between commas."""
     return [name.strip() for name in text.split(",")]
 
 
 def add_repeated(parser: argparse._ActionsContainer, option: str, metavar: str, meaning: str) -> None:
+    """Add an option that may be given many times, and whose value is the list of them."""
     parser.add_argument(option, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated")
 
 
@@ -60,19 +63,23 @@ def add_scenario_options(
 
 
 def add_measured_options(parser: argparse.ArgumentParser, random_runs: int) -> None:
+    """Add the arguments of a command that takes a scenario file and then a file of measurements."""
     add_scenario_options(parser, runs=None, random_runs=random_runs)
     parser.add_argument("measured", metavar="MEASURED", help="a CSV, a dump of captured values, a recording or a trace")
 
 
 def add_jobs_option(parser: argparse._ActionsContainer) -> None:
+    """Add --jobs, whose value is None if it is left out."""
     parser.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one for each core)")
 
 
 def add_strict_option(parser: argparse.ArgumentParser) -> None:
+    """Add --strict, which `outputs.exit_status` obeys."""
     parser.add_argument("--strict", action="store_true", help="exit with status 1 if an enqueue fails")
 
 
 def assignments(texts: Sequence[str], option: str, example: str, *, last_wins: bool = False) -> dict[str, str]:
+    """The values of a KEY=VALUE option by key. A repeated key is an error, unless `last_wins`."""
     found: dict[str, str] = {}
     for text in texts:
         key, _, value = map(str.strip, text.partition("="))
@@ -85,10 +92,12 @@ def assignments(texts: Sequence[str], option: str, example: str, *, last_wins: b
 
 
 def settings(arguments: argparse.Namespace) -> dict[str, str]:
+    """The values of --set by key."""
     return assignments(arguments.set, "--set", "params.tiles=128", last_wins=True)
 
 
 def scenarios(arguments: argparse.Namespace) -> list[Scenario]:
+    """The scenarios of FILE, with --scenario, --device and --set applied."""
     try:
         return load_all(arguments.file, name=arguments.scenario, device=arguments.device, set=settings(arguments))
     except InputError as error:
@@ -112,6 +121,7 @@ def _other_kind(place: Place) -> str:
 
 
 def files_of(found: Sequence[Scenario]) -> list[Path]:
+    """Every file that went into these scenarios."""
     return [Path(file) for scenario in found for file in scenario.files]
 
 

@@ -11,6 +11,8 @@ from clsim.errors import InputError, Place, suggest
 
 
 class Parser(argparse.ArgumentParser):
+    """The parser of one command's arguments."""
+
     def __init__(self, prog: str, usage: str, about: str) -> None:
         """The first paragraph of `about` stands above the options, and the rest, its examples, below them."""
         description, _, examples = about.partition("\n\n")
@@ -24,9 +26,11 @@ class Parser(argparse.ArgumentParser):
         )
 
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
+        """The arguments. An unknown option raises an InputError that suggests the nearest one."""
         arguments, others = self.parse_known_args(words)
         if others and others[0].startswith("-"):
-            option, known = others[0].partition("=")[0], self._option_string_actions
+            option = others[0].partition("=")[0]
+            known = self._option_string_actions
             hint = suggest(option, (name for name in known if name.startswith("--")))
             raise InputError(f"there is no option {option}", Place(key=self.prog), hint)
         if others:
@@ -34,5 +38,6 @@ class Parser(argparse.ArgumentParser):
         return arguments
 
     def error(self, message: str) -> NoReturn:
+        """Raise an InputError, where argparse would print its usage and exit."""
         hint = f"Usage: {self.usage}. See {self.prog} --help."
         raise InputError(message.removeprefix("argument "), Place(key=self.prog), hint)

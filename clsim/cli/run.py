@@ -19,6 +19,7 @@ from clsim.timeline.statistics import rank_in_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim run`."""
     options.add_scenario_options(parser)
     options.add_strict_option(parser)
     options.add_jobs_option(parser)
@@ -44,6 +45,7 @@ def _percentiles(text: str) -> list[float]:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Run each scenario and hand over its answer. The status is 1 if any does not complete."""
     scenarios = options.scenarios(arguments)
     files = [arguments.commands, arguments.requests, arguments.trace, arguments.html]
     check_outputs(files, options.files_of(scenarios))

@@ -14,6 +14,7 @@ from clsim.model.schema import device_schema, scenario_schema
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim schema`."""
     parser.add_argument(
         "kind",
         nargs="?",
@@ -24,5 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Print the schema."""
     print(json.dumps(device_schema() if arguments.kind == "device" else scenario_schema(), indent=1))
     return DONE

@@ -14,6 +14,7 @@ from clsim.studies.what_if.sensitivity import run_sensitivity
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim sensitivity`."""
     parser.add_argument(
         "--metric", metavar="FIELD", help="a field of run --json (default: makespan_ns, or under load the p99 latency)"
     )
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Rank the improvements. The status is 1 if the scenario does not complete."""
     asked = {"metric": arguments.metric, "maximise": arguments.maximise, "factor": arguments.factor}
     found = study_options.conduct("sensitivity", run_sensitivity, arguments, **asked)
     study_options.deliver(found, arguments, print_sensitivity)

@@ -17,6 +17,7 @@ from clsim.studies.what_if.sweep import run_sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim sweep`."""
     options.add_repeated(parser, "--vary", "KEY=VALUES", "A,B,C or LOW..HIGH, LOW..HIGH:STEP or LOW..HIGH:x2")
     parser.add_argument(
         "--samples", type=options.positive, metavar="N", help="N points that fill the space, in place of the grid"
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Run the sweep. The status is 1 if any point does not complete."""
     found = study_options.conduct(
         "sweep",
         run_sweep,

@@ -19,6 +19,7 @@ from clsim.studies.comparing.validate import validate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim validate`."""
     options.add_measured_options(parser, RANDOM_RUNS)
     parser.add_argument(
         "--max-error",
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Compare predictions with measurements. The status is 1 if the validation fails."""
     scenarios = options.scenarios(arguments)
     check_picture_name(arguments.plot)
     check_outputs([arguments.plot, arguments.html], [arguments.measured, *options.files_of(scenarios)])

@@ -17,6 +17,7 @@ class Limit(NamedTuple):
 
     @property
     def value(self) -> int:
+        """The ceiling now: the variable's value if it is set, and else the default."""
         text = os.environ.get(self.variable)
         if text is None:
             return self.default
@@ -26,6 +27,7 @@ class Limit(NamedTuple):
             raise InputError(f"'{text}' is not a number", Place(key=self.variable)) from None
 
     def exceeded(self, place: Place = NOWHERE) -> InputError:
+        """The error for input at `place` that goes past the ceiling. It says how to raise that."""
         return InputError(
             f"more than {self.value:,} {self.what}",
             place,
@@ -33,6 +35,7 @@ class Limit(NamedTuple):
         )
 
     def check(self, amount: float, place: Place = NOWHERE) -> None:
+        """Raise an InputError if `amount` is above the ceiling."""
         if amount > self.value:
             raise self.exceeded(place)
 

@@ -54,9 +54,11 @@ class Node(NamedTuple):
         return self.value
 
     def error(self, message: str, hint: str = "") -> InputError:
+        """An error that points to where this node was written."""
         return InputError(message, self.place, hint)
 
     def text(self) -> str:
+        """The value as stripped text. Anything else, or empty text, raises an InputError."""
         if not isinstance(self.value, str) or not self.value.strip():
             raise self._unexpected("a name or a value")
         return self.value.strip()
@@ -70,6 +72,7 @@ class Node(NamedTuple):
         return self.value
 
     def one_or_more(self) -> list[Node]:
+        """The entries of a list, where a single value stands for a list of one."""
         return [self] if isinstance(self.value, str) else self.items()
 
     def named(self) -> dict[str, Node]:

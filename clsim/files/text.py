@@ -79,7 +79,8 @@ def _encoding(content: bytes) -> str | None:
         if content.startswith(mark):
             return encoding
     # UTF-16 without a mark: mostly ASCII, so nearly every other byte is zero.
-    even, odd = content[0:400:2], content[1:400:2]
+    even = content[0:400:2]
+    odd = content[1:400:2]
     for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
         if zeros and zeros.count(0) > 0.8 * len(zeros) and not letters.count(0):
             return encoding

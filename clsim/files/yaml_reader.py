@@ -29,6 +29,7 @@ def read_yaml(path: StrPath) -> list[Node]:
 
 
 def parse_yaml(text: str, file: str = "") -> list[Node]:
+    """The documents of YAML text, without the empty ones. `file` is the name that errors give."""
     composer = _Composer(text if text.isascii() else text.translate(_ODD_SPACES), file)
     try:
         return composer.documents()
@@ -45,7 +46,8 @@ def _line(event: Any) -> int:
 
 class _Composer:
     def __init__(self, text: str, file: str) -> None:
-        self.text, self.file = text, file
+        self.text = text
+        self.file = file
         self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
         self.anchors: dict[str, tuple[Node, int, int]] = {}
         self.values = self.deepest = 0
@@ -73,7 +75,9 @@ class _Composer:
             return self.alias(event.anchor or "", place, depth)
         if event.tag and not _HARMLESS_TAGS.fullmatch(event.tag):
             raise InputError(f"the YAML tag '{event.tag}' is not allowed", place, "Remove the tag.")
-        before, deepest, self.deepest = self.values, self.deepest, depth
+        before = self.values
+        deepest = self.deepest
+        self.deepest = depth
         self.count(1, place)
         if isinstance(event, yaml.ScalarEvent):
             self.count(len(event.value) // _VALUE_CHARACTERS, place)
@@ -125,7 +129,8 @@ class _Composer:
         return merged | entries
 
     def explain(self, error: yaml.MarkedYAMLError) -> InputError:
-        mark, problem = error.problem_mark or error.context_mark, error.problem or "unknown problem"
+        mark = error.problem_mark or error.context_mark
+        problem = error.problem or "unknown problem"
         lines = self.lines
         line = min(mark.line, len(lines) - 1) if mark else 0
         if "nesting depth" in problem:

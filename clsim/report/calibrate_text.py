@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from clsim.report.inputs_text import print_settings
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, counted, duration, percent
 from clsim.studies.comparing.matching import listed
@@ -13,7 +14,9 @@ ERROR_HEADER = ("error", "", "median", "mean", "p90", "worst", "whole\nmean")
 
 
 def print_calibration(summary: Summary) -> None:
+    """The fitted numbers, and the errors before and after the fit."""
     say(headline(summary), "bold")
+    print_settings(summary["inputs"][0])
     say()
     if summary["numbers"]:
         table(NUMBER_HEADER, number_rows(summary), (0, 3))
@@ -28,24 +31,28 @@ def print_calibration(summary: Summary) -> None:
 
 
 def headline(summary: Summary) -> str:
+    """What was fitted, and to what."""
     return f"{summary['start']}, fitted to {summary['measurements']['file'] or 'measurements'}"
 
 
 def print_remarks(summary: Summary, stderr: bool = True) -> None:
-    if doubted := [entry for entry in summary["numbers"] if not entry["determined"]]:
+    """The numbers that the data cannot determine, and the warnings."""
+    if undetermined := [entry for entry in summary["numbers"] if not entry["determined"]]:
         say("The data cannot determine these, so they are not marked as measured:", "yellow", stderr=stderr)
-        for entry in doubted:
-            say(f"  {entry['key']}: {doubt(entry)}", "yellow", stderr=stderr)
+        for entry in undetermined:
+            say(f"  {entry['key']}: {why_undetermined(entry)}", "yellow", stderr=stderr)
     warn(summary["warnings"], stderr=stderr)
 
 
-def doubt(entry: Summary) -> str:
+def why_undetermined(entry: Summary) -> str:
+    """Why the measurements do not fix one of the fitted numbers."""
     if entry["trades_with"]:
         return f"it shows only together with {', '.join(entry['trades_with'])}"
     return "it has too little effect on what was measured"
 
 
 def number_rows(summary: Summary) -> list[list[str]]:
+    """The rows under `NUMBER_HEADER`: each number before and after the fit."""
     return [
         [
             entry["key"],
@@ -57,6 +64,7 @@ def number_rows(summary: Summary) -> list[list[str]]:
 
 
 def error_rows(summary: Summary) -> list[list[str]]:
+    """The rows under `ERROR_HEADER`: the errors of the fitted and the held-out scenarios, before and after."""
     rows = []
     for name, label in _PARTS.items():
         for moment in ("before", "after") if summary[name] else ():

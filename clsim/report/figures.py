@@ -31,6 +31,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def check_picture_name(path: StrPath | None) -> None:
+    """Refuse a name whose suffix is no format that a plot can have. None passes."""
     if path and Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"a plot's name must end in one of {', '.join(_FORMATS)}", Place(os.fspath(path)))
 

@@ -28,6 +28,8 @@ FORMAT = 1
 #: With more lanes than this in a queue, END to COMPLETE moves to tracks that the viewer lays out and can fold.
 _MOST_LANES = 256
 _MOST_NAMES = 3
+#: The fields of `run --json` that a trace repeats in `otherData`.
+_ABOUT = ("scenario", "device", "seed", "status", "failed_enqueues", "inputs", "warnings")
 _LEVELS = {
     "compute_units": "busy compute units",
     "work_groups": "resident work-groups",
@@ -42,7 +44,8 @@ def write_trace(path: StrPath, result: Result) -> None:
     if not records(result)[0].detail:
         raise InputError("a trace needs the detail of a run", hint="Simulate it with detail=True.")
     check_outputs([path], result.scenario.files)
-    about = {name: result.runs[0].summary[name] for name in ("scenario", "device", "seed", "status", "failed_enqueues")}
+    summary = result.runs[0].summary
+    about = {name: summary[name] for name in _ABOUT}
     head = json.dumps({"displayTimeUnit": "ns", "otherData": {"format": FORMAT, **about}})
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
         events = _Trace(result).events()
@@ -72,7 +75,9 @@ class _Trace:
     """Events are written as text: building and dumping a dictionary for each would take longer than the run."""
 
     def __init__(self, result: Result) -> None:
-        self.result, self.run, self.commands = result, records(result)[0], result.commands
+        self.result = result
+        self.run = records(result)[0]
+        self.commands = result.commands
         queued = self.commands["true_queued_ns"]
         self.origin = int(queued.min()) if len(queued) else 0
         self.last = self.origin + self.run.makespan_ns
@@ -132,10 +137,12 @@ class _Trace:
         track, naming = self.thread(pid, "critical path")
         yield naming
         for (activity, command), run in groupby(Paths(self.run).of_run(), attrgetter("activity", "command")):
-            pieces, args = list(run), "{}" if command == UNSET else f'{{"command":{command}}}'
+            pieces = list(run)
+            args = "{}" if command == UNSET else f'{{"command":{command}}}'
             yield from self.slice("critical_path", CAUSES[activity], track, pieces[0].start, pieces[-1].end, args)
         for failure in self.run.failures:
-            name, args = f"first failed enqueue of {failure.kernel}", json.dumps(failure._asdict())
+            name = f"first failed enqueue of {failure.kernel}"
+            args = json.dumps(failure._asdict())
             yield self.event("i", "failed_enqueue", name, track, failure.first_ns, f',"s":"p","args":{args}')
         for name, counter in counters.occupancy(self.run).items():
             yield from self.counter(pid, _LEVELS[name], counter)
@@ -149,7 +156,8 @@ class _Trace:
             ran, commands["true_start_ns"], np.maximum(commands["true_queued_ns"], commands["true_complete_ns"])
         )
         rows = rows[starts[rows].argsort(kind="stable")]
-        start, end = starts[rows].tolist(), np.where(ran, commands["true_end_ns"], starts)[rows].tolist()
+        start = starts[rows].tolist()
+        end = np.where(ran, commands["true_end_ns"], starts)[rows].tolist()
         done = np.where(commands["true_complete_ns"] == UNSET, self.last, commands["true_complete_ns"])
         complete = np.where(ran, done, starts)[rows].tolist()
         lanes = _lanes(start, complete)
@@ -181,7 +189,8 @@ class _Trace:
 
     def arguments(self, command: int, status: str, reported: list[int]) -> str:
         commands = self.commands
-        queued, groups = commands["true_queued_ns"].item(command), commands["work_groups"].item(command)
+        queued = commands["true_queued_ns"].item(command)
+        groups = commands["work_groups"].item(command)
         text = (
             f'{{"command":{command},"status":"{status}","work_groups":{groups},"queued_us":{_us(queued - self.origin)}'
         )
@@ -211,7 +220,8 @@ class _Trace:
             both = (span.placed, span.command, 1), (span.ended, span.command, -1)
             for unit in set(span.units):
                 changes[unit] += both
-        pid, names = self.number(), self.commands["kernel"].tolist()
+        pid = self.number()
+        names = self.commands["kernel"].tolist()
         yield from self.process(pid, 4, "compute units")
         for unit in sorted(changes):
             track, naming = self.thread(pid, f"unit #{unit}")

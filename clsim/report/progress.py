@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator
 
 from clsim.report.text import printable
 
-_PATIENCE, _LOG_INTERVAL = 1.0, 10.0
+#: Seconds before a terminal shows the line, and between the lines of a log.
+_FIRST_DELAY = 1.0
+_LOG_INTERVAL = 10.0
 
 
 @contextlib.contextmanager
@@ -20,7 +22,7 @@ def progress_line(title: str, *, shares_terminal: bool = False) -> Iterator[Call
     """
     live = sys.stderr.isatty() and not shares_terminal
     began = time.monotonic()
-    due = began + (_PATIENCE if live or shares_terminal else _LOG_INTERVAL / 2)
+    due = began + (_FIRST_DELAY if live or shares_terminal else _LOG_INTERVAL / 2)
     status = None
 
     def update(state: str) -> None:

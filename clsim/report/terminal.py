@@ -14,13 +14,15 @@ from typing import TextIO
 from clsim.errors import InputError
 from clsim.report.text import printable
 
-_LONGEST_CELL, _NARROWEST = 60, 40
+_LONGEST_CELL = 60
+_NARROWEST = 40
 _GAP = "  "
 
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     """`style` is one of Rich's, such as `bold red`."""
-    stream, text = sys.stderr if stderr else sys.stdout, printable(text)
+    stream = sys.stderr if stderr else sys.stdout
+    text = printable(text)
     if len(text) > (width := _width(stream)):
         hang = " " * (len(text) - len(text.lstrip())) + _GAP
         text = textwrap.fill(text, width, subsequent_indent=hang, break_long_words=False, break_on_hyphens=False)
@@ -28,6 +30,7 @@ def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
 
 
 def warn(warnings: Iterable[str], *, stderr: bool = False, prefix: str = "") -> None:
+    """Print each warning on a line of its own, after `prefix`."""
     for warning in warnings:
         say(f"{prefix}warning: {warning}", "yellow", stderr=stderr)
 

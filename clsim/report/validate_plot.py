@@ -54,7 +54,8 @@ def _times(axes: Axes, series: Sequence[tuple[str, Sequence[Summary]]]) -> None:
 def _errors(axes: Axes, series: Sequence[tuple[str, Sequence[Summary]]]) -> None:
     from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
-    least, most = 1e-3, 1.0
+    least = 1e-3
+    most = 1.0
     for k, (label, pairs) in enumerate(series):
         if pairs:
             sizes = np.maximum([abs(pair["error"]) for pair in pairs], least)

@@ -41,13 +41,16 @@ def print_validation(summary: Summary, everything: bool = False) -> None:
 
 
 def headline(summary: Summary) -> str:
-    scenarios, source = summary["scenarios"], summary["measurements"]
+    """What was simulated, on which device, and what it was compared with."""
+    scenarios = summary["scenarios"]
+    source = summary["measurements"]
     subject = scenarios[0]["scenario"] if len(scenarios) == 1 else counted(len(scenarios), "scenario")
     against = f"{source['file']} ({source['format']})" if source["file"] else "measurements"
     return f"{subject} on {listed(summary['devices'])}, against {against}"
 
 
 def statistics_table(summary: Summary) -> Rows:
+    """The statistics of the errors, for each kind of value."""
     groups = {label: summary[name] for name, label in GROUPS.items()}
     header = ["error", "count", "median", "mean", "p90", "worst", "signed\nmean", "measured\nspread"]
     rows = [
@@ -75,6 +78,7 @@ def series(summary: Summary) -> list[tuple[str, list[Summary]]]:
 
 
 def unmatched_lines(summary: Summary) -> list[str]:
+    """A sentence for each kind of name that found no partner."""
     several = len(summary["scenarios"]) > 1
     lines = []
     for name, meaning in _UNMATCHED.items():
@@ -87,6 +91,7 @@ def unmatched_lines(summary: Summary) -> list[str]:
 
 
 def print_remarks(summary: Summary, stderr: bool = True) -> None:
+    """The names without a partner, the warnings, and the reasons for which the validation fails."""
     for line in unmatched_lines(summary):
         say(f"unmatched: {line}", "yellow", stderr=stderr)
     warn(summary["warnings"], stderr=stderr)
@@ -111,7 +116,8 @@ def _print_kernels(summary: Summary, everything: bool) -> None:
     rows = []
     for key in shown:
         values = by_kernel[key]
-        predicted, measured = values[END]["predicted_launches"], values[END]["measured_launches"]
+        predicted = values[END]["predicted_launches"]
+        measured = values[END]["measured_launches"]
         launches = number(measured) if predicted == measured else f"{number(predicted)} vs {number(measured)}"
         rows.append(
             [*key[-len(names) :], launches, *(cell for name in columns for cell in pair_cells(values.get(name)))]
@@ -122,6 +128,7 @@ def _print_kernels(summary: Summary, everything: bool) -> None:
 
 
 def pair_cells(pair: Summary | None) -> list[str]:
+    """The prediction, the measurement, the error and the measurement's spread."""
     if pair is None:
         return [NOTHING] * 4
     times = [duration(pair["predicted_ns"]), duration(pair["measured_ns"])]

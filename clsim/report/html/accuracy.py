@@ -16,7 +16,9 @@ from clsim.report.text import counted, duration, percent
 from clsim.studies.comparing.matching import listed
 from clsim.timeline.summary import Summary
 
-_MOST_POINTS, _MOST_NAMED, _MOST_WORST = 1500, 3, 12
+_MOST_POINTS = 1500
+_MOST_NAMED = 3
+_MOST_WORST = 12
 _SYMBOLS = ("circle", "diamond-open", "cross")
 _CLOSE = 0.1
 
@@ -61,26 +63,29 @@ def _gated(label: str, error: float | None, summary: Summary, note: str, signed:
 def calibration_report(summary: Summary) -> Report:
     """The page of a calibration: the errors before and after the fit, and the numbers that were fitted."""
     parts = {name: summary[key] for key, name in (("held_out", "held out"), ("fitted_on", "fitted on")) if summary[key]}
-    doubted = [entry for entry in summary["numbers"] if not entry["determined"]]
+    undetermined = [entry for entry in summary["numbers"] if not entry["determined"]]
     tiles = [
         Tile(f"mean error, {name}", _mean(part["after"]), f"{_mean(part['before'])} before the fit")
         for name, part in parts.items()
     ]
-    tiles.append(Tile("numbers fitted", f"{len(summary['numbers']) - len(doubted):,}"))
+    tiles.append(Tile("numbers fitted", f"{len(summary['numbers']) - len(undetermined):,}"))
     tiles.append(
-        Tile("undetermined", f"{len(doubted):,}", "marked as assumed" if doubted else "", "warning" if doubted else "")
+        Tile("undetermined", f"{len(undetermined):,}", "marked as assumed", "warning")
+        if undetermined
+        else Tile("undetermined", "0")
     )
     numbers: list[list[str | Cell]] = [
         [*row[:-1], Cell(row[-1], "" if entry["determined"] else "warning")]
         for entry, row in zip(summary["numbers"], calibrate_text.number_rows(summary), strict=True)
     ]
+    reasons = [f"{entry['key']} is undetermined: {calibrate_text.why_undetermined(entry)}." for entry in undetermined]
     answer: list[Block] = [
         Alerts("warning", summary["warnings"]),
         Tiles(tiles),
         Table(calibrate_text.ERROR_HEADER, calibrate_text.error_rows(summary), (0, 1)),
         *([Text(f"Held out: {listed(summary['held_out']['scenarios'])}.")] if summary["held_out"] else []),
         Table(calibrate_text.NUMBER_HEADER, numbers, (0, 3)),
-        Alerts("warning", [f"{entry['key']} is undetermined: {calibrate_text.doubt(entry)}." for entry in doubted]),
+        Alerts("warning", reasons),
     ]
     series = [(name, part["values"]) for name, part in parts.items()]
     tone: Tone = "bad" if summary["fitted_on"]["faults"] else ""
@@ -187,11 +192,13 @@ def _callout(rank: int, pair: Summary) -> Part:
 
 def _errors(series: Series) -> Chart:
     """A wild error would squeeze all others against the edge of a linear axis."""
-    data, wild = [], any(abs(pairs[0]["error"]) > 1 for _, pairs in series)
+    data = []
+    wild = any(abs(pairs[0]["error"]) > 1 for _, pairs in series)
     least = 0.01 if wild else 0
     for (label, pairs), colour in zip(series, COLOURS, strict=False):
         shown = _sample([pair | {"within": 100 - 100 * k / len(pairs)} for k, pair in enumerate(pairs)])[::-1]
-        x, y = [max(100 * abs(pair["error"]), least) for pair in shown], [pair["within"] for pair in shown]
+        x = [max(100 * abs(pair["error"]), least) for pair in shown]
+        y = [pair["within"] for pair in shown]
         looks = {"line": {"shape": "hv", "color": colour}, "marker": {"size": 3, "color": colour}}
         data.append(charts.series(label, x, y, list(map(_describe, shown)), colour, "lines+markers", **looks))
     axes = {

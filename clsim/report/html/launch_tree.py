@@ -17,12 +17,15 @@ _DEEPEST = 8
 
 
 class Branch(NamedTuple):
+    """The launches of one family of kernels at one place in the tree, by their rows among the commands."""
+
     family: int
     rows: Column
     children: list[Branch]
 
 
 def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
+    """A table in which each kernel stands, indented, under the one that enqueued it."""
     family = np.full(len(commands["id"]), -1)
     for k, kind in enumerate(kinds):
         family[kind.rows] = k
@@ -32,7 +35,8 @@ def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
     rows: list[list[str | Cell]] = []
     for (branch, level), (own, whole) in zip(branches, means, strict=True):
         name, colour, _ = kinds[branch.family]
-        low, high = commands["depth"][branch.rows].min(), commands["depth"][branch.rows].max()
+        low = commands["depth"][branch.rows].min()
+        high = commands["depth"][branch.rows].max()
         bars = [(own or 0) / longest, max((whole or 0) - (own or 0), 0) / longest]
         rows.append(
             [
@@ -51,7 +55,8 @@ def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
 
 def _grow(commands: Commands, family: Column) -> list[Branch]:
     """A level at a time, since a tree may be too deep for recursion and too large for a loop over its commands."""
-    depth, parent = commands["depth"], commands["parent"]
+    depth = commands["depth"]
+    parent = commands["parent"]
     kernels = np.flatnonzero(commands["kind"] == "kernel")
     branches = [Branch(-1, kernels[:0], [])]
     branch_of = np.zeros(len(depth), dtype=np.int64)

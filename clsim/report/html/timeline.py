@@ -37,6 +37,8 @@ _PHASES = (
 
 
 class Level(NamedTuple):
+    """How much of something was in use over time. `peak` may be above the counter's, if it lasted no time."""
+
     title: str
     counter: Counter
     capacity: int | None
@@ -52,9 +54,11 @@ class Scale(NamedTuple):
     points: int
 
     def at(self, times: Any) -> Any:
+        """The places of these times on the axis."""
         return (times - self.origin) / self.unit
 
     def edges(self, bins: int) -> Column:
+        """The times that cut the run into `bins` equal stretches."""
         return np.linspace(self.origin, self.origin + self.length, bins + 1)
 
 
@@ -141,12 +145,16 @@ def _path_traces(path: Sequence[Piece], colours: dict[str, str], names: Column, 
     for activity, pieces in by_activity.items():
         starts, ends = np.array([piece[:2] for piece in pieces]).T
         if len(path) <= scale.points:
-            shares, floor = np.ones(len(pieces)), np.zeros(len(pieces))
+            shares = np.ones(len(pieces))
+            floor = np.zeros(len(pieces))
             hovers = [_describe(piece, names) for piece in pieces]
         else:
             times = np.column_stack([starts, ends]).ravel()
-            shares, floor = _means(Counter(times, np.tile([1, 0], len(pieces))), edges), stacked
-            starts, ends, stacked = edges[:-1], edges[1:], stacked + shares
+            shares = _means(Counter(times, np.tile([1, 0], len(pieces))), edges)
+            floor = stacked
+            starts = edges[:-1]
+            ends = edges[1:]
+            stacked = stacked + shares
             hovers = [charts.hover(CAUSES[activity], [f"{percent(share)} of this stretch"]) for share in shares]
         bars = {"base": scale.at(starts), "x": (ends - starts) / scale.unit, "width": shares * _PATH}
         looks = {
@@ -172,7 +180,9 @@ def _describe(piece: Piece, names: Column) -> str:
 
 
 def _levels(run: Run, device: Device) -> list[Level]:
-    used, units, each = counters.occupancy(run), device.compute_units, device.per_compute_unit.work_groups
+    used = counters.occupancy(run)
+    units = device.compute_units
+    each = device.per_compute_unit.work_groups
     levels = [Level("busy compute units", used["compute_units"], units)]
     if each != 1:
         levels.append(Level("resident work-groups", used["work_groups"], each and each * units))

@@ -21,7 +21,8 @@ from clsim.timeline.run import Run
 from clsim.timeline.summary import merged_warnings, rows_by_name, worst_status
 from clsim.traces.measurements import Measurements, Row, Whole, named_as
 
-END, COMPLETE = "end_minus_start_ns", "complete_minus_start_ns"
+END = "end_minus_start_ns"
+COMPLETE = "complete_minus_start_ns"
 #: Stands for the kernel of captured pairs that have no name.
 CAPTURES = "(captures)"
 RANDOM_RUNS = 15
@@ -36,6 +37,8 @@ class Value(NamedTuple):
 
 
 class Kernel(NamedTuple):
+    """A kernel's measured launches in a run, and its values by the name of their column."""
+
     launches: float
     values: dict[str, Value]
 

@@ -37,6 +37,7 @@ class Repeats(NamedTuple):
 
     @property
     def typical(self) -> float:
+        """The one time that stands for all the runs."""
         return statistics.fmean(self.values) if self.is_simulated else statistics.median(self.values)
 
     @property

@@ -40,7 +40,9 @@ class Calibration(Displayed):
     """What `clsim.calibrate` gives back: the fitted `device`, and the `summary` that `--json` prints."""
 
     def __init__(self, device: Device, summary: Summary, inputs: Sequence[str]) -> None:
-        self.device, self.summary, self._inputs = device, summary, inputs
+        self.device = device
+        self.summary = summary
+        self._inputs = inputs
 
     def __repr__(self) -> str:
         return f"<Calibration from {self.summary['start']!r}: {len(self.summary['numbers'])} numbers>"
@@ -86,14 +88,16 @@ def calibrate(
     fit, hold, fit_on = ([names] if isinstance(names, str) else list(names) for names in (fit, hold, fit_on))
     measurements = load_measurements(measured)
     cases = match(load_scenarios(scenarios, device, set), measurements)
-    start, left_out = _common_device(cases), _left_out(cases, measurements)
+    start = _common_device(cases)
+    left_out = _left_out(cases, measurements)
     chosen = holding.named(cases, fit_on)
     unseen = [index for index in range(len(cases)) if index not in chosen]
     files = [measurements.file]
     if check:
         others = load_measurements(check[1])
         extra = match(load_scenarios(check[0], start, None), others)
-        unseen, cases = list(range(len(cases), len(cases) + len(extra))), cases + extra
+        unseen = list(range(len(cases), len(cases) + len(extra)))
+        cases = cases + extra
         files.append(others.file)
     share = hold_out if hold_out is not None else 0 if unseen else HOLD_OUT
     given, optional = choose(start, fit, hold)
@@ -104,7 +108,8 @@ def calibrate(
         _outcomes(workers, _with(start, point), chosen + unseen)  # faults of a scenario are raised here
         answers = reach(problem, point, given + optional)
         spared = holding.spare(problem, answers, [name for name in answers if name in point or name in PLAIN], share)
-        chosen, unseen = [index for index in chosen if index not in spared], sorted(unseen + spared)
+        chosen = [index for index in chosen if index not in spared]
+        unseen = sorted(unseen + spared)
         affects = {name: {*problem.owners[answer != 0].tolist()} - {*spared} for name, answer in answers.items()}
         if not any(affects.values()):
             hint = "Let other numbers be fitted, or measure scenarios that use these."
@@ -162,7 +167,8 @@ def _first_point(problem: Problem, given: Sequence[str], optional: Sequence[str]
 
 def _settle(search: Search, given: Sequence[str], optional: Sequence[str]) -> tuple[Point, dict[str, Undetermined]]:
     """The final numbers. One that the data says nothing about goes back to where it started."""
-    start, found = search.problem.start, dict(search.point)
+    start = search.problem.start
+    found = dict(search.point)
     idle = [name for name in optional if name in PLAIN and not search.affects[name] and start.enqueues]
     rivals = [name for name in search.optional if name in PLAIN and name not in found and found.keys() - given]
     undetermined = find_undetermined(search, rivals)
@@ -196,7 +202,8 @@ def _outcomes(workers: Workers[FitInputs], device: Device, indices: Sequence[int
 
 def _errors(workers: Workers[FitInputs], fitted: Device, indices: Sequence[int]) -> Summary:
     """The error before is that of the scenarios that the start can simulate at all."""
-    cases, start = workers.shared.cases, workers.shared.start
+    cases = workers.shared.cases
+    start = workers.shared.start
     outcomes = workers.map(_outcome_if_any, [(start, index) for index in indices])
     ran = {index: outcome for index, outcome in zip(indices, outcomes, strict=True) if outcome}
     before = errors_of([cases[index] for index in ran], list(ran.values()))

@@ -39,7 +39,8 @@ def spare(problem: Problem, answers: Mapping[str, Floats], essential: Sequence[s
     count = len(problem.chosen)
     wanted = min(max(round(share * count), 1), count - 1) if share else 0
     rows = np.ones(len(problem.owners))
-    everything, spared = information(rows), list[int]()
+    everything = information(rows)
+    spared = list[int]()
     for index in np.random.RandomState(0).permutation(problem.chosen).tolist():
         without = rows * (problem.owners != index)
         if len(spared) < wanted and information(without) == everything:

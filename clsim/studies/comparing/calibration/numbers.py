@@ -21,14 +21,18 @@ Point = dict[str, float]
 
 #: The latencies of the plainest device. Where others would explain the data no better, these are chosen.
 PLAIN = ("latency.enqueue", "latency.launch", "latency.completion")
-SCALE, APPENDED = "compute_scale", "enqueue_calls.appended"
-EXPONENT, CONTENTION = "enqueue_calls.device_exponent", "enqueue_calls.device_contention"
+SCALE = "compute_scale"
+APPENDED = "enqueue_calls.appended"
+EXPONENT = "enqueue_calls.device_exponent"
+CONTENTION = "enqueue_calls.device_contention"
 #: Rates without which a step that needs them is refused.
 NEEDED = ("rates.flops_per_compute_unit", "rates.bytes_per_device")
 _RANGES = {EXPONENT: (0.2, 4.0), "rates.saturation": (0.0, 6.0)} | dict.fromkeys((*NEEDED, SCALE), (1e-9, 1e9))
 
 
 class Number(NamedTuple):
+    """One key of a device that a fit can move. `low` and `high` bound its position."""
+
     name: str
     typical: float
     is_time: bool
@@ -37,11 +41,13 @@ class Number(NamedTuple):
     high: float
 
     def position(self, value: float | None) -> float:
+        """The position of a value of the key. None, which is no limit, is at 0."""
         if value is None:
             return 0.0
         return self.typical / value if self.is_rate else value / self.typical
 
     def clip(self, position: float) -> float:
+        """The nearest position within the bounds."""
         return min(max(position, self.low), self.high)
 
     def text(self, position: float, digits: int = 7) -> str | None:
@@ -87,7 +93,8 @@ NUMBERS = {
 
 def resting(name: str, point: Point, device: Device) -> float:
     """The position at which a key that `point` leaves out does what it does in `device`."""
-    number, value = NUMBERS[name], device.get(name)
+    number = NUMBERS[name]
+    value = device.get(name)
     if name == APPENDED and value is None:
         enqueue = point[PLAIN[0]] * NUMBERS[PLAIN[0]].typical if PLAIN[0] in point else device.get(PLAIN[0])
         value = number.typical if isinstance(enqueue, str) else enqueue

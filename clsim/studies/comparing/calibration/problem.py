@@ -47,9 +47,11 @@ class Loss(NamedTuple):
     scale: float
 
     def residuals(self, predicted: Floats) -> Floats:
+        """log(predicted / measured) for each value. One that could not be predicted counts as far too long."""
         return np.log(np.where(np.isnan(predicted), _MISSING, np.maximum(predicted, 1) / self.measured))
 
     def terms(self, residuals: Floats | float) -> Floats:
+        """What each residual adds to the loss, before its weight."""
         far = 10 * self.scale
         terms: Floats = far * np.log1p((np.hypot(residuals, self.scale) - self.scale) / far)
         return terms
@@ -69,9 +71,14 @@ class Problem:
     def __init__(
         self, workers: Workers[FitInputs], chosen: Sequence[int], progress: Callable[[str], None] | None
     ) -> None:
-        self.workers, self.chosen, self.progress = workers, list(chosen), progress
-        self.start, self.stage = workers.shared.start, "starting"
-        values, weights, owners = [], [], []
+        self.workers = workers
+        self.chosen = list(chosen)
+        self.progress = progress
+        self.start = workers.shared.start
+        self.stage = "starting"
+        values = []
+        weights = []
+        owners = []
         for index in chosen:
             case = workers.shared.cases[index]
             own = [value for kernel in case.kernels.values() for value in kernel.values.values()]
@@ -79,13 +86,15 @@ class Problem:
             weights += [1] * len(own) + [_WHOLE_WEIGHT] * bool(case.whole)
             owners += [index] * (len(own) + bool(case.whole))
         self.measured = np.maximum([value.ns for value in values], 1.0)
-        self.weights, self.owners = np.array(weights, dtype=float), np.array(owners)
+        self.weights = np.array(weights, dtype=float)
+        self.owners = np.array(owners)
         spreads = [value.spread for value in values if value.spread is not None]
         self.noise = max(statistics.median(spreads or [0]), _EXACT)
         #: Values that no numbers would produce, such as those of a kernel that never runs. They count as met.
         self.unmatched = np.zeros(len(values), dtype=bool)
 
     def loss(self, scale: float) -> Loss:
+        """The loss against these measurements, which is quadratic for errors up to `scale`."""
         return Loss(self.measured, self.weights, scale)
 
     def predict(self, points: Sequence[Point], only: Sequence[set[int]] | None = None) -> list[Floats]:

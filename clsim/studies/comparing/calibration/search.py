@@ -25,7 +25,8 @@ from clsim.studies.comparing.calibration.problem import Floats, Problem
 from clsim.studies.comparing.calibration.tangent import Tangent
 
 #: The scale of the loss, the share of a number over which slopes are taken, the gain worth another step, most steps.
-_COARSE, _FINE = (0.2, 0.2, 0.1, 10), (0.01, 0.04, 0.004, 12)
+_COARSE = (0.2, 0.2, 0.1, 10)
+_FINE = (0.01, 0.04, 0.004, 12)
 _LEAPS = (0.7, 3, 10)
 _MOST_PASSES = 5
 _WORTH = 0.05
@@ -37,7 +38,8 @@ def reach(problem: Problem, point: Point, names: Sequence[str]) -> dict[str, Flo
     longest = float(np.median(problem.measured))
     trials = [point]
     for name in names:
-        number, at = NUMBERS[name], point.get(name, resting(name, point, problem.start))
+        number = NUMBERS[name]
+        at = point.get(name, resting(name, point, problem.start))
         far = max(30 * max(at, 1), longest / number.typical if number.is_time else 0)
         trials.append(point | {name: number.clip(far)})
     base, *moved = map(problem.loss(1).residuals, problem.predict(trials))
@@ -51,15 +53,18 @@ class Search:
     """`point` holds the keys that are in the fit. The `optional` ones join it if they explain enough."""
 
     def __init__(self, problem: Problem, point: Point, optional: Iterable[str], affects: dict[str, set[int]]) -> None:
-        self.problem, self.affects = problem, affects
+        self.problem = problem
+        self.affects = affects
         self.optional = [name for name in optional if affects[name]]
-        self.point, self.loss = point, problem.loss(_COARSE[0])
+        self.point = point
+        self.loss = problem.loss(_COARSE[0])
         (predicted,) = problem.predict([point])
         problem.unmatched = np.isnan(predicted)
         self.predicted = np.where(problem.unmatched, problem.measured, predicted)
         self.steps = 0
 
     def run(self) -> None:
+        """Move `point` to the best numbers found: first coarsely, then finely, and last without needless keys."""
         self.descend(*_COARSE)
         if self.leap() | self.extend():
             self.descend(*_COARSE)
@@ -76,6 +81,7 @@ class Search:
 
     @property
     def is_exact(self) -> bool:
+        """Whether every prediction already equals its measurement."""
         return bool(np.abs(self.loss.residuals(self.predicted)).max() < 2e-5)
 
     @property
@@ -86,6 +92,7 @@ class Search:
         return 3 * max(typical, float(self.loss.terms(self.problem.noise)))
 
     def position(self, name: str) -> float:
+        """A key's position, whether it is in the fit or not."""
         return self.point[name] if name in self.point else resting(name, self.point, self.problem.start)
 
     def alone(self, moves: Sequence[tuple[str, float]]) -> list[Floats]:
@@ -102,7 +109,8 @@ class Search:
         self.steps += 1
         moves = []
         for name in [*self.point, *joining]:
-            number, at = NUMBERS[name], self.position(name)
+            number = NUMBERS[name]
+            at = self.position(name)
             step = number.size(at) * (share if name in self.point else 2 if number.is_time else 0.2)
             down = at + step > number.high or (self.steps % 2 == 0 and at - step > number.low)
             moves.append((name, at - step if down else at + step))
@@ -112,7 +120,8 @@ class Search:
                 if np.array_equal(predicted, self.predicted, equal_nan=True):
                     to = NUMBERS[name].clip(5 * to)
                     (predicted,) = self.alone([(name, to)])
-            at, change = self.position(name), np.nan_to_num(predicted - self.predicted)
+            at = self.position(name)
+            change = np.nan_to_num(predicted - self.predicted)
             if name != EXPONENT:  # a value that moves by a far larger share than the number has met a jump
                 most = 3 * abs(to - at) * np.nan_to_num(self.predicted) / at if at else np.inf
                 change = np.clip(change, -most, most)
@@ -126,16 +135,20 @@ class Search:
         if not losses or min(losses) >= self.loss(self.predicted) + slack:
             return False
         best = losses.index(min(losses))
-        self.point, self.predicted = points[best], predictions[best]
+        self.point = points[best]
+        self.predicted = predictions[best]
         return True
 
     def towards(self, target: Point, shares: Iterable[float]) -> bool:
+        """Try these shares of the way to `target`, and move to the best. False if none is better."""
         here = {name: self.position(name) for name in target}
         steps = [{name: at + share * (target[name] - at) for name, at in here.items()} for share in shares]
         return self.adopt([self.point | step for step in steps])
 
     def descend(self, scale: float, share: float, tolerance: float, most: int) -> None:
-        self.loss, stalls = self.problem.loss(scale), 0
+        """Take up to `most` steps downhill, until two in a row gain less than the share `tolerance`."""
+        self.loss = self.problem.loss(scale)
+        stalls = 0
         for _ in range(most):
             if self.is_exact or stalls == 2:
                 return
@@ -168,7 +181,8 @@ class Search:
         if not waiting or self.is_exact:
             return False
         self.announce("trying further numbers")
-        tangent, names = self.tangent(_FINE[1], waiting), list(self.point)
+        tangent = self.tangent(_FINE[1], waiting)
+        names = list(self.point)
         loss, target = tangent.fit(names)
         while waiting:
             # Enough numbers fit any data. Beyond the plain ones, each needs two values to answer to.
@@ -204,5 +218,6 @@ class Search:
         return self.point != before
 
     def announce(self, activity: str) -> None:
+        """Set the line of progress."""
         error = np.abs(np.expm1(self.loss.residuals(self.predicted)))
         self.problem.stage = f"median error {np.median(error):.1%}, {activity}"

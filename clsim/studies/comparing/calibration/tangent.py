@@ -24,6 +24,7 @@ class Tangent(NamedTuple):
     loss: Loss
 
     def at(self, moved: Point) -> Floats:
+        """The predictions that the slopes give once some keys have moved to these positions."""
         change = sum(self.slopes[name] * (position - self.point[name]) for name, position in moved.items())
         return np.maximum(self.predicted + change, self.predicted / 100)
 
@@ -41,7 +42,8 @@ class Tangent(NamedTuple):
         sizes = np.array([NUMBERS[name].size(self.point[name]) for name in names])
         slopes = np.column_stack([self.slopes[name] for name in names]) * sizes
         bounds = (np.array([NUMBERS[name].stride(self.point[name]) for name in names]).T - origin) / sizes
-        step, ridge = np.zeros(len(names)), _RIDGE * np.eye(len(names))
+        step = np.zeros(len(names))
+        ridge = _RIDGE * np.eye(len(names))
         for _ in range(_ROUNDS):
             predicted = self.at(moved)
             residuals = self.loss.residuals(predicted)
@@ -53,7 +55,8 @@ class Tangent(NamedTuple):
             moved = {name: NUMBERS[name].clip(at) for name, at in zip(names, positions, strict=True)} | pinned
             loss = self.loss(self.at(moved))
             if loss < least:
-                least, best = loss, moved
+                least = loss
+                best = moved
             if abs(last - loss) <= 1e-4 * loss:
                 break
             last = loss

@@ -28,7 +28,8 @@ def find_undetermined(search: Search, rivals: Sequence[str]) -> dict[str, Undete
     search.announce("checking what the data determines")
     search.point = search.point | {name: search.position(name) for name in rivals}
     tangent = search.tangent(_SLOPE_SHARE)
-    chance, here = search.chance, search.loss(search.predicted)
+    chance = search.chance
+    here = search.loss(search.predicted)
     least, best = tangent.fit(search.point)
     moves = []
     for name, at in search.point.items():
