@@ -7,6 +7,8 @@ small run does not wait for SciPy or the plotting libraries.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from clsim.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from clsim.engine.python_bodies import WorkGroup as WorkGroup
     from clsim.errors import InputError as InputError
@@ -44,8 +46,6 @@ if TYPE_CHECKING:
     from clsim.timeline.commands import Commands as Commands
     from clsim.timeline.result import Result as Result
     from clsim.traces.importing.importer import import_trace as import_trace
-
-__version__ = "0.1.0"
 
 _MODULES = {
     "Calibration": "studies.comparing.calibration.calibrate",

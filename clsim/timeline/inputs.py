@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim import __version__
 from clsim.files.nodes import Node
 from clsim.model.expressions import Expr
 from clsim.model.scenario import Scenario
+from clsim.version import __version__
 
 _LONGEST_VALUE = 300
 

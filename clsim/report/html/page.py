@@ -14,9 +14,9 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from clsim import __version__
 from clsim.report.html.blocks import Block, Chart, Report, Section, Table
 from clsim.report.text import printable, shortened
+from clsim.version import __version__
 
 _LONGEST_TEXT = 1000
 MOST_ROWS = 300

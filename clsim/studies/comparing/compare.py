@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from clsim import __version__
 from clsim.errors import InputError, Place
 from clsim.files.text import StrPath, decode
 from clsim.model.catalog import DeviceLike
@@ -21,6 +20,7 @@ from clsim.studies.simulate import simulate
 from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result
 from clsim.timeline.summary import Summary
+from clsim.version import __version__
 
 FORMAT = 1
 #: A scenario, the result of simulating one, a measured file, or several files with repeats of one program.
