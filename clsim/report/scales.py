@@ -56,7 +56,7 @@ def scale_for(values: Iterable[float], kind: str = "time", log: bool | None = No
 
     By default it is logarithmic where they are all positive, and a linear axis would hide the small ones.
     """
-    distinct = set(map(float, values)) or {0}
+    distinct = set(map(float, values)) or {0.0}
     low = min(distinct)
     high = max(distinct)
     if low >= 0 and high > 0 and (0 < 30 * low <= high if log is None else log):
