@@ -27,9 +27,10 @@ from clsim.files.output import write_csv
 from clsim.files.text import StrPath
 from clsim.traces import stamps
 from clsim.traces.measured_tables import Launch, Launches
-from clsim.traces.recordings.dump import HOST, Recording
+from clsim.traces.recordings.dump import Recording
 from clsim.traces.recordings.host.calls import Run
 from clsim.traces.recordings.host.measured import kernel_times, set_aside, whole_time
+from clsim.traces.recordings.trees.forest import HOST
 from clsim.traces.sources import read_source
 from clsim.traces.trace import Column, Trace, short_names
 

@@ -96,7 +96,7 @@ def test_a_chain_is_one_step(imported):
     launches, groups = untimed(*[("link", {"event": k + 1, "waits": int(k > 0)}) for k in range(40)])
     result = imported(dump(launches, groups, [(k + 1, k) for k in range(1, 40)], units=64))
     assert timeline(result)[1:] == [("link", 100 * k, 100 * k + 100) for k in range(40)]
-    assert result.files[0].read_text().count("enqueue_kernel: link") == 1
+    assert result.files[0].read_text().partition("\nhost:")[0].count("enqueue_kernel: link") == 1
 
 
 def test_each_wait_list_keeps_exactly_its_own_events(imported):

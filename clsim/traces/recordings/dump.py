@@ -14,48 +14,25 @@ from clsim.errors import InputError, Place
 from clsim.files.limits import RECORDED_GROUPS
 from clsim.model.codes import FLAGS
 from clsim.traces.recordings import layout
+from clsim.traces.recordings.trees.forest import HOST, UNKNOWN, Call, Forest, Ints
 
-Ints = NDArray[np.int64]
 Table = NDArray[np.void]
 
-HOST = UNKNOWN = -1
 _TOO_LARGE = 2**62
 _DUMP_LATER = "Dump the whole buffer, as binary, once every launch is complete."
 
 
-@dataclass(frozen=True)
-class Recording:
-    """One run of a program. Times are nanoseconds; clock readings count from the first, or are 0.
+@dataclass(frozen=True, eq=False)
+class Recording(Forest):
+    """One run, as the header's buffer holds it. The host's launches come first, in the order of their calls.
 
-    The columns from `kernel` to `first_group` have a row for each launch, failed calls included, in
-    the order of the calls. A launch that never ran has no range and no groups. `start` and `end` have a
-    row for each work-group: group `g` of launch `k` is at `first_group[k] + g`.
+    Where the host said so, a host launch's `called` and `returned` are its QUEUED and COMPLETE. They count from the
+    first QUEUED, and otherwise they are 0.
     """
 
-    path: str
-    device: str
-    compute_units: int
-    has_clock: bool
-
-    kernel: list[str]
-    parent: Ints  # HOST for a host launch
-    group: Ints  # the parent's work-group that made the call
-    item: Ints  # and the work-item within it
-    flags: Ints  # an index into FLAGS
-    result: Ints
-    dimensions: Ints
-    global_size: Ints  # three columns, as has local_size
-    local_size: Ints
-    local_bytes: Ints
-    wait_lists: list[tuple[int, ...]]  # launches, or UNKNOWN for an event that no recorded call made
-    called: Ints
-    returned: Ints
-    captured: Ints  # END - START and COMPLETE - START; both -1 where no sound pair was written
-    groups: Ints
-    first_group: Ints
-
-    start: Ints
-    end: Ints
+    device: str = ""
+    compute_units: int = 1
+    out_of_order: frozenset[int] = frozenset()  # the host's queues that are
 
 
 def is_recording(content: bytes) -> bool:
@@ -78,7 +55,10 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     parent = np.where(is_host, HOST, launches["parent"].astype(np.int64))
     _refuse(parent >= rows, "has a parent that was launched after it", place)
     _refuse(~is_host & (launches["group"] >= counts[parent]), "comes from a group that never ran", place)
-    _refuse(launches["flags"] >= len(FLAGS), "has unknown flags", place)
+    flags, kind = launches["flags"] & 0xFF, launches["flags"] >> layout.KIND_SHIFT & 0xFF
+    is_unknown = (flags >= len(FLAGS)) | (kind >= len(Call)) | (launches["flags"] >= 2 * layout.OUT_OF_ORDER)
+    _refuse(is_unknown | ((kind != Call.KERNEL) & (ran | is_host)), "has unknown flags", place)
+    _refuse((kind == Call.SET_STATUS) & (launches["waits"] != 1), "sets no user event", place)
     _refuse(ran & (launches["result"] != 0), "ran although its enqueue failed", place)
 
     first_group = np.cumsum(counts) - counts
@@ -87,6 +67,9 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     else:
         start = end = np.zeros(counts.sum(), np.int64)
         called = returned = np.zeros(len(rows), np.int64)
+    queued, complete = (np.where(is_host & ran, launches[name], 0) for name in ("called", "returned"))
+    _refuse((complete < queued) | (complete >= _TOO_LARGE), "has impossible stamps", place)
+    called, returned = (np.where(is_host, *pair).astype(np.int64) for pair in ((queued, called), (complete, returned)))
     own, whole = launches["captured"].T
     sound = ran & (own <= whole) & (whole > 0) & (whole < _TOO_LARGE)
 
@@ -98,20 +81,27 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     def column(values: NDArray[Any]) -> Ints:
         return values[kept].astype(np.int64)
 
-    copied = ("group", "item", "flags", "result", "dimensions", "global_size", "local_size", "local_bytes")
+    copied = ("item", "dimensions", "global_size", "local_size", "local_bytes")
     return Recording(
         path=path,
         device=header["device"].decode(errors="replace"),
         compute_units=int(header["compute_units"]),
         has_clock=bool(hz),
+        out_of_order=frozenset(launches["group"][is_host & (launches["flags"] & layout.OUT_OF_ORDER > 0)].tolist()),
         kernel=list(map(_name, launches["kernel"][kept].tolist())),
+        kind=column(kind),
+        flags=column(np.where(kind == Call.SET_STATUS, launches["result"], flags)),
+        result=column(np.where(kind == Call.SET_STATUS, 0, launches["result"])),
+        is_open=column(launches["flags"] & layout.OPEN_SIZE > 0),
+        queue=column(np.where(is_host, launches["group"], 0)),
+        group=column(np.where(is_host, 0, launches["group"])),
+        released=column(np.where(is_host | (launches["event"] == 0), 0, 1)),
         parent=column(np.array(renumbered)[parent]),
         wait_lists=[tuple(renumbered[k] for k in wait_lists.get(row, ())) for row in rows[kept].tolist()],
         called=column(called),
         returned=column(returned),
         captured=column(np.where(sound[:, None], launches["captured"].astype(np.int64), -1)),
         groups=column(counts),
-        first_group=column(first_group),
         start=start,
         end=end,
         **{name: column(launches[name]) for name in copied},
@@ -181,10 +171,11 @@ def _times(
         raise InputError(
             f"work-group {at - first_group[launch]} of {name!r} was timed {records[at]} times, not once",
             place,
-            f"Every work-item of a host-launched kernel must reach CLSIM_END(). {_DUMP_LATER}",
+            f"A host-launched kernel must start with CLSIM_BEGIN(). {_DUMP_LATER}",
         )
     groups = groups[np.argsort(position)]
-    caller, by_device = groups[(first_group[parent] + launches["group"]) * (parent != HOST)], parent != HOST
+    by_device = parent != HOST
+    caller = groups[(first_group[parent] + launches["group"]) * by_device]
     # Work-item 0 reads the group's start, and another may call a little sooner.
     called = np.maximum(launches["called"], caller["start"])
     returned = np.maximum(launches["returned"], caller["start"])

@@ -42,6 +42,11 @@ LAUNCH = np.dtype(
 GROUP = np.dtype([("start", "<u8"), ("end", "<u8"), ("launch", "<u4"), ("group", "<u4")])
 WAIT = np.dtype([("event", "<u8"), ("launch", "<u4"), ("unused", "<u4")])
 
+# A launch's `flags` hold its enqueue flag in the lowest byte and its kind of call in the next, and then these.
+KIND_SHIFT = 8
+OPEN_SIZE = 1 << 16  # The program left the local size to the device.
+OUT_OF_ORDER = 1 << 17  # The host launched it on an out-of-order queue.
+
 TABLES = {"launches": LAUNCH, "groups": GROUP, "waits": WAIT}
 
 

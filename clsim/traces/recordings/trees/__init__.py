@@ -1,0 +1,1 @@
+"""Launch trees: from what kernels recorded on the device to the kernels of a scenario."""

@@ -1,0 +1,119 @@
+"""The launch trees of one run, whichever way they were recorded."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import functools
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+HOST = UNKNOWN = -1
+NEVER = 2**62
+
+
+class Call(enum.IntEnum):
+    """What a row of a forest stands for."""
+
+    KERNEL = 0
+    MARKER = 1
+    USER_EVENT = 2
+    SET_STATUS = 3  # its wait list holds the user event, and its `flags` the status
+
+
+def _zeros() -> Ints:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """A table of the host's launches and the calls that they led to. A call comes after its parent.
+
+    Times are nanoseconds, and clock readings are all 0 if there was no clock. A call that failed or never ran has no
+    groups. `start` and `end` have a row for each work-group: group `g` of launch `k` is at `first_group[k] + g`.
+    A column that is left out is filled with zeros.
+    """
+
+    path: str
+    has_clock: bool
+
+    kernel: list[str]  # empty for a call that is no launch
+    parent: Ints  # HOST for a host launch
+    group: Ints  # the parent's work-group that made the call
+    item: Ints  # and the work-item within it
+    flags: Ints  # an index into FLAGS
+    dimensions: Ints
+    global_size: Ints  # three columns, as has local_size
+    local_size: Ints  # as the launch ran, also where the program left it open
+    groups: Ints
+    wait_lists: list[tuple[int, ...]]  # rows, or UNKNOWN for an event that no recorded call made
+
+    kind: Ints = field(default_factory=_zeros)  # a Call
+    result: Ints = field(default_factory=_zeros)
+    is_open: Ints = field(default_factory=_zeros)  # 1 if the program left the local size to the device
+    local_bytes: Ints = field(default_factory=_zeros)  # static, and of the arguments
+    queue: Ints = field(default_factory=_zeros)  # counted from 0, which on the device is the default queue
+    command: Ints = field(default_factory=_zeros)  # of a host launch: its id among the host's calls
+    called: Ints = field(default_factory=_zeros)
+    returned: Ints = field(default_factory=_zeros)
+    released: Ints = field(default_factory=_zeros)  # when the program dropped the call's event; NEVER; 0 if it has none
+    captured: Ints = field(default_factory=_zeros)  # END - START and COMPLETE - START; both -1 where they are unknown
+
+    start: Ints = field(default_factory=_zeros)
+    end: Ints = field(default_factory=_zeros)
+
+    def __post_init__(self) -> None:
+        for name in (*_BY_CALL, *_BY_GROUP):
+            if not len(getattr(self, name)):
+                size = self.groups.sum() if name in _BY_GROUP else len(self.kernel)
+                blank = np.full((size, 2), -1) if name == "captured" else np.zeros(size, np.int64)
+                object.__setattr__(self, name, blank)
+
+    @functools.cached_property
+    def first_group(self) -> Ints:
+        return np.cumsum(self.groups) - self.groups
+
+    @functools.cached_property
+    def launch_of_group(self) -> Ints:
+        return np.repeat(np.arange(len(self.groups)), self.groups)
+
+    @functools.cached_property
+    def roots(self) -> Ints:
+        """The rows of the host's launches."""
+        return np.flatnonzero(self.parent == HOST)
+
+    @functools.cached_property
+    def root(self) -> Ints:
+        """For each row, the host launch that it descends from."""
+        found = np.where(self.parent == HOST, np.arange(len(self.parent)), self.parent)
+        while not np.array_equal(higher := found[found], found):
+            found = higher
+        return found
+
+    def per_tree(self, values: NDArray[np.float64] | Ints | Mask) -> NDArray[np.float64]:
+        """The sums of a column over each tree, in the order of `roots`."""
+        return np.bincount(self.root, values, len(self.root))[self.roots].astype(float)
+
+    def per_launch(self, values: NDArray[np.float64] | Ints) -> NDArray[np.float64]:
+        """The sums of the work-groups' values over each launch."""
+        return np.bincount(self.launch_of_group, values, len(self.groups)).astype(float)
+
+    def subset(self, kept: Mask) -> Forest:
+        """The forest of these rows, which must include their parents."""
+        number = np.append(np.where(kept, np.cumsum(kept) - 1, UNKNOWN), HOST)
+        numbers = number.tolist()
+        rows = np.flatnonzero(kept).tolist()
+        columns = {name: getattr(self, name)[kept] for name in _BY_CALL}
+        columns |= {name: getattr(self, name)[kept[self.launch_of_group]] for name in _BY_GROUP}
+        columns["parent"] = number[columns["parent"]]
+        wait_lists = [tuple(numbers[other] for other in self.wait_lists[row]) for row in rows]
+        return dataclasses.replace(self, kernel=[self.kernel[row] for row in rows], wait_lists=wait_lists, **columns)
+
+
+_BY_GROUP = ("start", "end")
+_BY_CALL = [each.name for each in dataclasses.fields(Forest) if each.type == "Ints" and each.name not in _BY_GROUP]
