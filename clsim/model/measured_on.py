@@ -21,6 +21,7 @@ INCLUDED = {
         "latency.end",
         "dispatch.group_interval",
         "dispatch.group_spread",
+        "dispatch.steal",
     ),
 }
 #: These lie between START and END too, on a device that stamps START when a kernel is ready.

@@ -25,8 +25,16 @@ _BUILT_IN = {
     ("NVIDIA CUDA", "H200", False): "nvidia-h200-opencl",
     ("NVIDIA CUDA", "H100", False): "nvidia-h100-opencl",
 }
-_ON_THE_WAY = ("latency.host_submit",)
+_ON_THE_WAY = ("latency.host_submit", "transfers.switch")
 _BEFORE_A_LATE_START = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
+
+
+def choose_devices(run: Run, given: Device | None) -> list[tuple[Device, list[str]]]:
+    """A model for each recorded device, with notes. `given` stands for the one with most calls, and those like it."""
+    recorded = run.objects.devices
+    device = np.array([queue.device for queue in run.objects.queues])[run.calls["queue"][run.is_command]]
+    busiest = recorded[np.bincount(device).argmax()]._replace(position=0)
+    return [(given, []) if given and each._replace(position=0) == busiest else choose_device(each) for each in recorded]
 
 
 def choose_device(recorded: RecordedDevice) -> tuple[Device, list[str]]:
@@ -50,13 +58,16 @@ def choose_device(recorded: RecordedDevice) -> tuple[Device, list[str]]:
     return load_device(keys), [note]
 
 
-def with_host_costs(device: Device, latencies: Latencies, depth: int) -> Device:
+def with_host_costs(device: Device, latencies: Latencies, depth: int, has_buffers: bool) -> Device:
     """The device with the host's latencies that were recorded, in place of all its own."""
     replaced = [*INCLUDED["host_costs"], *_ON_THE_WAY]
     if device.stamps.host_start != "ready":
         replaced += _BEFORE_A_LATE_START
     settings: dict[str, object] = {key: None for key in replaced if key in device.nodes}
-    settings |= {f"latency.{key}": duration(ns) for key, ns in latencies.items() if ns or device.get(f"latency.{key}")}
+    if has_buffers:  # the recorded time of a buffer holds the gaps between its commands
+        costs = {"enqueue": latencies["host_enqueue"], "arrival": latencies["host_arrival"], "order": 0}
+        settings |= {f"command_buffers.{key}": duration(ns) for key, ns in costs.items()}
+    settings |= {f"latency.{key}": duration(ns) for key, ns in latencies.items()}
     return device.changed(settings | ({"host_queue.depth": depth} if depth else {}))
 
 
@@ -115,14 +126,15 @@ def _device_lines(device: Device, folder: Path) -> Iterator[str]:
 def queues_lines(run: Run, devices: Mapping[int, str], waits_for_flush: frozenset[int]) -> Iterator[str]:
     """`devices` has the names of those that the scenario has, by their index."""
     yield "queues:"
+    first_of_part: dict[int, str] = {}
     for index, name in queue_names(run).items():
         queue = run.objects.queues[index]
-        is_part = queue.compute_units < run.objects.devices[queue.device].compute_units
-        keys = {
-            "device": len(devices) > 1 and devices[queue.device],
-            "out_of_order": queue.out_of_order,
-            "priority": queue.priority,
-            "compute_units": is_part and queue.compute_units,
-        }
+        keys: dict[str, object] = {"device": len(devices) > 1 and devices[queue.device]}
+        if queue.sub_device in first_of_part:
+            keys["device"] = first_of_part[queue.sub_device]
+        elif queue.sub_device:
+            first_of_part[queue.sub_device] = name
+            keys["compute_units"] = queue.compute_units
+        keys |= {"out_of_order": queue.out_of_order, "priority": queue.priority}
         given = {key: value for key, value in keys.items() if value}
         yield f"  {name}: {flow(given | ({'auto_flush': False} if index in waits_for_flush else {}))}"

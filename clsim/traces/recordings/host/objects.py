@@ -142,7 +142,24 @@ def _devices_and_queues(file: RecordingFile) -> tuple[list[RecordedDevice], list
         )
         queues.append(queue)
         ids.append(_number(note, "id"))
-    return list(devices), queues, ids
+    return *_with_overlapping_parts_apart(list(devices), queues), ids
+
+
+def _with_overlapping_parts_apart(
+    devices: list[RecordedDevice], queues: list[Queue]
+) -> tuple[list[RecordedDevice], list[Queue]]:
+    """Sub-devices that share their compute units with other queues, as the whole device's do, become devices."""
+    for number, device in enumerate(devices.copy()):
+        parts = {queue.sub_device: queue.compute_units for queue in queues if queue.device == number}
+        if sum(parts.values()) <= device.compute_units:
+            continue
+        new = {part: len(devices) + at for at, part in enumerate(filter(None, parts))}
+        devices += [device._replace(compute_units=parts[part]) for part in new]
+        queues = [
+            queue._replace(device=new[queue.sub_device], sub_device=0) if queue.sub_device in new else queue
+            for queue in queues
+        ]
+    return devices, queues
 
 
 def _shapes(

@@ -14,7 +14,7 @@ from clsim.model.measured_on import MeasuredOn
 from clsim.traces.recordings.host.bodies import Sources, find_bodies
 from clsim.traces.recordings.host.calls import NONE, Run
 from clsim.traces.recordings.host.devices import (
-    choose_device,
+    choose_devices,
     device_names,
     devices_lines,
     queue_names,
@@ -48,7 +48,7 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None) -> 
     arranged = [arrange(run) for run in typical_first(timed or counted)]
     run = arranged[0].run
     notes = [note for each in (*(each.run for each in arranged), *counted) for note in each.notes]
-    chosen = [choose_device(recorded) if device is None else (device, []) for recorded in run.objects.devices]
+    chosen = choose_devices(run, device)
     devices = [model for model, _ in chosen]
     used = sorted({run.objects.queues[queue].device for queue in queue_names(run)})
     notes += [note for number in used for note in chosen[number][1]]
@@ -58,7 +58,10 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None) -> 
         when_ready = [model.stamps.host_start == "ready" for model in devices]
         timed = [each.run for each in arranged]
         timing, about_merging = merge(timed, [find_timing(each, when_ready) for each in arranged])
-        devices = list(map(with_host_costs, devices, timing.latencies, timing.depths))
+        devices = [
+            with_host_costs(*each, has_buffers=bool(run.objects.command_buffers))
+            for each in zip(devices, timing.latencies, timing.depths, strict=True)
+        ]
         notes += about_merging
     else:
         counted = [each.run for each in arranged]

@@ -21,7 +21,7 @@ from clsim.traces.recordings.host.launches import Launches
 from clsim.traces.recordings.host.loops import Loop, find_loops
 from clsim.traces.recordings.host.rows import Flag, Kind
 from clsim.traces.recordings.host.threads import Arranged
-from clsim.traces.recordings.host.timing import Timing, blocks
+from clsim.traces.recordings.host.timing import Timing, blocks, host_waits
 from clsim.traces.recordings.host.transfers import DIRECTIONS, NAMES, moved_bytes, transfers
 from clsim.traces.yaml_text import scalar
 
@@ -29,7 +29,6 @@ Step = dict[str, str | None]
 
 _MOST_WRITTEN_OUT = 100  # calls
 _MOST_STEPS = 600
-_SHORTEST_WAIT_NS = 500  # less of the host's own time than this is added to the next
 _WIDTH = 120
 _AXES = "xyz"
 _VERBS = {
@@ -58,7 +57,8 @@ class HostSteps:
         self.kind = np.where(run.of_kind(Kind.POLL, Kind.CALLBACK), Kind.WAIT, calls["kind"])
         self.kind[self.transfer != NONE] = Kind.COPY
         self.is_blocking = blocks(run) if timing else calls["flags"] & Flag.BLOCKING > 0
-        self.own_time = _without_short_waits(timing.own_time, arranged) if timing else np.zeros(len(calls), np.int64)
+        self.is_pinned = (calls["flags"] & Flag.PINNED > 0) & (self.direction < DIRECTIONS.index("copy"))
+        self.own_time = host_waits(timing, arranged) if timing else np.zeros(len(calls), np.int64)
         self.queues = queue_names(run)
         self.queue = np.searchsorted(list(self.queues), calls["queue"])
         self._describe_launches()
@@ -125,6 +125,7 @@ class HostSteps:
             self.events.signatures(),
             self.events.label,
             self.is_blocking,
+            self.is_pinned,
             self.dimensions[:count],
             self.is_open[:count],
             self.local_arguments[:count] > 0,
@@ -247,7 +248,8 @@ class HostSteps:
         if self.timing:
             step["time"] = _quoted(columns.time("transfer_ns", self._transfer_times, rounds))
             del step["bytes"]
-        return step | {"blocking": "true" if self.is_blocking[rounds.rows[0]] else None}
+        facts = {"blocking": self.is_blocking, "pinned": self.is_pinned}
+        return step | {key: "true" for key, holds in facts.items() if holds[rounds.rows[0]]}
 
     @functools.cached_property
     def _bytes(self) -> Ints:
@@ -265,18 +267,6 @@ class HostSteps:
                 yield from (f"  - command_buffer: buffer{number}", "    do:")
             for each in range(row, row := row + len(launches)):
                 yield from _written(self._launch(Rounds(np.array([each]), "")), "      ")
-
-
-def _without_short_waits(own_time: Ints, arranged: Arranged) -> Ints:
-    """The times with each that is negative or very short carried on to the next, so that their sum stays."""
-    kept = np.zeros(len(own_time), np.int64)
-    for stretch in arranged.stretches:
-        # A call that took longer than usual makes up for earlier ones that were quicker, but never for later ones.
-        reached = np.maximum.accumulate(np.cumsum(own_time[stretch.start : stretch.stop]).clip(0))
-        is_long = np.diff(reached, prepend=0) >= _SHORTEST_WAIT_NS
-        is_long |= np.diff(reached // (10 * _SHORTEST_WAIT_NS), prepend=0) > 0
-        kept[stretch.start + np.flatnonzero(is_long)] = np.diff(reached[is_long], prepend=0)
-    return kept
 
 
 def _quoted(expression: str) -> str:

@@ -17,6 +17,9 @@ Latencies = dict[str, int]  # by the keys of a device's `latency`
 _HELD_UP_NS = 50_000
 #: A queue with fewer unfinished commands than this is not taken to be full.
 _SMALLEST_DEPTH = 32
+_LONGEST_CHAIN = 8  # of markers in different queues that wait for each other
+#: Less of the host's own time than this is added to the next, so that the scenario has fewer steps.
+_SHORTEST_WAIT_NS = 500
 _WAITS = (Kind.FINISH, Kind.WAIT, Kind.POLL, Kind.CALLBACK)
 
 
@@ -24,6 +27,7 @@ class Timing(NamedTuple):
     """A column for each call of an arranged run, in nanoseconds, and what holds for each device."""
 
     own_time: Ints  # the host's, before the call. It is negative where calls were quicker than usual
+    is_blocked: Mask  # the call had to wait
     delay: Ints
     duration: Ints  # END−START as it would have been with the device to itself, or NONE
     latencies: list[Latencies]
@@ -45,7 +49,7 @@ def find_timing(arranged: Arranged, starts_when_ready: list[bool]) -> Timing:
     device = np.array([queue.device for queue in run.objects.queues] + [0])[calls["queue"]]
     moment, before = moments(calls), _before(run)
     submitted, waits_for_flush = _submitted(run, moment, before)
-    has_stamps = calls["start"] != NONE
+    has_stamps = (calls["start"] != NONE) & ~run.of_kind(Kind.MARKER, Kind.BARRIER)
     is_blocking = blocks(run)
     awaited = np.where(run.of_kind(*_WAITS), np.maximum(*before), np.where(is_blocking, calls["complete"], NONE))
     had_to_wait = awaited > moment
@@ -76,9 +80,29 @@ def find_timing(arranged: Arranged, starts_when_ready: list[bool]) -> Timing:
         moment[is_full] = calls["called"][is_full]
 
     resumed += cost
-    resumed = np.where(awaited > resumed, awaited + wake, resumed)
+    is_blocked = awaited > resumed
+    resumed = np.where(is_blocked, awaited + wake, resumed)
     own_time = moment - _previous(arranged, resumed) - calls["recording"]
-    return Timing(own_time, delay, duration, latencies, depths, waits_for_flush)
+    own_time[moments(calls).argmin()] = 0
+    return Timing(own_time, is_blocked, delay, duration, latencies, depths, waits_for_flush)
+
+
+def host_waits(timing: Timing, arranged: Arranged) -> Ints:
+    """The host's own time before each call, with each that is negative or very short carried on to the next."""
+    waits = np.zeros(len(timing.own_time), np.int64)
+    for stretch in arranged.stretches:
+        own_time = timing.own_time[stretch.start : stretch.stop]
+        # Being ahead lasts only until the host blocks. So the sums start again after each call that did.
+        starts = np.append(True, timing.is_blocked[stretch.start : stretch.stop - 1])
+        first = np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))
+        total, most = np.cumsum(own_time), np.cumsum(own_time.clip(0))
+        floor = (most - own_time.clip(0))[first]
+        reached = np.maximum.accumulate((total - (total - own_time)[first]).clip(0) + floor) - floor
+        each = np.where(starts, reached, np.diff(reached, prepend=0))
+        reached = np.cumsum(each)
+        is_long = (each >= _SHORTEST_WAIT_NS) | (np.diff(reached // (10 * _SHORTEST_WAIT_NS), prepend=0) > 0)
+        waits[stretch.start + np.flatnonzero(is_long)] = np.diff(reached[is_long], prepend=0)
+    return waits
 
 
 def blocks(run: Run) -> Mask:
@@ -111,6 +135,20 @@ def _before(run: Run) -> _Before:
     done = calls["complete"].copy()
     is_set = calls["kind"][waiter] == Kind.SET_USER_EVENT
     done[awaited[is_set]] = calls["called"][waiter[is_set]]
+    # Some runtimes stamp a marker as it is enqueued. It is done when what it waits for is, which may be a marker.
+    markers = np.flatnonzero(run.of_kind(Kind.MARKER, Kind.BARRIER))
+    for _ in range(_LONGEST_CHAIN):
+        before = _last_awaited(run, done)
+        if not (is_early := np.maximum(*before)[markers] > done[markers]).any():
+            break
+        done[markers[is_early]] = np.maximum(*before)[markers[is_early]]
+    return before
+
+
+def _last_awaited(run: Run, done: Ints) -> _Before:
+    """`done` says when each call's event was complete."""
+    calls = run.calls
+    waiter, awaited = run.wait_lists
     before = _Before(np.full(len(calls), NONE), np.full(len(calls), NONE))
     same = (calls["queue"][waiter] == calls["queue"][awaited]) & (calls["queue"][waiter] != NONE)
     np.maximum.at(before.in_queue, waiter[same], done[awaited[same]])
@@ -136,7 +174,7 @@ def _submitted(run: Run, moment: Ints, before: _Before) -> tuple[Ints, frozenset
     flushes_own = run.of_kind(Kind.FLUSH, Kind.FINISH) | (calls["flags"] & Flag.BLOCKING > 0)
     for number, rows in enumerate(_by_queue(run)):
         flushes = np.sort(np.concatenate((flushes_any, moment[rows[flushes_own[rows]]], [2**62])))
-        rows = rows[calls["start"][rows] != NONE]
+        rows = rows[(calls["start"][rows] != NONE) & ~np.isin(calls["kind"][rows], (Kind.MARKER, Kind.BARRIER))]
         flushed = flushes[np.searchsorted(flushes, moment[rows])]
         free = np.maximum.reduce([moment[rows], before.in_queue[rows], before.elsewhere[rows]])
         if (flushed - free > 10 * _HELD_UP_NS).sum() >= 3 and (calls["submit"][rows] >= flushed - _HELD_UP_NS).all():
