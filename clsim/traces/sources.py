@@ -11,7 +11,7 @@ from clsim.files.text import StrPath, decode, read_bytes
 from clsim.traces import measured_tables
 from clsim.traces.formats import detect
 from clsim.traces.measured_tables import Launches
-from clsim.traces.recordings.container import RecordingFile, has_streams
+from clsim.traces.recordings.container import RecordingFile, has_streams, is_plain_recording, open_recording
 from clsim.traces.recordings.dump import Recording, is_recording, parse_recording
 from clsim.traces.recordings.host.calls import Run, read_run
 from clsim.traces.trace import Trace
@@ -22,6 +22,8 @@ def read_source(
 ) -> Run | Recording | list[Trace] | Launches:
     """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give."""
     file = os.fspath(path)
+    if is_plain_recording(file):
+        return read_run(open_recording(file))
     content = read_bytes(file)
     detect.refuse_container(content, file)
     if has_streams(content):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import errno
 import functools
+import io
 import json
 import mmap
 import os
@@ -40,13 +41,23 @@ def has_streams(content: bytes) -> bool:
     return content.startswith(MAGIC) and int.from_bytes(content[8:12], "little") >= VERSION
 
 
+def is_plain_recording(path: StrPath) -> bool:
+    """Whether `open_recording` can read this: a file, not a pipe, that is of layout 2 or later and not packed."""
+    try:
+        with open(path, "rb") if os.path.isfile(path) else io.BytesIO() as file:
+            return has_streams(file.read(_HEADER.size))
+    except OSError:
+        return False
+
+
 def open_recording(path: StrPath) -> RecordingFile:
-    """The recording that the layer has just written. It is mapped, so that a large one takes no memory."""
+    """A recording that is not packed. It is mapped, so that only the streams in use take memory."""
     try:
         with open(path, "rb") as file:
             return RecordingFile(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), os.fspath(path))
-    except (OSError, ValueError):
-        raise InputError("the recording was removed or emptied while it was written", Place(os.fspath(path))) from None
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "it is empty"
+        raise InputError(f"cannot read the recording: {reason}", Place(os.fspath(path))) from None
 
 
 class RecordingFile:
@@ -60,6 +71,7 @@ class RecordingFile:
         if version != VERSION:
             message = f"the recording has version {version}, and this clsim reads 1 and {VERSION}"
             raise InputError(message, Place(path), "Import it with the clsim that recorded it.")
+        self._content = content
         self._is_cut = False
         self._parts: dict[str, dict[int, list[memoryview]]] = defaultdict(lambda: defaultdict(list))
         view = memoryview(content)
@@ -87,13 +99,24 @@ class RecordingFile:
 
     def tables(self, name: str, row: DTypeLike) -> dict[int, NDArray[Any]]:
         """The whole rows of a stream, for each process that wrote to it."""
-        size = np.dtype(row).itemsize
-        return {process: np.frombuffer(data, row, len(data) // size) for process, data in self.stream(name).items()}
+        return {process: self._rows([parts], row) for process, parts in sorted(self._parts.get(name, {}).items())}
 
     def table(self, name: str, row: DTypeLike) -> NDArray[Any]:
         """The whole rows of a stream, one process after another."""
-        tables = list(self.tables(name, row).values())
-        return tables[0] if len(tables) == 1 else np.concatenate([np.empty(0, row), *tables])
+        return self._rows([parts for _, parts in sorted(self._parts.get(name, {}).items())], row)
+
+    def _rows(self, processes: list[list[memoryview]], row: DTypeLike) -> NDArray[Any]:
+        size = np.dtype(row).itemsize
+        joined = np.empty(sum(len(part) for parts in processes for part in parts), np.uint8)
+        end = 0
+        for parts in processes:
+            for part in parts:
+                joined[end : end + len(part)] = part
+                end += len(part)
+                if isinstance(self._content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+                    self._content.madvise(mmap.MADV_DONTNEED)  # or the pages would count as memory twice
+            end -= end % size
+        return joined[:end].view(row)
 
     def notes(self, kind: str) -> list[Note]:
         """The notes of that kind, each with the `process` that wrote it."""

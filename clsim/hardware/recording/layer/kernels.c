@@ -1,7 +1,7 @@
 // Builds, kernels and their launches.
 #include "host.h"
 
-// A row of the stream "shapes": a kernel with its sizes. Equal launches of one kernel object mostly share a row.
+// A row of the stream "shapes": a kernel with its sizes. Equal launches of one kernel object mostly share one.
 struct shape_row {
   uint32_t id, kernel;
   uint64_t global[3], offset[3];
@@ -10,18 +10,19 @@ struct shape_row {
   uint64_t local_memory;  // with that of the arguments
 };
 
-enum { LOCAL_ARGUMENTS = 32 };
+enum { LOCAL_ARGUMENTS = 32, RECENT_BITS = 12 };
 
 // OpenCL lets one thread at a time set a kernel's arguments, but several may launch it. So the lock guards this too.
 typedef struct {
   uint32_t id;  // 0 until its first launch
-  cl_device_id device;  // for which `last.local_memory` holds; NULL once an argument has changed it
+  cl_device_id device;  // for which `local_memory` holds; NULL once an argument has changed it
   size_t local_arguments[LOCAL_ARGUMENTS];
-  struct shape_row last;
+  uint64_t local_memory;
 } kernel_state;
 
 static stream shapes = {.name = "shapes"};
 static map kernels;
+static struct shape_row recent[1 << RECENT_BITS];  // by a hash of their content
 
 static uint32_t describe(cl_kernel kernel, cl_device_id device) {
   size_t length = 0, required[3] = {0};
@@ -48,6 +49,19 @@ static kernel_state* state_of(cl_kernel kernel) {
   return NULL;
 }
 
+// Gives the shape the id of an equal one that was written lately, or else writes it. The caller holds the lock.
+static void identify(struct shape_row* shape) {
+  uint64_t words[sizeof *shape / 8], hash = 0;
+  memcpy(words, shape, sizeof words);
+  for (size_t at = 0; at < sizeof words / 8; at++) hash = (hash ^ hash >> 32 ^ words[at]) * 0x9E3779B97F4A7C15u;
+  struct shape_row* known = &recent[hash >> (64 - RECENT_BITS)];
+  shape->id = known->id;
+  if (!memcmp(shape, known, sizeof *shape)) return;
+  shape->id = new_id();
+  *known = *shape;
+  append(&shapes, shape, sizeof *shape);
+}
+
 uint32_t launch_shape(cl_kernel kernel, cl_device_id device, cl_uint dimensions, const size_t* offset,
                       const size_t* global, const size_t* local) {
   if (!kernel || !device || dimensions < 1 || dimensions > 3) return 0;
@@ -70,17 +84,12 @@ uint32_t launch_shape(cl_kernel kernel, cl_device_id device, cl_uint dimensions,
     pthread_mutex_lock(&host_lock);
     state->id = id;
     state->device = device;
-    state->last = (struct shape_row){.kernel = id, .local_memory = local_memory};
+    state->local_memory = local_memory;
   }
   if (state) {
-    shape.id = state->last.id;
     shape.kernel = state->id;
-    shape.local_memory = state->last.local_memory;
-    if (memcmp(&shape, &state->last, sizeof shape)) {
-      shape.id = new_id();
-      state->last = shape;
-      append(&shapes, &shape, sizeof shape);
-    }
+    shape.local_memory = state->local_memory;
+    identify(&shape);
   }
   pthread_mutex_unlock(&host_lock);
   return shape.id;

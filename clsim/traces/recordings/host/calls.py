@@ -125,7 +125,7 @@ def read_run(file: RecordingFile) -> Run:
     calls["queue"] = find(objects.queue_ids, written["queue"])
     calls["detail"] = objects.details(written)
     waited = _callbacks_as_waits(calls, written["detail"], waited)
-    del written
+    del written, first_wait
 
     is_command = calls["kind"] < Kind.CREATE_USER_EVENT
     needs_queue = is_command | np.isin(calls["kind"], (Kind.FLUSH, Kind.FINISH, Kind.SET_DEFAULT_QUEUE))
@@ -159,7 +159,7 @@ def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
         tables.append(table[:whole])
         firsts.append((ends - table["waits"])[:whole] + sum(map(len, pools)))
         pools.append(pool)
-    written = np.concatenate(tables)
+    written = tables[1] if len(tables) == 2 else np.concatenate(tables)
     times = [written[name] for name in ("bytes", "called", "recording_before", "recording_within")]
     is_wrong = ~np.isin(written["kind"], list(Kind)) | (written["returned"] < written["called"])
     is_wrong |= (written["returned"] >= 2**62) | np.any([(time < 0) | (time >= 2**62) for time in times], axis=0)
@@ -218,7 +218,10 @@ def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
     calls["recording"][by_thread[chosen]] = recording[chosen] - before
 
     order = np.sort(by_thread[chosen])
-    calls = calls[order[np.argsort(moments(calls)[order], kind="stable")]]
+    order = order[np.argsort(moments(calls)[order], kind="stable")]
+    for name in CALL.names or ():  # column by column, so that a large table is never in memory twice
+        calls[name][: len(order)] = calls[name][order]
+    calls = calls[: len(order)]
     if not len(calls):
         return calls
     origin = min(calls["called"].min(), calls["queued"][calls["queued"] != NONE].min(initial=2**62))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from clsim.traces.recordings.host.calls import Ints
 from clsim.traces.yaml_text import duration
 
+_BLOCK = 10_000
 _UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
 
 
@@ -33,6 +35,23 @@ def linear(first: int, step: int) -> str:
 def size(count: int) -> str:
     """Bytes, in the largest unit that divides them."""
     return next((f"{count // unit}{name}" for name, unit in _UNITS if count and not count % unit), str(count))
+
+
+class Cells(Sequence[object]):
+    """A column for a table. It makes Python's numbers only as they are written, since they take four times the room."""
+
+    def __init__(self, column: NDArray[Any]) -> None:
+        self._column = column
+
+    def __len__(self) -> int:
+        return len(self._column)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._column[index]
+
+    def __iter__(self) -> Iterator[object]:
+        blocks = (self._column[first : first + _BLOCK].tolist() for first in range(0, len(self), _BLOCK))
+        return itertools.chain.from_iterable(blocks)
 
 
 class Columns:

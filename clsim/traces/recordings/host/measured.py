@@ -25,7 +25,8 @@ def kernel_times(run: Run) -> dict[str, KernelTimes]:
     if run.is_counted:
         hint = "Record it again without --count."
         raise InputError("this recording holds counts of work, and no times", Place(run.file.path), hint)
-    launches = run.calls[(run.calls["kind"] == Kind.KERNEL) & (run.calls["start"] != NONE)]
+    chosen = (run.calls["kind"] == Kind.KERNEL) & (run.calls["start"] != NONE)
+    launches = {name: run.calls[name][chosen] for name in ("detail", "start", "end", "complete")}
     numbers = {name: number for number, name in enumerate(run.kernels)}
     kernel = np.array([numbers[shape.kernel] for shape in run.objects.shapes], np.int64)[launches["detail"]]
     order = np.argsort(kernel, kind="stable")
@@ -58,8 +59,8 @@ def whole_time(run: Run) -> tuple[int, str | None]:
     Otherwise it is from the first QUEUED to the last COMPLETE, without the time that the recorder added.
     """
     has_stamps = run.calls["start"] != NONE
-    calls = run.calls[has_stamps]
-    if len(calls) == 1 and calls["kind"][0] == Kind.KERNEL:
+    calls = {name: run.calls[name][has_stamps] for name in ("kind", "detail", "queued", "start", "complete")}
+    if has_stamps.sum() == 1 and calls["kind"][0] == Kind.KERNEL:
         return int(calls["complete"][0] - calls["start"][0]), run.kernels[run.objects.shapes[calls["detail"][0]].kernel]
     return int((calls["complete"] - recorder_delays(run)[has_stamps]).max() - calls["queued"].min()), None
 

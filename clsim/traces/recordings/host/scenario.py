@@ -13,6 +13,7 @@ from clsim.model.device import Device
 from clsim.model.measured_on import MeasuredOn
 from clsim.traces.recordings.host.bodies import Sources, find_bodies
 from clsim.traces.recordings.host.calls import NONE, Run
+from clsim.traces.recordings.host.columns import Cells
 from clsim.traces.recordings.host.devices import (
     choose_devices,
     device_names,
@@ -154,7 +155,7 @@ def _tables(steps: HostSteps, path: Path) -> tuple[dict[Path, Table], list[str]]
         if not columns:
             continue
         file = table_path(path, part)
-        tables[file] = {name: column.tolist() for name, column in columns.items()}
+        tables[file] = {name: Cells(column) for name, column in columns.items()}
         params.append(f"{part}_table: {scalar(file.name)}  # {meaning}")
         for name in columns:
             about = f"  # {_MEANINGS[name]}" if name in _MEANINGS else ""
