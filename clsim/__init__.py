@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from clsim.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from clsim.engine.python_bodies import WorkGroup as WorkGroup
+    from clsim.engine.programs.python_bodies import WorkGroup as WorkGroup
     from clsim.errors import InputError as InputError
     from clsim.hardware.measuring.measure import Measured as Measured
     from clsim.hardware.measuring.measure import measure as measure
@@ -64,7 +64,7 @@ _MODULES = {
     "Sensitivity": "studies.what_if.sensitivity",
     "Sweep": "studies.what_if.sweep",
     "Validation": "studies.comparing.validate",
-    "WorkGroup": "engine.python_bodies",
+    "WorkGroup": "engine.programs.python_bodies",
     "calibrate": "studies.comparing.calibration.calibrate",
     "capacity": "studies.what_if.capacity",
     "compare": "studies.comparing.compare",

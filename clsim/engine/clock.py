@@ -1,92 +1,106 @@
-"""Simulated time in whole nanoseconds, and the order of things that happen at one instant.
-
-At one instant the earliest phase that has anything to do goes first, again and again until none has:
-
-1. the host, host queues and kernel launches, as ordinary SimPy processes;
-2. RETIRE: ENDs and COMPLETEs whose latency has passed;
-3. SHARED: shared work that is done;
-4. RUN: work-groups take their next steps, by command and then by group;
-5. ROUND: a scheduler picks its next batch;
-6. PLACE: kernels that became placeable line up by command, and groups are placed;
-7. REBALANCE: the shared rates are worked out again.
-"""
+"""Simulated time in whole nanoseconds, on any SimPy environment."""
 
 from __future__ import annotations
 
+import math
+from collections import deque
 from collections.abc import Callable, Generator
-from typing import Any, Generic, TypeVar
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import simpy
-from simpy.events import EventPriority
 
-T = TypeVar("T")
+from clsim.errors import NOWHERE, InputError, Place
+from clsim.model.expressions import LONGEST_TIME
+
+#: The generator of a SimPy process, or a part of one.
 Process = Generator[simpy.Event, Any, None]
 
-RETIRE, SHARED, RUN, ROUND, PLACE, REBALANCE = map(EventPriority, range(2, 8))
 NEVER = 2**62
-#: The dispatcher keeps its own time in these parts of a nanosecond, since a group may take it less than one.
-PARTS = 1024
+#: No run may go on beyond this time, so that sums of times stay within 64 bits.
+END_OF_TIME = 10 * LONGEST_TIME
+
+# For each environment, the devices that wait for an instant to settle. Two clocks on one environment share the
+# line, since each would otherwise wait for the other's events for ever.
+_LINES: WeakKeyDictionary[simpy.Environment, deque[simpy.Event]] = WeakKeyDictionary()
 
 
-class Clock(simpy.Environment):
-    #: A plain attribute in place of SimPy's property, since it is read several times for each command.
-    now: int = 0
+class Clock:
+    """The time of an environment that counts whole nanoseconds. `place` is the program, for error messages."""
 
-    def start(self, generator: Process) -> None:
-        """Start a process. What it raises comes out of `run_out` as it is, where SimPy would raise a copy."""
-        self.process(generator).callbacks.append(_reraise)
+    def __init__(self, env: simpy.Environment, place: Place = NOWHERE) -> None:
+        self.env = env
+        self.place = place
+        #: An event that triggers after this many nanoseconds.
+        self.timeout: Callable[[int], simpy.Event] = env.timeout
+        #: The time of the environment's next event, or infinity.
+        self.next_event: Callable[[], float] = env.peek
+        self._line = _LINES.setdefault(env, deque())
+
+    @property
+    def now(self) -> int:
+        return self.env.now  # type: ignore[return-value]
+
+    def start(self, generator: Process) -> simpy.Process:
+        """Start a process that runs users' code. What it raises leaves `env.run` as it is, and not as SimPy's copy."""
+        process = self.env.process(generator)
+        process.callbacks.append(_raise_failure)
+        return process
 
     def until(self, time: int) -> Process:
+        """Wait until `time`, unless it has come already."""
         if time > self.now:
             yield self.timeout(time - self.now)
 
-    def run_out(self, now_and_then: Callable[[], None]) -> None:
-        step = self.step
-        queue: list[Any] = self._queue
-        while queue:
-            for _ in range(200):
-                if queue:
-                    self.now = queue[0][0]
-                    step()
-            now_and_then()
+    def settled(self) -> simpy.Event:
+        """An event that triggers at this instant, once no other process has anything left to do at it."""
+        event = self.env.event()
+        self._line.append(event)
+        if len(self._line) == 1:
+            self._after_next_event().callbacks.append(self._check_settled)
+        return event
 
-    def next_outside(self, *phases: int) -> int:
-        """The time of the next event that belongs to none of these phases."""
-        return min((int(entry[0]) for entry in self._queue if entry[1] not in phases), default=NEVER)
+    def too_long(self) -> InputError:
+        hint = "Check the units of times and rates."
+        return InputError("the run would last for years of simulated time", self.place, hint)
+
+    def _check_settled(self, _: simpy.Event) -> None:
+        if self.next_event() > self.now:
+            self._line.popleft().succeed()
+        if self._line:
+            self._after_next_event().callbacks.append(self._check_settled)
+
+    def _after_next_event(self) -> simpy.Event:
+        """An event at this instant that comes after the next one that is due at it."""
+        return self.env.timeout(0)
 
 
-def _reraise(process: simpy.Event) -> None:
+class ScaledClock(Clock):
+    """The time of a user's environment, which counts in `unit` nanoseconds and may hold fractions."""
+
+    def __init__(self, env: simpy.Environment, unit: float, place: Place = NOWHERE) -> None:
+        super().__init__(env, place)
+        self.unit = unit
+        self.timeout = self._timeout
+        self.next_event = self._next_event
+
+    @property
+    def now(self) -> int:
+        return round(self.env.now * self.unit)
+
+    def _timeout(self, delay: int) -> simpy.Event:
+        time = self.now + delay
+        return self.env.timeout(max(0, (time if self.unit == 1 else time / self.unit) - self.env.now))
+
+    def _next_event(self) -> float:
+        time = self.env.peek()
+        return time if time == math.inf else round(time * self.unit)
+
+    def _after_next_event(self) -> simpy.Event:
+        # Events of one nanosecond may lie at slightly different times of the environment.
+        return self.env.timeout(self.env.peek() - self.env.now if self.next_event() <= self.now else 0)
+
+
+def _raise_failure(process: simpy.Event) -> None:
     if not process.ok:
         raise process.value  # type: ignore[misc]
-
-
-class Alarm(simpy.Event):
-    """An event that may be scheduled many times, for the one process that waits on it."""
-
-    def __init__(self, clock: Clock) -> None:
-        super().__init__(clock)
-        self._ok, self._value = True, None
-
-
-class Agenda(Generic[T]):
-    """What one process has to do, by instant. It wakes once for all that is due together."""
-
-    def __init__(self, clock: Clock, phase: EventPriority) -> None:
-        self.clock, self.phase, self.alarm = clock, phase, Alarm(clock)
-        self.due: dict[int, list[T]] = {}
-
-    def at(self, time: int) -> list[T]:
-        """The list of what is due then. Asking for it is enough to wake the process."""
-        due = self.due.get(time)
-        if due is None:
-            due = self.due[time] = []
-            self.clock.schedule(self.alarm, self.phase, time - self.clock.now)
-        return due
-
-    def serve(self, handle: Callable[[list[T], int], None]) -> Process:
-        while True:
-            self.alarm.callbacks = []  # SimPy has marked it as processed
-            yield self.alarm
-            now = self.clock.now
-            if (due := self.due.pop(now, None)) is not None:
-                handle(due, now)

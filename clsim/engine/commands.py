@@ -1,4 +1,4 @@
-"""A command while it is simulated, and the things that commands wait for."""
+"""Commands with their five stamps, the queues that hold them, and the events that others wait for."""
 
 from __future__ import annotations
 
@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import simpy
 
+from clsim.engine.clock import NEVER
 from clsim.errors import NOWHERE, Place
-from clsim.model.codes import NO_WAIT
+from clsim.model.codes import MEDIUM, NO_WAIT
 from clsim.model.frame import NO_NAMES, NO_RANGE, Launch
 
 if TYPE_CHECKING:
-    from clsim.engine.bodies import Body
-    from clsim.engine.clock import Clock
-    from clsim.engine.occupancy import Shape
-    from clsim.engine.queues import DeviceQueue, Queue
+    from clsim.engine.groups import Body, Shape
 
 KINDS = ("kernel", "marker", "barrier", "transfer")
 KERNEL, MARKER, BARRIER, TRANSFER = range(4)
@@ -25,89 +23,166 @@ UNSET = -1
 PENDING = 1
 
 
+class Queue:
+    """What host and device queues share: a count of the commands that take room in them."""
+
+    def __init__(self, name: str, device: str, held_until: str = "complete") -> None:
+        self.name = name
+        self.device = device
+        #: The stamp at which a command gives its room back.
+        self.held_until = held_until
+        self.commands = 0
+        self.peak_commands = 0
+
+    def enter(self) -> None:
+        self.commands += 1
+        if self.commands > self.peak_commands:
+            self.peak_commands = self.commands
+
+    def leave(self, command: Command) -> None:
+        self.commands -= 1
+
+
+class EventPool:
+    """The events of a device queue that are alive. At most `limit` may be."""
+
+    def __init__(self, queue: str, limit: int | None, profiling: bool) -> None:
+        self.queue = queue
+        self.limit = NEVER if limit is None else limit
+        self.profiling = profiling
+        self.alive: set[Event] = set()
+        self.peak = 0
+
+    def add(self, event: Event) -> None:
+        event.pool = self
+        self.alive.add(event)
+        self.peak = max(self.peak, len(self.alive))
+
+    def remove(self, event: Event) -> None:
+        self.alive.remove(event)
+
+
 class Command(Launch):
-    """Times are true ones. Between the five stamps lie `ready`, `placeable` and `retired`."""
+    """A kernel launch, marker, barrier or transfer. Its times are the true ones, whatever the device reports.
+
+    Three more moments lie between OpenCL's five stamps. A command is `ready` when it waits for nothing, and
+    `dispatchable` when its first work-group may take a slot. It is `retired` when the runtime has seen its END.
+    """
 
     __slots__ = (
-        "body", "by_group", "by_item", "children", "complete", "default_queue", "end", "ended", "event", "failure",
-        "flags", "id", "kind", "live", "name", "open", "ordered", "parent", "placeable", "placed", "queue", "queued",
-        "ready", "retired", "shape", "start", "submit", "unit",
+        "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "complete", "default_queue", "delay",
+        "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags", "groups_left", "id", "kind", "name",
+        "open_children", "ordered", "parent", "priority", "queue", "queued", "ready", "retired", "set_up", "shape",
+        "start", "submit", "unit", "wait_list",
     )  # fmt: skip
+    #: Commands are numbered in the order in which they are enqueued.
     id: int
     body: Body
-    #: Of its first group.
+    #: What its first work-group takes of a compute unit.
     shape: Shape
-    #: Groups that have not ended.
-    live: int
+    #: The work-groups that have not ended.
+    groups_left: int
+    #: No work-group can START before `set_up`, or begin its work before `begins`.
+    set_up: int
+    begins: int
 
     def __init__(
-        self,
-        kind: int,
-        name: str,
-        caller: Launch,
-        path: int,
-        queue: Queue,
-        default: DeviceQueue | None,
-        now: int,
+        self, kind: int, name: str, params: dict[str, Any], path: int, queue: Queue, default_queue: str | None, now: int
     ) -> None:
-        self.kind, self.name, self.path, self.queue, self.default_queue = kind, name, path, queue, default
-        self.params, self.args, self.range = caller.params, NO_NAMES, NO_RANGE
-        self.parent: Command | None = None
-        self.queued = now
-        self.submit = self.ready = self.placeable = self.start = self.end = self.retired = self.complete = UNSET
+        self.kind = kind
+        self.name = name
+        self.params = params
+        self.args = NO_NAMES
+        self.range = NO_RANGE
+        self.path = path
+        self.queue = queue
+        #: The device queue that its work-groups enqueue to, unless they name another.
+        self.default_queue = default_queue
+        self.priority = MEDIUM
         self.flags = NO_WAIT
-        #: Who enqueued it. On the host, `by_group` numbers the thread: 0, or a request.
+        self.wait_list: Sequence[Event] = ()
+        #: Whether it waits for something, or is a link of a chain.
+        self.ordered = False
+        #: What the runtime spends on it after its waits and before it is ready.
+        self.delay = 0
+        #: If it was enqueued as part of a command buffer, the first command of that.
+        self.buffer: Command | None = None
+
+        self.queued = now
+        self.submit = self.ready = self.dispatchable = self.start = self.end = self.retired = self.complete = UNSET
+        self.failure = 0
+
+        self.parent: Command | None = None
+        self.depth = 0
+        #: The work-group and work-item that enqueued it. For a host command, `by_group` numbers the thread.
         self.by_group = self.by_item = 0
+        self.children: list[Command] | None = None
+        self.open_children = 0
+
+        #: How many of its work-groups have been given a slot.
+        self.dispatched = 0
         #: The compute unit of whatever last moved it on.
         self.unit = 0
-        self.depth = self.placed = self.children = self.failure = 0
-        #: Its own END, and each child, until they are done.
-        self.open = 1
-        #: It is part of a chain, or waits for something.
-        self.ordered = False
+        #: What its process is waiting for: the end of its last work-group, or the COMPLETE of its last child.
+        self.awaited: simpy.Event | None = None
+        #: Fires at COMPLETE, if the caller asked for an event.
         self.event: Event | None = None
+        #: Fires when it is retired, if a child waits for that.
         self.ended: Signal | None = None
 
     def __str__(self) -> str:
         return f"{KINDS[self.kind]} #{self.id}" + (f" '{self.name}'" if self.kind in (KERNEL, TRANSFER) else "")
 
+    def wake(self, value: object) -> None:
+        """Let its process go on, if that is waiting."""
+        if self.awaited:
+            self.awaited.succeed(value)
+            self.awaited = None
+
 
 class Signal:
-    """Something that happens once: `what` is `complete`, `user_event`, `parent_end` or `group_end`.
+    """Something that happens once, at a time and with a status.
 
-    `command` is whose it is. For a user event it is the kernel that set it, and `group` that kernel's group or
-    the host's thread.
+    `what` is `complete`, `user_event`, `parent_end`, `group_end`, `vacancy` or `thread_end`, and `command` is whose
+    it is. For a user event that is the kernel that set it, and `group` is that kernel's group or the host's thread.
     """
 
     __slots__ = ("command", "group", "status", "time", "unit", "waits", "what")
 
     def __init__(self, what: str, command: Command | None, group: int = 0) -> None:
-        self.what, self.command, self.group = what, command, group
-        self.status, self.time, self.unit = PENDING, UNSET, 0
+        self.what = what
+        self.command = command
+        self.group = group
+        self.status = PENDING
+        self.time = UNSET
+        self.unit = 0
         self.waits: list[Wait] = []
 
-    def fire(self, now: int, unit: int, status: int = 0) -> None:
-        self.status, self.time, self.unit = status, now, unit
+    def fire(self, now: int, unit: int = 0, status: int = 0) -> None:
+        self.status = status
+        self.time = now
+        self.unit = unit
         for wait in self.waits:
             wait.hear(self)
         self.waits.clear()
 
 
 class Event(Signal):
-    """An OpenCL event. On the device it takes a place in `pool` until nothing refers to it and it has fired.
+    """An OpenCL event. On the device it stays in its `pool` until it has fired and nothing refers to it."""
 
-    `holders` are the groups and launches that release it by themselves when they end. `kept` counts the
-    references that only an explicit release drops, and `needed` the commands that list it and still wait.
-    """
-
-    __slots__ = ("captured", "holders", "kept", "name", "needed", "place", "pool", "valid")
+    __slots__ = ("captured", "holders", "kept", "listed", "name", "place", "pool", "valid")
 
     def __init__(self, command: Command | None, name: str = "", place: Place = NOWHERE) -> None:
         super().__init__("complete" if command else "user_event", command)
-        self.name, self.place = name, place
-        self.pool: DeviceQueue | None = None
-        self.holders: list[Any] = []
-        self.kept = self.needed = 0
+        self.name = name
+        self.place = place
+        self.pool: EventPool | None = None
+        #: The references that work-groups and launches drop by themselves when they end, counted for each.
+        self.holders: dict[object, int] = {}
+        #: The references that only an explicit release drops.
+        self.kept = 0
+        #: The commands that have it in their wait lists, and still wait.
+        self.listed = 0
         self.valid = True
         self.captured: Place | None = None
 
@@ -115,16 +190,20 @@ class Event(Signal):
         name = f" '{self.name}'" if self.name else ""
         return f"user event{name}" if self.what == "user_event" else f"event{name} of {self.command}"
 
-    def collect(self) -> None:
-        """Destroy it, if its time has come."""
-        if self.pool and self.valid and self.status != PENDING and not (self.holders or self.kept or self.needed):
-            self.valid = False
-            self.pool.drop_event(self)
+    def add_holder(self, holder: object) -> None:
+        self.holders[holder] = self.holders.get(holder, 0) + 1
 
-    def let_go(self, holder: object) -> None:
-        if holder in self.holders:
-            self.holders.remove(holder)
-            self.collect()
+    def drop_holder(self, holder: object) -> None:
+        """Drop one of the holder's references, if it has any."""
+        references = self.holders.pop(holder, 0)
+        if references > 1:
+            self.holders[holder] = references - 1
+        self.destroy_if_unused()
+
+    def destroy_if_unused(self) -> None:
+        if self.pool and self.valid and self.status != PENDING and not (self.holders or self.kept or self.listed):
+            self.valid = False
+            self.pool.remove(self)
 
 
 def events_in(args: dict[str, Any]) -> list[Event]:
@@ -139,17 +218,16 @@ def events_in(args: dict[str, Any]) -> list[Event]:
 
 
 class Wait(simpy.Event):
-    """Triggers when all the signals have fired, or with `fragile` as soon as one has failed."""
+    """Triggers when the signals have all fired, or with `wake_on_failure` as soon as one has failed."""
 
-    def __init__(self, clock: Clock, signals: Sequence[Signal], fragile: bool) -> None:
-        super().__init__(clock)
-        self.fragile, self.pending = fragile, 0
-        for signal in signals:
-            if signal.status == PENDING:
-                self.pending += 1
-                signal.waits.append(self)
+    def __init__(self, env: simpy.Environment, pending: Sequence[Signal], wake_on_failure: bool) -> None:
+        super().__init__(env)
+        self.wake_on_failure = wake_on_failure
+        self.pending = len(pending)
+        for signal in pending:
+            signal.waits.append(self)
 
     def hear(self, signal: Signal) -> None:
         self.pending -= 1
-        if not self.triggered and (not self.pending or (self.fragile and signal.status)):
+        if not self.triggered and (not self.pending or (self.wake_on_failure and signal.status)):
             self.succeed()

@@ -1,38 +1,27 @@
-"""Detail about a run that only explanations and traces need. Without an observer none of it is kept."""
+"""Detail about a run that only explanations and traces need. It is gathered through the hooks."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from clsim.engine.cohorts import Cohort
-from clsim.engine.commands import Command, Signal
-
-
-class Segment(NamedTuple):
-    """Part of a group's time that was not fixed `compute`: `what` is `enqueue` or `shared`.
-
-    `alone` is what it would have taken with nothing else on the device.
-    """
-
-    what: str
-    start: int
-    end: int
-    alone: int
+from clsim.engine.commands import Command, EventPool, Signal
+from clsim.engine.groups import Cohort, Segment, Shape
+from clsim.engine.hooks import Hooks
 
 
 class Span(NamedTuple):
-    """Groups of a command that held `units` together. Their bodies ran from `began` to `ended`.
+    """Work-groups of a command that held slots on `units` together. Their bodies ran from `began` to `ended`.
 
-    `groups` is more than `len(units)` where the short cut ran many short groups back to back in those places.
+    `groups` is more than `len(units)` where the short cut ran many short groups back to back in those slots.
     """
 
     command: int
     first_group: int
     groups: int
     units: Sequence[int]
-    placed: int
+    dispatched: int
     began: int
     ended: int
     segments: Sequence[Segment] = ()
@@ -66,67 +55,109 @@ class Round(NamedTuple):
     end: int
 
 
-class Observer:
+class Observer(Hooks):
     def __init__(self) -> None:
         self.spans: list[Span] = []
-        #: By command: when its first group was placed.
-        self.placed: dict[int, int] = {}
+        #: By command: when its first group was dispatched.
+        self.first_dispatch: dict[int, int] = {}
         #: By command: what it had to wait for longest, if anything held it up.
         self.causes: dict[int, Cause] = {}
-        #: By host command: when it was flushed, and its `delay`.
-        self.flushed: dict[int, int] = {}
+        #: By command: when the host flushed it, and its `delay`.
+        self.flushes: dict[int, int] = {}
         self.delays: dict[int, int] = {}
         #: By kernel: the rounds that launched and retired it.
         self.launched_in: dict[int, Round] = {}
         self.retired_in: dict[int, Round] = {}
-        #: From each time on, why the kernel at the head of the line cannot place: the device key that binds, or "".
-        self.blocked: list[tuple[int, str]] = []
-        #: From each time on: busy compute units, and the groups, work-items and local memory that they hold.
-        self.levels: list[tuple[int, ...]] = []
-        #: Time, device queue, events alive.
-        self.events: list[tuple[int, str, int]] = []
-        #: By thread of the host: what it did, in order.
+        #: By device, from each time on: the device key that keeps the next work-group waiting, or "".
+        self.blocked: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        #: By device, from each time on: busy compute units, and the groups, work-items and local memory on them.
+        self.levels: defaultdict[str, list[tuple[int, int, int, int, int]]] = defaultdict(list)
+        #: By device: the time, the device queue, and its events that are alive.
+        self.events: defaultdict[str, list[tuple[int, str, int]]] = defaultdict(list)
+        #: By thread of the host: what it did, in order, and when it began.
         self.host: defaultdict[int, list[HostSpan]] = defaultdict(list)
-        #: By request: the thread that ran its `arrivals` step, and when.
+        self.thread_starts: dict[int, int] = {0: 0}
+        #: By thread other than the first: the thread that started it, and when that began the step which did.
         self.origins: dict[int, tuple[int, int]] = {}
 
+    def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:
+        levels = self.levels[device]
+        latest, _, resident, items, memory = levels[-1] if levels else (-1, 0, 0, 0, 0)
+        if latest == time:
+            levels.pop()
+        levels.append(
+            (time, busy_units, resident + groups, items + groups * shape.items, memory + groups * shape.memory)
+        )
+
+    def dispatched(self, device: str, now: int, obstacle: Callable[[], str]) -> None:
+        blocked = self.blocked[device]
+        key = obstacle()
+        if not blocked or blocked[-1][1] != key:
+            blocked.append((now, key))
+
+    def called(self, group: Cohort, start: int, duration: int, alone: int) -> None:
+        _add_segment(group, Segment("enqueue", start, start + duration, alone))
+
+    def shared(self, cohort: Cohort, start: int, end: int, alone: Callable[[], int]) -> None:
+        _add_segment(cohort, Segment("shared", start, end, min(alone(), end - start)))
+
     def cohort_ended(self, cohort: Cohort, time: int) -> None:
-        command, units, placed = cohort.launch.id, cohort.units, cohort.placed
-        self.spans.append(Span(command, cohort.group, len(units), units, placed, cohort.began, time, cohort.log or ()))
-        self.placed[command] = min(placed, self.placed.get(command, placed))
+        command = cohort.launch.id
+        units = cohort.units
+        since = cohort.dispatched
+        self.spans.append(Span(command, cohort.group, len(units), units, since, cohort.began, time, cohort.segments))
+        self.first_dispatch[command] = min(since, self.first_dispatch.get(command, since))
 
-    def dispatched(self, now: int, blocked: str, levels: tuple[int, ...]) -> None:
-        if not self.blocked or self.blocked[-1][1] != blocked:
-            self.blocked.append((now, blocked))
-        if not self.levels or self.levels[-1][1:] != levels:
-            self.levels.append((now, *levels))
+    def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
+        self.spans.append(Span(kernel.id, first, groups, units, start, start, end))
 
-    def released(self, command: Command, signal: Signal) -> None:
-        self.causes[command.id] = _cause(signal)
+    def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
+        for rounds, commands in ((self.retired_in, retired), (self.launched_in, launched)):
+            rounds.update(dict.fromkeys((command.id for command in commands), Round(_cause(cause), now)))
 
-    def host_released(
-        self, command: Command, earlier: Sequence[Signal], events: Sequence[Signal], after: list[int], otherwise: int
-    ) -> None:
-        """Each of the signals lets the command go at its time in `after`. Without them it could go at `otherwise`."""
-        if after and max(after) > otherwise:
-            k = after.index(max(after))
-            found = _cause(earlier[k], "queue_order") if k < len(earlier) else _cause(events[k - len(earlier)])
-            self.causes[command.id] = found
+    def pool_changed(self, device: str, pool: EventPool, now: int) -> None:
+        self.events[device].append((now, pool.queue, len(pool.alive)))
 
-    def in_line(self, command: Command, ahead: Command, now: int) -> None:
-        self.causes[command.id] = Cause("in_line", now, ahead.id)
+    def child_released(self, command: Command, cause: Signal | None) -> None:
+        self.delays[command.id] = 0 if command.failure else command.delay
+        if cause:
+            self.causes[command.id] = _cause(cause)
 
-    def fetched_late(self, command: Command) -> None:
-        """Whatever it waited for was over before the runtime had fetched it."""
-        self.causes.pop(command.id, None)
-        self.delays.pop(command.id, None)
+    def thread_started(self, thread: int, now: int, by: int, since: int) -> None:
+        self.thread_starts[thread] = now
+        self.origins[thread] = by, since
+
+    def host_called(self, thread: int, start: int, end: int) -> None:
+        if end > start:
+            self.host[thread].append(HostSpan(start, end))
 
     def host_woke(self, thread: int, since: int, now: int, signals: Sequence[Signal]) -> None:
         self.host[thread].append(HostSpan(since, now, _cause(max(signals, key=lambda signal: signal.time))))
 
-    def round_ended(self, cause: Cause, now: int, retired: list[Command], launched: list[Command]) -> None:
-        for rounds, commands in ((self.retired_in, retired), (self.launched_in, launched)):
-            rounds.update(dict.fromkeys((command.id for command in commands), Round(cause, now)))
+    def flushed(self, command: Command, now: int) -> None:
+        self.flushes[command.id] = now
+
+    def held_in_line(self, command: Command, ahead: Command, now: int) -> None:
+        self.causes[command.id] = Cause("in_line", now, ahead.id)
+
+    def host_released(self, command: Command, earlier: Sequence[Signal], after: list[int], otherwise: int) -> None:
+        self.delays[command.id] = 0 if command.failure else command.delay
+        if after and max(after) > otherwise:
+            k = after.index(max(after))
+            in_order = k < len(earlier)
+            cause = _cause(earlier[k], "queue_order") if in_order else _cause(command.wait_list[k - len(earlier)])
+            self.causes[command.id] = cause
+
+    def fetched_late(self, command: Command) -> None:
+        self.causes.pop(command.id, None)
+        self.delays.pop(command.id, None)
+
+
+def _add_segment(cohort: Cohort, segment: Segment) -> None:
+    if isinstance(cohort.segments, list):
+        cohort.segments.append(segment)
+    else:
+        cohort.segments = [segment]
 
 
 def _cause(signal: Signal, what: str = "") -> Cause:

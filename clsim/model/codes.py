@@ -23,6 +23,10 @@ NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP = range(3)
 CALLERS = ("kernel", "work_group", "work_item")
 PER_KERNEL, PER_WORK_GROUP, PER_WORK_ITEM = range(3)
 
+#: The priorities of `cl_khr_priority_hints`, the most urgent first.
+PRIORITIES = ("high", "medium", "low")
+HIGH, MEDIUM, LOW = range(3)
+
 EXEC_TIME = "CLK_PROFILING_COMMAND_EXEC_TIME"
 
 #: The names that every expression knows, in lower case.

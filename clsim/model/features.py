@@ -10,14 +10,17 @@ from clsim.model.expressions import Expr
 from clsim.model.scenario import Scenario
 from clsim.model.steps import (
     Arrivals,
+    BufferCall,
     Compute,
     CountedWork,
     Enqueue,
     EventStep,
     KernelCall,
     QueueStep,
+    RecordBuffer,
     Repeat,
     Step,
+    Threads,
     Transfer,
     Work,
 )
@@ -36,6 +39,8 @@ FEATURES = {
     "local_memory": "no kernel uses local memory",
     "overlap": "only one kernel is ever launched",
     "transfer": "no transfer is given in bytes",
+    "peer_transfer": "no transfer goes to another device",
+    "command_buffer": "no command buffer is enqueued",
     "host_wait": "the host never waits for a command",
     "host_order": "the host enqueues only one command",
     "host_events": "no host command waits for an event",
@@ -75,7 +80,7 @@ class Features:
 
     def _of_host(self, steps: tuple[Step, ...], repeated: bool) -> Iterator[str]:
         for step in filter(_may_run, steps):
-            if isinstance(step, Repeat | Arrivals):
+            if isinstance(step, Repeat | Arrivals | Threads | RecordBuffer):
                 yield from self._of_host(step.steps, repeated=True)
             elif isinstance(step, EventStep | QueueStep) and step.action in ("finish", "wait_for_events"):
                 yield "host_wait"
@@ -87,7 +92,10 @@ class Features:
                     yield "host_events"
                 if isinstance(step.what, KernelCall):
                     yield from self._of_call(step.what)
+                elif isinstance(step.what, BufferCall):
+                    yield "command_buffer"
                 elif isinstance(step.what, Transfer):
+                    yield from ["peer_transfer"] * bool(step.what.to)
                     yield from ["transfer"] * bool(step.what.bytes) + ["host_wait"] * step.what.blocking
 
     def _of_kernel(self, name: str) -> Iterator[str]:

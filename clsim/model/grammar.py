@@ -11,6 +11,7 @@ SCENARIO = {
     "name": "The default is the file's stem.",
     "description": "Free text.",
     "device": "A built-in name, a path relative to this file, or a mapping. The default is `ideal`.",
+    "devices": "In place of `device`: several by name, each as `device` takes it, and with a `count`.",
     "measured_on": "Where the scenario's times were measured. `clsim import` writes it.",
     "params": "Named values, evaluated once per run. `--set params.NAME=VALUE` changes one.",
     "kernels": "The kernels, by name.",
@@ -19,6 +20,7 @@ SCENARIO = {
     "build_options": "How the program was built.",
     "host": "The steps of the host program.",
 }
+DEVICE_ENTRY = {"count": "How many there are of this device. The default is 1."}
 MEASURED_ON = {
     "device": "The name of that device. A run on another one carries a warning.",
     "compute_units": "How many it had. A run on another number carries a warning.",
@@ -38,6 +40,10 @@ KERNEL = {
 HOST_QUEUE = {
     "out_of_order": "Order commands by wait lists and barriers alone. The default is false.",
     "auto_flush": "Submit each command at once. If false, commands wait for a flush. The default is true.",
+    "device": "An entry of `devices`, by default the first. Or a queue with `compute_units`, to share its sub-device.",
+    "priority": "`high`, `medium` (the default) or `low`. It decides whose work-group gets the next free slot.",
+    "compute_units": "The queue has a sub-device of this many, which the device's other queues lose. 0: it has none.",
+    "bandwidth": "That sub-device's own share of the memory bandwidth, as in 0.25. Without it, all compete for it.",
 }
 DEVICE_QUEUE = {
     "size": "In bytes. The default is the device's `device_queue.size`.",
@@ -74,6 +80,7 @@ OPTIONS = {
     "bytes": "The size of the transfer, which then takes as long as the device's `transfers` say.",
     "time": "The duration of the transfer, whatever its size.",
     "direction": "`write` (to the device, the default), `read` or `copy`. Each has its own engine.",
+    "to": "A queue of another device. The transfer then copies from its own queue's device to that one.",
     "blocking": "The host waits until the transfer is complete.",
     "pinned": "The host's memory is pinned (page-locked). The default is ordinary, pageable memory.",
     "do": "The steps to run each time.",
@@ -85,7 +92,7 @@ OPTIONS = {
     "max_count": "The most requests to which clsim may lengthen each of several runs. 0 keeps them as they are.",
 }
 #: The options that are not allowed there.
-NOT_IN = {"host": ("per", "flags"), "body": ("delay",)}
+NOT_IN = {"host": ("per", "flags"), "body": ()}
 
 
 class StepKind(NamedTuple):
@@ -121,7 +128,16 @@ STEPS = {
     "enqueue_transfer": StepKind(
         "host",
         "Move data, under this name.",
-        (*_COMMAND, "bytes", "time", "direction", "blocking", "pinned", "count", "chain", "event", "delay"),
+        (*_COMMAND, "bytes", "time", "direction", "to", "blocking", "pinned", "count", "chain", "event", "delay"),
+    ),
+    "command_buffer": StepKind(
+        "host",
+        "Record kernels, transfers and barriers under this name, as in `cl_khr_command_buffer`.",
+        ("do",),
+        ("do",),
+    ),
+    "enqueue_command_buffer": StepKind(
+        "host", "Enqueue all the commands of a command buffer in one call.", (*_COMMAND, "count", "chain", "event")
     ),
     "flush": StepKind("host", "Submit the commands of this queue, or of all if none is named."),
     "finish": StepKind("host", "Wait for the commands of this queue, or of all if none is named."),
@@ -129,6 +145,9 @@ STEPS = {
     "wait": StepKind("host", "Let time pass on the host."),
     "set_default_device_queue": StepKind("host", "Make this the default for kernels enqueued from now on."),
     "repeat": StepKind("host", "Run steps this many times. `i` counts from 0.", ("do",), ("do",)),
+    "threads": StepKind(
+        "host", "Run steps on this many host threads at once, and wait for them. `i` counts from 0.", ("do",), ("do",)
+    ),
     "arrivals": StepKind(
         "host",
         "Start requests under this name, which arrive whether or not earlier ones are done. The host goes on.",
@@ -136,3 +155,5 @@ STEPS = {
         ("do",),
     ),
 }
+#: The steps that a command buffer may hold.
+IN_BUFFER = ("enqueue_kernel", "enqueue_transfer", "enqueue_barrier", "let", "repeat")

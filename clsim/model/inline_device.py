@@ -13,10 +13,9 @@ from clsim.model.scope import Scope, Tables
 from clsim.model.terms import Term
 
 
-def own_device(document: Node, folder: Path, tables: Tables) -> Node:
-    """The scenario's `device`, free of params."""
+def without_params(device: Node, document: Node, folder: Path, tables: Tables) -> Node:
+    """A device of the scenario `document`, with the values of the params that it uses written out."""
     fields = document.fields(grammar.SCENARIO)
-    device = fields.get("device", Node("ideal", document.place))
     if not isinstance(device.value, dict) or "params" not in fields:
         return device
     keys = {key: node for key, node in device.value.items() if fold(key) in Device.entries()}
@@ -30,10 +29,12 @@ def own_device(document: Node, folder: Path, tables: Tables) -> Node:
 
 def follow_params(device: Device, before: Node, after: Node) -> Device:
     """Bring up to date the keys that came from the scenario's own device, which was `before` and is now `after`."""
-    if before == after:
+    if before == after or not isinstance(after.value, dict):
         return device
     old, new = (
         Device.flatten({fold(key): node for key, node in own.named().items() if fold(key) in Device.entries()})
+        if isinstance(own.value, dict)
+        else {}
         for own in (before, after)
     )
     return device.changed({key: node for key, node in new.items() if device.nodes.get(key) == old.get(key) != node})

@@ -15,10 +15,8 @@ from clsim.files.nodes import Node, fold
 from clsim.files.text import StrPath
 from clsim.files.yaml_reader import parse_yaml, read_yaml
 from clsim.model import grammar
-from clsim.model.catalog import DeviceLike, load_device, read_device
-from clsim.model.device import Device
-from clsim.model.inline_device import follow_params, own_device
-from clsim.model.measured_on import read_measured_on
+from clsim.model.catalog import DeviceLike
+from clsim.model.device_entries import DeviceChanges, as_mapping
 from clsim.model.scenario import Scenario, build_scenario
 from clsim.model.syntax import unquote
 
@@ -56,7 +54,7 @@ def load_all(
     settings = {key.strip(): _setting(key, value) for key, value in (set or {}).items()}
     given = dict(source.settings) if isinstance(source, Scenario) else {}
     if device is not None or "device" in settings:  # Another device does not have the earlier changes.
-        given = {key: node for key, node in given.items() if not key.lower().startswith("device")}
+        given = {key: node for key, node in given.items() if fold(key.partition(".")[0]) != "device"}
     scenarios = _load(source, name, device, dict(settings))
     return [dataclasses.replace(scenario, settings=given | settings) for scenario in scenarios]
 
@@ -64,33 +62,31 @@ def load_all(
 def _load(
     source: ScenarioLike, name: str | None, device: DeviceLike | None, settings: dict[str, Node]
 ) -> list[Scenario]:
-    chosen = None if device is None else load_device(device)
-    if "device" in settings:
-        chosen = read_device(settings.pop("device"), Path())
-    on_device = {key[7:]: settings.pop(key) for key in list(settings) if key.lower().startswith("device.")}
+    paths = {key: tuple(split_key(key)) for key in settings}
+    of_program = {paths[key]: node for key, node in settings.items()}
+    changes = DeviceChanges(device, of_program)
+    settings = {key: node for key, node in settings.items() if paths[key] in of_program}
     if isinstance(source, Scenario):
-        return [_changed(source, chosen, on_device, settings)]
+        return [_changed(source, changes, settings)]
     if not isinstance(source, Mapping | str | os.PathLike):
         raise InputError(f"expected a scenario, a path or a mapping, but found a {type(source).__name__}")
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     scenarios = []
     for own_name, written in _documents(source, name).items():
         document = _with_settings(written, settings)
-        base = chosen or read_device(own_device(document, folder, {}), folder)
-        base = read_measured_on(document).without_included(base)
-        scenarios.append(build_scenario(document, own_name, base.changed(on_device), folder))
+        scenarios.append(build_scenario(document, own_name, changes.read(document, folder), folder))
     return scenarios
 
 
-def _changed(source: Scenario, device: Device | None, on_device: Settings, settings: dict[str, Node]) -> Scenario:
-    device = device and source.measured_on.without_included(device)
-    if not settings:  # the program need not be read again
-        return dataclasses.replace(source, device=(device or source.device).changed(on_device))
-    document, folder, tables = _with_settings(source.document, settings), source.folder, source.usage.tables
-    device = device or follow_params(
-        source.device, *(own_device(d, folder, tables) for d in (source.document, document))
-    )
-    return build_scenario(document, source.name, device.changed(on_device), folder, tables)
+def _changed(source: Scenario, changes: DeviceChanges, settings: dict[str, Node]) -> Scenario:
+    document = _with_settings(source.document, settings)
+    tables = source.usage.tables
+    devices = changes.update(source.described, source.document, document, source.folder, tables)
+    if settings:
+        return build_scenario(document, source.name, devices, source.folder, tables)
+    # The program need not be read again.
+    entries = {name: entry._replace(device=devices[name]) for name, entry in source.entries.items()}
+    return dataclasses.replace(source, device=next(iter(devices.values())), entries=entries)
 
 
 def _documents(source: StrPath | Mapping[str, Any], wanted: str | None) -> dict[str, Node]:
@@ -174,14 +170,16 @@ def _replaced(node: Node, path: list[str], value: Node, walked: tuple[str, ...])
     if not path:
         return value
     key, rest = path[0], path[1:]
+    if isinstance(node.value, list) and walked in (("queues",), ("device_queues",)) and not key.isdecimal():
+        node = Node(node.named_or_listed(), node.place)
     if isinstance(node.value, list):
         if not key.isdecimal() or int(key) >= len(node.value):
             raise value.error(f"'{walked[-1]}' has {len(node.value)} entries, counted from 0")
         items = list(node.value)
         items[int(key)] = _replaced(items[int(key)], rest, value, (*walked, key))
         return Node(items, node.place)
-    entries = dict(node.named())
-    if walked in (("params",), ("kernels",), ("queues",), ("device_queues",)):
+    entries = dict((as_mapping(node) if len(walked) == 2 and walked[0] == "devices" else node).named())
+    if walked in (("params",), ("kernels",), ("queues",), ("device_queues",), ("devices",)):
         if not entries and (walked[0], key) not in (("queues", "main"), ("device_queues", "default")):
             raise value.error(f"the scenario has no {walked[0]}")
         if entries and key not in entries:

@@ -13,18 +13,15 @@ from clsim.files.nodes import Node
 from clsim.model import expressions as kinds
 from clsim.model import grammar
 from clsim.model.device import Device, check_format
+from clsim.model.device_entries import ONLY, DeviceEntry, copies, entry_nodes
 from clsim.model.expressions import Expr, expression, fixed, literal
 from clsim.model.measured_on import MeasuredOn, read_measured_on
 from clsim.model.params import names_in, read_params
+from clsim.model.queues import HostQueue, read_queues
 from clsim.model.scope import Scope, Tables, Usage, check_name
 from clsim.model.signatures import declared_arguments, find_signatures
 from clsim.model.step_reader import Program, StepReader
 from clsim.model.steps import Arrivals, CountedWork, Kernel, KernelCall, Step, walk
-
-
-class HostQueue(NamedTuple):
-    out_of_order: bool = False
-    auto_flush: bool = True
 
 
 class DeviceQueue(NamedTuple):
@@ -40,7 +37,7 @@ class BuildOptions(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Scenario:
-    """Made by `clsim.load`. Of its attributes, `name` and `device` are public."""
+    """Made by `clsim.load`. Of its attributes, `name` and `device` are public. Of several, `device` is the first."""
 
     name: str
     device: Device
@@ -54,32 +51,59 @@ class Scenario:
     #: What it was built from: the document, and the folder that its paths start at.
     document: Node
     folder: Path
+    #: The entries of `devices`. Read them through the property of that name, which follows `device`.
+    entries: Mapping[str, DeviceEntry]
     #: The keys that were changed after it was read, as by `--set`.
     settings: Mapping[str, Node] = dataclasses.field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"<Scenario {self.name!r} on {self.device.name!r}>"
+        return f"<Scenario {self.name!r} on {self.device_label!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Closures do not pickle. The tables travel along, since a worker may not see the files.
-        arguments = self.document, self.name, self.device, self.folder, self.usage.tables
+        arguments = self.document, self.name, self.described, self.folder, self.usage.tables
         return build_scenario, arguments, {"settings": self.settings}
+
+    @property
+    def devices(self) -> dict[str, DeviceEntry]:
+        """The entries of `devices` by name, or the one that `device` stands for."""
+        first = next(iter(self.entries))
+        return {**self.entries, first: self.entries[first]._replace(device=self.device)}
+
+    @property
+    def described(self) -> dict[str, Device]:
+        """The device of each entry."""
+        return {name: entry.device for name, entry in self.devices.items()}
+
+    @property
+    def device_label(self) -> str:
+        """The device's name, or of several their names and numbers: `4 x nvidia-h200-opencl + intel-cpu-runtime`."""
+        entries = self.devices.values()
+        return " + ".join(device.name if count == 1 else f"{count} x {device.name}" for device, count in entries)
+
+    def device_prefix(self, entry: str) -> str:
+        """What a setting for a key of this entry begins with: `device` if it is the only one, else `devices.NAME`."""
+        if len(self.entries) == 1:
+            return ONLY
+        return f"devices.{entry}" if entry.isidentifier() else f"devices[{entry!r}]"
 
     @property
     def is_random(self) -> bool:
         """Whether the seed can matter."""
-        return self.usage.draws or self.device.is_random or any(k.function for k in self.kernels.values())
+        in_python = any(kernel.function for kernel in self.kernels.values())
+        return self.usage.draws or in_python or any(device.is_random for device in self.described.values())
 
     @property
     def files(self) -> list[str]:
         """Every file that went into it."""
-        own = [self.document.place.file, *self.device.files, *(file for file, _ in self.usage.tables)]
+        of_devices = [file for device in self.described.values() for file in device.files]
+        own = [self.document.place.file, *of_devices, *(file for file, _ in self.usage.tables)]
         return [file for file in dict.fromkeys(own) if file]
 
     @property
     def table_warnings(self) -> list[str]:
         """What is doubtful in the tables that it and its device read."""
-        columns = (self.usage.tables | self.device.tables).values()
+        columns = self._tables().values()
         return list(dict.fromkeys(column.warning for column, _ in columns if column.warning))
 
     @property
@@ -94,17 +118,27 @@ class Scenario:
             for name, kernel in self.kernels.items()
             if not any(isinstance(step, CountedWork) for step in kernel.steps)
         ]
-        return self.measured_on.warnings_on(self.device, timed)
+        found = (self.measured_on.warnings_on(device, timed) for device in self.described.values())
+        return list(dict.fromkeys(warning for warnings in found for warning in warnings))
 
     def fingerprint(self) -> str:
         """Equal for scenarios with the same content, wherever their files lie. Python bodies count by identity."""
-        program = {key: value for key, value in self.document.plain().items() if key != "device"}
-        tables = [(name, table) for (_, name), table in (self.usage.tables | self.device.tables).items()]
+        program = {key: value for key, value in self.document.plain().items() if key not in ("device", "devices")}
+        tables = [(name, table) for (_, name), table in self._tables().items()]
         content = self.name, program, sorted(self.device.settings().items()), tables
-        return hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()
+        entries = [(name, count, sorted(device.settings().items())) for name, (device, count) in self.devices.items()]
+        text = repr(content) if list(self.entries) == [ONLY] and entries[0][1] == 1 else repr((content, entries))
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+    def _tables(self) -> Tables:
+        of_devices = {key: table for device in self.described.values() for key, table in device.tables.items()}
+        return self.usage.tables | of_devices
 
 
-def build_scenario(document: Node, name: str, device: Device, folder: Path, tables: Tables | None = None) -> Scenario:
+def build_scenario(
+    document: Node, name: str, devices: Mapping[str, Device], folder: Path, tables: Tables | None = None
+) -> Scenario:
+    """Read the program of a document, for `devices` that have been read already."""
     fields = document.fields(grammar.SCENARIO)
     check_format(fields.get("format"), grammar.FORMAT)
 
@@ -119,8 +153,11 @@ def build_scenario(document: Node, name: str, device: Device, folder: Path, tabl
 
     scope = Scope(folder, [*kernels, *queue_nodes, *device_queue_nodes], dict(tables or {}))
     params = read_params(section("params"), scope)
-    scope.usage.names |= {("", name) for name in names_in(section("device")) & params.keys()}
-    queues = {name: HostQueue(**_switches(node, grammar.HOST_QUEUE, scope)) for name, node in queue_nodes.items()}
+    scope.usage.names |= {
+        ("", name) for name in (names_in(section("device")) | names_in(section("devices"))) & params.keys()
+    }
+    entries = {name: DeviceEntry(devices[name], copies(node, scope)) for name, node in entry_nodes(document).items()}
+    queues = read_queues(queue_nodes, list(entries), scope)
     device_queues = {name: _device_queue(node, scope) for name, node in device_queue_nodes.items()}
     options = BuildOptions(**_switches(section("build_options"), grammar.BUILD_OPTIONS, scope))
 
@@ -135,7 +172,9 @@ def build_scenario(document: Node, name: str, device: Device, folder: Path, tabl
         if not call.kernel.varies:
             _check_arguments(call, built[call.kernel.value], kernels[call.kernel.value], scope.usage)
     _check_arrival_names(host)
-    return Scenario(name, device, params, built, queues, device_queues, options, host, scope.usage, document, folder)
+    first = next(iter(entries.values())).device
+    usage = scope.usage
+    return Scenario(name, first, params, built, queues, device_queues, options, host, usage, document, folder, entries)
 
 
 def _switches(node: Node, keys: Mapping[str, str], scope: Scope) -> dict[str, bool]:

@@ -27,6 +27,7 @@ def scenario_schema() -> Schema:
     top = _record(
         grammar.SCENARIO,
         device={"anyOf": [{"type": "string"}, _device()]},
+        devices=_named({"anyOf": [{"type": "string"}, _device(grammar.DEVICE_ENTRY)]}),
         measured_on=_record(grammar.MEASURED_ON),
         params=_NAMES,
         kernels=_named(kernel),
@@ -82,9 +83,9 @@ def _step(where: str) -> Schema:
     return {"anyOf": forms}
 
 
-def _device() -> Schema:
+def _device(more: Mapping[str, str] = {}) -> Schema:
     schema = _section(Device)
-    schema["properties"] |= _record(ABOUT, sources=_NAMES, fitted=_NAMES, variation=_NAMES)["properties"]
+    schema["properties"] |= _record({**ABOUT, **more}, sources=_NAMES, fitted=_NAMES, variation=_NAMES)["properties"]
     return schema
 
 

@@ -18,6 +18,7 @@ from clsim.model.scope import CALL_INDEX, Scope, check_name
 from clsim.model.signatures import Signatures, events_made_in
 from clsim.model.steps import (
     Arrivals,
+    BufferCall,
     Compute,
     CountedWork,
     Enqueue,
@@ -27,12 +28,14 @@ from clsim.model.steps import (
     KernelCall,
     Let,
     QueueStep,
+    RecordBuffer,
     Repeat,
     Step,
+    Threads,
     Transfer,
     Work,
 )
-from clsim.model.terms import GROUP, Term, constant
+from clsim.model.terms import GROUP, Term, apply, constant
 
 T = TypeVar("T")
 # The host has no work-groups, so its frames keep the round of a loop in that place.
@@ -49,6 +52,8 @@ class Program:
         self.learnt = False
         self.calls: list[KernelCall] = []
         self.calendar = Calendar()
+        #: The command buffers that the steps so far record.
+        self.buffers: set[str] = set()
 
 
 class StepReader:
@@ -59,6 +64,7 @@ class StepReader:
         self.events = dict.fromkeys(events, False)
         self.made: set[str] = set()
         self.in_loop = False
+        self.in_buffer = False
         #: The names that the enclosing loops make. With an index they may be used ahead of their step.
         self.ahead: set[str] = set()
         self.fields: dict[str, Node] = {}
@@ -99,13 +105,17 @@ class StepReader:
                     raise own.error("a failure needs a negative status", "For example: fail: -5")
                 return Fail(place, guard, status)
             case "flush" | "finish":
-                queue = None if own.value is None else self.name(action, "host queue", self.program.queues)
+                queue = None if own.value is None else self.host_queue(action)
                 return QueueStep(place, guard, action, queue)
             case "set_default_device_queue":
                 return QueueStep(place, guard, action, self.name(action, "device queue", self.program.device_queues))
             case "repeat":
                 times = self.get(action, kinds.COUNT)
                 return Repeat(place, guard, draws.site(site), times, *self.loop(self))
+            case "threads":
+                return self.threads(place, guard)
+            case "command_buffer":
+                return self.command_buffer(place, guard)
             case "arrivals":
                 return self.arrivals(place, guard)
         return self.event_step(action, place, guard)
@@ -129,6 +139,9 @@ class StepReader:
         if actions[0] not in allowed:
             hint = "On the host, let time pass with 'wait'." if actions[0] == "compute" else ""
             raise entries[actions[0]].error(f"{actions[0]} is possible only {self.elsewhere}", hint)
+        if self.in_buffer and actions[0] not in grammar.IN_BUFFER:
+            hint = f"It takes {', '.join(grammar.IN_BUFFER)}."
+            raise entries[actions[0]].error(f"a command buffer cannot hold {actions[0]}", hint)
         return actions[0]
 
     def options(self, node: Node, action: str) -> dict[str, Node]:
@@ -137,6 +150,10 @@ class StepReader:
         for key in grammar.NOT_IN["host" if self.on_host else "body"]:
             if key in fields:
                 raise fields[key].error(f"'{key}' has a meaning only {self.elsewhere}")
+        for key in ("queue", "blocking") if self.in_buffer else ():
+            if key in fields:
+                hint = "Its commands go to the queue of enqueue_command_buffer, which returns at once."
+                raise fields[key].error(f"'{key}' has no meaning in a command buffer", hint)
         for key in kind.required:
             if key not in fields:
                 raise fields[action].error(f"'{key}' is missing", f"{key}: {grammar.OPTIONS[key]}")
@@ -169,6 +186,17 @@ class StepReader:
         if text in (names or ()) or not computed:
             return Expr(constant(text), Kind("name", convert, None), node)
         return self.get(key, Kind("name", convert, None))
+
+    def host_queue(self, key: str) -> Expr[str]:
+        """A host queue's name, or with an index one of its copies, as in `work[i]`."""
+        node = self.fields[key]
+        indexed = re.fullmatch(r"([^\[]+)\[(.+)\]", node.text())
+        queues = self.program.queues
+        if node.text() in queues or not indexed or (name := indexed[1].strip()) not in queues or self.scope.has(name):
+            return self.name(key, "host queue", queues)
+        index = expression(Node(indexed[2], node.place), kinds.COUNT, self.scope, f"{self.site}/{key}")
+        copy = apply(lambda value: f"{name}[{kinds.COUNT.convert(value)}]", [index.term], None)
+        return Expr(copy, Kind("name", str, None), node)
 
     def let(self, name: str, node: Node, guard: Expr[bool] | None) -> tuple[str, Expr[Any]]:
         value = expression(node, kinds.ANY, self.scope, f"{self.site}/{name}")
@@ -224,9 +252,17 @@ class StepReader:
             self.scope = outer.inner()
             self.scope.names["i"] = CALL_INDEX
         guard, wait_for = self.optional("if", kinds.TRUTH), self.event_list("wait_for", per)
-        what = self.kernel_call(per) if is_kernel else self.transfer() if action == "enqueue_transfer" else None
-        side, queues = ("host", self.program.queues) if self.on_host else ("device", self.program.device_queues)
-        queue = self.name("queue", f"{side} queue", queues) if "queue" in self.fields else None
+        what: KernelCall | Transfer | BufferCall | None = None
+        if is_kernel:
+            what = self.kernel_call(per)
+        elif action == "enqueue_transfer":
+            what = self.transfer()
+        elif action == "enqueue_command_buffer":
+            what = BufferCall(self.name(action, "command buffer", self.program.buffers))
+        queue = None
+        if "queue" in self.fields:
+            on_device = self.program.device_queues
+            queue = self.host_queue("queue") if self.on_host else self.name("queue", "device queue", on_device)
         delay = self.get("delay", kinds.TIME, 0)
         self.scope = outer
         event = self.declare(self.fields.get("event") if what else self.fields[action], per)
@@ -288,14 +324,43 @@ class StepReader:
             self.get("direction", _DIRECTIONS, "write"),
         )
         blocking, pinned = (self.setting(key, kinds.TRUTH, False) for key in ("blocking", "pinned"))
-        return Transfer(name, direction, size, time, blocking, pinned)
+        transfer = Transfer(name, direction, size, time, blocking, pinned)
+        if "to" not in self.fields:
+            return transfer
+        if "direction" in self.fields and (direction.varies or direction.value != "copy"):
+            raise self.fields["direction"].error("a transfer to another device is a copy", "Remove 'direction'.")
+        return transfer._replace(direction=literal("copy", _DIRECTIONS), to=self.host_queue("to"))
+
+    def threads(self, place: Place, guard: Expr[bool] | None) -> Threads:
+        number = self.get("threads", kinds.COUNT)
+        site = draws.site(self.site)
+        thread = self.inner(self.events)
+        steps, made = thread.loop(thread)
+        self.events |= dict.fromkeys(made, False)
+        self.made |= made
+        return Threads(place, guard, site, number, steps, made)
+
+    def command_buffer(self, place: Place, guard: Expr[bool] | None) -> RecordBuffer:
+        """Its events are OpenCL's sync points: they and the events outside cannot see each other."""
+        name = self.fields["command_buffer"].text()
+        recorder = self.inner(())
+        recorder.in_buffer = True
+        steps = recorder.steps(self.fields["do"], self.site)
+        self.program.buffers.add(name)
+        return RecordBuffer(place, guard, name, steps)
+
+    def inner(self, events: Collection[str]) -> StepReader:
+        """A reader for the steps under `do`, which sees these events, and whose names are its own."""
+        reader = StepReader(self.program, self.scope.inner(), events)
+        reader.fields = self.fields
+        reader.site = self.site
+        return reader
 
     def arrivals(self, place: Place, guard: Expr[bool] | None) -> Arrivals:
         name, site = self.fields["arrivals"].text(), draws.site(self.site)
         warm_up = self.optional("warm_up", kinds.COUNT)
         max_count = fixed(self.fields["max_count"], kinds.COUNT, self.scope) if "max_count" in self.fields else None
-        request = StepReader(self.program, self.scope.inner(), self.events)
-        request.fields, request.site = self.fields, self.site
+        request = self.inner(self.events)
         request.scope.names["i"] = _ROUND
         timing = read_timing(self.fields, self.scope, request.scope, self.site, self.program.calendar)
         return Arrivals(place, guard, site, name, timing, warm_up, max_count, *self.loop(request))

@@ -77,7 +77,7 @@ class Enqueue(NamedTuple):
     event: str
     result: str
     delay: Expr[int]
-    what: KernelCall | Transfer | None
+    what: KernelCall | Transfer | BufferCall | None
 
 
 class KernelCall(NamedTuple):
@@ -98,6 +98,14 @@ class Transfer(NamedTuple):
     time: Expr[int] | None
     blocking: bool
     pinned: bool = False
+    #: A queue of the device that receives the bytes, for a copy between devices.
+    to: Expr[str] | None = None
+
+
+class BufferCall(NamedTuple):
+    """The command buffer to enqueue."""
+
+    name: Expr[str]
 
 
 class EventStep(NamedTuple):
@@ -144,20 +152,41 @@ class Arrivals(NamedTuple):
     steps: tuple[Step, ...]
     events: frozenset[str]
 
-    @property
-    def requests(self) -> Any:
-        return self.timing.limit
 
-    @property
-    def interval(self) -> Expr[int] | None:
-        return self.timing.interval
+class Threads(NamedTuple):
+    """Host threads that each run the steps. The step ends when all of them have."""
 
-    @property
-    def at(self) -> Expr[int] | None:
-        return self.timing.at
+    place: Place
+    guard: Expr[bool] | None
+    site: int
+    number: Expr[int]
+    steps: tuple[Step, ...]
+    events: frozenset[str]
 
 
-Step = Compute | Work | CountedWork | Let | Fail | Enqueue | EventStep | QueueStep | Repeat | Arrivals
+class RecordBuffer(NamedTuple):
+    """Steps whose commands are recorded under a name, and not enqueued."""
+
+    place: Place
+    guard: Expr[bool] | None
+    name: str
+    steps: tuple[Step, ...]
+
+
+Step = (
+    Compute
+    | Work
+    | CountedWork
+    | Let
+    | Fail
+    | Enqueue
+    | EventStep
+    | QueueStep
+    | Repeat
+    | Arrivals
+    | Threads
+    | RecordBuffer
+)
 
 
 class Kernel(NamedTuple):
@@ -183,10 +212,10 @@ class Kernel(NamedTuple):
 
 
 def walk(steps: tuple[Step, ...]) -> list[Step]:
-    """The steps, with those inside loops and arrivals."""
+    """The steps, with those inside others."""
     found: list[Step] = []
     for step in steps:
         found.append(step)
-        if isinstance(step, Repeat | Arrivals):
+        if isinstance(step, Repeat | Arrivals | Threads | RecordBuffer):
             found += walk(step.steps)
     return found

@@ -93,7 +93,7 @@ class _Trace:
         yield from self.process(pid, 1, self.result.scenario.name + (f": {lost:,} FAILED ENQUEUES" if lost else ""))
         yield from self.overview(pid)
         alive = counters.events(self.run)
-        depths = counters.queue_depths(self.run, self.result.scenario.device)
+        depths = counters.queue_depths(self.run)
         for side, name in dict.fromkeys([*depths, *(("device", name) for name in alive)]):
             pid = self.number()
             yield from self.process(pid, 2 if side == "host" else 3, f"{side} queue '{name}'")
@@ -217,7 +217,7 @@ class _Trace:
         assert self.run.detail
         changes: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for span in self.run.detail.observer.spans:
-            both = (span.placed, span.command, 1), (span.ended, span.command, -1)
+            both = (span.dispatched, span.command, 1), (span.ended, span.command, -1)
             for unit in set(span.units):
                 changes[unit] += both
         pid = self.number()

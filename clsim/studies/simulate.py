@@ -85,9 +85,7 @@ def run_once(
     try:
         sim = Simulation(scenario, seed, run, Observer() if detail else None)
         sim.run(progress)
-        result = record(sim)
-        sim.commands.clear()
-        return result
+        return record(sim)
     finally:
         if collecting:
             gc.enable()

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clsim.engine.commands import KERNEL, KINDS, UNSET, Command
-from clsim.model.codes import WAIT_KERNEL
+from clsim.engine.stamps import STAMPS as STAMPS
+from clsim.engine.stamps import as_reported, integers, true_stamps
 from clsim.model.device_keys import Stamps
 
 Column = NDArray[Any]
 
-STAMPS = ("queued", "submit", "start", "end", "complete")
 _STATES = np.array(["queued", "submitted", "running", "ended", "complete", "failed"], dtype=object)
 
 
@@ -56,19 +56,23 @@ class Commands(Mapping[str, Column]):
         return frame
 
 
-def integers(commands: Sequence[Command], attribute: str) -> Column:
-    return np.fromiter(map(attrgetter(attribute), commands), np.int64, len(commands))
-
-
 def _texts(commands: Sequence[Command], attribute: str) -> Column:
     return np.fromiter(map(attrgetter(attribute), commands), object, len(commands))
 
 
-def tabulate(commands: Sequence[Command], stamps: Stamps) -> Commands:
+def tabulate(commands: Sequence[Command], stamps: Mapping[str, Stamps]) -> Commands:
+    """The columns of the engine's commands. `stamps` says, for each device by name, how it reports them."""
     parent = np.array([command.parent.id if command.parent else UNSET for command in commands], dtype=np.int64)
-    kind, code = integers(commands, "kind"), integers(commands, "failure")
-    true = {stamp: integers(commands, stamp) for stamp in STAMPS}
-    shown = _as_reported(commands, true, parent, kind == KERNEL, stamps)
+    kind = integers(commands, "kind")
+    code = integers(commands, "failure")
+    device = _texts(commands, "queue.device")
+    true = true_stamps(commands)
+    first, *others = {repr(vars(each)): each for each in stamps.values()}.values()
+    shown = as_reported(commands, true, parent, first)
+    for other in others:
+        rows = np.isin(device, [name for name, each in stamps.items() if vars(each) == vars(other)])
+        there = as_reported(commands, true, parent, other)
+        shown = {stamp: np.where(rows, there[stamp], column) for stamp, column in shown.items()}
     state = np.select([true[stamp] != UNSET for stamp in STAMPS[:0:-1]], [4 + (code < 0), 3, 2, 1], 0)
     columns = {
         "id": np.arange(len(commands)),
@@ -85,43 +89,6 @@ def tabulate(commands: Sequence[Command], stamps: Stamps) -> Commands:
         "queue": _texts(commands, "queue.name"),
         "work_groups": np.where(kind == KERNEL, integers(commands, "range.groups"), 0),
         "code": code,
+        "device": device,
     }
     return Commands(columns)
-
-
-def _as_reported(
-    commands: Sequence[Command], true: dict[str, Column], parent: Column, is_kernel: Column, stamps: Stamps
-) -> dict[str, Column]:
-    shown = dict(true)
-    hosts, children = is_kernel & (parent == UNSET), is_kernel & (parent != UNSET)
-
-    def replace(stamp: str, rows: Column, values: Column) -> None:
-        shown[stamp] = np.where(rows & (true[stamp] != UNSET) & (values != UNSET), values, shown[stamp])
-
-    if stamps.start == "ready":  # under a scheduler, that is when its round sends it out
-        replace("start", children, integers(commands, "placeable"))
-    if stamps.host_start == "ready":
-        replace("start", hosts, integers(commands, "ready"))
-    if stamps.end == "retired":
-        replace("end", children, integers(commands, "retired"))
-    if stamps.complete == "last_end":
-        latest, parents = shown["end"].tolist(), parent.tolist()
-        for child in range(len(latest) - 1, 0, -1):
-            if parents[child] != UNSET and latest[child] > latest[parents[child]]:
-                latest[parents[child]] = latest[child]
-        replace("complete", is_kernel, np.array(latest, dtype=np.int64))
-    if stamps.host_end == "with_children":
-        has_tail = np.zeros(len(parent), dtype=bool)
-        has_tail[parent[integers(commands, "flags") == WAIT_KERNEL]] = True
-        replace("end", hosts & ~has_tail, shown["complete"])
-    if stamps.host_complete_is_end:
-        replace("complete", hosts, shown["end"])
-    if stamps.resolution != 1:
-        shown = {stamp: _on_ticks(column, stamps.resolution) for stamp, column in shown.items()}
-    return shown
-
-
-def _on_ticks(times: Column, tick: float) -> Column:
-    if tick == int(tick):
-        return np.where(times == UNSET, UNSET, times - times % int(tick))
-    return np.where(times == UNSET, UNSET, np.floor(np.floor(times / tick) * tick).astype(np.int64))

@@ -7,12 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.engine.commands import UNSET
-from clsim.model.device import Device
 from clsim.timeline.commands import Column
+from clsim.timeline.device_use import LEVELS as LEVELS
 from clsim.timeline.run import Run
-
-#: What `occupancy` counts, on the whole device. A compute unit is busy while it holds a group.
-LEVELS = ("compute_units", "work_groups", "work_items", "local_memory")
 
 
 class Counter(NamedTuple):
@@ -22,23 +19,31 @@ class Counter(NamedTuple):
     values: Column
 
 
-def queue_depths(run: Run, device: Device) -> dict[tuple[str, str], Counter]:
-    """The commands that take room in each queue, by `host` or `device` and the queue's name."""
+def queue_depths(run: Run) -> dict[tuple[str, str], Counter]:
+    """The commands that take room in each queue, by `host` or `device` and the queue's name.
+
+    Where there are several devices, the name of a device queue says which it is on.
+    """
     assert run.detail
-    commands, placed = run.commands, run.detail.observer.placed
-    on_host, complete = commands["parent"] == UNSET, commands["true_complete_ns"]
-    left = commands[f"true_{device.device_queue.held_until}_ns"].copy()
-    if device.device_queue.held_until == "start":
-        left[list(placed)] = list(placed.values())
-    left = np.where(on_host | (left == UNSET), complete, left)
+    commands = run.commands
+    complete = commands["true_complete_ns"]
+    on_host = commands["parent"] == UNSET
     depths = {}
-    for side, rows in (("host", on_host), ("device", ~on_host)):
-        for name in dict.fromkeys(commands["queue"][rows].tolist()):
-            own = rows & (commands["queue"] == name)
-            entries, exits = commands["true_queued_ns"][own], left[own & (left != UNSET)]
-            times = np.concatenate([entries, exits])
-            order = times.argsort(kind="stable")
-            depths[side, name] = _settled(times[order], np.where(order < len(entries), 1, -1).cumsum())
+    for device, use in run.devices.items():
+        left = commands[f"true_{use.held_until}_ns"].copy()
+        if use.held_until == "start":
+            dispatched = run.detail.observer.first_dispatch
+            left[list(dispatched)] = list(dispatched.values())
+        left = np.where(on_host | (left == UNSET), complete, left)
+        here = commands["device"] == device
+        for side, rows in (("host", here & on_host), ("device", here & ~on_host)):
+            for name in dict.fromkeys(commands["queue"][rows].tolist()):
+                own = rows & (commands["queue"] == name)
+                entries = commands["true_queued_ns"][own]
+                times = np.concatenate([entries, left[own & (left != UNSET)]])
+                order = times.argsort(kind="stable")
+                label = name if side == "host" else _on_device(run, name, device)
+                depths[side, label] = _settled(times[order], np.where(order < len(entries), 1, -1).cumsum())
     return depths
 
 
@@ -46,15 +51,28 @@ def events(run: Run) -> dict[str, Counter]:
     """The events that are alive, for each device queue that has had any."""
     assert run.detail
     by_queue: dict[str, list[tuple[int, int]]] = {}
-    for time, queue, alive in run.detail.observer.events:
-        by_queue.setdefault(queue, []).append((time, alive))
+    for device, changes in run.detail.observer.events.items():
+        for time, queue, alive in changes:
+            by_queue.setdefault(_on_device(run, queue, device), []).append((time, alive))
     return {queue: _settled(*np.array(rows, dtype=np.int64).T) for queue, rows in by_queue.items()}
 
 
-def occupancy(run: Run) -> dict[str, Counter]:
+def occupancy(run: Run, device: str | None = None) -> dict[str, Counter]:
+    """The `LEVELS` of one device, or of all together."""
     assert run.detail
-    times, *levels = np.array(run.detail.observer.levels, dtype=np.int64).reshape(-1, 1 + len(LEVELS)).T
-    return {name: _settled(times, values) for name, values in zip(LEVELS, levels, strict=True)}
+    changes = [np.empty((0, 1 + len(LEVELS)), dtype=np.int64)]
+    for name, levels in run.detail.observer.levels.items():
+        if device in (None, name):
+            rows = np.array(levels, dtype=np.int64)
+            rows[:, 1:] = np.diff(rows[:, 1:], axis=0, prepend=0)
+            changes.append(rows)
+    merged = np.concatenate(changes)
+    times, *steps = merged[merged[:, 0].argsort(kind="stable")].T
+    return {name: _settled(times, step.cumsum()) for name, step in zip(LEVELS, steps, strict=True)}
+
+
+def _on_device(run: Run, queue: str, device: str) -> str:
+    return queue if len(run.devices) == 1 else f"{queue} on {device}"
 
 
 def _settled(times: Column, values: Column) -> Counter:

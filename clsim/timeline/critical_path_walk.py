@@ -37,10 +37,11 @@ class History:
     def __init__(self, run: Run) -> None:
         assert run.detail
         commands, columns = run.commands, run.detail.columns
-        self.seen, self.threads = run.detail.observer, run.detail.threads
+        self.seen = run.detail.observer
+        self.device = commands["device"].item
         self.queued, self.submit, self.start, self.end, self.complete = (commands[f"true_{s}_ns"].item for s in STAMPS)
         self.ready, self.retired, self.by_group = (columns[name].item for name in ("ready", "retired", "by_group"))
-        self.parent, self.placeable = commands["parent"].item, columns["placeable"].item
+        self.parent, self.dispatchable = commands["parent"].item, columns["dispatchable"].item
         self.last_span = {span.command: span for span in self.seen.spans}
         # Only a group that ran alone can have enqueued a command or set an event.
         self.lone_span = {span[:2]: span for span in self.seen.spans if span.groups == 1}
@@ -83,6 +84,7 @@ class Walk:
 
     def retired(self, command: int) -> Next:
         if found := self.seen.retired_in.get(command):
+            self.back(found.end, "backlog", command, "dispatch.backlog")
             return self.round(found, command, self.history.end(command))
         self.back(self.history.end(command), "backlog", command, "dispatch.backlog")
         return self.end(command)
@@ -102,20 +104,20 @@ class Walk:
             self.back(start + alone, excess, command)
             self.back(start, own, command)
         self.back(span.began, "compute", command)
-        if span.placed == self.seen.placed[command]:
+        if span.dispatched == self.seen.first_dispatch[command]:
             self.back(self.history.start(command), "overhead", command)
         else:
-            self.back(span.placed, "overhead", command)
-            self.in_line(self.seen.placed[command], command, started=True)
+            self.back(span.dispatched, "overhead", command)
+            self.in_line(self.seen.first_dispatch[command], command, started=True)
         return self.start(command)
 
     def start(self, command: int) -> Next:
         history = self.history
-        if command not in self.seen.placed:
+        if command not in self.seen.first_dispatch:
             self.back(history.ready(command), "transfer_engine", command)
             return self.ready(command)
-        self.back(self.seen.placed[command], "launch", command)
-        self.in_line(history.placeable(command), command, started=False)
+        self.back(self.seen.first_dispatch[command], "launch", command)
+        self.in_line(history.dispatchable(command), command, started=False)
         if found := self.seen.launched_in.get(command):
             self.back(found.end, "launch", command)
             if history.ready(command) < found.end:
@@ -125,7 +127,7 @@ class Walk:
 
     def in_line(self, since: int, command: int, started: bool) -> None:
         """A group could have been placed from `since` on. The limits on kernels do not hold one that has started."""
-        blocked = self.seen.blocked
+        blocked = self.seen.blocked[self.history.device(command)]
         k = bisect_left(blocked, self.now, key=_FIRST)
         while self.now > max(since, self.floor):
             k -= 1
@@ -152,8 +154,8 @@ class Walk:
         return self.submit(command)
 
     def submit(self, command: int) -> Next:
-        if command in self.seen.flushed:
-            self.back(self.seen.flushed[command], "launch", command)
+        if command in self.seen.flushes:
+            self.back(self.seen.flushes[command], "launch", command)
             self.back(self.history.queued(command), "flush", command)
         return self.queued(command)
 
@@ -166,7 +168,7 @@ class Walk:
         return partial(self.group, self.history.lone_span[command, group])
 
     def source(self, cause: Cause) -> Next:
-        if cause.what in ("user_event", "group_end"):
+        if cause.what in ("user_event", "group_end", "thread_end"):
             return self.caller(cause.command, cause.group)
         moments = {"parent_end": self.retired, "end": self.end, "ready": self.ready, "in_line": self.ready}
         return partial(moments.get(cause.what, self.complete), cause.command)
@@ -182,7 +184,7 @@ class Walk:
                     self.wait(start, cause.time, "host_queue")
                 return self.source(cause)
             self.back(start, "host_call", HOST)
-        self.back(self.history.threads[number], "host_wait", HOST)
+        self.back(self.seen.thread_starts[number], "host_wait", HOST)
         if not number:
             return None
         outer, origin = self.seen.origins[number]

@@ -17,7 +17,7 @@ def describe_inputs(scenario: Scenario, seed: int) -> dict[str, Any]:
     return {
         "version": __version__,
         "scenario": scenario.name,
-        "device": scenario.device.name,
+        "device": scenario.device_label,
         "seed": seed,
         "settings": {key: as_written(node) for key, node in scenario.settings.items()},
         "params": {name: _param(param) for name, param in scenario.params.items()},

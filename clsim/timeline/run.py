@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from clsim.engine import deadlock
-from clsim.engine.clock import NEVER
 from clsim.engine.commands import UNSET
-from clsim.engine.host import Request
 from clsim.engine.observer import Observer
+from clsim.engine.runtime import deadlock
+from clsim.engine.runtime.threads import Request
 from clsim.engine.simulation import Simulation
-from clsim.model.steps import Arrivals, walk
-from clsim.timeline.commands import STAMPS, Column, Commands, integers, tabulate
+from clsim.engine.stamps import STAMPS, integers
+from clsim.timeline.commands import Column, Commands, tabulate
+from clsim.timeline.device_use import DeviceUse, capacities_and_peaks, device_use, utilisation
 
 
 class Failure(NamedTuple):
@@ -45,12 +45,10 @@ class Requests(NamedTuple):
 
 
 class Detail(NamedTuple):
-    """What an observer saw, and the engine's own columns: ready, placeable, retired, flags, by_group, by_item."""
+    """What an observer saw, and the engine's own columns: ready, dispatchable, retired, flags, by_group, by_item."""
 
     observer: Observer
     columns: dict[str, Column]
-    #: When each thread of the host began: the program's own at 0, then each request.
-    threads: list[int]
 
 
 class Run(NamedTuple):
@@ -71,6 +69,10 @@ class Run(NamedTuple):
     shared_time_ns: int
     host_blocked_ns: int
     detail: Detail | None
+    #: Each device and sub-device, under the name that the commands' column `device` has.
+    devices: dict[str, DeviceUse]
+    #: Whether there was so much shared work that work-groups came and went in batches.
+    shared_in_batches: bool
 
     @property
     def failed_enqueues(self) -> int:
@@ -78,81 +80,58 @@ class Run(NamedTuple):
 
 
 def record(sim: Simulation) -> Run:
-    """Of a simulation that has run out."""
-    commands = tabulate(sim.commands, sim.device.stamps)
-    stalled = bool(sim.lifecycle.waiting) or sim.completed < len(sim.commands)
-    status = "deadlock" if stalled else "failed" if commands["code"].any() else "complete"
+    """What a simulation has done so far. Whatever is unfinished counts as stalled."""
+    ledger = sim.ledger
+    contexts = sim.platform.contexts
+    commands = tabulate(ledger.commands, {name: each.device.described.stamps for name, each in contexts.items()})
+    stalled = bool(ledger.waiting) or ledger.completed < len(ledger.commands)
     last = max(int(commands[f"true_{stamp}_ns"].max(initial=0)) for stamp in STAMPS)
     makespan = last - int(commands["true_queued_ns"].min(initial=last))
-    failures = [
-        Failure(target, caller, count, first, refusal.code.name, refusal.limit, refusal.reason, str(place))
-        for (caller, target, place, refusal), (count, first) in sim.calls.losses.items()
-    ]
-    leaked = [str(event.place) for queue in sim.device_queues.values() for event in queue.events if event.kept]
+    devices = {name: device_use(context, commands) for name, context in contexts.items()}
+    capacities, peaks = capacities_and_peaks(list(devices.values()))
+    pools = [queue.pool for context in contexts.values() for queue in context.device.queues.values()]
+    leaks = Counter(str(event.place) for pool in pools for event in pool.alive if event.kept)
     detail = None
-    if sim.observer:
-        names = ("ready", "placeable", "retired", "flags", "by_group", "by_item")
-        columns = {name: integers(sim.commands, name) for name in names}
-        detail = Detail(sim.observer, columns, [0, *(request.time for request in sim.host.requests)])
+    if isinstance(sim.hooks, Observer):
+        names = ("ready", "dispatchable", "retired", "flags", "by_group", "by_item")
+        detail = Detail(sim.hooks, {name: integers(ledger.commands, name) for name in names})
     return Run(
-        status,
-        commands,
-        makespan,
-        failures,
-        *_limits(sim, commands),
-        _utilisation(sim, makespan),
-        np.sort(np.array(sim.captured, dtype=np.int64)),
-        _requests(sim.host.requests, sim),
-        deadlock.describe(sim.lifecycle.waiting, sim.commands) if stalled else [],
-        dict(sorted(Counter(leaked).items())),
-        sim.fixed_time,
-        sim.shared_time,
-        sum(queue.blocked_time for queue in sim.host.queues.values()),
-        detail,
+        status="deadlock" if stalled else "failed" if commands["code"].any() else "complete",
+        commands=commands,
+        makespan_ns=makespan,
+        failures=[
+            Failure(target, caller, count, first, refusal.code.name, refusal.limit, refusal.reason, str(place))
+            for (caller, target, place, refusal), (count, first) in ledger.losses.items()
+        ],
+        peaks=peaks,
+        capacities=capacities,
+        utilisation=utilisation(list(devices.values()), makespan),
+        captured=np.sort(np.array(ledger.captured, dtype=np.int64)),
+        requests=_requests(sim.program.requests),
+        deadlock=deadlock.describe(ledger.waiting, ledger.commands) if stalled else [],
+        leaks=dict(sorted(leaks.items())),
+        fixed_time_ns=ledger.fixed_time,
+        shared_time_ns=ledger.shared_time,
+        host_blocked_ns=sum(queue.blocked_time for queue in sim.platform.all_queues),
+        detail=detail,
+        devices=devices,
+        shared_in_batches=ledger.shared_in_batches,
     )
 
 
-def _limits(sim: Simulation, commands: Commands) -> tuple[dict[str, int], dict[str, int | None]]:
-    device, limits, queues = sim.device, sim.device.device_queue, sim.device_queues.values()
-    # Of several device queues, the one that came closest to being full speaks for all.
-    fullest = max(queues, key=lambda queue: (queue.peak_commands + 1) / (queue.slots + 1), default=None)
-    held, size, slots = (fullest.peak_commands, fullest.size, fullest.slots) if fullest else (0, 0, 0)
-    pairs: dict[str, tuple[int, int | None]] = {
-        "device_queue_bytes": (held * (limits.command_size or 0), size),
-        "device_commands": (held, None if slots == NEVER else slots),
-        "device_events": (max((queue.peak_events for queue in queues), default=0), limits.events),
-        "depth": (int(commands["depth"][commands["kind"] == "kernel"].max(initial=0)), limits.max_depth),
-        "running_kernels": (sim.dispatcher.peak_running, device.dispatch.running_kernels),
-        "host_commands": (
-            max(queue.peak_commands for queue in sim.host.queues.values()),
-            device.host_queue.depth,
-        ),
-    }
-    return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}
-
-
-def _utilisation(sim: Simulation, makespan: int) -> dict[str, float | None]:
-    """Averages over the makespan. A compute unit is busy while it holds a group."""
-    unit, whole = sim.device.per_compute_unit, makespan * sim.device.compute_units
-    sizes = {"compute_units": 1, "work_groups": unit.work_groups, "work_items": unit.work_items}
-    sizes["local_memory"] = unit.local_memory
-    return {
-        name: min(1.0, area / (size * whole or 1)) if size else None
-        for (name, size), area in zip(sizes.items(), sim.dispatcher.usage.areas, strict=True)
-    }
-
-
-def _requests(requests: list[Request], sim: Simulation) -> dict[str, Requests]:
-    rows: dict[str, list[tuple[Any, ...]]] = {}
-    for name, time, warm_up, commands in requests:
-        sound = all(command.complete != UNSET and not command.failure for command in commands)
-        done = max((command.complete for command in commands), default=time) if sound else UNSET
-        rows.setdefault(name, []).append((time, done, warm_up))
-    given = {step.name for step in walk(sim.scenario.host) if isinstance(step, Arrivals) and step.warm_up}
+def _requests(requests: list[Request]) -> dict[str, Requests]:
+    streams: dict[str, list[Request]] = {}
+    for request in requests:
+        streams.setdefault(request.stream, []).append(request)
     found = {}
-    for name, table in rows.items():
-        arrived, ended, early = map(np.array, zip(*table, strict=True))
-        found[name] = Requests(
-            arrived, ended, ended, np.arange(len(table)), int(early.sum()) if name in given else None
-        )
+    for name, stream in streams.items():
+        rows = [(request.arrived, _done(request), request.returned, request.index) for request in stream]
+        arrived, done, returned, number = np.array(rows, dtype=np.int64).T
+        found[name] = Requests(arrived, done, returned, number, stream[0].warm_up)
     return found
+
+
+def _done(request: Request) -> int:
+    if any(command.complete == UNSET or command.failure for command in request.commands):
+        return UNSET
+    return max((command.complete for command in request.commands), default=request.arrived)

@@ -10,6 +10,7 @@ import numpy as np
 from clsim.model.scenario import Scenario
 from clsim.timeline.assumptions import Assumptions
 from clsim.timeline.commands import Column, Commands
+from clsim.timeline.device_use import utilisation
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import Stream, load_warnings, streams_of
 from clsim.timeline.run import Failure, Run
@@ -51,7 +52,7 @@ def summarise(
     summary: Summary = {
         "format": FORMAT,
         "scenario": scenario.name,
-        "device": scenario.device.name,
+        "device": scenario.device_label,
         "seed": seed,
         "runs": len(runs),
         "inputs": describe_inputs(scenario, seed),
@@ -71,6 +72,8 @@ def summarise(
             name: None if share is None else mean([run.utilisation[name] or 0 for run in runs])
             for name, share in first.utilisation.items()
         },
+        "devices": [_device(name, runs) for name in first.devices],
+        "shared_in_batches": any(run.shared_in_batches for run in runs),
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
         "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
@@ -112,6 +115,23 @@ def _by_status(runs: Sequence[Run]) -> dict[str, Summary]:
                 "makespan_ci95_ns": interval(makespans),
             }
     return found
+
+
+def _device(name: str, runs: Sequence[Run]) -> Summary:
+    uses = [run.devices[name] for run in runs]
+    shares = [utilisation([use], run.makespan_ns) for use, run in zip(uses, runs, strict=True)]
+    return {
+        "name": name,
+        "device": uses[0].model,
+        "compute_units": len(uses[0].units),
+        "commands": mean([use.commands for use in uses]),
+        "peaks": {key: max(use.peaks[key] for use in uses) for key in uses[0].peaks},
+        "capacities": uses[0].capacities,
+        "utilisation": {
+            key: None if share is None else mean([each[key] or 0 for each in shares])
+            for key, share in shares[0].items()
+        },
+    }
 
 
 def _failures(runs: Sequence[Run]) -> list[Failure]:

@@ -12,8 +12,8 @@ from oracle import Oracle
 from programs import as_scenario, programs
 
 import clsim
-from clsim.engine import occupancy, shortcut
-from clsim.engine.bodies import Body
+from clsim.engine.device import occupancy, shortcut
+from clsim.engine.programs.bodies import KernelBody
 from clsim.timeline.result import records
 
 STAMPS = ("queued", "submit", "start", "end", "complete")
@@ -36,7 +36,7 @@ def eager():
 
 
 def group_by_group():
-    return mock.patch.object(Body, "alone", lambda self, command, first, count: count)
+    return mock.patch.object(KernelBody, "alone", lambda self, command, first, count: count)
 
 
 @seeded(250)
@@ -73,9 +73,10 @@ def test_order_limits_and_work(program, policy):
         held = [(s, list(s.units).count(unit)) for s in spans if s.groups == len(s.units)]
         memory = [program["kernels"][commands["kernel"][span.command]]["local_memory"] for span, _ in held]
         limits = device["per_compute_unit"]
-        assert _peak((s.placed, s.ended, n) for s, n in held) <= limits["work_groups"]
+        assert _peak((s.dispatched, s.ended, n) for s, n in held) <= limits["work_groups"]
         assert (
-            _peak((s.placed, s.ended, n * m) for (s, n), m in zip(held, memory, strict=True)) <= limits["local_memory"]
+            _peak((s.dispatched, s.ended, n * m) for (s, n), m in zip(held, memory, strict=True))
+            <= limits["local_memory"]
         )
 
     work = sum(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim.engine.cohorts import WHOLE_GROUP, Caller
 from clsim.engine.commands import Command, Event
-from clsim.engine.enqueue_steps import bind_result
+from clsim.engine.groups import WHOLE_GROUP, Caller
+from clsim.engine.programs.ranges import bind_result
 from clsim.hardware.measuring.plan import BYTES_PER_READ, FLOPS_PER_ROUND, WORD, Action, Call, inexpressible
 from clsim.hardware.measuring.table import Table, calls_of, step_kind
 from clsim.model.codes import PER_KERNEL, PER_WORK_ITEM

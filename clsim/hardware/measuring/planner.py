@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clsim.engine.commands import Event
-from clsim.engine.host import Thread
+from clsim.engine.programs.host import Thread
 from clsim.engine.simulation import Simulation
 from clsim.errors import InputError
 from clsim.hardware.measuring.body_rows import BodyRows
@@ -17,9 +17,23 @@ from clsim.hardware.measuring.plan import Action, Call, Entry, Plan, Program, Qu
 from clsim.hardware.measuring.table import Table, calls_of
 from clsim.model import draws
 from clsim.model.catalog import load_device
+from clsim.model.codes import MEDIUM
 from clsim.model.frame import Frame, Launch
 from clsim.model.scenario import Scenario
-from clsim.model.steps import Compute, Enqueue, EventStep, KernelCall, Let, QueueStep, Repeat, Step, Transfer, walk
+from clsim.model.steps import (
+    Compute,
+    Enqueue,
+    EventStep,
+    KernelCall,
+    Let,
+    QueueStep,
+    RecordBuffer,
+    Repeat,
+    Step,
+    Threads,
+    Transfer,
+    walk,
+)
 from clsim.studies.simulate import run_once
 
 
@@ -62,6 +76,11 @@ def _on_limits(scenario: Scenario, hardware: Hardware) -> Scenario:
         "rates": {"flops_per_compute_unit": 1e12, "bytes_per_device": 1e12},
     }
     queues = {name: queue._replace(size=None) for name, queue in scenario.device_queues.items()}
+    if len(scenario.entries) > 1 or next(iter(scenario.entries.values())).copies > 1:
+        raise inexpressible("a scenario with several devices", scenario.document.place, "Measure one at a time.")
+    for queue in scenario.queues.values():
+        if queue.sub_device or queue.priority != MEDIUM:
+            raise inexpressible("a priority or a sub-device", queue.place)
     return dataclasses.replace(scenario, device=load_device(device), device_queues=queues)
 
 
@@ -115,6 +134,8 @@ class _Host:
             for _ in thread.rounds(step, step.times.get(thread)):
                 table.spend(step.place)
                 self.run(thread, step.steps)
+        elif isinstance(step, Threads | RecordBuffer):
+            raise inexpressible("host threads or a command buffer", step.place)
         else:
             raise inexpressible("'arrivals'", step.place, "Use 'repeat', with a 'wait' between the requests.")
 
@@ -127,7 +148,7 @@ class _Host:
             events = thread.resolve(step.wait_for) + previous
             if isinstance(step.what, KernelCall):
                 event = self.table.launch(step, events, thread, queue)
-            elif step.what:
+            elif isinstance(step.what, Transfer):
                 event = self.transfer(step, step.what, events, thread, queue)
             else:
                 action = Action.BARRIER if step.action == "enqueue_barrier" else Action.MARKER

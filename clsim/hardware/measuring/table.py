@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from clsim.engine.cohorts import Caller
 from clsim.engine.commands import KERNEL, Command, Event
+from clsim.engine.groups import Caller
+from clsim.engine.programs.ranges import kernel_range
 from clsim.engine.simulation import Simulation
-from clsim.engine.targets import Targets
 from clsim.errors import InputError, Place
 from clsim.files.limits import MEASURED_ENTRIES
 from clsim.hardware.measuring.plan import WORD, Action, Body, Call, Origin, Program, inexpressible
@@ -63,20 +63,21 @@ class Table:
     def launch(self, step: Enqueue, events: Sequence[Event], caller: Caller, queue: int = 0) -> Event:
         what, on_device = step.what, isinstance(caller.launch, Command)
         assert isinstance(what, KernelCall)
-        targets: Targets = self.sim.calls.targets if on_device else self.sim.host.targets
+        host_queue = self.sim.platform.all_queues[0]
+        targets = host_queue.context.calls.targets if on_device else host_queue.context.host_targets
         name, path = what.kernel.get(caller), draws.bits(caller, step.site)
-        command = Command(KERNEL, name, caller.launch, path, next(iter(self.sim.host.queues.values())), None, 0)
+        command = Command(KERNEL, name, caller.launch.params, path, host_queue, None, 0)
         command.id, command.depth = len(self.origins), caller.launch.depth + on_device
         args: dict[str, Any] = {key: value.get(caller) for key, value in what.args}
         args |= {key: caller.resolve((ref,)) for key, ref in what.event_args}
-        target = targets.of(what, caller, step.place)
+        target = targets.find(kernel_range(what, caller, self.sim.scenario.kernels, step.place), step.place)
         if refusal := targets.apply(target, command, args):
-            raise InputError(f"'{name}' cannot be launched on {self.sim.device.name}: {refusal.reason}", step.place)
+            raise InputError(f"'{name}' cannot be launched on {targets.device.name}: {refusal.reason}", step.place)
         space, kernel = command.range, command.body.kernel
         if not space.groups:
             raise inexpressible("a launch of no work-items", step.place, "Skip it with 'if'.")
         if not (space.uniform or self.non_uniform):
-            message = f"on {self.sim.device.name}, the local size must divide the global size"
+            message = f"on {targets.device.name}, the local size must divide the global size"
             raise InputError(message, step.place, "Give a local_size that does.")
         memory = kernel.local_memory.get(Caller(command)) + target.local_args
         body = self.program.number(Body(_step_kinds(kernel), memory > 0))

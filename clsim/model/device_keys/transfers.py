@@ -28,6 +28,11 @@ class Transfers(Section):
     copy_bytes_per_second: float | None = _rate(
         "The rate of a copy within the device. The default is `bytes_per_second`.", 1e11, "transfer"
     )
+    peer_bytes_per_second: float | None = _rate(
+        "The rate of a copy to another device. Without it, the bytes are read to the host and then written.",
+        1e11,
+        "peer_transfer",
+    )
     read_scale: float = key(
         RATE, 1, "Multiplies the time per byte of a read into pageable memory.", 1, needs="transfer"
     )

@@ -186,7 +186,7 @@ def _levels(run: Run, device: Device) -> list[Level]:
     levels = [Level("busy compute units", used["compute_units"], units)]
     if each != 1:
         levels.append(Level("resident work-groups", used["work_groups"], each and each * units))
-    depths = {name: depth for (side, name), depth in counters.queue_depths(run, device).items() if side == "device"}
+    depths = {name: depth for (side, name), depth in counters.queue_depths(run).items() if side == "device"}
     for noun, by_queue in (("commands", depths), ("events", counters.events(run))):
         # The run's own figures are those of one queue. Its peak includes what lasted no time.
         known = (run.capacities[f"device_{noun}"], run.peaks[f"device_{noun}"]) if len(depths) == 1 else (None, 0)

@@ -52,4 +52,4 @@ def _used_params(scenario: Scenario) -> set[str]:
     key = next(written for written in entries if fold(written) == "params")
     entries[key] = Node({name: node for name, node in entries[key].named().items() if name in used}, entries[key].place)
     document = Node(entries, scenario.document.place)
-    return _used_params(build_scenario(document, "", scenario.device, scenario.folder, scenario.usage.tables))
+    return _used_params(build_scenario(document, "", scenario.described, scenario.folder, scenario.usage.tables))

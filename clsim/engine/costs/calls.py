@@ -1,0 +1,56 @@
+"""What a device-side enqueue call costs the work-group that makes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from clsim.engine.commands import Command
+from clsim.engine.costs.timers import timer
+from clsim.engine.groups import Cohort
+from clsim.model.codes import WAIT_KERNEL
+from clsim.model.device import Device
+
+
+class CallCosts:
+    """The cost of calls that work-items make together is fixed when they begin. Failed calls cost the same."""
+
+    def __init__(self, device: Device) -> None:
+        given = device.enqueue_calls
+        self._enqueue = timer(device.latency.enqueue)
+        self._appended = given.appended
+        self._unit_contention = given.unit_contention
+        self._device_contention = given.device_contention
+        self._exponent = min(given.device_exponent, 8)
+        #: The calls that are under way.
+        self._on_device = 0
+        self._on_unit = [0] * device.compute_units
+
+    def alone(self, group: Cohort, calls: Sequence[Command]) -> int:
+        """What the calls would cost with no others under way."""
+        if self._appended is not None and (calls[0].flags == WAIT_KERNEL or len(calls) > 1) and _appends(group, calls):
+            return self._appended
+        return self._enqueue(calls[0].path)
+
+    def begin(self, unit: int, calls: int) -> int:
+        """So many calls begin on a compute unit. Returns what contention adds to their cost."""
+        self._on_device += calls
+        self._on_unit[unit] += calls
+        if not (self._unit_contention or self._device_contention):
+            return 0
+        crowd: float = (self._on_device - 1) ** self._exponent
+        return round(self._unit_contention * (self._on_unit[unit] - 1) + self._device_contention * crowd)
+
+    def end(self, unit: int, calls: int) -> None:
+        self._on_device -= calls
+        self._on_unit[unit] -= calls
+
+
+def _appends(group: Cohort, calls: Sequence[Command]) -> bool:
+    """Whether these are all wait_kernel calls, by work-items that have made one before."""
+    callers = {call.by_item for call in calls if call.flags == WAIT_KERNEL and not call.failure}
+    if not callers:
+        return False
+    known = group.tail_callers = group.tail_callers or set()
+    appends = len(callers) == len(calls) and callers <= known
+    known |= callers
+    return appends

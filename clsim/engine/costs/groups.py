@@ -1,0 +1,54 @@
+"""What a device spends on a work-group, beyond the work of its body."""
+
+from __future__ import annotations
+
+from clsim.engine.commands import Command
+from clsim.engine.costs.timers import timer
+from clsim.engine.groups import Cohort
+from clsim.model.device import Device
+
+#: The dispatcher keeps its own time in these parts of a nanosecond, since a work-group may take it less than one.
+PARTS = 1024
+
+
+class GroupCosts:
+    def __init__(self, device: Device) -> None:
+        #: From taking a slot until the body begins, and from its end until the slot is free.
+        self.overhead = device.latency.work_group
+        self.release = device.latency.work_group_release
+        #: Whether those are drawn for each work-group, so that none can move together.
+        self.drawn = bool(self.overhead.varies or self.release.varies)
+        #: The dispatcher's time for each work-group, and when it will be done with those so far. Both are in PARTS.
+        self.interval = round(device.dispatch.group_interval * PARTS)
+        self.busy_until = 0
+        self._end = timer(device.latency.end)
+        self._spread = device.dispatch.group_spread
+        #: For each kernel: when work-groups of it last ended, and how many did then.
+        self._latest: dict[Command, tuple[int, int]] = {}
+
+    def served(self, groups: int, now: int) -> int:
+        """When the dispatcher gets to a batch of work-groups that take their slots `now`."""
+        if not self.interval:
+            return now
+        begins = now * PARTS
+        if begins < self.busy_until:
+            begins = self.busy_until
+        self.busy_until = begins + groups * self.interval
+        return begins // PARTS
+
+    def ended(self, cohort: Cohort, now: int) -> None:
+        """Work-groups have ended that are not their kernel's last."""
+        if self._spread:
+            self._latest[cohort.launch] = now, self._ending_together(cohort, now)
+
+    def until_end(self, cohort: Cohort, now: int) -> int:
+        """From the end of a kernel's last work-groups until its END."""
+        delay = cohort.tail + self._end(cohort.launch.path)
+        if self._spread:
+            # Groups that move together here were really handed out one by one, so the last of them ends later.
+            delay += round(self._ending_together(cohort, now) * self._spread)
+        return delay
+
+    def _ending_together(self, cohort: Cohort, now: int) -> int:
+        time, earlier = self._latest.pop(cohort.launch, (now, 0))
+        return len(cohort.units) + (earlier if time == now else 0)

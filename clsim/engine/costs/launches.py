@@ -1,0 +1,56 @@
+"""What the runtime spends on a kernel before its work-groups run, and after."""
+
+from __future__ import annotations
+
+from heapq import heappop, heappush
+
+from clsim.engine.commands import Command
+from clsim.engine.costs.timers import timer
+from clsim.model.codes import WAIT_KERNEL
+from clsim.model.device import Device
+
+
+class LaunchCosts:
+    """Each method gives nanoseconds. The timers are the device's `latency` keys of the same names."""
+
+    def __init__(self, device: Device) -> None:
+        latency = device.latency
+        self.dependency = timer(latency.dependency)
+        self.launch = timer(latency.launch)
+        self._parent_end = timer(latency.parent_end)
+        self._setup = timer(latency.setup)
+        self._start = timer(latency.start)
+        self._host_start = timer(latency.host_start)
+        self._completion = timer(latency.completion)
+        self._tail_calls = device.dispatch.tail_calls
+        self._backlog = device.dispatch.backlog
+        #: When each ordered child that has ended stops adding to the backlog.
+        self._pending_completions: list[int] = []
+
+    def after_flag(self, child: Command) -> int:
+        """From what a child's flag makes it wait for until the child is ready."""
+        parent_is_child = child.flags == WAIT_KERNEL and child.depth > 1
+        return self.dependency(child.path) + (self._parent_end(child.path) if parent_is_child else 0)
+
+    def around_start(self, kernel: Command) -> tuple[int, int]:
+        """How long the first work-groups hold their slots before START, and how long after it until they begin."""
+        if kernel.parent:
+            return self._setup(kernel.path), self._start(kernel.path)
+        return 0, self._host_start(kernel.path)
+
+    def backlog(self, child: Command, now: int) -> int:
+        """How long the END of an ordered child waits for the runtime, which is still handling those of others."""
+        if not self._backlog:
+            return 0
+        pending = self._pending_completions
+        while pending and pending[0] <= now:
+            heappop(pending)
+        delay = self._backlog * len(pending)
+        heappush(pending, now + delay + self._completion(child.path) + self.dependency(child.path))
+        return delay
+
+    def completion(self, kernel: Command, last_child: Command | None) -> int:
+        """Until COMPLETE: from that of the last child, or without one from the kernel being retired."""
+        if last_child and self._tail_calls and last_child.flags == WAIT_KERNEL:
+            return 0
+        return self._completion(kernel.path)

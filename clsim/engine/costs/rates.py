@@ -1,0 +1,74 @@
+"""The cost model of `compute: {flops, bytes}`: arithmetic is shared in a compute unit, and bandwidth in the device."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from clsim.engine.demands import Demand, Floats, Indices, Residents
+from clsim.errors import InputError, Place
+from clsim.model.device import Device
+
+
+class SharedRates:
+    """A `Throughput` whose two amounts are flops and bytes."""
+
+    amounts = 2
+    traits = 0
+
+    def __init__(self, device: Device) -> None:
+        self.device = device.name
+        self.given = device.rates
+        self.items_per_age = device.rates.oldest_first or 0
+
+    def demand(self, flops: float | Floats, size: float | Floats, place: Place) -> Demand | None:
+        """The work of each group of a cohort, or None if there is none. The device must have the rates for it."""
+        given = self.given
+        computes = bool(flops.any() if isinstance(flops, np.ndarray) else flops)
+        reads = bool(size.any() if isinstance(size, np.ndarray) else size)
+        for needed, key in ((computes, "flops_per_compute_unit"), (reads, "bytes_per_device")):
+            if needed and not getattr(given, key):
+                hint = f"Give the device rates.{key}, choose one that has rates, or write a time."
+                raise InputError(f"'{self.device}' has no rate for {key.partition('_')[0]}", place, hint)
+        if not (computes or reads):
+            return None
+        return Demand(self, (flops, size), max(given.flops_latency * computes, given.bytes_latency * reads))
+
+    def speeds(self, residents: Residents) -> Floats:
+        speeds: Floats = residents.items * residents.active
+        computing, reading = speeds
+        crowd: Floats = np.bincount(residents.units, computing)  # type: ignore[assignment]
+        if crowd.any():
+            speeds[0] = self._arithmetic(residents.units, residents.ages, computing, crowd)
+        if reading.any():
+            speeds[1] = self._memory(residents.units, reading, crowd)
+        return speeds
+
+    def _arithmetic(self, units: Indices, ages: Floats, items: Floats, crowd: Floats) -> Floats:
+        """`items` are the work-items of each group that compute, and `crowd` those of each compute unit."""
+        given = self.given
+        assert given.flops_per_compute_unit
+        total = given.flops_per_compute_unit * 1e-9
+        cap = (given.flops_per_work_item or given.flops_per_compute_unit) * 1e-9
+        if not given.oldest_first:
+            return items * np.minimum(total / np.maximum(crowd, 1), cap)[units]
+        # Each age takes all that it can of what the older ones leave.
+        age = ages.astype(np.intp)
+        peers = np.bincount(age, items)
+        older = (np.cumsum(peers) - peers)[age] - (np.cumsum(crowd) - crowd)[units]
+        return items * np.clip((total - cap * older) / np.maximum(peers, 1)[age], 0, cap)
+
+    def _memory(self, units: Indices, items: Floats, crowd: Floats) -> Floats:
+        given = self.given
+        assert given.bytes_per_device
+        bandwidth = given.bytes_per_device * 1e-9
+        wanted = items * ((given.bytes_per_work_item or given.bytes_per_device) * 1e-9)
+        if given.starvation and crowd.any():
+            wanted *= np.exp(-crowd / given.starvation)[units]
+        load = float(wanted.sum()) / bandwidth
+        larger = max(1, load)
+        if not given.saturation:
+            return wanted / larger
+        # The norm (1 + load^p)^(1/p), written so that it cannot overflow.
+        ratio = min(1, load) / larger
+        slowdown: float = larger * (1 + ratio**given.saturation) ** (1 / max(given.saturation, 0.01))
+        return wanted / slowdown

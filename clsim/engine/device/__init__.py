@@ -1,0 +1,1 @@
+"""A device: it is given kernels that are ready, and runs their work-groups."""

@@ -1,0 +1,239 @@
+"""What each compute unit holds, and how many more work-groups it has slots for."""
+
+from __future__ import annotations
+
+from heapq import heapify, heappop, heappush, heapreplace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from clsim.engine.groups import Shape
+from clsim.model.device_keys import PerComputeUnit
+
+_UNLIMITED = 2**60
+#: From this many work-groups on, NumPy is faster than a loop.
+_MANY = 100
+#: The most loads that are remembered. Only kernels of very many shapes get there.
+_MOST_LOADS = 50_000
+
+
+class Holdings(NamedTuple):
+    """What a compute unit holds, and the local memory that it is set up for."""
+
+    groups: int
+    items: int
+    memory: int
+    registers: int
+    carve_out: int
+
+
+class Load:
+    """Holdings, with what has been worked out about them. Compute units that hold the same share one.
+
+    Most units are in one of a few states at any time, so that little has to be worked out twice.
+    """
+
+    __slots__ = ("after", "holdings", "room")
+
+    def __init__(self, holdings: Holdings) -> None:
+        self.holdings = holdings
+        #: The load after so many work-groups of a shape have come, or with a negative number have gone.
+        self.after: dict[tuple[Shape, int], Load] = {}
+        #: How many more work-groups of a shape fit.
+        self.room: dict[Shape, int] = {}
+
+
+class Occupancy:
+    """The slots of some compute units. Room is kept up to date for one shape: that of the latest `take`."""
+
+    def __init__(self, limits: PerComputeUnit, size: int) -> None:
+        self.limits = limits
+        self.size = size
+        #: How many units hold a work-group.
+        self.busy = 0
+        self._most_groups = min(limits.work_groups, _UNLIMITED)
+        self._most_items = min(limits.work_items or _UNLIMITED, _UNLIMITED)
+        self._most_memory = _UNLIMITED if limits.local_memory is None else min(limits.local_memory, _UNLIMITED)
+        self._most_registers = limits.registers or _UNLIMITED
+        self._empty = Load(Holdings(0, 0, 0, 0, 0))
+        self._known = {self._empty.holdings: self._empty}
+        self._loads = [self._empty] * size
+        self._shapes: dict[tuple[int, ...], Shape] = {}
+        self._shape: Shape | None = None
+        self._room: list[int] = []
+        #: `unit - room * size` for the units with room, among stale entries. None if it must be rebuilt.
+        self._heap: list[int] | None = None
+
+    def shape_of(self, items: int, local_memory: int, registers: int, is_child: bool) -> Shape:
+        """What a work-group takes. `registers` are for each work-item. Equal shapes are the same object."""
+        limits = self.limits
+        memory = local_memory + limits.local_memory_overhead
+        registers *= items
+        meant_items = (is_child and limits.child_carve_out_items) or self._most_items
+        fit = min(self._most_groups, meant_items // items, self._most_registers // (registers or 1))
+        wanted = max(1, min(fit, self._most_memory // (memory or 1))) * memory
+        carve_out = min([size for size in limits.carve_outs if size >= wanted] + [self._most_memory])
+        sizes = items, memory, registers, carve_out
+        return self._shapes.setdefault(sizes, Shape(*sizes))
+
+    def holdings(self, unit: int) -> Holdings:
+        return self._loads[unit].holdings
+
+    def has_slot(self, unit: int) -> bool:
+        """Whether the unit could hold one more work-group, if that were small enough."""
+        return self._loads[unit].holdings.groups < self._most_groups
+
+    def room_on(self, unit: int, shape: Shape) -> int:
+        """How many more work-groups of this shape fit on the unit."""
+        load = self._loads[unit]
+        room = load.room.get(shape)
+        if room is None:
+            room = load.room[shape] = self._room_beside(load.holdings, shape)
+        return room
+
+    def binding_limit(self, shape: Shape) -> str:
+        """The device key that keeps this shape off the first unit."""
+        held = self.holdings(0)
+        limits = {
+            "work_groups": held.groups >= self._most_groups,
+            "work_items": held.items + shape.items > self._most_items,
+            "registers": held.registers + shape.registers > self._most_registers,
+        }
+        return "per_compute_unit." + next((key for key, binds in limits.items() if binds), "local_memory")
+
+    def take(self, shape: Shape, count: int) -> list[int]:
+        """Give slots to up to `count` work-groups, each on the unit with most room, the lowest of equals.
+
+        Returns the unit of each group that got one.
+        """
+        if shape is not self._shape:
+            self._survey(shape)
+        room = self._room
+        if count >= _MANY and sum(room) >= _MANY and max(room) <= 64:
+            return self._take_many(shape, count)
+        size = self.size
+        heap = self._heap
+        if heap is None:
+            heap = self._heap = [unit - free * size for unit, free in enumerate(room) if free]
+            heapify(heap)
+        units: list[int] = []
+        while heap and count:
+            key = heap[0]
+            unit = key % size
+            free = room[unit]
+            if key != unit - free * size:
+                heappop(heap)
+                continue
+            room[unit] = free - 1
+            if free > 1:
+                heapreplace(heap, key + size)
+            else:
+                heappop(heap)
+            self._change(unit, shape, 1)
+            units.append(unit)
+            count -= 1
+        return units
+
+    def take_in_bursts(self, shape: Shape, count: int, burst: int) -> list[int]:
+        """As `take`, but unit by unit, with up to `burst` work-groups for each at a time."""
+        if shape is not self._shape:
+            self._survey(shape)
+        room = self._room
+        units: list[int] = []
+        while len(units) < count and (open_units := list(compress(range(self.size), room))):
+            for unit in open_units:
+                if given := min(room[unit], burst, count - len(units)):
+                    room[unit] -= given
+                    units += [unit] * given
+                    self._change(unit, shape, given)
+        self._heap = None
+        return units
+
+    def take_on(self, unit: int, shape: Shape) -> None:
+        """Give a slot to one work-group, on a unit that the caller has found room on."""
+        self._shape = None
+        self._change(unit, shape, 1)
+
+    def release(self, shape: Shape, units: list[int]) -> None:
+        """Free one slot for each entry of `units`."""
+        if len(units) >= _MANY:
+            self._release_many(shape, units)
+            return
+        current = self._shape
+        heap = self._heap
+        for unit in units:
+            self._change(unit, shape, -1)
+            if current:
+                free = self._room[unit] = self._room[unit] + 1 if shape is current else self.room_on(unit, current)
+                if free and heap is not None:
+                    heappush(heap, unit - free * self.size)
+        if heap and len(heap) > 8 * self.size:
+            self._heap = None
+
+    def _take_many(self, shape: Shape, count: int) -> list[int]:
+        room = np.array(self._room)
+        chosen = np.nonzero(np.arange(room.max(), 0, -1)[:, None] <= room)[1][:count]
+        counts = np.bincount(chosen, minlength=self.size)
+        self._room = (room - counts).tolist()
+        self._heap = None
+        self._change_all(shape, counts.tolist())
+        units: list[int] = chosen.tolist()
+        return units
+
+    def _release_many(self, shape: Shape, units: list[int]) -> None:
+        counts = np.bincount(units, minlength=self.size)
+        self._change_all(shape, (-counts).tolist())
+        if shape is self._shape:
+            self._room = (counts + self._room).tolist()
+            self._heap = None
+        else:
+            self._shape = None
+
+    def _change_all(self, shape: Shape, counts: list[int]) -> None:
+        for unit, count in enumerate(counts):
+            if count:
+                self._change(unit, shape, count)
+
+    def _change(self, unit: int, shape: Shape, groups: int) -> None:
+        before = self._loads[unit]
+        after = self._loads[unit] = before.after.get((shape, groups)) or self._work_out(before, shape, groups)
+        if before is self._empty:
+            self.busy += 1
+        elif after is self._empty:
+            self.busy -= 1
+
+    def _work_out(self, before: Load, shape: Shape, groups: int) -> Load:
+        held = before.holdings
+        if held.groups + groups == 0:
+            holdings = self._empty.holdings
+        else:
+            holdings = Holdings(
+                held.groups + groups,
+                held.items + groups * shape.items,
+                held.memory + groups * shape.memory,
+                held.registers + groups * shape.registers,
+                held.carve_out if held.groups else shape.carve_out,
+            )
+        if len(self._known) > _MOST_LOADS:
+            for load in self._known.values():
+                load.after.clear()
+            self._known = {self._empty.holdings: self._empty}
+        after = before.after[shape, groups] = self._known.setdefault(holdings, Load(holdings))
+        return after
+
+    def _room_beside(self, held: Holdings, shape: Shape) -> int:
+        capacity = held.carve_out if held.groups else shape.carve_out
+        if capacity < shape.carve_out:
+            return 0
+        room = min(self._most_groups - held.groups, (self._most_items - held.items) // shape.items)
+        if shape.registers:
+            room = min(room, (self._most_registers - held.registers) // shape.registers)
+        return min(room, (capacity - held.memory) // shape.memory) if shape.memory else room
+
+    def _survey(self, shape: Shape) -> None:
+        examples = dict(zip(self._loads, range(self.size), strict=True))
+        room = {load: self.room_on(unit, shape) for load, unit in examples.items()}
+        self._room = list(map(room.__getitem__, self._loads))
+        self._shape = shape
+        self._heap = None

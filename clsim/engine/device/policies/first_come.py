@@ -1,0 +1,82 @@
+"""One line of kernels. The kernel at its head dispatches all its work-groups before the next dispatches any."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from clsim.engine.commands import Command
+from clsim.engine.device.policies.base import Policy
+from clsim.engine.device.slots import Slots
+from clsim.engine.device.starter import Starter
+from clsim.engine.groups import Shape
+from clsim.model.device_keys import Dispatch
+
+
+class FirstCome(Policy):
+    keeps_order = True
+
+    def __init__(self, limits: Dispatch, slots: Slots, starter: Starter) -> None:
+        super().__init__(limits, slots, starter)
+        self.line: deque[Command] = deque()
+
+    def add(self, kernel: Command) -> None:
+        self.line.append(kernel)
+
+    def heir(self) -> Command | None:
+        return self.line[0]
+
+    def give_way(self) -> bool:
+        """The head may not start. Put a kernel before it that has started already, and say whether there was one."""
+        return False
+
+    def dispatch(self, now: int) -> Shape | str:
+        line = self.line
+        starter = self.starter
+        burst = self.limits.refill_burst if self.slots.last_freed == now else None
+        while line:
+            kernel = line[0]
+            first = kernel.dispatched
+            if not first and (obstacle := starter.obstacle(now)):
+                if self.give_way():
+                    continue
+                return obstacle
+            shape, stop = starter.shape_at(kernel, first)
+            if burst:
+                units = self.occupancy.take_in_bursts(shape, stop - first, burst)
+            else:
+                units = self.occupancy.take(shape, stop - first)
+            if not units:
+                return shape
+            if first:
+                # Later groups fill the freed slots in the order of the units. The short cut relies on that.
+                units.sort()
+            starter.start(kernel, first, units, shape, now)
+            if kernel.dispatched < stop:
+                return shape
+            if stop == kernel.range.groups:
+                line.popleft()
+        return ""
+
+
+class NewestFirst(FirstCome):
+    """The newest kernel goes to the head, so a tree is walked depth first."""
+
+    keeps_order = False
+
+    def __init__(self, limits: Dispatch, slots: Slots, starter: Starter) -> None:
+        super().__init__(limits, slots, starter)
+        self.overtaken: list[Command] = []
+
+    def add(self, kernel: Command) -> None:
+        if self.line and self.line[0].dispatched:
+            self.overtaken.append(self.line[0])
+        self.line.appendleft(kernel)
+
+    def give_way(self) -> bool:
+        while self.overtaken:
+            kernel = self.overtaken.pop()
+            if kernel.dispatched < kernel.range.groups:
+                self.line.remove(kernel)
+                self.line.appendleft(kernel)
+                return True
+        return False

@@ -1,0 +1,78 @@
+"""Work stealing, as CPU runtimes do it: a stack of ranges of work-groups for each compute unit.
+
+A unit takes its newest range, keeps halving it, and runs the first group. With none of its own, it takes
+the oldest range of the next unit that has one. A kernel goes to the unit that made it ready.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection
+
+from clsim.engine.commands import Command
+from clsim.engine.device.policies.base import Policy
+from clsim.engine.device.slots import Slots
+from clsim.engine.device.starter import Starter
+from clsim.engine.groups import Shape
+from clsim.model.device_keys import Dispatch
+
+
+class WorkStealing(Policy):
+    def __init__(self, limits: Dispatch, slots: Slots, starter: Starter) -> None:
+        super().__init__(limits, slots, starter)
+        #: For each unit that has work: ranges, each a kernel with its first group and the group after its last.
+        self.stacks: dict[int, deque[tuple[Command, int, int]]] = {}
+        self.obstacle: Shape | str = ""
+
+    def add(self, kernel: Command) -> None:
+        self.stacks.setdefault(kernel.unit, deque()).append((kernel, 0, kernel.range.groups))
+
+    def dispatch(self, now: int) -> Shape | str:
+        size = self.occupancy.size
+        self.obstacle = ""
+        progress = True
+        while progress and self.stacks:
+            progress = False
+            # Owners go first: a unit that has just ended a group keeps the child which that released.
+            for unit in sorted(self.stacks):
+                progress |= self.take(unit, unit, now)
+            victims = self.victims(now)
+            for unit in range(size):
+                if not victims or unit in victims or not self.occupancy.has_slot(unit):
+                    continue
+                if self.take(unit, min(victims, key=lambda other: (other - unit) % size), now):
+                    progress = True
+                    victims = self.victims(now)
+        return self.obstacle if self.stacks else ""
+
+    def victims(self, now: int) -> Collection[int]:
+        """The units to steal from. While no more kernels may start, they are those with work of a started kernel."""
+        if not (self.stacks and self.starter.obstacle(now)):
+            return self.stacks
+        return [unit for unit, stack in self.stacks.items() if any(kernel.dispatched for kernel, _, _ in stack)]
+
+    def take(self, unit: int, owner: int, now: int) -> bool:
+        """Start one work-group from the owner's stack on `unit`, if that can be done."""
+        stack = self.stacks[owner]
+        position = -1 if unit == owner else 0
+        if not stack[position][0].dispatched and (obstacle := self.starter.obstacle(now)):
+            # No other kernel may start, but one that has started must be able to go on.
+            self.obstacle = obstacle
+            position = next((k for k, (kernel, _, _) in enumerate(stack) if kernel.dispatched), len(stack))
+            if position == len(stack):
+                return False
+        kernel, first, stop = stack[position]
+        shape, _ = self.starter.shape_at(kernel, first)
+        if not self.occupancy.room_on(unit, shape):
+            self.obstacle = shape
+            return False
+        del stack[position]
+        while stop - first > 1:
+            middle = (first + stop) // 2
+            self.stacks.setdefault(unit, deque()).append((kernel, middle, stop))
+            stop = middle
+        if not stack:
+            del self.stacks[owner]
+        self.occupancy.take_on(unit, shape)
+        self.starter.start(kernel, first, [unit], shape, now, 0 if unit == owner else self.limits.steal)
+        return True

@@ -1,0 +1,42 @@
+"""A device queue, with its two capacities: bytes for commands, and a pool of events."""
+
+from __future__ import annotations
+
+from clsim.engine.clock import NEVER, Clock
+from clsim.engine.commands import Event, EventPool, Queue
+from clsim.engine.hooks import Hooks
+from clsim.errors import NOWHERE
+from clsim.model import scenario
+from clsim.model.device import Device
+
+
+class DeviceQueue(Queue):
+    def __init__(
+        self, name: str, asked: scenario.DeviceQueue, device: str, described: Device, clock: Clock, hooks: Hooks
+    ) -> None:
+        limits = described.device_queue
+        super().__init__(name, device, limits.held_until)
+        #: Its bytes, the key that sets them, and the commands that they hold.
+        self.size = described.queue_size(asked.size)
+        self.size_key = "device.device_queue.size" if asked.size is None else f"device_queues.{name}.size"
+        capacity = described.queue_slots(self.size, NOWHERE if asked.size is None else asked.place)
+        self.capacity = NEVER if capacity is None else capacity
+        self.pool = _WatchedPool(self, limits.events, asked.profiling, clock, hooks)
+
+
+class _WatchedPool(EventPool):
+    """A pool that reports each change to the hooks."""
+
+    def __init__(self, queue: Queue, limit: int | None, profiling: bool, clock: Clock, hooks: Hooks) -> None:
+        super().__init__(queue.name, limit, profiling)
+        self.device = queue.device
+        self.clock = clock
+        self.hooks = hooks
+
+    def add(self, event: Event) -> None:
+        super().add(event)
+        self.hooks.pool_changed(self.device, self, self.clock.now)
+
+    def remove(self, event: Event) -> None:
+        super().remove(event)
+        self.hooks.pool_changed(self.device, self, self.clock.now)

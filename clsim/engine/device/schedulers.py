@@ -1,0 +1,143 @@
+"""How a device-enqueued kernel that is ready gets to the dispatcher, and when the runtime sees a kernel's END."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from heapq import heappop, heappush
+
+import simpy
+
+from clsim.engine.clock import NEVER, Process
+from clsim.engine.commands import Command, Signal
+from clsim.engine.costs.launches import LaunchCosts
+from clsim.engine.device.dispatcher import Dispatcher
+from clsim.engine.device.timetable import ROUND, Agenda, Timetable
+from clsim.engine.hooks import Hooks
+from clsim.model.device_keys import Dispatch
+
+
+class Scheduler:
+    """Children start at the earliest legal moment, and an END is seen at once."""
+
+    def __init__(self, dispatcher: Dispatcher, costs: LaunchCosts) -> None:
+        self.dispatcher = dispatcher
+        self.costs = costs
+
+    def submit(self, child: Command) -> None:
+        """From `child.ready` on, which may lie ahead, the child waits for nothing."""
+        self.dispatcher.offer(child, child.ready + self.costs.launch(child.path))
+
+    def end_seen(self, kernel: Command) -> simpy.Event | None:
+        """A kernel has reached its END. Returns what to wait for until the runtime sees that, if anything."""
+        return None
+
+
+class Rounds(Scheduler):
+    """Scheduler rounds, as in AMD's ROCm and Intel's GPU runtime.
+
+    An enqueue only leaves a record. When the host-launched kernel has ended, a scheduler runs: it retires the last
+    batch, launches children that are ready, and runs again when all of those have ended.
+    """
+
+    def __init__(
+        self, timetable: Timetable, limits: Dispatch, dispatcher: Dispatcher, costs: LaunchCosts, hooks: Hooks
+    ) -> None:
+        super().__init__(dispatcher, costs)
+        self.clock = timetable.clock
+        self.limits = limits
+        self.hooks = hooks
+        self.agenda: Agenda[simpy.Event] = Agenda(timetable, ROUND, _trigger)
+        #: The tree of each kernel that has had children.
+        self.trees: dict[Command, Tree] = {}
+
+    def submit(self, child: Command) -> None:
+        self.clock.timeout(child.ready - self.clock.now).callbacks.append(lambda _: self._record(child))
+
+    def end_seen(self, kernel: Command) -> simpy.Event | None:
+        if not (kernel.parent or kernel.children):
+            return None
+        tree = self._tree(kernel.parent or kernel)
+        seen = tree.ended[kernel] = self.clock.env.event()
+        tree.running -= 1
+        self._wake(tree, "end", kernel)
+        return seen
+
+    def _tree(self, parent: Command) -> Tree:
+        line = [parent]
+        while line[-1] not in self.trees and (above := line[-1].parent):
+            line.append(above)
+        tree = self.trees.get(line[-1]) or Tree(self.limits)
+        self.trees.update(dict.fromkeys(line, tree))
+        return tree
+
+    def _record(self, child: Command) -> None:
+        assert child.parent
+        tree = self._tree(child.parent)
+        tree.add(child)
+        self._wake(tree, "ready", child)
+
+    def _wake(self, tree: Tree, what: str, kernel: Command) -> None:
+        if not tree.running and not tree.in_round:
+            tree.in_round = True
+            cause = Signal(what, kernel)
+            cause.fire(self.clock.now)
+            self.clock.env.process(self._round(tree, cause))
+
+    def _round(self, tree: Tree, cause: Signal) -> Process:
+        clock = self.clock
+        yield clock.timeout(self.limits.round_time)
+        retired = list(tree.ended)
+        for kernel in retired:
+            tree.ended.pop(kernel).succeed()
+        turn = clock.env.event()  # what the retired kernels release goes out in this same round
+        self.agenda.at(clock.now).append(turn)
+        yield turn
+        chosen = tree.choose()
+        self.hooks.round_ended(cause, clock.now, retired, chosen)
+        for child in chosen:
+            self.dispatcher.offer(child, clock.now + self.costs.launch(child.path))
+        tree.running += len(chosen)
+        tree.in_round = False
+
+
+class Tree:
+    """A host-launched kernel and its descendants, which have one scheduler to themselves."""
+
+    def __init__(self, limits: Dispatch) -> None:
+        self.limits = limits
+        #: The children that are ready, oldest first, each with the scheduler thread that will find its record.
+        self.ready: list[tuple[int, Hashable, Command]] = []
+        self.calls: Counter[tuple[Command | None, int, int]] = Counter()
+        #: The kernels that have ended since the last round, each with the event that tells it of the next.
+        self.ended: dict[Command, simpy.Event] = {}
+        self.running = 1  # the host-launched kernel
+        self.in_round = False
+
+    def add(self, child: Command) -> None:
+        heappush(self.ready, (child.id, self._thread(child), child))
+
+    def choose(self) -> list[Command]:
+        """Each scheduler thread launches the oldest child that it has."""
+        chosen: dict[Hashable, Command] = {}
+        passed = []
+        while self.ready and len(chosen) < (self.limits.round_size or NEVER):
+            _, thread, child = entry = heappop(self.ready)
+            if chosen.setdefault(thread, child) is not child:
+                passed.append(entry)
+        for entry in passed:
+            heappush(self.ready, entry)
+        return list(chosen.values())
+
+    def _thread(self, child: Command) -> Hashable:
+        """Successive calls of a work-item fill adjacent records, and each thread scans `round_stride` of them."""
+        if self.limits.round_stride == 1:
+            return child.id
+        caller = child.parent, child.by_group, child.by_item
+        self.calls[caller] += 1
+        return caller, (self.calls[caller] - 1) // self.limits.round_stride
+
+
+def _trigger(events: list[simpy.Event], now: int) -> None:
+    for event in events:
+        event.succeed()

@@ -1,0 +1,71 @@
+"""Starting the work-groups that a dispatch policy has chosen, within the device's limits on kernels."""
+
+from __future__ import annotations
+
+from clsim.engine.clock import NEVER
+from clsim.engine.commands import Command
+from clsim.engine.costs.groups import GroupCosts
+from clsim.engine.costs.launches import LaunchCosts
+from clsim.engine.device.compute_units import ComputeUnits
+from clsim.engine.device.slots import Slots
+from clsim.engine.groups import Shape
+from clsim.model.device_keys import Dispatch
+
+RUNNING_KERNELS = "dispatch.running_kernels"
+LAUNCH_INTERVAL = "dispatch.launch_interval"
+
+
+class Starter:
+    def __init__(
+        self, limits: Dispatch, slots: Slots, units: ComputeUnits, launch_costs: LaunchCosts, group_costs: GroupCosts
+    ) -> None:
+        self.slots = slots
+        self.units = units
+        self.launch_costs = launch_costs
+        self.group_costs = group_costs
+        self.most_running = limits.running_kernels or NEVER
+        self.launch_interval = limits.launch_interval
+        #: The kernels between their first work-group and their END.
+        self.running = 0
+        self.peak_running = 0
+        #: When one more kernel may start.
+        self.next_launch = 0
+
+    def obstacle(self, now: int) -> str:
+        """The device key that keeps one more kernel from starting now, or ""."""
+        if self.running >= self.most_running:
+            return RUNNING_KERNELS
+        return LAUNCH_INTERVAL if now < self.next_launch else ""
+
+    def shape_at(self, kernel: Command, group: int) -> tuple[Shape, int]:
+        """The shape of a work-group, and the end of the run of groups that share it."""
+        space = kernel.range
+        if space.uniform:
+            return kernel.shape, space.groups
+        occupancy = self.slots.occupancy
+        asked = kernel.shape.memory - occupancy.limits.local_memory_overhead
+        shape = occupancy.shape_of(space.items_in(group), asked, kernel.body.registers, kernel.depth > 0)
+        return shape, space.end_of_shape(group)
+
+    def start(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, delay: int = 0) -> None:
+        """Work-groups from `first` on have taken slots on `units`, and get going after `delay`. This stamps START."""
+        self.slots.taken(shape, len(units), now)
+        served = self.group_costs.served(len(units), now)
+        if kernel.dispatched:
+            time = served + delay
+            kernel.start = min(kernel.start, max(time, kernel.set_up))
+            time = max(time, kernel.begins)
+        else:
+            self.running += 1
+            if self.running > self.peak_running:
+                self.peak_running = self.running
+            self.next_launch = now + self.launch_interval
+            if kernel.queue.held_until == "start":
+                kernel.queue.leave(kernel)
+            before_start, after_start = self.launch_costs.around_start(kernel)
+            kernel.set_up = served + before_start
+            kernel.begins = kernel.set_up + after_start
+            kernel.start = kernel.set_up + delay
+            time = kernel.begins + delay
+        kernel.dispatched += len(units)
+        self.units.begin(kernel, first, units, shape, now, time)

@@ -1,0 +1,160 @@
+"""Work-groups: what they take of a compute unit, the cohorts in which they move, and the body that they run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clsim.engine.demands import Demand
+from clsim.model.frame import NO_NAMES, Frame
+from clsim.model.steps import EventRef, Kernel
+
+if TYPE_CHECKING:
+    from clsim.engine.commands import Command, Event, Signal
+
+#: A running body yields what it does next: it holds its slot for so many nanoseconds, or does shared work.
+Steps = Iterator[int | Demand]
+Times = NDArray[np.int64]
+#: In place of a work-item's index, for what a work-group does as a whole.
+WHOLE_GROUP = -1
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shape:
+    """What one work-group takes. `carve_out` is the local memory of a compute unit that is set up for it.
+
+    A device makes each shape only once, so shapes are compared by identity.
+    """
+
+    items: int
+    memory: int
+    registers: int
+    carve_out: int
+
+
+class Segment(NamedTuple):
+    """Part of a work-group's time that was not fixed `compute`: `what` is `enqueue` or `shared`.
+
+    `alone` is what it would have taken with nothing else on the device.
+    """
+
+    what: str
+    start: int
+    end: int
+    alone: int
+
+
+class Caller(Frame):
+    """Whoever makes calls, a work-group or a thread of the host, with the events that it made under each name."""
+
+    __slots__ = ("events",)
+    events: dict[Any, list[Event]]
+
+    def remember(self, name: str, event: Event, item: int = WHOLE_GROUP) -> None:
+        if self.events is NO_NAMES:
+            self.events = {}
+        self.events.setdefault(name, []).append(event)
+        self.events.setdefault((name, item), []).append(event)
+
+    def named(self, name: str) -> Sequence[Event]:
+        return self.events.get(name, ())
+
+    def resolve(self, refs: Sequence[EventRef]) -> list[Event]:
+        """The events that the names in a step stand for."""
+        found: list[Event] = []
+        for name, position, own in refs:
+            if own:
+                events = [*self.events.get((name, WHOLE_GROUP), ()), *self.events.get((name, self.item), ())]
+            elif position is None:
+                found += self.named(name)
+                continue
+            else:
+                events = self.events.get(name, [])
+            if position is None:
+                found += events
+            elif (k := position.get(self)) >= len(events):
+                raise position.node.error(f"'{name}' stands for {len(events):,} events so far, so none is number {k:,}")
+            elif k >= 0:
+                found.append(events[k])
+        return found
+
+
+class Cohort(Caller):
+    """Work-groups of one kernel, from `group` on, that move together: one for each entry of `units`.
+
+    A work-group that does anything but compute is a cohort of its own.
+    """
+
+    __slots__ = (
+        "began", "dispatched", "ended", "held", "order", "segments", "shape", "steps", "tail", "tail_callers", "units"
+    )  # fmt: skip
+    launch: Command
+
+    def __init__(
+        self, kernel: Command, group: int, units: list[int], shape: Shape, dispatched: int, began: int
+    ) -> None:
+        self.launch = kernel
+        self.group = group
+        self.units = units
+        self.shape = shape
+        #: When the groups took their slots, and when their bodies began.
+        self.dispatched = dispatched
+        self.began = began
+        #: Cohorts that are due at one instant go by command, and then by group.
+        self.order = kernel.id << 40 | group
+        self.item = self.i = 0
+        self.lets = self.events = NO_NAMES
+        #: What is left to run. Without it, the cohort ends when it is next due.
+        self.steps: Steps | None = None
+        #: The events that it releases when it ends.
+        self.held: list[Event] | None = None
+        #: Fires when it ends, if a child waits for that.
+        self.ended: Signal | None = None
+        #: The work-items that have made a wait_kernel call, on a device where later such calls cost less.
+        self.tail_callers: set[int] | None = None
+        #: What its latest step adds to the kernel's END, should that be the kernel's last.
+        self.tail = 0
+        #: Kept only for an observer.
+        self.segments: Sequence[Segment] = ()
+
+    def hold(self, event: Event) -> None:
+        """Take a reference to the event, until the work-group ends."""
+        event.add_holder(self)
+        if self.held is None:
+            self.held = []
+        self.held.append(event)
+
+
+class Body(Protocol):
+    """A kernel's code, as a device sees it.
+
+    A work-group that enqueues or handles events runs *alone*, step by step. A *quiet* one only computes, so what
+    it will do is known when it is dispatched.
+    """
+
+    kernel: Kernel
+    #: Registers for each work-item.
+    registers: int
+    #: Whether quiet work-groups of one shape all have the same fixed time.
+    uniform: bool
+    #: Whether quiet work-groups end with work at shared rates.
+    shares: bool
+
+    def alone(self, kernel: Command, first: int, count: int) -> int:
+        """How many of these work-groups, from the first on, must run alone. The rest are quiet."""
+
+    def start(self, group: Cohort) -> int:
+        """Give a work-group that runs alone its `steps`. Returns the time until the first is due."""
+
+    def time(self, group: Frame) -> int:
+        """The fixed time of one quiet work-group."""
+
+    def times(self, kernel: Command, first: int, count: int) -> Times:
+        """The fixed times of `count` quiet work-groups of one shape."""
+
+    def demand(self, cohort: Cohort) -> Demand | None:
+        """The shared work that quiet work-groups do after their fixed time, if any."""

@@ -1,0 +1,139 @@
+"""A kernel's code on one device: which of its work-groups are quiet, and the steps of those that run alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from clsim.engine.commands import Command
+from clsim.engine.costs.work import SharedStep
+from clsim.engine.demands import Demand
+from clsim.engine.groups import Cohort, Steps, Times
+from clsim.engine.programs.enqueue_steps import EnqueueStep
+from clsim.engine.programs.event_steps import run_event_step
+from clsim.engine.programs.quiet import QuietGroups
+from clsim.engine.runtime.context import Context
+from clsim.model.codes import PER_KERNEL
+from clsim.model.expressions import Expr
+from clsim.model.frame import Frame
+from clsim.model.scenario import Scenario
+from clsim.model.steps import Compute, Enqueue, EventStep, Fail, Let, Step, Work
+from clsim.model.terms import DRAWN, LAUNCH
+
+#: The condition to try once for a work-group, a step, and what runs the step unless `KernelBody` itself does.
+Action = tuple[Expr[bool] | None, Step, Callable[[Cohort], Steps | None] | None]
+
+
+class KernelBody:
+    """A `Body`, for a kernel that is written as steps or as a Python generator."""
+
+    def __init__(self, scenario: Scenario, name: str, context: Context) -> None:
+        self.kernel = kernel = scenario.kernels[name]
+        self.scenario = scenario
+        self.context = context
+        device = context.device.described
+        steps = kernel.steps
+        self.scale = kernel.scale * device.compute_scale
+        unit = device.per_compute_unit
+        reads = any(isinstance(step, Work) and (step.bytes.varies or step.bytes.value) for step in steps)
+        usual = max(unit.default_registers, unit.default_registers_reading * reads)
+        self.registers = usual if kernel.registers is None else kernel.registers
+
+        # A first fixed time has no effect but its length, so a group need not wake before it is over.
+        self._lead = steps[0].time if steps and isinstance(steps[0], Compute) and not steps[0].guard else None
+        self._actions = [self._action(step) for step in steps[bool(self._lead) :]]
+        self._python = None
+        if kernel.function:
+            from clsim.engine.programs.python_bodies import PythonBody
+
+            self._python = PythonBody(kernel, scenario, context, self.fixed)
+
+        # Shared work leaves a group quiet if nothing follows it but steps that do not involve the group.
+        last = max((k for k, step in enumerate(steps) if isinstance(step, Compute | Let | SharedStep)), default=None)
+        work = None if last is None else steps[last]
+        self._work = work if isinstance(work, SharedStep) and not work.guard else None
+        self.shares = self._work is not None
+        others = [step for step in steps if not isinstance(step, Compute | Let) and step is not self._work]
+        self._first_is_quiet = not others
+        #: The conditions of the steps that would involve groups other than 0. All must be false for a launch.
+        conditions = [step.guard for step in others if self._involves_all(step)]
+        self._conditions = [guard for guard in conditions if guard]
+        self._never_quiet = bool(kernel.function) or any(
+            not guard or guard.varies & ~(LAUNCH | DRAWN) for guard in conditions
+        )
+        passive = [step for step in steps if isinstance(step, Compute | Let)]
+        inputs = context.work_costs.inputs(self._work) if self._work else []
+        in_order = device.dispatch.policy != "work_stealing"
+        self._quiet = QuietGroups(passive, inputs, self.scale, in_order, context.ledger.clock)
+        self.uniform = self._quiet.uniform
+
+    def alone(self, kernel: Command, first: int, count: int) -> int:
+        if self._never_quiet or (count == 1 and not first and not self._first_is_quiet):
+            return count
+        if self._conditions and any(guard.get(Frame(kernel)) for guard in self._conditions):
+            return count
+        return 0 if first or self._first_is_quiet else 1
+
+    def start(self, group: Cohort) -> int:
+        if self._python:
+            group.steps = self._python.run(group)
+            return 0
+        for name in self.kernel.event_args:
+            for event in group.launch.args.get(name, ()):
+                group.remember(name, event)
+        group.steps = self._run(group)
+        return self.fixed(self._lead.get(group)) if self._lead else 0
+
+    def time(self, group: Frame) -> int:
+        return self._quiet.time(group)
+
+    def times(self, kernel: Command, first: int, count: int) -> Times:
+        return self._quiet.times(kernel, first, count)
+
+    def demand(self, cohort: Cohort) -> Demand | None:
+        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort)
+
+    def fixed(self, time: int) -> int:
+        """Scale one work-group's fixed time, and count it."""
+        if self.scale != 1:
+            time = round(time * self.scale)
+        self.context.ledger.fixed_time += time
+        return time
+
+    def _involves_all(self, step: Step) -> bool:
+        if isinstance(step, Enqueue | EventStep) and step.per == PER_KERNEL:
+            return False
+        if isinstance(step, EventStep) and step.action != "create_user_event":
+            # In a group that made no events it does nothing, unless they were passed in.
+            return any(ref.name in self.kernel.event_args or ref.position for ref in step.events)
+        return True
+
+    def _action(self, step: Step) -> Action:
+        if isinstance(step, Enqueue):
+            prepared = EnqueueStep(step, self.scenario, self.context)
+            return prepared.callers.group_guard, step, prepared.run
+        if isinstance(step, EventStep):
+            return None, step, partial(run_event_step, step, self.context.events)
+        if isinstance(step, SharedStep):
+            return step.guard, step, partial(self._share, step)
+        return step.guard, step, None
+
+    def _run(self, group: Cohort) -> Steps:
+        for guard, step, action in self._actions:
+            if guard and not guard.get(group):
+                continue
+            if action:
+                yield from action(group) or ()
+            elif isinstance(step, Compute):
+                if time := self.fixed(step.time.get(group)):
+                    yield time
+            elif isinstance(step, Let):
+                step.bind(group)
+            elif isinstance(step, Fail) and (status := step.status.get(group)):
+                group.launch.failure = group.launch.failure or status
+                return
+
+    def _share(self, step: SharedStep, group: Cohort) -> Steps:
+        costs = self.context.work_costs
+        if demand := costs.demand(step, [value.get(group) for value in costs.inputs(step)], group):
+            yield demand

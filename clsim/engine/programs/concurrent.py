@@ -1,0 +1,79 @@
+"""A host program with several threads: those of `threads` steps, and one for each request of an `arrivals` step."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+from clsim.engine.clock import Process
+from clsim.engine.commands import Signal
+from clsim.engine.hooks import Hooks
+from clsim.engine.ledger import Ledger
+from clsim.engine.programs.host import HostProgram, Thread, checked_count
+from clsim.engine.runtime.host_calls import HostCalls
+from clsim.engine.runtime.threads import Request
+from clsim.model import draws
+from clsim.model.scenario import Scenario
+from clsim.model.steps import Arrivals, Step, Threads
+
+
+class ConcurrentProgram(HostProgram):
+    """Each thread is a SimPy process."""
+
+    def __init__(self, scenario: Scenario, host: HostCalls, ledger: Ledger, hooks: Hooks) -> None:
+        super().__init__(scenario, host, ledger)
+        self.queues = host.platform.all_queues
+        self.clock = ledger.clock
+        self.hooks = hooks
+        self.requests: list[Request] = []
+        #: The numbers of the threads to come.
+        self.numbers = itertools.count(1)
+
+    def run_and_release(self, thread: Thread, steps: Sequence[Step]) -> Process:
+        """The host's own steps, or a request's. Their end releases the queues, which flushes them."""
+        yield from self.run(thread, steps)
+        if thread.request:
+            thread.request.returned = self.clock.now
+        for queue in self.queues:
+            queue.flush()
+
+    def start_threads(self, thread: Thread, step: Threads | Arrivals) -> Process:
+        path = draws.bits(thread, step.site)
+        if isinstance(step, Threads):
+            yield from self._fork_and_join(thread, step, path)
+        else:
+            self.clock.start(self._arrivals(thread.fork(path, thread.number, step.events, None), step))
+
+    def _arrivals(self, source: Thread, step: Arrivals) -> Process:
+        origin = self.clock.now
+        warm_up = step.warm_up.get(source) if step.warm_up else None
+        for index, since_origin in step.timing.schedule(source, step.site):
+            yield from self.clock.until(origin + since_origin)
+            request = Request(step.name, index, next(self.numbers), self.clock.now, warm_up)
+            self.requests.append(request)
+            thread = source.fork(source.launch.path, request.thread, step.events, request)
+            thread.group = index
+            self.hooks.thread_started(thread.number, request.arrived, source.number, origin)
+            self.clock.start(self.run_and_release(thread, step.steps))
+
+    def _fork_and_join(self, outer: Thread, step: Threads, path: int) -> Process:
+        since = self.clock.now
+        ends: dict[Thread, Signal] = {}
+        for index in range(checked_count(step.number, outer)):
+            self.ledger.spend(step.place)
+            thread = outer.fork(path, next(self.numbers), step.events, outer.request)
+            thread.group = index
+            ends[thread] = Signal("thread_end", None, thread.number)
+            self.hooks.thread_started(thread.number, since, outer.number, since)
+            self.clock.start(self._run_and_signal(thread, step.steps, ends[thread]))
+        yield from self.ledger.wait(outer, list(ends.values()))
+        if self.clock.now > since:
+            self.hooks.host_woke(outer.number, since, self.clock.now, list(ends.values()))
+        for name in step.events:  # from here on, a name stands for the events of all the threads
+            mark = outer.made_so_far(name)
+            outer.events[name] = [*outer.events.get(name, ()), *(e for each in ends for e in each.events[name][mark:])]
+            outer.renew(name, mark)
+
+    def _run_and_signal(self, thread: Thread, steps: Sequence[Step], end: Signal) -> Process:
+        yield from self.run(thread, steps)
+        end.fire(self.clock.now)

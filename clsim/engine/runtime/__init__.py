@@ -1,0 +1,1 @@
+"""OpenCL's calls on a SimPy environment: queues, enqueues, events and captures."""

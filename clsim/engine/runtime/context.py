@@ -1,0 +1,51 @@
+"""The runtime's objects for one device or sub-device."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+from clsim.engine.commands import Queue
+from clsim.engine.costs.host import HostCosts
+from clsim.engine.costs.work import WorkCosts
+from clsim.engine.device.device import SimulatedDevice
+from clsim.engine.groups import Body
+from clsim.engine.hooks import Hooks
+from clsim.engine.ledger import Ledger
+from clsim.engine.runtime.device_calls import DeviceCalls
+from clsim.engine.runtime.events import EventCalls
+from clsim.engine.runtime.launches import Launches
+from clsim.engine.runtime.targets import Targets
+from clsim.model.scenario import BuildOptions
+
+
+class Context:
+    """`build` makes the code of a kernel, by its name, for this context. It is called when that is first launched."""
+
+    def __init__(
+        self,
+        device: SimulatedDevice,
+        host_costs: HostCosts,
+        work_costs: WorkCosts,
+        build: Callable[[str, Context], Body],
+        options: BuildOptions,
+        ledger: Ledger,
+        hooks: Hooks,
+    ) -> None:
+        self.device = device
+        self.host_costs = host_costs
+        self.work_costs = work_costs
+        self.ledger = ledger
+        self.host_queues: list[Queue] = []
+        body_of = functools.cache(lambda kernel: build(kernel, self))
+        occupancy = device.slots.occupancy
+        targets = functools.partial(Targets, device.described, occupancy, body_of, options.uniform_work_group_size)
+        self.host_targets = targets(on_device=False)
+        self.launches = Launches(device, ledger, hooks)
+        self.calls = DeviceCalls(device, self.launches, targets(on_device=True), options.debug, ledger, hooks)
+        self.events = EventCalls(self.calls, ledger)
+
+    @property
+    def unfinished(self) -> int:
+        """The commands that the host has enqueued here, and that are not complete."""
+        return sum(queue.commands for queue in self.host_queues)

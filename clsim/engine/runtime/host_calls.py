@@ -1,0 +1,186 @@
+"""The calls that the host makes. Those that take time or may block are parts of the calling thread's process."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import simpy
+
+from clsim.engine.clock import Process
+from clsim.engine.commands import KERNEL, MARKER, Command, Event, Signal
+from clsim.engine.hooks import Hooks
+from clsim.engine.ledger import Ledger
+from clsim.engine.runtime.events import set_user_event
+from clsim.engine.runtime.host_queue import HostQueue
+from clsim.engine.runtime.platform import Platform
+from clsim.engine.runtime.targets import KernelRange
+from clsim.engine.runtime.threads import CommandBuffer, Copy, HostCall, HostThread
+from clsim.errors import InputError, Place
+from clsim.model import draws
+
+#: A part of a process that gives the event of what it has enqueued.
+Enqueuing = Generator[simpy.Event, Any, Event]
+_WAKE_UP = draws.site("host/wake")
+
+
+class HostCalls:
+    def __init__(self, platform: Platform, ledger: Ledger, hooks: Hooks) -> None:
+        self.platform = platform
+        self.ledger = ledger
+        self.clock = ledger.clock
+        self.hooks = hooks
+        self._default_device_queue = "default"
+        #: The runtime takes one enqueue call at a time, from whatever thread. This is when it can take the next.
+        self._next_call = 0
+
+    def enqueue(self, thread: HostThread, queue_name: str | None, call: HostCall) -> Enqueuing:
+        """Enqueue one command. The call blocks while the queue is full, and then takes the host's time."""
+        queue = self.platform.queue(thread, queue_name, call.place)
+        return self._enqueue(thread, queue, [(self._command(thread, queue, call), call)])
+
+    def enqueue_command_buffer(
+        self, thread: HostThread, queue_name: str | None, buffer: CommandBuffer, whole: HostCall
+    ) -> Enqueuing:
+        """Enqueue all the commands of a buffer in one call. `whole` has the wait list, and the name of the event."""
+        queue = self.platform.queue(thread, queue_name, whole.place)
+        events: dict[Event, Event] = {}
+        made = []
+        for number, (recorded, stand_in) in enumerate(buffer):
+            wait_list = [*(events[each] for each in recorded.wait_list), *whole.wait_list]
+            call = recorded._replace(wait_list=wait_list, path=whole.path and draws.mix(whole.path + number))
+            command = self._command(thread, queue, call)
+            assert command.event
+            events[stand_in] = command.event
+            made.append((command, call))
+        if queue.out_of_order or not made:  # otherwise the last command's event can stand for them all
+            call = whole._replace(kind=MARKER, name="(marker)", wait_list=[*whole.wait_list, *events.values()])
+            made.append((self._command(thread, queue, call), call))
+        for command, _ in made:
+            command.buffer = made[0][0]
+        return self._enqueue(thread, queue, made)
+
+    def pause(self, thread: HostThread, time: int, place: Place) -> Process:
+        """Let time pass on a thread."""
+        return self.clock.until(self.clock.now + time)
+
+    def flush(self, thread: HostThread, queue_name: str | None, place: Place) -> None:
+        """Submit the commands of a queue, or without a name of all."""
+        for queue in self.platform.queues_named(thread, queue_name, place):
+            queue.flush()
+
+    def finish(self, thread: HostThread, queue_name: str | None, place: Place) -> Process:
+        """Flush, and block until the commands of a queue are complete, or without a name those of all."""
+        queues = self.platform.queues_named(thread, queue_name, place)
+        for queue in queues:
+            queue.flush()
+        return self._block(thread, [event for queue in queues for event in queue.unfinished()])
+
+    def wait_for_events(self, thread: HostThread, events: Sequence[Event], place: Place) -> Process:
+        """Flush the events' queues, and block until the events have finished."""
+        for event in events:
+            if event.command and isinstance(event.command.queue, HostQueue):
+                event.command.queue.flush()
+        return self._block(thread, events)
+
+    def create_user_event(self, thread: HostThread, name: str, place: Place) -> Event:
+        self.ledger.spend(place)
+        return Event(None, name, place)
+
+    def set_user_event_status(self, thread: HostThread, event: Event, status: int, place: Place) -> None:
+        set_user_event(event, status, place, self.clock.now, None, thread.number)
+
+    def set_default_device_queue(self, name: str, place: Place) -> None:
+        """Kernels that are enqueued from now on, on any device, have this device queue as their default."""
+        devices = [context.device.described for context in self.platform.contexts.values()]
+        for device in [each for each in devices if each.enqueues] or devices:
+            if not (device.enqueues and device.device_queue.replaceable_default):
+                raise InputError(f"'{device.name}' cannot replace its default device queue", place)
+        self._default_device_queue = name
+
+    def _command(self, thread: HostThread, queue: HostQueue, call: HostCall) -> Command:
+        params = thread.launch.params
+        command = Command(call.kind, call.name, params, call.path, queue, self._default_device_queue, self.clock.now)
+        command.priority = queue.priority
+        command.wait_list = call.wait_list
+        command.delay = call.delay
+        command.by_group = thread.number
+        command.event = Event(command, call.event_name, call.place)
+        if isinstance(call.what, KernelRange):
+            targets = queue.context.host_targets
+            if refusal := targets.apply(targets.find(call.what, call.place), command, call.args):
+                message = f"'{call.name}' cannot be launched on '{targets.device.name}': {refusal.reason}"
+                raise InputError(message, call.place)
+        return command
+
+    def _enqueue(self, thread: HostThread, queue: HostQueue, made: list[tuple[Command, HostCall]]) -> Enqueuing:
+        clock = self.clock
+        if queue.commands >= queue.depth:
+            yield from self._wait_for_room(thread, queue, made[0][0].path)
+        for _ in made:
+            queue.enter()
+        begins = max(clock.now, self._next_call)
+        ends = self._next_call = begins + queue.costs.call([command for command, _ in made])
+        self.hooks.host_called(thread.number, clock.now, ends)
+        yield from clock.until(begins)
+        launches = queue.context.launches
+        for command, call in made:
+            command.queued = begins
+            self.ledger.accept(command, call.place)
+            if thread.request:
+                thread.request.commands.append(command)
+            until_ready = queue.add(command, call.follows_all)
+            if command.kind == KERNEL:
+                clock.env.process(launches.launch(command, until_ready))
+            else:
+                work = self._carry(thread, command, queue, call) if call.what else None
+                clock.env.process(launches.pass_through(command, until_ready, work))
+        yield from clock.until(ends)
+        assert command.event
+        return command.event
+
+    def _wait_for_room(self, thread: HostThread, queue: HostQueue, path: int) -> Process:
+        since = self.clock.now
+        take_turn = queue.vacancies.append
+        while queue.commands >= queue.depth:
+            queue.flush()
+            take_turn(vacancy := Signal("vacancy", None))
+            yield from self._block(thread, [vacancy], path)
+            take_turn = queue.vacancies.appendleft  # should another thread have taken the room meanwhile
+        queue.blocked_time += self.clock.now - since
+
+    def _block(self, thread: HostThread, signals: Sequence[Signal], path: int | None = None) -> Process:
+        clock = self.clock
+        if path is None:
+            thread.waits += 1
+            path = draws.bits(thread, _WAKE_UP + thread.waits)
+        since = clock.now
+        yield from self.ledger.wait(thread, signals)
+        if clock.now > since:
+            last = max(signals, key=lambda signal: signal.time).command
+            contexts = self.platform.contexts
+            context = contexts[last.queue.device] if last else next(iter(contexts.values()))
+            yield from clock.until(clock.now + context.host_costs.wake(path))
+            self.hooks.host_woke(thread.number, since, clock.now, signals)
+
+    def _carry(self, thread: HostThread, transfer: Command, queue: HostQueue, call: HostCall) -> Process:
+        """The work of a transfer. Where it goes is decided now, and it begins when its process gets to it."""
+        copy = call.what
+        assert isinstance(copy, Copy)
+        engines = queue.context.device.board.copy_engines
+        receiver = self.platform.queue(thread, copy.to, call.place).context if copy.to else queue.context
+        if receiver.device.board is queue.context.device.board:
+            time = copy.time if copy.bytes is None else queue.costs.transfer(transfer, copy.bytes)
+            return engines.carry(transfer, copy.direction, time or 0)
+        direct = copy.time if copy.bytes is None else queue.costs.peer_transfer(transfer, copy.bytes)
+        if direct is not None:
+            return engines.carry(transfer, "read", direct)
+
+        def through_the_host(size: int) -> Process:
+            yield from engines.carry(transfer, "read", queue.costs.transfer(transfer, size))
+            started = transfer.start
+            time = receiver.host_costs.transfer(transfer, size)
+            yield from receiver.device.board.copy_engines.carry(transfer, "write", time)
+            transfer.start = started
+
+        return through_the_host(copy.bytes or 0)

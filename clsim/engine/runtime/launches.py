@@ -1,0 +1,130 @@
+"""The life of a command. Each kernel launch, from the host or from a kernel, is one SimPy process."""
+
+from __future__ import annotations
+
+from clsim.engine.clock import Process
+from clsim.engine.commands import KERNEL, UNSET, Command, Signal, events_in
+from clsim.engine.device.device import SimulatedDevice
+from clsim.engine.hooks import Hooks
+from clsim.engine.ledger import Ledger
+
+
+class Launches:
+    """The processes of the commands of one device."""
+
+    def __init__(self, device: SimulatedDevice, ledger: Ledger, hooks: Hooks) -> None:
+        self.device = device
+        self.costs = device.costs
+        self.clock = ledger.clock
+        self.ledger = ledger
+        self.hooks = hooks
+
+    def launch(self, kernel: Command, until_ready: Process | None) -> Process:
+        """A kernel, from QUEUED to COMPLETE. `until_ready` waits for its queue, flag and wait list, if it must."""
+        clock = self.clock
+        if until_ready:
+            yield from until_ready
+            if kernel.failure:
+                return self._terminate(kernel)
+
+        if kernel.groups_left:
+            now = yield self.device.run(kernel)  # START, when its first work-group takes a slot
+            if kernel.end > now:
+                yield clock.timeout(kernel.end - now)
+            self.device.dispatcher.kernel_ended(kernel.end)  # END
+            end_seen = self.device.scheduler.end_seen(kernel)
+        else:
+            yield from self._start_and_end_at_once(kernel)
+            end_seen = None
+        now = kernel.end
+        if kernel.queue.held_until == "end":
+            kernel.queue.leave(kernel)
+        if kernel.args:
+            _release_arguments(kernel)
+
+        if end_seen:
+            yield end_seen
+            now = clock.now
+        if kernel.ordered and (delay := self.costs.backlog(kernel, now)):
+            yield clock.timeout(delay)
+            now += delay
+        kernel.retired = now
+        if kernel.ended:  # its wait_kernel children may go
+            kernel.ended.fire(now, kernel.unit)
+
+        last_child = None
+        if kernel.open_children:
+            kernel.awaited = clock.env.event()
+            last_child = yield kernel.awaited
+            kernel.unit = last_child.unit
+            now = last_child.complete
+        if delay := self.costs.completion(kernel, last_child):
+            yield clock.timeout(delay)
+        return self._complete(kernel, now + delay)  # COMPLETE
+
+    def pass_through(self, command: Command, until_ready: Process, work: Process | None = None) -> Process:
+        """A marker or a barrier, or with its `work` a transfer, from QUEUED to COMPLETE."""
+        yield from until_ready
+        if command.failure:
+            return self._terminate(command)
+        yield from work or self._start_and_end_at_once(command)
+        command.end = command.retired = self.clock.now
+        if command.queue.held_until == "end":
+            command.queue.leave(command)
+        return self._complete(command, command.end)
+
+    def flag_and_wait_list(self, child: Command, flag: Signal | None) -> Process:
+        """Wait until a device-enqueued command is ready, or has failed. `flag` is what its flag makes it wait for."""
+        clock = self.clock
+        yield from clock.until(child.submit)
+        signals = [*child.wait_list, flag] if flag else child.wait_list
+        yield from self.ledger.wait(child, signals, wake_on_failure=True)
+        child.failure = next((event.status for event in child.wait_list if event.status < 0), 0)
+        for event in child.wait_list:
+            event.listed -= 1
+            event.destroy_if_unused()
+
+        ready = clock.now
+        last = max(signals, key=lambda signal: signal.time, default=None)
+        if last and last.time >= child.submit:
+            child.unit = last.unit
+        if last and child.kind == KERNEL and not child.failure:
+            ready = max(ready, last.time + self.costs.dependency(child.path))
+            if flag and (after_flag := flag.time + self.costs.after_flag(child)) > ready:
+                ready = after_flag
+                last = flag
+        self.hooks.child_released(child, last if ready > child.submit else None)
+        if not child.failure:
+            child.ready = ready + child.delay
+
+    def _start_and_end_at_once(self, command: Command) -> Process:
+        yield from self.clock.until(command.ready)
+        command.dispatchable = command.start = command.end = command.ready
+        if command.queue.held_until == "start":
+            command.queue.leave(command)
+
+    def _terminate(self, command: Command) -> None:
+        """A command never runs if an event of its wait list has failed. It has taken that event's status."""
+        _release_arguments(command)
+        if command.queue.held_until != "complete":
+            command.queue.leave(command)
+        self._complete(command, self.clock.now)
+
+    def _complete(self, command: Command, now: int) -> None:
+        command.complete = now
+        self.ledger.completed += 1
+        if command.queue.held_until == "complete":
+            command.queue.leave(command)
+        if event := command.event:
+            event.fire(now, command.unit, command.failure)
+            event.destroy_if_unused()
+        if parent := command.parent:
+            parent.failure = parent.failure or command.failure
+            parent.open_children -= 1
+            if not parent.open_children and parent.retired != UNSET:
+                parent.wake(command)
+
+
+def _release_arguments(kernel: Command) -> None:
+    for event in events_in(kernel.args):
+        event.drop_holder(kernel)

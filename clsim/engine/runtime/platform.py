@@ -1,0 +1,86 @@
+"""The devices and host queues of a scenario, and which of them a name stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from clsim.engine.costs.host import HostCosts
+from clsim.engine.costs.work import WorkCosts
+from clsim.engine.device.device import Board, SimulatedDevice
+from clsim.engine.groups import Body
+from clsim.engine.hooks import Hooks
+from clsim.engine.ledger import Ledger
+from clsim.engine.runtime.context import Context
+from clsim.engine.runtime.host_queue import HostQueue
+from clsim.engine.runtime.threads import HostThread
+from clsim.errors import InputError, Place, suggest
+from clsim.model.partitions import copy_name, partitions
+from clsim.model.scenario import Scenario
+
+
+class Platform:
+    def __init__(self, scenario: Scenario, build: Callable[[str, Context], Body], ledger: Ledger, hooks: Hooks) -> None:
+        #: A context for each device and sub-device, by name.
+        self.contexts: dict[str, Context] = {}
+        #: Each host queue exists once for each copy of its device.
+        self.queues: dict[str, list[HostQueue]] = {name: [] for name in scenario.queues}
+        self._entries = {name: queue.device for name, queue in scenario.queues.items()}
+        for entry, (described, count) in scenario.devices.items():
+            parts = partitions(scenario.queues, entry, described)
+            for copy in range(count):
+                board = Board.new(ledger, hooks)
+                host_costs = HostCosts(described)
+                work_costs = {part.memory: WorkCosts(part.memory) for part in parts}
+                for part in parts:
+                    name = copy_name(entry, copy, count) + part.suffix
+                    queues = scenario.device_queues
+                    device = SimulatedDevice(name, part.described, board, part.units, queues, ledger, hooks)
+                    costs = work_costs[part.memory]
+                    context = Context(device, host_costs, costs, build, scenario.build_options, ledger, hooks)
+                    self.contexts[name] = context
+                    for queue in part.queues:
+                        made = HostQueue(copy_name(queue, copy, count), scenario.queues[queue], context, hooks)
+                        self.queues[queue].append(made)
+        self.all_queues = [queue for copies in self.queues.values() for queue in copies]
+        self._by_index = {f"{name}[{k}]": q for name, copies in self.queues.items() for k, q in enumerate(copies)}
+
+    def queue(self, thread: HostThread, name: str | None, place: Place) -> HostQueue:
+        """The queue that a thread enqueues to under a name, which by default is the first.
+
+        In a request, a name without an index is the copy whose device has the fewest unfinished commands, the lowest
+        of equals. The request then stays with that device. Elsewhere it is the first copy.
+        """
+        name = name or next(iter(self.queues))
+        copies = self.queues.get(name)
+        if copies is None:
+            return self._indexed(name, place)
+        if len(copies) == 1 or not thread.request:
+            return copies[0]
+        route = thread.request.route
+        entry = self._entries[name]
+        if entry not in route:
+            route[entry] = min(range(len(copies)), key=lambda copy: copies[copy].context.unfinished)
+        return copies[route[entry]]
+
+    def queues_named(self, thread: HostThread, name: str | None, place: Place) -> list[HostQueue]:
+        """The queues that `flush` or `finish` acts on. A request means its own copies, and anything else them all."""
+        if name is None:
+            return [queue for each in self.queues for queue in self.queues_named(thread, each, place)]
+        copies = self.queues.get(name)
+        if copies is None:
+            return [self._indexed(name, place)]
+        if len(copies) == 1 or not thread.request:
+            return copies
+        own = {command.queue for command in thread.request.commands}
+        routed = thread.request.route.get(self._entries[name])
+        return [queue for copy, queue in enumerate(copies) if copy == routed or queue in own]
+
+    def _indexed(self, name: str, place: Place) -> HostQueue:
+        if queue := self._by_index.get(name):
+            return queue
+        plain = name.rpartition("[")[0]
+        if plain not in self.queues:
+            raise InputError(f"unknown host queue '{name}'", place, suggest(name, self.queues))
+        count = len(self.queues[plain])
+        message = f"there is no '{name}': the queue exists once for each of {count:,} device(s), counted from 0"
+        raise InputError(message, place, f"To go round the devices, write {plain}[i % {count}].")

@@ -1,0 +1,145 @@
+"""A kernel with its range, checked against a device once however often it is launched."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import prod
+from typing import Any, NamedTuple
+
+from clsim.engine.commands import Command
+from clsim.engine.device.occupancy import Occupancy
+from clsim.engine.groups import Body, Shape
+from clsim.engine.ledger import Refusal
+from clsim.errors import InputError, Place
+from clsim.model.codes import Code
+from clsim.model.device import Device
+from clsim.model.frame import Frame
+from clsim.model.ndrange import NDRange, Sizes
+
+_MOST_KNOWN = 10_000
+
+
+class KernelRange(NamedTuple):
+    """What a call asks for. An empty `local_size` is the device's choice."""
+
+    kernel: str
+    global_size: Sizes
+    local_size: Sizes = ()
+    global_offset: Sizes = ()
+    local_args: Sizes = ()
+
+
+class Target(NamedTuple):
+    """What a device makes of that. `shape` is None where local memory depends on the launch."""
+
+    body: Body
+    range: NDRange
+    local_args: int
+    shape: Shape | None
+    refusal: Refusal | None
+
+
+class Targets:
+    """For the calls of the host, or with `on_device` those of kernels. `body_of` gives a kernel's code by its name."""
+
+    def __init__(
+        self, device: Device, occupancy: Occupancy, body_of: Callable[[str], Body], uniform_only: bool, on_device: bool
+    ) -> None:
+        self.device = device
+        self.occupancy = occupancy
+        self.body_of = body_of
+        self.on_device = on_device
+        self.must_divide = uniform_only or not device.non_uniform_work_groups
+        self._known: dict[KernelRange, Target] = {}
+
+    def find(self, asked: KernelRange, place: Place) -> Target:
+        if (target := self._known.get(asked)) is None:
+            if len(self._known) > _MOST_KNOWN:
+                self._known.clear()
+            dimensions = len(asked.global_size)
+            for name, other in (("local_size", asked.local_size), ("global_offset", asked.global_offset)):
+                if other and len(other) != dimensions:
+                    raise InputError(f"global_size has {dimensions} dimension(s), but {name} has {len(other)}", place)
+            target = self._known[asked] = self._check(asked)
+        return target
+
+    def apply(self, target: Target, command: Command, args: dict[str, Any] | None) -> Refusal | None:
+        """Make `command` a launch of the target, unless that is refused."""
+        body, space, local_args, shape, refusal = target
+        if refusal:
+            return refusal
+        command.body = body
+        command.range = space
+        command.groups_left = space.groups
+        if args or body.kernel.defaults:
+            command.args = args = dict(args or {})
+            for name, default in body.kernel.defaults:
+                if name not in args:
+                    args[name] = default.get(Frame(command))
+        found = shape or self._shape(body, space, body.kernel.local_memory.get(Frame(command)) + local_args)
+        if isinstance(found, Refusal):
+            return found
+        command.shape = found
+        return None
+
+    def _check(self, asked: KernelRange) -> Target:
+        body = self.body_of(asked.kernel)
+        local = asked.local_size or self._default_local_size(asked.global_size)
+        space = NDRange(asked.global_size, tuple(part or 1 for part in local), asked.global_offset)
+        local_args = sum(asked.local_args)
+        refusal = self._range_refusal(asked.global_size, local)
+        if not all(asked.local_args):
+            refusal = refusal or Refusal(Code.CLK_INVALID_ARG_SIZE, "", "a local-memory argument has size 0")
+        memory = body.kernel.local_memory
+        if refusal or memory.varies:
+            return Target(body, space, local_args, None, refusal)
+        found = self._shape(body, space, memory.value + local_args)
+        if isinstance(found, Refusal):
+            return Target(body, space, local_args, None, found)
+        return Target(body, space, local_args, found, None)
+
+    def _default_local_size(self, size: Sizes) -> Sizes:
+        parts = [max(1, min(pair)) for pair in zip(size, self.device.default_local_size[len(size) - 1], strict=True)]
+        # An implementation never picks a size that it would then refuse.
+        limits = [*self._item_limits().values(), self.device.per_compute_unit.work_items]
+        while any(limit and prod(parts) > limit for limit in limits):
+            parts[parts.index(max(parts))] //= 2
+        while self.must_divide and (odd := [d for d, part in enumerate(parts) if size[d] % part]):
+            parts[odd[0]] -= 1
+        return tuple(parts)
+
+    def _range_refusal(self, size: Sizes, local: Sizes) -> Refusal | None:
+        if not all(local):
+            return Refusal(Code.CLK_INVALID_NDRANGE, "", "a local size is 0")
+        if self.must_divide and any(whole % part for whole, part in zip(size, local, strict=True)):
+            return Refusal(Code.CLK_INVALID_NDRANGE, "", "the local size must divide the global size, and does not")
+        return _above(prod(local), "work-items", self._item_limits(), Code.CLK_INVALID_NDRANGE)
+
+    def _item_limits(self) -> dict[str, int | None]:
+        limits = {"max_work_group_size": self.device.max_work_group_size}
+        if self.on_device:
+            limits["device_queue.max_work_group_size"] = self.device.device_queue.max_work_group_size
+        return limits
+
+    def _shape(self, body: Body, space: NDRange, memory: int) -> Shape | Refusal:
+        unit = self.device.per_compute_unit
+        code = Code.CLK_OUT_OF_RESOURCES
+        allowed = {"max_local_memory": self.device.max_local_memory}
+        if self.on_device:
+            allowed["device_queue.max_local_memory"] = self.device.device_queue.max_local_memory
+        items = max(1, space.work_items)
+        taken = memory + unit.local_memory_overhead
+        return (
+            _above(items, "work-items", {"per_compute_unit.work_items": unit.work_items}, code)
+            or _above(memory, "bytes of local memory", allowed, code)
+            or _above(taken, "bytes of local memory", {"per_compute_unit.local_memory": unit.local_memory}, code)
+            or _above(body.registers * items, "registers", {"per_compute_unit.registers": unit.registers}, code)
+            or self.occupancy.shape_of(items, memory, body.registers, self.on_device)
+        )
+
+
+def _above(amount: int, what: str, limits: dict[str, int | None], code: Code) -> Refusal | None:
+    for key, limit in limits.items():
+        if limit is not None and amount > limit:
+            return Refusal(code, f"device.{key}", f"a work-group with {amount:,} {what} is above {key} ({limit:,})")
+    return None

@@ -1,0 +1,80 @@
+"""The threads of the host, the requests that they serve, and what they can ask of a queue."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from clsim.engine.commands import UNSET, Command, Event
+from clsim.engine.groups import Caller
+from clsim.engine.runtime.targets import KernelRange
+from clsim.errors import Place
+from clsim.model.frame import Launch
+
+
+@dataclass(slots=True)
+class Request:
+    """One arrival of a stream. It is done when all its commands are complete."""
+
+    stream: str
+    #: Its `i`, and the number of its thread.
+    index: int
+    thread: int
+    arrived: int
+    #: How many requests of its stream the statistics leave out, where the scenario says so.
+    warm_up: int | None = None
+    #: When its own steps on the host ended.
+    returned: int = UNSET
+    commands: list[Command] = field(default_factory=list)
+    #: For each entry of `devices` that it has used, the copy that it was sent to.
+    route: dict[str, int] = field(default_factory=dict)
+
+
+class HostThread(Caller):
+    """Thread 0 runs the host's own steps. Each request has a thread, and so has each turn of a `threads` step."""
+
+    __slots__ = ("number", "request", "waits")
+
+    def __init__(self, launch: Launch, number: int, request: Request | None = None) -> None:
+        super().__init__(launch)
+        self.events = {}
+        self.number = number
+        self.request = request
+        #: How many of its calls could have blocked. That number decides the draw of each wake-up.
+        self.waits = 0
+
+    def __str__(self) -> str:
+        if self.request:
+            return f"request {self.request.index} of '{self.request.stream}' on the host"
+        return f"thread {self.number} of the host" if self.number else "the host"
+
+
+class Copy(NamedTuple):
+    """A transfer, given by its `bytes` or else by its `time`. `to` names a queue of the device that receives it."""
+
+    direction: str
+    bytes: int | None
+    time: int | None
+    pinned: bool = False
+    to: str | None = None
+
+
+class HostCall(NamedTuple):
+    """One command that the host asks for. `what` is None for a marker or a barrier."""
+
+    kind: int
+    name: str
+    what: KernelRange | Copy | None
+    args: dict[str, Any] | None
+    wait_list: Sequence[Event]
+    #: It follows all earlier commands even in an out-of-order queue.
+    follows_all: bool
+    delay: int
+    event_name: str
+    path: int
+    place: Place
+
+
+#: A command buffer: its calls, each with the stand-in for its event that later ones may have in their wait lists.
+CommandBuffer = Sequence[tuple[HostCall, Event]]

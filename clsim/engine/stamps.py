@@ -1,0 +1,79 @@
+"""The stamps of commands, as they happened and as a device reports them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clsim.engine.commands import KERNEL, UNSET, Command
+from clsim.model.device_keys import Stamps
+
+Ints = NDArray[np.int64]
+STAMPS = ("queued", "submit", "start", "end", "complete")
+
+
+def integers(commands: Sequence[Command], attribute: str) -> Ints:
+    """One attribute of each command."""
+    return np.fromiter(map(attrgetter(attribute), commands), np.int64, len(commands))
+
+
+def true_stamps(commands: Sequence[Command]) -> dict[str, Ints]:
+    return {stamp: integers(commands, stamp) for stamp in STAMPS}
+
+
+def captured_pair(command: Command, stamps: Stamps) -> tuple[int, int]:
+    """END - START and COMPLETE - START of a complete command, as its capture buffer holds them."""
+    family = [command]
+    if stamps.complete == "last_end":
+        for member in family:
+            family += member.children or ()
+    rows = {member: row for row, member in enumerate(family)}
+    # The command's own parent is not in the family. Any row will do to say that it has one.
+    parents = np.array([rows.get(member.parent, 0) if member.parent else UNSET for member in family])
+    shown = as_reported(family, true_stamps(family), parents, stamps)
+    return int(shown["end"][0] - shown["start"][0]), int(shown["complete"][0] - shown["start"][0])
+
+
+def as_reported(commands: Sequence[Command], true: dict[str, Ints], parents: Ints, stamps: Stamps) -> dict[str, Ints]:
+    """Move the stamps to where the runtime takes them. `parents` has the row of each parent, which comes earlier."""
+    shown = dict(true)
+    is_kernel = integers(commands, "kind") == KERNEL
+    hosts = is_kernel & (parents == UNSET)
+    children = is_kernel & (parents != UNSET)
+
+    def replace(stamp: str, rows: NDArray[np.bool_], values: Ints) -> None:
+        shown[stamp] = np.where(rows & (true[stamp] != UNSET) & (values != UNSET), values, shown[stamp])
+
+    if stamps.start == "ready":  # under a scheduler, that is when its round sends it out
+        replace("start", children, integers(commands, "dispatchable"))
+    if stamps.host_start == "ready":
+        replace("start", hosts, integers(commands, "ready"))
+    if stamps.end == "retired":
+        replace("end", children, integers(commands, "retired"))
+    if stamps.complete == "last_end":
+        replace("complete", is_kernel, _latest_in_subtree(shown["end"].tolist(), parents.tolist()))
+    if stamps.host_end == "with_children":
+        has_wait_kernel_child = np.array([command.ended is not None for command in commands], dtype=bool)
+        replace("end", hosts & ~has_wait_kernel_child, shown["complete"])
+    if stamps.host_complete_is_end:
+        replace("complete", hosts, shown["end"])
+    if stamps.resolution != 1:
+        shown = {stamp: _on_ticks(column, stamps.resolution) for stamp, column in shown.items()}
+    return shown
+
+
+def _latest_in_subtree(times: list[int], parents: list[int]) -> Ints:
+    for child in range(len(times) - 1, 0, -1):
+        parent = parents[child]
+        if parent != UNSET and times[child] > times[parent]:
+            times[parent] = times[child]
+    return np.array(times, dtype=np.int64)
+
+
+def _on_ticks(times: Ints, tick: float) -> Ints:
+    if tick == int(tick):
+        return np.where(times == UNSET, UNSET, times - times % int(tick))
+    return np.where(times == UNSET, UNSET, np.floor(np.floor(times / tick) * tick).astype(np.int64))

@@ -1,0 +1,68 @@
+"""The host queues of a scenario: the device that each is on, its priority, and the sub-device that it may make."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from clsim.errors import NOWHERE, Place, suggest
+from clsim.files.nodes import Node
+from clsim.model import expressions as kinds
+from clsim.model import grammar
+from clsim.model.codes import MEDIUM, PRIORITIES
+from clsim.model.expressions import fixed
+from clsim.model.scope import Scope
+
+
+class HostQueue(NamedTuple):
+    out_of_order: bool = False
+    auto_flush: bool = True
+    #: The entry of `devices` that it is on.
+    device: str = ""
+    priority: int = MEDIUM
+    #: The queue that makes the sub-device which it is on, or "" if it is on the device itself.
+    sub_device: str = ""
+    #: What the sub-device takes, if this queue makes one. `bandwidth` is a share of the device's.
+    compute_units: int | None = None
+    bandwidth: float | None = None
+    place: Place = NOWHERE
+
+
+def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope) -> dict[str, HostQueue]:
+    """The `queues` of a scenario whose `devices` have these names."""
+    fields = {name: node.fields(grammar.HOST_QUEUE) for name, node in nodes.items()}
+    queues = {name: _queue(name, own, nodes[name].place, devices[0], scope) for name, own in fields.items()}
+    owners = {name: queue for name, queue in queues.items() if queue.sub_device and queue.device in devices}
+    for name, queue in queues.items():
+        if queue.device in devices:
+            continue
+        node = fields[name]["device"]
+        if queue.device not in owners:
+            hint = suggest(queue.device, [*devices, *owners]) + " Name an entry of `devices`."
+            raise node.error(f"unknown device '{queue.device}'", hint.strip())
+        if queue.sub_device:
+            raise node.error("a sub-device cannot be divided again", "Take the compute units from its device.")
+        queues[name] = queue._replace(device=owners[queue.device].device, sub_device=queue.device)
+    return queues
+
+
+def _queue(name: str, fields: Mapping[str, Node], place: Place, first_device: str, scope: Scope) -> HostQueue:
+    queue = HostQueue(device=first_device, place=place)
+    for switch in ("out_of_order", "auto_flush"):
+        if switch in fields:
+            queue = queue._replace(**{switch: fixed(fields[switch], kinds.TRUTH, scope)})  # type: ignore[arg-type]
+    given = {key: node for key, node in fields.items() if node.value is not None}
+    if node := given.get("device"):
+        is_param = node.text() in scope.params
+        queue = queue._replace(device=str(fixed(node, kinds.ANY, scope)) if is_param else node.text())
+    if node := given.get("priority"):
+        queue = queue._replace(priority=PRIORITIES.index(fixed(node, kinds.choice(*PRIORITIES), scope)))
+    if (node := given.get("compute_units")) and (units := fixed(node, kinds.COUNT, scope)):
+        queue = queue._replace(sub_device=name, compute_units=units, place=node.place)
+    if node := given.get("bandwidth"):
+        if "compute_units" not in given:
+            raise node.error("only a sub-device can take a share of the bandwidth", "Give the queue compute_units.")
+        if not (share := fixed(node, kinds.RATE, scope)) <= 1:
+            raise node.error(f"a share is at most 1, not {share:g}", "For example, 0.25 is a quarter of the device's.")
+        queue = queue._replace(bandwidth=share if queue.sub_device else None)
+    return queue
