@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node, fold
 from clsim.model import device_keys as sections
-from clsim.model import work_keys
 from clsim.model.expressions import AMOUNT, COUNT, POSITIVE, SIZES, TRUTH, Expr, Kind, fixed
 from clsim.model.keys import Key, Section, key, section
 from clsim.model.ndrange import Sizes
@@ -67,9 +66,9 @@ class Device(Section):
     command_buffers: sections.CommandBuffers = section(sections.CommandBuffers)
     dispatch: sections.Dispatch = section(sections.Dispatch)
     rates: sections.Rates = section(sections.Rates)
-    pipelines: work_keys.Pipelines = section(work_keys.Pipelines)
-    stalls: work_keys.Stalls = section(work_keys.Stalls)
-    memory: work_keys.Memory = section(work_keys.Memory)
+    pipelines: sections.Pipelines = section(sections.Pipelines)
+    stalls: sections.Stalls = section(sections.Stalls)
+    memory: sections.Memory = section(sections.Memory)
     transfers: sections.Transfers = section(sections.Transfers)
     stamps: sections.Stamps = section(sections.Stamps)
 
@@ -121,6 +120,12 @@ class Device(Section):
     def assumed_times(self) -> list[str]:
         """The times and rates that are marked as assumed."""
         return [name for name, mark in self.about.sources.items() if mark == "assumed" and KEYS[name].typical]
+
+    @property
+    def missing_work_keys(self) -> list[str]:
+        """The keys that a `work` step needs and the device does not give. It can run counted work if there are none."""
+        names = [name for name, key in KEYS.items() if key.needs == "work"]
+        return [name for name in [*names, "rates.bytes_per_device"] if self.get(name) is None]
 
     def get(self, name: str) -> Any:
         """The value of a dotted key, with times in ns. A distribution comes as its text."""

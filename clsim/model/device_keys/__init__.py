@@ -5,6 +5,7 @@ from clsim.model.device_keys.latencies import CommandBuffers, EnqueueCalls, Late
 from clsim.model.device_keys.limits import DeviceQueueLimits, HostQueueLimits, PerComputeUnit
 from clsim.model.device_keys.rates import Rates
 from clsim.model.device_keys.transfers import Transfers
+from clsim.model.device_keys.work import Memory, Pipelines, Stalls
 
 __all__ = [
     "CommandBuffers",
@@ -13,8 +14,11 @@ __all__ = [
     "EnqueueCalls",
     "HostQueueLimits",
     "Latency",
+    "Memory",
     "PerComputeUnit",
+    "Pipelines",
     "Rates",
+    "Stalls",
     "Stamps",
     "Transfers",
 ]
