@@ -14,6 +14,7 @@ from clsim.model.expressions import POSITIVE, TRUTH, fixed
 #: What measured times may include already, with the device's keys that would charge for it a second time.
 INCLUDED = {
     "host_costs": ("latency.host_enqueue", "latency.host_first_enqueue", "latency.host_wake"),
+    "launch_latency": ("latency.host_submit", "latency.host_arrival"),
     "kernel_overheads": (
         "latency.host_start",
         "latency.work_group",

@@ -1,17 +1,20 @@
-"""Writing a device as a file that people can read and edit. It stands by itself, with no base."""
+"""Writing a device so that people can read and edit it: as a file with no base, or as a part of a scenario."""
 
 from __future__ import annotations
 
 import json
+import os
 import re
 import textwrap
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from clsim.files.output import write_text
 from clsim.files.text import StrPath
+from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import FORMAT, KEYS, SOURCES, Device
-from clsim.traces.yaml_text import printable
+from clsim.traces.yaml_text import printable, scalar
 
 _WIDTH, _COMMENT_COLUMN = 120, 36
 _PLAIN = re.compile(r"(?!null$)\w[\w./+-]*( [\w./+%-]+)*", re.ASCII | re.IGNORECASE)
@@ -38,6 +41,25 @@ def device_text(device: Device, named: bool = True) -> str:
         if entries := {name: value for name, value in entries.items() if value}:
             lines += ["", *_block({key: entries})]
     return "\n".join(lines) + "\n"
+
+
+def device_entries(device: Device, folder: Path | None) -> list[str]:
+    """The lines under a scenario's `device`: the device's own file as a base, and whatever differs from it.
+
+    `folder` is the scenario's. Without one, the path of that file is absolute.
+    """
+    settings, lines = device.settings(), []
+    if device.about.files:
+        file = Path(device.about.files[0])
+        path = os.path.relpath(file.resolve(), folder.resolve()) if folder else os.path.abspath(file)
+        lines.append(f"base: {file.stem if file in built_in_devices().values() else scalar(path)}")
+        base = load_device(file).settings()
+        settings = {key: value for key, value in (dict.fromkeys(base) | settings).items() if base.get(key) != value}
+    sections: dict[str, list[str]] = {}
+    for key, value in ({"compute_units": device.compute_units} | settings).items():
+        section, _, name = key.rpartition(".")
+        sections.setdefault(section, []).append(f"{name}: {flow(value)}")
+    return [*lines, *sections.pop(""), *(f"{name}: {{{', '.join(entries)}}}" for name, entries in sections.items())]
 
 
 def _explained(line: str, meaning: str) -> list[str]:

@@ -21,7 +21,6 @@ Run = tuple[str, int]
 _END = ("endminusstart", "endstart", "p0")
 _COMPLETE = ("completeminusstart", "completestart", "p1")
 _KERNEL = ("kernel", "kernel_name", "name")
-_SUCCEEDED = ("", "complete", "clcomplete", "0")
 _OTHER_UNIT = re.compile(r"([uµμm_ (\[]s|secs?|seconds|cycles|ticks|clocks)\W*$", re.IGNORECASE)
 _PRECISION = 4  # decimals of a nanosecond that a mean keeps
 
@@ -199,7 +198,7 @@ def _stamps(table: Table) -> Launches:
 
 
 def _stamp_fault(status: str, start: int | None, end: int | None, complete: int | None) -> str | None:
-    if status and fold(status) not in _SUCCEEDED:
+    if not columns.has_succeeded(status):
         return stamps.NOT_COMPLETE
     if start is None or end is None:
         return stamps.NEVER_WRITTEN

@@ -159,12 +159,12 @@ def _from_traces(traces: Sequence[Trace]) -> Measurements:
         means = np.bincount(kernel, durations) / counts
         deviations = np.sqrt(np.bincount(kernel, (durations - means[kernel]) ** 2) / np.maximum(counts - 1, 1))
         rows += [
-            Row(trace.scenario, 0, name, count, mean, None, deviation if count > 1 else None)
+            Row(trace.scenario, trace.run, name, count, mean, None, deviation if count > 1 else None)
             for name, count, mean, deviation in zip(
                 names, counts.tolist(), means.tolist(), deviations.tolist(), strict=True
             )
         ]
-    whole = {(trace.scenario, 0): Whole(int(trace.end.max())) for trace in traces if trace.has_clock}
+    whole = {(trace.scenario, trace.run): Whole(int(trace.end.max())) for trace in traces if trace.has_clock}
     first = traces[0]
     return Measurements(rows, whole, True, first.set_aside, first.notes, first.file, first.format)
 

@@ -9,7 +9,7 @@ from clsim.errors import InputError, Place
 from clsim.files.tables import tidy
 from clsim.files.text import StrPath, decode, read_bytes
 from clsim.traces import measured_tables
-from clsim.traces.formats import detect
+from clsim.traces.formats import database, detect
 from clsim.traces.measured_tables import Launches
 from clsim.traces.recordings.container import RecordingFile, has_streams, is_plain_recording, open_recording
 from clsim.traces.recordings.dump import Recording, is_recording, parse_recording
@@ -18,14 +18,24 @@ from clsim.traces.trace import Trace
 
 
 def read_source(
-    path: StrPath, columns: Mapping[str, str] | None, wants_timeline: bool
+    path: StrPath,
+    columns: Mapping[str, str] | None,
+    wants_timeline: bool,
+    together: bool = False,
+    scenario: str | None = None,
 ) -> Run | Recording | list[Trace] | Launches:
-    """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give."""
+    """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give.
+
+    A timeline gives a Trace for each run and device, or with `together` one for all devices of a run.
+    `scenario` picks one from a CSV of stamps that holds several, in place of the first.
+    """
     file = os.fspath(path)
     if is_plain_recording(file):
         return read_run(open_recording(file))
     content = read_bytes(file)
     detect.refuse_container(content, file)
+    if content.startswith(database.MARK):
+        return detect.read_database(content, file, together)
     if has_streams(content):
         return read_run(RecordingFile(content, file))
     if is_recording(content):
@@ -37,7 +47,7 @@ def read_source(
     text = tidy(text)
     if not wants_timeline and (launches := measured_tables.read_csv(text, file)):
         return launches
-    if traces := detect.read_timeline(text, file, columns):
+    if traces := detect.read_timeline(text, file, columns, together, scenario):
         return traces
     detect.refuse_summary(text, file)
     if launches := measured_tables.read_csv(text, file) or measured_tables.read_bare_pairs(text, file):

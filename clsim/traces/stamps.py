@@ -23,7 +23,7 @@ WRAP = 2**62
 # 78 hours. Where a command seems to take longer, one of its stamps is not a reading of the same clock.
 LONGEST = 2**48
 _ALL_ONES = 2**64 - 1
-_MISSING = {"", "none", "na", "null", "nan"}
+MISSING = {"", "none", "na", "null", "nan"}
 _WITH_UNIT = re.compile(r"([-+.\d]+) ?([a-zµμ]+)", re.IGNORECASE)
 
 
@@ -120,7 +120,7 @@ def _converted(table: Table, name: str, convert: Callable[[str], int], is_plain:
         try:
             known[cell] = convert(cell)
         except ValueError as error:
-            if fold(cell) not in _MISSING:
+            if fold(cell) not in MISSING:
                 message, *hint = error.args
                 raise InputError(message, table.place(cells.index(cell), name), *hint) from None
             known[cell] = None

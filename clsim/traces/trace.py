@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.errors import InputError, Place
-from clsim.traces import stamps
-
 Column = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Size = tuple[int, ...]
 
 UNKNOWN = -1
-_ABSENT = -stamps.WRAP  # until times are counted from the first, they may be negative
+#: What a host call waits for: a whole device, one queue, some events, or possibly nothing, as cudaFree does.
+DEVICE, QUEUE, EVENTS, PERHAPS = "device", "queue", "events", "perhaps"
 _LONGEST_NAME = 64
-_LONGEST_SPAN = 2**53  # 104 days
 _LARGEST_GROUP = 2**20
 
 
 class Work(NamedTuple):
-    """What a command did. Anything but a kernel counts as a transfer."""
+    """What a command did. Anything but a kernel counts as a transfer, unless it is a marker or a barrier."""
 
     name: str
     is_kernel: bool = True
     global_size: Size = ()  # in work-items; empty where unknown
     local_size: Size = ()
     local_memory: int = 0
+    is_marker: bool = False  # it only waits, and a Trace holds what it waited for in its place
 
 
 class Track(NamedTuple):
@@ -42,161 +41,143 @@ class Track(NamedTuple):
     device: str = ""
     queue: str = ""
     out_of_order: bool = False
+    priority: str = "medium"  # or high, or low
 
 
 class DeviceFacts(NamedTuple):
-    """What a trace says of a device; 0 is unknown. The last two are per compute unit."""
+    """What a trace says of a device; 0 is unknown. The last three are per compute unit."""
 
     name: str = ""
     compute_units: int = 0
     work_items: int = 0
     local_memory: int = 0
+    work_groups: int = 0
 
 
-class Blocked(NamedTuple):
-    """A call in which the host may have waited. `is_sure` for one that always waits, such as clFinish."""
+class Call(NamedTuple):
+    """The host call that enqueued a command. All commands of a graph, or command buffer, share one."""
 
     since: int
     until: int
-    is_sure: bool
+    thread: str = ""
+    is_graph: bool = False
+
+
+class Blocked(NamedTuple):
+    """A host call that waits. `scope` is DEVICE, QUEUE, EVENTS or PERHAPS.
+
+    `queue` is the queue, or a queue of the device, and `keys` are the commands, where the trace says which.
+    In a Trace, a command's key is its row.
+    """
+
+    since: int
+    until: int
+    scope: str
+    thread: str = ""
+    queue: Track | None = None
+    keys: tuple[Hashable, ...] | None = None
+
+
+class Mark(NamedTuple):
+    """A range of host time that the program named, as with NVTX, ROCTx or PyTorch's record_function."""
+
+    name: str
+    since: int
+    until: int
 
 
 @dataclass(frozen=True)
 class Trace:
-    """The usable commands of one device, by START. Times are ns from the first stamp, or UNKNOWN."""
+    """The usable commands of one run, by START. Times are ns from the first stamp, or UNKNOWN."""
 
     file: str
     format: str
-    scenario: str  # empty, unless the file holds several devices
-    device: DeviceFacts
+    scenario: str  # empty, unless the file holds several devices and this is one of them
+    run: int  # 0, unless the file holds several runs
+    devices: dict[str, DeviceFacts]  # by the names that `tracks` use
     works: list[Work]
     tracks: list[Track]
+    threads: list[str]
     kernels: dict[str, str]  # each kernel's full name, to the short one that scenarios and measurements use
     work: Column  # an index into `works`
     track: Column  # an index into `tracks`
+    thread: Column  # an index into `threads`
     parent: Column  # the row of the kernel that launched this one, or UNKNOWN for the host
+    order: Column  # numbers that grow from one enqueue to the next, or UNKNOWN
+    called: Column  # when the host's call began
+    returned: Column  # when it ended
+    in_graph: Flags
     queued: Column
     start: Column
     end: Column
     waits: list[tuple[int, int]] | None  # a row and a row that waited for it; None if not recorded
-    blocked: list[Blocked] | None  # by their end; None if not recorded
+    blocked: list[Blocked] | None  # by their start; None if not recorded
+    marks: list[Mark]  # by their start
     has_clock: bool  # False where only durations were recorded, and START is made up
     set_aside: dict[str, int]
     notes: list[str]
 
+    @property
+    def device(self) -> DeviceFacts:
+        """The first of its devices, which is usually the only one."""
+        return next(iter(self.devices.values()))
 
-class Collector:
-    """Gathers commands in any order, sets aside those with unusable stamps, and makes the tables.
+    @functools.cached_property
+    def names(self) -> list[str]:
+        """The short name of each of `works`."""
+        transfers = short_names(work.name for work in self.works if not work.is_kernel)
+        return [(self.kernels if work.is_kernel else transfers)[work.name] for work in self.works]
 
-    A `key` is whatever the format calls a command by. `launches`, `parents` and `waits` refer to keys.
-    """
+    @functools.cached_property
+    def is_kernel(self) -> Flags:
+        return np.array([work.is_kernel for work in self.works], dtype=bool)[self.work]
 
-    def __init__(self, file: str) -> None:
-        self.file, self.format, self.has_clock = file, "", True
-        self.notes: list[str] = []
-        self.set_aside: Counter[str] = Counter()
-        self.devices: dict[str, DeviceFacts] = {}
-        self.launches: dict[Hashable, int] = {}  # when the host made its call, where QUEUED is not recorded
-        self.parents: dict[Hashable, Hashable] = {}
-        self.waits: list[tuple[Hashable, Hashable]] | None = None
-        self.blocked: list[Blocked] | None = None
-        self._works: dict[Work, int] = {}
-        self._tracks: dict[Track, int] = {}
-        self._keys: list[Hashable] = []
-        self._rows = array("q")
+    @functools.cached_property
+    def on_device(self) -> Column:
+        """For each row, the position of its device in `devices`."""
+        labels = list(self.devices)
+        return np.array([labels.index(track.device) for track in self.tracks], dtype=np.int64)[self.track]
 
-    def add(
-        self, work: Work, track: Track, start: int, end: int, queued: int | None = None, key: Hashable = None
-    ) -> None:
-        cause = stamps.fault(start, end) or (work.is_kernel and start == end and stamps.ZERO_LENGTH)
-        if cause:
-            self.set_aside[cause] += 1
-            return
-        works, tracks = self._works, self._tracks
-        work_index, track_index = works.setdefault(work, len(works)), tracks.setdefault(track, len(tracks))
-        self._rows.extend((work_index, track_index, _usable(queued, start), start, end))
-        self._keys.append(key)
+    def subset(self, rows: Column) -> Trace:
+        """These rows alone, which must ascend, with times counted from the first of their stamps."""
+        origin = int(np.where(self.queued == UNKNOWN, self.start, self.queued)[rows].min())
+        new_row = np.full(len(self.start) + 1, UNKNOWN)  # the last entry serves a row that is UNKNOWN
+        new_row[rows] = np.arange(len(rows))
 
-    def traces(self) -> list[Trace]:
-        """One table for each device that ran a kernel."""
-        rows = np.array(self._rows, dtype=np.int64).reshape(-1, 5)
-        if self.launches:
-            for row in np.flatnonzero(rows[:, 2] == _ABSENT).tolist():
-                rows[row, 2] = _usable(self.launches.get(self._keys[row]), self._rows[5 * row + 3])
-        is_kernel = np.array([work.is_kernel for work in self._works], dtype=bool)[rows[:, 0]]
-        if not is_kernel.any():
-            raise self._nothing()
-        labels = sorted({track.device for track in self._tracks}, key=lambda label: (len(label), label))
-        numbers = {label: number for number, label in enumerate(labels)}
-        device = np.array([numbers[track.device] for track in self._tracks])[rows[:, 1]]
-        busy = np.unique(device[is_kernel]).tolist()
-        if idle := int((~np.isin(device, busy)).sum()):
-            self.notes.append(f"Transfers on devices that ran no kernel were left out: {idle:,}.")
-        return [
-            self._trace(rows, np.flatnonzero(device == each), labels[each], f"device{n}" if len(busy) > 1 else "")
-            for n, each in enumerate(busy)
-        ]
+        def times(column: Column) -> Column:
+            return np.where(column[rows] == UNKNOWN, UNKNOWN, np.maximum(column[rows] - origin, 0))
 
-    def _trace(self, rows: Column, chosen: Column, label: str, scenario: str) -> Trace:
-        chosen = chosen[np.argsort(rows[chosen, 3], kind="stable")]
-        work, track, queued, start, end = rows[chosen].T
-        origin = int(np.where(queued == _ABSENT, start, queued).min())
-        if (span := int(end.max()) - origin) >= _LONGEST_SPAN:
-            message = f"the timestamps are ruined: they span {span // (86_400 * 10**9):,} days"
-            raise InputError(message, Place(self.file), "Were they taken from different clocks?")
-        works, tracks = list(self._works), list(self._tracks)
-        used_works, work = _renumber(work)
-        used_tracks, track = _renumber(track)
-        keys = [self._keys[row] for row in chosen.tolist()] if self.waits or self.parents else []
-        row_of = {key: row for row, key in enumerate(keys) if key is not None}
-        parent = np.full(len(chosen), UNKNOWN)
-        if self.parents:
-            parent[:] = [row_of.get(self.parents.get(key), UNKNOWN) for key in keys]
-            parent[parent >= np.arange(len(parent))] = UNKNOWN  # no child starts before its parent
-        waits = [(row_of[a], row_of[b]) for a, b in self.waits or () if a in row_of and b in row_of]
-        blocked = [
-            Blocked(since - origin, until - origin, is_sure)
-            for since, until, is_sure in sorted(self.blocked or (), key=lambda call: call.until)
-            if not stamps.fault(since, until)
-        ]
-        return Trace(
-            file=self.file,
-            format=self.format,
-            scenario=scenario,
-            device=self.devices.get(label, DeviceFacts()),
-            works=[works[index] for index in used_works],
-            tracks=[tracks[index] for index in used_tracks],
-            kernels=short_names(works[index].name for index in used_works if works[index].is_kernel),
+        def moved(call: Blocked) -> Blocked:
+            keys = call.keys and tuple(row for row in new_row[np.array(call.keys)].tolist() if row != UNKNOWN)
+            return call._replace(since=call.since - origin, until=call.until - origin, keys=keys)
+
+        used_works, work = _renumber(self.work[rows])
+        used_tracks, track = _renumber(self.track[rows])
+        works = [self.works[index] for index in used_works]
+        tracks = [self.tracks[index] for index in used_tracks]
+        labels = {track.device for track in tracks}
+        waits = new_row[np.array(self.waits or (), dtype=np.int64).reshape(-1, 2)]
+        return replace(
+            self,
+            devices={label: facts for label, facts in self.devices.items() if label in labels},
+            works=works,
+            tracks=tracks,
+            kernels=short_names(work.name for work in works if work.is_kernel),
             work=work,
             track=track,
-            parent=parent,
-            queued=np.where(queued == _ABSENT, UNKNOWN, queued - origin),
-            start=start - origin,
-            end=end - origin,
-            waits=None if self.waits is None else waits,
-            blocked=None if self.blocked is None else blocked,
-            has_clock=self.has_clock,
-            set_aside=dict(self.set_aside),
-            notes=self.notes,
+            thread=self.thread[rows],
+            parent=new_row[self.parent[rows]],
+            order=self.order[rows],
+            called=times(self.called),
+            returned=times(self.returned),
+            in_graph=self.in_graph[rows],
+            queued=times(self.queued),
+            start=times(self.start),
+            end=times(self.end),
+            waits=self.waits and [(a, b) for a, b in waits[(waits != UNKNOWN).all(axis=1)].tolist()],
+            blocked=self.blocked and list(map(moved, self.blocked)),
+            marks=[Mark(name, since - origin, until - origin) for name, since, until in self.marks],
         )
-
-    def _nothing(self) -> InputError:
-        place = Place(self.file)
-        if self.set_aside:
-            return InputError(
-                f"the timestamps are ruined: no kernel has usable ones ({stamps.describe(self.set_aside)})",
-                place,
-                "Use the file as the profiler wrote it, and check that the queues have profiling enabled.",
-            )
-        hint = " ".join(self.notes) or "Record again with the timing of device commands switched on."
-        return InputError(f"this {self.format} holds no kernel that ran on a device", place, hint)
-
-
-def _usable(queued: int | None, start: int) -> int:
-    # A host's clock may run a little ahead of the device's. A zero beside an old clock was never written.
-    if queued is None or stamps.fault(queued, max(queued, start, 1)):
-        return _ABSENT
-    return min(queued, start)
 
 
 def _renumber(indices: Column) -> tuple[list[int], Column]:

@@ -24,6 +24,10 @@ def flow(entries: Mapping[str, object]) -> str:
     return "{" + ", ".join(f"{key}: {value}" for key, value in entries.items() if value is not None) + "}"
 
 
+def indented(lines: Iterable[str], spaces: int = 2) -> list[str]:
+    return [" " * spaces + line for line in lines]
+
+
 def comment(text: str, bullet: str = "") -> list[str]:
     indent = "# " + " " * len(bullet)
     return textwrap.wrap(printable(text), _WIDTH, initial_indent=f"# {bullet}", subsequent_indent=indent)

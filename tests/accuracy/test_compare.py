@@ -84,7 +84,6 @@ def test_being_faster_by_losing_work_fails(capsys):
     assert "warning: B loses work" in capsys.readouterr().out
 
 
-@pytest.mark.xfail(reason="the reader of stamps ignores the status")
 def test_a_measured_command_that_failed_is_lost_work():
     Path("b.csv").write_text("kernel,queued_ns,start_ns,end_ns,status\nk,0,5000,15000,complete\nk,1,,,failed\n")
     found = clsim.compare(trace("a.csv", [("k", 10)] * 2), "b.csv", max_slowdown=0.05)

@@ -96,7 +96,7 @@ def test_dependencies(name):
 
 @pytest.mark.parametrize("name", ["intercept.json", "codexl.atp", "kineto.json"])
 def test_host_calls_that_wait(name):
-    assert (6000, 68000, True) in read(sample(name)).blocked
+    assert [call[:2] for call in read(sample(name)).blocked] == [(6000, 68000)]
 
 
 @pytest.mark.parametrize(("name", "size"), [("nvprof.csv", 512), ("nsys.csv", 1000), ("rocprofv3.csv", 512)])
@@ -239,7 +239,7 @@ class TestKineto:
         ('==7== Profiling result:\n"Type","Time(%)","Time","Calls (host)","Name"\n', "--print-gpu-trace"),
         ("Time (%),Total Time (ns),Instances,Avg (ns),Name\n100,5,1,5,k\n", "cuda_gpu_trace"),
         ('"Name","Calls","TotalDurationNs"\n"k",1,5\n', "rocprof's statistics"),
-        ("SQLite format 3\0" + "\0" * 96, "SQLite database"),
+        ("SQLite format 3\0" + "\0" * 96, "database is damaged"),
         (
             "Kernel_Name,Start_Timestamp,End_Timestamp\nk,8.1097E+14,8.1097E+14\n",
             r":2: Start_Timestamp: .*ruined",

@@ -60,7 +60,7 @@ def test_another_device_moves_everything_that_depends_on_it(imported, form):
 def test_the_scenario_holds_causes_in_plain_steps(imported):
     document = yaml.safe_load(imported(SAMPLES / "kineto.json").read_text())
     assert document["device"]["latency"] == {"host_arrival": "5us", "host_order": "1us", "host_dependency": "1us"}
-    assert document["host"][4:7] == [
+    assert document["host"][4:8] == [
         {
             "enqueue_kernel": "shift",
             "global_size": [256, 16],
@@ -69,8 +69,9 @@ def test_the_scenario_holds_causes_in_plain_steps(imported):
             "queue": "q1",
             "wait_for": ["e1"],
         },
+        {"wait": "2us * host_scale"},
         "finish",
-        {"wait": "13us"},
+        {"wait": "13us * host_scale"},
     ]
 
 

@@ -124,7 +124,7 @@ def measured_profile(paths: Sequence[str], scenario: str | None) -> Profile:
 
 
 def _read(file: str, scenario: str | None) -> Profile:
-    source = read_source(file, None, wants_timeline=True)
+    source = read_source(file, None, wants_timeline=True, scenario=scenario)
     measured = from_source(source, file)
     about = {"name": file, "source": "measured", "format": measured.format, "device": None}
     lost = []
@@ -142,7 +142,7 @@ def _read(file: str, scenario: str | None) -> Profile:
     about["device"] = ", ".join(dict.fromkeys(trace.device.name for trace in traces if trace.device.name)) or None
     by_run: dict[int, list[Trace]] = {}
     for trace in traces:
-        by_run.setdefault(getattr(trace, "run", 0), []).append(trace)
+        by_run.setdefault(trace.run, []).append(trace)
     if any(len(own) > 1 for own in by_run.values()):
         names = ", ".join(dict.fromkeys(trace.scenario for trace in traces))
         warnings.append(f"It holds {names}. Their kernels are pooled, and the whole is the longest of them.")

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 
 from clsim.files.tables import lines
+from clsim.traces.collector import Collector
 from clsim.traces.formats.logs import STAMP, UNREADABLE
-from clsim.traces.trace import Blocked, Collector, DeviceFacts, Track, Work, kernel_work
+from clsim.traces.trace import EVENTS, QUEUE, Blocked, Call, DeviceFacts, Track, Work, kernel_work
 
 _CALL = re.compile(rf"\d+\s+(\w+)\s+{STAMP}\s+{STAMP}\s*(.*)", re.ASCII)
 _COMMAND = re.compile(
@@ -16,16 +17,17 @@ _COMMAND = re.compile(
 # A long device name touches the field after it, so the rest of a line is read from the right.
 _KERNEL = re.compile(r"(.*?)(?:0x[0-9a-f]+|[0-9a-f]{16}|[0-9a-f]{8})\s+(\S+)\s+\{([^{}]*)\}\s*\{([^{}]*)\}", re.I)
 _HANDLE = re.compile(r"(?:0x)?[0-9a-f]{6,}", re.IGNORECASE)
-_WAITING = ("clFinish", "clWaitForEvents", "clEnqueueRead", "clEnqueueWrite", "clEnqueueMap")
+_SCOPES = {"clFinish": QUEUE, "clWaitForEvents": EVENTS}
 _DEVICE_COLUMNS = 30
 
-Call = tuple[str, int]  # a host thread, and the number of the call within it
+Key = tuple[str, int]  # a host thread, and the number of the call within it
 
 
 def read(text: str, collector: Collector) -> None:
-    collector.format, collector.blocked = "CodeXL trace", []
-    began: dict[Call, int] = {}
-    commands: dict[Call, tuple[str, ...]] = {}
+    collector.format = "CodeXL trace"
+    blocked: dict[Key, Blocked] = {}
+    began: dict[Key, int] = {}
+    commands: dict[Key, tuple[str, ...]] = {}
     for key, line in _calls(text, "Timestamp Output"):
         call = _CALL.fullmatch(line)
         command = call and _COMMAND.fullmatch(call[4])
@@ -33,9 +35,10 @@ def read(text: str, collector: Collector) -> None:
             collector.set_aside[UNREADABLE] += 1
             continue
         began[key] = int(call[2])
-        if call[1].startswith(_WAITING):
-            collector.blocked.append(Blocked(int(call[2]), int(call[3]), "Enqueue" not in call[1]))
+        if call[1] in _SCOPES:
+            blocked[key] = Blocked(int(call[2]), int(call[3]), _SCOPES[call[1]], key[0])
         if command:
+            collector.calls[key] = Call(int(call[2]), int(call[3]), key[0])
             commands[key] = command.groups()
 
     # A transfer's byte count cannot be told from the end of a long name; its queue's kernels tell the device.
@@ -51,19 +54,21 @@ def read(text: str, collector: Collector) -> None:
             collector.set_aside[UNREADABLE] += 1
             continue
         else:
-            work = Work(kind.lower(), is_kernel=False)
+            work = Work(kind.lower(), is_kernel=False, is_marker=kind in ("MARKER", "BARRIER"))
         device = devices.get(queue) or by_prefix.get(rest[:_DEVICE_COLUMNS].strip(), "")
         collector.add(work, Track(device, queue), int(start), int(end), int(queued), key)
-    _read_wait_lists(text, began, collector)
+    _read_wait_lists(text, began, blocked, collector)
+    collector.blocked = list(blocked.values())
 
 
-def _read_wait_lists(text: str, began: dict[Call, int], collector: Collector) -> None:
+def _read_wait_lists(text: str, began: dict[Key, int], blocked: dict[Key, Blocked], collector: Collector) -> None:
     """Line k of a thread's API trace is the same call as line k of its timestamps."""
     calls = [(began[key], key, line) for key, line in _calls(text, "Trace Output") if key in began]
     if not calls:
         return
     collector.waits = []
-    makers: dict[str, Call] = {}  # a handle is used again once its event is released
+    makers: dict[str, Key] = {}  # a handle is used again once its event is released
+    latest: dict[str, Key] = {}  # by the handle of its queue
     for _, key, line in sorted(calls):
         name, _, listed = line.partition("(")
         arguments = listed.rpartition(")")[0].split(";")
@@ -72,9 +77,14 @@ def _read_wait_lists(text: str, began: dict[Call, int], collector: Collector) ->
         if "clEnqueue" in name and len(arguments) >= 4:
             collector.waits += [(makers[each], key) for each in _HANDLE.findall(arguments[-2]) if each in makers]
             makers.update(dict.fromkeys(_HANDLE.findall(arguments[-1]), key))
+            latest.update(dict.fromkeys(_HANDLE.findall(arguments[0]), key))
+        elif key in blocked:
+            known = latest if blocked[key].scope == QUEUE else makers
+            if awaited := tuple(known[each] for each in _HANDLE.findall(arguments[-1]) if each in known):
+                blocked[key] = blocked[key]._replace(keys=awaited)
 
 
-def _calls(text: str, title: str) -> Iterator[tuple[Call, str]]:
+def _calls(text: str, title: str) -> Iterator[tuple[Key, str]]:
     """The lines of the OpenCL parts with this title: for each thread, its id, a count and the calls."""
     inside, thread, number, expects_count = False, "", 0, False
     for line in map(str.strip, lines(text)):

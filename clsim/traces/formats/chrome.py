@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 from clsim.errors import InputError
-from clsim.traces.formats import kineto
+from clsim.traces.collector import Collector
+from clsim.traces.formats import kineto, rocprof
 from clsim.traces.formats.intel_json import IntelEvents
 from clsim.traces.formats.json_events import Events
 from clsim.traces.formats.logs import UNREADABLE
-from clsim.traces.trace import Collector
 
 
 def read(text: str, collector: Collector) -> None:
     collector.format = "JSON file"
     events = Events(text, collector.file)
-    torch, intel = kineto.KinetoEvents(collector), IntelEvents(collector)
+    torch = kineto.KinetoEvents(collector)
+    intel = IntelEvents(collector)
+    amd = rocprof.RocprofEvents(collector)
     for event in events:
         try:
             phase, category = event.get("ph"), event.get("cat")
             if phase == "M":
                 intel.add_metadata(event)
+                amd.add_metadata(event)
             elif phase == "X" and category in kineto.CATEGORIES:
                 torch.add(event)
+            elif phase == "X" and rocprof.is_event(event):
+                amd.add(event)
             elif phase == "X" and category in (None, "gpu_op", "cpu_op"):
                 intel.add(event)
+            elif phase == "s" and "Flow_H2D" in str(category):
+                intel.add_flow(event)
         except KeyError as error:
             raise InputError(f"this event has no {error}", events.place()) from None
         except (ValueError, TypeError, AttributeError) as error:
             detail = f": {error}" if isinstance(error, ValueError) else ""
             raise InputError(f"this event has a value of the wrong kind{detail}", events.place()) from None
     intel.finish()
+    amd.finish()
     torch.finish(events.properties)
     if events.was_cut:
         collector.set_aside[UNREADABLE] += 1

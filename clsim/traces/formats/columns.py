@@ -7,12 +7,19 @@ import re
 from collections.abc import Iterable, Iterator
 
 from clsim.errors import InputError
+from clsim.files import numerals
 from clsim.files.tables import Table, fold
 from clsim.traces import stamps
 
 #: In the `kind` column of a CSV of stamps.
 NOT_KERNELS = ("transfer", "marker", "barrier")
+_DIMENSIONS = re.compile(r"[0-9]{1,18}( ?[xX×*] ?[0-9]{1,18}){1,2}|[([{] ?[0-9]{1,18}([,; ]+[0-9]{1,18}){0,2},? ?[])}]")
 _FRACTION = re.compile(r"\d*\.0*[1-9]\d*|[\d.]+[eE]-\d+")
+
+
+def has_succeeded(status: str) -> bool:
+    """Whether this cell of a `status` column says that its command completed, or says nothing."""
+    return not status or fold(status) in ("", "complete", "clcomplete", "0")
 
 
 def texts(table: Table, *spellings: str) -> Iterable[str]:
@@ -63,7 +70,23 @@ def times(table: Table, *stems: str, decimals: int = 0) -> list[int | None]:
 
 
 def sizes(table: Table, *stems: str) -> Iterator[tuple[int | None, ...]]:
-    """A size in the columns `STEM X`, `STEM Y` and `STEM Z`, or multiplied out in the column `STEM`."""
+    """A size in the columns `STEM X`, `STEM Y` and `STEM Z`, or in the column `STEM`, as `4096` or `64x64`."""
     if table.find(*(f"{stem} X" for stem in stems)):
         return zip(*(integers(table, *(f"{stem} {axis}" for stem in stems)) for axis in "XYZ"), strict=True)
-    return zip(integers(table, *stems), strict=True)
+    name = table.find(*stems)
+    if name is None or not any(map(_DIMENSIONS.fullmatch, set(cells := table.texts(name)))):
+        return zip(integers(table, *stems), strict=True)
+    known = {cell: _size(cell, table, cells, name) for cell in dict.fromkeys(cells)}
+    return map(known.__getitem__, cells)
+
+
+def _size(cell: str, table: Table, cells: list[str], name: str) -> tuple[int | None, ...]:
+    if _DIMENSIONS.fullmatch(cell):
+        return tuple(map(int, re.findall("[0-9]+", cell)))
+    if fold(cell) in stamps.MISSING:
+        return (None,)
+    try:
+        return (stamps.whole(numerals.respell(cell, None, table.header.delimiter)),)
+    except ValueError:
+        hint = "Write a size as 4096, 64x64 or 16x16x16, or leave it empty."
+        raise InputError(f"'{cell[:40]}' is not a size", table.place(cells.index(cell), name), hint) from None

@@ -7,14 +7,31 @@ from collections.abc import Mapping
 
 from clsim.errors import InputError, Place, suggest
 from clsim.files.tables import Header, candidate_headers, fold
-from clsim.traces.formats import atp, chrome, event_table, intel_logs, json_events, nvidia, pocl, rocprof
-from clsim.traces.trace import Collector, Trace
+from clsim.traces.collector import Collector
+from clsim.traces.formats import (
+    atp,
+    chrome,
+    database,
+    event_table,
+    intel_logs,
+    json_events,
+    nsys_database,
+    nvidia,
+    pocl,
+    rocprof,
+    rocprofv3,
+)
+from clsim.traces.trace import Trace
 
 TIMELINES = (
     "the OpenCL Intercept Layer, cl_tracer, onetrace, unitrace, PoCL, CodeXL, rocprof, rocprofv3, nvprof, "
-    "Nsight Systems (CSV) and Kineto"
+    "Nsight Systems and Kineto"
 )
 
+_INTERCEPT_ADVICE = (
+    "Record again with ChromePerformanceTiming, or with both DevicePerformanceTiming and "
+    "DevicePerformanceTimelineLogging."
+)
 _TABLES = (
     (rocprof.is_header, rocprof.read),
     (nvidia.is_nvprof_header, nvidia.read_nvprof),
@@ -32,7 +49,7 @@ _SUMMARIES = (
     (
         r"Performance Timing Results|Total Enqueues:",
         "the OpenCL Intercept Layer's report",
-        "Record again with ChromePerformanceTiming or DevicePerformanceTimelineLogging.",
+        _INTERCEPT_ADVICE,
     ),
     (
         r"Timing (Summary|Results) ?[=:]",
@@ -57,26 +74,37 @@ _SUMMARIES = (
     ),
 )
 _CONTAINERS = (
-    (
-        b"SQLite format 3",
-        "an SQLite database",
-        f"{nvidia.NSYS_EXPORT} For rocprofv3, use --output-format csv.",
-    ),
     (b"NVIDIA Tegra Profiler", "an Nsight Systems report", nvidia.NSYS_EXPORT),
     (b"\x93NUMPY", "a NumPy .npy file", "Write the array with its tofile() method."),
     (b"PK\x03\x04", "a zip archive or a spreadsheet", "Unpack it, or save it as CSV."),
 )
 
 
-def read_timeline(text: str, file: str, columns: Mapping[str, str] | None = None) -> list[Trace] | None:
-    """A table for each device in a profiler's timeline, or None if this is no such file.
-
-    `columns` maps a name that a CSV reader looks for to the name that this file has instead.
-    """
+def read_database(content: bytes, file: str, together: bool = False) -> list[Trace]:
+    """As `read_timeline`, for the content of an SQLite file."""
     collector = Collector(file)
+    with database.opened(content, file) as opened:
+        reader = next((module for module in (nsys_database, rocprofv3) if module.is_database(opened)), None)
+        if reader is None:
+            hint = "Those of rocprofv3 and of nsys export --type sqlite are read."
+            raise InputError("this SQLite database holds no timeline that is known", Place(file), hint)
+        reader.read_database(opened, collector)
+    return collector.traces(together)
+
+
+def read_timeline(
+    text: str, file: str, columns: Mapping[str, str] | None = None, together: bool = False, scenario: str | None = None
+) -> list[Trace] | None:
+    """A table for each device in a profiler's timeline, or for all `together`. None if this is no such file.
+
+    `columns` maps a name that a CSV reader looks for to the name that this file has instead. `scenario` picks one
+    from a CSV of stamps that holds several, in place of the first.
+    """
+    collector = Collector(file, scenario)
     if json_events.is_json(text):
-        chrome.read(text, collector)
-        return collector.traces()
+        read_json = rocprofv3.read_json if rocprofv3.JSON_KEY in text[:2000] else chrome.read
+        read_json(text, collector)
+        return collector.traces(together)
     for header in candidate_headers(text):
         renamed = _renamed(header, columns or {})
         keys = set(map(fold, renamed.names))
@@ -84,11 +112,11 @@ def read_timeline(text: str, file: str, columns: Mapping[str, str] | None = None
             if is_header(keys):
                 _check_found(header, columns or {}, file)
                 read_table(text, renamed, collector)
-                return collector.traces()
+                return collector.traces(together)
     for pattern, read_log in _LOGS:
         if pattern.search(text):
             read_log(text, collector)
-            return collector.traces()
+            return collector.traces(together)
     return None
 
 
@@ -106,6 +134,11 @@ def refuse_summary(text: str, file: str) -> None:
     for pattern, what, hint in _SUMMARIES:
         if re.search(pattern, text):
             raise InputError(f"this is {what}: a summary of totals, with no timeline", Place(file), hint)
+    if "CLIntercept" in text:
+        raise InputError("this log of the OpenCL Intercept Layer holds no timeline", Place(file), _INTERCEPT_ADVICE)
+    if re.search(r"Domain\W+Function\W+Process_Id|Kind\W+Direction\W", text[:2000]):
+        hint = "Give its kernel_trace.csv. For these records too, give its database (.db) or its JSON."
+        raise InputError("this file of rocprofv3 holds host calls or copies, but no kernels", Place(file), hint)
     if re.search(r"Start +Duration +Grid Size", text):
         raise InputError("this is nvprof's table for the terminal", Place(file), "Record again with --csv.")
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sys
+
 from clsim.traces import stamps
-from clsim.traces.formats.intel_names import intel_work
+from clsim.traces.collector import Collector
+from clsim.traces.formats.intel_names import LEVEL_ZERO, OPENCL, intel_work, interface_of
 from clsim.traces.formats.logs import STAMP, records
-from clsim.traces.trace import Collector, Track
+from clsim.traces.trace import Track
 
 # Each pattern commits to the first opening in a line: trying every one takes quadratic time.
 _ENQUEUE = rf"(.+?)(?: \(enqueue {STAMP}\))? = "
@@ -50,10 +53,25 @@ def read_intercept_durations(text: str, collector: Collector) -> None:
 
 def read_pti(text: str, collector: Collector) -> None:
     collector.format = "cl_tracer log" if "Device Timeline (queue" in text else "unitrace log"
+    commands: dict[tuple[str, Track, str, int], tuple[int, int]] = {}
+    on_level_zero = set()
     for record in records(text, r"Device Timeline \(queue|Thread \d+ Device \w+ :", _PTI, collector):
         process, queue, device, name, queued, verb, start, end = record.groups()
-        # unitrace says `append` for both interfaces, but numbers Level Zero's devices from 0.
-        is_level_zero = verb == "append" if queue else len(device) < 4
         # Each process of cl_tracer counts from its own start, so they cannot share a timeline.
         track = Track(process or "", queue) if queue else Track(device.removeprefix("0x"))
-        collector.add(intel_work(name, is_level_zero), track, int(start), int(end), int(queued))
+        # unitrace says `append` for both interfaces. It quotes only Level Zero's names, or numbers its devices from 0.
+        is_level_zero = verb == "append" if queue else name.startswith('"') or len(device) < 4
+        if is_level_zero or interface_of(name) == LEVEL_ZERO:
+            on_level_zero.add(track)
+        began, ended = int(start), int(end)
+        launch = sys.intern(name), track, queued, 0
+        # A launch that spans several tiles has a line for each, and they overlap.
+        if launch in commands and began < commands[launch][1] and commands[launch][0] < ended:
+            began, ended = min(began, commands[launch][0]), max(ended, commands[launch][1])
+        elif launch in commands:  # a command list that ran again
+            launch = name, track, queued, len(commands)
+        commands[launch] = began, ended
+    for (name, track, queued, _), (began, ended) in commands.items():
+        work = intel_work(name, LEVEL_ZERO if track in on_level_zero else OPENCL)
+        collector.add(work, track, began, ended, int(queued))
+    collector.shares_clock = collector.format == "unitrace log"

@@ -2,84 +2,116 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 import re
-from array import array
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from clsim.traces.formats.json_events import Event, interval, label, nanoseconds
+from clsim.traces.collector import Collector
+from clsim.traces.formats import streams
+from clsim.traces.formats.json_events import Event, interval, label
 from clsim.traces.stamps import whole
-from clsim.traces.trace import Blocked, Collector, DeviceFacts, Track, Work, grid_work
+from clsim.traces.trace import UNKNOWN, DeviceFacts, Mark, Size, Track, Work, grid_work, kernel_work
 
 _KERNELS = ("kernel", "Kernel")
 _TRANSFERS = ("gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
 _HOST_CALLS = ("cuda_runtime", "cuda_driver", "Runtime")
-CATEGORIES = (*_KERNELS, *_TRANSFERS, *_HOST_CALLS, "cuda_sync")
+CATEGORIES = (*_KERNELS, *_TRANSFERS, *_HOST_CALLS, "cuda_sync", "user_annotation", "Operator")
 
-# An asynchronous copy waits too when its host memory is pageable.
-_WAITING = re.compile(r"Synchronize|Memcpy|Free$")
+#: HIP's launches whose `grid` counts work-items. That of every other launch counts work-groups.
+_COUNTING_ITEMS = ("hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel")
+_SYNCS = {
+    "Stream Wait Event": streams.STREAM_WAIT,
+    "Stream Sync": streams.STREAM_SYNC,
+    "Event Sync": streams.EVENT_SYNC,
+}
+
+
+class _Launch(NamedTuple):
+    """The sizes that an event gives. On ROCm they may stand with the host call alone."""
+
+    grid: Size
+    block: Size
+    local_memory: int
+    counts_items: bool = False
 
 
 class KinetoEvents:
-    """Joins device work to the host calls that launched it, by their correlation number."""
+    """Sorts events into device work, host calls and marked ranges."""
 
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._work = functools.cache(grid_work)
-        self._launches: dict[Hashable, int] = {}
-        self._blocked: list[Blocked] = []
-        self._streams: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
-        self._stream_waits: list[tuple[str, str, int, str, int]] = []
+        self._streams = streams.Streams()
+        self._work = functools.cache(_work)
+        self._track = functools.cache(Track)
+        self._hip_launches: dict[int, _Launch] = {}
+        self._sizes: dict[Work, _Launch] = {}
 
     def add(self, event: Event) -> None:
-        category, name, arguments = event["cat"], event["name"], event.get("args") or {}
-        correlation = arguments.get("correlation")
-        number = whole(correlation) % 2**63 if correlation is not None else None
+        category, name, arguments = event["cat"], event["name"].strip(), event.get("args") or {}
+        if category in ("user_annotation", "Operator"):
+            if category == "user_annotation" or name.startswith("ProfilerStep"):
+                self._collector.marks.append(Mark(name, *interval(event)))
+            return
+        correlation = _number(arguments.get("correlation"))
         if category in _HOST_CALLS:
-            self._launches.setdefault(number, nanoseconds(event["ts"]))
-            if _WAITING.search(name):
-                self._blocked.append(Blocked(*interval(event), "Synchronize" in name))
+            if correlation != UNKNOWN or "Synchronize" in name:
+                number = correlation if correlation != UNKNOWN else UNKNOWN - 1 - interval(event)[0]
+                self._streams.add_call(number, name, *interval(event), label(event.get("tid")))
+            if name.startswith("hip") and "Launch" in name:
+                self._hip_launches[correlation] = _launch(arguments)._replace(counts_items=name in _COUNTING_ITEMS)
             return
         device = label(arguments.get("device", event.get("pid")))
-        stream = label(arguments.get("stream", event.get("tid"))).removeprefix("stream ")
+        track = self._track(device, label(arguments.get("stream", event.get("tid"))).removeprefix("stream "))
         if category == "cuda_sync":
-            if "wait_on_stream" in arguments and number is not None:
-                recorded = whole(arguments.get("wait_on_cuda_event_record_corr_id", -1))
-                self._stream_waits.append((device, label(arguments["wait_on_stream"]), recorded, stream, number))
+            self._add_sync(correlation, _SYNCS.get(name, ""), track, arguments)
             return
+        work = Work(name, is_kernel=False)
         if category in _KERNELS:
-            grid, block = (tuple(map(whole, arguments.get(key) or ())) for key in ("grid", "block"))
-            work = self._work(name.strip(), grid, block, whole(arguments.get("shared memory") or 0))
-        else:
-            work = Work(name.strip(), is_kernel=False)
-        self._collector.add(work, Track(device, stream), *interval(event), key=number)
-        numbers = self._streams[device, stream]
-        if number is not None:
-            numbers.append(number)
+            launch = _launch(arguments)
+            work = self._work(name, launch)
+            self._sizes[work] = launch
+        self._streams.commands.append(streams.Command(correlation, work, track, *interval(event)))
+
+    def _add_sync(self, correlation: int, action: str, track: Track, arguments: dict[str, Any]) -> None:
+        recorded = _number(arguments.get("wait_on_cuda_event_record_corr_id"))
+        if recorded != UNKNOWN and "wait_on_stream" in arguments:
+            source = Track(track.device, label(arguments["wait_on_stream"]))
+            self._streams.add_sync(recorded, streams.RECORD, source, recorded)
+        if action and correlation != UNKNOWN:
+            self._streams.add_sync(correlation, action, track, recorded)
 
     def finish(self, properties: dict[str, Any]) -> None:
-        collector = self._collector
-        if self._streams or self._launches:
-            collector.format = "Kineto trace"
-            self._launches.pop(None, None)
-            collector.launches, collector.blocked = self._launches, self._blocked if self._launches else None
-            collector.waits = list(self._waits()) if self._stream_waits else None
+        if not self._streams:
+            return
+        commands = self._streams.commands
+        for key, command in enumerate(commands if self._hip_launches else ()):
+            if command.work.is_kernel and (called := self._hip_launches.get(command.correlation)):
+                own = self._sizes[command.work]
+                launch = own._replace(counts_items=called.counts_items) if own.grid else called
+                commands[key] = command._replace(work=self._work(command.work.name, launch))
         listed = properties.get("deviceProperties") or properties.get("computeProperties")
-        for device in listed if isinstance(listed, list) else ():
-            if isinstance(device, dict):
-                collector.devices[label(device.get("id"))] = _facts(device)
+        facts = {label(each.get("id")): _facts(each) for each in listed or () if isinstance(each, dict)}
+        if len(set(facts.values())) == 1:  # ROCm numbers a kernel's device among all agents, the CPUs included
+            facts = dict.fromkeys({command.track.device for command in commands}, next(iter(facts.values())))
+        elif self._hip_launches:
+            facts = {}
+        self._collector.format = "Kineto trace"
+        self._collector.devices = facts
+        self._streams.finish(self._collector)
 
-    def _waits(self) -> Iterator[tuple[Hashable, Hashable]]:
-        """A stream's next command waits for what the other stream held when the event was recorded."""
-        streams = {stream: sorted(numbers) for stream, numbers in self._streams.items()}
-        for device, source, recorded, target, waited in self._stream_waits:
-            before, after = streams.get((device, source), []), streams.get((device, target), [])
-            last, first = bisect.bisect(before, recorded) - 1, bisect.bisect(after, waited)
-            if last >= 0 and first < len(after):
-                yield before[last], after[first]
+
+def _number(value: object) -> int:
+    return UNKNOWN if value is None or (number := whole(value)) < 0 else number % 2**62
+
+
+def _launch(arguments: dict[str, Any]) -> _Launch:
+    grid, block = (tuple(map(whole, arguments.get(key) or ())) for key in ("grid", "block"))
+    return _Launch(grid, block, whole(arguments.get("shared memory") or 0))
+
+
+def _work(name: str, launch: _Launch) -> Work:
+    make = kernel_work if launch.counts_items else grid_work
+    return make(name, launch.grid, launch.block, launch.local_memory)
 
 
 def _facts(device: dict[str, Any]) -> DeviceFacts:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from clsim.files.tables import lines
-from clsim.traces.trace import Collector
+from clsim.traces.collector import Collector
 
 UNREADABLE = "cut short or garbled"
 STAMP = r"(\d{1,20})"

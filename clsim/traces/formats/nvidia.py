@@ -9,10 +9,14 @@ from collections.abc import Iterable
 from clsim.errors import InputError, Place
 from clsim.files.tables import Header, Table
 from clsim.traces import stamps
+from clsim.traces.collector import Collector
 from clsim.traces.formats import columns
-from clsim.traces.trace import Collector, DeviceFacts, Track, Work, grid_work
+from clsim.traces.trace import DeviceFacts, Track, Work, grid_work
 
-NSYS_EXPORT = "Export the timeline with: nsys stats --report cuda_gpu_trace --format csv REPORT."
+NSYS_EXPORT = (
+    "Export the timeline with: nsys export --type sqlite REPORT. The CSV of nsys stats --report cuda_gpu_trace "
+    "is read too, but lacks the host's calls."
+)
 
 _NVPROF_BYTES = {"b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30}
 _NSYS_BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "kib": 2**10, "mib": 2**20}
@@ -76,12 +80,13 @@ def _collect(
 ) -> None:
     devices = list(columns.texts(table, "Device"))
     collector.devices = {label: DeviceFacts(re.sub(r" \(\d+\)$", "", label)) for label in set(devices)}
+    numbered = [_split_name(name) for name in columns.names(table, "Name")]
     rows = zip(
         stamps.times(table, *times[0]),
         stamps.optional_times(table, *times[1]),
         map(
             functools.cache(_work),
-            map(_name, columns.names(table, "Name")),
+            (name for name, _ in numbered),
             columns.sizes(table, "Grid", "Grd"),
             columns.sizes(table, "Block", "Blk"),
             memory,
@@ -93,16 +98,19 @@ def _collect(
             columns.labels(table, "Stream", "Strm"),
         ),
         keys,
+        columns.integers(table, "Correlation_ID", "CorrId"),
+        numbered,
         strict=True,
     )
-    for start, duration, work, track, key in rows:
-        collector.add(work, track, start, 0 if duration is None else start + duration, key=key or None)
+    for start, duration, work, track, key, correlation, (_, appended) in rows:
+        end = 0 if duration is None else start + duration
+        collector.add(work, track, start, end, key=key or None, order=appended if correlation is None else correlation)
 
 
-def _name(name: str) -> str:
-    """Without the correlation id that older versions append: `add(float*) [231]`."""
+def _split_name(name: str) -> tuple[str, int | None]:
+    """The name, and the correlation id that older versions append to it: `add(float*) [231]`."""
     head, bracket, tail = name.rpartition(" [")
-    return head if bracket and tail.endswith("]") and tail[:-1].lstrip("-").isdigit() else name
+    return (head, int(tail[:-1])) if bracket and re.fullmatch(r"-?[0-9]{1,18}\]", tail) else (name, None)
 
 
 def _work(name: str, grid: tuple[int | None, ...], block: tuple[int | None, ...], memory: int) -> Work:

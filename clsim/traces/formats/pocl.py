@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from clsim.traces.collector import Collector
 from clsim.traces.formats.logs import STAMP, UNREADABLE, records
-from clsim.traces.trace import Collector, Track, Work
+from clsim.traces.trace import Track, Work
 
 _LINE = (
     r"DEP \| EV ID (\d+) -> EV ID (\d+)"
@@ -39,6 +40,6 @@ def _add(
         collector.set_aside[UNREADABLE] += 1
         return
     name = re.search(r"\bname=([^|]*)", details) if kind == "ndrange_kernel" else None
-    work = Work(name[1].strip() if name else kind, is_kernel=kind == "ndrange_kernel")
+    work = Work(name[1].strip() if name else kind, kind == "ndrange_kernel", is_marker=kind in ("marker", "barrier"))
     # What PoCL calls complete is END: it has no children to wait for.
     collector.add(work, Track(device, queue), seen["running"], seen["complete"], seen.get("queued"), key)

@@ -1,191 +1,192 @@
-"""Why each command of a trace started when it did: its queue, other commands, the host or the runtime."""
+"""Why each command started when it did: its queue, another queue, a full device, the host or the runtime."""
 
 from __future__ import annotations
 
 import bisect
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from clsim.traces.trace import UNKNOWN, Column, Trace
-
-#: A command that starts this soon after another's END is taken to have waited for it.
-RELEASE_NS = 10_000
-#: Profilers place each command on the host's clock separately, so an overlap up to this may be an artefact.
-_OVERLAP_NS = 2_000
+from clsim.traces.importing.group_times import RELEASE_NS
+from clsim.traces.importing.queues import NEVER, Queues
+from clsim.traces.trace import UNKNOWN, Column, Flags, Trace
 
 #: The way to an idle device takes less than this. Anything longer had another cause, such as compilation.
-_ARRIVAL_NS = 200_000
-#: A command keeps this many of the commands that it waited for in other queues: those that ended last.
-MOST_WAITS = 4
+ARRIVAL_NS = 200_000
+#: The longer a wait has lasted, the later its end may be noticed: by up to this share of it.
+_LATE_SHARE = 0.02
+#: A replay gives a place the moment that it is free. The trace may show a gap of up to this share of the kernel.
+_ROOM_SHARE = 0.03
 
-NOTHING, EVERYTHING = -1, -2
+
+class Lines(NamedTuple):
+    """What commands stand in line for: a device's compute units, or one of its copy engines."""
+
+    line: Column  # which of them
+    free_at: Column  # when the commands before it first left it room, or NEVER
 
 
 @dataclass(frozen=True)
 class Causes:
-    """The host's commands in the order of their enqueues, which is also how they refer to each other."""
+    """Each column has an entry for each row of the trace."""
 
-    row: Column  # in the trace
-    queue: Column  # all in order
-    awaits: Column  # what the host waits for before this enqueue: a command, NOTHING or EVERYTHING
-    gap: Column  # how long the host works after that
+    queued: Column  # as recorded, or else as inferred
+    is_timed: Flags  # whether that time is known, and not only that the command was enqueued early enough
     after: dict[int, list[int]]  # the commands of other queues that a command waits for
-    latency: dict[str, int]  # by the device's keys: the least that any command took to start
-    delay: Column  # what each took beyond that, once it was free to start
-    start: Column  # as the replay will have it
-    inferred_waits: int
-    extra_queues: int  # made where commands of one queue overlapped
+    delay: Column  # what the runtime took once the command was free to start, beyond its latency
+    bound_at: Column  # the latest that it could be enqueued without any effect on its START
+    slack: Column  # the part of that which passed on its way from the host, and would hold up no later command
+    waited_for_room: Flags
+    inferred: Flags  # whether it has a dependency that is not recorded
 
 
-def find_causes(trace: Trace) -> Causes:
-    """Causes that give the trace's own timeline again, if every command takes as long as it did."""
-    row = np.flatnonzero(trace.parent == UNKNOWN)
-    duration = _tree_ends(trace)[row] - trace.start[row]
-    queue, start = _in_order_queues(trace.track[row], trace.start[row], duration)
-    order = np.argsort(start, kind="stable")
-    row, queue, start, end = row[order], queue[order], start[order], (start + duration)[order]
-    queued, index = trace.queued[row], np.arange(len(row))
+def least_latencies(trace: Trace, queues: Queues, after: dict[int, list[int]]) -> list[int | None]:
+    """The least time to START from QUEUED, from the queue's last END and from another's, where the trace shows it."""
+    rows = queues.rows
+    queued = np.where(trace.queued == UNKNOWN, NEVER, trace.queued)
+    moments = np.array([queued, queues.own_end, queues.others_end(after)])[:, rows]
+    found: list[int | None] = []
+    for since, most in zip(moments, (ARRIVAL_NS, RELEASE_NS, RELEASE_NS), strict=True):
+        times = queues.start[rows] - since
+        # Only a command that waited for nothing later tells of this latency.
+        is_shown = (times[since == moments.max(axis=0)] <= most).any()
+        found.append(max(int(times.min()), 0) if is_shown else None)
+    return found
 
-    previous = _previous_in(queue)
-    free = np.where(previous >= 0, end[previous], 0)
-    after = _recorded_waits(trace, row, queue, start, end)
-    for waiter, others in after.items():
-        free[waiter] = max(free[waiter], end[others].max())
 
-    latest = _latest_end(end, start)
-    is_released = (latest >= 0) & (latest < index) & (start - end[latest] <= RELEASE_NS)
-    is_behind = (previous >= 0) & (start - free <= RELEASE_NS)
-    inferred = np.flatnonzero(is_released & ~is_behind & (end[latest] > np.maximum(free, queued)))
-    for waiter, other in zip(inferred.tolist(), latest[inferred].tolist(), strict=True):
-        after.setdefault(waiter, []).append(other)
-    free[inferred] = end[latest[inferred]]
+class Waits(NamedTuple):
+    """What held each command back last."""
 
-    # Where QUEUED is unknown, a command that had to wait was enqueued straight after the one before it.
-    had_to_wait = (queued == UNKNOWN) & (is_behind | (is_released & (free == end[latest])))
-    queued = np.where(queued == UNKNOWN, start, queued)
-    queued = np.where(had_to_wait, np.maximum.accumulate(np.where(had_to_wait, 0, queued)), queued)
-    queued = _consistent(queued, previous, after)
+    after: dict[int, list[int]]
+    for_room: Flags
+    inferred: Flags
+    for_host: Flags
 
-    others_end = np.full(len(row), UNKNOWN)
-    for waiter, others in after.items():
-        others_end[waiter] = end[others].max()
-    latency, delay = _latencies(queued, np.where(previous >= 0, end[previous], UNKNOWN), others_end, start)
 
-    order = np.argsort(queued, kind="stable")
-    position = np.argsort(order).tolist()
-    awaits, gap = _host(trace, queued[order], end[order])
-    return Causes(
-        row=row[order],
-        queue=queue[order],
-        awaits=awaits,
-        gap=gap,
-        after={
-            position[waiter]: [position[other] for other in others[-MOST_WAITS:]] for waiter, others in after.items()
-        },
-        latency=latency,
-        delay=delay[order],
-        start=start[order],
-        inferred_waits=len(inferred),
-        extra_queues=int(queue.max()) + 1 - len(np.unique(trace.track[row])),
+def find_waits(trace: Trace, queues: Queues, lines: Lines, guess: bool) -> Waits:
+    """A command waited for room if it started as room came free, and else for whatever ended just before its START."""
+    start, end = queues.start, queues.end
+    is_known = trace.queued != UNKNOWN
+    arrival = least_latencies(trace, queues, {})[0] or 0
+    latest_call = _latest_calls(trace, queues)
+    ended = np.maximum(queues.own_end, queues.others_end(queues.after))
+    free = np.maximum(ended, np.where(is_known, trace.queued + arrival, NEVER))
+    unexplained = start - free
+
+    # Without QUEUED, a gap after a long kernel is likelier the runtime's than the host's.
+    followed = (end - start)[queues.previous] * (queues.previous != UNKNOWN)
+    is_behind = (unexplained <= RELEASE_NS + _LATE_SHARE * followed * ~is_known) & (is_known | guess)
+    gap = start - lines.free_at
+    for_room = (
+        (lines.free_at > free) & (gap <= np.minimum(_ROOM_SHARE * (end - start), RELEASE_NS)) & (is_known | guess)
     )
 
+    latest = queues.last_to_end(start)
+    lag = start - end[latest]
+    waited = np.where(is_known, unexplained, np.maximum(start - latest_call, 0))
+    is_released = (lag <= RELEASE_NS + _LATE_SHARE * (end - start)[latest]) | (lag * 10 <= waited)
+    is_released &= (latest != UNKNOWN) & (start[latest] < start) & (end[latest] > free) & (lag * 2 < unexplained)
+    inferred = is_released & ~is_behind & ~for_room & (queues.queue != UNKNOWN) & guess
+    after = {waiter: list(others) for waiter, others in queues.after.items()}
+    for waiter, other in zip(np.flatnonzero(inferred).tolist(), latest[inferred].tolist(), strict=True):
+        after.setdefault(waiter, []).append(other)
+    had_to_wait = is_behind | for_room | inferred
+    return Waits(after, for_room, inferred, is_known | ~had_to_wait)
 
-def _latencies(queued: Column, own_end: Column, others_end: Column, start: Column) -> tuple[dict[str, int], Column]:
-    """The time from each of the three things that a command waits for until START, and what is left over."""
-    last = np.maximum.reduce([queued, own_end, others_end])
-    latency, ready = {}, np.zeros_like(start)
-    for key, since, most in (
-        ("host_arrival", queued, _ARRIVAL_NS),
-        ("host_order", own_end, RELEASE_NS),
-        ("host_dependency", others_end, RELEASE_NS),
+
+def _latest_calls(trace: Trace, queues: Queues) -> Column:
+    """When each command was enqueued at the latest: before any that the trace numbers after it had started."""
+    latest = queues.start.copy()
+    rows = queues.rows[trace.order[queues.rows] != UNKNOWN]
+    rows = rows[np.argsort(trace.order[rows], kind="stable")][::-1]
+    latest[rows] = np.minimum.accumulate(latest[rows])
+    return latest
+
+
+def find_causes(trace: Trace, queues: Queues, lines: Lines, waits: Waits, latencies: Column, guess: bool) -> Causes:
+    """Causes that give the trace's own timeline again. `latencies` has each row's arrival, order and dependency."""
+    arrival, order, dependency = latencies.T
+    is_known = trace.queued != UNKNOWN
+    queued = np.where(is_known, trace.queued, np.where(waits.for_host, _latest_calls(trace, queues) - arrival, NEVER))
+    first = queued[queues.rows][waits.for_host[queues.rows]].min(initial=queues.start[queues.rows[0]])
+    queued = _after_earlier_calls(trace, queues, np.maximum(queued, first), waits.for_host)
+    released = np.maximum(queues.own_end + order, queues.others_end(waits.after) + dependency)
+
+    # The runtime's usual time for a command of each line, which a wait for room hides.
+    usual = np.zeros_like(queued)
+    for line in np.unique(lines.line).tolist():
+        seen = (queues.start - released)[(lines.line == line) & (released >= queued + arrival) & ~waits.for_room]
+        seen = seen[seen <= RELEASE_NS]
+        usual[lines.line == line] = max(int(np.median(seen)), 0) if len(seen) else 0
+
+    after = dict(waits.after)
+    inferred = waits.inferred.copy()
+    ready = _keep_order(queues, lines, waits, queued, released + usual, latencies, usual, after, inferred, guess)
+    released = np.maximum(queues.own_end + order, queues.others_end(after) + dependency)
+    delay = np.maximum(ready - np.maximum(released, queued + arrival), 0) * (queues.queue != UNKNOWN)
+    is_on_its_way = (queued + arrival > released) & is_known & ~waits.for_room & (delay <= ARRIVAL_NS)
+    slack = np.maximum(delay - usual, 0) * is_on_its_way
+    bound_at = np.maximum(queued, released - arrival)
+    return Causes(queued, waits.for_host, after, delay, bound_at, slack, waits.for_room, inferred)
+
+
+def _after_earlier_calls(trace: Trace, queues: Queues, queued: Column, is_timed: Flags) -> Column:
+    """Where the trace numbers its calls, a command that had to wait was enqueued straight after the one before it."""
+    rows = queues.rows[trace.order[queues.rows] != UNKNOWN]
+    rows = rows[np.argsort(trace.order[rows], kind="stable")]
+    earliest = np.minimum(np.maximum.accumulate(queued[rows]), queues.start[rows])
+    queued[rows] = np.where(is_timed[rows], queued[rows], earliest)
+    return queued
+
+
+def _keep_order(
+    queues: Queues,
+    lines: Lines,
+    waits: Waits,
+    queued: Column,
+    released: Column,
+    latencies: Column,
+    usual: Column,
+    after: dict[int, list[int]],
+    inferred: Flags,
+    guess: bool,
+) -> Column:
+    """When each command must be ready, for those that waited for room to get it in the order of the trace.
+
+    This also moves `queued` so that no command is enqueued before one that it waits for, and adds to `after` where a
+    command would else stand in line too early.
+    """
+    by_end = queues.rows[np.argsort(queues.end[queues.rows], kind="stable")]
+    ends = queues.end[by_end].tolist()
+    times, ready, previous = queued.tolist(), queues.start.tolist(), queues.previous.tolist()
+    last_in_line: dict[int, int] = {}
+    rows = queues.rows
+    for row, line, for_room in zip(
+        rows.tolist(), lines.line[rows].tolist(), waits.for_room[rows].tolist(), strict=True
     ):
-        times, applies = start - since, since != UNKNOWN
-        # Only a command that waited for nothing later tells of this latency.
-        is_shown = (times[since == last] <= most).any()
-        latency[key] = max(int(times[applies].min()), 0) if is_shown else 0
-        ready = np.maximum(ready, np.where(applies, since + latency[key], 0))
-    return latency, np.maximum(start - ready, 0)
-
-
-def _tree_ends(trace: Trace) -> Column:
-    """A queue goes on only when a kernel's descendants have ended too."""
-    ends = trace.end.copy()
-    for child in np.flatnonzero(trace.parent != UNKNOWN)[::-1].tolist():
-        ends[trace.parent[child]] = max(ends[trace.parent[child]], ends[child])
-    return ends
-
-
-def _in_order_queues(track: Column, start: Column, duration: Column) -> tuple[Column, Column]:
-    """A queue for each command in which it overlaps no other, and the starts without small overlaps."""
-    recorded_ends: dict[int, list[tuple[int, int]]] = {}  # for each track its queues, by their last END
-    replayed_ends: list[int] = []
-    queues, starts = [], []
-    for each, begins, lasts in zip(track.tolist(), start.tolist(), duration.tolist(), strict=True):
-        ends = recorded_ends.setdefault(each, [])
-        found = bisect.bisect(ends, (begins + 1, -1)) - 1
-        if found >= 0 or (ends and ends[0][0] - begins <= min(_OVERLAP_NS, lasts // 2)):
-            queue = ends.pop(max(found, 0))[1]
-        else:
-            queue = len(replayed_ends)
-            replayed_ends.append(0)
-        bisect.insort(ends, (begins + lasts, queue))
-        starts.append(max(begins, replayed_ends[queue]))
-        replayed_ends[queue] = starts[-1] + lasts
-        queues.append(queue)
-    return np.array(queues), np.array(starts)
-
-
-def _previous_in(queue: Column) -> Column:
-    order = np.argsort(queue, kind="stable")
-    previous = np.full(len(queue), NOTHING)
-    previous[order[1:]] = np.where(queue[order[1:]] == queue[order[:-1]], order[:-1], NOTHING)
-    return previous
-
-
-def _recorded_waits(trace: Trace, row: Column, queue: Column, start: Column, end: Column) -> dict[int, list[int]]:
-    """For each waiting command, the last that it waited for in each other queue."""
-    position = np.full(len(trace.start), NOTHING)
-    position[row] = np.arange(len(row))
-    other, waiter = position[np.array(trace.waits or (), dtype=np.int64).reshape(-1, 2)].T
-    holds = (other >= 0) & (other < waiter) & (queue[other] != queue[waiter])
-    holds &= end[other] <= start[waiter] + _OVERLAP_NS
-    last: dict[int, dict[int, int]] = {}
-    for a, b, source in sorted(zip(*(each[holds].tolist() for each in (other, waiter, queue[other])), strict=True)):
-        last.setdefault(b, {})[source] = a
-    return {b: sorted(others.values(), key=lambda a: end[a]) for b, others in last.items()}
-
-
-def _latest_end(end: Column, moments: Column) -> Column:
-    """For each moment, the command that ended last by then, or NOTHING."""
-    order = np.argsort(end, kind="stable")
-    found = np.searchsorted(end[order], moments, side="right") - 1
-    return np.where(found >= 0, order[found], NOTHING)
-
-
-def _consistent(queued: Column, previous: Column, after: dict[int, list[int]]) -> Column:
-    """No command can have been enqueued later than one that follows it or waits for it."""
-    times, before = queued.tolist(), previous.tolist()
-    for command in range(len(times) - 1, 0, -1):
-        for other in (before[command], *after.get(command, ())):
-            if other >= 0 and times[other] > times[command]:
-                times[other] = times[command]
-    return np.array(times)
-
-
-def _host(trace: Trace, queued: Column, end: Column) -> tuple[Column, Column]:
-    """What the host waited for before each enqueue, and how long it worked after that."""
-    before = np.concatenate((queued[:1], queued[:-1]))
-    all_done = np.concatenate(([0], np.maximum.accumulate(end)[:-1]))
-    awaits = np.full(len(queued), NOTHING)
-    if trace.blocked is None:
-        awaits[1:][(all_done <= queued)[1:]] = EVERYTHING
-    elif trace.blocked:
-        since, until, is_sure = np.array(trace.blocked, dtype=np.int64).T
-        following, awaited = np.searchsorted(queued, until), _latest_end(end, until)
-        counts = (awaited >= 0) & (awaited < following) & (following < len(queued))
-        counts &= (is_sure > 0) | (end[awaited] >= since)
-        for command, other in zip(following[counts].tolist(), awaited[counts].tolist(), strict=True):
-            awaits[command] = EVERYTHING if end[other] == all_done[command] else other
-    resumed = np.select([awaits == EVERYTHING, awaits >= 0], [all_done, end[np.maximum(awaits, 0)]], 0)
-    return awaits, queued - np.maximum(before, resumed)
+        for other in (previous[row], *after.get(row, ())):
+            if other != UNKNOWN and times[other] > times[row]:
+                times[row] = times[other]
+        ahead = last_in_line.get(line)
+        last_in_line[line] = row
+        if not for_room or ahead is None:
+            continue
+        if not waits.for_host[row]:
+            times[row] = max(times[row], times[ahead])
+        arrival, _, dependency = (latencies[row] + usual[row]).tolist()
+        earliest = max(int(released[row]), times[row] + arrival)
+        turn = ready[ahead] + (times[row] < times[ahead])  # of two that are ready together, the older goes first
+        if guess and turn - earliest > RELEASE_NS:
+            # Something kept it from the line. The likeliest is the command that was enqueued last before it.
+            ended = by_end[bisect.bisect_left(ends, turn - dependency) : bisect.bisect(ends, ready[row] - dependency)]
+            if others := [
+                other for other in ended.tolist() if times[other] <= times[row] and ready[other] < ready[row]
+            ]:
+                other = max(others, key=times.__getitem__)
+                after[row] = [*after.get(row, ()), other]
+                inferred[row] = True
+                earliest = int(queues.end[other]) + dependency
+        ready[row] = min(max(earliest, turn), ready[row])
+    queued[:] = times
+    return np.array(ready)

@@ -2,123 +2,134 @@
 
 from __future__ import annotations
 
-import heapq
-from dataclasses import dataclass
-from math import prod
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.traces.importing.causes import Causes
-from clsim.traces.trace import Column, Size, Trace, Work
+from clsim.traces.importing.queues import NEVER, Queues
+from clsim.traces.importing.room import Placed, Shape, Units
+from clsim.traces.importing.traced_device import TracedDevice
+from clsim.traces.trace import UNKNOWN, Column, Flags, Trace, Work
 
-_DEFAULT_LOCAL_SIZES = {1: (64,), 2: (8, 8), 3: (4, 4, 4)}
 #: A kernel of unknown size fills the device this many times, so that it can gain from a larger one.
 ASSUMED_WAVES = 4
-_MOST_COHORTS = 24
+#: A command that starts this soon after something ended is taken to have waited for it.
+RELEASE_NS = 10_000
+#: Groups take whole nanoseconds, so very many short ones cannot add up to a duration. They are merged to this.
+_SHORTEST_GROUP_NS = 100
 
 
-class Capacity(NamedTuple):
-    """A device's compute units, and what each holds. A `local_memory` of 0 is no limit."""
-
-    compute_units: int
-    work_groups: int
-    work_items: int
-    local_memory: int
-
-    def places(self, shape: Shape) -> int:
-        """How many such groups the whole device holds at once."""
-        limits = [self.work_groups, self.work_items // shape.work_items]
-        if self.local_memory and shape.local_memory:
-            limits.append(self.local_memory // shape.local_memory)
-        return self.compute_units * min(limits)
-
-
-class Shape(NamedTuple):
-    """A launch's range, with what the trace left out filled in."""
-
-    global_size: Size
-    local_size: Size
-    local_memory: int
-
-    @property
-    def groups(self) -> int:
-        return prod(-(-whole // part) for whole, part in zip(self.global_size, self.local_size, strict=True))
-
-    @property
-    def work_items(self) -> int:
-        return prod(map(min, self.global_size, self.local_size))
-
-
-@dataclass(frozen=True)
+@dataclass
 class GroupTimes:
     """A row for each of the trace's. A transfer has no groups, and its time is its duration."""
 
-    shapes: list[Shape]  # one for each of the trace's works
+    shapes: list[Shape]  # for each device, one for each of the trace's works
     shape: Column  # an index into those; another work's where the groups had to be split
     groups: Column  # not as many as its own shape has, where they had to be merged or split
+    places: Column  # how many of them the device holds at once
     time: Column
-    duration: Column  # as the replay will have it, since each group takes whole nanoseconds
-    merged: int
-    split: int
-    has_waiting: bool  # some kernel's duration includes a wait for room on the device
+    duration: Column  # as the replay will have it
+    room_at: Column  # when the kernels before it first left it a place, where it competed with any
+    is_merged: Flags
+    is_split: Flags
+    #: The devices on which kernels started before they can have had a place, so that START must mean ready.
+    stamped_when_ready: set[int] = field(default_factory=set)
+
+    @property
+    def waves(self) -> Column:
+        waves: Column = np.maximum(-(-self.groups // self.places), 1)
+        return waves
+
+    def launch_shape(self, row: int) -> Shape:
+        """The range to launch, which is one row of groups where their number was changed."""
+        shape = self.shapes[int(self.shape[row])]
+        if self.groups[row] == shape.groups:
+            return shape
+        return Shape((int(self.groups[row]) * shape.work_items,), (shape.work_items,), shape.local_memory)
 
 
-def shape_of(work: Work, capacity: Capacity) -> Shape:
+def shape_of(work: Work, device: TracedDevice) -> Shape:
     if work.global_size:
-        local_size = work.local_size or _DEFAULT_LOCAL_SIZES[len(work.global_size)]
+        local_size = work.local_size or device.local_size_for(work.global_size)
         return Shape(work.global_size, local_size, work.local_memory)
-    group = Shape(_DEFAULT_LOCAL_SIZES[1], _DEFAULT_LOCAL_SIZES[1], work.local_memory)
-    places = Capacity(*capacity[:3], max(capacity.local_memory, work.local_memory)).places(group)
-    return group._replace(global_size=(ASSUMED_WAVES * places * group.work_items,))
+    size = device.local_size_for((2**20,))
+    group = Shape(size, size, work.local_memory)
+    return group._replace(global_size=(ASSUMED_WAVES * device.capacity.places(group) * group.work_items,))
 
 
-def find_group_times(trace: Trace, causes: Causes, capacity: Capacity) -> GroupTimes:
+def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) -> GroupTimes:
     """Times that make each kernel end on schedule, when kernels take their places in the order of START."""
-    shapes = [shape_of(work, capacity) for work in trace.works]
-    is_kernel = np.array([work.is_kernel for work in trace.works])[trace.work]
-    all_groups = np.array([shape.groups for shape in shapes])[trace.work]
-    places = np.array([capacity.places(shape) for shape in shapes])[trace.work]
+    shapes = [shape_of(work, device) for device in devices for work in trace.works]
+    on_device, is_kernel = trace.on_device, trace.is_kernel
+    shape = on_device * len(trace.works) + trace.work
+    places = np.array([devices[k // len(trace.works)].capacity.places(each) for k, each in enumerate(shapes)])[shape]
+    all_groups = np.array([each.groups for each in shapes])[shape] * is_kernel
     duration = trace.end - trace.start
-    # Groups take whole nanoseconds, so very many short ones cannot add up to the duration.
-    groups = np.minimum(all_groups, places * np.maximum(duration // 100, 1))
-    waves = np.where(is_kernel, -(-groups // places), 1)
-    time = (duration + waves // 2) // waves
-    replayed = time * waves
-
-    shape, is_merged, has_waiting = trace.work.copy(), is_kernel & (groups < all_groups), False
-    # Of two that start together, the engine places first the one that was enqueued first.
-    order = np.argsort(causes.start, kind="stable")
-    order = order[is_kernel[causes.row[order]]]
-    kernels, start = causes.row[order], causes.start[order]
+    groups = np.minimum(all_groups, places * np.maximum(duration // _SHORTEST_GROUP_NS, 1))
+    never = np.full(len(shape), NEVER)
+    times = GroupTimes(shapes, shape, groups, places, duration, duration, never, groups < all_groups, never > 0)
+    times.time = (duration + times.waves // 2) // times.waves
     # When a child was enqueued is not known, so neither is what it competed with.
-    for run in _overlapping(start, start + duration[kernels]) if len(causes.row) == len(duration) else ():
-        rows = kernels[run]
-        begins, ends = start[run], start[run] + duration[rows]
-        if _peak(begins, ends, groups[rows] / places[rows]) <= 0.5:
-            continue
-        # Groups of different sizes leave gaps that depend on the packing, so all take the smallest size.
-        smallest = rows[places[rows].argmax()]
-        shape[rows[places[rows] < places[smallest]]] = shape[smallest]
-        wanted = np.rint(groups[rows] / places[rows] * places[smallest]).astype(np.int64)
-        places[rows] = places[smallest]
-        groups[rows] = _leave_room(begins, ends, wanted, places[rows])
-        is_merged[rows] |= groups[rows] < wanted
-        device = _Device()
-        columns = (each.tolist() for each in (begins, ends, groups[rows], places[rows]))
-        time[rows], replayed[rows] = zip(*map(device.run, *columns), strict=True)
-        has_waiting |= device.had_waiting
-    if has_waiting:  # an early END can be made up for, but a late one could change which kernel is first
-        is_late = (replayed > duration) & (time > 1)
-        time, replayed = time - is_late, replayed - is_late * waves
-    merged, split = int(is_merged.sum()), int((shape != trace.work).sum())
-    return GroupTimes(shapes, shape, np.where(is_kernel, groups, 0), time, replayed, merged, split, has_waiting)
+    if (trace.parent != UNKNOWN).any():
+        return times
+    free = np.maximum.reduce([queues.own_end, queues.others_end(queues.after), trace.queued])
+    competes_from = np.clip(free, queues.start - RELEASE_NS, queues.start)
+    for number, device in enumerate(devices):
+        kernels = queues.rows[(is_kernel & (on_device == number))[queues.rows]]
+        for run in _overlapping(competes_from[kernels], queues.end[kernels]):
+            rows = kernels[run]
+            if _peak(competes_from[rows], queues.end[rows], groups[rows] / places[rows]) > 0.5:
+                _share_device(times, rows, queues.start[rows], queues.end[rows], device)
+        waited = np.maximum(times.room_at[kernels] - queues.start[kernels], 0)
+        if device.stamps_when_ready or (waited / duration[kernels]).mean() > 0.001:
+            times.stamped_when_ready.add(number)
+    return times
+
+
+def _share_device(times: GroupTimes, rows: Column, start: Column, end: Column, device: TracedDevice) -> None:
+    """Find the times of kernels that competed for places. Their sizes change only if nothing else fits the trace."""
+
+    def attempt() -> list[Placed | None]:
+        units = Units(device.capacity)
+        shapes = map(times.shapes.__getitem__, times.shape[rows].tolist())
+        return list(map(units.place, start.tolist(), end.tolist(), times.groups[rows].tolist(), shapes))
+
+    found = attempt()
+    if None in found:
+        _leave_room(times, rows, start, end)
+        found = attempt()
+    times.time[rows] = np.maximum((end - start) // -(-times.groups[rows] // times.places[rows]), 1)
+    for row, begins, placed in zip(rows.tolist(), start.tolist(), found, strict=True):
+        if placed:
+            times.room_at[row] = placed.room_at
+            times.time[row] = placed.time
+            times.duration[row] = placed.end - begins
+
+
+def _leave_room(times: GroupTimes, rows: Column, start: Column, end: Column) -> None:
+    """Kernels that a later one overtook cannot have filled the device. Together they get half of it."""
+    # Groups of different sizes leave gaps that depend on the packing, so all take the smallest size.
+    smallest = rows[times.places[rows].argmax()]
+    places = int(times.places[smallest])
+    is_split = times.places[rows] < places
+    groups = np.rint(times.groups[rows] / times.places[rows] * places).astype(np.int64)
+    times.is_split[rows] = is_split
+    times.shape[rows[is_split]] = times.shape[smallest]
+    times.places[rows] = places
+    is_overtaken = np.append(end[:-1] >= np.minimum.accumulate(end[::-1])[::-1][1:], False)
+    if _peak(start, end, is_overtaken * groups / places) > 0.5:
+        most = max(places // (2 * int(_peak(start, end, is_overtaken.astype(np.int64)))), 1)
+        times.is_merged[rows] |= is_overtaken & (groups > most)
+        groups = np.where(is_overtaken, np.minimum(groups, most), groups)
+    times.groups[rows] = groups
 
 
 def _overlapping(start: Column, end: Column) -> list[slice]:
-    """The runs of two or more kernels during which the device is never idle."""
-    first = np.flatnonzero(np.concatenate(([True], start[1:] >= np.maximum.accumulate(end)[:-1], [True])))
+    """The runs of two or more of these intervals that no gap separates."""
+    is_first = np.minimum.accumulate(start[::-1])[::-1][1:] >= np.maximum.accumulate(end)[:-1]
+    first = np.flatnonzero(np.concatenate(([True], is_first, [True])))
     long = np.flatnonzero(np.diff(first) > 1)
     return list(map(slice, first[long].tolist(), first[long + 1].tolist()))
 
@@ -127,69 +138,3 @@ def _peak(start: Column, end: Column, amount: NDArray[Any]) -> float:
     """The most that is ever held at once."""
     order = np.argsort(np.concatenate((end, start)), kind="stable")
     return float(np.concatenate((-amount, amount))[order].cumsum().max())
-
-
-def _leave_room(start: Column, end: Column, groups: Column, places: Column) -> Column:
-    """Kernels that a later one overtook cannot have filled the device. Together they get half of it."""
-    is_overtaken = np.append(end[:-1] >= np.minimum.accumulate(end[::-1])[::-1][1:], False)
-    if not is_overtaken.any():
-        return groups
-    at_once = int(_peak(start, end, is_overtaken.astype(np.int64)))
-    if _peak(start, end, is_overtaken * groups / places) <= 0.5:
-        return groups
-    return np.where(is_overtaken, np.minimum(groups, np.maximum(places // (2 * at_once), 1)), groups)
-
-
-class _Device:
-    """Places kernels first come, first served, on a device whose shares come free at known times."""
-
-    def __init__(self) -> None:
-        self.had_waiting = False
-        self._free = [(0, 1.0)]  # when, and what share of the device
-        self._placed = 0  # when the latest kernel placed its last group
-
-    def run(self, start: int, end: int, groups: int, places: int) -> tuple[int, int]:
-        """The longest group time with which this kernel is done by `end`, and the duration that results."""
-        earliest = max(start, self._placed)
-        cohorts: dict[int, int] = {}  # how many places come free at each time
-        later, spare = [], 0.0
-        for when, share in self._free:
-            if when >= end:
-                later.append((when, share))
-                continue
-            spare += share
-            if count := int(spare * places + 1e-6):
-                cohorts[max(when, earliest)] = cohorts.get(max(when, earliest), 0) + count
-                spare -= count / places
-            last = when
-        if not cohorts or earliest >= end:
-            return max((end - start) // -(-groups // places), 1), end - start
-        self.had_waiting |= min(cohorts) > start
-
-        # Each cohort does as many waves as fit. Those still missing go where they shorten the time least.
-        bound = sum(count * (end - when) for when, count in cohorts.items()) // groups + 1
-        waves = {when: (end - when) // bound for when in cohorts}
-        missing = groups - sum(cohorts[when] * count for when, count in waves.items())
-        heap = [(-(end - when) / (waves[when] + 1), when) for when in cohorts]
-        heapq.heapify(heap)
-        while missing > 0:
-            longest, final = heap[0]
-            waves[final] += 1
-            missing -= cohorts[final]
-            heapq.heapreplace(heap, (-(end - final) / (waves[final] + 1), final))
-        time = max(int(-longest), 1)
-
-        self._placed = final + (waves[final] - 1) * time
-        cohorts[final] += missing  # the last wave may not be full
-        freed = [(when + waves[when] * time, count / places) for when, count in cohorts.items()]
-        free = sorted([*freed, *later, (self._placed, -missing / places), (last, spare)])
-        self._free = self._tidy(free)
-        return time, max(when + count * time for when, count in waves.items() if count) - start
-
-    def _tidy(self, free: list[tuple[int, float]]) -> list[tuple[int, float]]:
-        idle = sum(share for when, share in free if when <= self._placed)
-        kept = [(self._placed, idle), *(each for each in free if each[0] > self._placed and each[1] > 1e-9)]
-        while len(kept) > _MOST_COHORTS:
-            k = min(range(1, len(kept)), key=lambda k: (kept[k][0] - kept[k - 1][0]) * kept[k - 1][1])
-            kept[k - 1 : k + 1] = [(kept[k][0], kept[k - 1][1] + kept[k][1])]
-        return kept

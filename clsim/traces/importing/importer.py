@@ -1,4 +1,4 @@
-"""`import_trace`: reading a trace, and writing its scenario, tables and measurements."""
+"""`import_trace`: reading the sources of one program, and writing its scenario, tables and measurements."""
 
 from __future__ import annotations
 
@@ -11,16 +11,15 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing_all
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike, load_device
-from clsim.model.device import Device
-from clsim.traces.importing.plan import make_plan
-from clsim.traces.importing.scenario_text import scenario_text
+from clsim.traces.importing.timelines import Choices, import_timelines
 from clsim.traces.measured_tables import Launches
 from clsim.traces.measurements import Measurements, from_runs, from_source, write_measurements
+from clsim.traces.recordings.dump import Recording
 from clsim.traces.recordings.host.calls import Run
 from clsim.traces.recordings.host.measured import count_launches
 from clsim.traces.recordings.host.scenario import scenario_of_runs
 from clsim.traces.recordings.scenario import recorded_scenario
-from clsim.traces.scenario_files import ScenarioFiles, Table, table_path
+from clsim.traces.scenario_files import ScenarioFiles
 from clsim.traces.sources import read_source
 from clsim.traces.trace import Trace
 
@@ -31,7 +30,14 @@ class Imported(NamedTuple):
     format: str  # in words, such as "nvprof trace"
     launches: int
     files: list[Path]  # the scenario, then its tables, then the measurements
-    notes: list[str]  # what the trace could not show, and what was assumed
+    notes: list[str]  # what the trace could not show, what was assumed, and how closely the scenario replays it
+
+
+class _Found(NamedTuple):
+    scenario: ScenarioFiles
+    measurements: Measurements | None
+    format: str
+    launches: int
 
 
 def import_trace(
@@ -41,71 +47,89 @@ def import_trace(
     measured: StrPath | None = None,
     device: DeviceLike | None = None,
     columns: Mapping[str, str] | None = None,
+    scenario: str | None = None,
+    window: str | None = None,
+    range: str | None = None,
+    repeat: int | None = None,
+    guess: bool = True,
+    together: bool = False,
 ) -> Imported:
-    """Write a scenario for a profiler's timeline or the recorder's dump. Large tables go beside it.
+    """Write a scenario for a profiler's timeline or a recording. Large tables go beside it.
 
-    `measured` is where to write the matching measurements. `device` says how many compute units the traced
-    device had and what each held, which few traces do. `columns` maps a column that a CSV format should
-    have to this file's name for it, as in `{"Parent ID": "Mother"}`.
+    `trace` may be several files of one program: repeated runs, which are merged by their medians, and counts.
+    `measured` is where to write the matching measurements. `device` is the one that the times were measured on.
+    `columns` maps a column that a CSV format should have to this file's name for it, as in `{"Parent ID": "Mother"}`,
+    and `scenario` picks one from a CSV of stamps that holds several.
+
+    `window`, such as `"1.2s..1.5s"`, or `range`, the name of a range that the program marked, picks a part of a
+    timeline, and `repeat` runs it that many times. Without `guess`, a wait that the timeline does not record becomes
+    a fixed time. `together` makes one scenario of several devices, in place of one for each.
     """
-    traced = None if device is None else load_device(device)
+    choices = Choices(None if device is None else load_device(device), window, range, repeat, guess)
     paths = [trace] if isinstance(trace, str | os.PathLike) else list(trace)
-    inputs = [*paths, *(traced.files if traced else ())]
+    _check_request(paths, choices)
+    inputs = [*paths, *(choices.device.files if choices.device else ())]
     check_outputs([output, measured], inputs)
-    sources = [read_source(path, columns, wants_timeline=True) for path in paths]
+    sources = [read_source(path, columns, wants_timeline=True, together=together, scenario=scenario) for path in paths]
+    for path, source in zip(paths, sources, strict=True):
+        if isinstance(source, Launches):
+            hint = "A scenario needs a timeline. This file can be given to `clsim validate` as it is."
+            raise InputError(f"this {source.format} holds durations, but no timeline", Place(os.fspath(path)), hint)
+        if isinstance(source, Recording) and len(sources) > 1:
+            raise InputError("a dump of clsim_recorder.h can only be imported by itself", Place(os.fspath(path)))
+
     runs = [source for source in sources if isinstance(source, Run)]
-    if runs and len(runs) == len(sources):
-        return _import_runs(runs, Path(output), measured, traced, inputs)
-    if len(sources) != 1:
-        raise InputError("only recordings from `clsim record` can be imported together")
-    trace, source = paths[0], sources[0]
-    assert not isinstance(source, Run)
-    if isinstance(source, Launches):
-        hint = "A scenario needs a timeline. This file can be given to `clsim validate` as it is."
-        raise InputError(f"this {source.format} holds durations, but no timeline", Place(os.fspath(trace)), hint)
-    measurements = from_source(source, os.fspath(trace))
-    if isinstance(source, list):
-        scenario = _scenarios(source, Path(output), traced)
+    if traces := [each for source in sources if isinstance(source, list) for each in source]:
+        found = _from_timelines(traces, runs, Path(output), choices)
     else:
-        scenario = recorded_scenario(source, Path(output), traced)
-    files = _write(scenario, Path(output), measurements, measured, inputs)
-    return Imported(measurements.format, sum(row.launches for row in measurements.rows), files, scenario.notes)
+        _refuse_choices(choices, os.fspath(paths[0]))
+        if isinstance(sources[0], Recording):
+            found = _from_dump(sources[0], Path(output), choices)
+        else:
+            found = _from_recordings(runs, Path(output), choices, bool(measured))
 
-
-def _import_runs(
-    runs: list[Run], output: Path, measured: StrPath | None, device: Device | None, inputs: list[StrPath]
-) -> Imported:
-    measurements = from_runs([run for run in runs if not run.is_counted] or runs) if measured else None
-    scenario = scenario_of_runs(runs, output, device)
-    files = _write(scenario, output, measurements, measured, inputs)
-    return Imported("recording", sum(map(count_launches, runs)), files, scenario.notes)
-
-
-def _write(
-    scenario: ScenarioFiles,
-    output: Path,
-    measurements: Measurements | None,
-    measured: StrPath | None,
-    inputs: list[StrPath],
-) -> list[Path]:
-    files = [output, *scenario.tables, *([Path(measured)] if measured else [])]
+    files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured else [])]
     check_outputs(files, inputs)
     # A new table beside an old scenario would run, and give a wrong answer.
     with replacing_all(files) as temporaries:
-        if measured and measurements:
-            write_measurements(temporaries.pop(), measurements)
-        scenario.write(temporaries)
-    return files
+        if measured and found.measurements:
+            write_measurements(temporaries.pop(), found.measurements)
+        found.scenario.write(temporaries)
+    return Imported(found.format, found.launches, files, found.scenario.notes)
 
 
-def _scenarios(traces: list[Trace], output: Path, device: Device | None) -> ScenarioFiles:
-    documents, notes = [], []
-    tables: dict[Path, Table] = {}
-    for trace in traces:
-        plan, path = make_plan(trace, device), table_path(output, trace.scenario, "calls")
-        document, table = scenario_text(plan, path.name)
-        documents.append(document)
-        notes += plan.notes
-        if table:
-            tables[path] = table
-    return ScenarioFiles("---\n".join(documents), tables, list(dict.fromkeys(notes)))
+def _check_request(paths: list[StrPath], choices: Choices) -> None:
+    if not paths:
+        raise InputError("there is no file to import", Place(key="trace"))
+    if choices.window is not None and choices.range is not None:
+        raise InputError("a window and a range cannot both pick the part to import", Place(key="range"), "Give one.")
+    if choices.repeat is not None and choices.repeat < 1:
+        raise InputError(f"there must be at least one repeat, not {choices.repeat}", Place(key="repeat"))
+
+
+def _refuse_choices(choices: Choices, file: str) -> None:
+    for option in ("window", "range", "repeat"):
+        if getattr(choices, option) is not None:
+            raise InputError(f"{option} applies to a profiler's timeline, not to a recording", Place(file))
+
+
+def _from_timelines(traces: list[Trace], runs: list[Run], output: Path, choices: Choices) -> _Found:
+    if runs:
+        hint = "Import each by itself. `clsim compare` sets the two side by side."
+        raise InputError("a recording cannot be merged with a profiler's timeline", Place(runs[0].file.path), hint)
+    scenario, parts = import_timelines(traces, output, choices)
+    measurements = from_source(parts, traces[0].file)
+    launches = sum(row.launches for row in measurements.rows)
+    return _Found(scenario, measurements, " and ".join(dict.fromkeys(each.format for each in traces)), launches)
+
+
+def _from_recordings(runs: list[Run], output: Path, choices: Choices, wants_measurements: bool) -> _Found:
+    measurements = from_runs([run for run in runs if not run.is_counted] or runs) if wants_measurements else None
+    scenario = scenario_of_runs(runs, output, choices.device)
+    return _Found(scenario, measurements, "recording", sum(map(count_launches, runs)))
+
+
+def _from_dump(dump: Recording, output: Path, choices: Choices) -> _Found:
+    measurements = from_source(dump, dump.path)
+    launches = sum(row.launches for row in measurements.rows)
+    return _Found(recorded_scenario(dump, output, choices.device), measurements, measurements.format, launches)

@@ -1,169 +1,150 @@
-"""Everything that an imported scenario will say: the device, the causes, and what had to be assumed."""
+"""Everything that an imported scenario will say: the devices, each command's work and causes, and the host's calls."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import prod
 
 import numpy as np
 
-from clsim.files.limits import COMMANDS, WORK_GROUPS
 from clsim.model.device import Device
-from clsim.traces import stamps
-from clsim.traces.importing.causes import EVERYTHING, RELEASE_NS, Causes, find_causes
-from clsim.traces.importing.group_times import ASSUMED_WAVES, Capacity, GroupTimes, find_group_times
-from clsim.traces.trace import UNKNOWN, Trace, short_names
+from clsim.traces.importing import overheads
+from clsim.traces.importing.causes import Causes, Lines, Waits, find_causes, find_waits, least_latencies
+from clsim.traces.importing.engines import KERNEL, KINDS, find_engines
+from clsim.traces.importing.group_times import GroupTimes, find_group_times
+from clsim.traces.importing.host_calls import ENQUEUE, Calls, find_host
+from clsim.traces.importing.notes import about_causes, about_trace, about_work, suspect_stamps
+from clsim.traces.importing.queues import NEVER, Queues, find_queues
+from clsim.traces.importing.traced_device import TracedDevice, traced_device
+from clsim.traces.trace import UNKNOWN, Column, Trace
 from clsim.traces.yaml_text import duration
 
-# A GPU of middle size. Its limits per compute unit are those of most NVIDIA and AMD designs.
-_ASSUMED = Capacity(compute_units=32, work_groups=32, work_items=2048, local_memory=0)
-_CAPACITY_KEYS = ("compute_units", *(f"per_compute_unit.{field}" for field in Capacity._fields[1:]))
-_WORDS = {
-    "compute_units": "{} compute units",
-    "work_groups": "{} work-groups on each",
-    "work_items": "{:,} work-items on each",
-}
-_LONG_DELAY_NS = 1_000_000
+#: For each of the three latencies, the device's keys that it is lowered by. The first is the one that it is raised by.
+_LATENCY_KEYS = (("host_arrival", "host_submit"), ("host_order",), ("host_dependency",))
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Each column has an entry for each row of the trace. The scenario holds the rows that `calls` enqueue."""
+
     trace: Trace
-    capacity: Capacity
-    causes: Causes
+    devices: list[TracedDevice]
+    includes: tuple[str, ...]  # the costs that its times include, in the words of `measured_on`
+    queues: Queues
+    kind: Column  # an index into KINDS
     times: GroupTimes
-    names: list[str]  # for each of the trace's works
-    kinds: list[str]  # `kernel`, or a transfer's direction
+    alone_ns: Column  # each kernel's END-START, if nothing ran beside it and its queue were busy
+    after: dict[int, list[int]]
+    delay: Column
+    calls: Calls
     notes: list[str]
+    warnings: list[str]  # what makes every answer of the scenario doubtful
+    repeats: int | None = None
 
     @property
-    def has_children(self) -> bool:
-        return len(self.causes.row) < len(self.trace.start)
+    def rows(self) -> Column:
+        """The scenario's rows: the host's commands in order, then their children, each parent's together."""
+        parent = self.trace.parent
+        children = np.flatnonzero(parent != UNKNOWN)
+        is_held = np.zeros(len(parent), dtype=bool)
+        is_held[self.calls.enqueued] = True
+        for child in children.tolist():
+            is_held[child] = is_held[parent[child]]
+        children = children[is_held[children]]
+        return np.concatenate((self.calls.enqueued, children[np.argsort(parent[children], kind="stable")]))
 
 
-def make_plan(trace: Trace, device: Device | None) -> Plan:
-    """`device`, if given, says how many work-groups the traced device held at once."""
-    causes = find_causes(trace)
-    capacity, about_device = _capacity(trace, device)
-    times = find_group_times(trace, causes, capacity)
-    if times.has_waiting:
-        # On a full device, a few ns of rounding could change which of two kernels is first. Delays make up for them.
-        causes = find_causes(replace(trace, end=trace.start + times.duration))
-    transfers = short_names(work.name for work in trace.works if not work.is_kernel)
-    names = [(trace.kernels if work.is_kernel else transfers)[work.name] for work in trace.works]
-    kinds = ["kernel" if work.is_kernel else _direction(work.name) for work in trace.works]
-    notes = [
-        *_about_trace(trace),
-        about_device,
-        *_about_work(trace, times),
-        *_about_causes(trace, causes, names),
+def make_plan(trace: Trace, given: Sequence[Device], guess: bool = True) -> Plan:
+    """`given` is what the user says of each device. Without `guess`, a wait that is not recorded is plain time."""
+    devices = [
+        traced_device(facts, trace.works, each) for facts, each in zip(trace.devices.values(), given, strict=True)
     ]
-    return Plan(trace, capacity, causes, times, names, kinds, notes)
+    queues = find_queues(trace)
+    times = find_group_times(trace, queues, devices)
+    for number in times.stamped_when_ready:
+        if not devices[number].stamps_when_ready:
+            devices[number] = devices[number].changed({"stamps.host_start": "ready"})
+    # On a full device, a few ns of rounding could change which of two kernels is first. Delays make up for them.
+    queues = replace(queues, end=queues.end + times.duration - (trace.end - trace.start))
+
+    kind, free_at = find_engines(trace, queues)
+    on_device = trace.on_device
+    shows_room = (kind == KERNEL) & ~np.isin(on_device, list(times.stamped_when_ready))
+    lines = Lines(on_device * len(KINDS) + kind, np.where(shows_room, times.room_at, free_at))
+    waits = find_waits(trace, queues, lines, guess)
+
+    includes: tuple[str, ...] = ("host_costs",)
+    if (trace.queued == UNKNOWN).all():
+        includes += ("launch_latency",)
+    if not any(device.has_costs for device in devices):
+        includes += ("kernel_overheads",)
+    devices = [_with_latencies(device, includes, trace, queues, waits, kind) for device in devices]
+    costs = [_costs(device, includes) for device in devices]
+    latencies = np.array([[each.of_transfers, each.of_kernels] for each in costs])[on_device, (kind == KERNEL) * 1]
+    causes = find_causes(trace, queues, lines, waits, latencies, guess)
+    host = find_host(trace, queues, causes, guess)
+
+    alone = np.where(times.room_at == NEVER, trace.end - trace.start, times.time * times.waves)
+    for number, device in enumerate(devices):
+        if device.has_costs:
+            rows = np.flatnonzero((kind == KERNEL) & (on_device == number))
+            alone[rows] -= _lost_to_idling(costs[number], queues, host.calls, causes)[rows]
+            times.time[rows] = _own_times(device.as_run(includes), times, rows, alone[rows])
+    notes = [
+        *about_trace(trace),
+        *(note for device in devices for note in device.notes),
+        *about_work(trace, times, devices),
+        *about_causes(trace, queues, causes, host, guess),
+    ]
+    warnings = suspect_stamps(trace, queues)
+    return Plan(
+        trace, devices, includes, queues, kind, times, alone, causes.after, host.delay, host.calls, notes, warnings
+    )
 
 
-def _capacity(trace: Trace, device: Device | None) -> tuple[Capacity, str]:
-    """What the user says counts over what the trace says, and the rest is assumed."""
-    facts = trace.device._asdict()
-    known = {field: facts[field] for field in Capacity._fields if facts.get(field)}
-    for field, key in zip(Capacity._fields, _CAPACITY_KEYS, strict=True):
-        # A device file describes a whole device, so its defaults count too.
-        if device and (device.files or key in device.nodes):
-            known[field] = device.get(key) or 0
-    capacity = _ASSUMED._replace(**known)
-    assumed = [words.format(getattr(capacity, field)) for field, words in _WORDS.items() if field not in known]
-    note = "Registers are taken to limit nothing."
-    if assumed:
-        note = f"The trace does not describe the device fully. Assumed: {', '.join(assumed)}. {note}"
-    if "compute_units" not in known:
-        note += " For the true size, import again with --device or --set device.compute_units=N."
-
-    # Whatever ran did fit.
-    items = max(prod(work.local_size) if work.local_size else 64 for work in trace.works)
-    memory = max(work.local_memory for work in trace.works)
-    return capacity._replace(
-        work_items=max(capacity.work_items or capacity.work_groups * items, items),
-        local_memory=max(capacity.local_memory, memory) if capacity.local_memory else 0,
-    ), note
+def _costs(device: TracedDevice, includes: tuple[str, ...]) -> overheads.LaunchCosts:
+    if device.has_costs:
+        return overheads.launch_costs(device.as_run(includes))
+    latencies = overheads.Latencies(*(device.device.get(f"latency.{keys[0]}") for keys in _LATENCY_KEYS))
+    return overheads.LaunchCosts(latencies, latencies)
 
 
-def _direction(name: str) -> str:
-    if re.search(r"HtoD|Host-to-Device|write|unmap", name, re.IGNORECASE):
-        return "write"
-    return "read" if re.search(r"DtoH|Device-to-Host|read|map", name, re.IGNORECASE) else "copy"
-
-
-def _about_trace(trace: Trace) -> list[str]:
-    notes = list(trace.notes)
-    if trace.set_aside:
-        notes.append(f"Commands without usable times were left out: {stamps.describe(trace.set_aside)}.")
-    if trace.scenario:
-        notes.append("Each device is a scenario of its own. Waits between them appear as the host's time.")
-    if (trace.parent == UNKNOWN).all():
-        notes.append("The trace shows no COMPLETE and no child kernels; clsim's recorder can.")
-    else:
-        notes.append(
-            "The trace does not show when children were enqueued, so each parent enqueues its own as it "
-            "starts, with no_wait. COMPLETE-START is therefore a lower bound."
+def _with_latencies(
+    device: TracedDevice, includes: tuple[str, ...], trace: Trace, queues: Queues, waits: Waits, kind: Column
+) -> TracedDevice:
+    """The device with the least latencies that the trace shows, or with its own, lowered where the trace beat them."""
+    if not device.has_costs:
+        seen = least_latencies(trace, queues, waits.after)
+        return device.changed(
+            {f"latency.{keys[0]}": duration(ns) for keys, ns in zip(_LATENCY_KEYS, seen, strict=True) if ns}
         )
-    return notes
+    costs = _costs(device, includes)
+    moments = (np.where(trace.queued == UNKNOWN, NEVER, trace.queued), queues.own_end, queues.others_end(waits.after))
+    changes: dict[str, object] = {}
+    for keys, since, of_kernels, of_transfers in zip(
+        _LATENCY_KEYS, moments, costs.of_kernels, costs.of_transfers, strict=True
+    ):
+        early = np.maximum(since + np.where(kind == KERNEL, of_kernels, of_transfers) - queues.start, 0)
+        excess = int(early.max()) if early.sum() > queues.end.max() / 500 else 0
+        for key in keys:
+            own = device.device.get(f"latency.{key}")
+            if excess and isinstance(own, int) and own:
+                changes[f"latency.{key}"] = duration(max(own - excess, 0))
+                excess = max(excess - own, 0)
+    return device.changed(changes)
 
 
-def _about_work(trace: Trace, times: GroupTimes) -> list[str]:
-    notes = ["A launch's work-groups are taken to be equal, and to run as fast whatever runs beside them."]
-    kernels = [work for work in trace.works if work.is_kernel]
-    if not all(work.global_size for work in kernels):
-        notes.append(f"Kernels of unknown size are assumed to fill the device {ASSUMED_WAVES} times.")
-    if any(work.global_size and not work.local_size for work in kernels):
-        notes.append("Where the driver chose the local size, 64 work-items are assumed.")
-    if times.merged:
-        notes.append(
-            f"Work-groups were merged into fewer, longer ones in {times.merged:,} of the launches: others "
-            "overtook them, or the groups were too short to time. These gain less from a larger device."
-        )
-    if times.split:
-        notes.append(
-            f"Work-groups were split in {times.split:,} of the launches, to the size of the smallest that they "
-            "shared a full device with."
-        )
-    if times.has_waiting:
-        notes.append(
-            "Kernels overlapped on a full device. The older is taken to have had it, and START to be when "
-            "the younger was ready."
-        )
-    for limit, amount in ((WORK_GROUPS, times.groups.sum(dtype=float)), (COMMANDS, 2 * len(trace.start))):
-        if amount > limit.value:
-            notes.append(f"A run of this size needs the environment variable {limit.variable}={amount:.0f}.")
-    return notes
+def _lost_to_idling(costs: overheads.LaunchCosts, queues: Queues, calls: Calls, causes: Causes) -> Column:
+    """The part of each kernel's END-START that passed only because it had just been enqueued."""
+    queued = causes.queued.copy()
+    queued[calls.enqueued] = calls.time[calls.action == ENQUEUE]
+    lost: Column = np.clip(queued + costs.of_kernels.arrival + costs.idle - queues.start, 0, costs.idle)
+    lost[calls.enqueued[0]] += costs.first
+    return lost
 
 
-def _about_causes(trace: Trace, causes: Causes, names: list[str]) -> list[str]:
-    if not trace.has_clock:
-        return ["The trace holds durations only, so the commands run back to back on one queue."]
-    notes = []
-    if (trace.queued[causes.row] == UNKNOWN).any():
-        notes.append(
-            f"QUEUED is not recorded. A command that started within {duration(RELEASE_NS)} of another's END "
-            "is taken to have been waiting, and any other to have been enqueued as it started."
-        )
-    if not all(track.queue for track in trace.tracks):
-        notes.append("Queues are not recorded, so as few in-order ones are used as the overlaps allow.")
-    elif causes.extra_queues or any(track.out_of_order for track in trace.tracks):
-        notes.append("A queue whose commands ran out of order became as many in-order ones as that needs.")
-    if trace.waits is None and causes.queue.any():
-        notes.append("Wait lists are not recorded.")
-    if causes.inferred_waits:
-        notes.append(
-            f"Commands that started just after one of another queue ended are assumed to wait for it: "
-            f"{causes.inferred_waits:,}."
-        )
-    if trace.blocked is None and (causes.awaits == EVERYTHING).any():
-        notes.append("The host's calls are not recorded. It is assumed to wait whenever the device ran dry.")
-    if causes.delay.max() >= _LONG_DELAY_NS:
-        longest = int(np.argmax(causes.delay))
-        name = names[trace.work[causes.row[longest]]]
-        notes.append(
-            f"{name} was free to start for {duration(int(causes.delay[longest]))} before it did, as when a "
-            "first launch compiles. Such times are kept as `delay`."
-        )
-    return notes
+def _own_times(device: Device, times: GroupTimes, rows: Column, alone: Column) -> Column:
+    """These kernels' group times, without what the device adds."""
+    _, first, shape = np.unique([times.shape[rows], times.groups[rows]], axis=1, return_index=True, return_inverse=True)
+    shapes = [times.launch_shape(row) for row in rows[first].tolist()]
+    return overheads.own_times(device, shapes, shape.reshape(-1), alone, times.time[rows])
