@@ -29,10 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", metavar="NAME|PATH", help="the device that the trace was recorded on")
     options.add_repeated(parser, "--set", "KEY=VALUE", "a fact about that device, as in device.compute_units=64")
     options.add_repeated(parser, "--column", "USUAL=ACTUAL", "a CSV column that has another name than usual")
-    group = parser.add_argument_group("what to take from a timeline")
+    group = parser.add_argument_group("what to take from a timeline or a recording")
     group.add_argument("--scenario", metavar="NAME", help="this scenario of a CSV of stamps that holds several")
     group.add_argument("--window", metavar="FROM..TO", help="the commands that start then, as in 1.2s..1.5s")
-    group.add_argument("--range", metavar="NAME", help="those of a range that the program marked, as with NVTX")
+    group.add_argument(
+        "--range", metavar="NAME", help="those of a range marked as with NVTX; in a recording, from this kernel on"
+    )
     group.add_argument("--repeat", type=options.positive, metavar="N", help="run them this many times")
     group.add_argument("--together", action="store_true", help="make one scenario of several devices")
     group.add_argument(

@@ -78,7 +78,8 @@ OPTIONS = {
     "name": "Only CLK_PROFILING_COMMAND_EXEC_TIME exists.",
     "status": "CL_COMPLETE (0, the default) or a negative number.",
     "bytes": "The size of the transfer, which then takes as long as the device's `transfers` say.",
-    "time": "The duration of the transfer, whatever its size.",
+    "time": "The duration of the transfer, whatever its size. Beside `bytes` it counts only on a device that has no "
+    "`transfers.bytes_per_second`, or that it was `measured_on`.",
     "direction": "`write` (to the device, the default), `read` or `copy`. Each has its own engine.",
     "to": "A queue of another device. The transfer then copies from its own queue's device to that one.",
     "blocking": "The host waits until the transfer is complete.",

@@ -111,6 +111,15 @@ class Scenario:
         return read_measured_on(self.document)
 
     @property
+    def prefers_transfer_sizes(self) -> bool:
+        """Whether a transfer that gives both `bytes` and `time` takes as long as its bytes do on the device."""
+        rate = "transfers.bytes_per_second"
+        # A rate that the user has changed has lost its source.
+        is_as_measured = self.device.name.removesuffix(", changed") == self.measured_on.device
+        is_as_measured &= rate in self.device.about.sources
+        return not is_as_measured and all(device.get(rate) for device in self.described.values())
+
+    @property
     def what_if_warnings(self) -> list[str]:
         """Where its device differs from the one that its times were measured on, in a way that they cannot follow."""
         timed = [

@@ -317,7 +317,7 @@ class StepReader:
 
     def transfer(self) -> Transfer:
         size, time = self.optional("bytes", kinds.SIZE), self.optional("time", kinds.TIME)
-        if (size is None) == (time is None):
+        if size is None and time is None:
             raise self.fields["enqueue_transfer"].error("give either bytes or time")
         name, direction = (
             self.name("enqueue_transfer", "transfer", None),

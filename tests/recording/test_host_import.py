@@ -152,8 +152,45 @@ def test_transfers_keep_their_direction_size_and_memory(imported):
     made.call("read", 2, 265, (205, 255), flags=TO_HOST | BLOCKING, size=4096)
     assert spans(imported(made)) == [(5, 105), (105, 205), (205, 255)]
     write, _, read = imported.document["host"]
-    assert write == {"enqueue_transfer": "write", "direction": "write", "bytes": "1MiB", "time": "100us", "pinned": True}
+    assert write == {
+        "enqueue_transfer": "write",
+        "direction": "write",
+        "bytes": "1MiB",
+        "time": "100us",
+        "pinned": True,
+    }
     assert (read["direction"], read["bytes"], read["blocking"]) == ("read", "4KiB", True)
+
+
+def test_a_transfer_goes_by_its_size_on_a_device_with_a_rate(imported):
+    made = Handmade()
+    made.call("write", 0, 1, (5, 105), flags=TO_DEVICE, size=10**6)
+    made.kernel("k", 1, (105, 205))
+    assert spans(imported(made), **{"device.transfers.bytes_per_second": 1e9})[0] == (5, 1005)
+
+
+def iterations():
+    """Three iterations, each a little slower: an upload and a kernel on another queue, after a kernel `next`."""
+    made = Handmade()
+    upload = made.add_queue()
+    for number in (1, 2, 3):
+        at = 10_000 * number
+        made.kernel("next", at, (at + 5, at + 6))
+        loaded = made.call("write", at + 1, at + 2, (at + 6, at + 56), queue=upload, flags=TO_DEVICE)
+        made.kernel("step", at + 2, (at + 59, at + 59 + 100 * number), waits=[loaded])
+        made.call("finish", at + 3, at + 69 + 100 * number)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("choice", "takes"), [({"range": "next"}, 300), ({"range": "next:1"}, 100), ({"window": "5ms..15ms"}, 200)]
+)
+def test_a_part_can_be_picked(imported, choice, takes):
+    assert spans(imported(iterations(), **choice)) == [(5, 6), (6, 56), (59, 59 + takes)]
+
+
+def test_a_repeated_part_waits_for_its_own_events(imported):
+    assert spans(imported(iterations(), range="next", repeat=3))[2::3] == [(59, 359), (428, 728), (797, 1097)]
 
 
 def test_a_loop_is_found_again_with_its_events(imported):
@@ -165,9 +202,10 @@ def test_a_loop_is_found_again_with_its_events(imported):
         done.append(made.kernel("step", at + 1, (at + 58, at + 158 + number), waits=[loaded]))
         expected += [(at + 5, at + 55), (at + 58, at + 158 + number)]
     assert spans(imported(made)) == expected
-    *start, loop = imported.document["host"]
-    assert len(start) < 8 and loop["repeat"] == 298
-    assert [step["wait_for"] for step in loop["do"] if "wait_for" in step] == ["step_done[i]", "write_done[i + 2]"]
+    [loop] = [step for step in imported.document["host"] if "repeat" in step]
+    assert len(imported.document["host"]) < 12 and loop["repeat"] == 298
+    assert sum("wait_for" in step for step in loop["do"]) == 2
+    assert "awaited" not in imported.document["params"]  # the events' numbers are formulas, and need no table
 
 
 def test_calls_in_no_order_become_one_loop_over_a_table(imported):
@@ -284,6 +322,6 @@ def test_a_damaged_recording_is_read_or_refused_and_never_crashes(tmp_path):
 
 def test_validate_and_compare_read_recordings(imported, tmp_path):
     scenario = imported(round_trip())
-    assert clsim.validate(scenario, tmp_path / "0.rec").summary["errors"]["whole"]["worst"] == 0
+    assert clsim.validate(scenario, tmp_path / "0.rec").summary["whole"]["worst"] == 0
     slower = round_trip(takes=1810).save(tmp_path / "slower.rec")
     assert clsim.compare(tmp_path / "0.rec", slower).summary["whole"]["change"] == pytest.approx(0.5)

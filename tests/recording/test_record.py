@@ -101,8 +101,8 @@ def test_the_loaders_of_khronos_and_pyopencl(host_program, record_command, tmp_p
         assert clsim.record([host_program, "rounds", "3"], tmp_path / "run.rec", environment=environment).status == 0
         assert launches(tmp_path) == 3
     program = (
-        "import pyopencl as cl; queue = cl.CommandQueue(cl.create_some_context(False));"
-        "cl.Program(queue.context, 'kernel void k() {}').build().k(queue, (8,), None).wait()"
+        "import pyopencl as cl; context = cl.create_some_context(False); queue = cl.CommandQueue(context);"
+        "cl.Program(context, 'kernel void k() {}').build().k(queue, (8,), None).wait()"
     )
     assert clsim.record([sys.executable, "-c", program], tmp_path / "run.rec").status == 0
     assert launches(tmp_path) == 1

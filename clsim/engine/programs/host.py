@@ -120,6 +120,7 @@ class HostProgram:
         self.host = host
         self.ledger = ledger
         self._draws = scenario.is_random
+        self._prefers_sizes = scenario.prefers_transfer_sizes
         #: While a command buffer is being recorded, its calls so far.
         self._recording: list[tuple[HostCall, Event]] | None = None
 
@@ -231,6 +232,8 @@ class HostProgram:
             name = asked.name.get(thread)
             size = asked.bytes.get(thread) if asked.bytes else None
             time = asked.time.get(thread) if asked.time else None
+            if size is not None and time is not None:
+                size, time = (size, None) if self._prefers_sizes else (None, time)
             to = asked.to.get(thread) if asked.to else None
             what = Copy(asked.direction.get(thread), size, time, asked.pinned, to)
         elif asked:

@@ -158,7 +158,7 @@ class _Host:
                 thread.remember(step.event, event)
 
     def transfer(self, step: Enqueue, what: Transfer, events: list[Event], thread: Thread, queue: int) -> Event:
-        if what.time or not what.bytes:
+        if not what.bytes:
             raise inexpressible("a transfer that is given as a time", step.place, "Give its 'bytes'.")
         call = Call(Action[what.direction.get(thread).upper()], queue=queue, amount=max(1, what.bytes.get(thread)))
         call = call._replace(flags=what.pinned)

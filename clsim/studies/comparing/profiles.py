@@ -16,6 +16,8 @@ from clsim.timeline.summary import Summary, rows_by_name
 from clsim.traces import stamps
 from clsim.traces.measurements import Measurements, from_source
 from clsim.traces.recordings.dump import Recording
+from clsim.traces.recordings.host import calls
+from clsim.traces.recordings.host.measured import kernel_times, plain_stamps, transfer_times, whole_time
 from clsim.traces.sources import read_source
 from clsim.traces.trace import UNKNOWN, Trace, short_names
 
@@ -132,9 +134,14 @@ def _read(file: str, scenario: str | None) -> Profile:
         lost.append(f"{failed:,} command(s) did not complete")
     if isinstance(source, Recording) and (failed := int(np.count_nonzero(source.result))):
         lost.append(f"{failed:,} enqueue(s) failed")
+    if isinstance(source, calls.Run) and source.refused:
+        lost.append(f"{source.refused:,} enqueue call(s) of the host failed")
     warnings = list(measured.notes)
     if measured.set_aside:
         warnings.append(f"Launches were set aside, and their time is missing: {stamps.describe(measured.set_aside)}.")
+    if isinstance(source, calls.Run):
+        about["device"] = ", ".join(dict.fromkeys(device.name for device in source.objects.devices))
+        return Profile([_recorded_run(source)], about, lost, warnings, source.kernels)
     if not isinstance(source, list):
         runs = _runs_of_table(measured, scenario)
         return Profile(runs, about, lost, warnings, short_names(part.name for run in runs for part in run.parts))
@@ -148,6 +155,19 @@ def _read(file: str, scenario: str | None) -> Profile:
         warnings.append(f"It holds {names}. Their kernels are pooled, and the whole is the longest of them.")
     imported_names = {name: short for trace in traces for name, short in trace.kernels.items()}
     return Profile([_traced_run(own) for own in by_run.values()], about, lost, warnings, imported_names)
+
+
+def _recorded_run(run: calls.Run) -> RunTimes:
+    """The whole is without the time that the recorder added."""
+    parts = {Part("kernel", name): Times.of(own.end_minus_start) for name, own in kernel_times(run).items()}
+    wholes = {"kernel_time": _kernel_time(parts)}
+    parts |= {Part("transfer", name): Times.of(own) for name, own in transfer_times(run).items()}
+    queued, start, end, complete = plain_stamps(run)
+    wholes["makespan"] = float(complete.max() - queued.min())
+    wholes["queued_to_end"] = float(end.max() - queued.min())
+    wholes["start_to_end"] = float(end.max() - start.min())
+    whole, root = whole_time(run)
+    return RunTimes(parts, wholes | ({"root": float(whole)} if root else {}), (start, end))
 
 
 def _traced_run(traces: Sequence[Trace]) -> RunTimes:

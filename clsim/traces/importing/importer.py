@@ -15,6 +15,7 @@ from clsim.traces.importing.timelines import Choices, import_timelines
 from clsim.traces.measured_tables import Launches
 from clsim.traces.measurements import Measurements, from_runs, from_source, write_measurements
 from clsim.traces.recordings.dump import Recording
+from clsim.traces.recordings.host import selection
 from clsim.traces.recordings.host.calls import Run
 from clsim.traces.recordings.host.measured import count_launches
 from clsim.traces.recordings.host.scenario import scenario_of_runs
@@ -62,8 +63,9 @@ def import_trace(
     and `scenario` picks one from a CSV of stamps that holds several.
 
     `window`, such as `"1.2s..1.5s"`, or `range`, the name of a range that the program marked, picks a part of a
-    timeline, and `repeat` runs it that many times. Without `guess`, a wait that the timeline does not record becomes
-    a fixed time. `together` makes one scenario of several devices, in place of one for each.
+    timeline. In a recording, `range` names a kernel, and goes from its last launch on. `repeat` runs the part that
+    many times. Without `guess`, a wait that the timeline does not record becomes a fixed time. `together` makes
+    one scenario of several devices, in place of one for each.
     """
     choices = Choices(None if device is None else load_device(device), window, range, repeat, guess)
     paths = [trace] if isinstance(trace, str | os.PathLike) else list(trace)
@@ -81,12 +83,11 @@ def import_trace(
     runs = [source for source in sources if isinstance(source, Run)]
     if traces := [each for source in sources if isinstance(source, list) for each in source]:
         found = _from_timelines(traces, runs, Path(output), choices)
-    else:
+    elif isinstance(sources[0], Recording):
         _refuse_choices(choices, os.fspath(paths[0]))
-        if isinstance(sources[0], Recording):
-            found = _from_dump(sources[0], Path(output), choices)
-        else:
-            found = _from_recordings(runs, Path(output), choices, bool(measured))
+        found = _from_dump(sources[0], Path(output), choices)
+    else:
+        found = _from_recordings(runs, Path(output), choices, bool(measured))
 
     files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured else [])]
     check_outputs(files, inputs)
@@ -110,7 +111,7 @@ def _check_request(paths: list[StrPath], choices: Choices) -> None:
 def _refuse_choices(choices: Choices, file: str) -> None:
     for option in ("window", "range", "repeat"):
         if getattr(choices, option) is not None:
-            raise InputError(f"{option} applies to a profiler's timeline, not to a recording", Place(file))
+            raise InputError(f"{option} does not apply to a dump of clsim_recorder.h", Place(file))
 
 
 def _from_timelines(traces: list[Trace], runs: list[Run], output: Path, choices: Choices) -> _Found:
@@ -124,8 +125,15 @@ def _from_timelines(traces: list[Trace], runs: list[Run], output: Path, choices:
 
 
 def _from_recordings(runs: list[Run], output: Path, choices: Choices, wants_measurements: bool) -> _Found:
+    if choices.range is not None:
+        runs = [selection.in_range(run, choices.range) for run in runs]
+    elif choices.window is not None:
+        if all(run.is_counted for run in runs):
+            hint = "Pick a part with --range KERNEL."
+            raise InputError("a window needs times, and this recording has counts", Place(runs[0].file.path), hint)
+        runs = [run if run.is_counted else selection.in_window(run, choices.window) for run in runs]
     measurements = from_runs([run for run in runs if not run.is_counted] or runs) if wants_measurements else None
-    scenario = scenario_of_runs(runs, output, choices.device)
+    scenario = scenario_of_runs(runs, output, choices.device, choices.repeat or 1)
     return _Found(scenario, measurements, "recording", sum(map(count_launches, runs)))
 
 

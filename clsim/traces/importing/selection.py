@@ -21,16 +21,22 @@ _MOST_LISTED = 8
 
 def in_window(plan: Plan, window: str) -> Plan | None:
     """The commands that start in a window such as `1.2s..1.5s`, counted from the first stamp, if there are any."""
+    since, until = window_ends(window, int(plan.trace.end.max()) + 1)
+    is_chosen = (plan.trace.start >= since) & (plan.trace.start < until)
+    return _part(plan, is_chosen, Mark("", since, until), f"the commands that started in the window {window}")
+
+
+def window_ends(window: str, end: int) -> tuple[int, int]:
+    """The two times of a window such as `1.2s..1.5s`, in nanoseconds. One that is left open goes on to `end`."""
     place = Place(key="window")
-    ends = [end.strip() for end in window.split("..")]
+    ends = [each.strip() for each in window.split("..")]
     if len(ends) != 2:
         raise InputError(f"'{window}' is not FROM..TO", place, "For example: 1.2s..1.5s, or 200ms.. for the rest.")
     since = fixed(Node(ends[0], place), TIME) if ends[0] else 0
-    until = fixed(Node(ends[1], place), TIME) if ends[1] else int(plan.trace.end.max()) + 1
+    until = fixed(Node(ends[1], place), TIME) if ends[1] else end
     if until <= since and ends[1]:
         raise InputError(f"the window '{window}' ends before it begins", place)
-    is_chosen = (plan.trace.start >= since) & (plan.trace.start < until)
-    return _part(plan, is_chosen, Mark("", since, until), f"the commands that started in the window {window}")
+    return since, until
 
 
 def in_range(plan: Plan, pattern: str) -> Plan | None:

@@ -79,9 +79,9 @@ static void causes(void) {
   cl_kernel kernel = spinner(program, buffer, 20000), tile = clCreateKernel(program, "tile", NULL);
   CHECK(clSetKernelArg(tile, 0, sizeof buffer, &buffer));
   CHECK(clSetKernelArg(tile, 1, 1024, NULL));
-  cl_event gate = clCreateUserEvent(context, NULL), event;
-  CHECK(clEnqueueWriteBuffer(first, buffer, CL_FALSE, 0, BYTES, numbers, 1, &gate, &event));
-  CHECK(clEnqueueNDRangeKernel(second, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 1, &event, &event));
+  cl_event gate = clCreateUserEvent(context, NULL), written, event;
+  CHECK(clEnqueueWriteBuffer(first, buffer, CL_FALSE, 0, BYTES, numbers, 1, &gate, &written));
+  CHECK(clEnqueueNDRangeKernel(second, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 1, &written, NULL));
   CHECK(clEnqueueBarrierWithWaitList(second, 0, NULL, NULL));
   CHECK(clEnqueueNDRangeKernel(second, tile, 2, (size_t[]){0, 8}, (size_t[]){64, 32}, (size_t[]){8, 8}, 0, NULL, NULL));
   CHECK(clEnqueueMarkerWithWaitList(second, 0, NULL, &event));

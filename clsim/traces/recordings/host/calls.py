@@ -64,6 +64,8 @@ class Run:
     waited: NDArray[np.uint32]  # the ids of the events in wait lists
     notes: list[str]  # what the recording lacks
     unfinished: int  # commands that are left out since the recording ends before they do
+    refused: int  # enqueue calls that failed
+    busy_until: int = NONE  # where this is a part of a run, when the commands before it were complete
 
     @property
     def is_counted(self) -> bool:
@@ -145,7 +147,7 @@ def read_run(file: RecordingFile) -> Run:
     if failed:
         codes = ", ".join(f"{count:,} with code {code}" for code, count in failed.items())
         notes.append(f"Enqueue calls of the host FAILED ({codes}). They are left out.")
-    return Run(file, objects, calls, waited, notes, unfinished)
+    return Run(file, objects, calls, waited, notes, unfinished, failed.total())
 
 
 def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
@@ -230,6 +232,11 @@ def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
     has_stamps = calls["start"] != NONE
     for name in ("called", "returned", *STAMPS):
         calls[name] -= origin * (has_stamps if name in STAMPS else 1)
-    _, first, thread = np.unique(calls["thread"], return_index=True, return_inverse=True)
-    calls["thread"] = np.argsort(np.argsort(first))[thread]
+    calls["thread"] = threads_by_first_call(calls["thread"])
     return calls
+
+
+def threads_by_first_call(thread: NDArray[Any]) -> Ints:
+    """The threads of these calls, numbered from 0 in the order of their first calls."""
+    _, first, index = np.unique(thread, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[index]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import Device
 from clsim.model.measured_on import INCLUDED
-from clsim.traces.device_file import flow
+from clsim.traces.device_file import device_entries, flow
 from clsim.traces.recordings.host.calls import NONE, Run
 from clsim.traces.recordings.host.objects import RecordedDevice
 from clsim.traces.recordings.host.overlap import GPU_WORK_GROUPS, GPU_WORK_ITEMS
@@ -25,7 +24,8 @@ _BUILT_IN = {
     ("NVIDIA CUDA", "H200", False): "nvidia-h200-opencl",
     ("NVIDIA CUDA", "H100", False): "nvidia-h100-opencl",
 }
-_ON_THE_WAY = ("latency.host_submit", "transfers.switch")
+#: The recorded times include these too. Without a rate, transfers take the times that they took.
+_ALSO_RECORDED = ("latency.host_submit", "transfers.switch", "transfers.bytes_per_second")
 _BEFORE_A_LATE_START = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
 
 
@@ -60,7 +60,7 @@ def choose_device(recorded: RecordedDevice) -> tuple[Device, list[str]]:
 
 def with_host_costs(device: Device, latencies: Latencies, depth: int, has_buffers: bool) -> Device:
     """The device with the host's latencies that were recorded, in place of all its own."""
-    replaced = [*INCLUDED["host_costs"], *_ON_THE_WAY]
+    replaced = [*INCLUDED["host_costs"], *_ALSO_RECORDED]
     if device.stamps.host_start != "ready":
         replaced += _BEFORE_A_LATE_START
     settings: dict[str, object] = {key: None for key in replaced if key in device.nodes}
@@ -98,29 +98,8 @@ def devices_lines(devices: Mapping[str, Device], folder: Path) -> Iterator[str]:
     for name, device in devices.items():
         if len(devices) > 1:
             yield f"  {name}:"
-        yield from (("  " if len(devices) == 1 else "    ") + line for line in _device_lines(device, folder))
-
-
-def _device_lines(device: Device, folder: Path) -> Iterator[str]:
-    """The device's own file as a base, and whatever differs from it."""
-    settings = device.settings()
-    if device.about.files:
-        file = Path(device.about.files[0])
-        yield f"base: {file.stem if file in built_in_devices().values() else scalar(os.path.relpath(file, folder))}"
-        base = load_device(file).settings()
-        settings = {key: value for key, value in (dict.fromkeys(base) | settings).items() if base.get(key) != value}
-    else:
-        yield f"name: {scalar(device.name)}"
-    sections: dict[str, list[str]] = {}
-    for key, value in ({"compute_units": device.compute_units} | settings).items():
-        section, _, name = key.rpartition(".")
-        sections.setdefault(section, []).append(f"{name}: {flow(value)}")
-    yield from sections.pop("")
-    for section, entries in sections.items():
-        if len(entries) <= 4:
-            yield f"{section}: {{{', '.join(entries)}}}"
-        else:
-            yield from (f"{section}:", *(f"  {entry}" for entry in entries))
+        lines = [f"name: {scalar(device.name)}"] * (not device.about.files) + device_entries(device, folder)
+        yield from (("  " if len(devices) == 1 else "    ") + line for line in lines)
 
 
 def queues_lines(run: Run, devices: Mapping[int, str], waits_for_flush: frozenset[int]) -> Iterator[str]:

@@ -15,11 +15,13 @@ class Events:
 
     `label` gives each call one of `names`, or NONE. A name is used only if some call waits for one of its events.
     With `padded`, wait lists are filled up to a power of two with "no event", so that fewer steps serve them all.
+    With `is_repeated`, all the calls are made again and again, and `repeats_done` says how often so far.
     """
 
-    def __init__(self, run: Run, names: list[str], label: Ints, padded: bool) -> None:
+    def __init__(self, run: Run, names: list[str], label: Ints, padded: bool, is_repeated: bool) -> None:
         waiter, awaited = run.wait_lists
         self.names = names
+        self._is_repeated = is_repeated
         self.label = np.where(np.isin(label, label[awaited]), label, NONE)
         order = np.argsort(self.label, kind="stable")
         number = np.empty(len(label), np.int64)
@@ -59,6 +61,10 @@ class Events:
                 self.needs_table = True
                 number = f"awaited[first_wait[{rounds.row}]{f' + {place}' if place else ''}]"
             is_only = self._totals[label] == 1 and number == "0" and len(rounds.rows) == 1 and rounds.is_regular
-            if number != str(NONE):
-                references.append(self.names[label] if is_only else f"{self.names[label]}[{number}]")
+            if number == str(NONE):
+                continue
+            if self._is_repeated:
+                earlier = f"{self._totals[label]} * repeats_done"
+                number += f" + {earlier}" + (f" * ({number} >= 0)" if (self.numbers[entries] == NONE).any() else "")
+            references.append(self.names[label] if is_only else f"{self.names[label]}[{number}]")
         return list(dict.fromkeys(references))

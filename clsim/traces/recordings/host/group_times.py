@@ -9,10 +9,8 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.engine.simulation import Simulation
 from clsim.model.device import Device
-from clsim.model.loading import load
-from clsim.timeline.run import record
+from clsim.traces.importing.replay import replay
 from clsim.traces.recordings.host.objects import Shape
 
 Floats = NDArray[np.float64]
@@ -51,6 +49,4 @@ def _durations(shapes: Sequence[Shape], device: Device, group_ns: int) -> NDArra
         sizes = {"local_size": list(shape.local_size), "local_args": [shape.local_memory] * bool(shape.local_memory)}
         steps += [step | {key: value for key, value in sizes.items() if value}, "finish"]
     scenario = {"kernels": {"trial": {"body": [{"compute": f"{group_ns}ns"}]}}, "host": steps}
-    simulation = Simulation(load(scenario, device=device))
-    simulation.run()
-    return np.asarray(record(simulation).commands["end_minus_start_ns"], np.int64)
+    return np.asarray(replay(scenario, device)["end_minus_start_ns"], np.int64)

@@ -9,8 +9,9 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.traces import stamps
-from clsim.traces.recordings.host.calls import NONE, Ints, Run, moments
+from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
 from clsim.traces.recordings.host.rows import Kind
+from clsim.traces.recordings.host.transfers import NAMES, transfers
 
 
 class KernelTimes(NamedTuple):
@@ -58,11 +59,28 @@ def whole_time(run: Run) -> tuple[int, str | None]:
 
     Otherwise it is from the first QUEUED to the last COMPLETE, without the time that the recorder added.
     """
-    has_stamps = run.calls["start"] != NONE
-    calls = {name: run.calls[name][has_stamps] for name in ("kind", "detail", "queued", "start", "complete")}
-    if has_stamps.sum() == 1 and calls["kind"][0] == Kind.KERNEL:
-        return int(calls["complete"][0] - calls["start"][0]), run.kernels[run.objects.shapes[calls["detail"][0]].kernel]
-    return int((calls["complete"] - recorder_delays(run)[has_stamps]).max() - calls["queued"].min()), None
+    rows = np.flatnonzero(_ran(run))
+    queued, start, _, complete = plain_stamps(run)
+    if len(rows) == 1 and run.calls["kind"][rows[0]] == Kind.KERNEL:
+        return int(complete[0] - start[0]), run.kernels[run.objects.shapes[run.calls["detail"][rows[0]]].kernel]
+    return int(complete.max() - queued.min()), None
+
+
+def plain_stamps(run: Run) -> list[Ints]:
+    """QUEUED, START, END and COMPLETE of each kernel and transfer, without the time that the recorder added."""
+    ran, delays = _ran(run), recorder_delays(run)
+    return [(run.calls[stamp] - delays)[ran] for stamp in ("queued", "start", "end", "complete")]
+
+
+def _ran(run: Run) -> Mask:
+    return (run.calls["start"] != NONE) & ~run.of_kind(Kind.MARKER, Kind.BARRIER)  # type: ignore[no-any-return]
+
+
+def transfer_times(run: Run) -> dict[str, Ints]:
+    """END−START of the transfers, by their names in scenarios."""
+    name = np.where(_ran(run), transfers(run)[0], NONE)
+    durations = run.calls["end"] - run.calls["start"]
+    return {NAMES[each]: durations[name == each] for each in np.unique(name[name != NONE]).tolist()}
 
 
 def count_launches(run: Run) -> int:

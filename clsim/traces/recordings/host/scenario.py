@@ -42,7 +42,7 @@ _MEANINGS = {
 _EQUAL_GROUPS = "Where only a launch's END−START is known, its work-groups are taken to be equal."
 
 
-def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None) -> ScenarioFiles:
+def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, repeat: int = 1) -> ScenarioFiles:
     """The scenario to write at `path`. `device` describes the one that the recordings with times were made on."""
     timed = [run for run in runs if not run.is_counted]
     counted = [run for run in runs if run.is_counted]
@@ -80,9 +80,9 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None) -> 
         warnings=(*_warnings(run), *(warning for each in bodies for warning in each.warnings)),
     )
     launches = find_launches(run, alone, list(map(measured_on.without_included, devices)), bodies)
-    steps = HostSteps(arranged[0], timing, launches)
+    steps = HostSteps(arranged[0], timing, launches, repeat)
     notes += launches.notes + [_EQUAL_GROUPS] * any(kernel.argument != "launch" for kernel in launches.kernels)
-    if (size := 2 * len(run.calls)) > COMMANDS.value:
+    if (size := 2 * repeat * len(run.calls)) > COMMANDS.value:
         notes.append(f"A run of this size needs the environment variable {COMMANDS.variable}={size}.")
     notes = list(dict.fromkeys(notes))
 

@@ -48,8 +48,9 @@ _VERBS = {
 class HostSteps:
     """`lines` are the steps under `host`. `columns` and `events` then say what these look up in tables."""
 
-    def __init__(self, arranged: Arranged, timing: Timing | None, launches: Launches) -> None:
+    def __init__(self, arranged: Arranged, timing: Timing | None, launches: Launches, repeat: int = 1) -> None:
         """Without a timing, the host takes no time of its own and transfers have only their sizes."""
+        self.repeat = repeat
         self.run = run = arranged.run
         self.timing, self.launches, self.columns = timing, launches, Columns()
         calls = run.calls
@@ -75,7 +76,11 @@ class HostSteps:
             self.events = self._named_events(arranged, alike=True)
             self.step_kind = self._kinds(by_name=False)
             loops = [None] * len(stretches)
-        self.lines = [*self._command_buffers(), *self._phases(arranged, dict(zip(stretches, loops, strict=True)))]
+        lines = list(self._phases(arranged, dict(zip(stretches, loops, strict=True))))
+        if repeat > 1:
+            body = ["  - let: {repeats_done: i}", *lines, "  - finish"]
+            lines = [f"  - repeat: {repeat}", "    do:", *(f"    {line}" for line in body)]
+        self.lines = [*self._command_buffers(), *lines]
 
     def _describe_launches(self) -> None:
         """Columns with the sizes of each launch."""
@@ -114,7 +119,7 @@ class HostSteps:
             own = label[stretch.start : stretch.stop]
             own[own != NONE] += len(names)
             names += [f"{name}_{number}" for name in plain]
-        return Events(self.run, names, label, padded=alike)
+        return Events(self.run, names, label, padded=alike, is_repeated=self.repeat > 1)
 
     def _kinds(self, by_name: bool) -> Ints:
         """A number for each call, which it shares with the calls that the same step can make."""
@@ -247,7 +252,6 @@ class HostSteps:
         }
         if self.timing:
             step["time"] = _quoted(columns.time("transfer_ns", self._transfer_times, rounds))
-            del step["bytes"]
         facts = {"blocking": self.is_blocking, "pinned": self.is_pinned}
         return step | {key: "true" for key, holds in facts.items() if holds[rounds.rows[0]]}
 

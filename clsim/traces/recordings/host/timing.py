@@ -208,7 +208,7 @@ def _start_latencies(run: Run, own: Mask, submitted: Ints, before: _Before, room
     start = run.calls["start"]
     causes = {"host_arrival": submitted, "host_order": before.in_queue, "host_dependency": before.elsewhere}
     last = np.maximum.reduce(list(causes.values()))
-    waited_for_room = room > last
+    waited_for_room = np.maximum(room, np.minimum(run.busy_until, start)) > last
     latencies: Latencies = {}
     ready = np.where(waited_for_room, start, 0)
     for key, since in causes.items():
