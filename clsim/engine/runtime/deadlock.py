@@ -2,41 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
-from clsim.engine.commands import PENDING, UNSET, Command, Event, Signal
+from clsim.engine.commands import KERNEL, KINDS, PENDING, TRANSFER, UNSET, Command, Event, Signal
 from clsim.engine.runtime.host_queue import HostQueue
 
 _MOST_LINES = 20
+_MOST_NAMED = 3
+
+
+class _Wait(NamedTuple):
+    """`who` is a command, or else a thread or a work-group. It waits for `signals`, the likeliest cause first."""
+
+    who: object
+    signals: list[Signal]
 
 
 def describe(waiting: Mapping[object, Sequence[Signal]], commands: Sequence[Command]) -> list[str]:
-    """A sentence for each wait. Those on something that will never happen by itself come first."""
-    waits = [(who, [s for s in signals if s.status == PENDING]) for who, signals in waiting.items()]
-    waits.sort(key=lambda wait: not any(map(_is_root, wait[1])))
-    lines = [f"{who} waits for {_list(signals)}" for who, signals in waits[:_MOST_LINES]]
-    named = {who for who, _ in waits[:_MOST_LINES]}
-    for head, _ in waits[:_MOST_LINES]:
+    """A sentence for each kind of wait. Those on something that will never happen by itself come first.
+
+    Waits that differ only in their numbers, such as those of many launches of one kernel, share a sentence.
+    """
+    alike: dict[Hashable, list[_Wait]] = {}
+    for who, signals in waiting.items():
+        pending = sorted((each for each in signals if each.status == PENDING), key=lambda each: not _is_cause(each))
+        alike.setdefault((_kind_of(who), frozenset(map(_kind_of_signal, pending))), []).append(_Wait(who, pending))
+    groups = sorted(alike.values(), key=lambda waits: not any(map(_is_cause, waits[0].signals)))[:_MOST_LINES]
+    totals = Counter(map(_plural, commands))
+    lines = [_sentence(waits, totals) for waits in groups]
+    named = {wait.who for waits in groups for wait in waits}
+
+    for head in (waits[0].who for waits in groups):
         if isinstance(head, Command) and isinstance(head.queue, HostQueue) and head.queue.submitted:
             named.add(behind := head.queue.submitted[0].command)
             lines.append(f"{behind} waits behind {head} in queue '{head.queue.name}'")
-    parents = [command for command in commands if command.end != UNSET and command.complete == UNSET]
-    shown = parents[: max(1, _MOST_LINES - len(lines))]
-    lines += [f"{parent} has ended, and waits for {parent.open_children:,} of its children" for parent in shown]
-    named.update(shown)
-    if others := sum(command.complete == UNSET and command not in named for command in commands):
-        lines.append(f"{others:,} more command(s) wait behind these")
+
+    parents: dict[str, list[Command]] = {}
+    for command in commands:
+        if command.end != UNSET and command.complete == UNSET:
+            parents.setdefault(command.name, []).append(command)
+    for launches in list(parents.values())[: max(1, _MOST_LINES - len(lines))]:
+        lines.append(_about_parents(launches))
+        named.update(launches)
+
+    if others := Counter(_plural(each) for each in commands if each.complete == UNSET and each not in named):
+        counts = ", ".join(f"{count:,} of {totals[what]:,} {what}" for what, count in others.most_common(_MOST_NAMED))
+        lines.append(f"{others.total():,} more command(s) wait behind these: {counts}" + ", ..." * (len(others) > 3))
     return lines
 
 
-def _is_root(signal: Signal) -> bool:
+def _sentence(waits: list[_Wait], totals: Counter[str]) -> str:
+    who, signals = waits[0]
+    more = f", and {len(signals) - _MOST_NAMED:,} more" if len(signals) > _MOST_NAMED else ""
+    sentence = f"{who} waits for {' and '.join(map(_name, signals[:_MOST_NAMED]))}{more}"
+    if len(waits) == 1:
+        return sentence
+    if isinstance(who, Command) and who.start == UNSET:
+        return f"{len(waits):,} of {totals[_plural(who)]:,} {_plural(who)} never ran. For example, {sentence}"
+    return f"{sentence}; {len(waits) - 1:,} more wait in the same way"
+
+
+def _about_parents(launches: list[Command]) -> str:
+    children = sum(parent.open_children for parent in launches)
+    if len(launches) == 1:
+        return f"{launches[0]} has ended, and waits for {children:,} of its children"
+    return f"{len(launches):,} {_plural(launches[0])} have ended, and wait for {children:,} of their children"
+
+
+def _plural(command: Command) -> str:
+    if command.kind == KERNEL:
+        return f"launches of '{command.name}'"
+    return f"transfers '{command.name}'" if command.kind == TRANSFER else f"{KINDS[command.kind]}s"
+
+
+def _kind_of(who: object) -> Hashable:
+    return (_plural(who), who.start == UNSET) if isinstance(who, Command) else re.sub(r"[\d,]+", "", str(who))
+
+
+def _kind_of_signal(signal: Signal) -> Hashable:
+    if isinstance(signal, Event) and signal.what == "user_event":
+        return signal.name, signal.place
+    return signal.what, signal.command and _plural(signal.command), _is_cause(signal)
+
+
+def _is_cause(signal: Signal) -> bool:
+    """Whether nothing else in the run is waited for before it: a user event, or a command that is never flushed."""
     return signal.what == "user_event" or bool(signal.command and signal.command.submit == UNSET)
-
-
-def _list(signals: list[Signal]) -> str:
-    signals.sort(key=lambda signal: not _is_root(signal))
-    more = f", and {len(signals) - 3:,} more" if len(signals) > 3 else ""
-    return " and ".join(map(_name, signals[:3])) + more
 
 
 def _name(signal: Signal) -> str:
