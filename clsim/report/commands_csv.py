@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from clsim.engine.commands import UNSET
 from clsim.files.output import write_csv
 from clsim.files.text import StrPath
+from clsim.timeline.commands import may_be_missing
 from clsim.timeline.result import Result
 
 _BLOCK = 50_000
@@ -14,7 +15,9 @@ _BLOCK = 50_000
 
 def write_commands(path: StrPath, results: Sequence[Result]) -> None:
     """Of each result's first run. A stamp that was not taken, and a host command's parent, are left empty."""
-    write_csv(path, [*results[0].commands, "scenario"], (row for result in results for row in _rows(result)))
+    header = list(results[0].commands)
+    header.insert(header.index("code") + 1, "scenario")  # Columns that were added later follow it.
+    write_csv(path, header, (row for result in results for row in _rows(result, header)))
 
 
 def write_requests(path: StrPath, results: Sequence[Result]) -> None:
@@ -27,11 +30,11 @@ def _requests(result: Result) -> Iterator[tuple[object, ...]]:
         yield (*(None if cell == UNSET else cell for cell in cells), str(is_warm_up).lower(), result.scenario.name)
 
 
-def _rows(result: Result) -> Iterator[tuple[object, ...]]:
+def _rows(result: Result, header: Sequence[str]) -> Iterator[tuple[object, ...]]:
     for start in range(0, len(result.commands["id"]), _BLOCK):
-        columns = []
+        columns = {}
         for name, whole in result.commands.items():
             values = whole[start : start + _BLOCK].tolist()
-            may_be_missing = name == "parent" or name.endswith("_ns")
-            columns.append([None if value == UNSET else value for value in values] if may_be_missing else values)
-        yield from ((*row, result.scenario.name) for row in zip(*columns, strict=True))
+            columns[name] = [None if value == UNSET else value for value in values] if may_be_missing(name) else values
+        columns["scenario"] = [result.scenario.name] * len(columns["id"])
+        yield from zip(*map(columns.__getitem__, header), strict=True)

@@ -21,6 +21,7 @@ from clsim.files.output import check_outputs, replacing
 from clsim.files.text import StrPath
 from clsim.timeline import counters
 from clsim.timeline.causes import CAUSES
+from clsim.timeline.commands import Column
 from clsim.timeline.critical_path import Paths
 from clsim.timeline.result import Result, records
 
@@ -28,6 +29,7 @@ FORMAT = 1
 #: With more lanes than this in a queue, END to COMPLETE moves to tracks that the viewer lays out and can fold.
 _MOST_LANES = 256
 _MOST_NAMES = 3
+_MOST_THREADS = 64
 #: The fields of `run --json` that a trace repeats in `otherData`.
 _ABOUT = ("scenario", "device", "seed", "status", "failed_enqueues", "inputs", "warnings")
 _LEVELS = {
@@ -37,6 +39,8 @@ _LEVELS = {
     "local_memory": "local memory in use",
 }
 Events = Iterator[str]
+#: A time, a command, and 1 if its groups come onto a compute unit then or -1 if they leave it.
+_Change = tuple[int, int, int]
 
 
 def write_trace(path: StrPath, result: Result) -> None:
@@ -92,18 +96,28 @@ class _Trace:
         pid = self.number()
         yield from self.process(pid, 1, self.result.scenario.name + (f": {lost:,} FAILED ENQUEUES" if lost else ""))
         yield from self.overview(pid)
+        yield from self.host_threads(pid)
         alive = counters.events(self.run)
         depths = counters.queue_depths(self.run)
-        for side, name in dict.fromkeys([*depths, *(("device", name) for name in alive)]):
+        rows = counters.queue_rows(self.run)
+        for side, name in dict.fromkeys([*rows, *(("device", name) for name in alive)]):
             pid = self.number()
-            yield from self.process(pid, 2 if side == "host" else 3, f"{side} queue '{name}'")
-            if (side, name) in depths:
+            about = self.about_queue(rows[side, name][0]) if side == "host" else ""
+            yield from self.process(pid, 2 if side == "host" else 3, f"{side} queue '{name}'{about}")
+            if (side, name) in rows:
                 yield from self.counter(pid, "queue depth", depths[side, name])
-                yield from self.queue(pid, side, name)
+                yield from self.queue(pid, rows[side, name])
+                yield from self.command_buffers(pid, rows[side, name])
             if side == "device" and name in alive:
                 yield from self.counter(pid, "events alive", alive[name])
         yield from self.arrows()
         yield from self.compute_units()
+
+    def about_queue(self, row: int) -> str:
+        """The device and the priority of a host command's queue, where they are not the only or the usual ones."""
+        priority = self.commands["priority"][row]
+        on = f" on {self.commands['device'][row]}" if len(self.run.devices) > 1 else ""
+        return on + ("" if priority == "medium" else f", {priority} priority")
 
     def number(self) -> int:
         self.numbers += 1
@@ -147,9 +161,47 @@ class _Trace:
         for name, counter in counters.occupancy(self.run).items():
             yield from self.counter(pid, _LEVELS[name], counter)
 
-    def queue(self, pid: int, side: str, name: str) -> Events:
+    def host_threads(self, pid: int) -> Events:
+        """When each thread was in an enqueue call, or blocked. Many threads, as requests have, share their tracks."""
+        assert self.run.detail
+        threads = [(number, spans) for number, spans in self.run.detail.observer.host.items() if spans]
+        if is_shared := len(threads) > _MOST_THREADS:
+            threads.sort(key=lambda thread: thread[1][0].start)
+            lanes = _lanes([spans[0].start for _, spans in threads], [spans[-1].end for _, spans in threads])
+        else:
+            threads.sort(key=itemgetter(0))
+            lanes = list(range(len(threads)))
+        tracks: dict[int, str] = {}
+        for (number, spans), lane in zip(threads, lanes, strict=True):
+            if lane not in tracks:
+                tracks[lane], naming = self.thread(pid, "host threads" if is_shared else f"host thread {number}")
+                yield naming
+            for start, end, cause in spans:
+                if end > (start := max(start, self.origin)):
+                    name = "blocked" if cause else "enqueue call"
+                    yield from self.slice("host", name, tracks[lane], start, end, f'{{"thread":{number}}}')
+
+    def command_buffers(self, pid: int, rows: Column) -> Events:
+        """A slice for each command buffer among these commands, from its first START to its last END."""
         commands = self.commands
-        rows = np.flatnonzero((commands["queue"] == name) & ((commands["parent"] == UNSET) == (side == "host")))
+        rows = rows[(commands["command_buffer"][rows] != UNSET) & (commands["true_end_ns"][rows] != UNSET)]
+        spans: dict[int, tuple[int, int]] = {}
+        columns = (commands[name][rows].tolist() for name in ("command_buffer", "true_start_ns", "true_end_ns"))
+        for first, start, end in zip(*columns, strict=True):
+            earliest, latest = spans.get(first, (start, end))
+            spans[first] = min(earliest, start), max(latest, end)
+        ordered = sorted((start, end, first) for first, (start, end) in spans.items())
+        tracks: dict[int, str] = {}
+        lanes = _lanes([start for start, _, _ in ordered], [end for _, end, _ in ordered])
+        for (start, end, first), lane in zip(ordered, lanes, strict=True):
+            if lane not in tracks:
+                tracks[lane], naming = self.thread(pid, "command buffers")
+                yield naming
+            args = f'{{"command_buffer":{first}}}'
+            yield from self.slice("command_buffer", "command buffer", tracks[lane], start, end, args)
+
+    def queue(self, pid: int, rows: Column) -> Events:
+        commands = self.commands
         ran = commands["true_start_ns"] != UNSET
         # One that never ran is an instant: where it failed, or else where it was enqueued.
         starts = np.where(
@@ -196,6 +248,10 @@ class _Trace:
         )
         if (parent := commands["parent"].item(command)) != UNSET:
             text += f',"parent":{parent}'
+        elif thread := commands["thread"].item(command):
+            text += f',"thread":{thread}'
+        if parent == UNSET and (first := commands["command_buffer"].item(command)) != UNSET:
+            text += f',"command_buffer":{first}'
         if status == "complete":
             text += f',"end_minus_start_ns":{reported[0]},"complete_minus_start_ns":{reported[1]}'
         return text + "}"
@@ -213,27 +269,35 @@ class _Trace:
                 yield self.event("f", "enqueue", "enqueue", track, start[child], f',"id":{child},"bp":"e"')
 
     def compute_units(self) -> Events:
-        """A track for each unit that was used, with a slice for as long as it holds groups of the same commands."""
+        """For each device, a track for each compute unit that was used. Of several devices, each has its own levels."""
         assert self.run.detail
-        changes: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        devices = self.commands["device"].tolist()
+        names = self.commands["kernel"].tolist()
+        changes: dict[str, defaultdict[int, list[_Change]]] = {name: defaultdict(list) for name in self.run.devices}
         for span in self.run.detail.observer.spans:
             both = (span.dispatched, span.command, 1), (span.ended, span.command, -1)
             for unit in set(span.units):
-                changes[unit] += both
-        pid = self.number()
-        names = self.commands["kernel"].tolist()
-        yield from self.process(pid, 4, "compute units")
-        for unit in sorted(changes):
-            track, naming = self.thread(pid, f"unit #{unit}")
-            yield naming
-            for (start, held), (end, _) in pairwise(_residents(changes.pop(unit))):
-                if kernels := list(dict.fromkeys(names[command] for command in held)):
-                    name = ", ".join(kernels[:_MOST_NAMES] + ["..."] * (len(kernels) > _MOST_NAMES))
-                    args = f'{{"commands":"{" ".join(map(str, held))}"}}'
-                    yield from self.slice("compute_unit", f"groups of {name}", track, start, end, args)
+                changes[devices[span.command]][unit] += both
+        for device, by_unit in changes.items():
+            pid = self.number()
+            yield from self.process(pid, 4, "compute units" + (f" of {device}" if len(changes) > 1 else ""))
+            for name, counter in counters.occupancy(self.run, device).items() if len(changes) > 1 else ():
+                yield from self.counter(pid, _LEVELS[name], counter)
+            for unit in sorted(by_unit):
+                yield from self.compute_unit(pid, self.run.devices[device].units[unit], by_unit.pop(unit), names)
+
+    def compute_unit(self, pid: int, unit: int, changes: list[_Change], names: list[str]) -> Events:
+        """A slice for as long as the unit holds groups of the same commands."""
+        track, naming = self.thread(pid, f"unit #{unit}")
+        yield naming
+        for (start, held), (end, _) in pairwise(_residents(changes)):
+            if kernels := list(dict.fromkeys(names[command] for command in held)):
+                name = ", ".join(kernels[:_MOST_NAMES] + ["..."] * (len(kernels) > _MOST_NAMES))
+                args = f'{{"commands":"{" ".join(map(str, held))}"}}'
+                yield from self.slice("compute_unit", f"groups of {name}", track, start, end, args)
 
 
-def _residents(changes: list[tuple[int, int, int]]) -> Iterator[tuple[int, list[int]]]:
+def _residents(changes: list[_Change]) -> Iterator[tuple[int, list[int]]]:
     """Each time at which the commands on a unit change, and those that are there from then on."""
     held: Counter[int] = Counter()
     before: list[int] = []

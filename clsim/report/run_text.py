@@ -6,11 +6,13 @@ from typing import Any
 
 from clsim.report.inputs_text import print_settings
 from clsim.report.load_text import arrival_table, shown_percentiles
+from clsim.report.placement_text import host_lines, placement_tables, text_columns
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, Rows, counted, duration, number, percent, size, with_interval
 from clsim.timeline.summary import Summary
 
 _MOST_CAPTURES = 8
+_MOST_PLACES = 24
 _STATUSES = {"failed": "FAILED", "deadlock": "DEADLOCK"}
 #: The fields that count a kernel's launches that did not succeed, and their headings.
 _FAULTS = {"failed_enqueues": "LOST", "never_ran": "NEVER RAN", "stalled": "STALLED", "failed": "FAILED"}
@@ -31,6 +33,11 @@ def print_run(summary: Summary) -> None:
     for header, rows in command_tables(summary):
         say()
         table(header, rows)
+    for header, rows in placement_tables(summary):
+        say()
+        table(header, rows[:_MOST_PLACES], text_columns(header))
+        if len(rows) > _MOST_PLACES:
+            say(f"  and {len(rows) - _MOST_PLACES:,} more, which --json lists")
     if captures := summary["captures"]:
         say()
         table(*capture_table(captures[:_MOST_CAPTURES]))
@@ -39,7 +46,8 @@ def print_run(summary: Summary) -> None:
     say()
     table(*limit_table(summary))
     say()
-    say(f"  {utilisation(summary)}")
+    for line in [utilisation(summary), *host_lines(summary)]:
+        say(f"  {line}")
     say()
 
 
@@ -147,7 +155,8 @@ def limit_table(summary: Summary) -> Rows:
         if peak or capacity or name == "depth":
             used = percent(peak / capacity) if capacity else NOTHING
             rows.append([label, show(peak), "no limit" if capacity is None else show(capacity), used])
-    return ["limit", "peak", "capacity", "used"], rows
+    heading = "limit" if len(summary["devices"]) == 1 else "limit, on the fullest device"
+    return [heading, "peak", "capacity", "used"], rows
 
 
 def _spread(statistics: dict[str, Any]) -> list[str]:
@@ -156,7 +165,7 @@ def _spread(statistics: dict[str, Any]) -> list[str]:
 
 
 def _command_table(kind: str, entries: list[Summary], runs: int) -> Rows:
-    """A kernel that both the host and other kernels launch has a second row for the host's launches alone."""
+    """A kernel has further rows for the host's launches if kernels launch it too, and for each kind of device."""
     faults = {field: heading for field, heading in _FAULTS.items() if any(entry.get(field) for entry in entries)}
     percentiles = shown_percentiles(entries[0]["end_minus_start_ns"]) if entries else []
     launches = "launches\nper run" if runs > 1 else "launches"
@@ -171,4 +180,5 @@ def _command_table(kind: str, entries: list[Summary], runs: int) -> Rows:
         rows.append(row(entry[kind], entry))
         if entry.get("from_host"):
             rows.append(row("  from the host", entry["from_host"]))
+        rows += [row(f"  on {own['device']}", own) for own in entry.get("by_device", ())]
     return header, rows

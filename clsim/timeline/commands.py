@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from clsim.engine.commands import KERNEL, KINDS, UNSET, Command
 from clsim.engine.stamps import STAMPS as STAMPS
 from clsim.engine.stamps import as_reported, integers, true_stamps
+from clsim.model.codes import PRIORITIES
 from clsim.model.device_keys import Stamps
 
 Column = NDArray[Any]
@@ -51,9 +52,14 @@ class Commands(Mapping[str, Column]):
         import pandas
 
         frame = pandas.DataFrame(self._columns).set_index("id")
-        for name in ("parent", *(name for name in self if name.endswith("_ns"))):
+        for name in filter(may_be_missing, self):
             frame[name] = frame[name].astype("Int64").mask(frame[name] == UNSET)
         return frame
+
+
+def may_be_missing(column: str) -> bool:
+    """Whether -1 in this column stands for a value that the command does not have."""
+    return column in ("parent", "thread", "command_buffer") or column.endswith("_ns")
 
 
 def _texts(commands: Sequence[Command], attribute: str) -> Column:
@@ -90,5 +96,16 @@ def tabulate(commands: Sequence[Command], stamps: Mapping[str, Stamps]) -> Comma
         "work_groups": np.where(kind == KERNEL, integers(commands, "range.groups"), 0),
         "code": code,
         "device": device,
+        "priority": np.array(PRIORITIES, dtype=object)[integers(commands, "priority")],
+        **_of_host_calls(commands, np.flatnonzero(parent == UNSET)),
     }
     return Commands(columns)
+
+
+def _of_host_calls(commands: Sequence[Command], rows: Column) -> dict[str, Column]:
+    """The thread that enqueued each of these rows, and the first command of the command buffer that it came in."""
+    own = [commands[row] for row in rows.tolist()]
+    columns = {name: np.full(len(commands), UNSET) for name in ("thread", "command_buffer")}
+    columns["thread"][rows] = integers(own, "by_group")
+    columns["command_buffer"][rows] = [command.buffer.id if command.buffer else UNSET for command in own]
+    return columns

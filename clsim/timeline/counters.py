@@ -9,6 +9,7 @@ import numpy as np
 from clsim.engine.commands import UNSET
 from clsim.timeline.commands import Column
 from clsim.timeline.device_use import LEVELS as LEVELS
+from clsim.timeline.placement import rows_by
 from clsim.timeline.run import Run
 
 
@@ -19,32 +20,40 @@ class Counter(NamedTuple):
     values: Column
 
 
-def queue_depths(run: Run) -> dict[tuple[str, str], Counter]:
-    """The commands that take room in each queue, by `host` or `device` and the queue's name.
+def queue_rows(run: Run) -> dict[tuple[str, str], Column]:
+    """The rows of each queue's commands, by `host` or `device` and the queue's name.
 
     Where there are several devices, the name of a device queue says which it is on.
     """
+    commands = run.commands
+    on_host = commands["parent"] == UNSET
+    found = {("host", name): rows for name, rows in rows_by(commands, "queue", np.flatnonzero(on_host)).items()}
+    for device, here in rows_by(commands, "device", np.flatnonzero(~on_host)).items():
+        for name, rows in rows_by(commands, "queue", here).items():
+            found["device", _on_device(run, name, device)] = rows
+    return found
+
+
+def queue_depths(run: Run) -> dict[tuple[str, str], Counter]:
+    """The commands that take room in each queue of `queue_rows`."""
     assert run.detail
     commands = run.commands
-    complete = commands["true_complete_ns"]
-    on_host = commands["parent"] == UNSET
+    dispatched = commands["true_start_ns"].copy()
+    dispatched[list(run.detail.observer.first_dispatch)] = list(run.detail.observer.first_dispatch.values())
     depths = {}
-    for device, use in run.devices.items():
-        left = commands[f"true_{use.held_until}_ns"].copy()
-        if use.held_until == "start":
-            dispatched = run.detail.observer.first_dispatch
-            left[list(dispatched)] = list(dispatched.values())
-        left = np.where(on_host | (left == UNSET), complete, left)
-        here = commands["device"] == device
-        for side, rows in (("host", here & on_host), ("device", here & ~on_host)):
-            for name in dict.fromkeys(commands["queue"][rows].tolist()):
-                own = rows & (commands["queue"] == name)
-                entries = commands["true_queued_ns"][own]
-                times = np.concatenate([entries, left[own & (left != UNSET)]])
-                order = times.argsort(kind="stable")
-                label = name if side == "host" else _on_device(run, name, device)
-                depths[side, label] = _settled(times[order], np.where(order < len(entries), 1, -1).cumsum())
+    for (side, name), rows in queue_rows(run).items():
+        stamp = "complete" if side == "host" else run.devices[commands["device"][rows[0]]].held_until
+        left = (dispatched if stamp == "start" else commands[f"true_{stamp}_ns"])[rows]
+        left = np.where(left == UNSET, commands["true_complete_ns"][rows], left)
+        depths[side, name] = _between(commands["true_queued_ns"][rows], left[left != UNSET])
     return depths
+
+
+def blocked_threads(run: Run) -> Counter:
+    """The threads of the host that wait for commands, or for room in a queue."""
+    assert run.detail
+    waits = [span[:2] for spans in run.detail.observer.host.values() for span in spans if span.cause]
+    return _between(*np.array(waits, dtype=np.int64).reshape(-1, 2).T)
 
 
 def events(run: Run) -> dict[str, Counter]:
@@ -71,6 +80,12 @@ def occupancy(run: Run, device: str | None = None) -> dict[str, Counter]:
     return {name: _settled(times, step.cumsum()) for name, step in zip(LEVELS, steps, strict=True)}
 
 
+def _between(entries: Column, exits: Column) -> Counter:
+    times = np.concatenate([entries, exits])
+    order = times.argsort(kind="stable")
+    return _settled(times[order], np.where(order < len(entries), 1, -1).cumsum())
+
+
 def _on_device(run: Run, queue: str, device: str) -> str:
     return queue if len(run.devices) == 1 else f"{queue} on {device}"
 
@@ -78,6 +93,7 @@ def _on_device(run: Run, queue: str, device: str) -> str:
 def _settled(times: Column, values: Column) -> Counter:
     """Keep the last level of each instant, if it is a change."""
     last = np.diff(times, append=times[-1:] + 1) != 0
-    times, values = times[last], values[last]
+    times = times[last]
+    values = values[last]
     changed = np.diff(values, prepend=0) != 0
     return Counter(times[changed], values[changed])

@@ -13,7 +13,8 @@ from clsim.timeline.commands import Column, Commands
 from clsim.timeline.display import Displayed
 from clsim.timeline.load import request_columns, streams_of
 from clsim.timeline.run import Run
-from clsim.timeline.summary import Summary, mean, summarise, worst_status
+from clsim.timeline.statistics import mean
+from clsim.timeline.summary import Summary, summarise, worst_status
 
 
 class Result(Displayed):

@@ -31,6 +31,11 @@ def tidy(value: float) -> float:
     return int(value) if value == int(value) else float(f"{value:.12g}")
 
 
+def mean(values: Sequence[float]) -> float:
+    """The mean, which is exact where all values are equal."""
+    return tidy(values[0] if min(values) == max(values) else sum(values) / len(values))
+
+
 def percentile(ordered: Column, rank: float) -> float:
     """Interpolated between neighbours, as `numpy.percentile` does, which is slow to load."""
     position = (len(ordered) - 1) * rank / 100

@@ -10,11 +10,11 @@ import numpy as np
 from clsim.model.scenario import Scenario
 from clsim.timeline.assumptions import Assumptions
 from clsim.timeline.commands import Column, Commands
-from clsim.timeline.device_use import utilisation
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import Stream, load_warnings, streams_of
+from clsim.timeline.placement import describe_device, describe_host, describe_queues, rows_by, rows_by_kind_of_device
 from clsim.timeline.run import Failure, Run
-from clsim.timeline.statistics import describe, interval, tidy
+from clsim.timeline.statistics import describe, interval, mean, tidy
 
 FORMAT = 1
 #: From the best to the worst.
@@ -28,11 +28,6 @@ Summary = dict[str, Any]
 def worst_status(runs: Sequence[Run]) -> str:
     """The worst of `STATUSES` that any of the runs ended with."""
     return max((run.status for run in runs), key=STATUSES.index)
-
-
-def mean(values: Sequence[float]) -> float:
-    """The mean, which is exact where all values are equal."""
-    return tidy(values[0] if min(values) == max(values) else sum(values) / len(values))
 
 
 def summarise(
@@ -72,7 +67,9 @@ def summarise(
             name: None if share is None else mean([run.utilisation[name] or 0 for run in runs])
             for name, share in first.utilisation.items()
         },
-        "devices": [_device(name, runs) for name in first.devices],
+        "devices": [describe_device(name, runs) for name in first.devices],
+        "queues": describe_queues(runs, percentiles),
+        "host": describe_host(runs),
         "shared_in_batches": any(run.shared_in_batches for run in runs),
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
@@ -117,23 +114,6 @@ def _by_status(runs: Sequence[Run]) -> dict[str, Summary]:
     return found
 
 
-def _device(name: str, runs: Sequence[Run]) -> Summary:
-    uses = [run.devices[name] for run in runs]
-    shares = [utilisation([use], run.makespan_ns) for use, run in zip(uses, runs, strict=True)]
-    return {
-        "name": name,
-        "device": uses[0].model,
-        "compute_units": len(uses[0].units),
-        "commands": mean([use.commands for use in uses]),
-        "peaks": {key: max(use.peaks[key] for use in uses) for key in uses[0].peaks},
-        "capacities": uses[0].capacities,
-        "utilisation": {
-            key: None if share is None else mean([each[key] or 0 for each in shares])
-            for key, share in shares[0].items()
-        },
-    }
-
-
 def _failures(runs: Sequence[Run]) -> list[Failure]:
     by_kind: dict[Failure, list[Failure]] = {}
     for run in runs:
@@ -147,14 +127,7 @@ def _failures(runs: Sequence[Run]) -> list[Failure]:
 
 def rows_by_name(commands: Commands, kind: str = "kernel") -> dict[str, Column]:
     """The rows of each kernel, or of each transfer."""
-    rows = np.flatnonzero(commands["kind"] == kind)
-    names = commands["kernel"][rows].tolist()
-    numbers = {name: k for k, name in enumerate(dict.fromkeys(names))}
-    if len(numbers) <= 1:
-        return dict.fromkeys(numbers, rows)
-    codes = np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
-    parts = np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
-    return dict(zip(numbers, parts, strict=True))
+    return rows_by(commands, "kernel", np.flatnonzero(commands["kind"] == kind))
 
 
 def _by_name(
@@ -172,8 +145,19 @@ def _by_name(
             entry["host_launches"] = mean([len(own) for own in from_host])
             is_mixed = 0 < entry["host_launches"] < entry["launches"]
             entry["from_host"] = _of_launches(runs, from_host, percentiles) if is_mixed else None
+            entry["by_device"] = _by_device(runs, rows, percentiles) if len(runs[0].devices) > 1 else []
         entries.append(entry)
     return entries
+
+
+def _by_device(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> list[Summary]:
+    """The figures of a kernel on each kind of device, if it ran on more than one."""
+    found = [rows_by_kind_of_device(run.commands, own) for run, own in zip(runs, rows, strict=True)]
+    names = dict.fromkeys(name for of_run in found for name in of_run)
+    return [
+        {"device": name, **_of_launches(runs, [of_run.get(name, rows[0][:0]) for of_run in found], percentiles)}
+        for name in (names if len(names) > 1 else ())
+    ]
 
 
 def _of_launches(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> Summary:

@@ -1,8 +1,8 @@
 """The commands of a run, sorted into the lanes of a timeline, which the page's script draws.
 
-A lane has a column for each fact about its commands, in order of START. `id`, `parent` and `start` hold the
-difference from the row before, and the other times are lengths, since that compresses well. `reached` has a bit for
-each of the five stamps that was taken.
+A lane has a column for each fact about its commands, in order of START. `id`, `parent`, `thread`, `buffer` and `start`
+hold the difference from the row before, and the other times are lengths, since that compresses well. `reached` has a
+bit for each of the five stamps that was taken. `name`, `place` and `family` index lists that all lanes share.
 """
 
 from __future__ import annotations
@@ -17,11 +17,14 @@ from clsim.report.figures import COLOURS
 from clsim.report.html.charts import GREY, Part, faded, label
 from clsim.report.html.page import pack
 from clsim.report.text import counted, number
-from clsim.timeline.commands import STAMPS, Column
+from clsim.timeline.commands import STAMPS, Column, Commands
+from clsim.timeline.counters import queue_rows
+from clsim.timeline.placement import rows_by, rows_by_kind_of_device
 from clsim.timeline.run import Run
 from clsim.timeline.summary import rows_by_name
 
 _MOST_LANES = 12
+_DEVICE_COLOUR = "#56708f"
 _MOST_IN_A_LANE = 400_000
 _OWN_COLOURS = [colour for colour in COLOURS if colour != "#7F7F7F"]
 
@@ -54,32 +57,88 @@ def lanes(run: Run, kinds: list[Family], critical: Collection[int], budget: int)
     That is its `weight`. Critical and failed commands are kept besides, with a weight of 0.
     """
     table = _table(run, critical)
+    table["family"] = np.zeros(len(table["id"]), dtype=np.int64)
+    for k, family in enumerate(kinds):
+        table["family"][family.rows] = k
+    split = _split_by_device if len(run.devices) > 1 else _split_by_depth
     parts = [
-        (title, colour, rows[np.argsort(table["start"][rows], kind="stable")])
-        for title, colour, rows in _split_by_depth(kinds, run.commands["depth"])
+        (title + _priority(run.commands, rows), colour, rows[np.argsort(table["start"][rows], kind="stable")])
+        for title, colour, rows in split(kinds, run)
     ]
-    parts.sort(key=lambda part: table["start"][part[2][0]])
+    if len(run.devices) == 1:
+        parts.sort(key=lambda part: table["start"][part[2][0]])
+    shared = {
+        "places": _places(run, table),
+        "looks": [_looks(family.colour) for family in kinds],
+        "is_mixed": any(np.ptp(table["family"][rows]) for *_, rows in parts),
+    }
     most = min(_MOST_IN_A_LANE, max((len(rows) for *_, rows in parts), default=0))
     while True:
         names: dict[str, int] = {}
         found = [_lane(table, *part, most, names) for part in parts]
-        data = {"lanes": found, "names": list(map(label, names))}
+        data = {"lanes": found, "names": list(map(label, names)), **shared}
         size = len(pack(data))
         if size <= budget or most <= 100:
             return data
         most = int(most * 0.9 * budget / size) + 1
 
 
-def _split_by_depth(kinds: list[Family], depth: Column) -> list[tuple[str, str, Column]]:
+def _split_by_depth(kinds: list[Family], run: Run) -> list[Family]:
+    depth = run.commands["depth"]
     depths = [np.unique(depth[family.rows]).tolist() for family in kinds]
     split = sum(map(len, depths)) <= _MOST_LANES
     parts = []
     for (name, colour, rows), own in zip(kinds, depths, strict=True):
         if split and len(own) > 1:
-            parts += [(f"{name}, depth {level}", colour, rows[depth[rows] == level]) for level in own]
+            parts += [Family(f"{name}, depth {level}", colour, rows[depth[rows] == level]) for level in own]
         else:
-            parts.append((name, colour, rows))
+            parts.append(Family(name, colour, rows))
     return parts
+
+
+def _split_by_device(kinds: list[Family], run: Run) -> list[Family]:
+    """A lane for each kernel on each device. If those are too many, one for each device, or for each kind of device."""
+    by_device = [rows_by(run.commands, "device", family.rows) for family in kinds]
+    if sum(map(len, by_device)) <= _MOST_LANES:
+        return [
+            Family(f"{family.name} on {device}", family.colour, found[device])
+            for device in run.devices
+            for family, found in zip(kinds, by_device, strict=True)
+            if device in found
+        ]
+    rows = np.concatenate([family.rows for family in kinds])
+    found = rows_by(run.commands, "device", rows)
+    if len(found) > _MOST_LANES:
+        return [Family(name, _DEVICE_COLOUR, own) for name, own in rows_by_kind_of_device(run.commands, rows).items()]
+    return [Family(device, _DEVICE_COLOUR, found[device]) for device in run.devices if device in found]
+
+
+def _priority(commands: Commands, rows: Column) -> str:
+    """What a lane's title says of its commands' priority, if they share one that is not the default."""
+    first, *others = rows_by(commands, "priority", rows)
+    return "" if others or first == "medium" else f", {first} priority"
+
+
+def _places(run: Run, table: dict[str, Column]) -> list[str]:
+    """A line of the hover for each queue, and in `table` each command's `place` among them.
+
+    The line is empty for the only host queue and the only device queue of a plain run.
+    """
+    queues = queue_rows(run)
+    table["place"] = np.zeros(len(table["id"]), dtype=np.int64)
+    lines = []
+    for k, ((side, name), rows) in enumerate(queues.items()):
+        table["place"][rows] = k
+        priority = _priority(run.commands, rows)
+        on = f" on {run.commands['device'][rows[0]]}" if side == "host" and len(run.devices) > 1 else ""
+        is_plain = sum(other == side for other, _ in queues) == 1 and len(run.devices) == 1 and not priority
+        lines.append("" if is_plain else label(f"{side} queue {name}{on}{priority}", 100))
+    return lines
+
+
+def _looks(colour: str) -> Part:
+    edge = "#" + bytes(int(part * 0.6) for part in bytes.fromhex(colour[1:])).hex()
+    return {"colour": colour, "pale": faded(colour, 0.28), "edge": edge}
 
 
 def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
@@ -97,6 +156,8 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
         "id": commands["id"],
         "parent": commands["parent"],
         "name": commands["kernel"],
+        "thread": commands["thread"],
+        "buffer": commands["command_buffer"],
         "groups": commands["work_groups"],
         "state": np.select([sound, commands["status"] == "failed"], [0, 1], 2),
         "critical": np.isin(commands["id"], list(critical)).astype(np.int8),
@@ -132,16 +193,14 @@ def _lane(table: dict[str, Column], title: str, colour: str, rows: Column, most:
     start = table["start"][rows]
     end = start + table["run"][rows]
     peaks = {"running": _most_at_once(start, end), "open": _most_at_once(start, end + table["tail"][rows])}
-    lane |= {name: np.diff(lane[name], prepend=0) for name in ("id", "parent", "start")}
+    lane |= {name: np.diff(lane[name], prepend=0) for name in ("id", "parent", "thread", "buffer", "start")}
     lane["name"] = [names.setdefault(name, len(names)) for name in lane["name"].tolist()]
     unsound = int(np.count_nonzero(table["state"][rows]))
     return lane | {
-        "title": label(title, 40),
+        "title": label(title, 64),
         "about": counted(len(rows), "command") + (f", {number(unsound)} not successful" if unsound else ""),
         "stride": stride,
         "peaks": peaks,
         "height": 56 if at_once > 200 else min(round(20 * max(at_once, 1) ** 0.6), 140),
-        "colour": colour,
-        "pale": faded(colour, 0.28),
-        "edge": "#" + bytes(int(part * 0.6) for part in bytes.fromhex(colour[1:])).hex(),
+        **_looks(colour),
     }

@@ -68,5 +68,6 @@ def _use(summary: Summary) -> list[Tile]:
         note = f"of {counted(room, 'command')}" if room else "commands, with no limit"
         tiles.append(Tile("device queue, peak", number(peaks["device_commands"]), note))
     if summary["status"] != "deadlock":  # A device that has stalled is not busy, whatever it did before.
-        tiles.append(Tile("compute units busy", percent(summary["utilisation"]["compute_units"]), "over the makespan"))
+        note = "over the makespan" + (", on all devices" if len(summary["devices"]) > 1 else "")
+        tiles.append(Tile("compute units busy", percent(summary["utilisation"]["compute_units"]), note))
     return tiles

@@ -14,6 +14,7 @@ from clsim.report.html.launch_tree import launch_tree
 from clsim.report.html.load import load_sections
 from clsim.report.html.run_tiles import run_tiles
 from clsim.report.html.timeline import path_colours, timeline
+from clsim.report.placement_text import host_lines, placement_tables, text_columns
 from clsim.report.text import NOTHING, counted, duration, number, percent
 from clsim.studies.simulate import run_once
 from clsim.timeline.causes import CAUSES, Piece, totals
@@ -98,7 +99,8 @@ def _answer(summary: Summary) -> list[Block]:
     if len(summary["kernels"]) > _MOST_PARTS:  # Only the first rows are in view.
         summary = summary | {"kernels": sorted(summary["kernels"], key=_weight, reverse=True)}
     tables = [_with_faults_marked(*rows) for rows in run_text.command_tables(summary)]
-    return [*alerts(summary), Tiles(run_tiles(summary)), *tables]
+    tables += [Table(header, rows, text_columns(header)) for header, rows in placement_tables(summary)]
+    return [*alerts(summary), Tiles(run_tiles(summary)), *tables, *map(Text, host_lines(summary))]
 
 
 def _with_faults_marked(header: list[str], rows: list[list[str]]) -> Table:
@@ -124,7 +126,7 @@ def details(result: Result, budget: int = _BUDGET) -> list[Block]:
     if kinds:
         path = Paths(run).of_run() if run.detail else []
         missing = [] if run.detail else ["Simulate with detail=True to see the critical path and occupancy."]
-        chart = timeline(run, result.scenario.device, kinds, path, budget)
+        chart = timeline(run, kinds, path, budget)
         sections.append(
             Section("Timeline and occupancy", [Text(which + _HOW_TO_READ), Alerts("warning", missing), chart])
         )

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.model.device import Device
 from clsim.report.html import charts
 from clsim.report.html.blocks import Chart, Swatch
 from clsim.report.html.charts import GREY, INK, MUTED, RED, Part, label
 from clsim.report.html.lanes import Family, lanes, origin_of
+from clsim.report.html.levels import Level, levels_of
 from clsim.report.text import duration, number, percent
-from clsim.timeline import counters
 from clsim.timeline.causes import CAUSES, Piece, totals
 from clsim.timeline.commands import Column
 from clsim.timeline.counters import Counter
@@ -24,7 +23,6 @@ _HEADING = 19
 _GAP = 8
 _PATH = 20
 _LEVEL = 46
-_MOST_QUEUES = 3
 _COMPUTING = "#3b4554"
 _LEVEL_COLOUR = "#56708f"
 #: For whatever the path does besides computing, longest first. None is a kernel's colour, or red.
@@ -34,15 +32,6 @@ _PHASES = (
     Swatch("START to END", GREY),
     Swatch("END to COMPLETE", charts.faded(GREY, 0.3)),
 )
-
-
-class Level(NamedTuple):
-    """How much of something was in use over time. `peak` may be above the counter's, if it lasted no time."""
-
-    title: str
-    counter: Counter
-    capacity: int | None
-    peak: int = 0
 
 
 class Scale(NamedTuple):
@@ -62,7 +51,7 @@ class Scale(NamedTuple):
         return np.linspace(self.origin, self.origin + self.length, bins + 1)
 
 
-def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece], budget: int) -> Chart:
+def timeline(run: Run, kinds: list[Family], path: Sequence[Piece], budget: int) -> Chart:
     """In about `budget` bytes. A run without detail has no `path`, and no levels."""
     unit_name, unit = charts.unit_for(run.makespan_ns)
     scale = Scale(origin_of(run), max(run.makespan_ns, 1), unit, min(max(budget // 1000, 200), 2000))
@@ -73,7 +62,7 @@ def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece
         lane["top"] = top + _HEADING
         headings.append((top, ""))  # the script writes it
         top += _HEADING + lane["height"] + _GAP
-    levels = _levels(run, device) if run.detail else []
+    levels = levels_of(run) if run.detail else []
     step = _HEADING + _LEVEL + _GAP
     height = top + len(levels) * step
     data: list[Part] = []
@@ -119,7 +108,8 @@ def timeline(run: Run, device: Device, kinds: list[Family], path: Sequence[Piece
     phases = [*_PHASES, *(Swatch("the first failed enqueue", RED, 2) for _ in first_loss)]
     if any(lane["state"].any() for lane in found["lanes"]):
         phases.append(Swatch("failed, or never completed", RED))
-    return Chart("", figure, key=[[Swatch(CAUSES[name], colour) for name, colour in colours.items()], phases])
+    kernels = [Swatch(family.name, family.colour) for family in kinds if found["is_mixed"]]
+    return Chart("", figure, key=[[Swatch(CAUSES[name], colour) for name, colour in colours.items()], kernels, phases])
 
 
 def _heading(text: str, y: float) -> Part:
@@ -177,22 +167,6 @@ def _describe(piece: Piece, names: Column) -> str:
     if piece.limit:
         lines.append(f"limit: {piece.limit}")
     return charts.hover(CAUSES[piece.activity], lines)
-
-
-def _levels(run: Run, device: Device) -> list[Level]:
-    used = counters.occupancy(run)
-    units = device.compute_units
-    each = device.per_compute_unit.work_groups
-    levels = [Level("busy compute units", used["compute_units"], units)]
-    if each != 1:
-        levels.append(Level("resident work-groups", used["work_groups"], each and each * units))
-    depths = {name: depth for (side, name), depth in counters.queue_depths(run).items() if side == "device"}
-    for noun, by_queue in (("commands", depths), ("events", counters.events(run))):
-        # The run's own figures are those of one queue. Its peak includes what lasted no time.
-        known = (run.capacities[f"device_{noun}"], run.peaks[f"device_{noun}"]) if len(depths) == 1 else (None, 0)
-        for name, counter in list(by_queue.items())[:_MOST_QUEUES]:
-            levels.append(Level(f"{noun} in device queue '{name}'", counter, *known))
-    return [level for level in levels if len(level.counter.times)]
 
 
 def _level_traces(level: Level, scale: Scale) -> list[Part]:

@@ -90,7 +90,7 @@ def validate(
         predictions.append(predict(case, seed, runs, progress if len(cases) == 1 else None, with_warnings=True))
     summary = {
         "format": FORMAT,
-        "devices": list(dict.fromkeys(case.scenario.device.name for case in cases)),
+        "devices": list(dict.fromkeys(case.scenario.device_label for case in cases)),
         "measurements": {"file": measurements.file, "format": measurements.format},
         "inputs": [describe_inputs(case.scenario, seed) for case in cases],
         **errors_of(cases, predictions),

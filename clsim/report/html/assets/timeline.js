@@ -28,7 +28,7 @@ function number(value) {
 }
 
 function restoreStamps(lane) {
-  for (const column of [lane.id, lane.parent, lane.start]) {
+  for (const column of [lane.id, lane.parent, lane.thread, lane.buffer, lane.start]) {
     for (let k = 1; k < column.length; k++) column[k] += column[k - 1];
   }
   lane.queued = lane.start.map((start, k) => start - lane.wait[k]);
@@ -53,11 +53,14 @@ function arrange(from, to, [low, high], mostBars, mostRows) {
   return freeAt.length > mostRows ? null : { shown, rows, count: freeAt.length };
 }
 
-function describe(lane, k, names) {
+function describe(lane, k, { names, places }) {
   const lines = [`<b>${names[lane.name[k]]}</b> #${lane.id[k]}`];
   if (lane.state[k]) lines.push(`<b>${STATES[lane.state[k]]}</b>`);
   if (lane.critical[k]) lines.push("on the critical path");
-  lines.push(lane.parent[k] < 0 ? "from the host" : `from #${lane.parent[k]}`);
+  const host = lane.thread[k] > 0 ? `thread ${lane.thread[k]} of the host` : "the host";
+  lines.push(`from ${lane.parent[k] < 0 ? host : `#${lane.parent[k]}`}`);
+  if (places[lane.place[k]]) lines.push(places[lane.place[k]]);
+  if (lane.buffer[k] >= 0) lines.push(`in the command buffer that begins with #${lane.buffer[k]}`);
   if (lane.groups[k]) lines.push(`work-groups: ${number(lane.groups[k])}`);
   const times = [lane.queued[k], lane.queued[k] + lane.submit[k], lane.start[k], lane.end[k], lane.complete[k]];
   const exactly = exactTimes(lane.complete[k]);
@@ -74,7 +77,7 @@ function describe(lane, k, names) {
 
 function bars(lane, figure, { shown, rows, count }, phases) {
   const pitch = Math.min(lane.height / count, 20);
-  const texts = shown.map((k) => describe(lane, k, figure.names));
+  const texts = shown.map((k) => describe(lane, k, figure));
   const thickness = pitch > 3 ? pitch * 0.78 : pitch;
   const phase = (from, to, width, marker) => ({
     type: "bar",
@@ -87,16 +90,17 @@ function bars(lane, figure, { shown, rows, count }, phases) {
     hovertext: texts,
     hoverinfo: "text",
   });
-  const colours = shown.map((k) => (lane.state[k] ? figure.alarm : lane.colour));
+  const looks = (k) => figure.looks[lane.family[k]];
+  const colours = shown.map((k) => (lane.state[k] ? figure.alarm : looks(k).colour));
   // An outline keeps a short command visible, and parts it from the next.
   const line = {
-    color: shown.map((k, n) => (lane.critical[k] ? figure.ink : pitch > 3 ? lane.edge : colours[n])),
+    color: shown.map((k, n) => (lane.critical[k] ? figure.ink : pitch > 3 ? looks(k).edge : colours[n])),
     width: shown.map((k) => (lane.critical[k] ? 1.5 : 0.5)),
   };
   const waits = { color: shown.map((k) => (lane.state[k] ? figure.alarm : figure.waiting)) };
   return [
     phases > 2 && phase(lane.queued, lane.start, Math.max(1, thickness / 5), waits),
-    phases > 1 && phase(lane.end, lane.complete, thickness, { color: lane.pale }),
+    phases > 1 && phase(lane.end, lane.complete, thickness, { color: shown.map((k) => looks(k).pale) }),
     phase(lane.start, lane.end, thickness, { color: colours, line }),
   ].filter(Boolean);
 }

@@ -143,6 +143,9 @@ def calibrate(
 def _common_device(cases: Sequence[Case]) -> Device:
     first = cases[0].scenario
     for case in cases:
+        if len(case.scenario.devices) > 1:
+            message = f"'{case.scenario.name}' has several kinds of device, and a calibration fits one"
+            raise InputError(message, case.scenario.document.place, "Calibrate each on scenarios that use it alone.")
         if case.scenario.device.settings() != first.device.settings():
             message = f"'{first.name}' and '{case.scenario.name}' run on different devices"
             raise InputError(message, case.scenario.document.place, "Name the one to start from with --device.")
