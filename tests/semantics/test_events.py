@@ -299,5 +299,5 @@ def test_a_user_event_that_is_never_set_is_a_deadlock_that_says_who_waits_for_wh
 def test_a_deadlock_of_thousands_is_told_in_a_few_lines():
     text = parent("create_user_event: go", "{enqueue_kernel: quick, global_size: 1, wait_for: [go], count: 2000}")
     lines = run(text).summary["deadlock"]
-    assert len(lines) < 25
-    assert "more command(s)" in lines[-1]
+    assert lines[0].startswith("2,000 of 2,000 launches of 'quick' never ran. For example, kernel #1 'quick' waits for")
+    assert lines[1:] == ["kernel #0 'parent' has ended, and waits for 2,000 of its children"]
