@@ -42,8 +42,10 @@ stamps:
   start: ready                       # the scheduler reads the clock before it dispatches a child,
   end: retired                       # and again in a later round
   host_complete_is_end: true
+driver: {platform: amd, preferred_multiple: 64}
 
 sources:
-  driver: [max_work_group_size, default_local_size, host_default_items, device_queue, host_queue, dispatch, stamps]
+  driver: [max_work_group_size, default_local_size, host_default_items, device_queue, host_queue, dispatch, stamps,
+      driver]
   published: [latency.host_launch]
   assumed: [compute_units, max_local_memory, per_compute_unit, latency, dispatch.round_time]

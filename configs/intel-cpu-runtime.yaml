@@ -24,11 +24,12 @@ dispatch:
 stamps:
   resolution: 1ns                    # One tick of the timer. Stamps are rounded down to it.
   host_end: with_children            # Its END. `with_children`: its COMPLETE, unless it has a wait_kernel child.
+driver: {type: cpu, preferred_multiple: 128}
 
 sources:
   measured: [compute_scale, per_compute_unit.work_groups, latency.enqueue, latency.setup, latency.start,
       latency.work_group, latency.host_start, enqueue_calls.serial, dispatch.policy, dispatch.steal, stamps.host_end]
-  driver: [compute_units, max_work_group_size, max_local_memory, stamps.resolution]
+  driver: [driver, compute_units, max_work_group_size, max_local_memory, stamps.resolution]
 
 fitted:
   by: clsim calibrate

@@ -52,6 +52,7 @@ rates:
   bytes_latency: 880ns               # Added to END after a last group that moved bytes.
 stamps:
   complete: last_end                 # COMPLETE. `last_end`: the latest END in the subtree.
+driver: {platform: nvidia}
 
 sources:
   measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.local_memory,
@@ -62,7 +63,7 @@ sources:
       dispatch.launch_interval, dispatch.group_interval, dispatch.backlog, dispatch.tail_calls,
       rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
       rates.saturation, rates.starvation, stamps.complete]
-  driver: [compute_units, max_work_group_size]
+  driver: [driver, compute_units, max_work_group_size]
   assumed: [device_queue.size, device_queue.command_size, rates.oldest_first, rates.flops_latency, rates.bytes_latency]
 
 fitted:

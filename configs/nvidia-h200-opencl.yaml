@@ -48,6 +48,7 @@ rates:
   bytes_latency: 880ns               # Added to END after a last group that moved bytes.
 stamps:
   host_start: ready                  # START of a host-launched kernel. `ready`: before `host_launch`.
+driver: {platform: nvidia, kernel_work_group_size: 256}
 
 sources:
   measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.local_memory,
@@ -56,7 +57,7 @@ sources:
       latency.host_first_fetch, latency.host_order, latency.host_dependency, latency.host_launch, dispatch.group_spread,
       rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
       rates.saturation, rates.starvation, stamps.host_start]
-  driver: [compute_units, max_work_group_size, max_local_memory, device_queue.queues]
+  driver: [driver, compute_units, max_work_group_size, max_local_memory, device_queue.queues]
   assumed: [per_compute_unit.registers, per_compute_unit.default_registers, per_compute_unit.default_registers_reading,
       dispatch.refill_burst, rates.oldest_first, rates.flops_latency, rates.bytes_latency]
 

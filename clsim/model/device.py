@@ -71,6 +71,7 @@ class Device(Section):
     memory: sections.Memory = section(sections.Memory)
     transfers: sections.Transfers = section(sections.Transfers)
     stamps: sections.Stamps = section(sections.Stamps)
+    driver: sections.Driver = section(sections.Driver)
 
     nodes: dict[str, Node]
     about: About

@@ -17,13 +17,13 @@ _LONGEST_COPY = 1024
 
 
 class Access(NamedTuple):
-    """`pieces` adjacent loads, stores or atomics of `width` bytes each. They begin at `pointer + index * stride`."""
+    """`pieces` adjacent loads, stores or atomics of `width` bytes each. They begin at `pointer + element * stride`."""
 
     action: str
     pointer: Operand
     width: int
     pieces: int = 1
-    index: Operand | None = None
+    element: Operand | None = None
     stride: int = 0
 
 
@@ -50,7 +50,7 @@ def accesses(instruction: Instruction, layout: Layout) -> list[Access]:
         width = 2 if vector[3] else ir.bits(instruction.type if vector[1] == "load" else operands[0].type) // 8
         if vector[2]:
             size = width * (count + (count == 3))
-            return [_aligned(vector[1], operands[-1], size, size)._replace(index=operands[-2], stride=size)]
+            return [_aligned(vector[1], operands[-1], size, size)._replace(element=operands[-2], stride=size)]
         return [Access(vector[1], operands[-1], width, count, operands[-2], width * count)]
     if name.startswith(("atomic_", "atom_")) and operands[0].type.startswith("ptr"):
         plain = {"load": "load", "store": "store", "init": "store"}.get(name.split("_")[1])

@@ -21,7 +21,7 @@ _HEADER = struct.Struct("<7Ii")
 _BLOCK = struct.Struct(f"<6I{len(INSTRUCTION_KEYS)}f")
 _OPERATION = struct.Struct("<10I")
 _SOURCES = 3
-_ADDS, _FLOAT_COORDINATES, _NORMALISED, _MAYBE_NORMALISED, _HAS_DEPTH = (1 << bit for bit in range(5))
+_ADDS, _FLOAT_COORDINATES, _NORMALISED, _MAYBE_NORMALISED, _HAS_DEPTH, _IS_TABLE = (1 << bit for bit in range(6))
 _NO_ARGUMENT = 0xFFFFFFFF
 
 #: A compiler runs a block of up to this many instructions under a predicate, and can move loads past it.
@@ -152,7 +152,9 @@ class _Writer:
             pieces = operation.access.pieces
             instruction = operation.instruction
             adds = re.search(r"_(add|sub|inc|dec)|atomicrmw (add|sub)", instruction.subject or instruction.text)
-            flags = _ADDS if adds else 0
+            flags = _ADDS * bool(adds) | _IS_TABLE * operation.is_table
+        elif operation.kind == Kind.SHUFFLE:
+            pieces = int(counts["local"])
         elif operation.kind in (Kind.IMAGE_LOAD, Kind.IMAGE_STORE):
             image = operation.instruction.operands[0].value
             argument = self._parameters.index(image) if image in self._parameters else _NO_ARGUMENT

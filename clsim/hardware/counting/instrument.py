@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from clsim.hardware.counting import ir, reporting
 from clsim.hardware.counting.description import describe, registers
 from clsim.hardware.counting.flow import find_flow
-from clsim.hardware.counting.lowering import Lowering, UncountableError
+from clsim.hardware.counting.lowering import Lowering, Style, UncountableError
 from clsim.hardware.counting.optimise import llvm, optimise, parse, run_passes, with_declarations
 
 _BITCODE = b"BC\xc0\xde"
@@ -71,13 +71,15 @@ class _Program:
         self._facts = dict(re.findall(r"(?m)^!(\d+) = !\{(.*)\}$", self.text))
         self._next_fact = 1 + max(map(int, re.findall(r"(?m)^!(\d+) = ", self.text)), default=0)
         # Clang fuses a product with a sum in one expression itself, unless the program has forbidden that.
-        self._contracts = not re.search(r"(%\S+) = fmul (?:float|double).*\n.* = fadd (?:float|double) .*\1\b", source)
+        contracts = not re.search(r"(%\S+) = fmul (?:float|double).*\n.* = fadd (?:float|double) .*\1\b", source)
+        takes_constants = re.search(rf"(?m)^define .*spir_kernel .*addrspace\({ir.CONSTANT}\)", source)
+        self._style = Style(contracts, has_constant_cache=not takes_constants)
 
     def replace(self, name: str) -> None:
         function = ir.read_function(self.kernels[name], self._module.get_function(name))
         is_child = name in self.children
         flow = find_flow(function)
-        lowering = Lowering(function, flow, self._layout, contracts=self._contracts, is_child=is_child)
+        lowering = Lowering(function, flow, self._layout, self._style, is_child=is_child)
         local = set(re.findall(rf"ptr addrspace\({ir.LOCAL}\) (@{ir.NAME})", function.text))
         facts = {
             "name": self._child_name(name) if is_child else name,
@@ -116,7 +118,7 @@ class _Program:
         calls = re.findall(rf"call [^@\n]*@({ir.NAME})\(", self._source.get(block, ""))
         called = {name.removeprefix("__clang_ocl_kern_imp_") for name in calls if name in self._source}
         if len(called) == 1 and "_block_invoke" not in min(called):
-            return called.pop()
+            return str(called.pop())
         parent, _, number = block.removeprefix("__").partition("_block_invoke")
         return f"{parent.removeprefix('__clang_ocl_kern_imp_')}_block{number}"
 

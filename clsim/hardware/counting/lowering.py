@@ -10,6 +10,7 @@ import enum
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from clsim.hardware.counting import ir, prices
 from clsim.hardware.counting.accesses import WIDEST, Access, accesses
@@ -77,19 +78,27 @@ class Operation:
     access: Access | None = None
     has_effect: bool = False
     is_fused: bool = False
+    is_table: bool = False  # whether it reads one of the program's own constant arrays
+
+
+class Style(NamedTuple):
+    """How a program as a whole is compiled."""
+
+    contracts: bool  # whether a multiplication and an addition may be fused
+    # NVIDIA's OpenCL reads `constant` arguments as global memory, and then the program's own constant arrays too.
+    has_constant_cache: bool
 
 
 class Lowering:
     """`blocks` has the operations of each block, by its name.
 
-    `contracts` says whether a multiplication and an addition may be fused. A child reads what its block captured
-    through its first parameter.
+    A child reads what its block captured through its first parameter.
     """
 
-    def __init__(self, function: Function, flow: Flow, layout: Layout, *, contracts: bool, is_child: bool) -> None:
+    def __init__(self, function: Function, flow: Flow, layout: Layout, style: Style, *, is_child: bool) -> None:
         self.addresses = Addresses(function, layout)
         self._layout = layout
-        self._contracts = contracts
+        self._style = style
         self._defined = {each.name: each for each in function.instructions if each.name}
         parameters = dict(zip(function.parameters, function.declared, strict=True))
         self._restricted = {each for each, text in parameters.items() if " noalias " in text}
@@ -124,7 +133,7 @@ class Lowering:
     def _is_fixed(self, access: Access) -> bool:
         address = self.addresses.of(access.pointer)
         origins = [each.value for each in self.addresses.origins(access.pointer)]
-        indexed = access.index is not None and not ir.is_constant(access.index.value)
+        indexed = access.element is not None and not ir.is_constant(access.element.value)
         return not address.terms and not indexed and origins == [address.base]
 
     def _lower(self, instruction: Instruction) -> list[Operation]:
@@ -194,8 +203,9 @@ class Lowering:
         is_argument = bool(origins) and origins <= self._arguments
         if is_argument or (space == ir.PRIVATE and is_variable):
             space = ir.CONSTANT
-        elif space == ir.CONSTANT and not is_variable:
-            space = ir.GLOBAL  # A GPU reads a `constant` argument as it reads any other buffer.
+        elif space == ir.CONSTANT and not (is_variable and (self._style.has_constant_cache or self._is_fixed(access))):
+            space = ir.GLOBAL
+            operation.is_table = is_variable
         in_registers = space == ir.PRIVATE and not origins & self._in_memory
         in_instruction = space == ir.CONSTANT and (is_argument or is_variable) and self._is_fixed(access)
         if in_registers or in_instruction or access.action not in _KINDS[space]:
@@ -203,7 +213,7 @@ class Lowering:
 
         operation.kind, key = _KINDS[space][access.action]
         operation.access = access
-        operation.price = Price({key: access.pieces, "multiply": access.index is not None})
+        operation.price = Price({key: access.pieces, "multiply": access.element is not None})
         # A load cannot be moved ahead of a store that may write the same memory.
         is_separate = space == ir.GLOBAL and len(origins) == 1 and origins <= self._restricted
         memory = f"#{next(iter(origins)).value}" if is_separate else f"#{space}"
@@ -262,7 +272,11 @@ class Lowering:
             makers = {each.result: each for each in operations if uses[each.result] == 1}
             for operation in operations:
                 opcode = operation.instruction.opcode
-                if opcode not in _FUSES or not operation.price.depth or (opcode[0] == "f" and not self._contracts):
+                if (
+                    opcode not in _FUSES
+                    or not operation.price.depth
+                    or (opcode[0] == "f" and not self._style.contracts)
+                ):
                     continue
                 for inner in filter(None, map(makers.get, operation.sources)):
                     name = prices.plain_name(inner.instruction.subject) or inner.instruction.opcode
@@ -280,7 +294,7 @@ class Lowering:
         for operation in operations:
             stores += operation.kind in (Kind.LOCAL_STORE, Kind.LOCAL_ATOMIC, Kind.BARRIER)
             access = operation.access
-            if operation.kind == Kind.LOCAL_LOAD and access and access.pieces == 1 and access.index is None:
+            if operation.kind == Kind.LOCAL_LOAD and access and access.pieces == 1 and access.element is None:
                 address = self.addresses.of(access.pointer)
                 if address.base.startswith("@"):
                     neighbours[stores, address.variable_part, access.width].setdefault(address.offset, operation)

@@ -21,10 +21,15 @@ _OPTIONS = (
     # Its registers have 32 bits.
     "-indvars-widen-indvars=false",
     # It runs both sides of a small `if` and selects.
+    "-bonus-inst-threshold=4",
     "-phi-node-folding-threshold=4",
     "-two-entry-phi-node-folding-threshold=8",
 )
 _COLLECTIVE = re.compile(r"barrier|work_group_|sub_group|wait_group_events|_fence")
+#: Built-ins that a GPU's compiler sees as a few plain instructions, and so moves out of loops and branches.
+_CHEAP = re.compile(
+    r"_Z(\d+(get_(global|local|group|num|work|enqueued|image)_|convert_)|3m(in|ax|ad)|4f(min|max|abs)|5(clamp|m(ul|ad)24))"
+)
 #: The built-ins that the code which clsim adds to a program calls.
 GEOMETRY = {
     name: f"_Z{len(name) + 4}get_{name}j"
@@ -120,8 +125,7 @@ def _function_attributes(heading: re.Match[str]) -> str:
     text = heading[0]
     before, after = text.split("@", 1)
     if text.startswith("declare"):
-        pure = re.match(r"_Z\d+get_(global|local|group|num|work|enqueued|image)_", after)
-        added = "convergent" if _COLLECTIVE.search(after) else "speculatable" if pure else ""
+        added = "convergent" if _COLLECTIVE.search(after) else "speculatable" if _CHEAP.match(after) else ""
     elif " spir_kernel " in before:
         added = "convergent alwaysinline"
     else:

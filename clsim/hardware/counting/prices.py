@@ -65,7 +65,7 @@ _INTEGER = _table(
         "popcount ctpop bitreverse": price(4, special=1),
         "clz ctz ctlz cttz": price(5, special=1, integer=1),
         "udiv sdiv urem srem": price(20, integer_divide=1),
-        "any all vector shuffle shuffle2": price(integer=1),
+        "any all vector": price(integer=1),
     }
 )
 #: Functions of whole vectors: what each element adds, and what is done once.
@@ -105,6 +105,10 @@ def arithmetic(instruction: Instruction) -> Price:
         return price(6, integer=2, multiply=1) if "global" in name or "linear" in name else price(5, integer=1)
     if not instruction.operands:
         return price(integer=1)
+    if name in ("shuffle", "shuffle2"):
+        choices = ir.elements(instruction.operands[0].type)[0] * (len(instruction.operands) - 1)
+        is_fixed = ir.is_constant(instruction.operands[-1].value)
+        return FREE if is_fixed else price(2, integer=choices * ir.elements(instruction.type)[0])
     kind = instruction.operands[name == "select" and instruction.opcode != "call"].type
     count, scalar = ir.elements(kind)
     if name in ir.CASTS or name.startswith(("convert_", "fpto")):

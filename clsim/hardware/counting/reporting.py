@@ -216,13 +216,13 @@ class Body(Code):
         access = operation.access
         if operation.kind in (Kind.IMAGE_LOAD, Kind.IMAGE_STORE) and self._is_sampled:
             self._log_coordinates(coordinates(operation))
-        is_global = operation.kind in (Kind.LOAD, Kind.STORE, Kind.ATOMIC)
+        is_global = operation.kind in (Kind.LOAD, Kind.STORE, Kind.ATOMIC) and not operation.is_table
         if access is None or not (is_global or self._is_sampled):
             return
         address = self.word(access.pointer)
-        if access.index is not None:
+        if access.element is not None:
             address = self.value(
-                f"add i64 {address}, {self.value(f'mul i64 {self.word(access.index)}, {access.stride}')}"
+                f"add i64 {address}, {self.value(f'mul i64 {self.word(access.element)}, {access.stride}')}"
             )
         if operation.kind in (Kind.PRIVATE_LOAD, Kind.PRIVATE_STORE):
             origins = self._lowering.addresses.origins(access.pointer)
@@ -235,7 +235,7 @@ class Body(Code):
             marks = _READ_MARKS if operation.kind == Kind.LOAD else _WRITE_MARKS
             for offset in range(0, access.width * access.pieces, SECTOR):
                 # Accesses a few bytes apart touch the same sectors over a whole launch, so one mark serves them.
-                place = marks, known.variable_part, access.index, (known.offset + offset) // SECTOR
+                place = marks, known.variable_part, access.element, (known.offset + offset) // SECTOR
                 if place not in self._marked:
                     self._marked.add(place)
                     self._mark(marks + offset // SECTOR, address)

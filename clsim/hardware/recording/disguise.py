@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
+from clsim.model.catalog import built_in_devices
 from clsim.model.device import Device
 
 _TYPES = {"cpu": 2, "gpu": 4, "accelerator": 8}
 _LOCAL_MEMORY_TYPES = {"cpu": 2, "gpu": 1, "accelerator": 1}
-
-
-class _Driver:
-    type = "gpu"
-    platform = "NVIDIA CUDA"
-    preferred_multiple = 32
-    kernel_work_group_size = 256
+_PLATFORMS = {"other": "", "nvidia": "NVIDIA CUDA", "amd": "AMD Accelerated Parallel Processing"}
 
 
 def disguise(device: Device) -> dict[str, str]:
@@ -20,7 +17,7 @@ def disguise(device: Device) -> dict[str, str]:
 
     Its name, vendor and extensions are not shown, since a program that knew them might use that vendor's own code.
     """
-    told = _Driver()
+    told = device.driver
     answers = {
         0x1000: _TYPES[told.type],  # CL_DEVICE_TYPE
         0x1002: device.compute_units,  # CL_DEVICE_MAX_COMPUTE_UNITS
@@ -35,4 +32,7 @@ def disguise(device: Device) -> dict[str, str]:
     if told.type == "gpu":
         answers |= dict.fromkeys(range(0x1036, 0x103C), 1)  # CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR to _DOUBLE
     listed = " ".join(f"{query}={value}" for query, value in answers.items() if value is not None)
-    return {"CLSIM_AS": listed, "CLSIM_AS_NAME": device.name, "CLSIM_AS_PLATFORM": told.platform}
+    # Import finds the device again by this.
+    is_file = device.about.files and device.name not in built_in_devices()
+    name = os.path.abspath(device.about.files[0]) if is_file else device.name
+    return {"CLSIM_AS": listed, "CLSIM_AS_NAME": name, "CLSIM_AS_PLATFORM": _PLATFORMS[told.platform]}

@@ -1,6 +1,7 @@
 """The keys of a device, by section. The defaults describe an ideal device, and None means no limit."""
 
 from clsim.model.device_keys.dispatch import Dispatch, Stamps
+from clsim.model.device_keys.driver import Driver
 from clsim.model.device_keys.latencies import CommandBuffers, EnqueueCalls, Latency
 from clsim.model.device_keys.limits import DeviceQueueLimits, HostQueueLimits, PerComputeUnit
 from clsim.model.device_keys.rates import Rates
@@ -11,6 +12,7 @@ __all__ = [
     "CommandBuffers",
     "DeviceQueueLimits",
     "Dispatch",
+    "Driver",
     "EnqueueCalls",
     "HostQueueLimits",
     "Latency",

@@ -67,7 +67,7 @@ def _command(plan: Plan, bodies: Bodies, row: int) -> dict[str, object]:
         name, number = bodies.launches[row]
         shape = own_shape(plan, row)
         arguments = {"launch": number}
-        is_open = False
+        is_open = not work.local_size and bool(work.global_size)
     return {
         "enqueue_kernel": scalar(name),
         "global_size": _size(shape.global_size),

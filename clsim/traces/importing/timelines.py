@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +15,10 @@ from clsim.model.device import Device
 from clsim.traces.importing import medians, selection
 from clsim.traces.importing.bodies import Bodies
 from clsim.traces.importing.check import checked
+from clsim.traces.importing.counted import with_counted_sizes, with_counted_work
 from clsim.traces.importing.plan import Plan, make_plan
 from clsim.traces.importing.scenario_text import scenario_files
+from clsim.traces.recordings.host.calls import Run
 from clsim.traces.scenario_files import ScenarioFiles
 from clsim.traces.trace import Trace
 from clsim.traces.yaml_text import duration
@@ -33,20 +35,20 @@ class Choices(NamedTuple):
 
 
 def import_timelines(
-    traces: Sequence[Trace], output: Path, choices: Choices, find_bodies: Callable[[Plan], Bodies] | None = None
+    traces: Sequence[Trace], output: Path, choices: Choices, counted: Sequence[Run] = ()
 ) -> tuple[ScenarioFiles, list[Trace]]:
     """The scenarios to write at `output`, and the part of each trace that they stand for.
 
-    Traces with the same `scenario` are runs of one program. `find_bodies` may put counted work in the place of the
-    measured times; it is given the plan with the medians of those runs.
+    Traces with the same `scenario` are runs of one program. The work in the `counted` recordings takes the place
+    of the measured times, and is corrected to their medians.
     """
     runs: dict[str, list[Plan]] = {}
     for trace in traces:
-        if plan := _chosen_part(trace, choices):
+        if plan := _chosen_part(with_counted_sizes(trace, counted) if counted else trace, choices):
             runs.setdefault(trace.scenario, []).append(plan)
     if not runs:
         raise _nothing_chosen(traces[0], choices)
-    documents = [_scenario(plans, output, choices, find_bodies) for plans in runs.values()]
+    documents = [_scenario(plans, output, choices, counted) for plans in runs.values()]
     files = ScenarioFiles(
         "---\n".join(document.text for document in documents),
         {path: table for document in documents for path, table in document.tables.items()},
@@ -66,15 +68,14 @@ def _chosen_part(trace: Trace, choices: Choices) -> Plan | None:
     return plan
 
 
-def _scenario(
-    plans: list[Plan], output: Path, choices: Choices, find_bodies: Callable[[Plan], Bodies] | None
-) -> ScenarioFiles:
+def _scenario(plans: list[Plan], output: Path, choices: Choices, counted: Sequence[Run]) -> ScenarioFiles:
     # Medians describe no single run, so it is the typical run that must replay.
     typical = medians.typical(plans)
     plan = medians.merged(checked(typical, Bodies(), output), plans)
     if choices.repeat:
         plan = selection.repeated(plan, choices.repeat)
-    return scenario_files(plan, find_bodies(plan) if find_bodies else Bodies(), output)
+    plan, bodies = with_counted_work(plan, counted, output) if counted else (plan, Bodies())
+    return scenario_files(plan, bodies, output)
 
 
 def _traced_part(plan: Plan) -> Trace:

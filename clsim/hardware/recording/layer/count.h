@@ -24,7 +24,7 @@ enum kind {
   PRIVATE_LOAD, PRIVATE_STORE,
   IMAGE_LOAD, IMAGE_STORE,
 };
-enum { ADDS = 1, FLOAT_COORDINATES = 2, NORMALISED = 4, MAYBE_NORMALISED = 8, HAS_DEPTH = 16 };
+enum { ADDS = 1, FLOAT_COORDINATES = 2, NORMALISED = 4, MAYBE_NORMALISED = 8, HAS_DEPTH = 16, IS_TABLE = 32 };
 
 typedef struct {
   uint32_t kind, result, sources[3];  // values are numbered from 0

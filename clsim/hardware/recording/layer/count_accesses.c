@@ -175,6 +175,7 @@ static float count_global(sample* into, const operation* access, int lanes, cons
   }
   int passes = it.count == 1 ? 1 : most(bank_passes(addresses, lanes, access->width, false), (it.count + 3) / 4);
   into->counts[PASSES] += most(passes, access->width / 4);
+  if (access->flags & IS_TABLE) return 0;
   if (access->kind == LOAD) return count_load(into, &it, scattered, time);
   count_write(into, &it, scattered, false);
   return 0;

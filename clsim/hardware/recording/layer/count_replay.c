@@ -133,6 +133,7 @@ static void take_turn(replaying* it, warp* w) {
         w->is_at_barrier = true;
         return;
       case SHUFFLE:
+        it->sample->counts[LOCAL_PASSES] += op->pieces;
         result.time += op->latency * (LOCAL_CYCLES + ARITHMETIC_CYCLES);
         result.local_waits += op->latency;
         result.chain += op->latency;

@@ -23,7 +23,7 @@ _ALONG_PATH = ("chain", "load_waits", "miss_waits", "local_waits")
 _ALIKE = 1.1
 #: Groups are kept apart if the slowest exceeds their mean by this factor.
 _UNEVEN = 1.1
-#: About as many groups as the largest device runs at once. A group matters alone if it outlasts a tenth of a launch
+#: About as many groups as the largest device runs at once. A slow group matters if it adds a twentieth to a launch
 #: that is spread over so many.
 _MOST_RESIDENT = 4096
 
@@ -125,23 +125,24 @@ def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows) -> Launch:
     work["active"] = totals["active"] / issued / WARP or 1.0
     work["private_bytes"] = kernel.private_bytes
     work["scattered_range"] = float(row["scattered_range"])
-    if row["busiest_atomics"]:
-        work["atomic_spread"] = max(1.0, totals["atomic_passes"] / float(row["busiest_atomics"]))
+    work["atomic_spread"] = max(1.0, totals["atomic_passes"] / row["busiest_atomics"]) if row["busiest_atomics"] else 0
 
     own_issued = counts[:, _COLUMN["issued"]]
     own_busiest = counts[:, _COLUMN["busiest"]]
     times = own_issued * group_count / issued
     own_imbalance = np.maximum(1, own_busiest * warps / group_count / np.maximum(own_issued, 1e-9))
     mean_busiest = totals["busiest"] / group_count
-    outlasts = own_busiest.max() * _MOST_RESIDENT > totals["busiest"] / 10
+    outlasts = (own_busiest.max() - mean_busiest) * _MOST_RESIDENT > totals["busiest"] / 20
     if not outlasts or max(own_busiest.max() / (mean_busiest or 1), times.max()) < _UNEVEN:
         groups = np.array([group_count])
         times = np.ones(1)
         own_imbalance = np.array([imbalance])
     dimensions = int(row["dimensions"])
-    sizes = (tuple(row[key][:dimensions].tolist()) for key in ("global_size", "local_size"))
+    whole, group = (tuple(row[key][:dimensions].tolist()) for key in ("global_size", "local_size"))
     local_memory = kernel.local_memory + int(row["local_bytes"])
-    return Launch(int(row["id"]), int(row["command"]), kernel, *sizes, local_memory, work, groups, times, own_imbalance)
+    return Launch(
+        int(row["id"]), int(row["command"]), kernel, whole, group, local_memory, work, groups, times, own_imbalance
+    )
 
 
 def _extrapolate(samples: Rows, groups: NDArray[np.int64], summed: Floats, most: Floats) -> Floats:
@@ -157,4 +158,5 @@ def _extrapolate(samples: Rows, groups: NDArray[np.int64], summed: Floats, most:
     for key in (*_ALONG_PATH, "busiest"):
         scale[:, _COLUMN[key]] = by_busiest
     scale[:, _COLUMN["barriers"]] = np.minimum(by_busiest, scale[:, _COLUMN["barriers"]])
-    return counts * scale
+    counts *= scale
+    return counts

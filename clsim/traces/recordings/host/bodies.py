@@ -37,5 +37,8 @@ class Bodies(NamedTuple):
 
 def find_bodies(sources: Sources) -> list[Bodies]:
     """Where several give a body for one launch, the last counts."""
-    finders: list[Callable[[Sources], Bodies | None]] = []
+    # These modules import this one.
+    from clsim.traces.recordings.counts.bodies import counted_bodies
+
+    finders: list[Callable[[Sources], Bodies | None]] = [counted_bodies]
     return [bodies for finder in finders if (bodies := finder(sources))]

@@ -11,6 +11,7 @@ import numpy as np
 from clsim.files.limits import COMMANDS
 from clsim.model.device import Device
 from clsim.model.measured_on import MeasuredOn
+from clsim.traces.recordings.counts.bodies import device_for_counts
 from clsim.traces.recordings.host.bodies import Sources, find_bodies
 from clsim.traces.recordings.host.calls import NONE, Run
 from clsim.traces.recordings.host.columns import Cells
@@ -49,6 +50,9 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
     arranged = [arrange(run) for run in typical_first(timed or counted)]
     run = arranged[0].run
     notes = [note for each in (*(each.run for each in arranged), *counted) for note in each.notes]
+    if device is None and not timed:
+        device, about_device = device_for_counts(run.file)
+        notes += about_device
     chosen = choose_devices(run, device)
     devices = [model for model, _ in chosen]
     used = sorted({run.objects.queues[queue].device for queue in queue_names(run)})

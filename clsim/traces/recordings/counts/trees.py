@@ -1,0 +1,161 @@
+"""Counted launches that enqueue children, as the kernels of a scenario."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from clsim.traces.recordings.container import RecordingFile
+from clsim.traces.recordings.counts import layout
+from clsim.traces.recordings.counts.launches import Launch
+from clsim.traces.recordings.counts.work_text import WorkTable
+from clsim.traces.recordings.host.bodies import Bodies
+from clsim.traces.recordings.trees.forest import HOST, UNKNOWN, Call, Forest
+from clsim.traces.recordings.trees.kernels import TreeKernels
+from clsim.traces.recordings.trees.tables import Work
+from clsim.traces.scenario_files import Table, table_path
+
+#: The amount of work of a launch's mean group.
+_MEAN = 1000
+_KINDS = {
+    layout.KERNEL_CALL: Call.KERNEL,
+    layout.MARKER_CALL: Call.MARKER,
+    layout.CREATE_EVENT_CALL: Call.USER_EVENT,
+    layout.SET_EVENT_CALL: Call.SET_STATUS,
+}
+
+
+def tree_commands(file: RecordingFile, launches: Mapping[int, Launch]) -> set[int]:
+    """The host's launches of every kernel that makes calls on the device, or has the name of a child."""
+    callers = set(file.table("count_calls", layout.CALL)["parent"].tolist())
+    names = {each.kernel.name for each in launches.values() if each.id in callers or each.id != each.command}
+    return {each.id for each in launches.values() if each.id == each.command and each.kernel.name in names}
+
+
+class CountedTrees:
+    """`roots` says for each of the host's launches whether it left its local size open. `names` renames kernels."""
+
+    def __init__(
+        self,
+        file: RecordingFile,
+        launches: Mapping[int, Launch],
+        roots: Mapping[int, bool],
+        names: Mapping[str, str],
+        scenario: Path,
+    ) -> None:
+        self._scenario = scenario
+        forest, self._launches, shares = _read_forest(file, launches, roots, names)
+        self._forest = forest
+        times = [np.repeat(each.times, each.groups) for each in self._launches if each]
+        amounts = np.rint(np.concatenate(times) * _MEAN).astype(np.int64)
+        before = np.rint(shares * amounts[forest.first_group[forest.parent] + forest.group]).astype(np.int64)
+        self._amounts: dict[str, list[str]] = defaultdict(list)
+        self.trees = TreeKernels(forest, Work(amounts, before), scenario, self._mark_step)
+        self._ordered = [each for row in self.trees.order.tolist() if (each := self._launches[row])]
+        self._table = WorkTable([forest.kernel[row] for row in self.trees.order], self._ordered, "tree", scenario)
+        self._uneven = {names.get(each.kernel.name, each.kernel.name) for each in self._ordered if len(each.groups) > 1}
+        #: The lines of each kernel, by its name.
+        self.kernels = {name: self._filled(name, lines) for name, lines in self.trees.kernels.items()}
+
+    def bodies(self, notes: list[str]) -> Bodies:
+        return Bodies(self.kernels, self.roots, *self.parameters(), notes + self.trees.notes())
+
+    @property
+    def roots(self) -> dict[int, tuple[str, int]]:
+        """By the id of a host's command: its kernel, and its argument `launch`."""
+        rows = self.trees.order[: len(self._forest.roots)].tolist()
+        return {int(self._forest.command[row]): (self._forest.kernel[row], number) for number, row in enumerate(rows)}
+
+    def parameters(self) -> tuple[list[str], dict[Path, Table]]:
+        """The lines under `params`, and the tables that they read."""
+        lines, tables = self.trees.parameters()
+        if self._uneven:
+            path = table_path(self._scenario, "groups")
+            groups = tables[path]
+            counts = np.array([each.groups.sum() for each in self._ordered])
+            imbalance = np.concatenate([np.repeat(each.imbalance, each.groups) for each in self._ordered])
+            rows = (np.cumsum(counts) - counts)[np.asarray(groups["launch"])] + np.asarray(groups["group"])
+            tables[path] = {**groups, "imbalance": imbalance[rows].round(2).tolist()}
+            lines.append("imbalance: column(groups, 'imbalance')")
+        own_lines, own_tables = self._table.parameters("the counts of each launch's mean work-group")
+        return lines + own_lines, tables | own_tables
+
+    def _mark_step(self, kernel: str, amount: str) -> list[str]:
+        """The counts are looked up by `launch`, whose values are known only once all steps are written."""
+        self._amounts[kernel].append(amount)
+        return ["\0"]
+
+    def _filled(self, kernel: str, lines: list[str]) -> list[str]:
+        """The kernel's lines with its `work` steps. The first has the counts, and the later ones refer to it."""
+        size = ""
+        if self._forest.is_open[np.array(self._forest.kernel) == kernel].any():
+            # An amount is for a whole group, whose size the device may choose.
+            items = self._table.value(kernel, "items", [math.prod(each.local_size) for each in self._ordered])
+            size = f" * {items} / local_size"
+        times = (f"{amount}{size} / {_MEAN}" for amount in self._amounts[kernel])
+        anchor = f"work{list(self.trees.kernels).index(kernel)}"
+        given = {"times": next(times)} | ({"imbalance": "imbalance[row]"} if kernel in self._uneven else {})
+        entries = [f"    {line}" for line in self._table.entries(kernel, given)]
+        opening = f"- work: &{anchor} {{" if len(self._amounts[kernel]) > 1 else "- work: {"
+        steps = iter([[opening, *entries, "  }"], *([f"- work: {{<<: *{anchor}, times: '{each}'}}"] for each in times)])
+        filled = [lines[0], *self._table.registers(kernel)]
+        for line in lines[1:]:
+            filled += [line[:-1] + part for part in next(steps)] if line.endswith("\0") else [line]
+        return filled
+
+
+def _read_forest(
+    file: RecordingFile, launches: Mapping[int, Launch], roots: Mapping[int, bool], names: Mapping[str, str]
+) -> tuple[Forest, list[Launch | None], np.ndarray[tuple[int], np.dtype[np.float64]]]:
+    """The forest, the launch of each of its rows, and the share of its caller's work that comes before each."""
+    # A call gets its id after the launch that makes it, so this order has parents first.
+    recorded = np.sort(file.table("count_calls", layout.CALL), order="id")
+    row_of = {command: row for row, command in enumerate(roots)}
+    kept = []
+    for number, parent, group in recorded[["id", "parent", "group"]].tolist():
+        kept.append(parent in row_of and parent in launches)
+        if kept[-1]:
+            if group >= launches[parent].groups.sum():
+                raise file.damaged("a call comes from a work-group that its launch does not have")
+            row_of[number] = len(row_of)
+    calls = np.concatenate([np.zeros(len(roots), layout.CALL), recorded[np.array(kept, bool)]])
+    calls["kind"][: len(roots)] = layout.KERNEL_CALL
+    calls["leaves_local_size"][: len(roots)] = list(roots.values())
+    if not np.isin(calls["kind"], list(_KINDS)).all():
+        raise file.damaged("a call on the device is of an unknown kind")
+    own = [launches.get(number) for number in row_of]
+
+    wait_lists: list[list[int]] = [[] for _ in own]
+    for call, awaited in file.table("count_waits", layout.WAIT).tolist():
+        if call in row_of:
+            wait_lists[row_of[call]].append(row_of.get(awaited, UNKNOWN))
+
+    def sizes(field: str) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+        return np.array([(*getattr(each, field, ()), 1, 1, 1)[:3] for each in own], np.int64)
+
+    sets_status = calls["kind"] == layout.SET_EVENT_CALL
+    forest = Forest(
+        path=file.path,
+        has_clock=False,
+        kernel=[names.get(each.kernel.name, each.kernel.name) if each else "" for each in own],
+        parent=np.array([row_of.get(parent, HOST) for parent in calls["parent"].tolist()], np.int64),
+        group=calls["group"].astype(np.int64),
+        item=calls["item"].astype(np.int64),
+        flags=np.where(sets_status, calls["result"], calls["flags"]).astype(np.int64),
+        dimensions=np.array([len(each.global_size) if each else 0 for each in own], np.int64),
+        global_size=sizes("global_size"),
+        local_size=sizes("local_size"),
+        groups=np.array([each.groups.sum() if each else 0 for each in own], np.int64),
+        wait_lists=list(map(tuple, wait_lists)),
+        kind=np.array([_KINDS[kind] for kind in calls["kind"].tolist()], np.int64),
+        result=np.where(sets_status, 0, calls["result"]).astype(np.int64),
+        is_open=calls["leaves_local_size"].astype(np.int64),
+        local_bytes=np.array([each.local_memory if each else 0 for each in own])
+        + calls["local_bytes"].astype(np.int64),
+        command=np.array(list(row_of), np.int64),
+    )
+    return forest, own, calls["share"].astype(float).clip(0, 1)
