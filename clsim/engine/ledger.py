@@ -85,3 +85,9 @@ class Ledger:
             self.waiting[who] = signals
             yield Wait(self.clock.env, pending, wake_on_failure)
             del self.waiting[who]
+
+    def discard(self) -> None:
+        """Let go of the commands. Parents and children refer to each other, which is slow to collect as garbage."""
+        for command in self.commands:
+            command.children = None
+        self.commands.clear()

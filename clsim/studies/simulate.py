@@ -85,7 +85,9 @@ def run_once(
     try:
         sim = Simulation(scenario, seed, run, Observer() if detail else None)
         sim.run(progress)
-        return record(sim)
+        result = record(sim)
+        sim.ledger.discard()
+        return result
     finally:
         if collecting:
             gc.enable()

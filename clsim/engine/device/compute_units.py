@@ -39,6 +39,7 @@ class ComputeUnits:
         self.costs = costs
         self.ledger = ledger
         self.hooks = hooks
+        self._overhead = 0 if costs.drawn else costs.overhead.value
         self.agenda: Agenda[Cohort] = Agenda(timetable, RUN, self._take_turn)
         #: The cohorts of this instant that have yet to take their step, last first.
         self._turns: list[Cohort] = []
@@ -47,12 +48,22 @@ class ComputeUnits:
         """Start work-groups, from `first` on, that took their slots `now` and get going at `time`."""
         body = kernel.body
         alone = len(units) if self.costs.drawn else body.alone(kernel, first, len(units))
-        for k in range(alone):
-            group = Cohort(kernel, first + k, [units[k]], shape, now, time)
-            group.began += self.costs.overhead.get(group)
-            self.agenda.at(group.began + body.start(group)).append(group)
-        if alone < len(units):
-            self._begin_quiet(kernel, first + alone, units[alone:], shape, now, time + self.costs.overhead.value)
+        if alone:
+            for k in range(alone):
+                group = Cohort(kernel, first + k, [units[k]], shape, now, time)
+                group.began += self.costs.overhead.get(group)
+                self.agenda.at(group.began + body.start(group)).append(group)
+            first += alone
+            units = units[alone:]
+            if not units:
+                return
+        began = time + self._overhead
+        if body.uniform:
+            cohort = Cohort(kernel, first, units, shape, now, began)
+            self._begin_quiet(cohort, body.time(cohort))
+        else:
+            for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
+                self._begin_quiet(Cohort(kernel, first + k, [units[k]], shape, now, began), own_time)
 
     def resume(self, cohort: Cohort, time: int) -> None:
         """The cohort takes its next step at `time`, or ends then if it has none."""
@@ -72,20 +83,13 @@ class ComputeUnits:
         for time, cohorts in by_time.items():
             self.agenda.withdraw(time, cohorts.__contains__)
 
-    def _begin_quiet(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, began: int) -> None:
-        body = kernel.body
-        if body.uniform:
-            cohorts = [Cohort(kernel, first, units, shape, now, began)]
-            times = [body.time(cohorts[0])]
-            self.ledger.fixed_time += times[0] * len(units)
-        else:
-            cohorts = [Cohort(kernel, first + k, [unit], shape, now, began) for k, unit in enumerate(units)]
-            times = body.times(kernel, first, len(units)).tolist()
-            self.ledger.fixed_time += sum(times)
-        for cohort, time in zip(cohorts, times, strict=True):
-            if body.shares and (demand := body.demand(cohort)):
-                cohort.steps = iter((demand,))
-            self.agenda.at(began + time).append(cohort)
+    def _begin_quiet(self, cohort: Cohort, time: int) -> None:
+        """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""
+        self.ledger.fixed_time += time * len(cohort.units)
+        body = cohort.launch.body
+        if body.shares and (demand := body.demand(cohort)):
+            cohort.steps = iter((demand,))
+        self.agenda.at(cohort.began + time).append(cohort)
 
     def _take_turn(self, due: list[Cohort], now: int) -> None:
         if len(due) > 1:

@@ -24,6 +24,24 @@ from clsim.model.terms import DRAWN, LAUNCH
 Action = tuple[Expr[bool] | None, Step, Callable[[Cohort], Steps | None] | None]
 
 
+class Quietness:
+    """Whether a work-group skips all of some steps, which is known in advance if their conditions are the launch's."""
+
+    def __init__(self, steps: list[Step], never: bool) -> None:
+        self._conditions = [step.guard for step in steps if step.guard]
+        varies = any(guard.varies & ~(LAUNCH | DRAWN) for guard in self._conditions)
+        self._never = never or varies or len(self._conditions) < len(steps)
+
+    def holds(self, kernel: Command) -> bool:
+        if self._never:
+            return False
+        frame = Frame(kernel)
+        for guard in self._conditions:  # noqa: SIM110 - this runs for every launch, and a loop is faster than any()
+            if guard.get(frame):
+                return False
+        return True
+
+
 class KernelBody:
     """A `Body`, for a kernel that is written as steps or as a Python generator."""
 
@@ -54,13 +72,8 @@ class KernelBody:
         self._work = work if isinstance(work, SharedStep) and not work.guard else None
         self.shares = self._work is not None
         others = [step for step in steps if not isinstance(step, Compute | Let) and step is not self._work]
-        self._first_is_quiet = not others
-        #: The conditions of the steps that would involve groups other than 0. All must be false for a launch.
-        conditions = [step.guard for step in others if self._involves_all(step)]
-        self._conditions = [guard for guard in conditions if guard]
-        self._never_quiet = bool(kernel.function) or any(
-            not guard or guard.varies & ~(LAUNCH | DRAWN) for guard in conditions
-        )
+        self._first_group = Quietness(others, bool(kernel.function))
+        self._later_groups = Quietness([step for step in others if self._involves_all(step)], bool(kernel.function))
         passive = [step for step in steps if isinstance(step, Compute | Let)]
         inputs = context.work_costs.inputs(self._work) if self._work else []
         in_order = device.dispatch.policy != "work_stealing"
@@ -68,11 +81,11 @@ class KernelBody:
         self.uniform = self._quiet.uniform
 
     def alone(self, kernel: Command, first: int, count: int) -> int:
-        if self._never_quiet or (count == 1 and not first and not self._first_is_quiet):
-            return count
-        if self._conditions and any(guard.get(Frame(kernel)) for guard in self._conditions):
-            return count
-        return 0 if first or self._first_is_quiet else 1
+        if not first and self._first_group.holds(kernel):
+            return 0
+        if (count > 1 or first) and self._later_groups.holds(kernel):
+            return 0 if first else 1
+        return count
 
     def start(self, group: Cohort) -> int:
         if self._python:

@@ -15,7 +15,7 @@ from clsim.engine.commands import Command
 from clsim.engine.demands import Floats
 from clsim.engine.groups import Cohort, Times
 from clsim.model.expressions import LONGEST_TIME, Expr
-from clsim.model.frame import Frame
+from clsim.model.frame import NO_FRAME, Frame
 from clsim.model.steps import Compute, Let
 from clsim.model.terms import DRAWN, FAULTS, GROUP
 
@@ -51,9 +51,14 @@ class QuietGroups:
         self.uniform = not any(isinstance(step, Compute) or not inputs for step in varying)
         self._varying = [k for k, value in enumerate(inputs) if value.varies & GROUP]
         self._blocks: dict[Command, Block] = {}
+        self._constant: int | None = None
+        if all(isinstance(step, Compute) and not step.guard and not step.time.varies for step in steps):
+            self._constant = self.time(NO_FRAME)
 
     def time(self, group: Frame) -> int:
         """The fixed time of one group. This also sets the names that its steps set."""
+        if self._constant is not None:
+            return self._constant
         total = 0
         for step in self.steps:
             if not step.guard or step.guard.get(group):
