@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from clsim.engine.commands import Command
@@ -27,7 +27,7 @@ Action = tuple[Expr[bool] | None, Step, Callable[[Cohort], Steps | None] | None]
 class Quietness:
     """Whether a work-group skips all of some steps, which is known in advance if their conditions are the launch's."""
 
-    def __init__(self, steps: list[Step], never: bool) -> None:
+    def __init__(self, steps: Sequence[Step], never: bool) -> None:
         self._conditions = [step.guard for step in steps if step.guard]
         varies = any(guard.varies & ~(LAUNCH | DRAWN) for guard in self._conditions)
         self._never = never or varies or len(self._conditions) < len(steps)
