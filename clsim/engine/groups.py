@@ -90,14 +90,14 @@ class Cohort(Caller):
     """
 
     __slots__ = (
-        "began", "dispatched", "ended", "held", "order", "segments", "shape", "steps", "tail", "tail_callers", "units"
+        "began", "dispatched", "ended", "held", "kernel", "order", "segments", "shape", "steps", "tail", "tail_callers",
+        "units",
     )  # fmt: skip
-    launch: Command
 
     def __init__(
         self, kernel: Command, group: int, units: list[int], shape: Shape, dispatched: int, began: int
     ) -> None:
-        self.launch = kernel
+        self.launch = self.kernel = kernel
         self.group = group
         self.units = units
         self.shape = shape

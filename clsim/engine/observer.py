@@ -102,7 +102,7 @@ class Observer(Hooks):
         _add_segment(cohort, Segment("shared", start, end, min(alone(), end - start)))
 
     def cohort_ended(self, cohort: Cohort, time: int) -> None:
-        command = cohort.launch.id
+        command = cohort.kernel.id
         units = cohort.units
         since = cohort.dispatched
         self.spans.append(Span(command, cohort.group, len(units), units, since, cohort.began, time, cohort.segments))

@@ -39,16 +39,16 @@ class GroupCosts:
     def ended(self, cohort: Cohort, now: int) -> None:
         """Work-groups have ended that are not their kernel's last."""
         if self._spread:
-            self._latest[cohort.launch] = now, self._ending_together(cohort, now)
+            self._latest[cohort.kernel] = now, self._ending_together(cohort, now)
 
     def until_end(self, cohort: Cohort, now: int) -> int:
         """From the end of a kernel's last work-groups until its END."""
-        delay = cohort.tail + self._end(cohort.launch.path)
+        delay = cohort.tail + self._end(cohort.kernel.path)
         if self._spread:
             # Groups that move together here were really handed out one by one, so the last of them ends later.
             delay += round(self._ending_together(cohort, now) * self._spread)
         return delay
 
     def _ending_together(self, cohort: Cohort, now: int) -> int:
-        time, earlier = self._latest.pop(cohort.launch, (now, 0))
+        time, earlier = self._latest.pop(cohort.kernel, (now, 0))
         return len(cohort.units) + (earlier if time == now else 0)

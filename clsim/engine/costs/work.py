@@ -29,5 +29,5 @@ class WorkCosts:
         """What a cohort asks of the device. Each value is a number, or an array with one for each of its groups."""
         if isinstance(step, CountedWork):
             raise InputError(f"'{self.rates.device}' has no rates for counted work", step.place)
-        scale = cohort.launch.body.kernel.scale
+        scale = cohort.kernel.body.kernel.scale
         return self.rates.demand(values[0] * scale, values[1] * scale, step.place)

@@ -78,7 +78,7 @@ class ComputeUnits:
         by_time: dict[int, set[Cohort]] = {}
         for time, cohort in ending:
             by_time.setdefault(time, set()).add(cohort)
-            cohort.launch.groups_left -= len(cohort.units)
+            cohort.kernel.groups_left -= len(cohort.units)
             self.hooks.cohort_ended(cohort, time)
         for time, cohorts in by_time.items():
             self.agenda.withdraw(time, cohorts.__contains__)
@@ -86,7 +86,7 @@ class ComputeUnits:
     def _begin_quiet(self, cohort: Cohort, time: int) -> None:
         """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""
         self.ledger.fixed_time += time * len(cohort.units)
-        body = cohort.launch.body
+        body = cohort.kernel.body
         if body.shares and (demand := body.demand(cohort)):
             cohort.steps = iter((demand,))
         self.agenda.at(cohort.began + time).append(cohort)
@@ -122,7 +122,7 @@ class ComputeUnits:
 
     def _finish(self, cohort: Cohort, now: int) -> bool:
         """End the cohort's work-groups. Returns whether their kernel's END is now."""
-        kernel = cohort.launch
+        kernel = cohort.kernel
         cohort.steps = None
         if cohort.held:
             for event in cohort.held:

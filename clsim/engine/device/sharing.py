@@ -85,7 +85,7 @@ class Pool:
         self._members[self._numbered] = member
         self._numbered += 1
         self._joining.append(member)
-        running_for = member.since - member.cohort.launch.start
+        running_for = member.since - member.cohort.kernel.start
         latest = member.since + min(self._span, int(running_for * BATCH_SPAN))
         if len(self._joining) == 1 or latest < min(self.changing.due, default=math.inf):
             self.changing.at(latest)
@@ -179,7 +179,7 @@ class Pool:
         cohort = whole = member.cohort
         if len(groups) < len(whole.units):  # they are quiet, so they have nothing left to do but end
             units = [unit - member.first_unit for _, unit in groups]
-            cohort = Cohort(whole.launch, min(groups)[0], units, whole.shape, whole.dispatched, whole.began)
+            cohort = Cohort(whole.kernel, min(groups)[0], units, whole.shape, whole.dispatched, whole.began)
             cohort.tail = whole.tail
 
         def alone() -> int:

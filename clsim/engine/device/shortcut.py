@@ -61,7 +61,7 @@ class Shortcut:
         lingering = [(time, cohort) for time, _, cohort in self.slots.lingering]
 
         def is_own(cohort: Cohort) -> bool:
-            return cohort.launch is kernel and cohort.shape is shape and not cohort.steps
+            return cohort.kernel is kernel and cohort.shape is shape and not cohort.steps
 
         horizon = min([horizon, *(time for time, cohort in running + lingering if not is_own(cohort))])
         running = [(time, cohort) for time, cohort in running if is_own(cohort)]

@@ -38,7 +38,7 @@ class WorkTable:
 
     def add(self, cohort: Cohort, demand: Demand, owner: int, first_unit: int) -> None:
         """Prepare the cohort's columns, under the number `owner`."""
-        kernel = cohort.launch
+        kernel = cohort.kernel
         unit = cohort.units[0] + first_unit
         values = (unit, owner, cohort.group, kernel.id, 0, cohort.shape.items, kernel.start, *demand.values)
         if len(cohort.units) == 1:

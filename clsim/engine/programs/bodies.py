@@ -92,7 +92,7 @@ class KernelBody:
             group.steps = self._python.run(group)
             return 0
         for name in self.kernel.event_args:
-            for event in group.launch.args.get(name, ()):
+            for event in group.kernel.args.get(name, ()):
                 group.remember(name, event)
         group.steps = self._run(group)
         return self.fixed(self._lead.get(group)) if self._lead else 0
@@ -143,7 +143,7 @@ class KernelBody:
             elif isinstance(step, Let):
                 step.bind(group)
             elif isinstance(step, Fail) and (status := step.status.get(group)):
-                group.launch.failure = group.launch.failure or status
+                group.kernel.failure = group.kernel.failure or status
                 return
 
     def _share(self, step: SharedStep, group: Cohort) -> Steps:

@@ -57,7 +57,7 @@ class WorkGroup:
         self._pending: Action | None = None
         #: How many values were drawn since the latest call that took time. Each is a draw of its own.
         self._drawn = 0
-        command = cohort.launch
+        command = cohort.kernel
         space = command.range
         self.params: Mapping[str, Any] = command.params
         self.depth: int = command.depth
@@ -235,7 +235,7 @@ class PythonBody:
         assert self.kernel.function
         group = WorkGroup(self, cohort)
         try:
-            generator = self.kernel.function(group, **cohort.launch.args)
+            generator = self.kernel.function(group, **cohort.kernel.args)
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:
                 raise

@@ -81,7 +81,7 @@ class QuietGroups:
             self.time(cohort)  # a uniform cohort has set its names already
         values: list[Any] = [None if value.varies & GROUP else value.get(cohort) for value in self.inputs]
         if self._varying:
-            block = self._block(cohort.launch, cohort.group, count)
+            block = self._block(cohort.kernel, cohort.group, count)
             at = cohort.group - block.first
             rows = block.values[:, at].tolist() if count == 1 else block.values[:, at : at + count]
             for k, row in zip(self._varying, rows, strict=True):

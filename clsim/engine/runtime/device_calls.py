@@ -43,9 +43,9 @@ class DeviceCalls:
 
     def queue(self, group: Cohort, name: str | None, place: Place) -> DeviceQueue:
         """The device queue of this name, or without one the work-group's default."""
-        if queue := self.device.queues.get(name or group.launch.default_queue or ""):
+        if queue := self.device.queues.get(name or group.kernel.default_queue or ""):
             return queue
-        kernel = group.launch.name
+        kernel = group.kernel.name
         device = self.device.described
         if not device.enqueues:
             hint = "Choose a device that has it, or launch these kernels from the host."
@@ -69,7 +69,7 @@ class DeviceCalls:
 
         If the call is refused, the command is no part of the run, and its `failure` is the code that the caller sees.
         """
-        parent = group.launch
+        parent = group.kernel
         kind = KERNEL if target else MARKER
         name = target.body.kernel.name if target else "(marker)"
         child = Command(kind, name, parent.params, path, queue, parent.default_queue, self._timetable.now)
@@ -135,7 +135,7 @@ class DeviceCalls:
 
     def lose(self, group: Cohort, target: str, place: Place, refusal: Refusal) -> int:
         """Count a refused call, and give the code that its caller sees."""
-        self.ledger.lose(Loss(group.launch.name, target, place, refusal))
+        self.ledger.lose(Loss(group.kernel.name, target, place, refusal))
         return int(refusal.code if self._specific_codes else Code.CLK_ENQUEUE_FAILURE)
 
     def _wait_list_refusal(self, events: Sequence[Event]) -> Refusal | None:
@@ -172,7 +172,7 @@ def pool_refusal(queue: DeviceQueue) -> Refusal | None:
 def _awaited_by_flag(group: Cohort, flags: int) -> Signal | None:
     if flags == NO_WAIT:
         return None
-    parent = group.launch
+    parent = group.kernel
     if flags == WAIT_KERNEL:
         parent.ended = parent.ended or Signal("parent_end", parent)
         return parent.ended

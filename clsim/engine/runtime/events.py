@@ -31,7 +31,7 @@ class EventCalls:
 
     def set_user_event_status(self, group: Cohort, event: Event, status: int, place: Place) -> None:
         _must_exist(event, place)
-        set_user_event(event, status, place, self.ledger.clock.now, group.launch, group.group, group.units[0])
+        set_user_event(event, status, place, self.ledger.clock.now, group.kernel, group.group, group.units[0])
 
     def capture_event_profiling_info(self, group: Cohort, event: Event, place: Place) -> None:
         _must_exist(event, place)
@@ -103,10 +103,10 @@ def set_user_event(
 
 
 def _holder(group: Cohort, event: Event, place: Place) -> object:
-    for holder in (group, group.launch):
+    for holder in (group, group.kernel):
         if holder in event.holders:
             return holder
-    raise InputError(f"'{group.launch.name}' has no reference left to the {event}", place, "It was released before.")
+    raise InputError(f"'{group.kernel.name}' has no reference left to the {event}", place, "It was released before.")
 
 
 def _must_exist(event: Event, place: Place) -> None:
