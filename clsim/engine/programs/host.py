@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from clsim.engine.clock import Process
 from clsim.engine.commands import BARRIER, KERNEL, MARKER, TRANSFER, Event
-from clsim.engine.groups import WHOLE_GROUP
 from clsim.engine.ledger import Ledger
 from clsim.engine.programs.ranges import kernel_range
+from clsim.engine.programs.thread import Thread as Thread
 from clsim.engine.runtime.host_calls import Enqueuing
 from clsim.engine.runtime.targets import KernelRange
-from clsim.engine.runtime.threads import CommandBuffer, Copy, HostCall, HostThread, Request
+from clsim.engine.runtime.threads import CommandBuffer, Copy, HostCall, HostThread
 from clsim.errors import InputError, Place
 from clsim.files.limits import COMMANDS
 from clsim.model import draws
 from clsim.model.expressions import Expr
-from clsim.model.frame import Launch
 from clsim.model.scenario import Scenario
 from clsim.model.steps import (
     Arrivals,
@@ -35,57 +34,6 @@ from clsim.model.steps import (
     Transfer,
 )
 from clsim.model.terms import CALL
-
-
-class Thread(HostThread):
-    """A thread with the names that its steps have made. `group` holds the round of the innermost loop."""
-
-    __slots__ = ("buffers", "marks", "stale")
-
-    def __init__(self, launch: Launch, number: int, request: Request | None = None) -> None:
-        super().__init__(launch, number, request)
-        self.buffers: dict[str, CommandBuffer] = {}
-        #: In a loop, a name stands for its events from its mark on. A stale name still has the last round's mark.
-        self.marks: dict[str, int] = {}
-        self.stale: frozenset[str] = frozenset()
-
-    def remember(self, name: str, event: Event, item: int = WHOLE_GROUP) -> None:
-        self.events.setdefault(name, []).append(event)
-
-    def named(self, name: str) -> Sequence[Event]:
-        return self.events.get(name, [])[self.marks.get(name, 0) :]
-
-    def made_so_far(self, name: str) -> int:
-        return len(self.events.get(name, ()))
-
-    def renew(self, name: str, mark: int) -> None:
-        """This round has run the step that makes the name. From now on it stands for the events from `mark` on."""
-        if name in self.stale:
-            self.stale -= {name}
-            self.marks[name] = mark
-
-    def rounds(self, step: Repeat, times: int) -> Iterator[None]:
-        """Enter each round of a loop, and leave the loop after the last."""
-        outer = self.launch, self.group, dict(self.marks), self.stale
-        before = {name: self.made_so_far(name) for name in step.events}
-        self.launch = Launch(self.launch.params, draws.bits(self, step.site))
-        for index in range(times):
-            self.group = index
-            self.stale = step.events
-            yield
-        self.launch, self.group, self.marks, self.stale = outer
-        for name, mark in before.items():
-            self.renew(name, mark)
-
-    def fork(self, path: int, number: int, makes: frozenset[str], request: Request | None) -> Thread:
-        """A new thread that sees this one's names. The events that it `makes` are its own."""
-        thread = Thread(Launch(self.launch.params, path), number, request)
-        thread.lets = dict(self.lets)
-        thread.buffers = dict(self.buffers)
-        thread.marks = dict(self.marks)
-        thread.stale = makes
-        thread.events = self.events | {name: list(self.events.get(name, ())) for name in makes}
-        return thread
 
 
 class Host(Protocol):
