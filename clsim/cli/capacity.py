@@ -1,4 +1,5 @@
-"""Find the smallest value of a key that meets a target, or the largest. The exit status is 1 if none does.
+"""Find the smallest value of a key that meets a target, or the largest, or the values of several keys that cost least.
+The exit status is 1 if none does.
 
 clsim capacity scenario.yaml --vary device.device_queue.size=1KiB..8MiB \\
     --target 'failed_enqueues == 0'
@@ -27,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_repeated(parser, "--target", "CONDITION", "what must hold, over the fields of run --json")
     parser.add_argument("--largest", action="store_const", const=True, help="find the largest value, as for a load")
+    parser.add_argument(
+        "--cost", metavar="EXPRESSION", help="find the values of least cost; --vary may then be repeated"
+    )
     options.add_repeated(parser, "--allow", "FAULT", f"count values that have this fault: {', '.join(ALLOWED)}")
     study_options.add_arguments(parser, "value tried", RANDOM_RUNS)
 
@@ -36,11 +40,12 @@ def main(arguments: argparse.Namespace) -> int:
     found = study_options.conduct(
         "capacity",
         run_capacity,
+        print_capacity,
         arguments,
         vary=options.assignments(arguments.vary, "--vary", "device.compute_units=1..64"),
         target=" and ".join(f"({text})" if len(targets) > 1 else text for text in targets) or None,
         largest=arguments.largest,
+        cost=arguments.cost,
         allow=arguments.allow or None,
     )
-    study_options.deliver(found, arguments, print_capacity)
     return BAD_ANSWER if found.value is None else DONE

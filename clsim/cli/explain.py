@@ -1,4 +1,4 @@
-"""Say where the time of a run or of one command went, which limit binds, and what would gain most.
+"""Say where the time of a run, its slow requests or one command went, which limit binds, and what would gain most.
 
 clsim explain scenario.yaml
 clsim explain scenario.yaml --command shade --device nvidia-h200-cuda
@@ -18,6 +18,7 @@ from clsim.studies.explaining.explain import explain
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_scenario_options(parser)
     parser.add_argument("--command", metavar="ID|KERNEL", help="explain this command, or this kernel's slowest launch")
+    parser.add_argument("--stream", metavar="NAME", help="explain the slow requests of this arrivals step")
     parser.add_argument(
         "--changes", type=int, default=5, metavar="N", help="list this many changes; 0 simulates none (default: 5)"
     )
@@ -31,7 +32,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.command is not None or arguments.html:
         options.only(scenarios, "--html" if arguments.html else "--command")
     check_outputs([arguments.html], options.files_of(scenarios))
-    given = {name: getattr(arguments, name) for name in ("command", "seed", "runs", "changes", "jobs")}
+    given = {name: getattr(arguments, name) for name in ("command", "stream", "seed", "runs", "changes", "jobs")}
     with outputs.Delivery(arguments, arguments.html) as delivery:
         for scenario in scenarios:
             with progress_line(scenario.name) as progress:

@@ -20,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--maximise", action="store_const", const=True, help="more of the metric is better")
     parser.add_argument("--factor", metavar="X", help="divide times and multiply limits by this (default: 2)")
+    parser.add_argument("--all", action="store_const", const=True, help="simulate each kernel, however many there are")
     options.add_strict_option(parser)
     study_options.add_arguments(parser, "improvement")
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Rank the improvements. The status is 1 if the scenario does not complete."""
-    asked = {"metric": arguments.metric, "maximise": arguments.maximise, "factor": arguments.factor}
-    found = study_options.conduct("sensitivity", run_sensitivity, arguments, **asked)
-    study_options.deliver(found, arguments, print_sensitivity)
+    asked = {name: getattr(arguments, name) for name in ("metric", "maximise", "factor", "all")}
+    found = study_options.conduct("sensitivity", run_sensitivity, print_sensitivity, arguments, **asked)
     return outputs.exit_status(arguments, [found.summary])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -35,21 +36,29 @@ def add_arguments(parser: argparse.ArgumentParser, rows: str, random_runs: int |
     )
 
 
-def conduct(kind: str, run: Callable[[Study, Execution], Found], arguments: argparse.Namespace, **asked: Any) -> Found:
+def conduct(
+    kind: str,
+    run: Callable[[Study, Execution], Found],
+    show: outputs.Printer,
+    arguments: argparse.Namespace,
+    **asked: Any,
+) -> Found:
+    """Carry a study out and hand its answer over. Its saved points are kept until every output has been made."""
     asked |= {"seed": arguments.seed, "runs": arguments.runs, "set": options.settings(arguments)}
     study = Study(kind, arguments.file, name=arguments.scenario, device=arguments.device, **asked)
     check_outputs([arguments.output, arguments.plot, arguments.html], study.files)
     check_picture_name(arguments.plot)
-    with progress_line(study.scenario.name) as progress:
-        answer = run(
-            study, Execution(arguments.jobs, arguments.scheduler, arguments.store or default_folder(), progress)
-        )
-    if answer.resumed:
-        say(f"Resumed: {answer.resumed:,} points had been saved before an interruption.", stderr=True)
+    store = arguments.store or default_folder()
+    with contextlib.ExitStack() as until_delivered:
+        with progress_line(study.scenario.name) as progress:
+            answer = run(study, Execution(arguments.jobs, arguments.scheduler, store, progress, until_delivered))
+        if answer.resumed:
+            say(f"Resumed: {answer.resumed:,} points had been saved by an earlier call.", stderr=True)
+        _deliver(answer, arguments, show)
     return answer
 
 
-def deliver(answer: Answer, arguments: argparse.Namespace, show: outputs.Printer) -> None:
+def _deliver(answer: Answer, arguments: argparse.Namespace, show: outputs.Printer) -> None:
     """Write the study's files and print its answer. A file that fails raises an error once the rest is done."""
     summary = answer.summary
 

@@ -33,11 +33,11 @@ def main(arguments: argparse.Namespace) -> int:
     found = study_options.conduct(
         "sweep",
         run_sweep,
+        functools.partial(print_sweep, abridged=bool(arguments.output)),
         arguments,
         vary=options.assignments(arguments.vary, "--vary", "device.compute_units=1,2,4"),
         baseline=options.assignments(arguments.baseline, "--baseline", "device.compute_units=4"),
         samples=arguments.samples,
         metrics=arguments.metric or None,
     )
-    study_options.deliver(found, arguments, functools.partial(print_sweep, abridged=bool(arguments.output)))
     return outputs.exit_status(arguments, found.rows)

@@ -77,7 +77,8 @@ class DeviceChanges:
                 if key:
                     self._keys.setdefault(entry, {})[key] = node
                 else:
-                    self._replaced[entry] = read_device(node, Path())
+                    is_read = isinstance(node.value, Device)
+                    self._replaced[entry] = node.value if is_read else read_device(node, Path())
                 del settings[path]
 
     def read(self, document: Node, folder: Path) -> dict[str, Device]:

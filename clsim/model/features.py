@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clsim.model.codes import NO_WAIT, WAIT_KERNEL
+from clsim.model.device import Device
 from clsim.model.expressions import Expr
 from clsim.model.scenario import Scenario
 from clsim.model.steps import (
@@ -61,9 +62,10 @@ _FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fix
 class Features:
     """`present` are the `FEATURES` of a scenario, and `kernels` those of each kernel that it can launch."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, device: Device | None = None) -> None:
+        """`device` is one of the scenario's, by default the first."""
         self._scenario = scenario
-        self.present = set(_of_settings(scenario))
+        self.present = set(_of_settings(scenario, device or scenario.device))
         self.kernels: dict[str, set[str]] = {}
         self._waiting: list[str] = []
         self.present.update(self._of_host(scenario.host, repeated=False))
@@ -135,8 +137,7 @@ class Features:
             yield "local_memory"
 
 
-def _of_settings(scenario: Scenario) -> Iterator[str]:
-    device = scenario.device
+def _of_settings(scenario: Scenario, device: Device) -> Iterator[str]:
     given = {
         device.dispatch.policy: True,
         "command_size": device.device_queue.command_size,

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim.report.study_text import bounds_in, fault, runs_each, subject
+from clsim.report.study_text import bounds_in, note, runs_each, subject
 from clsim.report.terminal import say, table
 from clsim.report.text import Rows, counted, exact, number, percent, rounded, with_interval
 from clsim.timeline.summary import Summary
 
 _AROUND = 3
+_MOST_COMBINATIONS = 12
 
 
 def print_capacity(summary: Summary) -> None:
     say(headline(summary), "bold red" if summary["value"] is None else "bold")
     for line in findings(summary):
         say(f"  {line}")
-    if tried := summary["tried"]:
+    if summary["combinations"]:
+        header, rows = combinations_table(summary | {"combinations": summary["combinations"][:_MOST_COMBINATIONS]})
+        say()
+        table(header, rows, [len(header) - 1])
+        if (more := len(summary["combinations"]) - _MOST_COMBINATIONS) > 0:
+            say(f"  and {more:,} more, which -o lists")
+    elif tried := summary["tried"]:
         values = [row["value"] for row in tried]
         fallback = 0 if summary["largest"] else len(tried) - 1
         middle = fallback if summary["value"] is None else values.index(summary["value"])
@@ -27,7 +34,16 @@ def print_capacity(summary: Summary) -> None:
 
 
 def headline(summary: Summary) -> str:
-    key, target = summary["key"], summary["target"]
+    key = summary["key"]
+    target = summary["target"]
+    if cost := summary["cost"]:
+        if not summary["values"]:
+            return f"{subject(summary)}: NO values of {', '.join(summary['keys'])} in their ranges meet {target}"
+        values = ", ".join(
+            f"{key} = {_answer(value, summary['units'][key])}" for key, value in summary["values"].items()
+        )
+        least = rounded(cost["value"], cost["unit"])
+        return f"{subject(summary)}: {values} meets {target} at the least cost, {least}"
     if summary["value"] is None:
         legal = "legal " if summary["max_size"] is not None else ""
         return f"{subject(summary)}: NO {legal}value of {key} in the range meets {target}"
@@ -36,7 +52,10 @@ def headline(summary: Summary) -> str:
 
 
 def findings(summary: Summary) -> list[str]:
-    unit, lines = summary["unit"], []
+    unit = summary["unit"]
+    lines = []
+    if summary["cost"] and len(summary["keys"]) > 1 and summary["values"]:
+        lines.append(f"What follows is about {summary['key']}, with the other keys as in the answer.")
     if not summary["monotone"]:
         steady, beyond = summary["steady_value"], "smaller" if summary["largest"] else "larger"
         rest = "So does the last" if steady is None else f"From {exact(steady, unit)} on, all that were tried meet it"
@@ -44,6 +63,8 @@ def findings(summary: Summary) -> list[str]:
     if (bounds := summary["value_ci95"]) and bounds != [None, None]:
         low, high = ("the end of the range" if end is None else exact(end, unit) for end in bounds)
         between = f"lies between {low} and {high}. More runs narrow that"
+        if not summary["long_enough"]:
+            between = f"lies between {low} and {high}. Longer runs narrow that: raise max_count under arrivals"
         lines.append(f"Noise: with 95% confidence the answer {'is exactly this' if low == high else between}.")
     if summary["headroom"]:
         lines += _headroom(summary["headroom"], unit, summary["largest"])
@@ -85,8 +106,24 @@ def tried_table(summary: Summary) -> Rows:
         [
             exact(row["value"], summary["unit"]),
             with_interval(row["metric"], bounds_in(row, "metric_"), metric["unit"]),
-            ", ".join(filter(None, ["meets" if row["meets"] else "misses", fault(row)])),
+            ", ".join(filter(None, ["meets" if row["meets"] else "misses", note(row)])),
         ]
         for row in summary["tried"]
     ]
     return [summary["key"], metric["name"], "target"], rows
+
+
+def combinations_table(summary: Summary) -> Rows:
+    """The cheapest answer at each combination of the keys that were not searched."""
+    metric = summary["metric"]
+    verdicts = {True: "meets", False: "misses at every value", None: "misses at every cheaper value"}
+    rows = [
+        [
+            *(exact(row[key], summary["units"][key]) for key in summary["keys"]),
+            rounded(row["cost"], summary["cost"]["unit"]),
+            with_interval(row["metric"], bounds_in(row, "metric_"), metric["unit"]),
+            ", ".join(filter(None, [verdicts[row["meets"]], row["meets"] and note(row)])),
+        ]
+        for row in summary["combinations"]
+    ]
+    return [*summary["keys"], "cost", metric["name"], "target"], rows

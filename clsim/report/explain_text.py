@@ -14,7 +14,8 @@ _PHASES = {"before_start": "QUEUED\nto START", "start_to_end": "START\nto END", 
 #: A limit binds if the path stood at it for this much of its time.
 _BINDS = 0.1
 _SHOWN_AS = {"local_memory": size, "launch_interval": duration, "backlog": duration}
-_BAR, _MOST_NAMES = 20, 4
+_BAR = 20
+_MOST_NAMES = 4
 
 
 def print_explanation(summary: Summary) -> None:
@@ -24,6 +25,10 @@ def print_explanation(summary: Summary) -> None:
         _section(f"The critical path{first}: {mostly(summary)}")
         table(*cause_table(summary), text_columns=(0, 3))
         say(f"  By kernel: {by_kernel(summary)}")
+    for stream in summary["streams"]:
+        if stream["slow"]["total_ns"]:
+            _section(*stream_lines(stream, summary["runs"]))
+            table(*stream_table(stream))
     if command := summary["command"]:
         title, *lines = command_lines(command)
         _section(title, *lines)
@@ -52,7 +57,8 @@ def mostly(split: Summary) -> str:
     times: Counter[str] = Counter()
     for cause in split["causes"]:
         times.update({part["cause"]: part["ns"] for part in cause["meanwhile"] or [cause]})
-    parts, named = [], 0
+    parts = []
+    named = 0
     for cause, ns in times.most_common(3):
         if named < 0.8 * split["total_ns"]:
             parts.append(f"{percent(ns / split['total_ns'])} {CAUSES[cause]}")
@@ -85,25 +91,51 @@ def cause_table(split: Summary) -> Rows:
     return ["cause", "time", "share", ""], [*rows, ["total", duration(split["total_ns"]), "", ""]]
 
 
+def stream_lines(stream: Summary, runs: int) -> list[str]:
+    """A title, and sentences."""
+    slow = stream["slow"]
+    count = len(slow["requests"])
+    times = " to ".join(dict.fromkeys(map(duration, slow["latency_ns"].values())))
+    first = " in the first run" if runs > 1 else ""
+    numbers = ", ".join(map(str, slow["requests"][:_MOST_NAMES])) + ", ..." * (count > _MOST_NAMES)
+    return [
+        f"The slow requests of '{stream['name']}': {mostly(slow)}",
+        f"These are the slowest {count:,} of {stream['counted']:,}{first} (i = {numbers}), which took {times}.",
+        f"By kernel: {by_kernel(slow)}.",
+    ]
+
+
+def stream_table(stream: Summary) -> Rows:
+    """The mean time of a slow request by cause, beside that of one with about the median latency."""
+    splits = {"a slow\nrequest": stream["slow"], "a typical\nrequest": stream["typical"]}
+    return _side_by_side(splits, len(stream["slow"]["requests"]))
+
+
 def phase_table(command: Summary) -> Rows:
     """A column for each part of the command's life."""
+    return _side_by_side({_PHASES[name]: phase for name, phase in command["phases"].items()})
+
+
+def _side_by_side(splits: dict[str, Summary], count: int = 1) -> Rows:
+    """A column for each split, whose times are sums over `count` paths."""
     columns: list[dict[tuple[str, str], int]] = []
-    for phase in command["phases"].values():
+    for phase in splits.values():
         columns.append({(cause["cause"], ""): cause["ns"] for cause in phase["causes"]})
         columns[-1] |= {(c["cause"], part["cause"]): part["ns"] for c in phase["causes"] for part in c["meanwhile"]}
     sums = sum(map(Counter, columns), Counter[tuple[str, str]]())
     rows = []
     for cause, inner in sorted(sums, key=lambda key: (-sums[key[0], ""], key[0], bool(key[1]), -sums[key])):
         form = "({})" if inner else "{}"
-        cells = [form.format(duration(own[cause, inner])) if (cause, inner) in own else "" for own in columns]
+        cells = [form.format(duration(own[cause, inner] / count)) if (cause, inner) in own else "" for own in columns]
         rows.append([_label(cause, inner), *cells])
-    totals = [duration(phase["total_ns"]) for phase in command["phases"].values()]
-    return ["cause", *_PHASES.values()], [*rows, ["total", *totals]]
+    totals = [duration(phase["total_ns"] / count) for phase in splits.values()]
+    return ["cause", *splits], [*rows, ["total", *totals]]
 
 
 def command_lines(command: Summary) -> list[str]:
     """A title, and sentences."""
-    name, phases = f"Command #{command['id']} '{command['kernel']}'", command["phases"]
+    name = f"Command #{command['id']} '{command['kernel']}'"
+    phases = command["phases"]
     ran, whole = command["true"].values()
     if ran is None:
         why = "an event of its wait list failed" if command["status"] == "failed" else "it is part of the deadlock"
@@ -136,16 +168,21 @@ def limit_lines(summary: Summary) -> list[str]:
     for limit in summary["limits"][:_MOST_NAMES]:
         show = _SHOWN_AS.get(limit["key"].rpartition(".")[2], number)
         value = "shared arithmetic and bandwidth" if limit["value"] is None else show(limit["value"])
-        lines.append(
-            f"{limit['key']} ({value}) held the path up for {duration(limit['ns'])}, {percent(limit['share'])}"
-        )
-    if any(limit["key"].startswith("device.per_compute_unit") for limit in summary["limits"]):
+        held = f"the path up for {duration(limit['ns'])}, {percent(limit['share'])}"
+        if summary["streams"]:
+            held = (
+                f"the slow requests of '{summary['streams'][0]['name']}' up for {percent(limit['share'])} of their time"
+            )
+        lines.append(f"{limit['key']} ({value}) held {held}")
+    if any(".per_compute_unit." in limit["key"] for limit in summary["limits"]):
         busy = percent(summary["utilisation"]["compute_units"])
         lines.append(f"Earlier groups, of the same kernel or others, held the places: the units were {busy} busy")
+    if summary["host_blocked_ns"]:
+        lines.append(f"The host waited {duration(summary['host_blocked_ns'])} in all for room in a full host queue")
     if lost := [failure for failure in summary["failures"] if failure["limit"]]:
         key = max(lost, key=lambda failure: failure["calls"])["limit"]
         return [f"The limit that binds: {key}, at which enqueues FAIL. Until they succeed, the times mislead", *lines]
-    if lines and summary["limits"][0]["share"] >= _BINDS:
+    if summary["limits"] and summary["limits"][0]["share"] >= _BINDS:
         return [f"The limit that binds: {lines[0]}", *lines[1:]]
     return ["No limit of the device binds", *lines]
 
@@ -158,7 +195,7 @@ def gain_lines(summary: Summary) -> list[str]:
     lines = [f"What would gain most ({metric})" if gains["changes"] else f"None of {tried} would gain ({metric})"]
     if gains["tried"] < gains["possible"]:
         lines.append(f"Only the likeliest {gains['tried']} of {gains['possible']:,} changes were simulated: "
-                     "clsim sensitivity tries all.")  # fmt: skip
+                     "clsim sensitivity tries more.")  # fmt: skip
     if summary["fixed_time_share"] and any("per_compute_unit." in change["key"] for change in gains["changes"]):
         lines.append("Fixed compute times do not grow when more groups share a unit: per_compute_unit may gain less.")
     if any(change["failed_enqueues"] for change in gains["changes"][:1]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from clsim.report.study_text import bounds_in, fault, runs_each, subject
 from clsim.report.terminal import say, table
-from clsim.report.text import Rows, improvement, rounded, share_with_interval, with_interval
+from clsim.report.text import Rows, improvement, percent, rounded, share_with_interval, with_interval
 from clsim.timeline.summary import Summary
 
 
@@ -20,7 +20,8 @@ def print_sensitivity(summary: Summary) -> None:
 
 
 def headline(summary: Summary) -> str:
-    value, wrong = with_interval(summary["value"], summary["ci95"], summary["unit"]), fault(summary)
+    value = with_interval(summary["value"], summary["ci95"], summary["unit"])
+    wrong = fault(summary)
     return (
         f"{subject(summary)}: {summary['metric']} is {value}{f' ({wrong})' if wrong else ''}. "
         f"Gains from one {summary['factor']:g}-fold improvement at a time{runs_each(summary)}"
@@ -30,7 +31,9 @@ def headline(summary: Summary) -> str:
 def effective(summary: Summary) -> list[Summary]:
     """The improvements that change something."""
     alike = ("value", "status", "failed_enqueues")
-    return [row for row in summary["improvements"] if any(row[name] != summary[name] for name in alike)]
+    return [
+        row for row in summary["improvements"] if row["simulated"] and any(row[name] != summary[name] for name in alike)
+    ]
 
 
 def gains_table(summary: Summary) -> Rows:
@@ -52,8 +55,11 @@ def gains_table(summary: Summary) -> Rows:
 
 def remarks(summary: Summary) -> list[str]:
     shown = effective(summary)
-    idle = [row["key"] for row in summary["improvements"] if row not in shown]
+    idle = [row["key"] for row in summary["improvements"] if row["simulated"] and row not in shown]
     lines = [f"No gain from: {', '.join(idle)}."] * bool(idle)
+    if rest := summary["left_out"]:
+        gain = "" if rest["gain"] is None else f" All at once they gain {percent(rest['gain'])}."
+        lines.append(f"The {rest['kernels']:,} least likely kernels were not simulated one by one: --all does.{gain}")
     if any(row["gain"] is None and not row["error"] and row["value"] is not None for row in shown):
         lines.append("No gain is given where the status or the lost enqueues change: the work is not the same.")
     return lines + [f"error with {row['key']}: {row['error']}" for row in shown if row["error"]]

@@ -94,14 +94,6 @@ def _limit(metric: Summary) -> float | None:
     return metric["limit"] if is_number(metric["limit"]) else None
 
 
-def searched_rows(summary: Summary) -> list[Summary]:
-    """The values that a capacity study tried. Of several keys, the others are held at the answer's values."""
-    tried: list[Summary] = summary["tried"]
-    held = [key for key in summary.get("keys", ()) if key != summary["key"]]
-    at = summary.get("values") or (tried[-1] if tried else {})
-    return [row for row in tried if all(row[key] == at[key] for key in held)]
-
-
 def outcome_of(row: Summary) -> str:
     """`MEETS`, `MISSES`, or `FAULTY` for a value that misses and whose figures leave work out."""
     return MEETS if row["meets"] else FAULTY if fault(row) else MISSES

@@ -21,7 +21,6 @@ from clsim.report.study_layout import (
     key_scale,
     outcome_of,
     result_scale,
-    searched_rows,
     targets_of,
 )
 from clsim.report.study_text import bounds_in, fault, runs_each, subject
@@ -108,7 +107,7 @@ def _capacity(path: StrPath, summary: Summary) -> None:
 def _against_target(axes: Axes, summary: Summary, target: Target) -> None:
     column = target.column
     answer = summary["value"]
-    rows = [row for row in searched_rows(summary) if isinstance(row[column], int | float)]
+    rows = [row for row in summary["tried"] if isinstance(row[column], int | float)]
     limits = [] if target.limit is None else [target.limit]
     x = _key_axis(axes, summary["key"], [row["value"] for row in rows], summary["unit"], answer)
     y = _set_scale(axes, "y", target.name, result_scale([*limits, *(row[column] for row in rows)], target.unit))

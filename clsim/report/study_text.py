@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from clsim.report.text import Bounds, counted, number
+from clsim.studies.running.point_keys import device_key
 from clsim.timeline.summary import Summary
 
 
@@ -16,12 +17,22 @@ def bounds_in(row: dict[str, Any], prefix: str) -> Bounds:
 def fault(row: dict[str, Any]) -> str:
     """What went wrong at a point, or nothing."""
     lost = [f"{number(row['failed_enqueues'])} LOST"] if row["failed_enqueues"] else []
-    unstable = ["UNSTABLE"] if any(name.endswith(".stable") and value is False for name, value in row.items()) else []
+    unstable = ["UNSTABLE"] if _denies(row, "stable") else []
     return ", ".join([row["status"].upper()] * (row["status"] != "complete") + lost + unstable)
 
 
+def note(row: dict[str, Any]) -> str:
+    """The `fault` of a point, or else that its runs were too short."""
+    return fault(row) or "too short" * _denies(row, "long_enough")
+
+
+def _denies(row: dict[str, Any], field: str) -> bool:
+    """Whether the field is false for the point, or for any of its streams."""
+    return any(value is False and name.rpartition(".")[2] == field for name, value in row.items())
+
+
 def subject(summary: Summary) -> str:
-    on_many = "device" in summary.get("keys", [summary.get("key")])
+    on_many = any((found := device_key(key)) and found.name in ("", "base", "count") for key in summary.get("keys", []))
     return str(summary["scenario"]) + ("" if on_many else f" on {summary['device']}")
 
 

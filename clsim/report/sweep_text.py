@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clsim.report.study_text import bounds_in, fault, runs_each, subject
+from clsim.report.study_text import bounds_in, note, runs_each, subject
 from clsim.report.terminal import say, table
 from clsim.report.text import Rows, counted, exact, share_with_interval, with_interval
 from clsim.timeline.summary import Summary
@@ -46,8 +46,10 @@ def point_name(summary: Summary, row: Summary) -> str:
 
 
 def points_table(summary: Summary) -> Rows:
-    keys, metrics, units = summary["keys"], summary["metrics"], summary["units"]
-    faults = [fault(row) for row in summary["points"]]
+    keys = summary["keys"]
+    metrics = summary["metrics"]
+    units = summary["units"]
+    faults = [note(row) for row in summary["points"]]
     header = [*map(_folded, keys), *(name for metric in metrics for name in (_folded(metric), "change"))]
     rows = []
     for row, wrong in zip(summary["points"], faults, strict=True):

@@ -28,17 +28,17 @@ class Stream:
     """The requests of one name in each run, and what can be said of them.
 
     A stream that `is_steady` could go on for ever, and its figures estimate those of the long run. Any other,
-    such as a log, counts whole. `company_ends` is when the first of the other streams stops.
+    such as a log, counts whole. Unless it `is_alone`, a slow start may be the other streams' doing.
     """
 
     def __init__(
-        self, name: str, by_run: Sequence[Requests], is_steady: bool, is_random: bool, company_ends: float = math.inf
+        self, name: str, by_run: Sequence[Requests], is_steady: bool, is_random: bool, is_alone: bool = True
     ) -> None:
         self.name = name
         self.by_run = by_run
         self.is_steady = is_steady
         self.is_random = is_random
-        self._company_ends = company_ends
+        self._is_alone = is_alone
         self._served = [Served(run.arrived[run.done != UNSET], run.done[run.done != UNSET]) for run in by_run]
 
     @functools.cached_property
@@ -59,9 +59,7 @@ class Stream:
         """How many requests of each run the figures leave out. An overloaded stream has no steady state to reach."""
         chosen = 0
         if self.is_steady and self.is_stable and any(run.warm_up is None for run in self.by_run):
-            # The time in which other streams still run must never pass for warm-up.
-            in_company = min(int(np.searchsorted(run.arrived, self._company_ends)) for run in self._served)
-            chosen = steady_state.warm_up([run.done - run.arrived for run in self._served], in_company // 4)
+            chosen = steady_state.warm_up([run.done - run.arrived for run in self._served], self._is_alone)
         return [min(len(run.arrived), chosen if run.warm_up is None else run.warm_up) for run in self.by_run]
 
     @functools.cached_property
@@ -150,14 +148,13 @@ def streams_of(scenario: Scenario, by_run: Sequence[RequestsByName]) -> list[Str
         return []
     steps = {step.name: step for step in walk(scenario.host) if isinstance(step, Arrivals)}
     requests = {name: [run[name] for run in by_run if name in run] for name in names}
-    ends = {name: _end(own) for name, own in requests.items()}
     return [
         Stream(
             name,
             own,
             is_steady=name not in steps or steps[name].timing.is_steady,
             is_random=name not in steps or scenario.is_random,
-            company_ends=min((end for other, end in ends.items() if other != name), default=math.inf),
+            is_alone=len(names) == 1,
         )
         for name, own in requests.items()
     ]

@@ -40,6 +40,8 @@ class Requests(NamedTuple):
     returned: Column
     #: Its `i`. The rows of a log with dates need not be in order of time.
     number: Column
+    #: The id of its last command to complete, and -1 if it has none.
+    last_command: Column
     #: How many the scenario leaves out of the statistics. None leaves that to `load.Stream`.
     warm_up: int | None = None
 
@@ -125,13 +127,14 @@ def _requests(requests: list[Request]) -> dict[str, Requests]:
         streams.setdefault(request.stream, []).append(request)
     found = {}
     for name, stream in streams.items():
-        rows = [(request.arrived, _done(request), request.returned, request.index) for request in stream]
-        arrived, done, returned, number = np.array(rows, dtype=np.int64).T
-        found[name] = Requests(arrived, done, returned, number, stream[0].warm_up)
+        rows = [(request.arrived, *_ending(request), request.returned, request.index) for request in stream]
+        arrived, done, last_command, returned, number = np.array(rows, dtype=np.int64).T
+        found[name] = Requests(arrived, done, returned, number, last_command, stream[0].warm_up)
     return found
 
 
-def _done(request: Request) -> int:
+def _ending(request: Request) -> tuple[int, int]:
+    """When it was done, and the id of the command that completed then."""
     if any(command.complete == UNSET or command.failure for command in request.commands):
-        return UNSET
-    return max((command.complete for command in request.commands), default=request.arrived)
+        return UNSET, UNSET
+    return max(((command.complete, command.id) for command in request.commands), default=(request.arrived, UNSET))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.timeline.commands import Column
+from clsim.timeline.statistics import interval
 
 _WINDOWS = 8
 
@@ -47,12 +48,13 @@ def judge(by_run: Sequence[Served], is_stationary_and_random: bool) -> Stability
     grows = 2 * sum(map(_grows_steadily, drifting)) >= len(by_run)
     if not is_stationary_and_random:
         return Stability.UNSTABLE if grows else Stability.STABLE
-    excess, returns, share_stuck = _balance(by_run)
-    if excess > 10 * returns and grows:
-        return Stability.UNSTABLE
-    if excess > returns and (grows or share_stuck >= 0.5):
-        return Stability.BARELY_UNSTABLE
-    return Stability.BARELY_STABLE if grows or 2 * excess > returns else Stability.STABLE
+    excesses, returns, share_stuck = _balance(by_run)
+    excess = sum(excesses)
+    if excess > sum(returns) and (grows or share_stuck >= 0.5):
+        drift = interval([ahead - behind for ahead, behind in zip(excesses, returns, strict=True)])
+        is_clear = (grows and excess > 10 * sum(returns)) or (drift is not None and drift[0] > 0)
+        return Stability.UNSTABLE if is_clear else Stability.BARELY_UNSTABLE
+    return Stability.BARELY_STABLE if grows or 2 * excess > sum(returns) else Stability.STABLE
 
 
 def _drifts(latencies: Column) -> bool:
@@ -75,17 +77,17 @@ def _grows_steadily(run: Served) -> bool:
     return bool(steady and run.backlog_found()[arrived >= edges[-3]].min() + 1 > max(backlog[0], 1))
 
 
-def _balance(by_run: Sequence[Served]) -> tuple[int, int, float]:
+def _balance(by_run: Sequence[Served]) -> tuple[list[int], list[int], float]:
     """Estimate the drift of the backlog while it is above a level that is usual early in the runs.
 
     In that time, arrivals less departures come to the excess over the level at the end, less the number of returns
-    to the level. So the drift is upwards if the excess is the larger. The third result is the share of runs that
-    do not return in their last quarter.
+    to the level. So the drift is upwards if the excess is the larger. Both are given for each run, and then the
+    share of runs that do not return in their last quarter.
     """
     backlogs = [run.backlog_found() for run in by_run]
     level = int(np.median(np.concatenate([backlog[: len(backlog) // 10 + 1] for backlog in backlogs])))
-    excess = sum(max(0, int(backlog[-1]) - level) for backlog in backlogs)
+    excesses = [max(0, int(backlog[-1]) - level) for backlog in backlogs]
     # The backlog leaves the level as often as it returns, and it leaves when a request finds it there.
-    returns = sum(int((backlog == level).sum()) for backlog in backlogs)
+    returns = [int((backlog == level).sum()) for backlog in backlogs]
     stuck = [backlog[-len(backlog) // 4 :].min() > level for backlog in backlogs]
-    return excess, returns, float(np.mean(stuck))
+    return excesses, returns, float(np.mean(stuck))

@@ -18,26 +18,25 @@ _TIMES_IN_ALL = 700
 _BATCH = 5
 
 
-def warm_up(by_run: Sequence[Column], most: int) -> int:
-    """How many values to leave out, up to `most`, by the marginal standard error rule (MSER-5).
+def warm_up(by_run: Sequence[Column], may_start_slow: bool) -> int:
+    """How many values to leave out, up to a quarter, by the marginal standard error rule (MSER-5).
 
     The runs are averaged, and then batches of five. The rule cuts where the mean of the rest has the least
-    squared standard error. It would also cut a slow stretch of a kind that comes again later, so a start that is
-    slower than the rest stays unless it is slower than every later batch.
+    squared standard error. It would also cut a slow stretch that is part of the load. So a start that is slower than
+    the rest is cut only if the stream `may_start_slow`, and its very first batch is slower than any that stays.
     """
     batches = min(map(len, by_run)) // _BATCH
-    if batches < 2 or most < _BATCH:
+    if batches < 4:
         return 0
     means = np.mean([values[: batches * _BATCH] for values in by_run], axis=0).reshape(-1, _BATCH).mean(axis=1)
     backwards = means[::-1] - means[-1]
     counts = np.arange(1, batches + 1)
     squares = np.cumsum(backwards**2) - np.cumsum(backwards) ** 2 / counts
     errors = (squares / counts**2)[::-1]
-    cut = int(errors[: min(most // _BATCH, batches // 2) + 1].argmin())
-    head = means[:cut]
-    rest = means[cut:]
-    comes_again = cut and head.mean() > rest.mean() and head.max() <= rest.max()
-    return 0 if comes_again else cut * _BATCH
+    cut = int(errors[: batches // 4 + 1].argmin())
+    if cut and means[:cut].mean() > means[cut:].mean() and not (may_start_slow and means[0] > means[cut:].max()):
+        return 0
+    return cut * _BATCH
 
 
 def correlation_time(by_run: Sequence[Column]) -> float:

@@ -19,6 +19,7 @@ from clsim.timeline.statistics import describe, interval, mean, tidy
 FORMAT = 1
 #: From the best to the worst.
 STATUSES = ("complete", "failed", "deadlock")
+HOST_BLOCKED = "The host was blocked by a full host queue: host_queue.depth binds, not the device queue."
 _VALUES = ("end_minus_start_ns", "complete_minus_start_ns", "complete_minus_queued_ns")
 #: The counts of launches that did not succeed, and the statuses of the commands that each counts.
 _UNSUCCESSFUL = {"never_ran": ["queued", "submitted"], "stalled": ["running", "ended"], "failed": ["failed"]}
@@ -194,7 +195,7 @@ def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_l
         )
     warnings += about_load
     if summary["host_blocked_ns"]:
-        warnings.append("The host was blocked by a full host queue: host_queue.depth binds, not the device queue.")
+        warnings.append(HOST_BLOCKED)
     leaks = max((run.leaks for run in runs), key=lambda leaks: sum(leaks.values()))
     warnings += [f"{count:,} event(s) were never released ({place})." for place, count in leaks.items()]
     return warnings

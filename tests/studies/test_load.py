@@ -103,5 +103,7 @@ def test_true_and_false_alarms_in_200_runs_of_a_thousand_requests(load, least, m
         service = random.exponential(1e5, 1000).astype(int)
         served = np.cumsum(service)
         done = served + np.maximum.accumulate(arrived - (served - service))  # Lindley's recursion for one server
-        alarms += not Stream("r", [Requests(arrived, done, done, np.arange(1000))], True, True).is_stable
+        alarms += not Stream(
+            "r", [Requests(arrived, done, done, np.arange(1000), np.arange(1000))], True, True
+        ).is_stable
     assert least <= alarms <= most

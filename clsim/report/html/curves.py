@@ -100,7 +100,7 @@ def _against_target(summary: Summary, target: Target) -> Part | None:
     key = summary["key"]
     unit = summary["unit"]
     dots = []
-    for row in study_layout.searched_rows(summary):
+    for row in summary["tried"]:
         if isinstance(row[target.column], int | float):
             bounds = bounds_in(row, f"{target.column}_")
             verdict = f"{'meets' if row['meets'] else 'misses'} the target"

@@ -16,6 +16,10 @@ def explanation_report(explanation: Explanation) -> Report:
     if summary["subject"] == "run" and summary["total_ns"]:
         first = " of the first run" if summary["runs"] > 1 else ""
         answer.append(Section(f"The critical path{first}: {explain_text.mostly(summary)}", [_causes(summary)]))
+    for stream in summary["streams"]:
+        if stream["slow"]["total_ns"]:
+            lines = explain_text.stream_lines(stream, summary["runs"])
+            answer.append(_section(lines, _indented(*explain_text.stream_table(stream))))
     if command := summary["command"]:
         answer.append(_section(explain_text.command_lines(command), _indented(*explain_text.phase_table(command))))
     answer.append(_section(explain_text.limit_lines(summary)))

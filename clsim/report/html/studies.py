@@ -10,7 +10,7 @@ from clsim.report.html.blocks import Alerts, Block, Cell, Report, Section, Table
 from clsim.report.html.facts import facts_of
 from clsim.report.html.page import MOST_ROWS
 from clsim.report.scales import plain_name
-from clsim.report.study_layout import FAULTY, MEETS, MISSES, outcome_of, searched_rows
+from clsim.report.study_layout import FAULTY, MEETS, MISSES, outcome_of
 from clsim.report.study_text import fault
 from clsim.report.text import exact, number, rounded, with_interval
 from clsim.timeline.summary import Summary
@@ -100,7 +100,7 @@ def _capacity(summary: Summary) -> Report:
 def _tried_table(summary: Summary) -> Table:
     """The answer is green, a miss amber, and a value that lost work red."""
     header, rows = capacity_text.tried_table(summary)
-    answer = next((row for row in searched_rows(summary) if row["value"] == summary["value"]), None)
+    answer = next((row for row in summary["tried"] if row["value"] == summary["value"]), None)
     tones: dict[str, Tone] = {MEETS: "", MISSES: "warning", FAULTY: "bad"}
     marked: list[list[str | Cell]] = []
     for row, cells in zip(summary["tried"], rows, strict=True):

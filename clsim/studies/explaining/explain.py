@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,9 @@ from clsim.errors import InputError, Place, suggest
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings
 from clsim.studies.explaining.gains import best_changes, metric_of
+from clsim.studies.explaining.requests import slow_requests
+from clsim.studies.explaining.splits import split
+from clsim.studies.running.point_keys import entry_of
 from clsim.studies.running.point_runner import Execution
 from clsim.studies.simulate import simulate
 from clsim.timeline.causes import Piece, totals
@@ -21,7 +23,7 @@ from clsim.timeline.critical_path import Paths
 from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result, records
 from clsim.timeline.statistics import tidy
-from clsim.timeline.summary import Summary
+from clsim.timeline.summary import HOST_BLOCKED, Summary
 
 FORMAT = 1
 #: The fields of `run --json` that an explanation repeats.
@@ -29,7 +31,10 @@ _FROM_RUN = (
     "scenario", "device", "seed", "runs", "inputs", "status", "by_status", "commands", "unfinished_commands",
     "makespan_ns", "makespan_ci95_ns", "failed_commands", "failed_enqueues", "failures", "deadlock", "warnings",
     "runs_with_failed_enqueues", "unstable", "utilisation", "fixed_time_share",
+    "host_blocked_ns",
 )  # fmt: skip
+#: The limit that an activity stands at, where the engine names none.
+_AT_LIMIT = {"sharing": "rates", "compute_unit": "compute_units"}
 
 
 class Explanation(Displayed):
@@ -59,6 +64,7 @@ def explain(
     scenario: ScenarioLike,
     *,
     command: int | str | None = None,
+    stream: str | None = None,
     device: DeviceLike | None = None,
     set: Settings | None = None,
     seed: int = 0,
@@ -69,31 +75,45 @@ def explain(
 ) -> Explanation:
     """Split the critical path of a run by cause, or with `command` that command's time from QUEUED to COMPLETE.
 
+    Under load it splits the latency of the slowest requests instead: those of `stream`, by default the one with most.
     `command` is an id, or a kernel's name for its launch with the longest COMPLETE - START. Up to `changes` of the
     best changes are listed, each found by simulating it; 0 simulates none. The path is that of the first run, and
     the gains are over all `runs`. The other arguments are those of `simulate` and `sweep`.
     """
     if changes < 0:
         raise InputError(f"there cannot be {changes} changes", Place(key="changes"))
+    if command is not None and stream is not None:
+        raise InputError("explain a command or a stream, not both", Place(key="stream"))
     result = simulate(scenario, device=device, set=set, seed=seed, runs=runs, detail=True, jobs=jobs, progress=progress)
-    commands, paths = result.commands, Paths(records(result)[0])
-    shown = _most_telling(result) if command is None else _find(command, result)
+    commands = result.commands
+    paths = Paths(records(result)[0])
+    streams = slow_requests(result, paths, stream) if command is None else []
+    shown = _find(command, result) if command is not None else streams[0].command if streams else _most_telling(result)
     phases = {} if shown is None else paths.of_command(shown)
-    pieces = paths.of_run() if command is None else [piece for phase in phases.values() for piece in phase]
+    if command is not None:
+        subject = "command"
+        pieces = [piece for phase in phases.values() for piece in phase]
+    else:
+        subject = "requests" if streams else "run"
+        pieces = streams[0].pieces if streams else paths.of_run()
     summary = {"format": FORMAT, **{name: result.summary[name] for name in _FROM_RUN}}
-    summary |= {"subject": "run" if command is None else "command", **_split(pieces, commands)}
+    # Whether a full host queue binds is for the path to say.
+    summary["warnings"] = [line for line in summary["warnings"] if line != HOST_BLOCKED]
+    summary |= {"subject": subject, **split(pieces, commands), "streams": [own.summary for own in streams]}
     summary["command"] = None if shown is None else _describe(shown, commands, phases)
     summary["limits"] = _limits(pieces, result)
     summary["gains"] = None
     if changes:
-        metric = metric_of(result, None if command is None else shown)
+        metric = metric_of(result, None if command is None else shown, streams[0].name if streams else None)
         summary["gains"] = best_changes(result, pieces, metric, changes, Execution(jobs=jobs, progress=progress))
     return Explanation(result, summary)
 
 
 def _find(command: int | str, result: Result) -> int:
-    commands, place = result.commands, Place(key="command")
-    names, count = commands["kernel"], len(commands["id"])
+    commands = result.commands
+    place = Place(key="command")
+    names = commands["kernel"]
+    count = len(names)
     if isinstance(command, str) and len(rows := np.flatnonzero(names == command)):
         done = commands["true_complete_ns"][rows]
         start = commands["true_start_ns"][rows]
@@ -110,31 +130,11 @@ def _find(command: int | str, result: Result) -> int:
 
 
 def _most_telling(result: Result) -> int | None:
-    """Under arrivals the slowest host command, and otherwise the parent that completes longest after its END."""
+    """The host-launched parent that completes longest after its END."""
     commands = result.commands
-    since, rows = commands["true_queued_ns"], commands["parent"] == UNSET
-    if not result.summary["arrivals"]:
-        since, rows = commands["true_end_ns"], rows & np.isin(commands["id"], commands["parent"])
-    times = np.where(rows, commands["true_complete_ns"] - since, 0)
+    rows = (commands["parent"] == UNSET) & np.isin(commands["id"], commands["parent"])
+    times = np.where(rows, commands["true_complete_ns"] - commands["true_end_ns"], 0)
     return int(times.argmax()) if times.max(initial=0) > 0 else None
-
-
-def _split(pieces: Sequence[Piece], commands: Commands) -> Summary:
-    """The causes add up to the total, and so do the kernels. So does `meanwhile` to its cause, where it has entries."""
-    total = pieces[-1].end - pieces[0].start if pieces else 0
-    pairs = totals(pieces, attrgetter("cause", "activity"))
-    causes = []
-    for cause, ns in totals(pieces, attrgetter("cause")).items():
-        inner = {activity: time for (outer, activity), time in pairs.items() if outer == cause}
-        meanwhile = [{"cause": name, "ns": time} for name, time in inner.items() if list(inner) != [cause]]
-        causes.append({"cause": cause, "ns": ns, "share": tidy(ns / total), "meanwhile": meanwhile})
-    kernels: dict[str, Summary] = {}
-    for command, ns in totals(pieces, attrgetter("command")).items():
-        name = "(host)" if command == UNSET else commands["kernel"][command]
-        entry = kernels.setdefault(name, {"kernel": name, "commands": 0, "ns": 0})
-        entry["commands"] += command != UNSET
-        entry["ns"] += ns
-    return {"total_ns": total, "causes": causes, "kernels": sorted(kernels.values(), key=lambda entry: -entry["ns"])}
 
 
 def _describe(command: int, commands: Commands, phases: dict[str, list[Piece]]) -> Summary:
@@ -150,33 +150,36 @@ def _describe(command: int, commands: Commands, phases: dict[str, list[Piece]]) 
 
     values = {stamp: f"{stamp}_minus_start_ns" for stamp in ("end", "complete")}
     return {
-        **{name: row[name] for name in ("id", "kernel", "kind", "depth", "status")},
+        **{name: row[name] for name in ("id", "kernel", "kind", "depth", "status", "device")},
         "descendants": len(family) - 1,
         "true": {name: since_start(stamp) for stamp, name in values.items()},
         "reported": {name: None if row[name] == UNSET else row[name] for name in values.values()},
-        "phases": {phase: _split(pieces, commands) for phase, pieces in phases.items()},
+        "phases": {phase: split(pieces, commands) for phase, pieces in phases.items()},
     }
 
 
 def _limits(pieces: Sequence[Piece], result: Result) -> list[Summary]:
     """The time for which the path stood at each limit, longest first."""
 
-    def limit(piece: Piece) -> str:
-        if piece.activity == "sharing":
-            return "rates"
-        if piece.activity == "compute_unit":
-            return piece.limit or "compute_units"
-        return piece.limit or ("host_queue.depth" if piece.cause == "host_queue" else "")
+    scenario = result.scenario
+    devices = result.commands["device"]
 
-    device, times = result.scenario.device, totals(pieces, limit)
+    def limit(piece: Piece) -> tuple[str, str]:
+        """The key, and the entry of `devices` that it is a key of."""
+        key = (
+            piece.limit or _AT_LIMIT.get(piece.activity) or ("host_queue.depth" if piece.cause == "host_queue" else "")
+        )
+        return key, entry_of(devices[piece.command])[0] if key else ""
+
+    times = totals(pieces, limit)
     total = sum(times.values())
     return [
         {
-            "key": f"device.{key}",
-            "value": None if key == "rates" else device.get(key),
+            "key": f"{scenario.device_prefix(entry)}.{key}",
+            "value": None if key == "rates" else scenario.described[entry].get(key),
             "ns": ns,
             "share": tidy(ns / total),
         }
-        for key, ns in times.items()
+        for (key, entry), ns in times.items()
         if key
     ]

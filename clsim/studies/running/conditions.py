@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from clsim.errors import NOWHERE, InputError, Place, suggest
 from clsim.files.limits import NESTING
 from clsim.files.nodes import Node
+from clsim.model.device import Device
 from clsim.model.expressions import ANY, Expr, expression
 from clsim.model.frame import Frame, Launch
 from clsim.model.scenario import Scenario
@@ -21,6 +23,9 @@ from clsim.model.syntax import TIME_LITERAL, parse
 from clsim.model.terms import LAUNCH, Term
 from clsim.studies.running import fields
 from clsim.studies.running.fields import Field
+from clsim.studies.running.point_keys import is_key, value_of
+from clsim.timeline.result import Result
+from clsim.timeline.statistics import tidy
 from clsim.timeline.summary import STATUSES, Summary
 
 #: The values of fields, by their spelled names.
@@ -35,32 +40,62 @@ class _Missing(Exception):
     """A field is null in these runs."""
 
 
+class Subject(NamedTuple):
+    """What a study's expressions are checked against: one of its points.
+
+    For a user's own model, `scenario` is that of a trial run, with its `streams` and the `arguments` of the model.
+    """
+
+    scenario: Scenario
+    streams: Sequence[str]
+    arguments: Mapping[str, Any] | None = None
+
+    @staticmethod
+    def of(scenario: Scenario) -> Subject:
+        return Subject(scenario, [step.name for step in walk(scenario.host) if isinstance(step, Arrivals)])
+
+    def value_of(self, key: str, place: Place) -> Any:
+        """The value of a key. The arguments of a model are its `params`."""
+        if self.arguments is None or not key.startswith("params"):
+            return value_of(key, self.scenario, place)
+        if (name := key.removeprefix("params.")) not in self.arguments:
+            raise InputError(f"the model has no argument '{name}'", place, suggest(name, self.arguments))
+        value = self.arguments[name]
+        return value.name if isinstance(value, Device) else value
+
+
 class Formula:
-    """An expression in which names such as `kernels.shade.launches` or `kernels['a-b'].launches` are fields."""
+    """An expression over `fields` of a summary, such as `kernels['a-b'].launches`, and `keys` such as `params.n`."""
 
     def __init__(self, text: str, place: Place) -> None:
         self.text, self.place = text.strip(), place
         self.fields: dict[str, Field] = {}
+        self.keys: list[str] = []
         self._scope = Scope()
-        self._tree = parse(self.text, place)
-        self._source = ast.unparse(self._with_short_names(parse(self.text, place), 0))
+        # Python would read `p99.9` as a name and then a number.
+        source = re.sub(
+            r"""('[^']*'|"[^"]*")|(\.p\d\d?)\.(?=\d)""", lambda match: match[1] or f"{match[2]}_", self.text
+        )
+        self._tree = parse(source, place)
+        self._source = ast.unparse(self._with_short_names(parse(source, place), 0))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text, self.place)
 
-    def check(self, scenario: Scenario) -> None:
+    def check(self, subject: Subject) -> None:
         """Refuse wrong fields and wrong expressions before anything is simulated."""
-        if not self.fields:
+        if not (self.fields or self.keys):
             hint = "For example: makespan_ns <= 100us"
             raise InputError(f"'{self.text}' names no field of run --json", self.place, hint)
         for field in self.fields.values():
-            fields.check(field, scenario, self.place)
+            fields.check(field, subject.scenario, subject.streams, self.place)
+        inputs = self.inputs(subject)
         for part in ast.walk(self._tree):
             match part:
                 case ast.Compare(ast.Name("status"), [ast.Eq() | ast.NotEq()], [ast.Constant(str() as word)]):
                     if word not in STATUSES:
                         raise InputError(f"no run has the status '{word}'", self.place, suggest(word, STATUSES))
-        self.of_values(dict.fromkeys(self.fields))
+        self.of_values(dict.fromkeys(self.fields) | inputs)
 
     @property
     def is_condition(self) -> bool:
@@ -73,8 +108,25 @@ class Formula:
         """That of a lone field. Arithmetic gives a plain number."""
         return fields.unit_of(field) if (field := _field(self._tree)) and self.fields else "number"
 
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the values of single runs give it a confidence interval."""
+        return all(map(fields.is_estimate, self.fields.values()))
+
+    @property
+    def percentiles(self) -> set[float]:
+        """Those that a summary must have for it."""
+        ranks = (fields.rank_of(field) for field in self.fields.values())
+        return {rank for rank in ranks if rank is not None}
+
+    def inputs(self, subject: Subject) -> dict[str, Any]:
+        """The values of its keys at a point."""
+        return {key: subject.value_of(key, self.place) for key in self.keys}
+
     def values(self, summary: Summary) -> dict[str, Any]:
-        return {name: fields.read(summary, field) for name, field in self.fields.items()}
+        """The values of its fields. `device` is one, as well as a key."""
+        found = {name: fields.read(summary, field) for name, field in self.fields.items()}
+        return found | ({"device": summary["device"]} if "device" in self.keys else {})
 
     def of_values(self, values: Values) -> Any:
         """None if it needs a field that is null, or has no value here, as 1 / 0 and log2(0) have none."""
@@ -119,9 +171,16 @@ class Formula:
         if isinstance(tree, ast.Name) and tree.id.lower() in _WORDS:
             return ast.Constant(_WORDS[tree.id.lower()])
         if field := _field(tree):
-            name, short = fields.spelled(field), f"field{len(self._scope.names)}"
-            self.fields[name] = field
-            unit = None if fields.unit_of(field) == "time" else 0
+            if is_key(field):
+                name = fields.spelled(field)
+                unit = None
+                self.keys.append(name)
+            else:
+                field = fields.with_usual_rank(field)
+                name = fields.spelled(field)
+                unit = None if fields.unit_of(field) == "time" else 0
+                self.fields[name] = field
+            short = f"field{len(self._scope.names)}"
             self._scope.names[short] = Term(lambda frame: _present(frame.launch.params[name]), unit, LAUNCH)
             return ast.Name(short)
         for key, child in ast.iter_fields(tree):
@@ -147,26 +206,84 @@ class Bound(NamedTuple):
         return limit - metric if "<" in self.sign else metric - limit
 
 
-def metric(node: Node, scenario: Scenario) -> Formula:
-    formula = Formula(node.text(), node.place)
-    formula.check(scenario)
-    if formula.is_condition or not all(fields.is_number(field) for field in formula.fields.values()):
-        raise node.error(f"'{formula.text}' is not a number", "For example: makespan_ns")
-    return formula
+class PointResult(Result):
+    """What a metric or a target that is a Python function is given: the `Result` of a point, with its `params`.
+
+    `result["makespan_ns"]` is short for `result.summary["makespan_ns"]`.
+    """
+
+    #: The scenario's params that are not drawn, or the arguments of a model. Times are in ns.
+    params: Mapping[str, Any] = {}
+
+    def __getitem__(self, field: str) -> Any:
+        return self.summary[field]
 
 
-def usual_metrics(scenario: Scenario) -> list[Formula]:
+class Function:
+    """A metric or a target that is a Python function of a `PointResult`. It stands wherever a `Formula` can."""
+
+    unit = "number"
+    is_estimate = True
+
+    def __init__(self, function: Callable[[PointResult], Any], text: str, place: Place) -> None:
+        self.function = function
+        self.text = text
+        self.place = place
+        self.fields: dict[str, Field] = {}
+        self.keys: list[str] = []
+
+    def measure(self, result: PointResult) -> dict[str, Any]:
+        """Its value, under its name, as a plain number or truth value."""
+        value = self.function(result)
+        value = value.item() if hasattr(value, "item") else value
+        if not isinstance(value, int | float | None):
+            raise InputError(f"'{self.text}' gave a {type(value).__name__}, not a number or a truth value", self.place)
+        if isinstance(value, float):
+            value = tidy(value) if math.isfinite(value) else None
+        return {self.text: value}
+
+    def of_values(self, values: Values) -> Any:
+        return values[self.text]
+
+    def outcomes(self, values: Values, intervals: Mapping[str, list[float]]) -> set[bool]:
+        return {bool(self.of_values(values))}
+
+    def bounds(self) -> list[Bound]:
+        return []
+
+
+Metric = Formula | Function
+
+
+def metric(node: Node, subject: Subject | Scenario, name: str = "metric") -> Metric:
+    """The number that `node` asks for. A function that has no name of its own gets `name`."""
+    found = _read(node, subject, name)
+    if isinstance(found, Formula) and (found.is_condition or not all(map(fields.is_number, found.fields.values()))):
+        raise node.error(f"'{found.text}' is not a number", "For example: makespan_ns")
+    return found
+
+
+def condition(node: Node, subject: Subject | Scenario) -> Metric:
+    """The target that `node` states."""
+    found = _read(node, subject, "target")
+    if isinstance(found, Formula) and not found.is_condition:
+        raise node.error(f"'{found.text}' is not a condition", "Compare it, as in: makespan_ns <= 100us")
+    return found
+
+
+def usual_metrics(subject: Subject) -> list[Formula]:
     """The makespan. Under load that is little more than the time of the last arrival, so there, the p99 latencies."""
-    streams = [step.name for step in walk(scenario.host) if isinstance(step, Arrivals)]
-    texts = [fields.spelled(("arrivals", name, "latency_ns", "p99")) for name in streams]
+    texts = [fields.spelled(("arrivals", name, "latency_ns", "p99")) for name in subject.streams]
     return [Formula(text, NOWHERE) for text in texts or ["makespan_ns"]]
 
 
-def condition(node: Node, scenario: Scenario) -> Formula:
+def _read(node: Node, subject: Subject | Scenario, name: str) -> Metric:
+    if callable(node.value):
+        own = getattr(node.value, "__name__", "")
+        # A name that a column already has would hide that column.
+        return Function(node.value, own if own.isidentifier() and not fields.is_taken(own) else name, node.place)
     formula = Formula(node.text(), node.place)
-    formula.check(scenario)
-    if not formula.is_condition:
-        raise node.error(f"'{formula.text}' is not a condition", "Compare it, as in: makespan_ns <= 100us")
+    formula.check(subject if isinstance(subject, Subject) else Subject.of(subject))
     return formula
 
 

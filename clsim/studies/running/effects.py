@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+
 from clsim.files.nodes import Node, fold
 from clsim.model.device import KEYS
 from clsim.model.features import FEATURES, Features
 from clsim.model.loading import split_key
 from clsim.model.scenario import Scenario, build_scenario
+from clsim.studies.running.point_keys import device_key
 
 
 class Effects:
@@ -14,16 +17,16 @@ class Effects:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        self._features = Features(scenario)
+        self._on = functools.cache(functools.partial(Features, scenario))
 
     def why_none(self, key: str) -> str:
         """Why a key as `--set` takes it can have no effect, or nothing if it can have one."""
         section, name, *rest = [*split_key(key), "", ""]
         section = fold(section)
-        features = self._features
-        if section == "device":
-            described = KEYS.get(fold(key.partition(".")[2]))
-            return features.lack(described.needs) if described else ""
+        features = self._on(self._scenario.device)
+        if on_device := device_key(key):
+            described = KEYS.get(on_device.name)
+            return self._on(on_device.device_in(self._scenario)).lack(described.needs) if described else ""
         if section == "params" and name not in _used_params(self._scenario):
             return "no step uses it"
         if section == "kernels" and name not in features.kernels:
@@ -34,7 +37,8 @@ class Effects:
             and not features.kernels[name] & {"fixed", "flops", "bytes"}
         ):
             return f"'{name}' has no compute step"
-        if section == "kernels" and fold(rest[0]) == "registers" and "registers" not in features.present:
+        has_registers = any(device.per_compute_unit.registers for device in self._scenario.described.values())
+        if section == "kernels" and fold(rest[0]) == "registers" and not has_registers:
             return FEATURES["registers"]
         if section == "device_queues" and not features.present & {"enqueue", "events"}:
             return FEATURES["enqueue"]

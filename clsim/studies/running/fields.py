@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 import keyword
+from collections.abc import Sequence
 from typing import Any
 
 from clsim.errors import InputError, Place, suggest
 from clsim.model.loading import load
 from clsim.model.scenario import Scenario
-from clsim.model.steps import Arrivals, Enqueue, Transfer, walk
+from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.studies.simulate import run_once
+from clsim.timeline.statistics import name_of_rank, rank_in_name
 from clsim.timeline.summary import Summary, summarise
 
 Field = tuple[str | int, ...]
@@ -32,6 +34,7 @@ _COLUMNS: dict[str, tuple[Field, ...]] = {
         ("latency_ns", "p50"),
         ("latency_ns", "p99"),
         ("stable",),
+        ("long_enough",),
     ),
 }
 
@@ -58,6 +61,23 @@ def unit_of(field: Field) -> str:
 def is_estimate(field: Field) -> bool:
     """Whether more runs would bring it closer to a true value. A worst case only grows with them."""
     return not any(word in _WORST_CASES or "ci95" in word for word in _own_words(field))
+
+
+def rank_of(field: Field) -> float | None:
+    """The percentile that a field of statistics names, or whose interval it is part of."""
+    inside = field[3:] if field[0] in _NAMED else ()
+    return next((rank for part in inside if (rank := rank_in_name(str(part).removesuffix("_ci95"))) is not None), None)
+
+
+def with_usual_rank(field: Field) -> Field:
+    """With a percentile spelled as a summary has it: `p99.9` for `p999`."""
+    rank = rank_in_name(field[-1]) if field[0] in _NAMED and len(field) > 3 else None
+    return field if rank is None else (*field[:-1], name_of_rank(rank))
+
+
+def is_taken(name: str) -> bool:
+    """Whether a summary or a row of a study has a field of this name."""
+    return name in _example() or name in ("error", "is_baseline")
 
 
 def is_number(field: Field) -> bool:
@@ -92,9 +112,9 @@ def columns(summary: Summary) -> dict[str, Any]:
     return row
 
 
-def check(field: Field, scenario: Scenario, place: Place) -> None:
+def check(field: Field, scenario: Scenario, streams: Sequence[str], place: Place) -> None:
     """Refuse a field that no run of this scenario could have."""
-    value: Any = _example()
+    value: Any = _example(rank_of(field))
     for k, part in enumerate(field):
         within = spelled(field[:k]) or "run --json"
         if isinstance(value, dict):
@@ -105,7 +125,7 @@ def check(field: Field, scenario: Scenario, place: Place) -> None:
             raise InputError(f"{within} is one value, with no {part!r} inside", place)
         else:
             if isinstance(part, str):
-                _check_name(str(field[k - 1]), part, scenario, place)
+                _check_name(str(field[k - 1]), part, scenario, streams, place)
             value = value[0] if value else ""
     if isinstance(value, dict):
         example = next(name for name in ("p99", "launches", "requests", *value) if name in value)
@@ -113,12 +133,12 @@ def check(field: Field, scenario: Scenario, place: Place) -> None:
         raise InputError(f"{spelled(field)} is a group of fields, not one", place, hint)
 
 
-def _check_name(group: str, name: str, scenario: Scenario, place: Place) -> None:
+def _check_name(group: str, name: str, scenario: Scenario, streams: Sequence[str], place: Place) -> None:
     if group not in _NAMED:
         raise InputError(f"'{group}' is a list", place, f"Pick an entry by its number, as in {group}[0].")
     names = list(scenario.kernels)
     if group == "arrivals":
-        names = [step.name for step in walk(scenario.host) if isinstance(step, Arrivals)]
+        names = list(streams)
     elif group == "transfers":
         made = [step.what for step in walk(scenario.host) if isinstance(step, Enqueue)]
         given = [what.name for what in made if isinstance(what, Transfer)]
@@ -130,7 +150,7 @@ def _check_name(group: str, name: str, scenario: Scenario, place: Place) -> None
 
 
 @functools.cache
-def _example() -> Summary:
+def _example(rank: float | None = None) -> Summary:
     """A summary with something in every list. Being a real one, it cannot fall behind the format."""
     child = {"enqueue_kernel": "k", "global_size": 1}
     request = [child, {"enqueue_transfer": "t", "time": 0}]
@@ -141,4 +161,4 @@ def _example() -> Summary:
             "host": [{"arrivals": "a", "count": 1, "interval": "1us", "do": request}],
         }
     )
-    return summarise(scenario, 0, [run_once(scenario)] * 2)
+    return summarise(scenario, 0, [run_once(scenario)] * 2, [] if rank is None else [rank])

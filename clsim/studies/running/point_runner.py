@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -11,9 +12,11 @@ from clsim.files.nodes import Node
 from clsim.files.text import StrPath
 from clsim.model.device import Device
 from clsim.model.loading import Settings
-from clsim.studies.running.points import Experiment, Outcome, one_run, whole_point
+from clsim.studies.running.outcomes import Outcome
+from clsim.studies.running.points import Experiment, ModelExperiment, Task, one_run, whole_point
 from clsim.studies.running.store import Store
 from clsim.studies.running.workers import DIED, Progress, Workers
+from clsim.timeline.run import Run
 
 _DIED = Outcome.of_error(InputError(DIED))
 
@@ -25,19 +28,22 @@ class Execution(NamedTuple):
     scheduler: str | None = None
     store: StrPath | None = None
     progress: Progress | None = None
+    #: If given, a finished study's saved points stay until this stack closes without an error.
+    until_delivered: contextlib.ExitStack | None = None
 
 
 class PointRunner:
     """Use it in a `with` block. `question` is whatever else tells this study from others of the same experiment."""
 
     def __init__(self, experiment: Experiment, execution: Execution, question: object = None) -> None:
-        self.experiment, self._progress = experiment, execution.progress
+        self.experiment = experiment
+        self._execution = execution
         self._workers = Workers(experiment, execution.jobs, execution.scheduler)
         self._known: dict[str, Outcome] = {}
+        self._saved: dict[str, Outcome] = {}
         self._store = None
-        scenario = experiment.scenario
-        # Nothing can tell whether a Python function still does what it did.
-        if execution.store is not None and not any(kernel.function for kernel in scenario.kernels.values()):
+        if execution.store is not None and not experiment.has_python:
+            scenario = experiment.scenario
             inputs = (
                 scenario.fingerprint(),
                 scenario.device.about[:3],
@@ -46,56 +52,115 @@ class PointRunner:
             )
             formulas = [formula.text for formula in experiment.formulas]
             self._store = Store(execution.store, (inputs, experiment.seed, experiment.runs, formulas, question))
-            self._known = {point: Outcome(*saved) for point, saved in self._store.saved.items()}
-        #: How many points an earlier, interrupted call had finished.
-        self.resumed = len(self._known)
+            self._saved = {point: Outcome(*saved) for point, saved in self._store.saved.items()}
+        #: How many points an earlier, interrupted call had finished, of those that were asked for so far.
+        self.resumed = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, *exception: object) -> None:
         self._workers.__exit__()
-        if self._store:
-            self._store.close(finished=kind is None)
+        if not (store := self._store):
+            return
+        if kind is None and self._execution.until_delivered:
+            self._execution.until_delivered.push(lambda kind, *_: store.close(finished=kind is None))
+        else:
+            store.close(finished=kind is None)
 
-    def measure(self, points: Sequence[Settings], doing: str = "") -> list[Outcome]:
-        """`doing` goes before the line of progress."""
-        names = [identity(settings) for settings in points]
-        new = {name: settings for name, settings in zip(names, points, strict=True) if name not in self._known}
-        order, tasks = list(new), list(new.values())
+    def measure(self, points: Sequence[Settings], doing: str = "", lengthen: bool = False) -> list[Outcome]:
+        """The outcome of each point. `doing` goes before the line of progress.
+
+        With `lengthen`, runs under load are made as long as their intervals need, within the limit on that.
+        """
+        names = [self._name(settings) + " lengthened" * lengthen for settings in points]
+        new = {
+            name: Task(settings, lengthen)
+            for name, settings in zip(names, points, strict=True)
+            if name not in self._known and not self._resume(name, settings)
+        }
+        order = list(new)
+        tasks = list(new.values())
         resumed = f", after {self.resumed:,} saved earlier" if self.resumed else ""
 
         def progress(line: str) -> None:
-            if self._progress:
-                self._progress(doing + line + resumed)
+            if self._execution.progress:
+                self._execution.progress(doing + line + resumed)
 
-        if self.experiment.runs > 1 and 0 < len(tasks) < 2 * self._workers.width():
+        can_share = self.experiment.runs > 1 and not isinstance(self.experiment, ModelExperiment)
+        if can_share and 0 < len(tasks) < 2 * self._workers.width():
             finishing = self._run_by_run(tasks, progress)
         else:
             finishing = self._workers.each(whole_point, tasks, progress, "points", died=_DIED)
         for index, outcome in finishing:
             self._known[order[index]] = outcome
-            if self._store and not outcome.error:  # a limit may have been raised, or memory freed, by the next try
+            # An error is not saved: a limit may have been raised, or memory freed, by the next try.
+            if self._store and not outcome.error:
                 self._store.add(order[index], outcome)
         return [self._known[name] for name in names]
 
-    def _run_by_run(self, points: list[Settings], progress: Progress) -> Iterator[tuple[int, Outcome]]:
+    def _name(self, settings: Settings) -> str:
+        if isinstance(self.experiment, ModelExperiment):
+            return repr(
+                [(key, value if isinstance(value, int | float | str) else id(value)) for key, value in settings.items()]
+            )
+        return identity(settings)
+
+    def _resume(self, name: str, settings: Settings) -> bool:
+        """Take a saved outcome over, unless a file that its point reads has changed."""
+        if not (outcome := self._saved.pop(name, None)):
+            return False
+        try:
+            if outcome.fingerprint and outcome.fingerprint != self.experiment.at(settings).fingerprint():
+                return False
+        except InputError:
+            return False
+        self._known[name] = outcome
+        self.resumed += 1
+        return True
+
+    def _run_by_run(self, tasks: list[Task], progress: Progress) -> Iterator[tuple[int, Outcome]]:
         """There are too few points to keep the workers busy, so they share each point's runs."""
-        counts = [1] * len(points)
-        for index, settings in enumerate(points):
+        counts = [1] * len(tasks)
+        for index, task in enumerate(tasks):
             with contextlib.suppress(InputError):
-                counts[index] = self.experiment.runs if self.experiment.at(settings).is_random else 1
+                counts[index] = self.experiment.runs if self.experiment.at(task.settings).is_random else 1
         owners = [(index, run) for index, count in enumerate(counts) for run in range(count)]
-        done: list[dict[int, Any]] = [{} for _ in points]
-        tasks = [(points[index], run) for index, run in owners]
+        done: list[dict[int, Any]] = [{} for _ in tasks]
+        runs = [(tasks[index].settings, run, 1.0) for index, run in owners]
         died: Any = _DIED
-        for k, result in self._workers.each(one_run, tasks, progress, died=died):
+        put_off = []
+        for k, result in self._workers.each(one_run, runs, progress, died=died):
             index, run = owners[k]
             done[index][run] = result
-            if len(done[index]) == counts[index]:
-                runs = [done[index].pop(run) for run in range(counts[index])]
-                bad = next((run for run in runs if isinstance(run, Outcome)), None)
-                yield index, bad or self.experiment.outcome(self.experiment.at(points[index]), runs)
+            if len(done[index]) < counts[index]:
+                continue
+            outcome = self._outcome(tasks[index].settings, done[index])
+            if tasks[index].lengthen and outcome.is_short and outcome.can_lengthen:
+                put_off.append(index)  # The workers are still busy with the runs of the other points.
+            else:
+                done[index].clear()
+                yield index, outcome._replace(can_lengthen=outcome.can_lengthen and not tasks[index].lengthen)
+        for index in put_off:
+            yield index, self._outcome(tasks[index].settings, done[index], progress)
+
+    def _outcome(self, settings: Settings, done: dict[int, Any], lengthening: Progress | None = None) -> Outcome:
+        runs = [done[run] for run in sorted(done)]
+        if bad := next((run for run in runs if isinstance(run, Outcome)), None):
+            return bad
+        again = lengthening and functools.partial(self._longer_runs, settings, lengthening)
+        try:
+            return self.experiment.outcome(self.experiment.subject(settings), runs, again)
+        except Exception as error:  # As in `whole_point`.
+            return Outcome.of_error(error)
+
+    def _longer_runs(self, settings: Settings, progress: Progress, factor: float) -> list[Run]:
+        tasks = [(settings, run, factor) for run in range(self.experiment.runs)]
+        runs = self._workers.map(one_run, tasks, progress, f"runs, {factor:.1f} times as long")
+        for run in runs:
+            if isinstance(run, Outcome):
+                raise run.exception()
+        return [run for run in runs if not isinstance(run, Outcome)]
 
 
 def identity(settings: Settings) -> str:
@@ -105,5 +170,5 @@ def identity(settings: Settings) -> str:
 
 def _content(value: Any) -> Any:
     if isinstance(value, Device):
-        return value.about[:3], value.settings()
+        return value.about[:3], value.settings(), list(value.tables.values())
     return (value if isinstance(value, Node) else Node.of(value, NOWHERE)).plain()

@@ -1,152 +1,212 @@
-"""One point of a study: the scenario with some keys changed, and what its runs gave."""
+"""One point of a study: the scenario with some keys changed, or a user's model with some arguments, and its runs."""
 
 from __future__ import annotations
 
 import copy
 import dataclasses
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from clsim.errors import InputError, Place
+from clsim.files.nodes import Node
 from clsim.model.device import Device
 from clsim.model.loading import Settings, load
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Tables
-from clsim.studies.running import fields
-from clsim.studies.running.conditions import Formula
+from clsim.studies.running import fields, run_length
+from clsim.studies.running.conditions import Formula, Function, Metric, PointResult, Subject
+from clsim.studies.running.outcomes import Outcome
 from clsim.studies.simulate import run_once
+from clsim.timeline.inputs import describe_inputs
+from clsim.timeline.load import streams_of
+from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
-from clsim.timeline.statistics import interval, tidy
-from clsim.timeline.summary import STATUSES, summarise
+from clsim.timeline.summary import Summary, worst_status
+
+#: A user's own SimPy model. It takes `seed` and the varied values by name, and gives a `Result`.
+Model = Callable[..., Result]
+#: Run k of a model has the seed `seed * _SEEDS_APART + k`, so that studies with other seeds share no run.
+_SEEDS_APART = 1_000_003
 
 
-class Outcome(NamedTuple):
-    """Plain data, which survives JSON. `values` are the fields that the study asked for, over all runs together."""
+class Task(NamedTuple):
+    """A point, and whether its runs are to be lengthened where its load needs that."""
 
-    row: dict[str, Any]
-    values: Mapping[str, Any] = {}
-    #: The same for each run, if the runs can differ.
-    by_run: Sequence[Mapping[str, Any]] = ()
-    capacities: Mapping[str, int | None] = {}
-    failures: Sequence[Mapping[str, Any]] = ()
-    warnings: Sequence[str] = ()
-    assumed: Sequence[str] = ()
-    is_random: bool = False
-    #: Roughly what it took to simulate, in commands. Unlike a time, it is the same on every machine.
-    effort: int = 0
-    #: The message, hint and place of what kept it from running.
-    error: Sequence[Any] = ()
-
-    @staticmethod
-    def of_error(error: Exception) -> Outcome:
-        if not isinstance(error, InputError):
-            error = InputError(f"{type(error).__name__}: {error}")
-        return Outcome({"status": "error"}, error=(error.message, error.hint, *error.place))
-
-    def exception(self) -> InputError:
-        return InputError(self.error[0], Place(*self.error[2:]), self.error[1])
-
-    @property
-    def reason(self) -> str:
-        return str(self.exception()).partition("\n")[0] if self.error else ""
-
-    @property
-    def faults(self) -> set[str]:
-        """Any of `error`, `failed`, `deadlock` and `failed_enqueues`."""
-        lost = {"failed_enqueues"} if self.row.get("failed_enqueues") else set()
-        return ({self.row["status"]} | lost) - {"complete"}
-
-    @property
-    def harm(self) -> tuple[int, float]:
-        """How bad its status is, and how many enqueues it lost. Only outcomes of equal harm did the same work."""
-        return (*STATUSES, "error").index(self.row["status"]), self.row.get("failed_enqueues", 0)
-
-    @property
-    def is_stable(self) -> bool:
-        return all(self.row[name] for name in self.row if name.endswith(".stable"))
-
-    def value(self, metric: Formula) -> Any:
-        return None if self.error else metric.of_values(self.values)
-
-    def samples(self, metric: Formula) -> list[float]:
-        """The metric in each run. Nothing if the runs cannot differ, or do not estimate it."""
-        if not self.by_run or not all(map(fields.is_estimate, metric.fields.values())):
-            return []
-        found = [metric.of_values(values) for values in self.by_run]
-        return found if all(type(value) in (int, float) for value in found) else []
-
-    def interval(self, metric: Formula) -> list[float] | None:
-        return around(self.value(metric), self.samples(metric))
-
-
-def around(value: float | None, samples: Sequence[float]) -> list[float] | None:
-    """A 95% interval about an estimate from all runs together, as wide as the runs' own estimates make it."""
-    if value is None or (bounds := interval(samples)) is None:
-        return None
-    half = (bounds[1] - bounds[0]) / 2
-    return [tidy(value - half), tidy(value + half)]
-
-
-def change(new: Outcome, old: Outcome, metric: Formula) -> tuple[float | None, list[float] | None]:
-    """The share by which the metric changes, and its 95% interval from the differences of runs with equal draws."""
-    value, base = new.value(metric), old.value(metric)
-    if value is None or not base:
-        return None, None
-    share = tidy((value - base) / abs(base))
-    ours, theirs = new.samples(metric), old.samples(metric)
-    if not (ours or theirs):
-        return share, None
-    count = len(ours or theirs)
-    # The baseline is an estimate too. To first order, the error of a ratio is that of these residuals.
-    pairs = zip(ours or [value] * count, theirs or [base] * count, strict=True)
-    return share, around(share, [(own - other * value / base) / abs(base) for own, other in pairs])
+    settings: Settings
+    lengthen: bool = False
 
 
 @dataclasses.dataclass
 class Experiment:
-    """What all points of a study share. `on_device` are `device.` settings, which hold on any device of an axis."""
+    """What all points of a study share. `on_device` set device keys, and hold on any device of an axis."""
 
     scenario: Scenario
     on_device: Settings
     seed: int
     runs: int
-    formulas: Sequence[Formula]
+    formulas: Sequence[Metric]
     #: Those that only some points read. They travel along, since a worker may not see the files.
     tables: Tables = dataclasses.field(default_factory=dict)
 
+    @property
+    def has_python(self) -> bool:
+        """Whether results depend on a user's function. Nothing can tell whether that still does what it did."""
+        has_body = any(kernel.function for kernel in self.scenario.kernels.values())
+        return has_body or any(isinstance(formula, Function) for formula in self.formulas)
+
+    @property
+    def streams_asked_about(self) -> set[str] | None:
+        """The streams whose latencies the study needs. None for all: a function may read any."""
+        if any(isinstance(formula, Function) for formula in self.formulas):
+            return None
+        asked = [field for formula in self.formulas for field in formula.fields.values() if field[0] == "arrivals"]
+        if any(isinstance(field[1], int) for field in asked):
+            return None
+        return {str(field[1]) for field in asked if field[2] in ("latency_ns", "response_ns", "long_enough")}
+
+    def inputs(self) -> dict[str, Any]:
+        """What was run, for the study's summary."""
+        return describe_inputs(self.at({}), self.seed)
+
     def at(self, settings: Settings) -> Scenario:
-        source, changes = self.scenario, {**self.on_device, **settings}
+        source = self.scenario
+        changes = {**self.on_device, **settings}
         if self.tables:
             source = dataclasses.replace(source, usage=copy.copy(source.usage))
             source.usage.tables = self.tables
         device = changes.pop("device") if isinstance(changes.get("device"), Device) else None
+        changes = {key: Node(own, Place(key=key)) if isinstance(own, Device) else own for key, own in changes.items()}
         return load(source, device=device, set=changes)
 
-    def outcome(self, scenario: Scenario, runs: Sequence[Run]) -> Outcome:
-        """`runs` has one entry if the scenario is not random."""
-        summary = summarise(scenario, self.seed, list(runs) * (self.runs // len(runs)))
-        singles = [summarise(scenario, self.seed, [run]) for run in runs] if len(runs) > 1 else []
-        values, *by_run = (
-            {name: value for formula in self.formulas for name, value in formula.values(own).items()}
-            for own in (summary, *singles)
+    def subject(self, settings: Settings) -> Subject:
+        """The point as far as it is known without running it."""
+        return Subject.of(self.at(settings))
+
+    def simulate(self, task: Task) -> Outcome:
+        """Run `k` has the same draws at every point: these are common random numbers."""
+        subject = self.subject(task.settings)
+        scenario = subject.scenario
+
+        def all_runs(factor: float) -> list[Run]:
+            longer = run_length.lengthened(scenario, factor)
+            return [run_once(longer, self.seed, run) for run in range(self.runs if scenario.is_random else 1)]
+
+        return self.outcome(subject, all_runs(1), all_runs if task.lengthen else None)
+
+    def outcome(
+        self, subject: Subject, runs: Sequence[Run], again: Callable[[float], Sequence[Run]] | None = None
+    ) -> Outcome:
+        """`runs` has one entry if the scenario is not random. `again` repeats them at a factor of their length."""
+        scenario = subject.scenario
+        asked = self.streams_asked_about
+        longer = run_length.longer_runs(scenario, runs, again, asked) if again else ()
+        result = self._result(subject, list(runs) * (self.runs // len(runs)), longer)
+        summary = result.summary
+        row = fields.columns(summary)
+        if longer:  # A fault that shows only in a longer run is a fault of the point.
+            row["status"] = worst_status(longer)
+            row["failed_enqueues"] = sum(run.failed_enqueues for run in longer) / len(longer) or 0
+        streams = summary["arrivals"]
+        is_near_saturation = any(stream["near_saturation"] for stream in streams)
+        is_short = any(not stream["long_enough"] for stream in streams if asked is None or stream["name"] in asked)
+        return Outcome(
+            row,
+            self._values(subject, result, summary),
+            self._values_by_run(subject, runs, longer) if len(runs) > 1 else [],
+            **{name: summary[name] for name in ("capacities", "failures", "warnings", "assumed")},
+            is_random=scenario.is_random or subject.arguments is not None,
+            effort=sum(map(run_length.effort, runs)),
+            is_short=is_short or is_near_saturation,
+            can_lengthen=not again and run_length.longest_factor(scenario, runs) > 1,
+            is_near_saturation=is_near_saturation,
+            fingerprint=scenario.fingerprint() if set(scenario.files) - {scenario.document.place.file} else "",
         )
-        effort = sum(len(run.commands["id"]) + int(run.commands["work_groups"].sum()) // 20 for run in runs)
-        kept = {name: summary[name] for name in ("capacities", "failures", "warnings", "assumed")}
-        return Outcome(fields.columns(summary), values, by_run, is_random=scenario.is_random, effort=effort, **kept)
+
+    @property
+    def _percentiles(self) -> list[float]:
+        return sorted({rank for own in self.formulas if isinstance(own, Formula) for rank in own.percentiles})
+
+    def _result(self, subject: Subject, runs: Sequence[Run], longer: Sequence[Run] = ()) -> PointResult:
+        result = PointResult(subject.scenario, self.seed, runs, self._percentiles, longer)
+        fixed = {name: param.value for name, param in subject.scenario.params.items() if not param.varies}
+        result.params = fixed if subject.arguments is None else subject.arguments
+        return result
+
+    def _values(self, subject: Subject, result: PointResult, summary: Summary) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for formula in self.formulas:
+            if isinstance(formula, Function):
+                values |= formula.measure(result)
+            else:
+                values |= formula.values(summary) | formula.inputs(subject)
+        return values
+
+    def _values_by_run(self, subject: Subject, runs: Sequence[Run], longer: Sequence[Run]) -> list[dict[str, Any]]:
+        """The figures of a stream are not those of each run alone, whose warm-up and percentiles would be biased."""
+        streams = streams_of(subject.scenario, [run.requests for run in longer or runs])
+        whole = [stream for stream in streams if len(stream.by_run) == len(runs)]
+        estimates = {stream.name: stream.estimates_by_run(self._percentiles) for stream in whole}
+        found = []
+        for k, run in enumerate(runs):
+            result = self._result(subject, [run], longer[k : k + 1])
+            entries = result.summary["arrivals"]
+            pooled = [entry | estimates[entry["name"]][k] if entry["name"] in estimates else entry for entry in entries]
+            found.append(self._values(subject, result, result.summary | {"arrivals": pooled}))
+        return found
 
 
-def whole_point(experiment: Experiment, settings: Settings) -> Outcome:
-    """Run `k` has the same draws at every point: these are common random numbers."""
+@dataclasses.dataclass(kw_only=True)
+class ModelExperiment(Experiment):
+    """The points of a user's own model. `scenario` is that of a trial run, and `fixed` go to every call."""
+
+    model: Model
+    fixed: Mapping[str, Any]
+
+    @property
+    def has_python(self) -> bool:
+        return True
+
+    def inputs(self) -> dict[str, Any]:
+        settings = {name: str(value) for name, value in self.fixed.items()}
+        return describe_inputs(self.scenario, self.seed) | {"settings": settings}
+
+    def subject(self, settings: Settings) -> Subject:
+        return Subject(self.scenario, (), arguments_of(self.model, {**self.fixed, **settings}))
+
+    def simulate(self, task: Task) -> Outcome:
+        arguments = {**self.fixed, **task.settings}
+        results = [call(self.model, arguments, self.seed * _SEEDS_APART + run) for run in range(self.runs)]
+        subject = self.subject(task.settings)._replace(scenario=results[0].scenario)
+        return self.outcome(subject, [records(result)[0] for result in results])
+
+
+def call(model: Model, arguments: Mapping[str, Any], seed: int) -> Result:
+    """One run of a user's model."""
+    result = model(seed=seed, **arguments)
+    if not isinstance(result, Result):
+        raise InputError(f"a model must return a clsim.Result, but this one returned a {type(result).__name__}")
+    return result
+
+
+def arguments_of(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
+    """With the model's own defaults for the rest."""
+    parameters = inspect.signature(model).parameters.values()
+    return {own.name: own.default for own in parameters if own.default is not own.empty} | dict(given)
+
+
+def whole_point(experiment: Experiment, task: Task) -> Outcome:
+    """One bad point, or a Python function that raises there, must not lose the rest."""
     try:
-        scenario = experiment.at(settings)
-        runs = range(experiment.runs if scenario.is_random else 1)
-        return experiment.outcome(scenario, [run_once(scenario, experiment.seed, run) for run in runs])
-    except Exception as error:  # one bad point, or a Python body that raises there, must not lose the rest
+        return experiment.simulate(task)
+    except Exception as error:
         return Outcome.of_error(error)
 
 
-def one_run(experiment: Experiment, task: tuple[Settings, int]) -> Run | Outcome:
+def one_run(experiment: Experiment, task: tuple[Settings, int, float]) -> Run | Outcome:
+    """The run of this number at a point, at a factor of its length, or else the outcome of its error."""
+    settings, run, factor = task
     try:
-        return run_once(experiment.at(task[0]), experiment.seed, task[1])
+        return run_once(run_length.lengthened(experiment.at(settings), factor), experiment.seed, run)
     except Exception as error:
         return Outcome.of_error(error)

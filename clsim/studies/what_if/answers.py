@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from clsim.studies.running.outcomes import Outcome
 from clsim.studies.running.point_runner import PointRunner
-from clsim.studies.running.points import Outcome
 from clsim.timeline.display import Displayed
-from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
 
 FORMAT = 1
@@ -26,10 +25,10 @@ class Answer(Displayed):
             "format": FORMAT,
             "study": self._STUDY,
             "scenario": experiment.scenario.name,
-            "device": experiment.scenario.device.name,
+            "device": experiment.scenario.device_label,
             "seed": experiment.seed,
             "runs": experiment.runs,
-            "inputs": describe_inputs(experiment.at({}), experiment.seed),
+            "inputs": experiment.inputs(),
             **fields,
         }
 

@@ -20,6 +20,7 @@ from clsim.model.expressions import ANY, expression
 from clsim.model.loading import load, split_key
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Scope
+from clsim.studies.running.point_keys import current, device_key, name_on_device
 from clsim.timeline.statistics import tidy
 
 _RANGE = re.compile(r"""([^'"{\[]*?)\.\.(?![/\\])(.*?)(?::(.*))?""")
@@ -49,14 +50,17 @@ Point = dict[str, Value]
 class Axis:
     """`unit` is `time`, `size` or `number`. `span` is set if one range is all that was given."""
 
-    def __init__(self, key: str, given: Any, scenario: Scenario, folder: Path = Path()) -> None:
+    def __init__(self, key: str, given: Any, scenario: Scenario | None, folder: Path = Path()) -> None:
         self.key, self.place = key, given.place if isinstance(given, Node) else Place(key=key)
-        self.unit, self.is_whole = _kind_of(key, scenario)
+        self.unit, self.is_whole = _kind_of(key, scenario) if scenario else ("number", True)
         self._folder = folder
+        self._takes_devices = scenario is not None and (found := device_key(key)) is not None and not found.name
         self._parts = [self._part(entry) for entry in _entries(given, self.place)]
         if not self._parts:
             raise InputError("there are no values", self.place, f"For example: {key}=1,2,4")
         self.span = self._parts[0] if len(self._parts) == 1 and isinstance(self._parts[0], Span) else None
+        if scenario is None:
+            return
         is_fraction = (current(key, scenario) or 0) % 1  # then some fractions are legal, even if not all
         if self.span and not (self.is_whole or is_fraction or self.span.step or self.span.factor):
             self._keep_to_whole_numbers(self.span, scenario)
@@ -99,10 +103,10 @@ class Axis:
                 self._parts = [self.span]
 
     def _part(self, entry: Node | Device) -> Value | Span:
-        if self.key == "device":
+        if self._takes_devices and "count" not in _keys_in(entry):
             return _device(entry, self._folder)
         if isinstance(entry, Device):
-            raise InputError("a device is a value of the key 'device' only", self.place)
+            raise InputError("a device is a value of the keys 'device' and 'devices.NAME' only", self.place)
         if isinstance(entry.value, str) and (match := _RANGE.fullmatch(entry.value.strip())):
             return self._span(entry, *match.groups())
         number = self._number(entry)
@@ -174,28 +178,13 @@ def settings_of(point: Point) -> dict[str, Any]:
 
 
 def varies_device(keys: Sequence[str]) -> bool:
-    return any(fold(key).partition(".")[0] == "device" for key in keys)
-
-
-def current(key: str, scenario: Scenario) -> float | None:
-    """The number that the scenario has for a key. None if it has none, or no limit."""
-    section, name, *rest = [*split_key(key), "", ""]
-    value = None
-    if fold(section) == "device" and fold(key[7:]) in KEYS:
-        value = scenario.device.get(key[7:])
-    elif fold(section) == "params" and name in scenario.params and not (rest[0] or scenario.params[name].varies):
-        value = scenario.params[name].value
-    elif fold(section) == "device_queues" and name in scenario.device_queues and fold(rest[0]) == "size":
-        value = scenario.device_queues[name].size or scenario.device.device_queue.size
-    elif fold(section) == "kernels" and name in scenario.kernels and fold(rest[0]) == "scale":
-        value = scenario.kernels[name].scale
-    return value if type(value) in (int, float) else None
+    return any(device_key(key) for key in keys)
 
 
 def _kind_of(key: str, scenario: Scenario) -> tuple[str, bool]:
     """The unit that the key suggests, and whether it takes whole numbers only."""
     parts = split_key(key) or [""]
-    described = KEYS.get(fold(key[7:])) if fold(parts[0]) == "device" else None
+    described = KEYS.get(name_on_device(key))
     if described:
         kind = described.kind.name
         return kind if kind in ("time", "size") else "number", kind != "number"
@@ -204,7 +193,7 @@ def _kind_of(key: str, scenario: Scenario) -> tuple[str, bool]:
         is_time = param is not None and param.term.unit == 1
         return "time" if is_time else "number", not isinstance(current(key, scenario), float)
     last = fold(parts[-1])
-    return "size" if last in ("size", "local_memory") else "number", last != "scale"
+    return "size" if last in ("size", "local_memory") else "number", last not in ("scale", "bandwidth")
 
 
 def _entries(given: Any, place: Place) -> list[Node | Device]:
@@ -235,6 +224,14 @@ def _split(node: Node) -> list[str]:
     if any(re.match(r"0\d", text) for text in texts):
         raise node.error(f"a number in '{node.value}' has a leading zero", "Write thousands with no separator.")
     return texts
+
+
+def _keys_in(entry: Node | Device) -> list[str]:
+    """Those of a value that is a mapping, or the text of one."""
+    written = None if isinstance(entry, Device) else entry.plain()
+    if isinstance(written, str) and written.startswith("{"):
+        written = parse_yaml(written, "device")[0].plain()
+    return [fold(key) for key in written] if isinstance(written, dict) else []
 
 
 def _device(entry: Node | Device, folder: Path) -> Value:

@@ -6,13 +6,13 @@ import math
 
 from clsim.files.nodes import fold
 from clsim.model.loading import split_key
-from clsim.model.scenario import Scenario
+from clsim.studies.running.point_keys import name_on_device
 from clsim.studies.what_if.axes import Axis, Value
 
 
 def is_queue_size(key: str) -> bool:
     parts = [fold(part) for part in split_key(key)]
-    return parts == ["device", "device_queue", "size"] or parts[::2] == ["device_queues", "size"]
+    return name_on_device(key) == "device_queue.size" or parts[::2] == ["device_queues", "size"]
 
 
 class Candidates:
@@ -22,17 +22,19 @@ class Candidates:
     holds those at which one more command fits.
     """
 
-    def __init__(self, axis: Axis, scenario: Scenario, largest: bool) -> None:
-        self._axis, self._largest, span = axis, largest, axis.span
-        limits, is_queue = scenario.device.device_queue, is_queue_size(axis.key)
-        most = limits.max_size if is_queue and limits.max_size is not None else math.inf
+    def __init__(self, axis: Axis, largest: bool, max_size: int | None = None, command_size: int | None = None) -> None:
+        self._axis = axis
+        self._largest = largest
+        span = axis.span
+        is_queue = is_queue_size(axis.key)
+        most = max_size if is_queue and max_size is not None else math.inf
         self._listed: list[Value] | None = None
         if span and not (span.step or span.factor):
             self._low, self._high = span.low, min(span.high, most)
             scale = min(abs(size) for size in (span.low, span.high - span.low, span.high or 1) if size)
             self._step = 1 if axis.is_whole else 10 ** (math.floor(math.log10(scale)) - 3)
             if is_queue and not largest:
-                self._step = limits.command_size or 1
+                self._step = command_size or 1
             # The ends, and the multiples of the step that lie between them.
             self._origin = math.floor(round(self._low / self._step, 6)) if self._step != 1 else int(self._low)
             last = math.ceil(round(self._high / self._step, 6)) if self._step != 1 else math.ceil(self._high)
@@ -44,9 +46,25 @@ class Candidates:
             numbers = [value for value in values if not isinstance(value.cell, str) and value.cell <= most]
             self._listed = sorted(numbers, key=lambda value: value.cell) + words
             self.count, self.cut_at = len(self._listed), most if len(self._listed) < len(values) else None
+        self._total = self.count
+
+    @property
+    def is_range(self) -> bool:
+        """Whether they are all the numbers of a plain range, and not a list."""
+        return self._listed is None
+
+    def keep_first(self, count: int) -> None:
+        """Leave the rest out of the search."""
+        self.count = min(self.count, count)
+
+    def reorder(self, values: list[Value]) -> None:
+        """Look among these instead, the best first."""
+        self._listed = values
+        self._largest = False
+        self.count = self._total = len(values)
 
     def __getitem__(self, position: int) -> Value:
-        rank = self.count - 1 - position if self._largest else position
+        rank = self._total - 1 - position if self._largest else position
         if self._listed is not None:
             return self._listed[rank]
         return self._axis.at(min(max((self._origin + rank) * self._step, self._low), self._high))

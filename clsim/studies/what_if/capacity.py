@@ -1,9 +1,9 @@
-"""The smallest value of a key that meets a target, or the largest."""
+"""The smallest value of a key that meets a target, or the largest, or the values of several that cost least."""
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from clsim.errors import InputError, suggest
@@ -12,29 +12,49 @@ from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings
 from clsim.studies.running import conditions
-from clsim.studies.running.conditions import Formula
+from clsim.studies.running.conditions import Formula, Metric, PointResult
 from clsim.studies.running.fields import is_number
 from clsim.studies.running.point_runner import Execution, PointRunner, identity
+from clsim.studies.running.points import Model
 from clsim.studies.running.workers import Progress
-from clsim.studies.what_if import search
-from clsim.studies.what_if.answers import Answer, fixed_time_note, one_run_note
-from clsim.studies.what_if.axes import current, varies_device
-from clsim.studies.what_if.candidates import Candidates
+from clsim.studies.what_if import cheapest, search
+from clsim.studies.what_if.answers import Answer
+from clsim.studies.what_if.axes import Axis, settings_of
+from clsim.studies.what_if.capacity_summary import (
+    about_search,
+    answer_values,
+    combination_row,
+    finite_cost,
+    study_warnings,
+)
+from clsim.studies.what_if.cheapest import Line
 from clsim.studies.what_if.finder import Finder
-from clsim.studies.what_if.study import Study
-from clsim.timeline.statistics import tidy
+from clsim.studies.what_if.question import Question
+from clsim.studies.what_if.study import ask
 
-ALLOWED = ("failed_enqueues", "failed", "deadlock")
+ALLOWED = ("failed_enqueues", "failed", "deadlock", "unstable")
 RANDOM_RUNS = 10
 
 
 class Capacity(Answer):
-    """What `clsim.capacity` gives back. Its rows are the values that were tried."""
+    """What `clsim.capacity` gives back. Its rows are the values that were tried, or with a cost the combinations."""
 
     _STUDY, _TABLE = "capacity", "tried"
 
     def __repr__(self) -> str:
-        return f"<Capacity of {self.summary['scenario']!r}: {self.summary['key']} = {self.value}>"
+        values = ", ".join(f"{key} = {value}" for key, value in (self.values or {self.summary["key"]: None}).items())
+        return f"<Capacity of {self.summary['scenario']!r}: {values}>"
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of the CSV. All have the same keys."""
+        return list(self.summary["combinations"] or self.summary["tried"])
+
+    @property
+    def values(self) -> dict[str, Any] | None:
+        """The value of each key that was varied. None if nothing meets the target."""
+        values: dict[str, Any] | None = self.summary["values"]
+        return values
 
     @property
     def value(self) -> Any:
@@ -43,11 +63,12 @@ class Capacity(Answer):
 
 
 def capacity(
-    scenario: ScenarioLike,
+    scenario: ScenarioLike | Model,
     vary: Mapping[str, Any] | None = None,
-    target: str | None = None,
+    target: str | Callable[[PointResult], Any] | None = None,
     *,
     largest: bool | None = None,
+    cost: str | Callable[[PointResult], Any] | None = None,
     allow: str | Sequence[str] | None = None,
     device: DeviceLike | None = None,
     set: Settings | None = None,
@@ -60,62 +81,82 @@ def capacity(
 ) -> Capacity:
     """Find the smallest value, or the `largest`, at which `target`, a condition over a summary's fields, holds.
 
-    `vary` has one key, with a range or a list: `{"device.compute_units": "1..64"}`. A point with `failed_enqueues`,
-    or whose status is `failed` or `deadlock`, meets no target unless `allow` names that. A random scenario has 10
-    runs a point by default. The rest is as for `sweep`.
+    `vary` gives a key a range or a list: `{"device.compute_units": "1..64"}`. With a `cost` it may have several keys,
+    and the answer is the values of least cost that meet the target. Both are expressions, which may use `params` and
+    device keys, or functions of a point's `Result`. A point that has `failed_enqueues`, is `unstable`, or whose
+    status is `failed` or `deadlock`, meets no target unless `allow` names that. A random scenario has 10 runs a
+    point by default. The rest is as for `sweep`.
     """
-    asked: dict[str, Any] = {"target": target, "largest": largest, "allow": allow, "seed": seed, "runs": runs}
-    study = Study("capacity", scenario, device=device, set=set, vary=vary, **asked)
+    asked: dict[str, Any] = {"target": target, "largest": largest, "cost": cost, "allow": allow}
+    study = ask("capacity", scenario, device=device, set=set, vary=vary, seed=seed, runs=runs, **asked)
     return run_capacity(study, Execution(jobs, scheduler, store, progress))
 
 
-def run_capacity(study: Study, execution: Execution) -> Capacity:
-    if len(study.axes) != 1:
-        hint = "For example: --vary device.compute_units=1..64"
-        raise InputError(f"a capacity study varies one key, not {len(study.axes)}", hint=hint)
-    if "target" not in study.options:
-        raise InputError("a capacity study needs a target", hint="For example: --target 'makespan_ns <= 100us'")
-    (axis,), largest, allowed = study.axes, study.switch("largest"), _allowed(study)
-    scenario = study.at({})
-    values = Candidates(axis, scenario, largest)
-    examples = [{axis.key: values[position].setting} for position in search.spread(values.count, 16)]
-    example = study.check_axes(examples or [{}])
-    target = conditions.condition(study.options["target"], example)
-    metric = _shown_metric(target)
-    experiment = study.experiment([target, metric], study.runs or (RANDOM_RUNS if example.is_random else 1))
-    with PointRunner(experiment, execution, ([identity(own) for own in examples], allowed)) as runner:
-        finder = Finder(runner, axis, values, target, allowed)
-        finder.explore()
-        binds = finder.binds()
-        needed = finder.needed_beyond_max_size()
-    best = search.first(finder.verdicts(finder.meets))
-    unsure = finder.is_noisy(best)
-    possible, sure = (search.first(finder.verdicts(test)) for test in (finder.may_meet, finder.surely_meets))
-    relapses = finder.relapses(best)
-    steady = min((k for k in finder.tried if k > max(relapses) and finder.meets(k)), default=None) if relapses else best
-    value = finder.cell(best)
+def run_capacity(study: Question, execution: Execution) -> Capacity:
+    """Answer a capacity question that has been read."""
+    _check(study)
+    allowed = _allowed(study)
+    axis = cheapest.searched_axis(study.axes)
+    examples = _examples(study, axis)
+    subject = study.check_axes(examples)
+    target = conditions.condition(study.options["target"], subject)
+    cost = conditions.metric(study.options["cost"], subject, "cost") if "cost" in study.options else None
+    if cost and cost.text == target.text:
+        cost.text = "cost"
+    metrics = _shown_metrics(target)
+    is_random = subject.scenario.is_random or subject.arguments is not None
+    runs = study.runs or (RANDOM_RUNS if is_random else 1)
+    experiment = study.experiment([target, *metrics, *([cost] if cost else [])], runs)
+    question = [identity(own) for own in examples] if not experiment.has_python else None
+    with PointRunner(experiment, execution, (question, allowed)) as runner:
+        if cost:
+            lines = cheapest.search_lines(study, runner, target, cost, allowed)
+        else:
+            largest = study.switch("largest")
+            finder = Finder(runner, axis.key, cheapest.candidates(study, axis, {}, largest), target, allowed, {})
+            finder.explore()
+            lines = [Line({}, finder, math.inf, largest, is_cut=False)]
+        outcomes = [outcome for line in lines for outcome in line.finder.tried.values()]
+        if outcomes and all(outcome.error for outcome in outcomes):
+            raise outcomes[0].exception()
+        found = about_search(study, lines[0], axis, metrics)
+    line = lines[0]
+    keys = [own.key for own in study.axes]
     return Capacity(
         runner,
-        key=axis.key,
-        unit=axis.unit,
-        target=target.text,
-        largest=largest,
-        value=value,
-        value_ci95=[finder.cell(k) for k in ((sure, possible) if largest else (possible, sure))] if unsure else None,
-        monotone=not relapses,
-        steady_value=finder.cell(steady),
-        exhaustive=all(k in finder.tried for k in range(values.count if best is None else best)),
-        headroom=None if best is None else _headroom(finder, best, current(axis.key, scenario), largest),
-        binds=binds,
-        max_size=values.cut_at,
-        needed=needed,
-        metric={"name": metric.text, "unit": metric.unit, "limit": _fixed_limit(target)},
-        warnings=_warnings(finder, best, largest),
-        tried=[finder.row(position, metric) for position in sorted(finder.tried, reverse=largest)],
+        **found,
+        keys=keys,
+        units={own.key: own.unit for own in study.axes},
+        values=None if line.finder.best is None else answer_values(line, keys),
+        cost=cost and {"name": cost.text, "unit": cost.unit, "value": finite_cost(line.cost)},
+        combinations=[combination_row(own, keys, metrics) for own in lines] if cost else None,
+        warnings=study_warnings(lines, outcomes, keys),
     )
 
 
-def _allowed(study: Study) -> list[str]:
+def _check(study: Question) -> None:
+    has_cost = "cost" in study.options
+    if not study.axes or (len(study.axes) > 1 and not has_cost):
+        example = "For example: --vary device.compute_units=1..64"
+        hint = "To choose among several, say what each costs, as in --cost '2 * params.a + params.b'."
+        message = f"without a cost, a capacity study varies one key, not {len(study.axes)}"
+        raise InputError(message, hint=hint if study.axes else example)
+    if "target" not in study.options:
+        raise InputError("a capacity study needs a target", hint="For example: --target 'makespan_ns <= 100us'")
+    if has_cost and study.switch("largest"):
+        raise study.options["largest"].error("a study with a cost finds the least cost", "To find the most, negate it.")
+
+
+def _examples(study: Question, axis: Axis) -> list[Settings]:
+    """Points spread over all that may be tried."""
+    found: list[Settings] = []
+    for others in cheapest.combinations(study.axes, axis):
+        values = cheapest.candidates(study, axis, others, study.switch("largest"))
+        found += [settings_of({**others, axis.key: values[k]}) for k in search.spread(values.count, 16)]
+    return found or [{}]
+
+
+def _allowed(study: Question) -> list[str]:
     allowed = set()
     for node in study.options["allow"].one_or_more() if "allow" in study.options else ():
         for word in map(fold, node.text().split(",")):
@@ -125,80 +166,7 @@ def _allowed(study: Study) -> list[str]:
     return sorted(allowed)
 
 
-def _shown_metric(target: Formula) -> Formula:
-    """The number that tables and plots follow."""
+def _shown_metrics(target: Metric) -> list[Formula]:
+    """The numbers that tables and plots follow: one for each inequality of the target, or else the first it names."""
     numbers = [name for name, field in target.fields.items() if is_number(field)]
-    bounded = next((bound.metric for bound in target.bounds()), None)
-    return bounded or Formula([*numbers, "makespan_ns"][0], target.place)
-
-
-def _fixed_limit(target: Formula) -> float | None:
-    bounds = target.bounds()
-    return bounds[0].limit.of_values({}) if bounds and not bounds[0].limit.fields else None
-
-
-def _headroom(finder: Finder, best: int, now: float | None, largest: bool) -> dict[str, Any]:
-    """What the scenario's own value has to spare, and at the answer, each bound of the target and each limit."""
-    outcome, value = finder.tried[best], finder.cell(best)
-    bounds = [
-        {
-            "metric": bound.metric.text,
-            "unit": bound.metric.unit,
-            "value": outcome.value(bound.metric),
-            "ci95": outcome.interval(bound.metric),
-            "sign": bound.sign,
-            "limit": outcome.value(bound.limit),
-            "spare": _share(bound.spare(outcome.values), outcome.value(bound.limit)),
-        }
-        for bound in finder.target.bounds()
-    ]
-    limits = {
-        name: {"peak": (peak := outcome.row[f"peaks.{name}"]), "capacity": most, "spare": _share(most - peak, most)}
-        for name, most in outcome.capacities.items()
-        if most
-    }
-    spare = None
-    with contextlib.suppress(TypeError):  # one of the two is no number
-        spare = _share(value - now, value) if largest else _share(now - value, now)
-    if spare and spare > 0 and finder.relapses(best):  # being past the answer then says nothing
-        spare = None
-    return {"current": now, "spare": spare, "bounds": bounds, "limits": limits}
-
-
-def _share(part: float | None, whole: float | None) -> float | None:
-    return tidy(part / abs(whole)) if part is not None and whole else None
-
-
-def _warnings(finder: Finder, best: int | None, largest: bool) -> list[str]:
-    outcomes, runs = list(finder.tried.values()), finder.runner.experiment.runs
-    warnings = []
-    if errors := [outcome for outcome in outcomes if outcome.error]:
-        warnings.append(f"{len(errors):,} of the values tried could not run. The first: {errors[0].reason}")
-    barred = {
-        fault
-        for position, outcome in finder.tried.items()
-        if (best is None or position < best) and outcome.value(finder.target)
-        for fault in outcome.faults - set(finder.allowed)
-    }
-    if barred:
-        warnings.append(
-            "Some values satisfy the condition but do not do all of their work, so they meet no target. "
-            f"To count them, allow: {', '.join(sorted(barred))}."
-        )
-    if best == 0 and finder.values.count > 1:
-        other_way = finder.verdicts(finder.meets)[finder.values.count - 1] is False
-        warnings.append(
-            f"The other end of the range misses the target. Did you mean the {'smallest' if largest else 'largest'}?"
-            if other_way
-            else "The answer is an end of the range: a value beyond it may do as well."
-        )
-    if best is not None:
-        outcome = finder.tried[best]
-        warnings += outcome.warnings
-        if outcome.is_random and runs > 1 and not outcome.faults and best and finder.tried[best - 1].failures:
-            warnings.append(
-                f"None of {runs:,} runs lost an enqueue at the answer. With 95% confidence, that puts the risk in "
-                f"one run below {1 - 0.05 ** (1 / runs):.1%}. More runs lower it."
-            )
-    warnings += one_run_note(any(outcome.is_random for outcome in outcomes), runs)
-    return warnings + (fixed_time_note(outcomes) if varies_device([finder.key]) else [])
+    return [bound.metric for bound in target.bounds()] or [Formula([*numbers, "makespan_ns"][0], target.place)]

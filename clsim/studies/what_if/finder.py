@@ -6,62 +6,87 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from clsim.model.loading import Settings
-from clsim.studies.running.conditions import Formula
+from clsim.studies.running.conditions import Formula, Metric
+from clsim.studies.running.outcomes import Outcome
+from clsim.studies.running.point_keys import name_on_device
 from clsim.studies.running.point_runner import PointRunner
-from clsim.studies.running.points import Outcome
 from clsim.studies.what_if import search
-from clsim.studies.what_if.answers import interval_columns
-from clsim.studies.what_if.axes import Axis, varies_device
-from clsim.studies.what_if.binding import binding
 from clsim.studies.what_if.candidates import Candidates, is_queue_size
 
 #: How many values are tried before bisection: as many as this effort pays for, within bounds.
-_EFFORT, _FEWEST, _MOST = 100_000, 4, 256
+_EFFORT = 10_000
+_FEWEST = 4
+_MOST = 48
+#: A range of up to this many values is tried whole, if that takes no more than five times the effort.
+_WHOLE_RANGE = 256
+#: Under random load, values that differ by less than this share are not told apart unless their intervals are.
+_RESOLUTION = 0.02
+#: Runs that are too short give intervals that are too narrow. A value surely meets the target only within this many.
+_MARGIN_WHEN_SHORT = 3
 #: The peak that says how much of a limit was needed.
 _PEAKS = {
-    "device.device_queue.events": "peaks.device_events",
-    "device.device_queue.max_depth": "peaks.depth",
-    "device.dispatch.running_kernels": "peaks.running_kernels",
-    "device.host_queue.depth": "peaks.host_commands",
+    "device_queue.events": "peaks.device_events",
+    "device_queue.max_depth": "peaks.depth",
+    "dispatch.running_kernels": "peaks.running_kernels",
+    "host_queue.depth": "peaks.host_commands",
 }
 
 
 class Finder:
-    """Which values it tries depends only on their results, so the answer is the same for any number of workers."""
+    """Searches the `values` of one `key`, with `others` set. A value goes by its position, and 0 is the best.
+
+    Which values it tries depends only on their results, so the answer is the same for any number of workers.
+    Under load it searches with the scenario's own runs, and then lengthens those that decide the answer.
+    """
 
     def __init__(
-        self, runner: PointRunner, axis: Axis, values: Candidates, target: Formula, allowed: list[str]
+        self, runner: PointRunner, key: str, values: Candidates, target: Metric, allowed: list[str], others: Settings
     ) -> None:
-        self.runner, self.key, self.values, self.target, self.allowed = runner, axis.key, values, target, allowed
+        self.runner = runner
+        self.key = key
+        self.values = values
+        self.target = target
+        self.allowed = allowed
+        self.others = others
         self.fields = [Formula(name, target.place) for name in target.fields]
         self.tried: dict[int, Outcome] = {}
         self._possible: dict[int, set[bool]] = {}
+        self._lengthens = False
 
-    def explore(self) -> None:
+    @property
+    def best(self) -> int | None:
+        """The answer so far."""
+        return search.first(self.verdicts(self.meets))
+
+    def explore(self, share: float = 1) -> None:
+        """Find the answer. `share` is this search's part of the effort that a study spends on looking around."""
         count = self.values.count
         if not count:
             return
         self._try([0, count - 1])
-        effort = max(outcome.effort for outcome in self.tried.values()) + 100 * self.runner.experiment.runs
-        most = min(max(_EFFORT // effort, _FEWEST), _MOST)
-        # With room to spare the peak is what was needed, so two tries often save a whole bisection.
-        field = "peaks.device_queue_bytes" if is_queue_size(self.key) else _PEAKS.get(self.key, "")
-        peak = self.tried[count - 1].row.get(field)
-        self._try([*search.spread(count, most), *([] if peak is None else self.values.near(peak))])
-        if search.first(self.verdicts(self.meets)) is None:
+        most = self._how_many(share)
+        self._try(search.spread(count, most))
+        if self.best is None and share == 1:
             self._try(search.spread(count, 2 * most))
-        if all(outcome.error for outcome in self.tried.values()):
-            raise self.tried[0].exception()
         for _ in range(most):
             self._narrow(self.meets)
-            if not (around := search.neighbours(self.verdicts(self.meets), count, 1 + most // 16)):
+            around = search.neighbours(self.verdicts(self.meets), count, 1 + most // 16)
+            if not around or self._is_random_load:
                 break
             self._try(around)
         for test in (self.may_meet, self.surely_meets, self.meets):
             self._narrow(test)
+        while pending := self._too_short_at_the_answer():
+            self._lengthens = True
+            self._try(pending[:1], again=True)
+            self._narrow(self.meets)
 
     def meets(self, position: int) -> bool:
-        return self.is_sound(position) and bool(self.tried[position].value(self.target))
+        """A value that may as well be overloaded meets no target, once its runs can get no longer."""
+        outcome = self.tried[position]
+        if outcome.is_near_saturation and not outcome.can_lengthen and "unstable" not in self.allowed:
+            return False
+        return self.is_sound(position) and bool(outcome.value(self.target))
 
     def may_meet(self, position: int) -> bool:
         return True in self._possible[position]
@@ -69,67 +94,114 @@ class Finder:
     def surely_meets(self, position: int) -> bool:
         return False not in self._possible[position]
 
-    def is_sound(self, position: int) -> bool:
-        return self.tried[position].faults <= set(self.allowed)
+    def faults(self, position: int) -> set[str]:
+        """Those of the point, and `unstable`, less those that the user allows."""
+        outcome = self.tried[position]
+        return (outcome.faults | (set() if outcome.is_stable else {"unstable"})) - set(self.allowed)
 
-    def is_noisy(self, best: int | None) -> bool:
-        """Whether intervals bear on the answer. They do not where one run that loses work decides it."""
-        if best and self.tried[best - 1].faults:
-            return False
-        return any(outcome.interval(field) for outcome in self.tried.values() for field in self.fields)
+    def is_sound(self, position: int) -> bool:
+        return not self.faults(position)
 
     def verdicts(self, test: Callable[[int], bool]) -> search.Verdicts:
         return {position: None if outcome.error else test(position) for position, outcome in self.tried.items()}
 
-    def relapses(self, best: int | None) -> list[int]:
+    def before(self, position: int) -> int | None:
+        """The nearest better value that was tried."""
+        return max((other for other in self.tried if other < position), default=None)
+
+    def interval(self) -> tuple[int | None, int | None] | None:
+        """The best value that may meet the target, and the best that surely does. None if noise has no bearing."""
+        if self.best and (miss := self.before(self.best)) is not None and self.tried[miss].faults:
+            return None  # One run that loses work decides the answer.
+        if not any(outcome.interval(field) for outcome in self.tried.values() for field in self.fields):
+            return None
+        possible = search.first(self.verdicts(self.may_meet))
+        if possible and (miss := self.before(possible)) is not None:
+            possible = miss + 1
+        return possible, search.first(self.verdicts(self.surely_meets))
+
+    def relapses(self) -> list[int]:
         """Those past the answer that miss the target by more than noise explains."""
+        best = self.best
         misses = self.verdicts(self.may_meet).items()
         return [] if best is None else [position for position, may in misses if position > best and may is False]
 
     def cell(self, position: int | None) -> Any:
         return None if position is None else self.values[position].cell
 
-    def row(self, position: int, metric: Formula) -> dict[str, Any]:
-        outcome = self.tried[position]
-        row = {"value": self.cell(position), "meets": self.meets(position)}
-        row |= {name: outcome.row.get(name) for name in ("status", "makespan_ns", "failed_enqueues")}
-        row |= {"metric": outcome.value(metric), **interval_columns("metric_", outcome.interval(metric))}
-        return row | {"error": outcome.reason}
+    def settings(self, position: int) -> Settings:
+        return {**self.others, self.key: self.values[position].setting}
 
-    def binds(self) -> dict[str, Any] | None:
-        """What goes wrong one step beyond the answer, or with no answer at the most generous value."""
-        best = search.first(self.verdicts(self.meets))
-        if not self.tried:
-            return {"at": None, "limit": "device.device_queue.max_size", "reason": "no size in the range is legal"}
-        if best == 0:
-            return None
-        position = max(k for k, outcome in self.tried.items() if not outcome.error) if best is None else best - 1
-        suspect = self.key if best is not None and varies_device([self.key]) else None
-        found = binding(self.runner, self._settings(position), self.target, self.allowed, suspect)
-        if best is None and self.values.cut_at is not None and is_queue_size(found["limit"] or ""):
-            found["limit"] = "device.device_queue.max_size"
-        return {"at": self.cell(position), **found}
+    @property
+    def _is_random_load(self) -> bool:
+        return any(outcome.has_load and outcome.is_random for outcome in self.tried.values())
 
-    def needed_beyond_max_size(self) -> int | None:
-        """The size that would do, if only the device allowed it."""
-        if self.values.cut_at is None or search.first(self.verdicts(self.meets)) is not None:
-            return None
-        (outcome,) = self.runner.measure([{self.key: 2**60, "device.device_queue.max_size": 2**60}])
-        enough = outcome.faults <= set(self.allowed) and outcome.value(self.target)
-        return outcome.row["peaks.device_queue_bytes"] if enough else None
+    def _how_many(self, share: float) -> int:
+        """How many values to spread over the range, now that its ends are known."""
+        count = self.values.count
+        # With room to spare the peak is what was needed, so two tries often save a whole bisection.
+        field = "peaks.device_queue_bytes" if is_queue_size(self.key) else _PEAKS.get(name_on_device(self.key), "")
+        peak = self.tried[count - 1].row.get(field)
+        near = [] if peak is None else self.values.near(peak)
+        self._try(near)
+        if self._is_random_load:
+            return 2
+        if [self.meets(position) for position in near] == [False, True]:
+            return _FEWEST
+        effort = max(outcome.effort for outcome in self.tried.values()) + 100 * self.runner.experiment.runs
+        affordable = int(share * _EFFORT / effort)
+        return count if count <= min(5 * affordable, _WHOLE_RANGE) else min(max(affordable, _FEWEST), _MOST)
 
-    def _settings(self, position: int) -> Settings:
-        return {self.key: self.values[position].setting}
+    def _too_short_at_the_answer(self) -> list[int]:
+        """The answer, or else the nearest miss, if longer runs could change its verdict."""
+        best = self.best
+        if best is not None and self.tried[best].is_short:
+            deciding = [best]
+        else:
+            miss = self.before(self.values.count if best is None else best)
+            deciding = [] if miss is None or not self.may_meet(miss) else [miss]
+        return [k for k in deciding if self.tried[k].is_short and self.tried[k].can_lengthen]
 
     def _narrow(self, test: Callable[[int], bool]) -> None:
         while positions := search.narrowing(self.verdicts(test), lambda position: self.tried[position].faults):
+            if self._is_lost_in_noise(test):
+                return
             self._try(positions)
 
-    def _try(self, positions: Sequence[int]) -> None:
-        new = [position for position in dict.fromkeys(positions) if position not in self.tried]
-        outcomes = self.runner.measure([*map(self._settings, new)], f"{len(self.tried):,} values tried, and now ")
+    def _is_lost_in_noise(self, test: Callable[[int], bool]) -> bool:
+        """Whether the gap before the first value that passes is too small to be worth closing."""
+        first = search.first(self.verdicts(test))
+        best = self.best
+        if not (self.values.is_range and self._is_random_load) or first is None:
+            return False
+        if (miss := self.before(first)) is None:
+            return False
+        gap = abs(self.cell(first) - self.cell(miss))
+        if test != self.meets and best is not None and gap <= abs(self.cell(first) - self.cell(best)):
+            return True  # An end of the interval need not be exact.
+        is_clear = self.surely_meets(first) and not self.may_meet(miss)
+        return bool(gap <= _RESOLUTION * abs(self.cell(first))) and not is_clear
+
+    def _try(self, positions: Sequence[int], again: bool = False) -> None:
+        new = [position for position in dict.fromkeys(positions) if again or position not in self.tried]
+        doing = f"{len(self.tried):,} values tried, and now "
+        outcomes = self.runner.measure([*map(self.settings, new)], doing, self._lengthens)
         for position, outcome in zip(new, outcomes, strict=True):
-            self.tried[position], self._possible[position] = outcome, {False}
-            if self.is_sound(position):
-                intervals = {field.text: bounds for field in self.fields if (bounds := outcome.interval(field))}
-                self._possible[position] = self.target.outcomes(outcome.values, intervals)
+            self.tried[position] = outcome
+            self._possible[position] = self._verdicts_within_noise(position)
+
+    def _verdicts_within_noise(self, position: int) -> set[bool]:
+        """Whether the value may meet the target, and whether it may miss it."""
+        outcome = self.tried[position]
+        faults = self.faults(position)
+        if faults and not (faults == {"unstable"} and outcome.is_near_saturation):
+            return {False}
+        intervals = {field.text: bounds for field in self.fields if (bounds := outcome.interval(field))}
+        found = self.target.outcomes(outcome.values, intervals)
+        if outcome.is_short:
+            wider = {
+                name: [low, high + (_MARGIN_WHEN_SHORT - 1) * (high - low) / 2]
+                for name, (low, high) in intervals.items()
+            }
+            found |= self.target.outcomes(outcome.values, wider)
+        return found | ({False} if outcome.is_near_saturation and "unstable" not in self.allowed else set())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,26 +15,28 @@ from clsim.files.nodes import Node, fold
 from clsim.files.yaml_reader import read_yaml
 from clsim.model.catalog import DeviceLike, read_device
 from clsim.model.device import check_format
-from clsim.model.expressions import INDEX, POSITIVE, TRUTH, fixed
 from clsim.model.loading import ScenarioLike, Settings, load_all, split_key
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Tables
-from clsim.studies.running.conditions import Formula
+from clsim.studies.running.conditions import Metric, Subject
 from clsim.studies.running.effects import Effects
+from clsim.studies.running.point_keys import DeviceKey, current, device_key, name_on_device
 from clsim.studies.running.point_runner import identity
-from clsim.studies.running.points import Experiment
-from clsim.studies.what_if.axes import Axis, Point, grid, sample, settings_of, varies_device
+from clsim.studies.running.points import Experiment, Model
+from clsim.studies.what_if.axes import Axis, settings_of, varies_device
+from clsim.studies.what_if.models import ModelStudy
+from clsim.studies.what_if.question import Question
 
 FORMAT = 1
 _SHARED_KEYS = ("format", "study", "description", "scenario", "name", "device", "set", "seed", "runs")
 _OWN_KEYS = {
     "sweep": ("vary", "samples", "baseline", "metrics"),
-    "capacity": ("vary", "target", "largest", "allow"),
-    "sensitivity": ("metric", "maximise", "factor"),
+    "capacity": ("vary", "target", "largest", "allow", "cost"),
+    "sensitivity": ("metric", "maximise", "factor", "all"),
 }
 
 
-class Study:
+class Study(Question):
     """`source` is a scenario or a study file. `options` are a study file's keys, and those given override it."""
 
     def __init__(
@@ -48,12 +51,10 @@ class Study:
         baseline: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
-        self.kind = kind
         file = _read(kind, source)
         self._own_files = [file["study"].place.file] if file else []
         folder = Path(self._own_files[0]).parent if file else Path()
-        given = {key: Node.of(value, Place(key=key)) for key, value in options.items() if value not in (None, [], ())}
-        self.options = file | given
+        super().__init__(kind, file, options)
 
         def entries(key: str) -> dict[str, Any]:
             return dict(file[key].named()) if key in file else {}
@@ -70,42 +71,35 @@ class Study:
         varied |= {key: (values, Path()) for key, values in vary.items()}
         _check_distinct(list(set), list(varied))
 
-        on_device = {key: set.pop(key) for key in list(set) if key.lower().startswith("device.")}
+        on_device = {key: set.pop(key) for key in list(set) if name_on_device(key) not in ("", "count", "base")}
         self.scenario = _only(load_all(source, name=name, device=device, set=set), kind)
-        self.seed = fixed(self.options["seed"], INDEX) if "seed" in self.options else 0
-        self.runs = fixed(self.options["runs"], POSITIVE) if "runs" in self.options else None
         self._blank = Experiment(self.scenario, on_device, self.seed, 1, ())
         self.axes = [Axis(key, values, self.scenario, start) for key, (values, start) in varied.items()]
         wanted = {key: (node, folder) for key, node in entries("baseline").items() if key in varied and not baseline}
         wanted |= {key: (value, Path()) for key, value in (baseline or {}).items()}
         self.baseline = {key: Axis(key, [value], self.scenario, start) for key, (value, start) in wanted.items()}
 
-    def switch(self, key: str) -> bool:
-        return key in self.options and fixed(self.options[key], TRUTH)
-
-    @functools.cached_property
-    def points(self) -> list[Point]:
-        """Of a sweep."""
-        if not self.axes:
-            raise InputError("there is nothing to vary", hint="For example: --vary device.compute_units=1,2,4")
-        if "samples" in self.options:
-            return sample(self.axes, fixed(self.options["samples"], POSITIVE), self.seed)
-        return grid(self.axes)
-
     @property
     def files(self) -> list[str]:
         """Every file that goes into it."""
         devices = [device for axis in (*self.axes, *self.baseline.values()) for device in axis.devices]
         named = [file for device in devices for file in device.files]
-        return [*self._own_files, *self.scenario.files, *named, *(file for file, _ in self._tables)]
+        return [*self._own_files, *named, *(file for scenario in self._readers for file in scenario.files)]
 
-    def experiment(self, formulas: Sequence[Formula], runs: int) -> Experiment:
+    def experiment(self, formulas: Sequence[Metric], runs: int) -> Experiment:
         return Experiment(self.scenario, self._blank.on_device, self.seed, runs, formulas, self._tables)
 
     def at(self, settings: Settings) -> Scenario:
         return self._blank.at(settings)
 
-    def check_axes(self, points: Sequence[Settings]) -> Scenario:
+    def current(self, key: str) -> float | None:
+        return current(key, self.at({}))
+
+    def largest_queue(self, key: str, settings: Settings) -> tuple[int | None, int | None]:
+        limits = (device_key(key) or DeviceKey(None, "")).device_in(self.at(settings)).device_queue
+        return limits.max_size, limits.command_size
+
+    def check_axes(self, points: Sequence[Settings]) -> Subject:
         """Refuse a key that has no effect at any point, and points of which none loads. Gives the first that does."""
         loaded: list[Scenario] = []
         errors: list[InputError] = []
@@ -119,7 +113,7 @@ class Study:
             loaded, effects = loaded or [scenario], Effects(scenario)
             idle = {axis: why for axis in idle if (why := effects.why_none(axis.key))}
             if not idle:
-                return loaded[0]
+                return Subject.of(loaded[0])
         if not loaded:
             raise errors[0]
         axis, why = next(iter(idle.items()))
@@ -127,21 +121,40 @@ class Study:
 
     @functools.cached_property
     def _tables(self) -> Tables:
-        """An axis may name tables. They are inputs like any other, so they are read before the study starts."""
-        keys = {axis.key for axis in self.axes if not varies_device([axis.key])}
+        """Tables are inputs like any other, so they are read before the study starts."""
+        parts = [scenario.usage.tables for scenario in self._readers]
+        parts += [device.tables for scenario in self._readers for device in scenario.described.values()]
+        return {key: table for tables in parts for key, table in tables.items()}
+
+    @functools.cached_property
+    def _readers(self) -> list[Scenario]:
+        """The scenario, and those points whose settings may name other files."""
         if self.kind == "sweep":
             settings = [settings_of(point) for point in self.points]
             settings += [settings[0] | {key: axis.values()[0].setting} for key, axis in self.baseline.items()]
         else:
             listed = [(axis.key, value) for axis in self.axes if not axis.span for value in axis.values()]
             settings = [{key: value.setting} for key, value in listed]
-        of_program = [{key: v for key, v in own.items() if key in keys} for own in settings]
-        reader = Experiment(self.scenario, {}, 0, 1, (), dict(self.scenario.usage.tables))
-        for text, own in {identity(own): own for own in of_program if own}.items():
-            if self.scenario.usage.tables or "column" in text or "sample" in text:
+        on_device = [{key: value} for own in settings for key, value in own.items() if varies_device([key])]
+        of_program = [{key: value for key, value in own.items() if not varies_device([key])} for own in settings]
+        tables = dict(self.scenario.usage.tables)
+        reader = Experiment(self.scenario, self._blank.on_device, 0, 1, (), tables)
+        has_tables = bool(tables) or any(device.tables for device in self.scenario.described.values())
+        found = {tuple(self.scenario.files): self.scenario}
+        distinct = {identity(own): (own, has_tables) for own in of_program}
+        distinct |= {identity(own): (own, False) for own in on_device}
+        for own, may_read in [({}, True), *distinct.values()]:
+            if may_read or re.search("column|sample|base", identity(own)):
                 with contextlib.suppress(InputError):
-                    reader.tables |= reader.at(own).usage.tables
-        return reader.tables
+                    scenario = reader.at(own)
+                    tables |= scenario.usage.tables
+                    found.setdefault((*scenario.files, *map(str, scenario.usage.tables)), scenario)
+        return list(found.values())
+
+
+def ask(kind: str, source: ScenarioLike | Model, **arguments: Any) -> Question:
+    """The question that these arguments of `sweep` or `capacity` put to a scenario, a study file or a model."""
+    return ModelStudy(kind, source, **arguments) if callable(source) else Study(kind, source, **arguments)
 
 
 def _check_distinct(given: list[str], varied: list[str]) -> None:

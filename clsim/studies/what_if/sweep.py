@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from clsim.errors import NOWHERE, InputError, suggest
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings
-from clsim.model.scenario import Scenario
 from clsim.studies.running import conditions
-from clsim.studies.running.conditions import Formula
+from clsim.studies.running.conditions import Formula, Metric, PointResult, Subject
+from clsim.studies.running.outcomes import Outcome, change, warnings_of
 from clsim.studies.running.point_runner import Execution, PointRunner, identity
-from clsim.studies.running.points import Outcome, change
+from clsim.studies.running.points import Model
 from clsim.studies.running.workers import Progress
 from clsim.studies.what_if.answers import Answer, fixed_time_note, interval_columns, one_run_note
 from clsim.studies.what_if.axes import Point, settings_of, varies_device
-from clsim.studies.what_if.study import Study
+from clsim.studies.what_if.question import Question
+from clsim.studies.what_if.study import ask
 
+#: An expression, or a function of a point's result.
+Asked = str | Callable[[PointResult], Any]
+#: The warnings of runs that a sweep gives in its own words, with a count of the points.
+_COUNTED = re.compile(r"\d enqueues? failed|' is not stable: ")
 _LAST = ("is_baseline", "error")
 
 
@@ -33,10 +39,10 @@ class Sweep(Answer):
 
 
 def sweep(
-    scenario: ScenarioLike,
+    scenario: ScenarioLike | Model,
     vary: Mapping[str, Any] | None = None,
     *,
-    metrics: str | Sequence[str] | None = None,
+    metrics: Asked | Sequence[Asked] | None = None,
     baseline: Mapping[str, Any] | None = None,
     samples: int | None = None,
     device: DeviceLike | None = None,
@@ -51,33 +57,40 @@ def sweep(
     """Simulate a scenario, or a study file's, at every combination of values, or at `samples` that fill the space.
 
     `vary` gives each key a list, or text as on the command line: `{"device.compute_units": "1..64:x2"}`. `metrics`
-    are expressions over the fields of a summary. Each is compared with the point that has the `baseline`'s values
-    and is otherwise the same. The default is the first point that does all its work, or for samples the scenario as
-    it stands. A point that cannot run is a row with the status `error`.
+    are expressions over the fields of a summary and the keys of a point, or functions of a point's `Result`. Each
+    is compared with the point that has the `baseline`'s values and is otherwise the same. The default is the first
+    point that does all its work, or for samples the scenario as it stands. A point that cannot run is a row with
+    the status `error`.
+
+    In place of a scenario it takes a model of your own: a function that is given `seed`, and the keys of `vary` and
+    `set` as arguments, and returns a `Result`.
 
     It uses `jobs` processes, by default one for each core, or the workers of a Dask `scheduler`. With a `store`
     folder, points are saved there until the study is done, and the same call resumes after an interruption.
     """
     asked: dict[str, Any] = {"metrics": metrics, "samples": samples, "seed": seed, "runs": runs}
-    study = Study("sweep", scenario, device=device, set=set, vary=vary, baseline=baseline, **asked)
+    study = ask("sweep", scenario, device=device, set=set, vary=vary, baseline=baseline, **asked)
     return run_sweep(study, Execution(jobs, scheduler, store, progress))
 
 
-def run_sweep(study: Study, execution: Execution) -> Sweep:
+def run_sweep(study: Question, execution: Execution) -> Sweep:
     points, keys = study.points, [axis.key for axis in study.axes]
     settings = [settings_of(point) for point in points]
     metrics = _metrics(study, study.check_axes(settings))
-    measured = {metric.text: metric for metric in (Formula("makespan_ns", NOWHERE), *metrics)}
+    measured: dict[str, Metric] = {metric.text: metric for metric in (Formula("makespan_ns", NOWHERE), *metrics)}
     baseline = _baseline(study)
     experiment = study.experiment(list(measured.values()), study.runs or 1)
     with PointRunner(experiment, execution, [identity(own) for own in settings]) as runner:
-        outcomes = runner.measure(settings)
+        outcomes = runner.measure(settings, lengthen=True)
         if all(outcome.error for outcome in outcomes):
             raise outcomes[0].exception()
         if baseline or "samples" in study.options:
-            of_bases = runner.measure([settings_of(point | baseline) if baseline else {} for point in points])
+            bases = [settings_of(point | baseline) if baseline else {} for point in points]
+            of_bases = runner.measure(bases, lengthen=True)
         else:
-            first = next((k for k, outcome in enumerate(outcomes) if not outcome.faults), 0)
+            first = next((k for k, outcome in enumerate(outcomes) if not outcome.faults and outcome.is_stable), None)
+            if first is None:
+                first = next((k for k, outcome in enumerate(outcomes) if not outcome.faults), 0)
             baseline, of_bases = points[first], [outcomes[first]] * len(points)
     rows = [
         _row(*own, list(measured.values()), experiment.runs) for own in zip(points, outcomes, of_bases, strict=True)
@@ -85,6 +98,7 @@ def run_sweep(study: Study, execution: Execution) -> Sweep:
     columns = [*dict.fromkeys(name for row in rows for name in row if name not in _LAST), *_LAST]
     warnings = [
         *_cautions(outcomes, of_bases),
+        *(line for line in warnings_of([*outcomes, *_apart(of_bases, outcomes)]) if not _COUNTED.search(line)),
         *_about_idle_axes(points, outcomes),
         *one_run_note(any(outcome.is_random for outcome in outcomes), experiment.runs),
         *(fixed_time_note(outcomes) if varies_device(keys) else ()),
@@ -101,14 +115,26 @@ def run_sweep(study: Study, execution: Execution) -> Sweep:
     )
 
 
-def _metrics(study: Study, scenario: Scenario) -> list[Formula]:
-    if "metrics" in study.options:
-        given = [conditions.metric(node, scenario) for node in study.options["metrics"].one_or_more()]
-        return list({metric.text: metric for metric in given}.values())
-    return conditions.usual_metrics(scenario)
+def _metrics(study: Question, subject: Subject) -> list[Metric]:
+    if "metrics" not in study.options:
+        return [*conditions.usual_metrics(subject)]
+    found: dict[str, Metric] = {}
+    given = study.options["metrics"]
+    for number, node in enumerate([given] if callable(given.value) else given.one_or_more(), 1):
+        metric = conditions.metric(node, subject, f"metric{number}")
+        if metric.text in found and not isinstance(metric, Formula):
+            metric.text = f"{metric.text}{number}"
+        found[metric.text] = metric
+    return list(found.values())
 
 
-def _baseline(study: Study) -> Point:
+def _apart(bases: Sequence[Outcome], outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """The baselines that are not points of the sweep, each once."""
+    among = set(map(id, outcomes))
+    return list({id(base): base for base in bases if id(base) not in among}.values())
+
+
+def _baseline(study: Question) -> Point:
     """The values that turn a point into its baseline."""
     keys = [axis.key for axis in study.axes]
     point = {}
@@ -122,7 +148,7 @@ def _baseline(study: Study) -> Point:
     return point
 
 
-def _row(point: Point, outcome: Outcome, base: Outcome, metrics: list[Formula], runs: int) -> dict[str, Any]:
+def _row(point: Point, outcome: Outcome, base: Outcome, metrics: list[Metric], runs: int) -> dict[str, Any]:
     row = {key: value.cell for key, value in point.items()}
     row |= {name: outcome.row.get(name) for name in ("status", "makespan_ns", "failed_enqueues")}
     for metric in metrics:
@@ -153,8 +179,6 @@ def _cautions(outcomes: Sequence[Outcome], bases: Sequence[Outcome]) -> list[str
     if bad := next((base for base in bases if base.faults), None):
         why = bad.reason or "it did not do all of its work"
         warnings.append(f"No change is given from a baseline that is not sound: {why}. Choose another baseline.")
-    if assumed := dict.fromkeys(key for outcome in outcomes for key in outcome.assumed):
-        warnings.append(f"These numbers of the device are assumed, not measured: {', '.join(assumed)}.")
     return warnings
 
 

@@ -1,0 +1,125 @@
+"""What the runs of one point of a study gave, as plain data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from clsim.errors import InputError, Place
+from clsim.studies.running.conditions import Metric
+from clsim.timeline.statistics import interval, tidy
+from clsim.timeline.summary import STATUSES
+
+
+class Outcome(NamedTuple):
+    """Plain data, which survives JSON. `values` are the fields that the study asked for, over all runs together."""
+
+    row: dict[str, Any]
+    values: Mapping[str, Any] = {}
+    #: The same for each run, if the runs can differ.
+    by_run: Sequence[Mapping[str, Any]] = ()
+    capacities: Mapping[str, int | None] = {}
+    failures: Sequence[Mapping[str, Any]] = ()
+    warnings: Sequence[str] = ()
+    assumed: Sequence[str] = ()
+    is_random: bool = False
+    #: Roughly what it took to simulate, in commands. Unlike a time, it is the same on every machine.
+    effort: int = 0
+    #: The message, hint and place of what kept it from running.
+    error: Sequence[Any] = ()
+    #: Whether the runs were too short for the streams that the study asks about, and whether they could be longer.
+    is_short: bool = False
+    can_lengthen: bool = False
+    #: Whether a stream may be stable or not, for all that these runs show.
+    is_near_saturation: bool = False
+    #: A digest of all that the point read, if it read more than the scenario's own file.
+    fingerprint: str = ""
+
+    @staticmethod
+    def of_error(error: Exception) -> Outcome:
+        if not isinstance(error, InputError):
+            error = InputError(f"{type(error).__name__}: {error}")
+        return Outcome({"status": "error"}, error=(error.message, error.hint, *error.place))
+
+    def exception(self) -> InputError:
+        return InputError(self.error[0], Place(*self.error[2:]), self.error[1])
+
+    @property
+    def reason(self) -> str:
+        return str(self.exception()).partition("\n")[0] if self.error else ""
+
+    @property
+    def faults(self) -> set[str]:
+        """Any of `error`, `failed`, `deadlock` and `failed_enqueues`."""
+        lost = {"failed_enqueues"} if self.row.get("failed_enqueues") else set()
+        return ({self.row["status"]} | lost) - {"complete"}
+
+    @property
+    def harm(self) -> tuple[int, float]:
+        """How bad its status is, and how many enqueues it lost. Only outcomes of equal harm did the same work."""
+        return (*STATUSES, "error").index(self.row["status"]), self.row.get("failed_enqueues", 0)
+
+    @property
+    def is_stable(self) -> bool:
+        return all(self.row[name] for name in self.row if name.endswith(".stable"))
+
+    @property
+    def has_load(self) -> bool:
+        return any(name.endswith(".stable") for name in self.row)
+
+    def value(self, metric: Metric) -> Any:
+        return None if self.error else metric.of_values(self.values)
+
+    def samples(self, metric: Metric) -> list[float]:
+        """The metric in each run. Nothing if the runs cannot differ, or do not estimate it."""
+        if not self.by_run or not metric.is_estimate:
+            return []
+        found = [metric.of_values(values) for values in self.by_run]
+        return found if all(type(value) in (int, float) for value in found) else []
+
+    def interval(self, metric: Metric) -> list[float] | None:
+        return around(self.value(metric), self.samples(metric))
+
+
+def around(value: float | None, samples: Sequence[float]) -> list[float] | None:
+    """A 95% interval about an estimate from all runs together, as wide as the runs' own estimates make it."""
+    if value is None or (bounds := interval(samples)) is None:
+        return None
+    half = (bounds[1] - bounds[0]) / 2
+    return [tidy(value - half), tidy(value + half)]
+
+
+def change(new: Outcome, old: Outcome, metric: Metric) -> tuple[float | None, list[float] | None]:
+    """The share by which the metric changes, and its 95% interval from the differences of runs with equal draws."""
+    value, base = new.value(metric), old.value(metric)
+    if value is None or not base:
+        return None, None
+    share = tidy((value - base) / abs(base))
+    ours, theirs = new.samples(metric), old.samples(metric)
+    if not (ours or theirs):
+        return share, None
+    count = len(ours or theirs)
+    # The baseline is an estimate too. To first order, the error of a ratio is that of these residuals.
+    pairs = zip(ours or [value] * count, theirs or [base] * count, strict=True)
+    return share, around(share, [(own - other * value / base) / abs(base) for own, other in pairs])
+
+
+def warnings_of(outcomes: Sequence[Outcome], noun: str = "points") -> list[str]:
+    """The warnings of the points' runs. Those that differ only in their numbers are given once, and counted."""
+    kinds: dict[str, list[str]] = {}
+    ran = [outcome for outcome in outcomes if not outcome.error]
+    for outcome in ran:
+        for kind, line in {_without_numbers(line): line for line in outcome.warnings}.items():
+            kinds.setdefault(kind, []).append(line)
+    found = []
+    for lines in kinds.values():
+        is_same = len(set(lines)) == 1
+        where = f"At {len(lines):,} of {len(ran):,} {noun}{'' if is_same else ', as at the first of them'}: "
+        found.append(lines[0] if is_same and len(lines) == len(ran) else where + lines[0])
+    return found
+
+
+def _without_numbers(line: str) -> str:
+    """Names in quotes keep their digits."""
+    return re.sub(r"('[^' ]*')|(?<!\w)\d[\d,.]*( ?[num]?s\b)?", lambda match: match[1] or "", line)
