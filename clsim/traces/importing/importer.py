@@ -115,10 +115,10 @@ def _refuse_choices(choices: Choices, file: str) -> None:
 
 
 def _from_timelines(traces: list[Trace], runs: list[Run], output: Path, choices: Choices) -> _Found:
-    if runs:
+    if timed := [run for run in runs if not run.is_counted]:
         hint = "Import each by itself. `clsim compare` sets the two side by side."
-        raise InputError("a recording cannot be merged with a profiler's timeline", Place(runs[0].file.path), hint)
-    scenario, parts = import_timelines(traces, output, choices)
+        raise InputError("a recording of times cannot join a profiler's timeline", Place(timed[0].file.path), hint)
+    scenario, parts = import_timelines(traces, output, choices, runs)
     measurements = from_source(parts, traces[0].file)
     launches = sum(row.launches for row in measurements.rows)
     return _Found(scenario, measurements, " and ".join(dict.fromkeys(each.format for each in traces)), launches)
