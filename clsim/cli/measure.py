@@ -14,13 +14,16 @@ from typing import Any
 from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.errors import InputError
 from clsim.files.output import check_outputs, write_text
+from clsim.hardware.measuring.commands_file import write_commands
 from clsim.hardware.measuring.hardware import BACKENDS, list_hardware
 from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, measure
 from clsim.hardware.measuring.new_device import CASES, measure_device
+from clsim.hardware.measuring.suite import PARTS
 from clsim.report import measure_text
 from clsim.report.progress import progress_line
+from clsim.traces.measurements import write_measurements
 
-_FOR_FILE, _FOR_SUITE = ("scenario", "device", "set", "source"), ("parts", "cases", "jobs")
+_FOR_FILE, _FOR_SUITE = ("scenario", "device", "set", "source", "commands"), ("parts", "cases", "jobs")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-clock", action="store_true", help="time steps with a calibrated loop, not the clock")
     options.add_scenario_options(parser, file=None, runs=RUNS)
     suite = parser.add_argument_group("with --suite")
-    suite.add_argument("--parts", type=options.names, metavar="NAMES", help="only some of trees,queues,rates")
+    suite.add_argument("--parts", type=options.names, metavar="NAMES", help=f"only some of {', '.join(PARTS)}")
     suite.add_argument(
         "--cases", type=options.positive, metavar="N", help=f"unseen cases of each part (default: {CASES})"
     )
@@ -48,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output = outputs.add_options(parser, html=False)
     output.add_argument("-o", "--output", metavar="OUT", help="write a CSV, or with --suite the device")
     output.add_argument("--source", metavar="OUT.cl", help="write the generated code")
+    output.add_argument("--commands", metavar="OUT.csv", help="write the stamps of each command that the host enqueued")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -67,10 +71,10 @@ def main(arguments: argparse.Namespace) -> int:
         "time_limit": arguments.time_limit,
         "clock": not arguments.no_clock,
     }
-    summary, has_output = (_suite if arguments.suite else _file)(arguments, common)
-    outputs.show(arguments, summary, measure_text.print_suite if arguments.suite else measure_text.print_measured)
-    outputs.name_files(arguments, arguments.output if has_output else None, arguments.source)
-    measure_text.print_failures(summary["failures"])
+    with outputs.Delivery(arguments, arguments.output, arguments.source, arguments.commands) as delivery:
+        summary = (_suite if arguments.suite else _file)(arguments, common, delivery)
+        delivery.show(summary, measure_text.print_suite if arguments.suite else measure_text.print_measured)
+        measure_text.print_failures(summary["failures"])
     return BAD_ANSWER if summary["failures"] else DONE
 
 
@@ -85,17 +89,19 @@ def _list(arguments: argparse.Namespace) -> int:
     return DONE
 
 
-def _file(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+def _file(arguments: argparse.Namespace, common: dict[str, Any], delivery: outputs.Delivery) -> dict[str, Any]:
     scenarios = options.scenarios(arguments)
-    check_outputs([arguments.output, arguments.source], options.files_of(scenarios))
+    check_outputs([arguments.output, arguments.source, arguments.commands], options.files_of(scenarios))
     with progress_line("measure") as progress:
-        measured = measure(scenarios, arguments.output, progress=progress, **common)
-    if arguments.source:
-        write_text(arguments.source, measured.source)
-    return measured.summary, bool(arguments.output and measured.measurements)
+        measured = measure(scenarios, progress=progress, **common)
+    if measurements := measured.measurements:
+        delivery.write(arguments.output, lambda path: write_measurements(path, measurements))
+        delivery.write(arguments.commands, lambda path: write_commands(path, measured.commands))
+    delivery.write(arguments.source, lambda path: write_text(path, measured.source))
+    return measured.summary
 
 
-def _suite(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+def _suite(arguments: argparse.Namespace, common: dict[str, Any], delivery: outputs.Delivery) -> dict[str, Any]:
     with progress_line("measure") as progress:
         made = measure_device(
             arguments.output,
@@ -105,4 +111,6 @@ def _suite(arguments: argparse.Namespace, common: dict[str, Any]) -> tuple[dict[
             progress=progress,
             **common,
         )
-    return made.summary, made.device is not None
+    if made.device:
+        delivery.write(arguments.output, lambda path: None)  # It is written already, and is only to be named.
+    return made.summary

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -71,9 +72,9 @@ class Command(Launch):
 
     __slots__ = (
         "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "complete", "default_queue", "delay",
-        "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags", "groups_left", "id", "kind", "name",
-        "open_children", "ordered", "parent", "priority", "queue", "queued", "ready", "retired", "set_up", "shape",
-        "start", "submit", "unit", "wait_list",
+        "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags", "groups_left", "id", "joins", "kind",
+        "name", "open_children", "ordered", "parent", "priority", "queue", "queued", "ready", "retired", "set_up",
+        "shape", "start", "submit", "unit", "wait_list",
     )  # fmt: skip
     #: Commands are numbered in the order in which they are enqueued.
     id: int
@@ -118,6 +119,8 @@ class Command(Launch):
         self.by_group = self.by_item = 0
         self.children: list[Command] | None = None
         self.open_children = 0
+        #: What its tail launches that have not been let go are waiting for, in the order of their calls.
+        self.joins: deque[Signal] | None = None
 
         #: How many of its work-groups have been given a slot.
         self.dispatched = 0
@@ -143,8 +146,9 @@ class Command(Launch):
 class Signal:
     """Something that happens once, at a time and with a status.
 
-    `what` is `complete`, `user_event`, `parent_end`, `group_end`, `vacancy` or `thread_end`, and `command` is whose
-    it is. For a user event that is the kernel that set it, and `group` is that kernel's group or the host's thread.
+    `what` is `complete`, `user_event`, `parent_end`, `group_end`, `channel`, `vacancy` or `thread_end`, and `command`
+    is whose it is. For a user event that is the kernel that set it, and `group` is that kernel's group or the
+    host's thread.
     """
 
     __slots__ = ("command", "group", "status", "time", "unit", "waits", "what")

@@ -31,7 +31,8 @@ class Cause(NamedTuple):
     """What let something go on, and when.
 
     `what` is a signal's own, or `queue_order` (the COMPLETE of `command`), `in_line` (it left the head of a host
-    queue), `ready` or `end`. `command` is -1 for the host, and `group` then numbers the thread.
+    queue), `channel` and `in_channel` (the same two for a hardware channel), `ready` or `end`. `command` is -1 for the
+    host, and `group` then numbers the thread.
     """
 
     what: str
@@ -147,6 +148,9 @@ class Observer(Hooks):
             in_order = k < len(earlier)
             cause = _cause(earlier[k], "queue_order") if in_order else _cause(command.wait_list[k - len(earlier)])
             self.causes[command.id] = cause
+
+    def held_in_channel(self, kernel: Command, ahead: Signal) -> None:
+        self.causes[kernel.id] = _cause(ahead, "channel" if ahead.what == "complete" else "in_channel")
 
     def fetched_late(self, command: Command) -> None:
         self.causes.pop(command.id, None)

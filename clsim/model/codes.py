@@ -18,7 +18,11 @@ class Code(IntEnum):
 
 
 FLAGS = ("no_wait", "wait_kernel", "wait_work_group")
-NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP = range(3)
+#: OpenCL's flags, and CUDA's tail launch, which also waits for all the other children of its parent.
+ALL_FLAGS = (*FLAGS, "tail_launch")
+NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP, TAIL_LAUNCH = range(4)
+#: The flags that make a child wait for its parent's END.
+AFTER_PARENT = (WAIT_KERNEL, TAIL_LAUNCH)
 
 CALLERS = ("kernel", "work_group", "work_item")
 PER_KERNEL, PER_WORK_GROUP, PER_WORK_ITEM = range(3)
@@ -38,6 +42,6 @@ CONSTANTS: dict[str, object] = {
     "cl_complete": 0,
     "cl_success": 0,
     **{code.name.lower(): code.value for code in Code},
-    **{word: word for word in FLAGS + CALLERS},
+    **{word: word for word in ALL_FLAGS + CALLERS},
     **{f"clk_enqueue_flags_{flag}": flag for flag in FLAGS},
 }

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from clsim.errors import NOWHERE, Place, suggest
 from clsim.files.nodes import Node, fold
-from clsim.model.codes import CALLERS, FLAGS
+from clsim.model.codes import ALL_FLAGS, CALLERS
 from clsim.model.compiler import compile_term, explain
 from clsim.model.frame import NO_FRAME, Frame, Launch
 from clsim.model.ndrange import Sizes
@@ -118,7 +118,7 @@ SIZES = Kind("sizes", _sizes)
 SIZE_LIST = Kind("sizes", lambda v: tuple(map(_count, v if isinstance(v, tuple) else (v,))))
 TRUTH = Kind("boolean", _truth, None)
 STATUS = Kind("count", _status)
-FLAG = _numbered(FLAGS)
+FLAG = _numbered(ALL_FLAGS)
 CALLER = _numbered(CALLERS)
 ANY: Kind[Any] = Kind("value", lambda value: value, None)
 

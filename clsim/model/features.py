@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from clsim.model.codes import NO_WAIT, WAIT_KERNEL
+from clsim.model.codes import AFTER_PARENT, NO_WAIT
 from clsim.model.device import Device
 from clsim.model.expressions import Expr
 from clsim.model.scenario import Scenario
@@ -42,6 +42,13 @@ FEATURES = {
     "transfer": "no transfer is given in bytes",
     "peer_transfer": "no transfer goes to another device",
     "command_buffer": "no command buffer is enqueued",
+    "pageable": "no transfer is to or from pageable memory",
+    "pinned": "no transfer is to or from pinned memory",
+    "copy": "no transfer is a copy within a device",
+    "staging": "transfers.staging is none",
+    "channels": "the device has no host_queue.channels",
+    "threads": "the host has no threads step",
+    "round_trip": "the host enqueues nothing after waiting for a command",
     "host_wait": "the host never waits for a command",
     "host_order": "the host enqueues only one command",
     "host_events": "no host command waits for an event",
@@ -81,24 +88,34 @@ class Features:
         return next((FEATURES[need] for need in needs.split() if need not in self.present), "")
 
     def _of_host(self, steps: tuple[Step, ...], repeated: bool) -> Iterator[str]:
+        in_loop = repeated
+        has_waited = False
         for step in filter(_may_run, steps):
-            if isinstance(step, Repeat | Arrivals | Threads | RecordBuffer):
-                yield from self._of_host(step.steps, repeated=True)
-            elif isinstance(step, EventStep | QueueStep) and step.action in ("finish", "wait_for_events"):
-                yield "host_wait"
-            elif isinstance(step, Enqueue):
-                if repeated or not _is(step.calls, 1):
-                    yield "host_order"
-                repeated = True
-                if step.wait_for or step.chain:
-                    yield "host_events"
-                if isinstance(step.what, KernelCall):
-                    yield from self._of_call(step.what)
-                elif isinstance(step.what, BufferCall):
-                    yield "command_buffer"
-                elif isinstance(step.what, Transfer):
-                    yield from ["peer_transfer"] * bool(step.what.to)
-                    yield from ["transfer"] * bool(step.what.bytes) + ["host_wait"] * step.what.blocking
+            found = set(self._of_host_step(step, repeated))
+            yield from found
+            enqueues = isinstance(step, Enqueue) or "host_order" in found
+            if (has_waited and enqueues) or (in_loop and "host_wait" in found):
+                yield "round_trip"
+            has_waited = has_waited or "host_wait" in found
+            repeated = repeated or isinstance(step, Enqueue)
+
+    def _of_host_step(self, step: Step, repeated: bool) -> Iterator[str]:
+        if isinstance(step, Repeat | Arrivals | Threads | RecordBuffer):
+            yield from ["threads"] * isinstance(step, Threads)
+            yield from self._of_host(step.steps, repeated=True)
+        elif isinstance(step, EventStep | QueueStep) and step.action in ("finish", "wait_for_events"):
+            yield "host_wait"
+        elif isinstance(step, Enqueue):
+            if repeated or not _is(step.calls, 1):
+                yield "host_order"
+            if step.wait_for or step.chain:
+                yield "host_events"
+            if isinstance(step.what, KernelCall):
+                yield from self._of_call(step.what)
+            elif isinstance(step.what, BufferCall):
+                yield "command_buffer"
+            elif isinstance(step.what, Transfer):
+                yield from _of_transfer(step.what)
 
     def _of_kernel(self, name: str) -> Iterator[str]:
         kernel = self._scenario.kernels[name]
@@ -126,7 +143,7 @@ class Features:
                     yield from self._of_call(call)
                     if not _is(call.flags, NO_WAIT):
                         yield "waiting"
-                    if call.flags.varies or call.flags.value == WAIT_KERNEL:
+                    if call.flags.varies or call.flags.value in AFTER_PARENT:
                         yield "wait_kernel"
 
     def _of_call(self, call: KernelCall) -> Iterator[str]:
@@ -135,6 +152,20 @@ class Features:
             yield "default_local_size"
         if call.local_args:
             yield "local_memory"
+
+
+def _of_transfer(transfer: Transfer) -> Iterator[str]:
+    if transfer.blocking:
+        yield "host_wait"
+    if transfer.to:
+        yield "peer_transfer"
+    if not transfer.bytes or transfer.time:
+        return
+    yield "transfer"
+    if not transfer.to and (transfer.direction.varies or transfer.direction.value == "copy"):
+        yield "copy"
+    if not transfer.to and not _is(transfer.direction, "copy"):
+        yield "pinned" if transfer.pinned else "pageable"
 
 
 def _of_settings(scenario: Scenario, device: Device) -> Iterator[str]:
@@ -146,6 +177,8 @@ def _of_settings(scenario: Scenario, device: Device) -> Iterator[str]:
         "memory": device.per_compute_unit.local_memory is not None,
         "local_memory": device.per_compute_unit.local_memory_overhead or device.per_compute_unit.carve_outs,
         "carve_outs": device.per_compute_unit.carve_outs,
+        "staging": device.transfers.staging != "none",
+        "channels": device.host_queue.channels,
         "registers": device.per_compute_unit.registers,
         "contention": device.enqueue_calls.device_contention,
         # A host that a full queue has blocked wakes too.

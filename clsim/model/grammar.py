@@ -67,7 +67,7 @@ OPTIONS = {
     "local_size": "Work-items per group. The default is the device's `default_local_size`.",
     "global_offset": "Shifts `global_id(d)`.",
     "local_args": "The sizes of local-memory arguments, in bytes. They add to the kernel's `local_memory`.",
-    "flags": "`no_wait` (the default), `wait_kernel` or `wait_work_group`.",
+    "flags": "`no_wait` (the default), `wait_kernel`, `wait_work_group`, or `tail_launch` as in CUDA.",
     "args": "Values or events for the kernel, by name.",
     "wait_for": "Events that must be complete first.",
     "chain": "Each of a caller's calls waits for its call before.",

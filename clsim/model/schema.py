@@ -7,7 +7,7 @@ from typing import Any
 
 from clsim.model import counted_work, grammar
 from clsim.model.catalog import ABOUT
-from clsim.model.codes import CALLERS, FLAGS
+from clsim.model.codes import ALL_FLAGS, CALLERS
 from clsim.model.device import Device
 from clsim.model.keys import Key, Section
 
@@ -71,7 +71,7 @@ def _step(where: str) -> Schema:
         "let": _NAMES,
         "args": _NAMES,
         "do": _steps("host"),
-        "flags": _words(FLAGS),
+        "flags": _words(ALL_FLAGS),
         "per": _words(CALLERS),
     }
     forms: list[Schema] = [{"enum": ["flush", "finish", "enqueue_barrier"]}] if where == "host" else []

@@ -45,16 +45,19 @@ def print_suite(summary: Summary) -> None:
     if not summary["calibration"]:
         return
     print_calibration(summary["calibration"])
+    if summary["readings"]:
+        say("Read from the stamps of the sweeps:")
+        table(["key", "value"], [list(reading) for reading in summary["readings"].items()])
     say("Error on the unseen cases of each part:")
     rows = [
         [
             *(part, errors["whole"]["count"] or "-", errors["all_values"]["count"]),
             *(percent(errors["all_values"][key]) for key in ("median", "p90", "spread")),
-            percent(errors["whole"]["mean"]),
+            *(percent(errors["whole"][key]) for key in ("median", "mean")),
         ]
         for part, errors in summary["unseen"].items()
     ]
-    table(["part", "wholes", "values", "median", "p90", "measured\nspread", "whole\nmean"], rows)
+    table(["part", "wholes", "values", "median", "p90", "measured\nspread", "whole\nmedian", "whole\nmean"], rows)
     say(f"The suite, its measurements and the start of the fit are in {summary['folder']}.")
 
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from clsim.model.device import KEYS, Device
 from clsim.model.features import Features
 from clsim.model.scenario import Scenario
@@ -32,10 +35,13 @@ _COSTS = (
 _REPLACED = (
     Cost("pinned transfers are taken to be as slow as pageable ones", "pinned", ("transfers.pinned_bytes_per_second",)),
     Cost("copies are taken to be as slow as transfers from the host", "copy", ("transfers.copy_bytes_per_second",)),
+    Cost("copies to another device go through the host", "peer_transfer", ("transfers.peer_bytes_per_second",)),
+    Cost("the calls of threads are taken not to overlap", "threads", ("latency.host_exclusive",)),
     Cost("a command buffer is taken to cost what one launch does", "command_buffer", ("command_buffers.enqueue",)),
 )
 #: The assumed limits that decide when a device queue is full.
 _QUEUE_LIMITS = ("device_queue.command_size", "device_queue.held_until")
+_OF_TRANSFERS = {"transfer", "pageable", "pinned", "copy", "peer_transfer"}
 _RATE = "transfers.bytes_per_second"
 
 
@@ -43,35 +49,58 @@ class Assumptions:
     """`assumed` and `missing` name only keys that bear on these runs. `warnings` says the same in words."""
 
     def __init__(self, scenario: Scenario, runs: Sequence[Run]) -> None:
-        device = scenario.device
-        present = _exercised(scenario, runs)
-        self.assumed = _assumed(device, present, any(run.shared_time_ns for run in runs))
+        self.assumed: list[str] = []
+        self.missing: list[str] = []
+        self.warnings: list[str] = []
+        features = Features(scenario).present
+        for entry, device in scenario.described.items():
+            if any(_commands_on(entry, run, len(scenario.entries)).any() for run in runs):
+                self._add(scenario, device, _exercised(features, runs, entry, scenario), runs)
+            elif len(scenario.entries) > 1:
+                self.warnings.append(f"No command ran on the device '{entry}'. A queue's `device` puts it there.")
+
+    def _add(self, scenario: Scenario, device: Device, present: set[str], runs: Sequence[Run]) -> None:
+        assumed = _assumed(device, present, any(run.shared_time_ns for run in runs))
         given = set(device.settings())
-        if scenario.measured_on and "host_costs" in scenario.measured_on.includes:
+        if "host_costs" in scenario.measured_on.includes:
             given.add("latency.host_launch")  # It lies in the measured gaps between commands.
         lacking, replaced = (
             [cost for cost in costs if cost.needs in present and given.isdisjoint(cost.keys)]
             for costs in (_COSTS, _REPLACED)
         )
-        self.missing = [cost.keys[0] for cost in lacking + replaced]
+        self.assumed += [key for key in assumed if key not in self.assumed]
+        self.missing += [cost.keys[0] for cost in lacking + replaced if cost.keys[0] not in self.missing]
         if _RATE not in given:
             replaced = [cost for cost in replaced if not cost.keys[0].startswith("transfers.")]
         if _is_idealised(device):
             lacking = [cost for cost in lacking if _RATE in cost.keys]
             replaced = []
-        self.warnings = _warnings(device.name, self.assumed, lacking, replaced)
+        self.warnings += [
+            line for line in _warnings(device.name, assumed, lacking, replaced) if line not in self.warnings
+        ]
 
 
-def _exercised(scenario: Scenario, runs: Sequence[Run]) -> set[str]:
-    """The scenario's features, less those that these runs show it not to have used."""
-    present = set(Features(scenario).present)
-    enqueues = any(run.failed_enqueues or run.commands["depth"].any() for run in runs)
-    several = any((run.commands["depth"] == 0).sum() > 1 for run in runs)
-    present = (present - {"enqueue", "host_order"}) | ({"enqueue"} if enqueues else set())
-    present = present | {"host_order"} if several else present - {"round_trip"}
-    if not any((run.commands["kind"] == "transfer").any() for run in runs):
-        present -= {"transfer", "pageable", "pinned", "copy", "read"}
-    return present
+def _commands_on(entry: str, run: Run, entries: int) -> NDArray[np.bool_]:
+    """Which commands ran on a copy of this entry of `devices`, or on one of its sub-devices."""
+    if entries == 1:
+        return np.ones(len(run.commands["id"]), bool)
+    names = [name for name in run.devices if name.partition("/")[0].partition("[")[0] == entry]
+    return np.isin(run.commands["device"], names)
+
+
+def _exercised(features: set[str], runs: Sequence[Run], entry: str, scenario: Scenario) -> set[str]:
+    """The scenario's features, less those that these runs show it not to have used on one entry of `devices`."""
+    seen = set()
+    for run in runs:
+        own = _commands_on(entry, run, len(scenario.entries))
+        depth = run.commands["depth"][own]
+        if depth.any() or (run.failed_enqueues and len(scenario.entries) == 1):
+            seen.add("enqueue")
+        if (run.commands["depth"] == 0).sum() > 1:
+            seen |= {"host_order", "round_trip"} & (features | {"host_order"})
+        if (run.commands["kind"][own] == "transfer").any():
+            seen |= _OF_TRANSFERS & features
+    return (features - {"enqueue", "host_order", "round_trip", *_OF_TRANSFERS}) | seen
 
 
 def _assumed(device: Device, present: set[str], shares_rates: bool) -> list[str]:

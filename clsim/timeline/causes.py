@@ -23,6 +23,7 @@ CAUSES = {
     "group_end": "waiting for the work-group's end",
     "event": "waiting for an event",
     "queue_order": "waiting for queue order",
+    "channel": "waiting for a hardware channel",
     "compute_unit": "waiting for a free compute unit",
     "running_kernels": "waiting for the limit on running kernels",
     "launch_rate": "waiting for the limit on the launch rate",

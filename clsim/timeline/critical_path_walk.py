@@ -20,7 +20,7 @@ Next = Callable[[], "Next"] | None
 
 _FIRST = itemgetter(0)
 _LIMITS = {"dispatch.running_kernels": "running_kernels", "dispatch.launch_interval": "launch_rate"}
-_WAITS = {"complete": "event", "user_event": "event", "in_line": "queue_order"}
+_WAITS = {"complete": "event", "user_event": "event", "in_line": "queue_order", "in_channel": "channel"}
 
 
 class Wait(NamedTuple):
@@ -170,7 +170,11 @@ class Walk:
     def source(self, cause: Cause) -> Next:
         if cause.what in ("user_event", "group_end", "thread_end"):
             return self.caller(cause.command, cause.group)
-        moments = {"parent_end": self.retired, "end": self.end, "ready": self.ready, "in_line": self.ready}
+        moments = {
+            "parent_end": self.retired,
+            "end": self.end,
+            **dict.fromkeys(("ready", "in_line", "in_channel"), self.ready),
+        }
         return partial(moments.get(cause.what, self.complete), cause.command)
 
     def thread(self, number: int) -> Next:

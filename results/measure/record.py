@@ -35,7 +35,7 @@ def medians(measured):
 
 
 def choice(name):
-    return {"backend": "cuda" if name == "h200-cuda" else "opencl", "on": "Intel" if name == "intel-cpu" else "NVIDIA"}
+    return {"backend": "cuda" if "cuda" in name else "opencl", "on": "Intel" if "intel" in name else "NVIDIA"}
 
 
 def record(name):

@@ -14,7 +14,7 @@ from clsim.traces.measurements import Measurements, Row
 
 @pytest.mark.parametrize("hardware", [CPU, GPU, HOST_ONLY, CUDA], ids=["cpu", "gpu", "host-only", "cuda"])
 def test_every_case_fits_the_device(hardware):
-    suite = Suite(hardware, [part for part in parts_for(hardware) if part != "joins"], 0)
+    suite = Suite(hardware, parts_for(hardware), 0)
     documents = suite.calibration(2) + suite.validation(3)
     assert len({document["name"] for document in documents}) == len(documents)
     for document in documents:

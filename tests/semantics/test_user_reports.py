@@ -132,9 +132,12 @@ def test_a_long_chain_stops_where_ancestors_keep_their_slots(held_until, depth, 
     assert (result.summary["peaks"]["depth"], result.failed_enqueues) == (depth, lost)
 
 
-def test_a_missing_default_queue_is_refused_with_the_kernel_that_needs_it():
+def test_a_missing_default_queue_fails_the_call_and_names_the_kernel_that_needs_it():
     text = "    device_queues: {}\n" + parent("{enqueue_kernel: quick, global_size: 1024, local_size: 32}  # here")
-    assert "'parent' needs the default device queue" in refusal(text)
+    result = run(text)
+    (failure,) = result.summary["failures"]
+    assert (failure["caller"], failure["code"], result.summary["status"]) == ("parent", "CLK_INVALID_QUEUE", "complete")
+    assert "needs the default device queue" in failure["reason"]
 
 
 def test_a_sound_program_is_shown_to_finish_within_its_limits(command_line):

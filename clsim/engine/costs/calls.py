@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from clsim.engine.commands import Command
 from clsim.engine.costs.timers import timer
 from clsim.engine.groups import Cohort
-from clsim.model.codes import WAIT_KERNEL
+from clsim.model.codes import AFTER_PARENT
 from clsim.model.device import Device
 
 
@@ -27,7 +27,7 @@ class CallCosts:
 
     def alone(self, group: Cohort, calls: Sequence[Command]) -> int:
         """What the calls would cost with no others under way."""
-        if self._appended is not None and (calls[0].flags == WAIT_KERNEL or len(calls) > 1) and _appends(group, calls):
+        if self._appended is not None and (calls[0].flags in AFTER_PARENT or len(calls) > 1) and _appends(group, calls):
             return self._appended
         return self._enqueue(calls[0].path)
 
@@ -47,7 +47,7 @@ class CallCosts:
 
 def _appends(group: Cohort, calls: Sequence[Command]) -> bool:
     """Whether these are all wait_kernel calls, by work-items that have made one before."""
-    callers = {call.by_item for call in calls if call.flags == WAIT_KERNEL and not call.failure}
+    callers = {call.by_item for call in calls if call.flags in AFTER_PARENT and not call.failure}
     if not callers:
         return False
     known = group.tail_callers = group.tail_callers or set()

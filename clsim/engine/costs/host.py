@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from clsim.engine.commands import Command, Event
+from clsim.engine.commands import KERNEL, TRANSFER, Command, Event
 from clsim.engine.costs.timers import timer
 from clsim.model.device import Device
+
+_SWITCHES = ((KERNEL, TRANSFER), (TRANSFER, KERNEL))
 
 
 class HostCosts:
@@ -15,7 +17,7 @@ class HostCosts:
     def __init__(self, device: Device) -> None:
         latency = device.latency
         self.submit = timer(latency.host_submit)
-        self.arrival = timer(latency.host_arrival)
+        self._arrival = timer(latency.host_arrival)
         self.wake = timer(latency.host_wake)
         self._enqueue = timer(latency.host_enqueue)
         self._first_enqueue = timer(latency.host_first_enqueue)
@@ -25,9 +27,8 @@ class HostCosts:
         self._order = timer(latency.host_order)
         self._dependency = timer(latency.host_dependency)
         self._buffers = device.command_buffers
-        self._transfer = timer(device.transfers.latency)
-        self._bytes_per_second = device.transfers.bytes_per_second
-        self._peer_bytes_per_second = device.transfers.peer_bytes_per_second
+        self._switch = device.transfers.switch
+        self._exclusive = latency.host_exclusive
         #: The device's first command, which finds the runtime cold.
         self._first: Command | None = None
 
@@ -42,14 +43,29 @@ class HostCosts:
         self._first = first
         return cost + self._first_enqueue(first.path)
 
+    def exclusive(self, call: int) -> int:
+        """The part of a call of this length during which the other threads of a `threads` step must wait."""
+        return call if self._exclusive is None else min(call, self._exclusive)
+
+    def arrival(self, command: Command) -> int:
+        """From SUBMIT until a command can be ready."""
+        if command.buffer and self._buffers.arrival is not None:
+            return self._buffers.arrival
+        return self._arrival(command.path)
+
     def after(self, event: Event, command: Command) -> int:
         """From an event that a command waits for until the command is ready."""
         earlier = event.command
         if earlier is None or earlier.queue is not command.queue:
             return self._dependency(command.path)
+        switch = self._switch if (earlier.kind, command.kind) in _SWITCHES else 0
         if command.buffer and earlier.buffer is command.buffer and self._buffers.order is not None:
-            return self._buffers.order
-        return self._order(command.path)
+            return self._buffers.order + switch
+        return self._order(command.path) + switch
+
+    def after_channel(self, kernel: Command) -> int:
+        """From its channel coming free until a kernel is ready."""
+        return self._order(kernel.path)
 
     def fetch(self, kernel: Command) -> int:
         """From a kernel's arrival until its launch can begin."""
@@ -58,13 +74,3 @@ class HostCosts:
     def launch(self, kernel: Command) -> int:
         """From then, or from its being ready if that is later, until it is dispatchable."""
         return self._launch(kernel.path)
-
-    def transfer(self, command: Command, size: int) -> int:
-        """How long a copy engine takes to move so many bytes."""
-        rate = self._bytes_per_second
-        return self._transfer(command.path) + (round(size * 1e9 / rate) if rate else 0)
-
-    def peer_transfer(self, command: Command, size: int) -> int | None:
-        """The same, straight to another device. None where the two have no link, and the bytes go through the host."""
-        rate = self._peer_bytes_per_second
-        return self._transfer(command.path) + round(size * 1e9 / rate) if rate else None

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 
 from clsim.engine.commands import Command
 from clsim.engine.costs.timers import timer
-from clsim.model.codes import WAIT_KERNEL
+from clsim.model.codes import AFTER_PARENT
 from clsim.model.device import Device
 
 
@@ -22,6 +22,7 @@ class LaunchCosts:
         self._start = timer(latency.start)
         self._host_start = timer(latency.host_start)
         self._completion = timer(latency.completion)
+        self._host_completion = latency.host_completion
         self._tail_calls = device.dispatch.tail_calls
         self._backlog = device.dispatch.backlog
         #: When each ordered child that has ended stops adding to the backlog.
@@ -29,7 +30,7 @@ class LaunchCosts:
 
     def after_flag(self, child: Command) -> int:
         """From what a child's flag makes it wait for until the child is ready."""
-        parent_is_child = child.flags == WAIT_KERNEL and child.depth > 1
+        parent_is_child = child.flags in AFTER_PARENT and child.depth > 1
         return self.dependency(child.path) + (self._parent_end(child.path) if parent_is_child else 0)
 
     def around_start(self, kernel: Command) -> tuple[int, int]:
@@ -51,6 +52,8 @@ class LaunchCosts:
 
     def completion(self, kernel: Command, last_child: Command | None) -> int:
         """Until COMPLETE: from that of the last child, or without one from the kernel being retired."""
-        if last_child and self._tail_calls and last_child.flags == WAIT_KERNEL:
+        if last_child and self._tail_calls and last_child.flags in AFTER_PARENT:
             return 0
+        if not kernel.parent and not kernel.children and self._host_completion is not None:
+            return self._host_completion
         return self._completion(kernel.path)

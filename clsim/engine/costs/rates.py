@@ -5,22 +5,26 @@ from __future__ import annotations
 import numpy as np
 
 from clsim.engine.demands import Demand, Floats, Indices, Residents
+from clsim.engine.groups import Cohort
 from clsim.errors import InputError, Place
 from clsim.model.device import Device
 
 
 class SharedRates:
-    """A `Throughput` whose two amounts are flops and bytes."""
+    """A `Throughput` whose two amounts are flops and bytes.
+
+    Its one trait is the share of a group's warps that its work-items fill. Idle lanes use arithmetic, but read nothing.
+    """
 
     amounts = 2
-    traits = 0
+    traits = 1
 
     def __init__(self, device: Device) -> None:
         self.device = device.name
         self.given = device.rates
         self.items_per_age = device.rates.oldest_first or 0
 
-    def demand(self, flops: float | Floats, size: float | Floats, place: Place) -> Demand | None:
+    def demand(self, flops: float | Floats, size: float | Floats, cohort: Cohort, place: Place) -> Demand | None:
         """The work of each group of a cohort, or None if there is none. The device must have the rates for it."""
         given = self.given
         computes = bool(flops.any() if isinstance(flops, np.ndarray) else flops)
@@ -31,7 +35,9 @@ class SharedRates:
                 raise InputError(f"'{self.device}' has no rate for {key.partition('_')[0]}", place, hint)
         if not (computes or reads):
             return None
-        return Demand(self, (flops, size), max(given.flops_latency * computes, given.bytes_latency * reads))
+        filled = cohort.kernel.range.items_in(cohort.group) / cohort.shape.items
+        tail = max(given.flops_latency * computes, given.bytes_latency * reads)
+        return Demand(self, (flops / filled, size, filled), tail)
 
     def speeds(self, residents: Residents) -> Floats:
         speeds: Floats = residents.items * residents.active
@@ -40,7 +46,7 @@ class SharedRates:
         if crowd.any():
             speeds[0] = self._arithmetic(residents.units, residents.ages, computing, crowd)
         if reading.any():
-            speeds[1] = self._memory(residents.units, reading, crowd)
+            speeds[1] = self._memory(residents.units, reading * residents.traits[0], crowd)
         return speeds
 
     def _arithmetic(self, units: Indices, ages: Floats, items: Floats, crowd: Floats) -> Floats:

@@ -30,4 +30,4 @@ class WorkCosts:
         if isinstance(step, CountedWork):
             raise InputError(f"'{self.rates.device}' has no rates for counted work", step.place)
         scale = cohort.kernel.body.kernel.scale
-        return self.rates.demand(values[0] * scale, values[1] * scale, step.place)
+        return self.rates.demand(values[0] * scale, values[1] * scale, cohort, step.place)

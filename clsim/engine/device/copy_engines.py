@@ -1,18 +1,114 @@
-"""A device's copy engines: one for each direction, which carries one transfer at a time."""
+"""A device's copy engines, one for each direction, and the staging of pageable memory that feeds them."""
 
 from __future__ import annotations
 
-from clsim.engine.clock import Clock, Process
+from collections import defaultdict
+from collections.abc import Callable
+
+import simpy
+
+from clsim.engine.clock import NEVER, Clock, Process
 from clsim.engine.commands import Command
+from clsim.engine.costs.timers import timer
+from clsim.engine.costs.transfers import Carriage, Staging, TransferCosts
+from clsim.model.device import Device
+
+
+class _Turns:
+    """Something that serves one transfer at a time, with the transfers that wait for it."""
+
+    def __init__(self) -> None:
+        self.busy = False
+        self.waiting: dict[Command, simpy.Event] = {}
+
+    def take(self, transfer: Command, env: simpy.Environment) -> Process:
+        if self.busy:
+            turn = self.waiting[transfer] = env.event()
+            yield turn
+        self.busy = True
+
+    def hand_on(self, rank: Callable[[Command], int] | None = None) -> None:
+        """The next turn goes to the waiting transfer of lowest rank, and among equals to the one that came first."""
+        self.busy = bool(self.waiting)
+        if self.waiting:
+            self.waiting.pop(min(self.waiting, key=rank) if rank else next(iter(self.waiting))).succeed()
 
 
 class CopyEngines:
-    def __init__(self, clock: Clock) -> None:
-        self.clock = clock
-        self._busy_until: dict[str, int] = {}
+    """Writes and reads each have a thread that stages them, but the host copies for only one of them at a time."""
 
-    def carry(self, transfer: Command, direction: str, duration: int) -> Process:
-        """Wait for the engine, stamp START, and hold the engine for `duration`."""
-        transfer.start = max(self.clock.now, self._busy_until.get(direction, 0))
-        self._busy_until[direction] = transfer.start + duration
-        yield from self.clock.until(transfer.start + duration)
+    def __init__(self, device: Device, clock: Clock) -> None:
+        self.clock = clock
+        self.costs = TransferCosts(device)
+        self._stays_with_queue = device.transfers.turns == "by_queue"
+        self._order = timer(device.latency.host_order)
+        self._engines: defaultdict[str, _Turns] = defaultdict(_Turns)
+        self._threads: defaultdict[str, _Turns] = defaultdict(_Turns)
+        self._idle_since: defaultdict[str, int] = defaultdict(lambda: -NEVER)
+        self._copying_until = 0
+
+    def carry(self, transfer: Command, carriage: Carriage) -> Process:
+        """Take a transfer that is ready to its COMPLETE. This stamps START, and END if that comes earlier."""
+        if carriage.staging is None:
+            return self._use_engine(transfer, carriage.direction, lambda: carriage.engine)
+        staged = self._staged_write if carriage.direction == "write" else self._staged_read
+        return staged(transfer, carriage.engine, carriage.staging)
+
+    def _use_engine(self, transfer: Command, direction: str, duration: Callable[[], int]) -> Process:
+        clock = self.clock
+        engine = self._engines[direction]
+        yield from engine.take(transfer, clock.env)
+        transfer.start = clock.now
+        yield from clock.until(clock.now + duration())
+        if self._stays_with_queue and engine.waiting:
+            clock.env.process(self._offer_to_same_queue(engine, transfer))
+        else:
+            engine.hand_on()
+
+    def _offer_to_same_queue(self, engine: _Turns, last: Command) -> Process:
+        yield self.clock.timeout(self._order(last.path))  # By then the queue's next transfer is ready, if it can be.
+        yield self.clock.settled()
+        engine.hand_on(lambda transfer: transfer.queue is not last.queue)
+
+    def _staged_write(self, transfer: Command, engine_time: int, staging: Staging) -> Process:
+        clock = self.clock
+        thread = self._threads["write"]
+        wake = 0 if thread.busy else self.costs.wake(clock.now - self._idle_since["write"])
+        yield from thread.take(transfer, clock.env)
+        copying = self._reserve_copying(clock.now + wake, staging.whole)
+        yield from clock.until(copying + staging.piece)
+        rest = staging.whole - staging.piece
+        yield from self._use_engine(transfer, "write", lambda: max(engine_time, rest + staging.engine_piece))
+        # The thread is busy until it has noticed the END. It then takes the oldest write that is ready.
+        self._idle_since["write"] = clock.now
+        clock.timeout(self.costs.wake(0)).callbacks.append(lambda _: thread.hand_on(_age))
+
+    def _staged_read(self, transfer: Command, engine_time: int, staging: Staging) -> Process:
+        clock = self.clock
+        thread = self._threads["read"]
+        yield from thread.take(transfer, clock.env)
+        copied = 0
+
+        def duration() -> int:
+            nonlocal copied
+            copied = self._reserve_copying(clock.now + staging.engine_piece, staging.whole) + staging.whole
+            return (
+                max(engine_time, copied - staging.piece - clock.now) if staging.whole > staging.piece else engine_time
+            )
+
+        yield from self._use_engine(transfer, "read", duration)
+        transfer.end = clock.now
+        wake = self.costs.wake(transfer.start - self._idle_since["read"])
+        yield from clock.until(max(copied, clock.now + staging.piece) + wake)
+        self._idle_since["read"] = clock.now
+        thread.hand_on(_age)
+
+    def _reserve_copying(self, earliest: int, duration: int) -> int:
+        """Returns when the host can begin to copy."""
+        begins = max(earliest, self._copying_until)
+        self._copying_until = begins + duration
+        return begins
+
+
+def _age(transfer: Command) -> int:
+    return transfer.id

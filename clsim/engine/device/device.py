@@ -10,6 +10,7 @@ import simpy
 from clsim.engine.commands import Command
 from clsim.engine.costs.groups import GroupCosts
 from clsim.engine.costs.launches import LaunchCosts
+from clsim.engine.device.channels import Channels
 from clsim.engine.device.compute_units import ComputeUnits
 from clsim.engine.device.copy_engines import CopyEngines
 from clsim.engine.device.dispatcher import Dispatcher
@@ -33,11 +34,13 @@ class Board(NamedTuple):
     timetable: Timetable
     sharing: Sharing
     copy_engines: CopyEngines
+    channels: Channels
 
     @classmethod
-    def new(cls, ledger: Ledger, hooks: Hooks) -> Board:
+    def new(cls, described: Device, ledger: Ledger, hooks: Hooks) -> Board:
         timetable = Timetable(ledger.clock)
-        return cls(timetable, Sharing(timetable, ledger, hooks), CopyEngines(ledger.clock))
+        sharing = Sharing(timetable, ledger, hooks)
+        return cls(timetable, sharing, CopyEngines(described, ledger.clock), Channels(described.host_queue))
 
 
 class SimulatedDevice:

@@ -39,6 +39,10 @@ class Dispatcher:
         #: What held up the next work-group at the end of the latest turn.
         self._obstacle: Shape | str = ""
 
+    def has_thief(self, priority: int, unit: int) -> bool:
+        """Whether another compute unit would take work of this priority from this one, as it has none of its own."""
+        return priority in self._policies and self._policies[priority].has_thief(unit)
+
     def offer(self, kernel: Command, time: int) -> None:
         """The kernel is dispatchable from `time` on."""
         kernel.dispatchable = time

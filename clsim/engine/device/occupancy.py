@@ -69,6 +69,7 @@ class Occupancy:
         """What a work-group takes. `registers` are for each work-item. Equal shapes are the same object."""
         limits = self.limits
         memory = local_memory + limits.local_memory_overhead
+        items += -items % limits.warp_size
         registers *= items
         meant_items = (is_child and limits.child_carve_out_items) or self._most_items
         fit = min(self._most_groups, meant_items // items, self._most_registers // (registers or 1))

@@ -19,9 +19,18 @@ class DeviceQueue(Queue):
         #: Its bytes, the key that sets them, and the commands that they hold.
         self.size = described.queue_size(asked.size)
         self.size_key = "device.device_queue.size" if asked.size is None else f"device_queues.{name}.size"
-        capacity = described.queue_slots(self.size, NOWHERE if asked.size is None else asked.place)
+        place = NOWHERE if asked.size is None else asked.place
+        capacity = described.queue_slots(self.size, place) if described.enqueues else 0
         self.capacity = NEVER if capacity is None else capacity
         self.pool = _WatchedPool(self, limits.events, asked.profiling, clock, hooks)
+
+
+class AbsentQueue(DeviceQueue):
+    """What `get_default_queue` gives where the host has created none. It has room for no command and no event."""
+
+    def __init__(self, device: str, described: Device, clock: Clock, hooks: Hooks) -> None:
+        super().__init__("default", scenario.DeviceQueue(NOWHERE), device, described, clock, hooks)
+        self.capacity = self.pool.limit = 0
 
 
 class _WatchedPool(EventPool):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from heapq import heappop, heappush
@@ -12,6 +13,7 @@ from clsim.engine.clock import NEVER, Process
 from clsim.engine.commands import Command, Signal
 from clsim.engine.costs.launches import LaunchCosts
 from clsim.engine.device.dispatcher import Dispatcher
+from clsim.engine.device.queues import DeviceQueue
 from clsim.engine.device.timetable import ROUND, Agenda, Timetable
 from clsim.engine.hooks import Hooks
 from clsim.model.device_keys import Dispatch
@@ -108,6 +110,8 @@ class Tree:
         self.limits = limits
         #: The children that are ready, oldest first, each with the scheduler thread that will find its record.
         self.ready: list[tuple[int, Hashable, Command]] = []
+        self.size = limits.round_size or NEVER
+        self.stride = limits.round_stride
         self.calls: Counter[tuple[Command | None, int, int]] = Counter()
         #: The kernels that have ended since the last round, each with the event that tells it of the next.
         self.ended: dict[Command, simpy.Event] = {}
@@ -115,13 +119,17 @@ class Tree:
         self.in_round = False
 
     def add(self, child: Command) -> None:
+        queue = child.queue
+        if self.limits.round_stride_step and isinstance(queue, DeviceQueue) and queue.size:
+            self.stride = self.limits.round_stride * max(1, queue.size // self.limits.round_stride_step)
+            self.size = self.limits.round_size or math.ceil(queue.capacity / self.stride)
         heappush(self.ready, (child.id, self._thread(child), child))
 
     def choose(self) -> list[Command]:
         """Each scheduler thread launches the oldest child that it has."""
         chosen: dict[Hashable, Command] = {}
         passed = []
-        while self.ready and len(chosen) < (self.limits.round_size or NEVER):
+        while self.ready and len(chosen) < self.size:
             _, thread, child = entry = heappop(self.ready)
             if chosen.setdefault(thread, child) is not child:
                 passed.append(entry)
@@ -130,12 +138,12 @@ class Tree:
         return list(chosen.values())
 
     def _thread(self, child: Command) -> Hashable:
-        """Successive calls of a work-item fill adjacent records, and each thread scans `round_stride` of them."""
-        if self.limits.round_stride == 1:
+        """Successive calls of a work-item fill adjacent records, and each thread scans a stride of them."""
+        if self.stride == 1:
             return child.id
         caller = child.parent, child.by_group, child.by_item
         self.calls[caller] += 1
-        return caller, (self.calls[caller] - 1) // self.limits.round_stride
+        return caller, (self.calls[caller] - 1) // self.stride
 
 
 def _trigger(events: list[simpy.Event], now: int) -> None:

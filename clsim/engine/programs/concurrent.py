@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clsim.engine.clock import Process
 from clsim.engine.commands import Signal
@@ -38,10 +38,10 @@ class ConcurrentProgram(HostProgram):
             queue.flush()
 
     def start_threads(self, thread: Thread, step: Threads | Arrivals) -> Process:
-        path = draws.bits(thread, step.site)
         if isinstance(step, Threads):
-            yield from self._fork_and_join(thread, step, path)
+            yield from self._fork_and_join(thread, step)
         else:
+            path = draws.bits(thread, step.site)
             self.clock.start(self._arrivals(thread.fork(path, thread.number, step.events, None), step))
 
     def _arrivals(self, source: Thread, step: Arrivals) -> Process:
@@ -56,24 +56,36 @@ class ConcurrentProgram(HostProgram):
             self.hooks.thread_started(thread.number, request.arrived, source.number, origin)
             self.clock.start(self.run_and_release(thread, step.steps))
 
-    def _fork_and_join(self, outer: Thread, step: Threads, path: int) -> Process:
+    def _fork_and_join(self, outer: Thread, step: Threads) -> Process:
         since = self.clock.now
         ends: dict[Thread, Signal] = {}
-        for index in range(checked_count(step.number, outer)):
-            self.ledger.spend(step.place)
-            thread = outer.fork(path, next(self.numbers), step.events, outer.request)
-            thread.group = index
+        for thread in fork_threads(outer, step, self.numbers, self.ledger):
             ends[thread] = Signal("thread_end", None, thread.number)
             self.hooks.thread_started(thread.number, since, outer.number, since)
             self.clock.start(self._run_and_signal(thread, step.steps, ends[thread]))
         yield from self.ledger.wait(outer, list(ends.values()))
         if self.clock.now > since:
             self.hooks.host_woke(outer.number, since, self.clock.now, list(ends.values()))
-        for name in step.events:  # from here on, a name stands for the events of all the threads
-            mark = outer.made_so_far(name)
-            outer.events[name] = [*outer.events.get(name, ()), *(e for each in ends for e in each.events[name][mark:])]
-            outer.renew(name, mark)
+        join_events(outer, list(ends), step)
 
     def _run_and_signal(self, thread: Thread, steps: Sequence[Step], end: Signal) -> Process:
         yield from self.run(thread, steps)
         end.fire(self.clock.now)
+
+
+def fork_threads(outer: Thread, step: Threads, numbers: Iterator[int], ledger: Ledger) -> Iterator[Thread]:
+    """The threads of a `threads` step, each with the next of `numbers`."""
+    path = draws.bits(outer, step.site)
+    for index in range(checked_count(step.number, outer)):
+        ledger.spend(step.place)
+        thread = outer.fork(path, next(numbers), step.events, outer.request)
+        thread.group = index
+        yield thread
+
+
+def join_events(outer: Thread, threads: Sequence[Thread], step: Threads) -> None:
+    """After a `threads` step, each name that it makes stands for the events of all its threads."""
+    for name in step.events:
+        mark = outer.made_so_far(name)
+        outer.events[name] = [*outer.events.get(name, ()), *(e for each in threads for e in each.events[name][mark:])]
+        outer.renew(name, mark)

@@ -78,7 +78,7 @@ class WorkGroup:
         if time is None:
             scale = self._body.kernel.scale
             amounts = [self._value(amount, kinds.AMOUNT, place) * scale for amount in (flops, bytes)]
-            demand = self._body.context.work_costs.rates.demand(amounts[0], amounts[1], place)
+            demand = self._body.context.work_costs.rates.demand(amounts[0], amounts[1], self._cohort, place)
             return self._action(place, lambda: (iter([demand] if demand else []), None))
         if flops or bytes:
             raise InputError("give either a time, or flops and bytes", place)

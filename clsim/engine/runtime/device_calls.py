@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +10,20 @@ from clsim.engine.clock import NEVER
 from clsim.engine.commands import KERNEL, MARKER, Command, Event, Signal, events_in
 from clsim.engine.costs.calls import CallCosts
 from clsim.engine.device.device import SimulatedDevice
-from clsim.engine.device.queues import DeviceQueue
+from clsim.engine.device.queues import AbsentQueue, DeviceQueue
 from clsim.engine.groups import Cohort, Steps
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger, Loss, Refusal
 from clsim.engine.runtime.launches import Launches
 from clsim.engine.runtime.targets import Target, Targets
 from clsim.errors import InputError, Place
-from clsim.model.codes import NO_WAIT, WAIT_KERNEL, Code
+from clsim.model.codes import AFTER_PARENT, NO_WAIT, TAIL_LAUNCH, WAIT_KERNEL, Code
+
+_NO_QUEUE = Refusal(
+    Code.CLK_INVALID_QUEUE,
+    "",
+    "it needs the default device queue, which the host never creates. Add one named 'default' under device_queues",
+)
 
 
 class DeviceCalls:
@@ -39,10 +46,12 @@ class DeviceCalls:
         self._max_depth = NEVER if limits.max_depth is None else limits.max_depth
         self._max_children = NEVER if limits.max_children is None else limits.max_children
         self._max_wait_list = NEVER if limits.max_wait_list is None else limits.max_wait_list
+        self._absent_queue = AbsentQueue(device.name, device.described, ledger.clock, hooks)
+        self._hand_over = device.described.enqueue_calls.hand_over
         self._specific_codes = debug and limits.specific_codes
 
     def queue(self, group: Cohort, name: str | None, place: Place) -> DeviceQueue:
-        """The device queue of this name, or without one the work-group's default."""
+        """The device queue of this name, or without one the work-group's default, which may refuse every call."""
         if queue := self.device.queues.get(name or group.kernel.default_queue or ""):
             return queue
         kernel = group.kernel.name
@@ -50,8 +59,7 @@ class DeviceCalls:
         if not device.enqueues:
             hint = "Choose a device that has it, or launch these kernels from the host."
             raise InputError(f"'{kernel}' needs device-side enqueue, which '{device.name}' does not have", place, hint)
-        hint = "Add one named 'default' under device_queues."
-        raise InputError(f"'{kernel}' needs the default device queue, which the host never creates", place, hint)
+        return self._absent_queue
 
     def issue(
         self,
@@ -96,7 +104,7 @@ class DeviceCalls:
             parent.children = []
         parent.children.append(child)
         parent.open_children += 1
-        if wait_list or flags == WAIT_KERNEL:
+        if wait_list or flags in AFTER_PARENT:
             child.ordered = True
             child.wait_list = wait_list
             for awaited in wait_list:
@@ -116,6 +124,8 @@ class DeviceCalls:
         unit = group.units[0]
         alone = self.costs.alone(group, calls)
         cost = alone + self.costs.begin(unit, len(calls))
+        if self._hand_over and self._hands_over(calls[0], unit):
+            cost += self._hand_over
         self.hooks.called(group, now, cost, alone)
         launches = self.launches
         for child in calls:
@@ -138,6 +148,10 @@ class DeviceCalls:
         self.ledger.lose(Loss(group.kernel.name, target, place, refusal))
         return int(refusal.code if self._specific_codes else Code.CLK_ENQUEUE_FAILURE)
 
+    def _hands_over(self, child: Command, unit: int) -> bool:
+        runs_at_once = child.flags == NO_WAIT and not child.wait_list and not child.failure
+        return runs_at_once and self.device.dispatcher.has_thief(child.priority, unit)
+
     def _wait_list_refusal(self, events: Sequence[Event]) -> Refusal | None:
         if not events:
             return Refusal(Code.CLK_INVALID_EVENT_WAIT_LIST, "", "a marker on the device needs a wait list")
@@ -156,6 +170,8 @@ class DeviceCalls:
             reason = f"the parent has made its {self._max_children:,} enqueues"
             return Refusal(Code.CLK_OUT_OF_RESOURCES, "device.device_queue.max_children", reason)
         if queue.commands >= queue.capacity:
+            if isinstance(queue, AbsentQueue):
+                return _NO_QUEUE
             reason = f"device queue '{queue.name}' is full: {queue.capacity:,} commands in {queue.size:,} bytes"
             return Refusal(Code.CLK_DEVICE_QUEUE_FULL, queue.size_key, reason)
         return None
@@ -165,6 +181,8 @@ def pool_refusal(queue: DeviceQueue) -> Refusal | None:
     """Why the queue cannot have one more event, if it cannot."""
     if len(queue.pool.alive) < queue.pool.limit:
         return None
+    if isinstance(queue, AbsentQueue):
+        return _NO_QUEUE
     reason = f"all {queue.pool.limit:,} events of device queue '{queue.name}' are in use"
     return Refusal(Code.CLK_EVENT_ALLOCATION_FAILURE, "device.device_queue.events", reason)
 
@@ -173,6 +191,10 @@ def _awaited_by_flag(group: Cohort, flags: int) -> Signal | None:
     if flags == NO_WAIT:
         return None
     parent = group.kernel
+    if flags == TAIL_LAUNCH:
+        parent.joins = parent.joins or deque()
+        parent.joins.append(Signal("parent_end", parent))
+        return parent.joins[-1]
     if flags == WAIT_KERNEL:
         parent.ended = parent.ended or Signal("parent_end", parent)
         return parent.ended

@@ -9,6 +9,7 @@ import simpy
 
 from clsim.engine.clock import Process
 from clsim.engine.commands import KERNEL, MARKER, Command, Event, Signal
+from clsim.engine.costs.transfers import Carriage
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
 from clsim.engine.runtime.events import set_user_event
@@ -119,10 +120,17 @@ class HostCalls:
             yield from self._wait_for_room(thread, queue, made[0][0].path)
         for _ in made:
             queue.enter()
+        carriages = {command: self._carriage(queue, call) for command, call in made if isinstance(call.what, Copy)}
+        # The transfers of a command buffer are staged when they run, and never by the caller.
+        own = carriages.get(made[0][0]) if not made[0][0].buffer else None
+        inline = own.inline if own else 0
+        cost = queue.costs.call([command for command, _ in made])
         begins = max(clock.now, self._next_call)
-        ends = self._next_call = begins + queue.costs.call([command for command, _ in made])
+        ends = begins + inline + cost
+        # The requests of a stream are served by one thread, so only other threads can overlap their calls.
+        self._next_call = ends if thread.request or not thread.number else begins + queue.costs.exclusive(cost)
         self.hooks.host_called(thread.number, clock.now, ends)
-        yield from clock.until(begins)
+        yield from clock.until(begins + inline)
         launches = queue.context.launches
         for command, call in made:
             command.queued = begins
@@ -133,10 +141,12 @@ class HostCalls:
             if command.kind == KERNEL:
                 clock.env.process(launches.launch(command, until_ready))
             else:
-                work = self._carry(thread, command, queue, call) if call.what else None
+                work = self._carry(thread, command, queue, call, carriages[command]) if call.what else None
                 clock.env.process(launches.pass_through(command, until_ready, work))
         yield from clock.until(ends)
         assert command.event
+        if own and own.blocks_caller:
+            yield from self.wait_for_events(thread, [command.event], call.place)
         return command.event
 
     def _wait_for_room(self, thread: HostThread, queue: HostQueue, path: int) -> Process:
@@ -163,24 +173,33 @@ class HostCalls:
             yield from clock.until(clock.now + context.host_costs.wake(path))
             self.hooks.host_woke(thread.number, since, clock.now, signals)
 
-    def _carry(self, thread: HostThread, transfer: Command, queue: HostQueue, call: HostCall) -> Process:
+    def _carriage(self, queue: HostQueue, call: HostCall) -> Carriage:
+        """How a transfer is carried out by its queue's device."""
+        copy = call.what
+        assert isinstance(copy, Copy)
+        if copy.time is not None or copy.bytes is None:
+            return Carriage(copy.direction, copy.time or 0)
+        costs = queue.context.device.board.copy_engines.costs
+        return costs.carriage(copy.direction, copy.bytes, copy.pinned or bool(copy.to), call.path)
+
+    def _carry(self, thread: HostThread, transfer: Command, queue: HostQueue, call: HostCall, how: Carriage) -> Process:
         """The work of a transfer. Where it goes is decided now, and it begins when its process gets to it."""
         copy = call.what
         assert isinstance(copy, Copy)
         engines = queue.context.device.board.copy_engines
         receiver = self.platform.queue(thread, copy.to, call.place).context if copy.to else queue.context
-        if receiver.device.board is queue.context.device.board:
-            time = copy.time if copy.bytes is None else queue.costs.transfer(transfer, copy.bytes)
-            return engines.carry(transfer, copy.direction, time or 0)
-        direct = copy.time if copy.bytes is None else queue.costs.peer_transfer(transfer, copy.bytes)
+        theirs = receiver.device.board.copy_engines
+        if theirs is engines:
+            return engines.carry(transfer, how)
+        size = copy.bytes or 0
+        direct = engines.costs.to_peer(size, call.path) if copy.time is None else copy.time
         if direct is not None:
-            return engines.carry(transfer, "read", direct)
+            return engines.carry(transfer, Carriage("read", direct))
 
-        def through_the_host(size: int) -> Process:
-            yield from engines.carry(transfer, "read", queue.costs.transfer(transfer, size))
+        def through_the_host() -> Process:
+            yield from engines.carry(transfer, engines.costs.carriage("read", size, True, call.path))
             started = transfer.start
-            time = receiver.host_costs.transfer(transfer, size)
-            yield from receiver.device.board.copy_engines.carry(transfer, "write", time)
+            yield from theirs.carry(transfer, theirs.costs.carriage("write", size, True, call.path))
             transfer.start = started
 
-        return through_the_host(copy.bytes or 0)
+        return through_the_host()

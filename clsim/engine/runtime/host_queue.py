@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Generator, Sequence
+from typing import Any, NamedTuple
 
 import simpy
 
@@ -21,6 +21,8 @@ class Entry(NamedTuple):
     command: Command
     earlier: Sequence[Event]
     released: simpy.Event
+    #: Fires when the kernel of another queue that is ahead of it in its hardware channel lets it pass.
+    channel: Signal | None = None
 
 
 class HostQueue(Queue):
@@ -32,6 +34,7 @@ class HostQueue(Queue):
         self.ledger = context.ledger
         self.clock = context.ledger.clock
         self.hooks = hooks
+        self.channels = context.device.board.channels
         self.out_of_order = asked.out_of_order
         self.auto_flush = asked.auto_flush
         self.priority = asked.priority
@@ -77,7 +80,7 @@ class HostQueue(Queue):
         for entry in self.unflushed:
             entry.command.submit = now + self.costs.submit(entry.command.path)
             self.hooks.flushed(entry.command, now)
-        self.submitted += self.unflushed
+            self.submitted.append(self._in_channel(entry) if self.channels.count else entry)
         self.unflushed = []
         if not self._work_to_do.triggered:
             self._work_to_do.succeed()
@@ -98,6 +101,12 @@ class HostQueue(Queue):
             vacancy.command = command
             vacancy.fire(self.clock.now)
 
+    def _in_channel(self, entry: Entry) -> Entry:
+        command = entry.command
+        if self.channels.keeps_back(command, (*entry.earlier, *command.wait_list)) or command.kind != KERNEL:
+            return entry
+        return entry._replace(channel=self.channels.take(command))
+
     def _run(self) -> Process:
         while True:
             yield self._work_to_do
@@ -115,7 +124,7 @@ class HostQueue(Queue):
         """Wait until a command is ready. `ahead` is the one that has held it back until now, if there is one."""
         clock = self.clock
         command = entry.command
-        arrival = command.submit + self.costs.arrival(command.path)
+        arrival = command.submit + self.costs.arrival(command)
         if ahead and clock.now > arrival:
             self.hooks.held_in_line(command, ahead, clock.now)
         yield from clock.until(arrival)
@@ -127,11 +136,23 @@ class HostQueue(Queue):
         after = [event.time + (0 if command.failure else self.costs.after(event, command)) for event in events]
         self.hooks.host_released(command, entry.earlier, after, its_turn)
         if not command.failure:
-            yield from clock.until(max([clock.now, *after]) + command.delay)
+            ready = max([clock.now, *after])
+            if entry.channel:
+                ready = yield from self._pass_channel(command, entry.channel, ready)
+            yield from clock.until(ready + command.delay)
             command.ready = command.dispatchable = clock.now
             if command.kind == KERNEL and command.groups_left:
                 self._fetch_and_launch(command, arrival)
+        self.channels.released(command, clock.now)
         entry.released.succeed()
+
+    def _pass_channel(self, kernel: Command, ahead: Signal, otherwise: int) -> Generator[simpy.Event, Any, int]:
+        """Wait for the kernel ahead in the channel. Returns when this one is ready, which is `otherwise` or later."""
+        yield from self.ledger.wait(kernel, [ahead])
+        free = ahead.time + (self.costs.after_channel(kernel) if isinstance(ahead, Event) else 0)
+        if free > otherwise:
+            self.hooks.held_in_channel(kernel, ahead)
+        return max(free, otherwise)
 
     def _fetch_and_launch(self, kernel: Command, arrival: int) -> None:
         fetched = arrival + self.costs.fetch(kernel)

@@ -54,6 +54,8 @@ class Launches:
 
         last_child = None
         if kernel.open_children:
+            if kernel.joins:
+                _join(kernel, kernel, now)
             kernel.awaited = clock.env.event()
             last_child = yield kernel.awaited
             kernel.unit = last_child.unit
@@ -68,10 +70,11 @@ class Launches:
         if command.failure:
             return self._terminate(command)
         yield from work or self._start_and_end_at_once(command)
-        command.end = command.retired = self.clock.now
+        now = self.clock.now
+        command.end = command.retired = now if command.end == UNSET else command.end
         if command.queue.held_until == "end":
             command.queue.leave(command)
-        return self._complete(command, command.end)
+        return self._complete(command, now)
 
     def flag_and_wait_list(self, child: Command, flag: Signal | None) -> Process:
         """Wait until a device-enqueued command is ready, or has failed. `flag` is what its flag makes it wait for."""
@@ -96,6 +99,8 @@ class Launches:
         self.hooks.child_released(child, last if ready > child.submit else None)
         if not child.failure:
             child.ready = ready + child.delay
+        elif child.parent and child.parent.joins and flag in child.parent.joins:
+            child.parent.joins.remove(flag)
 
     def _start_and_end_at_once(self, command: Command) -> Process:
         yield from self.clock.until(command.ready)
@@ -123,6 +128,18 @@ class Launches:
             parent.open_children -= 1
             if not parent.open_children and parent.retired != UNSET:
                 parent.wake(command)
+            elif parent.joins and parent.retired != UNSET:
+                _join(parent, command, now)
+
+
+def _join(parent: Command, last: Command, now: int) -> None:
+    """Let a parent's next tail launch go, if its other children are complete. `last` has just ended or completed."""
+    assert parent.joins
+    if parent.open_children <= len(parent.joins):
+        signal = parent.joins.popleft()
+        signal.what = "parent_end" if last is parent else "complete"
+        signal.command = last
+        signal.fire(now, last.unit)
 
 
 def _release_arguments(kernel: Command) -> None:

@@ -28,7 +28,7 @@ class Platform:
         for entry, (described, count) in scenario.devices.items():
             parts = partitions(scenario.queues, entry, described)
             for copy in range(count):
-                board = Board.new(ledger, hooks)
+                board = Board.new(described, ledger, hooks)
                 host_costs = HostCosts(described)
                 work_costs = {part.memory: WorkCosts(part.memory) for part in parts}
                 for part in parts:

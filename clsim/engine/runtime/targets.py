@@ -14,6 +14,7 @@ from clsim.errors import InputError, Place
 from clsim.model.codes import Code
 from clsim.model.device import Device
 from clsim.model.frame import Frame
+from clsim.model.local_size import default_local_size
 from clsim.model.ndrange import NDRange, Sizes
 
 _MOST_KNOWN = 10_000
@@ -84,7 +85,7 @@ class Targets:
 
     def _check(self, asked: KernelRange) -> Target:
         body = self.body_of(asked.kernel)
-        local = asked.local_size or self._default_local_size(asked.global_size)
+        local = asked.local_size or default_local_size(self.device, asked.global_size, self.on_device, self.must_divide)
         space = NDRange(asked.global_size, tuple(part or 1 for part in local), asked.global_offset)
         local_args = sum(asked.local_args)
         refusal = self._range_refusal(asked.global_size, local)
@@ -97,16 +98,6 @@ class Targets:
         if isinstance(found, Refusal):
             return Target(body, space, local_args, None, found)
         return Target(body, space, local_args, found, None)
-
-    def _default_local_size(self, size: Sizes) -> Sizes:
-        parts = [max(1, min(pair)) for pair in zip(size, self.device.default_local_size[len(size) - 1], strict=True)]
-        # An implementation never picks a size that it would then refuse.
-        limits = [*self._item_limits().values(), self.device.per_compute_unit.work_items]
-        while any(limit and prod(parts) > limit for limit in limits):
-            parts[parts.index(max(parts))] //= 2
-        while self.must_divide and (odd := [d for d, part in enumerate(parts) if size[d] % part]):
-            parts[odd[0]] -= 1
-        return tuple(parts)
 
     def _range_refusal(self, size: Sizes, local: Sizes) -> Refusal | None:
         if not all(local):
@@ -128,6 +119,7 @@ class Targets:
         if self.on_device:
             allowed["device_queue.max_local_memory"] = self.device.device_queue.max_local_memory
         items = max(1, space.work_items)
+        items += -items % unit.warp_size
         taken = memory + unit.local_memory_overhead
         return (
             _above(items, "work-items", {"per_compute_unit.work_items": unit.work_items}, code)

@@ -6,12 +6,14 @@ from typing import Any
 
 from clsim.engine.commands import Command, Event
 from clsim.engine.groups import WHOLE_GROUP, Caller
-from clsim.engine.programs.ranges import bind_result
+from clsim.engine.programs.enqueue_steps import Callers, arguments
+from clsim.engine.programs.ranges import bind_result, kernel_range
 from clsim.hardware.measuring.plan import BYTES_PER_READ, FLOPS_PER_ROUND, WORD, Action, Call, inexpressible
-from clsim.hardware.measuring.table import Table, calls_of, step_kind
+from clsim.hardware.measuring.table import Table, step_kind
+from clsim.model import draws
 from clsim.model.codes import PER_KERNEL, PER_WORK_ITEM
 from clsim.model.expressions import Expr
-from clsim.model.steps import Compute, Enqueue, EventStep, Fail, Kernel, Let, Step, Work
+from clsim.model.steps import Compute, Enqueue, EventStep, Fail, Kernel, KernelCall, Let, Step, Work
 from clsim.model.terms import GROUP, SHAPE
 
 
@@ -22,7 +24,10 @@ class BodyRows:
         self.reads = 0
 
     def add(self, command: Command) -> None:
-        kernel, space, table = command.body.kernel, command.range, self.table
+        """Give a launch its rows. The launches that its work-groups make become pending in turn."""
+        kernel = command.body.kernel
+        space = command.range
+        table = self.table
         if kernel.function:
             raise inexpressible("a body written in Python", kernel.place, "Write it as steps.")
         if kernel.registers is not None:
@@ -31,7 +36,8 @@ class BodyRows:
         first_differs = any(isinstance(step, Enqueue | EventStep) for step in kernel.steps)
         rows = []
         for index in range(space.groups):
-            calls, reads = len(table.origins), self.reads
+            calls = len(table.origins)
+            reads = self.reads
             rows.append(self.row(command, index))
             if alike and calls == len(table.origins) and (index or not first_differs):
                 self.reads += (self.reads - reads) * (space.groups - 1 - index)
@@ -40,7 +46,8 @@ class BodyRows:
         table.set_rows(command.id, rows)
 
     def row(self, command: Command, index: int) -> list[int]:
-        group, kernel = Caller(command, index), command.body.kernel
+        group = Caller(command, index)
+        kernel = command.body.kernel
         group.events = {}
         for name in kernel.event_args:
             for event in command.args.get(name, ()):
@@ -64,7 +71,8 @@ class BodyRows:
 
     def work(self, step: Work, kind: str, group: Caller, scale: float) -> list[int]:
         """The rounds of every work-item, and how many work-items do one more."""
-        items, words = group.launch.range.items_in(group.group), list[int]()
+        items = group.launch.range.items_in(group.group)
+        words: list[int] = []
         if "flops" in kind:
             words += divmod(round(step.flops.get(group) * scale / FLOPS_PER_ROUND) if scale else 0, items)
         if "bytes" in kind:
@@ -77,7 +85,8 @@ class BodyRows:
 
     def calls(self, step: Enqueue | EventStep, group: Caller) -> list[int]:
         """Where the group's calls start and stop, or for a step per work-item where a list of such bounds is."""
-        per_item, words = step.per == PER_WORK_ITEM, self.table.words
+        per_item = step.per == PER_WORK_ITEM
+        words = self.table.words
         if step.per == PER_KERNEL and group.group:
             return [0, 0]
         items = range(group.launch.range.items_in(group.group) if per_item else 1)
@@ -97,13 +106,22 @@ class BodyRows:
         return [bounds[-1] if bounds[0] < bounds[-1] else 0]
 
     def enqueue(self, step: Enqueue, group: Caller, owner: int) -> None:
+        callers = Callers(step, self.table.simulation.ledger)
+        if callers.group_guard and not callers.group_guard.get(group):
+            return
         previous: list[Event] = []
-        for _ in calls_of(step, group):
+        for index in callers.indices(group, group.item):
+            group.i = index
             if step.queue and step.queue.get(group) != "default":
                 raise inexpressible("a device queue other than 'default'", step.queue.place)
+            if step.delay.get(group):
+                raise inexpressible("'delay'", step.place, "It stands for the runtime's own time. Remove it.")
             events = group.resolve(step.wait_for) + previous
-            if step.what:
-                event = self.table.launch(step, events, group)
+            if isinstance(what := step.what, KernelCall):
+                call = Call(Action.KERNEL, flags=what.flags.get(group), chained=step.chain)
+                asked = kernel_range(what, group, self.table.simulation.scenario.kernels, step.place)
+                path = draws.bits(group, step.site)
+                event = self.table.launch(call, asked, arguments(what, group), path, events, group, step.place)
             elif events:
                 event = self.table.add(Call(Action.MARKER), events, group, step.place)
             else:
@@ -111,12 +129,14 @@ class BodyRows:
             previous = [event] if step.chain else []
             if step.event:
                 group.remember(step.event, event, owner)
+        group.i = 0
 
     def user_event(self, step: EventStep, group: Caller, owner: int) -> None:
         if step.action == "create_user_event":
             group.remember(step.events[0].name, self.table.add(Call(Action.CREATE_EVENT), [], group, step.place), owner)
         else:
-            self.table.set_event(step, group)
+            for event in group.resolve(step.events):
+                self.table.set_event(event, step.status.get(group), group, step.place)
 
 
 def _groups_differ(kernel: Kernel) -> bool:

@@ -17,11 +17,11 @@ from clsim.errors import InputError, Place
 from clsim.hardware.measuring.plan import TRANSFERS, Action, Call, Plan, inexpressible
 from clsim.hardware.measuring.runner import UNWRITTEN, Job, Times, blank_outcomes, from_first_queued
 from clsim.hardware.measuring.source import generate, read_window
-from clsim.model.codes import NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP
+from clsim.model.codes import NO_WAIT, TAIL_LAUNCH, WAIT_KERNEL, WAIT_WORK_GROUP
 
 _PENDING_LAUNCHES = 8192  # four times CUDA's default, as the built-in device was measured
 _PRIORITIES = ("low", "medium", "high")
-_IN_ORDER = "It must be its parent's only child, or all the children must be one work-item's chain with wait_kernel."
+_IN_ORDER = "Use tail_launch, or make all the parent's children one work-item's chain with wait_kernel."
 
 
 def check_plan(plan: Plan) -> None:
@@ -32,9 +32,10 @@ def check_plan(plan: Plan) -> None:
 
     last_child: dict[int, Call] = {}
     last_chained: dict[tuple[int, int], int] = {}
-    for id, (_, _, place, parent, group, *_) in enumerate(plan.origins):
+    for id, origin in enumerate(plan.origins):
         call, named = plan.call(id)
-        if parent < 0:
+        place = origin.place
+        if origin.parent < 0:
             if call.action in (Action.CREATE_EVENT, Action.SET_EVENT):
                 raise refusal("a user event", place)
             if plan.queues[call.queue].out_of_order or not plan.queues[call.queue].auto_flush:
@@ -45,16 +46,19 @@ def check_plan(plan: Plan) -> None:
         if call.flags == WAIT_WORK_GROUP:
             raise refusal("wait_work_group", place)
         # Tail launches run one after another, and only once all other children are complete.
-        sibling, last_child[parent] = last_child.get(parent), call
-        before = last_chained.get((parent, group)) if call.chained else None
+        sibling = last_child.get(origin.parent)
+        last_child[origin.parent] = call
+        before = last_chained.get((origin.parent, origin.group)) if call.chained else None
         if sibling and WAIT_KERNEL in (call.flags, sibling.flags):
             if call.flags != sibling.flags or named != [sibling.id]:
                 raise refusal("this child beside one with wait_kernel", place, _IN_ORDER)
+        elif call.flags == TAIL_LAUNCH and call.chained and sibling and named == [sibling.id]:
+            continue
         elif named != ([] if before is None else [before]):
             hint = "A work-group has one in-order stream, which can stand for one chain."
             raise refusal("a wait list, or a second chain in a work-group,", place, hint)
         if call.chained and call.flags == NO_WAIT:
-            last_chained[parent, group] = id
+            last_chained[origin.parent, origin.group] = id
 
 
 def find_compiler() -> str:
@@ -66,7 +70,8 @@ def find_compiler() -> str:
 
 
 def compile_library(source: str, architecture: str, folder: Path) -> Path:
-    code, library = folder / "measure.cu", folder / "measure.so"
+    code = folder / "measure.cu"
+    library = folder / "measure.so"
     code.write_text(source, "utf-8")
     # With 32 registers, a unit holds as many work-items as it can.
     options = ["-O2", "-std=c++17", f"-arch={architecture}", "-rdc=true", "-maxrregcount=32"]

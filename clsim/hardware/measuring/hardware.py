@@ -16,7 +16,7 @@ CLOCK, NVIDIA_CLOCK, LOOP = "clock_read_device", "globaltimer", "calibrated loop
 CUDA_FEATURES = frozenset({"priorities", "sub-devices", "command-buffers", "threads"})
 # Of CUdevice_attribute in cuda.h.
 _THREADS_PER_BLOCK, _SHARED_PER_BLOCK, _UNITS, _THREADS_PER_UNIT, _MAJOR, _MINOR = 1, 8, 16, 39, 75, 76
-_SHARED_PER_UNIT, _BLOCKS_PER_UNIT, _SHARED_RESERVED = 81, 106, 111
+_SHARED_PER_UNIT, _BLOCKS_PER_UNIT, _SHARED_RESERVED, _WARP_SIZE = 81, 106, 111, 10
 
 
 class Hardware(NamedTuple):
@@ -43,6 +43,11 @@ class Hardware(NamedTuple):
             is_nvidia = "nvidia" in self.limits.vendor.lower()
             hint = "Use --backend cuda." if is_nvidia else "'clsim measure --list' shows the devices that do."
             raise InputError(f"this needs device-side enqueue, which {self} does not report", place, hint)
+
+    def require(self, feature: str, what: str, place: Place, hint: str = "") -> None:
+        """Refuse `what` unless the device has this one of `features`."""
+        if feature not in self.features:
+            raise InputError(f"{what} cannot be measured on {self}", place, hint)
 
     @property
     def summary(self) -> dict[str, object]:
@@ -103,7 +108,12 @@ def _from_opencl(device: runtime.OpenCLDevice) -> Hardware:
         non_uniform = non_uniform or bool(handle.non_uniform_work_group_support)
     timer = CLOCK if device.has_clock else NVIDIA_CLOCK if device.platform == "NVIDIA CUDA" else LOOP
     memory = min(handle.max_mem_alloc_size, handle.global_mem_size // 4)
-    return Hardware("opencl", device.index, limits, device.has_device_enqueue, non_uniform, timer, memory)
+    features = {"priorities"} if "cl_khr_priority_hints" in handle.extensions.split() else set()
+    with contextlib.suppress(cl.Error):
+        if cl.device_partition_property.BY_COUNTS in handle.partition_properties and device.compute_units > 1:
+            features.add("sub-devices")
+    can_enqueue = device.has_device_enqueue
+    return Hardware("opencl", device.index, limits, can_enqueue, non_uniform, timer, memory, (), frozenset(features))
 
 
 def _cuda_devices() -> list[Hardware]:
@@ -136,8 +146,9 @@ def _from_cuda(driver: ctypes.CDLL, number: int) -> Hardware:
     )
     per_unit = (
         ("work_groups", get(_BLOCKS_PER_UNIT)),
+        ("warp_size", get(_WARP_SIZE)),
         ("work_items", get(_THREADS_PER_UNIT)),
         ("local_memory", get(_SHARED_PER_UNIT)),
         ("local_memory_overhead", get(_SHARED_RESERVED)),
     )
-    return Hardware("cuda", number, limits, True, False, NVIDIA_CLOCK, memory.value // 4, per_unit)
+    return Hardware("cuda", number, limits, True, False, NVIDIA_CLOCK, memory.value // 4, per_unit, CUDA_FEATURES)

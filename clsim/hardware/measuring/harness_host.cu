@@ -216,7 +216,8 @@ struct Worker {
 };
 enum { UNBORN, WAITING, RUNNING, DONE };
 
-static const char* make_host_calls(size_t id, size_t stop, long long* called, uint shift, std::map<uint, Worker>& workers) {
+static const char* make_host_calls(size_t id, size_t stop, long long* called, uint shift,
+                                   std::map<uint, Worker>& workers) {
   for (; id < stop; id++) {
     const Call* call = calls[id];
     const uint* named = (const uint*)(call + 1);
@@ -253,6 +254,8 @@ extern "C" const char* clsim_run(Outcome* results, size_t count, long long* call
     Worker* worker = &workers[call->id];
     worker->thread = std::thread([=, &workers] {
       cudaSetDevice(device);
+      fill<<<1, 1, 0, streams[0]>>>(data, 0);  // A thread's first launch is far slower than its others.
+      cudaStreamSynchronize(streams[0]);
       worker->state = WAITING;
       while (worker->state != RUNNING) {}
       worker->problem = make_host_calls(call->id + 1, call->id + 1 + call->amount, called, shift, workers);

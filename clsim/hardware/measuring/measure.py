@@ -20,6 +20,7 @@ from clsim.hardware.measuring.runner import Failure, Job, Stamped
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.studies.comparing.validate import Scenarios, load_scenarios
+from clsim.timeline.inputs import describe_inputs
 from clsim.traces.measurements import Measurements, Row, Whole, write_measurements
 
 RUNS, TIME_LIMIT = 15, 60.0
@@ -76,6 +77,7 @@ def measure(
     scenarios = load_scenarios(scenario, None, set)
     check_outputs([output], [file for found in scenarios for file in found.files])
     measured = measure_on(pick_hardware(backend, on, clock=clock), scenarios, seed, runs, time_limit, progress)
+    measured.summary["inputs"] = [describe_inputs(each, seed) for each in scenarios]
     if output and measured.measurements:
         write_measurements(output, measured.measurements)
     return measured
@@ -91,7 +93,8 @@ def check_settings(runs: int, limit: float) -> None:
 def measure_on(
     hardware: Hardware, scenarios: Sequence[Scenario], seed: int, runs: int, limit: float, progress: Progress | None
 ) -> Measured:
-    tell, program = progress or (lambda line: None), Program()
+    tell = progress or (lambda line: None)
+    program = Program()
     plans = _plans(hardware, scenarios, program, seed, runs, tell)
     rows: list[Row] = []
     whole: dict[tuple[str, int], Whole] = {}

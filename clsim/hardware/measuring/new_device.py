@@ -11,20 +11,23 @@ import yaml
 from clsim.errors import InputError, Place, suggest
 from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
+from clsim.hardware.measuring.commands_file import read_commands, write_commands
+from clsim.hardware.measuring.fitting import KERNEL_CASES, MeasuredSet, errors_by_part, fit_stage, fit_transfers
 from clsim.hardware.measuring.hardware import Hardware, pick_hardware
 from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, Progress, check_settings, measure_on
+from clsim.hardware.measuring.readings import Readings, typical_runs
 from clsim.hardware.measuring.structure import starting_device
-from clsim.hardware.measuring.suite import PARTS, Document, Suite, parts_for
+from clsim.hardware.measuring.suite import PARTS, Suite, parts_for
+from clsim.model.catalog import load_device
 from clsim.model.device import Device
 from clsim.model.loading import load, load_all
-from clsim.studies.comparing.calibration.calibrate import calibrate
-from clsim.studies.comparing.validate import validate
 from clsim.traces.device_file import write_device
-from clsim.traces.measurements import Measurements, read_measurements, write_measurements
+from clsim.traces.measurements import read_measurements, write_measurements
 
 CASES = 30
 _SETS = ("calibration", "validation")
-_FILES = ("start.yaml", *(f"{name}.{suffix}" for name in _SETS for suffix in ("yaml", "csv")))
+_COMMANDS = "calibration-commands.csv"
+_FILES = ("start.yaml", _COMMANDS, *(f"{name}.{suffix}" for name in _SETS for suffix in ("yaml", "csv")))
 
 
 class MeasuredDevice:
@@ -57,48 +60,81 @@ def measure_device(
     """Run the built-in suite on a real device, fit a device to it, and write that to `output`.
 
     The suite, its measurements and the start of the fit are kept in a folder beside it, STEM-data. `parts` picks
-    from trees, queues and rates; each has `cases` unseen cases. The other arguments are those of `measure`.
+    from the parts that the device can run, and each has `cases` unseen cases. The other arguments are those of
+    `measure`.
     """
     check_settings(runs, time_limit)
     if cases < 1:
         raise InputError(f"there must be at least one case, not {cases}", Place(key="cases"))
     check_outputs([output])
-    hardware, tell = pick_hardware(backend, on, clock=clock), progress or (lambda line: None)
-    chosen, folder = _parts(hardware, [parts] if isinstance(parts, str) else parts), _folder(Path(output))
-    suite = Suite(hardware, chosen, seed)
-    sets = dict(zip(_SETS, (suite.calibration((cases + 1) // 2), suite.validation(cases)), strict=True))
+    hardware = pick_hardware(backend, on, clock=clock)
+    tell = progress or (lambda line: None)
+    chosen = _parts(hardware, [parts] if isinstance(parts, str) else parts)
+    folder = _folder(Path(output))
+    summary = measure_suite(hardware, Suite(hardware, chosen, seed), cases, folder, runs, time_limit, tell)
+    if not summary.pop("kept"):
+        return MeasuredDevice(None, summary | {"calibration": None, "readings": {}, "unseen": {}})
+    return fit_suite(hardware, Path(output), folder, summary, jobs, tell)
 
+
+def measure_suite(
+    hardware: Hardware, suite: Suite, cases: int, folder: Path, runs: int, time_limit: float, tell: Progress
+) -> dict[str, Any]:
+    """Measure the suite, and keep it in `folder` unless one of its two sets failed altogether, as `kept` tells."""
+    sets = dict(zip(_SETS, (suite.calibration((cases + 1) // 2), suite.validation(cases)), strict=True))
     # One process measures both sets, so that they share the rate of the clock or the loop.
-    everything = [load(document) for documents in sets.values() for document in documents]
-    measured = measure_on(hardware, everything, seed, runs, time_limit, tell)
-    failures = measured.summary["failures"]
-    summary = {"format": 1, "hardware": hardware.summary, "parts": chosen, "folder": str(folder), "failures": failures}
-    kept = {name: _only(measured.measurements, documents) for name, documents in sets.items()}
-    if not all(part.rows for part in kept.values()):
-        return MeasuredDevice(None, summary | {"calibration": None, "unseen": {}})
+    scenarios = [load(document) for documents in sets.values() for document in documents]
+    measured = measure_on(hardware, scenarios, suite.seed, runs, time_limit, tell)
+    summary = {"format": 1, "hardware": hardware.summary, "parts": list(suite.parts), "folder": str(folder)}
+    summary |= {"failures": measured.summary["failures"], "kept": False}
+    if not measured.measurements:
+        return summary
+    everything = MeasuredSet(scenarios, measured.measurements)
+    kept = {name: everything.only(*(document["name"] for document in documents)) for name, documents in sets.items()}
+    if not all(part.scenarios for part in kept.values()):
+        return summary
     folder.mkdir(exist_ok=True)
     for name, documents in sets.items():
         write_text(folder / f"{name}.yaml", yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None))
-        write_measurements(folder / f"{name}.csv", kept[name])
-    return _fit(hardware, Path(output), folder, summary, jobs, tell)
+        write_measurements(folder / f"{name}.csv", kept[name].measurements)
+    sweeps = {document["name"] for document in suite.calibration(0)}
+    write_commands(folder / _COMMANDS, typical_runs(each for each in measured.commands if each.scenario in sweeps))
+    return summary | {"kept": True}
 
 
-def _fit(
+def read_suite(folder: Path) -> tuple[MeasuredSet, MeasuredSet, Readings]:
+    """What `measure_suite` has kept: the cases to fit on, the unseen ones, and the stamps of the sweeps.
+
+    The files of scenarios may have been gzipped since.
+    """
+    cases, unseen = (
+        MeasuredSet(load_all(min(folder.glob(f"{name}.yaml*"))), read_measurements(folder / f"{name}.csv"))
+        for name in _SETS
+    )
+    return cases, unseen, Readings(read_commands(folder / _COMMANDS))
+
+
+def fit_suite(
     hardware: Hardware, output: Path, folder: Path, summary: dict[str, Any], jobs: int | None, tell: Progress
 ) -> MeasuredDevice:
-    sweeps, unseen = ((folder / f"{name}.yaml", folder / f"{name}.csv") for name in _SETS)
-    start = starting_device(hardware, load_all(sweeps[0]), read_measurements(sweeps[1]), tell)
+    """Fit a device to what `measure_suite` has kept, and write it to `output`. `summary` is what that returned."""
+    cases, unseen, readings = read_suite(folder)
+    read = readings.keys()
+    start = starting_device(hardware, *cases, tell, read)
     write_device(folder / "start.yaml", start)
     driver = f"{hardware}, {hardware.limits.driver}"
-    calibration = calibrate(*sweeps, device=start, check=unseen, driver=driver, jobs=jobs, progress=tell)
-    calibration.write(output)
-    errors, scenarios, measurements = {}, load_all(unseen[0], device=output), read_measurements(unseen[1])
-    for part in summary["parts"]:
-        names = {row.scenario for row in measurements.rows if row.scenario.startswith(part)}
-        if own := [scenario for scenario in scenarios if scenario.name in names]:
-            compared = validate(own, measurements).summary
-            errors[part] = {key: compared[key] for key in ("all_values", "whole")}
-    return MeasuredDevice(scenarios[0].device, summary | {"calibration": calibration.summary, "unseen": errors})
+    hold = [*read, "transfers", "command_buffers"]
+    calibration = fit_stage(start, cases.only(*KERNEL_CASES), unseen.only(*KERNEL_CASES), driver, jobs, tell, hold=hold)
+    device = calibration.device
+    if transfers := fit_transfers(device, cases, unseen, driver, jobs, tell):
+        device = Device(transfers.device.nodes, transfers.device.about._replace(description=device.about.description))
+        for key in ("numbers", "undetermined"):
+            calibration.summary[key] += transfers.summary[key]
+    write_device(output, device, named=False)
+    device = load_device(output)
+    fitted = {number["key"] for number in calibration.summary["numbers"]}
+    found = {"calibration": calibration.summary, "readings": {key: read[key] for key in read if key not in fitted}}
+    return MeasuredDevice(device, summary | found | {"unseen": errors_by_part(device, unseen)})
 
 
 def _parts(hardware: Hardware, wanted: Sequence[str]) -> list[str]:
@@ -106,10 +142,11 @@ def _parts(hardware: Hardware, wanted: Sequence[str]) -> list[str]:
     for part in wanted:
         if part not in PARTS:
             raise InputError(f"the suite has no part '{part}'", Place(key="parts"), suggest(part, PARTS))
-        if part == "trees":
+        if part in ("trees", "short"):
             hardware.require_device_enqueue(Place(key="parts"))
         if part not in possible:
-            raise InputError(f"'{part}' cannot be measured with CUDA", Place(key="parts"), "Use --backend opencl.")
+            message = f"the part '{part}' needs {PARTS[part].needs}, and cannot be measured on {hardware}"
+            raise InputError(message, Place(key="parts"), f"It can run {', '.join(possible)}.")
     return [part for part in possible if part in wanted or not wanted]
 
 
@@ -120,9 +157,3 @@ def _folder(output: Path) -> Path:
     elif folder.exists():
         raise InputError("this file is where the suite's folder would go", Place(str(folder)), "Give another output.")
     return folder
-
-
-def _only(measurements: Measurements | None, documents: list[Document]) -> Measurements:
-    names, found = {document["name"] for document in documents}, measurements or Measurements([])
-    whole = {run: value for run, value in found.whole.items() if run[0] in names}
-    return Measurements([row for row in found.rows if row.scenario in names], whole)

@@ -13,22 +13,28 @@ import numpy as np
 
 from clsim.hardware import runtime
 from clsim.hardware.measuring.hardware import LOOP
-from clsim.hardware.measuring.plan import BYTES_PER_READ, PINNED, TRANSFERS, Action, Call, Entry, Plan, Program
+from clsim.hardware.measuring.plan import BYTES_PER_READ, PINNED, TRANSFERS, Action, Call, Entry, Plan, Program, Queue
 from clsim.hardware.measuring.runner import UNWRITTEN, Job, Times, blank_outcomes, from_first_queued
 from clsim.hardware.measuring.source import ONE_TICK_PER_NS, generate, read_window, takes_data
 from clsim.model.codes import Code
 
 _PROBE_NS, _MOST_TICKS = 2_000_000, 2**32
+#: CL_QUEUE_PRIORITY_KHR and its values, which PyOpenCL does not name.
+_PRIORITY, _PRIORITIES = 0x1096, {"high": 1, "medium": 2, "low": 4}
 _ENQUEUED = (Action.KERNEL, Action.MARKER, Action.BARRIER, *TRANSFERS)
 
 
 class OpenCLRunner:
     def __init__(self, job: Job) -> None:
         self.cl = cl = runtime.opencl()
-        self.job, plans = job, [plan for plans in job.plans.values() for plan in plans]
-        self.context = cl.Context([runtime.pick_device(job.hardware.number).handle])
-        self.queues: dict[tuple[int, bool], Any] = {}
-        self.main = self.queue(0, False)
+        self.job = job
+        plans = [plan for plans in job.plans.values() for plan in plans]
+        self.device = runtime.pick_device(job.hardware.number).handle
+        #: For each way in which a plan splits the device: the sub-devices, and last that of the remaining units.
+        self.splits = {sizes: self.split(sizes) for sizes in dict.fromkeys(map(_sub_device_sizes, plans)) if sizes}
+        self.context = cl.Context([self.device, *(part for parts in self.splits.values() for part in parts)])
+        self.queues: dict[tuple[Any, ...], Any] = {}
+        self.main = self.queue(0, Queue("main"), self.device)
         self.device_queue: tuple[Any, ...] = ()  # its size, and the queue
         self.loaded: Plan | None = None
         self.table = self.buffer(max(plan.table.nbytes for plan in plans))
@@ -45,12 +51,28 @@ class OpenCLRunner:
     def buffer(self, size: int) -> Any:
         return self.cl.Buffer(self.context, self.cl.mem_flags.READ_WRITE, size)
 
-    def queue(self, number: int, out_of_order: bool) -> Any:
-        if (number, out_of_order) not in self.queues:
+    def split(self, sizes: tuple[int, ...]) -> list[Any]:
+        how = self.cl.device_partition_property
+        rest = self.device.max_compute_units - sum(sizes)
+        parts: list[Any] = self.device.create_sub_devices([how.BY_COUNTS, *sizes, *[rest] * bool(rest), 0])
+        return parts
+
+    def queue(self, number: int, asked: Queue, device: Any) -> Any:
+        """Plans share their queues, as far as those are alike."""
+        key = number, asked.out_of_order, asked.priority, device.int_ptr
+        if key not in self.queues:
             bits = self.cl.command_queue_properties
-            properties = bits.PROFILING_ENABLE | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE * out_of_order
-            self.queues[number, out_of_order] = self.cl.CommandQueue(self.context, properties=properties)
-        return self.queues[number, out_of_order]
+            properties = bits.PROFILING_ENABLE | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE * asked.out_of_order
+            if asked.priority != "medium":
+                properties = [self.cl.queue_properties.PROPERTIES, properties, _PRIORITY, _PRIORITIES[asked.priority]]
+            self.queues[key] = self.cl.CommandQueue(self.context, device, properties)
+        return self.queues[key]
+
+    def queues_of(self, plan: Plan) -> list[Any]:
+        parts = self.splits.get(_sub_device_sizes(plan), [self.device])
+        own = iter(parts)
+        devices = [next(own) if queue.compute_units else parts[-1] for queue in plan.queues]
+        return [self.queue(number, plan.queues[number], device) for number, device in enumerate(devices)]
 
     def ticks(self) -> int:
         """How fast the clock or the loop runs, by the runtime's own stamps. OpenCL gives a clock no unit."""
@@ -74,7 +96,8 @@ class OpenCLRunner:
         return ONE_TICK_PER_NS if is_nanoseconds else max(1, round(rate * ONE_TICK_PER_NS))
 
     def load(self, plan: Plan) -> None:
-        self.loaded, self.calls = plan, [plan.call(id) for id in range(plan.host_calls)]
+        self.loaded = plan
+        self.calls = [plan.call(id) for id in range(plan.host_calls)]
         self.cl.enqueue_copy(self.main, self.table, plan.table)
         if len(self.calls) < len(plan.origins) and self.device_queue[:1] != (plan.device_queue_size,):
             self.device_queue = ()  # while a default queue exists, asking for another gives the same one
@@ -84,8 +107,9 @@ class OpenCLRunner:
     def run(self, plan: Plan, shift: int) -> Times:
         if plan is not self.loaded:
             self.load(plan)
-        queues = [self.queue(number, queue.out_of_order) for number, queue in enumerate(plan.queues)]
-        outcomes, has_children = blank_outcomes(plan), len(self.calls) < len(plan.origins)
+        queues = self.queues_of(plan)
+        outcomes = blank_outcomes(plan)
+        has_children = len(self.calls) < len(plan.origins)
         if has_children:
             self.cl.enqueue_copy(self.main, self.outcomes, outcomes)
         # The calls are made ready first, and then run with next to no Python between them, as in a C program.
@@ -108,10 +132,12 @@ class OpenCLRunner:
         if has_children:
             self.cl.enqueue_copy(self.main, outcomes, self.outcomes)
         failures = {id: _code_name(int(outcomes[id, 2])) for id in np.flatnonzero(outcomes[:, 2]).tolist()}
-        stamps, last = np.full((len(self.calls), 4), UNWRITTEN, np.int64), 0
+        stamps = np.full((len(self.calls), 4), UNWRITTEN, np.int64)
+        last = 0
         for (call, _), event in zip(self.calls, map(results.__getitem__, places), strict=True):
             if call.action == Action.KERNEL or call.action in TRANSFERS:
-                start, end = event.profile.start, event.profile.end
+                start = event.profile.start
+                end = event.profile.end
                 complete = max(end, event.profile.complete) if has_children else end
                 outcomes[call.id, :2] = end - start, complete - start
                 stamps[call.id] = event.profile.queued, event.profile.submit, start, end
@@ -173,6 +199,10 @@ class OpenCLRunner:
         memory, _ = cl.enqueue_map_buffer(self.main, buffer, access, 0, (call.amount,), np.uint8)
         memory[:] = 1
         return memory
+
+
+def _sub_device_sizes(plan: Plan) -> tuple[int, ...]:
+    return tuple(queue.compute_units for queue in plan.queues if queue.compute_units)
 
 
 def _with_events(make: Callable[..., Any], results: list[Any], places: list[int]) -> Any:

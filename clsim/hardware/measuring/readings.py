@@ -53,6 +53,11 @@ class Readings:
             times["host_arrival"] = median(_at(each, "start") - _at(each, "submit") for each in idle)
             times["host_order"] = median(self.gaps("end", "start", "host-row-waiting"))
             times["host_wake"] = mean(sorted(wakes := self.gaps("end", "queued", *_WAKING))[: len(wakes) * 19 // 20])
+        if threads := self.runs.get("threads-4-row"):
+            # With so many threads, the calls follow each other as fast as their exclusive parts allow.
+            queued = sorted(command.queued_ns for command in threads)
+            quarter = len(queued) // 4
+            times["host_exclusive"] = (queued[3 * quarter] - queued[quarter]) / (2 * quarter)
         if across := self.gaps("end", "start", "queues-across-100us"):
             times["host_dependency"] = median(across)
         return {f"latency.{key}": _time(ns) for key, ns in times.items()}

@@ -4,30 +4,30 @@ from __future__ import annotations
 
 from array import array
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from clsim.engine.commands import KERNEL, Command, Event
 from clsim.engine.groups import Caller
-from clsim.engine.programs.ranges import kernel_range
+from clsim.engine.runtime.targets import KernelRange
 from clsim.engine.simulation import Simulation
 from clsim.errors import InputError, Place
 from clsim.files.limits import MEASURED_ENTRIES
 from clsim.hardware.measuring.plan import WORD, Action, Body, Call, Origin, Program, inexpressible
-from clsim.model import draws
 from clsim.model.codes import PER_WORK_ITEM
-from clsim.model.steps import Compute, Enqueue, EventStep, Kernel, KernelCall, Step, Work
-from clsim.model.terms import CALL
+from clsim.model.steps import Compute, CountedWork, Enqueue, EventStep, Kernel, Step, Work
 
-_ROWS, _USES = map(Call._fields.index, ("rows", "uses"))
+_USES = Call._fields.index("uses")
 _USER_EVENT_STEPS = ("create_user_event", "set_user_event_status")
 
 
 class Table:
-    """`sim` never runs: it checks ranges and chooses local sizes, exactly as for a simulation."""
+    """The `simulation` never runs. Its parts check ranges and choose local sizes, exactly as they do when it does."""
 
-    def __init__(self, sim: Simulation, program: Program, non_uniform: bool) -> None:
-        self.sim, self.program, self.non_uniform = sim, program, non_uniform
+    def __init__(self, simulation: Simulation, program: Program, non_uniform: bool) -> None:
+        self.simulation = simulation
+        self.program = program
+        self.non_uniform = non_uniform
         self.words = array("I", [0])  # so that no offset is 0
         self.origins: list[Origin] = []
         self.ids: dict[Event, int] = {}
@@ -45,7 +45,10 @@ class Table:
             raise inexpressible("a step this large", place, "Times may reach 4.29 s, and sizes and counts 2**32 - 1.")
         return words
 
-    def add(self, call: Call, events: Sequence[Event], caller: Caller, place: Place, kernel: str = "") -> Event:
+    def add(
+        self, call: Call, events: Sequence[Event], caller: Caller, place: Place, kernel: str = "", transfer: str = ""
+    ) -> Event:
+        """Append a call that names these events. Returns the event that stands for it in later calls."""
         self.spend(place)
         waits = [self.ids[event] for event in dict.fromkeys(events)]
         for id in waits:
@@ -57,28 +60,36 @@ class Table:
             self.program.longest_wait_list = max(self.program.longest_wait_list, len(waits))
         event = Event(None, "", place)
         self.ids[event] = len(self.origins)
-        self.origins.append(Origin(offset, kernel, place, parent, caller.group, caller.item))
+        self.origins.append(Origin(offset, kernel, place, parent, caller.group, caller.item, transfer))
         return event
 
-    def launch(self, step: Enqueue, events: Sequence[Event], caller: Caller, queue: int = 0) -> Event:
-        what, on_device = step.what, isinstance(caller.launch, Command)
-        assert isinstance(what, KernelCall)
-        host_queue = self.sim.platform.all_queues[0]
-        targets = host_queue.context.calls.targets if on_device else host_queue.context.host_targets
-        name, path = what.kernel.get(caller), draws.bits(caller, step.site)
-        command = Command(KERNEL, name, caller.launch.params, path, host_queue, None, 0)
-        command.id, command.depth = len(self.origins), caller.launch.depth + on_device
-        args: dict[str, Any] = {key: value.get(caller) for key, value in what.args}
-        args |= {key: caller.resolve((ref,)) for key, ref in what.event_args}
-        target = targets.find(kernel_range(what, caller, self.sim.scenario.kernels, step.place), step.place)
+    def launch(
+        self,
+        call: Call,
+        asked: KernelRange,
+        args: dict[str, Any] | None,
+        path: int,
+        events: Sequence[Event],
+        caller: Caller,
+        place: Place,
+    ) -> Event:
+        """Append a kernel launch. `call` has its queue and flags, and `path` decides its draws."""
+        on_device = isinstance(caller.launch, Command)
+        queue = self.simulation.platform.all_queues[0]
+        targets = queue.context.calls.targets if on_device else queue.context.host_targets
+        command = Command(KERNEL, asked.kernel, caller.launch.params, path, queue, None, 0)
+        command.id = len(self.origins)
+        command.depth = caller.launch.depth + on_device
+        target = targets.find(asked, place)
         if refusal := targets.apply(target, command, args):
-            raise InputError(f"'{name}' cannot be launched on {targets.device.name}: {refusal.reason}", step.place)
-        space, kernel = command.range, command.body.kernel
+            raise InputError(f"'{asked.kernel}' cannot be launched on {targets.device.name}: {refusal.reason}", place)
+        space = command.range
+        kernel = command.body.kernel
         if not space.groups:
-            raise inexpressible("a launch of no work-items", step.place, "Skip it with 'if'.")
+            raise inexpressible("a launch of no work-items", place, "Skip it with 'if'.")
         if not (space.uniform or self.non_uniform):
             message = f"on {targets.device.name}, the local size must divide the global size"
-            raise InputError(message, step.place, "Give a local_size that does.")
+            raise InputError(message, place, "Give a local_size that does.")
         memory = kernel.local_memory.get(Caller(command)) + target.local_args
         body = self.program.number(Body(_step_kinds(kernel), memory > 0))
         dimensions = len(space.global_size)
@@ -87,40 +98,31 @@ class Table:
             self.program.children.add(body)
         ones = (1,) * (3 - dimensions)
         sizes = (*space.global_size, *ones, *map(min, space.global_size, space.local_size), *ones)
-        flags = what.flags.get(caller)
-        call = Call(Action.KERNEL, 0, body, 0, 0, flags, step.chain, queue, memory, dimensions, *sizes)
+        call = Call(Action.KERNEL, 0, body, 0, 0, call.flags, call.chained, call.queue, memory, dimensions, *sizes)
         self.pending.append(command)
-        return self.add(call, events, caller, step.place, name)
+        return self.add(call, events, caller, place, asked.kernel)
+
+    def set_field(self, id: int, field: str, value: int) -> None:
+        self.words[self.origins[id].offset + Call._fields.index(field)] = value
 
     def set_rows(self, id: int, rows: list[list[int]]) -> None:
-        offset = self.origins[id].offset + _ROWS
-        self.words[offset], self.words[offset + 1] = len(self.words), len(rows) - 1
+        self.set_field(id, "rows", len(self.words))
+        self.set_field(id, "last_row", len(rows) - 1)
         for row in rows:
             self.words.extend(row)
 
-    def set_event(self, step: EventStep, caller: Caller) -> None:
-        for event in caller.resolve(step.events):
-            if step.status.get(caller):
-                raise inexpressible("a user event that fails", step.place, "Commands that fail have no times.")
-            self.add(Call(Action.SET_EVENT), [event], caller, step.place)
-
-
-def calls_of(step: Enqueue, caller: Caller) -> Iterator[None]:
-    """Set `caller.i` to each call that the caller makes."""
-    caller.i = 0
-    if not step.guard or step.guard.varies & CALL or step.guard.get(caller):
-        count = step.calls.get(caller)
-        MEASURED_ENTRIES.check(count, step.calls.place)
-        for caller.i in range(count):
-            if not step.guard or step.guard.get(caller):
-                yield
-    caller.i = 0
+    def set_event(self, event: Event, status: int, caller: Caller, place: Place) -> None:
+        if status:
+            raise inexpressible("a user event that fails", place, "Commands that fail have no times.")
+        self.add(Call(Action.SET_EVENT), [event], caller, place)
 
 
 def step_kind(step: Step) -> str | None:
     """The generated code for a step of a body. The harness captures and releases every event by itself."""
     if isinstance(step, Compute):
         return "time"
+    if isinstance(step, CountedWork):
+        raise inexpressible("counted 'work'", step.place, "Time the program itself, with 'clsim record'.")
     if isinstance(step, Work):
         amounts = {"flops": step.flops, "bytes": step.bytes}
         return "_and_".join(name for name, amount in amounts.items() if amount.varies or amount.value) or None

@@ -57,6 +57,14 @@ class Latency(Section):
     host_enqueue: Expr[int] = latency(
         "The time that the host spends in one enqueue call, with its flush.", 10_000, shortens="host_call"
     )
+    host_exclusive: int | None = key(
+        TIME,
+        None,
+        "The part of a call during which the other threads of a `threads` step cannot begin one. The default is all.",
+        1000,
+        needs="threads",
+        shortens="host_call",
+    )
     host_first_enqueue: Expr[int] = latency(
         "Added to `host_enqueue` for the first call of a run.", shortens="host_call", empirical=True
     )
@@ -149,7 +157,7 @@ class CommandBuffers(Section):
         None,
         "The time that the host spends in enqueuing a whole buffer. It replaces `latency.host_enqueue`.",
         3000,
-        needs="host_order",
+        needs="command_buffer",
         shortens="host_call",
     )
     arrival: int | None = key(
@@ -157,7 +165,7 @@ class CommandBuffers(Section):
         None,
         "The time from a buffer's SUBMIT until its first command can be ready. It replaces `latency.host_arrival`.",
         3000,
-        needs="host_order",
+        needs="command_buffer",
         shortens="launch",
     )
     order: int | None = key(
@@ -166,6 +174,6 @@ class CommandBuffers(Section):
         "The time from the COMPLETE of one of a buffer's commands until the next is ready. It replaces "
         "`latency.host_order`.",
         1000,
-        needs="host_order",
+        needs="command_buffer",
         shortens="dependency",
     )

@@ -114,5 +114,5 @@ class HostQueueLimits(Section):
         "complete",
         "How long a kernel holds back the next one of its channel: until it is `complete`, or only until it is "
         "`ready` to run.",
-        needs="host_order",
+        needs="host_order channels",
     )

@@ -26,7 +26,7 @@ class Transfers(Section):
         "The rate of a transfer to or from pinned memory. The default is `bytes_per_second`.", 3e10, "transfer"
     )
     copy_bytes_per_second: float | None = _rate(
-        "The rate of a copy within the device. The default is `bytes_per_second`.", 1e11, "transfer"
+        "The rate of a copy within the device. The default is `bytes_per_second`.", 1e11, "copy"
     )
     peer_bytes_per_second: float | None = _rate(
         "The rate of a copy to another device. Without it, the bytes are read to the host and then written.",
@@ -34,13 +34,13 @@ class Transfers(Section):
         "peer_transfer",
     )
     read_scale: float = key(
-        RATE, 1, "Multiplies the time per byte of a read into pageable memory.", 1, needs="transfer"
+        RATE, 1, "Multiplies the time per byte of a read into pageable memory.", 1, needs="pageable"
     )
     latency: Expr[int] = latency("Added to each transfer that is given in bytes.", needs="transfer", shortens=_CAUSES)
     switch: int = key(
         TIME,
         0,
-        "Added to `latency.host_order` between a kernel and a write or read, whichever comes first, as the queue "
+        "Added to `latency.host_order` between a kernel and a transfer, whichever comes first, as the queue "
         "moves to another engine.",
         3000,
         needs="transfer host_order",
@@ -56,37 +56,37 @@ class Transfers(Section):
     staging: str = key(
         choice("none", "thread", "caller"),
         "none",
-        "Who stages pageable memory: a `thread` of the driver, which takes transfers in the order of their calls, or "
-        "the `caller`, which is then blocked. Only one transfer is staged at a time.",
-        needs="transfer",
+        "Who stages pageable memory: a `thread` of the driver, which takes the oldest transfer that is ready, or "
+        "the `caller`, which is blocked until COMPLETE. The host copies for one transfer at a time.",
+        needs="pageable",
     )
     staging_size: int = key(
         SIZE,
         2**20,
         "Staging works in pieces of this size, and the engine moves one piece while the next is copied.",
-        needs="transfer",
+        needs="pageable staging",
     )
     inline_size: int = key(
         SIZE,
         0,
         "The caller stages a write of up to this size during its call, and is not blocked beyond that.",
-        needs="transfer",
+        needs="pageable staging",
     )
     staging_wake: int = key(
         TIME,
         0,
         "The time that the staging thread or the caller takes to notice that it can go on.",
         10_000,
-        needs="transfer",
+        needs="pageable staging",
         shortens=_CAUSES,
     )
     staging_sleep: int = key(
         TIME,
         0,
-        "A staging thread that waits long falls asleep. A quarter of its wait, up to this much, is added to "
+        "A staging thread falls asleep when idle. A quarter of its idle time, up to this much, is added to "
         "`staging_wake`.",
         50_000,
-        needs="transfer",
+        needs="pageable staging",
         shortens=_CAUSES,
         empirical=True,
     )

@@ -32,6 +32,10 @@ class Policy(ABC):
         Returns what holds up the rest: a shape with no room, the device key of another limit, or "" if none is left.
         """
 
+    def has_thief(self, unit: int) -> bool:
+        """Whether another compute unit would steal new work from this one."""
+        return False
+
     def heir(self) -> Command | None:
         """The kernel whose next work-groups, in order, will get every slot that comes free, if there is one."""
         return None

@@ -45,6 +45,9 @@ class WorkStealing(Policy):
                     victims = self.victims(now)
         return self.obstacle if self.stacks else ""
 
+    def has_thief(self, unit: int) -> bool:
+        return len(self.stacks) - (unit in self.stacks) < self.occupancy.size - 1
+
     def victims(self, now: int) -> Collection[int]:
         """The units to steal from. While no more kernels may start, they are those with work of a started kernel."""
         if not (self.stacks and self.starter.obstacle(now)):

@@ -1,0 +1,55 @@
+"""The hardware channels through which the kernels of a device's host queues reach it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from clsim.engine.commands import PENDING, UNSET, Command, Event, Queue, Signal
+from clsim.model.device_keys import HostQueueLimits
+
+
+class Channels:
+    """A channel passes kernels on in the order in which they were submitted, whichever queues they come from.
+
+    A queue keeps its channel until another takes it. A queue that has none takes the one that was used longest ago.
+    """
+
+    def __init__(self, limits: HostQueueLimits) -> None:
+        self.count = limits.channels
+        self._until_ready = limits.channel_held_until == "ready"
+        #: For each queue that has a channel, what its last kernel holds it until. The oldest use comes first.
+        self._held: dict[Queue, Signal] = {}
+        #: The signals of the kernels that hold a channel until they are ready.
+        self._unready: dict[Command, Signal] = {}
+        #: The commands that the runtime keeps on the host, as they depend on something that the host has yet to do.
+        self._kept_back: set[Command] = set()
+
+    def keeps_back(self, command: Command, events: Iterable[Event]) -> bool:
+        """Whether a command that is being submitted waits, even indirectly, for a user event or for a flush.
+
+        Such a command takes no channel, and so cannot block the queues that the host may be waiting for.
+        """
+        for event in events:
+            earlier = event.command
+            if event.status == PENDING and (not earlier or earlier.submit == UNSET or earlier in self._kept_back):
+                self._kept_back.add(command)
+                return True
+        return False
+
+    def take(self, kernel: Command) -> Signal | None:
+        """Put a kernel in its queue's channel. Returns what it must wait for, if another queue's kernel is ahead."""
+        assert self.count and kernel.event
+        held = self._held
+        ahead = None
+        if not held.pop(kernel.queue, None) and len(held) == self.count:
+            ahead = held.pop(next(iter(held)))
+        if self._until_ready:
+            held[kernel.queue] = self._unready[kernel] = Signal("channel", kernel)
+        else:
+            held[kernel.queue] = kernel.event
+        return ahead
+
+    def released(self, command: Command, now: int) -> None:
+        """A command is ready, or has failed."""
+        if signal := self._unready.pop(command, None):
+            signal.fire(now)
