@@ -32,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="as in 5%%: exit with status 1 if B's whole is longer by more, or if B loses work",
     )
+    part = parser.add_argument_group("what to take from a trace or a recording, as in import")
+    part.add_argument("--window", metavar="FROM..TO", help="the commands that start then, as in 1.2s..1.5s")
+    part.add_argument("--range", metavar="NAME", help="those of a range marked as with NVTX")
     options.add_scenario_options(parser, None, None, RANDOM_RUNS)
     only_b = parser.add_argument_group("the scenario B alone")
     only_b.add_argument("--device-b", metavar="NAME|PATH", help="in place of B's device")
@@ -54,7 +57,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError("--set and --device change a scenario, and neither A nor B is one", hint=hint)
     inputs = [file for side in (a, b) for file in (side.files if isinstance(side, Scenario) else side)]
     check_outputs([arguments.html], inputs)
-    given = {name: getattr(arguments, name) for name in ("max_slowdown", "seed", "runs", "jobs")}
+    given = {name: getattr(arguments, name) for name in ("max_slowdown", "window", "range", "seed", "runs", "jobs")}
     with progress_line("compare") as progress:
         comparison = compare(a, b, name=arguments.scenario, progress=progress, **given)
     with outputs.Delivery(arguments, arguments.html) as delivery:

@@ -92,7 +92,11 @@ def kernel_table(rows: Sequence[Summary]) -> Rows:
             row["kernel"] + (" (transfer)" if row["kind"] == "transfer" else ""),
             _launches(row),
             *change_cells(row),
-            f"{row['share']:+.1%}" if row["change_ns"] else NOTHING,
+            percent(row["share"], signed=True)
+            if abs(row["share"]) >= 0.0005
+            else "0%"
+            if row["change_ns"]
+            else NOTHING,
             verdict(row),
         ]
         for row in rows

@@ -15,6 +15,7 @@ The CSV files may have the columns `scenario`, `run` and `kernel`.
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -76,9 +77,14 @@ class Measurements:
     format: str = ""  # in words: "CSV of means", "nvprof trace"
 
 
-def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None) -> Measurements:
-    """Read any of the formats above, gzipped or not. `columns` is as for `import_trace`."""
-    return from_source(read_source(path, columns, wants_timeline=False), os.fspath(path))
+def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None, together: bool = False) -> Measurements:
+    """Read any of the formats above, gzipped or not. `columns` and `together` are as for `import_trace`."""
+    return from_source(read_source(path, columns, wants_timeline=False, together=together), os.fspath(path))
+
+
+def names_a_device(scenario: str | None) -> bool:
+    """Whether this is a name that an import gives to one device of a trace that has several: `device0` and so on."""
+    return bool(re.fullmatch(r"device\d+", scenario or ""))
 
 
 def from_source(source: Run | Recording | list[Trace] | Launches, file: str) -> Measurements:

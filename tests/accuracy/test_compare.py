@@ -136,6 +136,11 @@ def test_one_launch_shows_no_noise():
     assert (summary["noise"], summary["whole"]["stands_out"]) == ("unknown", None)
 
 
+def test_one_long_stall_is_not_called_noise():
+    found = clsim.compare(trace("a.csv", [("k", 10)] * 20), trace("b.csv", [("k", 10)] * 19 + [("k", 5000)]))
+    assert (found.summary["whole"]["stands_out"], rows(found, "stands_out")[0]) == (None, ("k", None))
+
+
 def test_chance_seldom_stands_out_and_a_real_change_does():
     random = np.random.default_rng(1)
 
@@ -191,3 +196,30 @@ def test_json_and_page_say_the_same_and_names_stay_text(capsys):
     page = Page.read(Path("page.html"))
     assert page.rows[1][1:5] == ["1 -> 4", "5 us", "20 us", "+15 us"]
     assert "n=4" in page.text and "img" not in page.tags
+
+
+def kineto(name, kernels, step=(0, 0)):
+    """Each kernel is a name, a device, and its start and length in us. `step` is a range that the program marked."""
+    events = [{"ph": "X", "cat": "user_annotation", "name": "step", "ts": step[0], "dur": step[1], "pid": 9, "tid": 9}]
+    for k, (kernel, device, start, length) in enumerate(kernels):
+        args = {"stream": 7, "device": device, "correlation": k, "grid": [1, 1, 1], "block": [1, 1, 1]}
+        events.append({"ph": "X", "cat": "kernel", "name": kernel, "ts": start, "dur": length, "args": args})
+    Path(name).write_text(json.dumps({"traceEvents": events}))
+    return name
+
+
+@pytest.mark.parametrize("part", [{"range": "step"}, {"window": "500us.."}])
+def test_a_part_of_two_traces_can_be_compared(part):
+    a = kineto("a.json", [("setup", 0, 100, 10), ("k", 0, 1100, 20)], (1000, 500))
+    b = kineto("b.json", [("setup", 0, 100, 10), ("k", 0, 1100, 30)], (1000, 500))
+    assert clsim.compare(a, b, max_slowdown=0.05).passed
+    found = clsim.compare(a, b, max_slowdown=0.05, **part)
+    assert (found.passed, found.change) == (False, 0.5)
+
+
+def test_the_devices_of_a_trace_are_one_program():
+    a = kineto("a.json", [("k", 0, 100, 10), ("other", 1, 110, 10)])
+    b = kineto("b.json", [("k", 0, 100, 10), ("other", 1, 130, 10)])
+    assert (clsim.compare(a, b).change, clsim.compare(a, b, name="device1").change) == (1, 0)
+    alone = {"kernels": {"k": {"body": [{"compute": "10us"}]}}, "host": [{"enqueue_kernel": "k", "global_size": 1}]}
+    assert "never ran in the simulation: other" in clsim.validate(alone, a, max_error=0.6).summary["faults"][0]

@@ -15,6 +15,8 @@ from clsim.timeline.summary import Summary
 from clsim.traces.trace import short_names
 
 IDLE = Part("idle", "(nothing running)")
+#: The largest noise, as a share of the time, that the launches of one run are believed to show.
+_WIDEST_SCATTER = 0.2
 _ABSENT = Times(0, 0)
 
 
@@ -54,7 +56,7 @@ def changes(a: Profile, b: Profile) -> Summary:
     of_whole = noise.between_runs(*wholes)
     source = "exact" if a.is_exact and b.is_exact else "runs" if of_whole else "launches"
     if not of_whole:
-        of_whole = _noise_of_sum(rows, noises, wholes[0].typical)
+        of_whole = _usable(_noise_of_sum(rows, noises, wholes[0].typical), wholes[0].typical, wholes[1].typical)
     ranked = sorted(rows.values(), key=lambda row: (-abs(row["change_ns"]), -row["a_ns"]))
     return {
         "whole": {"measure": measure, **change(wholes[0].typical, wholes[1].typical, of_whole)},
@@ -86,11 +88,10 @@ def _side(own: Profile, other: Profile, measure: str | None) -> _Side:
 
     Between two traces the full names decide, since `add` and `add_2` depend on which came first.
     """
-    mine, theirs = ({part for run in profile.runs for part in run.parts} for profile in (own, other))
-    renamed = {}
-    for name, short in own.imported_names.items():
-        if Part("kernel", name) not in theirs and Part("kernel", short) in theirs and Part("kernel", short) not in mine:
-            renamed[Part("kernel", name)] = Part("kernel", short)
+    mine = {part for run in own.runs for part in run.parts}
+    theirs = {part for run in other.runs for part in run.parts}
+    imported = {part: part._replace(name=short) for part, short in own.imported_names.items()}
+    renamed = {part: to for part, to in imported.items() if part not in theirs and to in theirs and to not in mine}
     runs = [{renamed.get(part, part): times for part, times in run.parts.items()} for run in own.runs]
     if measure:
         for parts, run in zip(runs, own.runs, strict=True):
@@ -112,7 +113,15 @@ def _noise(before: _Side, after: _Side, part: Part) -> Noise | None:
     if of_runs := noise.between_runs(before.totals(part), after.totals(part)):
         return of_runs
     times = [side.runs[0].get(part, _ABSENT) for side in (before, after)]
-    return noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
+    of_launches = noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
+    return _usable(of_launches, times[0].total_ns, times[1].total_ns)
+
+
+def _usable(scatter: Noise | None, before: float, after: float) -> Noise | None:
+    """Launches that scatter very widely do unlike work, or hold one stall. That says nothing of the noise."""
+    if scatter and scatter.half_width() > max(abs(after - before) / 2, _WIDEST_SCATTER * max(before, after)):
+        return None
+    return scatter
 
 
 def _row(before: _Side, after: _Side, part: Part, names: dict[str, str], scatter: Noise | None, tests: int) -> Summary:
@@ -129,7 +138,7 @@ def _row(before: _Side, after: _Side, part: Part, names: dict[str, str], scatter
         row[f"{letter}_mean_ns"] = tidy(side.totals(part).typical / launches) if launches else None
     row |= change(before.totals(part).typical, after.totals(part).typical, scatter, tests)
     if not all(is_in) and row["change_ns"]:  # That it runs on one side only is no matter of timing.
-        row["stands_out"] = True
+        row |= {"stands_out": True, "noise_ns": None}
     return row
 
 

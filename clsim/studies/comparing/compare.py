@@ -15,7 +15,8 @@ from clsim.model.loading import ScenarioLike, Settings, load
 from clsim.model.scenario import Scenario
 from clsim.studies.comparing.changes import change, changes
 from clsim.studies.comparing.matching import RANDOM_RUNS
-from clsim.studies.comparing.profiles import WHOLES, Profile, measured_profile, simulated_profile
+from clsim.studies.comparing.measured_profiles import Picked, measured_profile
+from clsim.studies.comparing.profiles import WHOLES, Profile, simulated_profile
 from clsim.studies.simulate import simulate
 from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result
@@ -64,6 +65,8 @@ def compare(
     *,
     max_slowdown: float | None = None,
     name: str | None = None,
+    window: str | None = None,
+    range: str | None = None,
     device: DeviceLike | None = None,
     set: Settings | None = None,
     seed: int = 0,
@@ -77,21 +80,28 @@ def compare(
     such as `"before*.rec"` holds repeated runs, which show the noise best. With `max_slowdown`, such as 0.05, the
     comparison fails if the whole of `b` is longer by more than that share, or if `b` loses work.
 
-    `name` picks one scenario of a file that holds several. `device`, `set`, `seed`, `runs` and `jobs` are as for
-    `simulate`, and apply to each side that is a scenario. One with distributions is run 15 times by default.
+    `name` picks one scenario of a file that holds several. `window` or `range` picks a part of each trace or recording,
+    as for `import_trace`. `device`, `set`, `seed`, `runs` and `jobs` are as for `simulate`, and apply to each side
+    that is a scenario. One with distributions is run 15 times by default.
     """
     if max_slowdown is not None and not max_slowdown >= 0:
         raise InputError(f"{max_slowdown} is not a share of 0 or more", Place(key="max_slowdown"))
     if (device is not None or set) and not (is_scenario(a) or is_scenario(b)):
         hint = "To ask what a change would do to a trace, make a scenario of it with clsim import."
         raise InputError("only a scenario can be changed, and neither side is one", hint=hint)
+    picked = Picked(name, window, range)
+    if window is not None and range is not None:
+        raise InputError("a window and a range cannot both pick the part to compare", Place(key="range"), "Give one.")
+    is_simulated = all(is_scenario(each) or isinstance(each, Result) for each in (a, b))
+    if is_simulated and (window is not None or range is not None):
+        raise InputError("a window or a range picks a part of a trace or a recording, and neither side is one")
 
     def profile(source: Any) -> Profile:
         if is_scenario(source):
             scenario = load(source, name=name, device=device, set=set)
             count = runs if runs is not None else RANDOM_RUNS if scenario.is_random else 1
             source = simulate(scenario, seed=seed, runs=count, jobs=jobs, progress=progress)
-        return simulated_profile(source) if isinstance(source, Result) else measured_profile(files_of(source), name)
+        return simulated_profile(source) if isinstance(source, Result) else measured_profile(files_of(source), picked)
 
     before = profile(a)
     after = profile(b)
@@ -102,6 +112,8 @@ def compare(
         "b": after.about | {"runs": len(after.runs), "lost": after.lost},
         **changes(before, after),
         "arrivals": _latencies(before, after),
+        "window": window,
+        "range": range,
         "max_slowdown": max_slowdown,
     }
     faults = _faults(summary)

@@ -31,7 +31,7 @@ from clsim.timeline.display import Displayed
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
 from clsim.traces import stamps
-from clsim.traces.measurements import Measurements, read_measurements
+from clsim.traces.measurements import Measurements, names_a_device, read_measurements
 
 FORMAT = 1
 Scenarios = ScenarioLike | Sequence[ScenarioLike]
@@ -81,7 +81,7 @@ def validate(
     if max_error is not None and not max_error >= 0:
         raise InputError(f"{max_error} is not a share of 0 or more", Place(key="max_error"))
     loaded = load_scenarios(scenarios, device, set)
-    measurements = load_measurements(measured)
+    measurements = load_measurements(measured, loaded)
     cases = match(loaded, measurements)
     predictions = []
     for done, case in enumerate(cases):
@@ -98,7 +98,7 @@ def validate(
         "set_aside": measurements.set_aside,
         "max_error": max_error,
     }
-    faults = gate.faults(summary, _lacking(loaded, measurements, summary["unmatched"]))
+    faults = gate.faults(summary, _lacking(loaded, summary["unmatched"]))
     warnings = _warnings(summary, measurements, cases, predictions)
     return Validation(summary | {"passed": not faults, "faults": faults, "warnings": warnings})
 
@@ -109,9 +109,14 @@ def load_scenarios(sources: Scenarios, device: DeviceLike | None, settings: Sett
     return [scenario for source in each for scenario in load_all(source, device=device, set=settings)]
 
 
-def load_measurements(measured: Measured) -> Measurements:
-    """The measurements of a file, or those that were given."""
-    return measured if isinstance(measured, Measurements) else read_measurements(measured)
+def load_measurements(measured: Measured, scenarios: Sequence[Scenario]) -> Measurements:
+    """The measurements of a file, or those that were given.
+
+    All devices of a trace count as one program, unless the scenarios are named after them, as an import names them.
+    """
+    if isinstance(measured, Measurements):
+        return measured
+    return read_measurements(measured, together=not any(names_a_device(each.name) for each in scenarios))
 
 
 def errors_of(cases: Sequence[Case], predictions: Sequence[Prediction]) -> Summary:
@@ -202,14 +207,17 @@ def _unmatched(
     }
 
 
-def _lacking(scenarios: Sequence[Scenario], measured: Measurements, unmatched: Summary) -> list[str]:
+def _lacking(scenarios: Sequence[Scenario], unmatched: Summary) -> list[str]:
     """The measured scenarios that belong to what was simulated, and yet have no partner.
 
     A table may hold other experiments than those asked for. The scenarios of a trace are the devices of one program.
     """
     names = {scenario.name for scenario in scenarios}
-    is_one_program = len(scenarios) > 1 and not measured.format.startswith(("CSV", "measurement"))
-    return [name for name in unmatched["scenarios_not_simulated"] if name in names or is_one_program]
+    return [
+        name
+        for name in unmatched["scenarios_not_simulated"]
+        if name in names or (len(names) > 1 and names_a_device(name))
+    ]
 
 
 def _warnings(

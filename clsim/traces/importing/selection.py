@@ -21,9 +21,14 @@ _MOST_LISTED = 8
 
 def in_window(plan: Plan, window: str) -> Plan | None:
     """The commands that start in a window such as `1.2s..1.5s`, counted from the first stamp, if there are any."""
-    since, until = window_ends(window, int(plan.trace.end.max()) + 1)
-    is_chosen = (plan.trace.start >= since) & (plan.trace.start < until)
-    return _part(plan, is_chosen, Mark("", since, until), f"the commands that started in the window {window}")
+    return _part(plan, *window_rows(plan.trace, window))
+
+
+def window_rows(trace: Trace, window: str) -> tuple[Flags, Mark, str]:
+    """Which rows of a trace `in_window` picks, the window, and the same in words."""
+    since, until = window_ends(window, int(trace.end.max()) + 1)
+    is_chosen = (trace.start >= since) & (trace.start < until)
+    return is_chosen, Mark("", since, until), f"the commands that started in the window {window}"
 
 
 def window_ends(window: str, end: int) -> tuple[int, int]:
@@ -45,7 +50,12 @@ def in_range(plan: Plan, pattern: str) -> Plan | None:
     `pattern` is the range's name, a part of it or a pattern with `*`. Of several that match it picks the last,
     and `NAME:2` the second.
     """
-    trace = plan.trace
+    found = range_rows(plan.trace, pattern)
+    return _part(plan, *found) if found else None
+
+
+def range_rows(trace: Trace, pattern: str) -> tuple[Flags, Mark, str] | None:
+    """Which rows of a trace `in_range` picks, the range, and the same in words. None if no range matches."""
     enqueued = _enqueued(trace)
     marks = _with_commands(trace)
     numbered = re.fullmatch(r"(.+):([0-9]{1,9})", pattern)
@@ -59,7 +69,7 @@ def in_range(plan: Plan, pattern: str) -> Plan | None:
     what = f"the commands of the range '{mark.name}', which lasted {duration(mark.until - mark.since)}"
     if len(found) > 1:
         what += f". It is number {number or len(found):,} of {len(found):,} that match; '{name}:1' picks the first"
-    return _part(plan, (enqueued >= mark.since) & (enqueued < mark.until), mark, what)
+    return (enqueued >= mark.since) & (enqueued < mark.until), mark, what
 
 
 def marked_ranges(trace: Trace) -> str:

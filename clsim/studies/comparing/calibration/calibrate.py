@@ -86,16 +86,18 @@ def calibrate(
     if hold_out is not None and not 0 <= hold_out < 1:
         raise InputError(f"{hold_out} is not a share from 0 to below 1", Place(key="hold_out"))
     fit, hold, fit_on = ([names] if isinstance(names, str) else list(names) for names in (fit, hold, fit_on))
-    measurements = load_measurements(measured)
-    cases = match(load_scenarios(scenarios, device, set), measurements)
+    loaded = load_scenarios(scenarios, device, set)
+    measurements = load_measurements(measured, loaded)
+    cases = match(loaded, measurements)
     start = _common_device(cases)
     left_out = _left_out(cases, measurements)
     chosen = holding.named(cases, fit_on)
     unseen = [index for index in range(len(cases)) if index not in chosen]
     files = [measurements.file]
     if check:
-        others = load_measurements(check[1])
-        extra = match(load_scenarios(check[0], start, None), others)
+        checked = load_scenarios(check[0], start, None)
+        others = load_measurements(check[1], checked)
+        extra = match(checked, others)
         unseen = list(range(len(cases), len(cases) + len(extra)))
         cases = cases + extra
         files.append(others.file)
