@@ -22,11 +22,12 @@ SCENARIO = {
 }
 DEVICE_ENTRY = {"count": "How many there are of this device. The default is 1."}
 MEASURED_ON = {
-    "device": "The name of that device. A run on another one carries a warning.",
-    "compute_units": "How many it had. A run on another number carries a warning.",
+    "device": "The name of that device, or a list with each device's. A run on another one carries a warning.",
+    "compute_units": "How many it had, or a list likewise. A run on another number carries a warning.",
     "size_guessed": "The import did not know that number, or what a unit holds. Those warnings then say so.",
     "includes": "Costs that the times include already, and that no device charges again: `host_costs` (enqueue "
-    "calls and waking up) and `kernel_overheads` (all that a device adds between START and END).",
+    "calls and waking up), `launch_latency` (from QUEUED to an idle device), `kernel_overheads` (all that a device "
+    "adds between START and END) and `device_enqueue` (what children cost).",
     "warnings": "Texts that every run passes on.",
 }
 KERNEL = {

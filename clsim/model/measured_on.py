@@ -13,8 +13,20 @@ from clsim.model.expressions import POSITIVE, TRUTH, fixed
 
 #: What measured times may include already, with the device's keys that would charge for it a second time.
 INCLUDED = {
-    "host_costs": ("latency.host_enqueue", "latency.host_first_enqueue", "latency.host_wake"),
+    "host_costs": (
+        "latency.host_enqueue",
+        "latency.host_first_enqueue",
+        "latency.host_wake",
+        "command_buffers.enqueue",
+    ),
     "launch_latency": ("latency.host_submit", "latency.host_arrival"),
+    "device_enqueue": (
+        *(
+            f"latency.{key}"
+            for key in ("enqueue", "launch", "dependency", "parent_end", "setup", "start", "completion")
+        ),
+        *(f"enqueue_calls.{key}" for key in ("appended", "unit_contention", "device_contention")),
+    ),
     "kernel_overheads": (
         "latency.host_start",
         "latency.work_group",
@@ -27,6 +39,8 @@ INCLUDED = {
 }
 #: These lie between START and END too, on a device that stamps START when a kernel is ready.
 _AFTER_READY = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
+#: The sections that say how fast a device does counted work. A measured time does not follow them.
+_SPEEDS = ("rates.", "pipelines.", "stalls.", "memory.")
 _MOST_NAMED = 5
 
 
@@ -38,6 +52,7 @@ class MeasuredOn(NamedTuple):
     size_guessed: bool = False
     includes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    others: tuple[tuple[str, int], ...] = ()  # the name and compute units of each further device
 
     def without_included(self, device: Device) -> Device:
         """The device, without the costs that the scenario's times include already."""
@@ -48,11 +63,16 @@ class MeasuredOn(NamedTuple):
 
     def warnings_on(self, device: Device, timed_kernels: Sequence[str]) -> list[str]:
         """What to say of a run on this device. `timed_kernels` are those that have measured times but no counts."""
+        name = device.name.removesuffix(", changed")
+        namesakes = [units for other, units in self.others if other == name]
+        if device.compute_units in namesakes or (namesakes and name != self.device):
+            units = min(namesakes, key=lambda units: abs(units - device.compute_units))
+            return self._replace(device=name, compute_units=units, others=()).warnings_on(device, timed_kernels)
         warnings = list(self.warnings)
         names = ", ".join(timed_kernels[:_MOST_NAMED])
         if len(timed_kernels) > _MOST_NAMED:
             names += f" and {len(timed_kernels) - _MOST_NAMED:,} more"
-        is_other_device = bool(self.device) and device.name.removesuffix(", changed") != self.device
+        is_other_device = bool(self.device) and name != self.device
         is_other_size = self.compute_units not in (None, device.compute_units)
         if timed_kernels and is_other_device:
             warnings.append(
@@ -66,6 +86,12 @@ class MeasuredOn(NamedTuple):
                 f"{device.compute_units:,}. Each work-group takes as long as it did there, which is wrong for a "
                 "kernel that is bound by memory, or that did not fill its units. Counts from "
                 "`clsim record --count` would predict it."
+            )
+        speeds = [key for key, node in device.nodes.items() if key.startswith(_SPEEDS) and not node.place.file]
+        if timed_kernels and speeds and name == self.device:
+            warnings.append(
+                f"{', '.join(speeds)} cannot change the times of {names}, which were measured and have no counts. "
+                "Set kernels.NAME.scale instead, or import them with counts from `clsim record --count`."
             )
         if self.size_guessed and (is_other_device or is_other_size):
             warnings.append(
@@ -86,9 +112,13 @@ def read_measured_on(document: Node) -> MeasuredOn:
         if fold(entry.text()) not in INCLUDED:
             raise entry.error(f"unknown costs '{entry.text()}'", suggest(entry.text(), INCLUDED))
     warnings = fields["warnings"].one_or_more() if "warnings" in fields else []
+    names = [entry.text() for entry in fields["device"].one_or_more()] if "device" in fields else []
+    sizes = fields["compute_units"].one_or_more() if "compute_units" in fields else []
+    units = [fixed(entry, POSITIVE) for entry in sizes]
     return MeasuredOn(
-        device=fields["device"].text() if "device" in fields else "",
-        compute_units=fixed(fields["compute_units"], POSITIVE) if "compute_units" in fields else None,
+        device=names[0] if names else "",
+        compute_units=units[0] if units else None,
+        others=tuple(zip(names[1:], units[1:], strict=False)),
         size_guessed=fixed(fields["size_guessed"], TRUTH) if "size_guessed" in fields else False,
         includes=tuple(fold(entry.text()) for entry in includes),
         warnings=tuple(entry.text() for entry in warnings),

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from programs import Seen
+from random_programs import Seen
 
 _CLOCK = 5_000_000_000  # no profiler's clock starts with the program
 

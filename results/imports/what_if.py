@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import profilers
-from programs import Seen, observe, random_change, random_program, settings, simulate
+from random_programs import Seen, observe, random_change, random_program, settings, simulate
 
 import clsim
 
@@ -78,7 +78,7 @@ def report(found: list[Trial]) -> str:
         "`python results/imports/what_if.py` writes this page. All of its data is simulated: it shows how well an",
         "import recovers a program's causes, and not how well clsim describes hardware.",
         "",
-        f"Each of {len(SEEDS)} [random programs](programs.py) is simulated, and its stamps are written as each",
+        f"Each of {len(SEEDS)} [random programs](random_programs.py) is simulated, and its stamps are written as each",
         "[profiler](profilers.py) would write them. That trace is imported, with the size of its device and nothing",
         "else. One change, by a factor of 1/4, 1/2, 2 or 4, is then made to both the program and the import. The error",
         "is that of the import's makespan. The import was developed on other programs of the same generator.",

@@ -5,39 +5,14 @@ from pathlib import Path
 
 import pytest
 import yaml
+from timelines import HEADER, timeline
 
 import clsim
 from clsim.cli import main
 from clsim.traces import scenario_files
-from clsim.traces.importing import scenario_text
 from clsim.traces.measurements import read_measurements
 
 SAMPLES = Path(__file__).parent / "samples"
-HEADER = "kernel,queue,queued_us,start_us,end_us,global_size,local_size\n"
-
-
-@pytest.fixture(params=["steps", "table"])
-def form(request, monkeypatch):
-    if request.param == "table":
-        monkeypatch.setattr(scenario_text, "MOST_STEPS", 0)
-
-
-@pytest.fixture
-def imported(tmp_path):
-    def run(trace, **options):
-        if isinstance(trace, str):
-            (tmp_path / "trace").write_text(trace, encoding="utf-8")
-            trace = tmp_path / "trace"
-        run.notes = " ".join(clsim.import_trace(trace, tmp_path / "app.yaml", **options).notes)
-        return tmp_path / "app.yaml"
-
-    return run
-
-
-def timeline(scenario, **settings):
-    """Name, START and END in us, in the order of the calls."""
-    commands = clsim.simulate(scenario, set={f"device.{key}": value for key, value in settings.items()}).commands
-    return list(zip(commands["kernel"], commands["start_ns"] / 1000, commands["end_ns"] / 1000, strict=True))
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.iterdir()))

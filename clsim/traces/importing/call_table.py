@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from clsim.traces.importing.bodies import Bodies
+from clsim.traces.importing.buffers import HELD, buffer_lengths
 from clsim.traces.importing.engines import KERNEL, KINDS
 from clsim.traces.importing.host_calls import ENQUEUE, FINISH, RETURN, WAIT
-from clsim.traces.importing.host_steps import own_shape, queue_names
+from clsim.traces.importing.host_steps import in_branches, own_shape, queue_names
 from clsim.traces.importing.plan import Plan
+from clsim.traces.importing.threads import AFTER, BEFORE
 from clsim.traces.scenario_files import Table
 from clsim.traces.trace import UNKNOWN, Column
 from clsim.traces.yaml_text import flow, indented
@@ -24,7 +25,8 @@ _KINDS_OF_CALLS = {WAIT: "wait", FINISH: "finish", RETURN: "end"}
 _MEANINGS = {
     "kind": "kernel, a transfer's direction, or a call that waits for `after` or for everything",
     "gap_ns": "the host's own time before the call",
-    "after": "a command to wait for, counted from 0 among the commands, or -1",
+    "after": "an event to wait for, counted from 0 among those that the thread knows, or -1",
+    "buffer": "the length of a command buffer that begins in this row, -1 in its other rows, or 0",
     "delay_ns": "the runtime's own time once the command is free to start",
     "group_size": "work-items",
     "memory": "bytes of local memory for each work-group",
@@ -35,7 +37,16 @@ _MEANINGS = {
     "is_late": "1 for a child that started after its parent's END",
 }
 #: A column that holds nothing else is left out.
-_UNUSED = {"kind": "kernel", "queue": "q0", "gap_ns": 0, "after": UNKNOWN, "delay_ns": 0, "memory": 0, "launches": 0}
+_UNUSED = {
+    "kind": "kernel",
+    "queue": "q0",
+    "gap_ns": 0,
+    "after": UNKNOWN,
+    "delay_ns": 0,
+    "memory": 0,
+    "launches": 0,
+    "buffer": 0,
+}
 
 
 def call_table(plan: Plan, bodies: Bodies) -> Table:
@@ -48,6 +59,7 @@ def call_table(plan: Plan, bodies: Bodies) -> Table:
     is_command = action == ENQUEUE
     is_kernel = is_command & (plan.kind[rows] == KERNEL)
     queues = queue_names(plan)
+    lengths = buffer_lengths(trace, plan.queues, calls, plan.after)
 
     def texts(values: Sequence[str], index: Column) -> Column:
         return np.array(values, dtype=object)[index]
@@ -59,7 +71,8 @@ def call_table(plan: Plan, bodies: Bodies) -> Table:
             [queues.get(queue, "q0") for queue in range(len(plan.queues.tracks))] + ["q0"], plan.queues.queue[rows]
         ),
         "gap_ns": np.concatenate((calls.gap * ((calls.action != RETURN) | bool(plan.repeats)), children * 0)),
-        **_waits(plan, rows, action),
+        **_waits(plan, rows, action, lengths),
+        "buffer": np.concatenate((lengths, children * 0)),
         "delay_ns": plan.delay[rows] * is_command,
         "groups": times.groups[rows] * is_kernel,
         "group_size": np.array([shape.work_items for shape in times.shapes])[times.shape[rows]] * is_kernel,
@@ -81,10 +94,20 @@ def call_table(plan: Plan, bodies: Bodies) -> Table:
     }
 
 
-def _waits(plan: Plan, rows: Column, action: Column) -> dict[str, Column]:
+def _waits(plan: Plan, rows: Column, action: Column, lengths: Column) -> dict[str, Column]:
     """The column `after`, and `after_2` and so on for commands that wait for several."""
+    calls = plan.calls
+    is_enqueue = calls.action == ENQUEUE
+    # A buffer has one event for all its commands. While threads run, each counts on from the events before them all.
+    made = np.cumsum(is_enqueue & (lengths != HELD))
     number = np.full(len(plan.kind), UNKNOWN)
-    number[plan.calls.enqueued] = np.arange(len(plan.calls.enqueued))
+    number[calls.enqueued] = made[is_enqueue] - 1
+    before = made[calls.branch == BEFORE].max(initial=0)
+    unseen = np.zeros(len(rows), dtype=np.int64)
+    for branch, stretch in calls.stretches.items():
+        if branch not in (BEFORE, AFTER) and stretch.start:
+            unseen[stretch.start : stretch.stop] = made[stretch.start - 1] - before
+
     columns = {"after": np.where(action == WAIT, number[rows], UNKNOWN)}
     for index in np.flatnonzero((action == ENQUEUE) & np.isin(rows, list(plan.after))).tolist():
         others = sorted(plan.after[int(rows[index])], key=lambda other: -plan.queues.end[other])
@@ -93,7 +116,7 @@ def _waits(plan: Plan, rows: Column, action: Column) -> dict[str, Column]:
             if name not in columns:
                 columns[name] = np.full(len(rows), UNKNOWN)
             columns[name][index] = number[other]
-    return columns
+    return {name: column - unseen * (column >= before) for name, column in columns.items()}
 
 
 def _of_families(plan: Plan, rows: Column, children: Column, delay: Column) -> dict[str, Column]:
@@ -121,34 +144,66 @@ def params(table: Table) -> Iterator[str]:
 
 
 def loop(plan: Plan, table: Table) -> Iterator[str]:
+    """The host's steps: for each branch, a loop over its rows."""
+    is_made = (plan.calls.action == ENQUEUE) & (np.array(table.get("buffer", [0]))[: len(plan.calls.row)] != HELD)
+    if plan.repeats and "after" in table:
+        yield f"- let: {{earlier: i * {is_made.sum()}}}  # the events of the rounds before this one"
+
+    def write(stretch: range) -> Iterator[str]:
+        yield f"- repeat: {'len(name)' if len(stretch) == len(table['name']) else len(stretch)}"
+        yield "  do:"
+        for step in _calls(plan, table, f"{stretch.start} + i" if stretch.start else "i"):
+            yield from indented(step, 4)
+
+    yield from in_branches(plan, write)
+
+
+def _calls(plan: Plan, table: Table, row: str) -> Iterator[Iterable[str]]:
+    """The steps that make the call of one row, whatever its kind."""
     kinds = set(table.get("kind", ()))
-    event = functools.partial(_event, bool(plan.repeats))
-    others = [f'"{event(name)}"' for name in table if name.startswith("after")]
+
+    def event(column: str) -> str:
+        number = f"{column}[{row}]"
+        return f"done[earlier + {number} if {number} >= 0 else -1]" if plan.repeats else f"done[{number}]"
+
+    others = ", ".join(f'"{event(name)}"' for name in table if name.startswith("after"))
     shared = {
-        "queue": "queue[i]" if "queue" in table else None,
-        "wait_for": f"[{', '.join(others)}]" if plan.after else None,
-        "delay": "delay_ns[i] * 1ns" if "delay_ns" in table else None,
+        "queue": f"queue[{row}]" if "queue" in table else None,
+        "wait_for": f"[{others}]" if others and plan.after else None,
         "event": "done" if others else None,
     }
-    if not others:
-        shared["wait_for"] = None
-    steps: list[dict[str, object]] = []
     if "gap_ns" in table:
-        steps.append({"wait": "gap_ns[i] * 1ns * host_scale"})
+        yield _block({"wait": f"gap_ns[{row}] * 1ns * host_scale"})
     if "finish" in kinds:
-        steps.append({"finish": "", "if": "kind[i] == 'finish'"})
+        yield _block({"finish": "", "if": f"kind[{row}] == 'finish'"})
+    for step in _commands(table, row, f"buffer[{row}] == 0" if "buffer" in table else ""):
+        yield _block(step | shared)
+    if "buffer" in table:
+        yield _block({"command_buffer": "graph", "if": f"buffer[{row}] > 0", "do": ""})
+        yield indented([f"- let: {{first: {row}}}", "- repeat: buffer[first]", "  do:"], 4)
+        yield from (indented(_block(step), 8) for step in _commands(table, "first + i", ""))
+        yield _block({"enqueue_command_buffer": "graph", "if": f"buffer[{row}] > 0", **shared})
     if "wait" in kinds:
-        steps.append({"wait_for_events": event("after"), "if": "kind[i] == 'wait'"})
-    steps.append({**_launch(table, "i"), "if": "kind[i] == 'kernel'" if kinds else None, **shared})
+        yield _block({"wait_for_events": event("after"), "if": f"kind[{row}] == 'wait'"})
+
+
+def _commands(table: Table, row: str, condition: str) -> Iterator[dict[str, object]]:
+    """A step for the row's kernel, and one for its transfer."""
+    kinds = set(table.get("kind", ()))
+    delay = f"delay_ns[{row}] * 1ns" if "delay_ns" in table else None
+
+    def only_if(*conditions: str) -> str | None:
+        return " and ".join(filter(None, conditions)) or None
+
+    yield {**_launch(table, row), "if": only_if(f"kind[{row}] == 'kernel'" * bool(kinds), condition), "delay": delay}
     if kinds.intersection(KINDS[1:]):
-        transfer = {"enqueue_transfer": "name[i]", "direction": "kind[i]", "time": "time_ns[i] * 1ns * transfer_scale"}
-        steps.append({**transfer, "if": f"kind[i] in {list(KINDS[1:])}", **shared})
-    if plan.repeats and others:
-        yield f"- let: {{earlier: i * {len(plan.calls.enqueued)}}}  # the commands of the rounds before this one"
-    yield f"- repeat: {len(plan.calls.row) if 'children' in table else 'len(name)'}"
-    yield "  do:"
-    for step in steps:
-        yield from indented(_block(step), 4)
+        yield {
+            "enqueue_transfer": f"name[{row}]",
+            "direction": f"kind[{row}]",
+            "time": f"time_ns[{row}] * 1ns * transfer_scale",
+            "if": only_if(f"kind[{row}] in {list(KINDS[1:])}", condition),
+            "delay": delay,
+        }
 
 
 def parent_body(table: Table) -> Iterator[str]:
@@ -156,10 +211,6 @@ def parent_body(table: Table) -> Iterator[str]:
     yield "- compute: lead"
     yield from _block(launch | {"delay": "delay_ns[first + i] * 1ns" if "delay_ns" in table else None})
     yield "- compute: time - lead"
-
-
-def _event(is_repeated: bool, column: str) -> str:
-    return f"done[earlier + {column}[i] if {column}[i] >= 0 else -1]" if is_repeated else f"done[{column}[i]]"
 
 
 def _launch(table: Table, row: str) -> dict[str, object]:

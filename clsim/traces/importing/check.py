@@ -11,6 +11,7 @@ from clsim.errors import InputError
 from clsim.traces.importing.bodies import Bodies
 from clsim.traces.importing.engines import KERNEL
 from clsim.traces.importing.host_calls import ENQUEUE
+from clsim.traces.importing.host_steps import queue_names
 from clsim.traces.importing.plan import Plan
 from clsim.traces.importing.replay import replay_files
 from clsim.traces.importing.scenario_text import scenario_files
@@ -23,14 +24,20 @@ _TOLERANCE = 0.02
 
 def checked(plan: Plan, bodies: Bodies, output: Path) -> Plan:
     """The plan with a note of how closely it replays, or with a warning if that is not within 2%."""
-    is_early = np.cumsum(plan.calls.action == ENQUEUE) <= MOST_REPLAYED
+    by_time = np.argsort(plan.calls.time, kind="stable")
+    is_early = np.empty(len(by_time), dtype=bool)
+    is_early[by_time] = np.cumsum(plan.calls.action[by_time] == ENQUEUE) <= MOST_REPLAYED
     tried = replace(plan, calls=plan.calls.chosen(is_early), repeats=None)
     try:
         commands = replay_files(scenario_files(tried, bodies, output, is_draft=True))
     except InputError as error:
         return replace(plan, warnings=[*plan.warnings, f"The import could not check its replay: {error.message}."])
     trace, rows = plan.trace, tried.calls.enqueued
-    from_host = commands["parent"] == UNKNOWN
+    # Threads enqueue in any order, but each queue has its commands in the order of the trace.
+    queues = np.array(list(queue_names(tried).values()))[np.unique(plan.queues.queue[rows], return_inverse=True)[1]]
+    rows = rows[np.lexsort((plan.queues.start[rows], queues))]
+    from_host = np.flatnonzero(commands["parent"] == UNKNOWN)
+    from_host = from_host[np.argsort(commands["queue"][from_host], kind="stable")]
     traced = int(plan.queues.end[rows].max() - trace.start[rows].min())
     whole = int(commands["end_ns"].max() - commands["start_ns"][from_host].min()) / traced - 1
     is_kernel = plan.kind[rows] == KERNEL
@@ -63,4 +70,4 @@ def _backlog(plan: Plan) -> int:
         return 0
     rows = np.setdiff1d(plan.queues.rows, plan.calls.enqueued)
     last = plan.trace.start[plan.calls.enqueued].max()
-    return int(((plan.queues.end[rows] > plan.calls.time[0]) & (plan.trace.start[rows] < last)).sum())
+    return int(((plan.queues.end[rows] > plan.calls.time.min()) & (plan.trace.start[rows] < last)).sum())

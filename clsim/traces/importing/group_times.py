@@ -19,6 +19,7 @@ ASSUMED_WAVES = 4
 RELEASE_NS = 10_000
 #: Groups take whole nanoseconds, so very many short ones cannot add up to a duration. They are merged to this.
 _SHORTEST_GROUP_NS = 100
+PRIORITIES = ("low", "medium", "high")
 
 
 @dataclass
@@ -59,6 +60,11 @@ def shape_of(work: Work, device: TracedDevice) -> Shape:
     return group._replace(global_size=(ASSUMED_WAVES * device.capacity.places(group) * group.work_items,))
 
 
+def priority_of(trace: Trace) -> Column:
+    """For each row, the position of its queue's priority in PRIORITIES."""
+    return np.array([PRIORITIES.index(track.priority) for track in trace.tracks], dtype=np.int64)[trace.track]
+
+
 def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) -> GroupTimes:
     """Times that make each kernel end on schedule, when kernels take their places in the order of START."""
     shapes = [shape_of(work, device) for device in devices for work in trace.works]
@@ -76,12 +82,18 @@ def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) 
         return times
     free = np.maximum.reduce([queues.own_end, queues.others_end(queues.after), trace.queued])
     competes_from = np.clip(free, queues.start - RELEASE_NS, queues.start)
+    priority = priority_of(trace)
     for number, device in enumerate(devices):
         kernels = queues.rows[(is_kernel & (on_device == number))[queues.rows]]
-        for run in _overlapping(competes_from[kernels], queues.end[kernels]):
-            rows = kernels[run]
-            if _peak(competes_from[rows], queues.end[rows], groups[rows] / places[rows]) > 0.5:
-                _share_device(times, rows, queues.start[rows], queues.end[rows], device)
+        ranks = np.unique(priority[kernels]).tolist()
+        for rank in ranks:
+            equals = kernels[priority[kernels] == rank]
+            for run in _overlapping(competes_from[equals], queues.end[equals]):
+                rows = equals[run]
+                if _peak(competes_from[rows], queues.end[rows], groups[rows] / places[rows]) > 0.5:
+                    _share_device(times, rows, queues.start[rows], queues.end[rows], device)
+        for rank in ranks[1:]:
+            _overtake(times, queues, kernels[priority[kernels] == rank], kernels[priority[kernels] < rank])
         waited = np.maximum(times.room_at[kernels] - queues.start[kernels], 0)
         if device.stamps_when_ready or (waited / duration[kernels]).mean() > 0.001:
             times.stamped_when_ready.add(number)
@@ -106,6 +118,27 @@ def _share_device(times: GroupTimes, rows: Column, start: Column, end: Column, d
             times.room_at[row] = placed.room_at
             times.time[row] = placed.time
             times.duration[row] = placed.end - begins
+
+
+def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column) -> None:
+    """An urgent kernel waits only for the next free slots, and the kernels that would have had them end later."""
+    others = others[times.groups[others] >= times.places[others]]
+    if not len(others):
+        return
+    start, end = queues.start, queues.end
+    latest = np.searchsorted(start[others], start[urgent]) - 1
+    found_full = urgent[(latest >= 0) & (np.maximum.accumulate(end[others])[latest] >= start[urgent])]
+    times.room_at[found_full] = np.maximum(times.room_at[found_full], start[found_full])
+    # What the urgent kernels had used of the device by each moment, in nanoseconds of all of it.
+    share = times.groups[urgent] / times.places[urgent] * times.time[urgent] / (end - start)[urgent]
+    moments = np.concatenate((start[urgent], end[urgent]))
+    order = np.argsort(moments, kind="stable")
+    used = np.cumsum(np.concatenate((share, -share))[order])[:-1] * np.diff(moments[order])
+    before, after = (np.interp(each[others], moments[order], np.append(0, used.cumsum())) for each in (start, end))
+    waves = times.waves[others]
+    spare = (waves - times.groups[others] / times.places[others]) * times.time[others]
+    lost = np.maximum(after - before - spare, 0) * (waves > 1)
+    times.time[others] = np.maximum(times.time[others] - lost / waves, 1)
 
 
 def _leave_room(times: GroupTimes, rows: Column, start: Column, end: Column) -> None:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from clsim.traces.importing.bodies import Bodies
+from clsim.traces.importing.buffers import HELD, buffer_lengths
 from clsim.traces.importing.engines import KERNEL, KINDS
 from clsim.traces.importing.group_times import shape_of
 from clsim.traces.importing.host_calls import ENQUEUE, FINISH, RETURN, WAIT
 from clsim.traces.importing.plan import Plan
 from clsim.traces.importing.room import Shape
+from clsim.traces.importing.threads import AFTER, BEFORE
 from clsim.traces.trace import Size
-from clsim.traces.yaml_text import duration, flow, scalar
+from clsim.traces.yaml_text import duration, flow, indented, scalar
 
 
 def queue_names(plan: Plan) -> dict[int, str]:
@@ -23,43 +25,63 @@ def queue_names(plan: Plan) -> dict[int, str]:
 
 def own_shape(plan: Plan, row: int) -> Shape:
     """The launch's range as the trace has it, whether or not its groups were merged or split."""
-    trace = plan.trace
-    device = plan.devices[list(trace.devices).index(trace.tracks[trace.track[row]].device)]
-    return shape_of(trace.works[trace.work[row]], device)
+    return shape_of(plan.trace.works[plan.trace.work[row]], plan.devices[plan.trace.on_device[row]])
+
+
+def in_branches(plan: Plan, write: Callable[[range], Iterable[str]]) -> Iterator[str]:
+    """The steps that `write` gives for each stretch of calls, with those of threads side by side."""
+    stretches = plan.calls.stretches
+    before, after = stretches.pop(BEFORE, None), stretches.pop(AFTER, None)
+    yield from write(before) if before else ()
+    if stretches:
+        yield from (f"- threads: {len(stretches)}", "  do:")
+    for number, stretch in enumerate(stretches.values()):
+        yield from indented(["- repeat: 1", f"  if: i == {number}", "  do:", *indented(write(stretch), 4)], 4)
+    yield from write(after) if after else ()
 
 
 def steps(plan: Plan, bodies: Bodies) -> Iterator[str]:
     calls, queues = plan.calls, queue_names(plan)
+    lengths = buffer_lengths(plan.trace, plan.queues, calls, plan.after)
     events = {row: f"e{number}" for number, row in enumerate(calls.enqueued.tolist())}
-    awaited = {
-        *calls.row[calls.action == WAIT].tolist(),
-        *(other for row in events for other in plan.after.get(row, ())),
-    }
-    for action, row, gap in zip(calls.action.tolist(), calls.row.tolist(), calls.gap.tolist(), strict=True):
-        if gap and (action != RETURN or plan.repeats):
-            yield f"- wait: {duration(gap)} * host_scale"
-        if action == FINISH:
-            yield "- finish"
-        elif action == WAIT:
-            yield f"- wait_for_events: {events[row]}"
-        elif action == ENQUEUE:
-            step = _command(plan, bodies, row)
-            step["queue"] = queues[int(plan.queues.queue[row])] if len(queues) > 1 else None
-            step["wait_for"] = f"[{', '.join(map(events.__getitem__, plan.after[row]))}]" if row in plan.after else None
-            step["delay"] = duration(int(plan.delay[row])) if plan.delay[row] else None
-            step["event"] = events[row] if row in awaited else None
-            yield f"- {flow(step)}"
+    awaited = set(calls.row[calls.action == WAIT].tolist())
+    awaited.update(other for row in events for other in plan.after.get(row, ()))
+
+    def enqueue(index: int) -> Iterator[str]:
+        rows = calls.row[index : index + max(lengths[index], 1)].tolist()
+        step = _command(plan, bodies, rows[0])
+        if len(rows) > 1:
+            yield from (f"- command_buffer: graph{index}", "  do:")
+            yield from (f"    - {flow(_command(plan, bodies, row))}" for row in rows)
+            step = {"enqueue_command_buffer": f"graph{index}"}
+        delay = step.pop("delay", None)
+        others = ", ".join(events[other] for other in plan.after.get(rows[0], ()))
+        step["queue"] = queues[int(plan.queues.queue[rows[0]])] if len(queues) > 1 else None
+        step["wait_for"] = f"[{others}]" if others else None
+        yield f"- {flow(step | {'delay': delay, 'event': events[rows[-1]] if rows[-1] in awaited else None})}"
+
+    def write(stretch: range) -> Iterator[str]:
+        for index in stretch:
+            action = calls.action[index]
+            if calls.gap[index] and (action != RETURN or plan.repeats):
+                yield f"- wait: {duration(int(calls.gap[index]))} * host_scale"
+            if action == FINISH:
+                yield "- finish"
+            elif action == WAIT:
+                yield f"- wait_for_events: {events[int(calls.row[index])]}"
+            elif action == ENQUEUE and lengths[index] != HELD:
+                yield from enqueue(index)
+
+    return in_branches(plan, write)
 
 
 def _command(plan: Plan, bodies: Bodies, row: int) -> dict[str, object]:
     work = plan.trace.works[plan.trace.work[row]]
     name, time = plan.trace.names[plan.trace.work[row]], duration(int(plan.times.time[row]))
+    delay = duration(int(plan.delay[row])) if plan.delay[row] else None
     if plan.kind[row] != KERNEL:
-        return {
-            "enqueue_transfer": scalar(name),
-            "direction": KINDS[plan.kind[row]],
-            "time": f"{time} * transfer_scale",
-        }
+        what = {"enqueue_transfer": scalar(name), "direction": KINDS[plan.kind[row]]}
+        return {**what, "time": f"{time} * transfer_scale", "delay": delay}
     shape = plan.times.launch_shape(row)
     arguments: dict[str, object] = {"time": time, "local": shape.local_memory or None}
     is_open = not work.local_size and shape.global_size == work.global_size
@@ -73,6 +95,7 @@ def _command(plan: Plan, bodies: Bodies, row: int) -> dict[str, object]:
         "global_size": _size(shape.global_size),
         "local_size": None if is_open else _size(shape.local_size),
         "args": flow(arguments),
+        "delay": delay,
     }
 
 

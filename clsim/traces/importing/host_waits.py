@@ -9,14 +9,16 @@ import bisect
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clsim.traces.importing.queues import OVERLAP_NS, Queues
 from clsim.traces.trace import DEVICE, EVENTS, QUEUE, UNKNOWN, Blocked, Column, Flags, Trace
 
 #: A host that was blocked goes on within this time.
 _WAKE_NS = 50_000
-#: An enqueue call that is not blocked takes less than this, or than twice what the fastest tenth of them take.
+#: About what an enqueue call takes when it is not blocked.
 _CALL_NS = 10_000
+_FEWEST_SAMPLES = 4
 
 
 class Wait(NamedTuple):
@@ -60,13 +62,12 @@ def waits_in_enqueues(trace: Trace, queues: Queues, rows: Column, queued: Column
     return waits
 
 
-def recorded_waits(trace: Trace, queues: Queues, rows: Column, queued: Column) -> list[Wait]:
+def recorded_waits(trace: Trace, queues: Queues, rows: Column, queued: Column, calls: list[Blocked]) -> list[Wait]:
     """A call that does not say what it waited for is taken to have waited for what ended last before it returned."""
     waits: list[Wait] = []
     last: dict[int, int] = {}  # each queue's latest command, with the queue that was used last at the end
     enqueued = 0
     ends, row_list, queue_list = queues.end.tolist(), rows.tolist(), queues.queue[rows].tolist()
-    calls = trace.blocked or []
     positions = np.searchsorted(queued, [call.since for call in calls], side="right").tolist()
     latest = queues.last_to_end(np.array([call.until for call in calls], dtype=np.int64)).tolist()
     for call, position, ended_last in zip(calls, positions, latest, strict=True):
@@ -106,7 +107,7 @@ def _drained(trace: Trace, queues: Queues, call: Blocked, last: dict[int, int], 
     return [last[queue] for queue in done if tracks[queue] == likeliest]
 
 
-def guessed_waits(queues: Queues, rows: Column, queued: Column, is_timed: Flags) -> list[Wait]:
+def guessed_waits(trace: Trace, queues: Queues, rows: Column, queued: Column, is_timed: Flags) -> list[Wait]:
     """A pause between two enqueues is taken for a wait if a command ended in it, at a moment unlikely by chance."""
     pause = np.diff(queued)
     since, until = queued[:-1], queued[1:]
@@ -128,7 +129,22 @@ def guessed_waits(queues: Queues, rows: Column, queued: Column, is_timed: Flags)
     window = until - np.maximum(np.where(earlier == UNKNOWN, since, queues.end[earlier]), since)
     is_prompt = lag <= np.minimum(window // 10, _WAKE_NS)
 
-    is_wait = has_end & (is_prompt | (is_long & (ran_dry | (queue_ran_dry & (lag <= np.maximum(long, pause // 4))))))
+    is_likely = is_long & (ran_dry | (queue_ran_dry & (lag <= np.maximum(long, pause // 4))) | (lag <= window // 5))
+    is_wait = has_end & (is_prompt | is_likely)
+    # A program does the same between the same two launches. If its pause there is steadier than its lag, it works.
+    _, place = np.unique(trace.work[rows[:-1]] * len(trace.works) + trace.work[rows[1:]], return_inverse=True)
+    is_seen = is_timed[1:] & is_timed[:-1]
+    is_usual = np.bincount(place, is_wait) * 2 > np.bincount(place, is_seen | is_wait)
+    is_steadier = _variances(place, pause, is_seen & is_wait) < _variances(place, lag, is_seen & is_wait)
+    is_wait &= is_usual[place] & ~is_steadier[place] | (is_prompt & (lag <= _CALL_NS + usual))
     began = np.minimum(since + usual, ended)
     columns = (np.flatnonzero(is_wait) + 1, began[is_wait], latest[is_wait], ran_dry[is_wait])
     return list(map(Wait, *(column.tolist() for column in columns)))
+
+
+def _variances(group: Column, values: Column, counts: Flags) -> NDArray[np.float64]:
+    """For each group, the variance of the values that count, or 0 if they are too few to tell."""
+    number = np.bincount(group, counts)
+    mean = np.bincount(group, values * counts) / np.maximum(number, 1)
+    squares = np.bincount(group, (values - mean[group]) ** 2 * counts)
+    return np.where(number >= _FEWEST_SAMPLES, squares / np.maximum(number, 1), 0.0)

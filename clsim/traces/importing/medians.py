@@ -59,7 +59,7 @@ def merged(chosen: Plan, plans: Sequence[Plan]) -> Plan:
 
 
 def _length(plan: Plan) -> int:
-    return int(plan.queues.end[plan.calls.enqueued].max() - plan.calls.time[0])
+    return int(plan.queues.end[plan.calls.enqueued].max() - plan.calls.time.min())
 
 
 def _commands(plan: Plan) -> dict[Hashable, int]:

@@ -92,6 +92,8 @@ def about_causes(trace: Trace, queues: Queues, causes: Causes, host: Host, guess
             "The host's calls are not recorded. Pauses in which it is assumed to have waited for the device, and not "
             f"to have worked: {host.guessed_waits:,}."
         )
+    if len(np.unique(trace.thread)) > 1 and not host.calls.branch.any():
+        notes.append("The host's threads share queues or events, or take turns, so their calls form one sequence.")
     if not guess:
         notes.append("Guesses are off: a wait that is not recorded is a fixed time, whatever changes around it.")
     if host.delay.max() >= _LONG_DELAY_NS:

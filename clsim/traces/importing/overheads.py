@@ -27,6 +27,7 @@ class Latencies(NamedTuple):
 class LaunchCosts(NamedTuple):
     of_kernels: Latencies = Latencies()
     of_transfers: Latencies = Latencies()
+    of_buffers: Latencies = Latencies()  # `order` is that between the kernels of one command buffer
     idle: int = 0  # what a kernel's END-START gains when it is enqueued on an idle device
     first: int = 0  # what the program's first command gains beyond that
 
@@ -35,16 +36,19 @@ def launch_costs(device: Device) -> LaunchCosts:
     """The device's latencies as its stamps show them, whichever of its keys they come from."""
     kernel = {"enqueue_kernel": "k", "global_size": 1, "args": {"time": f"{_LONG_NS}ns"}}
     transfer = {"enqueue_transfer": "t", "direction": "copy", "time": f"{_LONG_NS}ns"}
+    idling = ["finish", {"wait": f"{_LONG_NS}ns"}]
     host: list[Any] = [kernel]
     for step in (kernel, transfer):
-        host += ["finish", step, step | {"event": "e"}, step | {"queue": "b", "wait_for": "e"}]
+        host += [*idling, step, step | {"event": "e"}, step | {"queue": "b", "wait_for": "e"}]
+    host += [*idling, {"command_buffer": "c", "do": [kernel, kernel]}, {"enqueue_command_buffer": "c"}]
     commands = replay(_scenario(host), device=device)
     queued, start, end = (commands[f"{stamp}_ns"].tolist() for stamp in ("queued", "start", "end"))
     kernels, transfers = (
         Latencies(start[row] - queued[row], start[row + 1] - end[row], start[row + 2] - end[row + 1]) for row in (1, 4)
     )
+    buffers = Latencies(start[7] - queued[7], start[8] - end[7], kernels.dependency)
     first, idle, busy = (end[row] - start[row] for row in range(3))
-    return LaunchCosts(kernels, transfers, max(idle - busy, 0), max(first - idle, 0))
+    return LaunchCosts(kernels, transfers, buffers, max(idle - busy, 0), max(first - idle, 0))
 
 
 def own_times(device: Device, shapes: list[Shape], shape: Column, wanted: Column, guess: Column) -> Column:

@@ -9,9 +9,10 @@ import numpy as np
 
 from clsim.model.device import Device
 from clsim.traces.importing import overheads
+from clsim.traces.importing.buffers import follows_in_graph
 from clsim.traces.importing.causes import Causes, Lines, Waits, find_causes, find_waits, least_latencies
 from clsim.traces.importing.engines import KERNEL, KINDS, find_engines
-from clsim.traces.importing.group_times import GroupTimes, find_group_times
+from clsim.traces.importing.group_times import PRIORITIES, GroupTimes, find_group_times, priority_of
 from clsim.traces.importing.host_calls import ENQUEUE, Calls, find_host
 from clsim.traces.importing.notes import about_causes, about_trace, about_work, suspect_stamps
 from clsim.traces.importing.queues import NEVER, Queues, find_queues
@@ -70,23 +71,34 @@ def make_plan(trace: Trace, given: Sequence[Device], guess: bool = True) -> Plan
     kind, free_at = find_engines(trace, queues)
     on_device = trace.on_device
     shows_room = (kind == KERNEL) & ~np.isin(on_device, list(times.stamped_when_ready))
-    lines = Lines(on_device * len(KINDS) + kind, np.where(shows_room, times.room_at, free_at))
+    lines = Lines(
+        (on_device * len(KINDS) + kind) * len(PRIORITIES) + priority_of(trace) * (kind == KERNEL),
+        np.where(shows_room, times.room_at, free_at),
+    )
     waits = find_waits(trace, queues, lines, guess)
 
     includes: tuple[str, ...] = ("host_costs",)
     if (trace.queued == UNKNOWN).all():
         includes += ("launch_latency",)
-    if not any(device.has_costs for device in devices):
+    has_children = bool((trace.parent != UNKNOWN).any())
+    if has_children or not any(device.has_costs for device in devices):
         includes += ("kernel_overheads",)
-    devices = [_with_latencies(device, includes, trace, queues, waits, kind) for device in devices]
+    if has_children:
+        includes += ("device_enqueue",)
+    for number, device in enumerate(devices):
+        own = replace(queues, rows=queues.rows[on_device[queues.rows] == number])
+        devices[number] = _with_latencies(device, includes, trace, own, waits, kind)
     costs = [_costs(device, includes) for device in devices]
     latencies = np.array([[each.of_transfers, each.of_kernels] for each in costs])[on_device, (kind == KERNEL) * 1]
+    in_buffers = np.array([each.of_buffers for each in costs])[on_device]
+    latencies[:, 0] = np.where(trace.in_graph, in_buffers[:, 0], latencies[:, 0])
+    latencies[:, 1] = np.where(follows_in_graph(trace, queues), in_buffers[:, 1], latencies[:, 1])
     causes = find_causes(trace, queues, lines, waits, latencies, guess)
     host = find_host(trace, queues, causes, guess)
 
     alone = np.where(times.room_at == NEVER, trace.end - trace.start, times.time * times.waves)
     for number, device in enumerate(devices):
-        if device.has_costs:
+        if device.has_costs and not has_children:
             rows = np.flatnonzero((kind == KERNEL) & (on_device == number))
             alone[rows] -= _lost_to_idling(costs[number], queues, host.calls, causes)[rows]
             times.time[rows] = _own_times(device.as_run(includes), times, rows, alone[rows])
@@ -106,7 +118,7 @@ def _costs(device: TracedDevice, includes: tuple[str, ...]) -> overheads.LaunchC
     if device.has_costs:
         return overheads.launch_costs(device.as_run(includes))
     latencies = overheads.Latencies(*(device.device.get(f"latency.{keys[0]}") for keys in _LATENCY_KEYS))
-    return overheads.LaunchCosts(latencies, latencies)
+    return overheads.LaunchCosts(latencies, latencies, latencies)
 
 
 def _with_latencies(
@@ -125,6 +137,7 @@ def _with_latencies(
         _LATENCY_KEYS, moments, costs.of_kernels, costs.of_transfers, strict=True
     ):
         early = np.maximum(since + np.where(kind == KERNEL, of_kernels, of_transfers) - queues.start, 0)
+        early = early[queues.rows[~trace.in_graph[queues.rows]]]
         excess = int(early.max()) if early.sum() > queues.end.max() / 500 else 0
         for key in keys:
             own = device.device.get(f"latency.{key}")

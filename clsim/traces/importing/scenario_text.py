@@ -15,7 +15,7 @@ from clsim.traces.importing.engines import KERNEL
 from clsim.traces.importing.plan import Plan
 from clsim.traces.scenario_files import ScenarioFiles, Table, table_path
 from clsim.traces.trace import UNKNOWN
-from clsim.traces.yaml_text import bullets, comment, indented, scalar
+from clsim.traces.yaml_text import bullets, comment, flow, indented, scalar
 
 MOST_STEPS = 300  # commands that are written out one by one; more go into a table
 _LONGEST_DESCRIPTION = 160
@@ -43,7 +43,7 @@ def scenario_files(plan: Plan, bodies: Bodies, output: Path, is_draft: bool = Fa
         *indented([*_params(plan, table, path.name), *bodies.params]),
         "kernels:",
         *indented(_kernels(plan, bodies, table)),
-        f"queues: [{', '.join(host_steps.queue_names(plan).values())}]",
+        *_queues(plan),
         "host:",
         *indented(steps),
     ]
@@ -54,16 +54,33 @@ def scenario_files(plan: Plan, bodies: Bodies, output: Path, is_draft: bool = Fa
 
 
 def _device(plan: Plan, folder: Path | None) -> Iterator[str]:
-    device = plan.devices[0].device
-    yield "device:"
-    yield from indented([f"name: {scalar(device.name)}", *device_entries(device, folder)])
+    entries = [[f"name: {scalar(each.device.name)}", *device_entries(each.device, folder)] for each in plan.devices]
+    if len(entries) == 1:
+        yield from ("device:", *indented(entries[0]))
+        return
+    yield "devices:"
+    for number, lines in enumerate(entries):
+        yield from (f"  device{number}:", *indented(lines, 4))
+
+
+def _queues(plan: Plan) -> Iterator[str]:
+    labels = list(plan.trace.devices)
+    queues = {}
+    for queue, name in host_steps.queue_names(plan).items():
+        track = plan.trace.tracks[plan.queues.tracks[queue]]
+        device = f"device{labels.index(track.device)}" if len(labels) > 1 else None
+        queues[name] = flow({"device": device, "priority": None if track.priority == "medium" else track.priority})
+    if set(queues.values()) == {"{}"}:
+        yield f"queues: [{', '.join(queues)}]"
+    else:
+        yield from ("queues:", *(f"  {name}: {keys}" for name, keys in queues.items()))
 
 
 def _measured_on(plan: Plan) -> Iterator[str]:
-    first = plan.devices[0]
-    yield f"device: {scalar(first.device.name)}"
-    yield f"compute_units: {first.device.compute_units}"
-    if first.is_guessed:
+    distinct = dict.fromkeys((scalar(each.device.name), str(each.device.compute_units)) for each in plan.devices)
+    for key, values in zip(("device", "compute_units"), zip(*distinct, strict=True), strict=True):
+        yield f"{key}: {values[0]}" if len(values) == 1 else f"{key}: [{', '.join(values)}]"
+    if any(each.is_guessed for each in plan.devices):
         yield "size_guessed: true"
     yield f"includes: [{', '.join(plan.includes)}]"
     if plan.warnings:

@@ -11,7 +11,7 @@ import numpy as np
 from clsim.errors import InputError, Place
 from clsim.files.nodes import Node
 from clsim.model.expressions import TIME, fixed
-from clsim.traces.importing.host_calls import ENQUEUE, FINISH, RETURN, WAIT, Calls
+from clsim.traces.importing.host_calls import ENQUEUE, FINISH, RETURN, WAIT
 from clsim.traces.importing.plan import Plan
 from clsim.traces.trace import UNKNOWN, Column, Flags, Mark, Trace
 from clsim.traces.yaml_text import duration
@@ -82,9 +82,8 @@ def marked_ranges(trace: Trace) -> str:
 def repeated(plan: Plan, repeats: int) -> Plan:
     """The plan, several times over. A whole trace ends when its commands have, and a part goes straight on."""
     calls = plan.calls
-    if calls.action[-1] not in (FINISH, RETURN):
-        last = calls.enqueued[plan.queues.end[calls.enqueued].argmax()]
-        calls = _ending_with(calls, FINISH, last, 0)
+    if calls.action[-1] != RETURN and (calls.action[-1] != FINISH or calls.branch.any()):
+        calls = calls.ending_with(FINISH, calls.enqueued[plan.queues.end[calls.enqueued].argmax()], 0)
     return replace(plan, calls=calls, repeats=repeats)
 
 
@@ -111,21 +110,16 @@ def _part(plan: Plan, is_chosen: Flags, span: Mark, what: str) -> Plan | None:
     is_own = (calls.action == ENQUEUE) & is_chosen[calls.row]
     if not plan.trace.is_kernel[calls.row[is_own]].any():
         return None
-    first, last = np.flatnonzero(is_own)[[0, -1]].tolist()
-    index = np.arange(len(is_own))
-    is_within = (index > first) & ((index < last) | (calls.time < span.until))
+    own = np.flatnonzero(is_own)
+    first = own[calls.time[own].argmin()]
+    is_within = (calls.time >= calls.time[first]) & (calls.time < max(span.until, calls.time[own].max() + 1))
+    is_within &= np.arange(len(is_own)) > own[0]
     keep = is_own | (is_within & ((calls.action == FINISH) | ((calls.action == WAIT) & is_chosen[calls.row])))
-    final = int(np.flatnonzero(keep)[-1])
+    final = np.flatnonzero(keep & (calls.resumed == calls.resumed[keep].max()))[-1]
     # What the host did in the span before its first call and after its last counts when the part is repeated.
     outside = min(max(calls.time[first] - span.since, 0), calls.gap[first])
     outside += min(max(span.until - calls.resumed[final], 0), calls.gap[final + 1] if final + 1 < len(keep) else 2**62)
-    calls = _ending_with(calls.chosen(keep), RETURN, calls.row[final], int(outside))
+    calls = calls.chosen(keep).ending_with(RETURN, calls.row[final], int(outside))
     after = {row: [other for other in others if is_chosen[other]] for row, others in plan.after.items()}
     notes = [f"The scenario holds {what}.", *plan.notes]
     return replace(plan, calls=calls, after={row: others for row, others in after.items() if others}, notes=notes)
-
-
-def _ending_with(calls: Calls, action: int, row: int, gap: int) -> Calls:
-    time = calls.resumed[-1] + gap
-    columns = (calls.action, calls.row, calls.gap, calls.time, calls.resumed)
-    return Calls(*map(np.append, columns, (action, row, gap, time, time)))
