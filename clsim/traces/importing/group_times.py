@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clsim.model.local_size import default_local_size
 from clsim.traces.importing.queues import NEVER, Queues
 from clsim.traces.importing.room import Placed, Shape, Units
 from clsim.traces.importing.traced_device import TracedDevice
@@ -53,9 +54,9 @@ class GroupTimes:
 
 def shape_of(work: Work, device: TracedDevice) -> Shape:
     if work.global_size:
-        local_size = work.local_size or device.local_size_for(work.global_size)
+        local_size = work.local_size or default_local_size(device.device, work.global_size)
         return Shape(work.global_size, local_size, work.local_memory)
-    size = device.local_size_for((2**20,))
+    size = default_local_size(device.device, (2**20,))
     group = Shape(size, size, work.local_memory)
     return group._replace(global_size=(ASSUMED_WAVES * device.capacity.places(group) * group.work_items,))
 

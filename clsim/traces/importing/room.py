@@ -40,6 +40,7 @@ class Capacity(NamedTuple):
     work_items: int
     local_memory: int
     local_memory_overhead: int = 0
+    warp_size: int = 1
 
     @property
     def of_unit(self) -> tuple[int, int, int]:
@@ -47,7 +48,11 @@ class Capacity(NamedTuple):
 
     def need(self, shape: Shape) -> tuple[int, int, int]:
         """What one group takes of each limit."""
-        return 1, shape.work_items, shape.local_memory + self.local_memory_overhead
+        return (
+            1,
+            -(-shape.work_items // self.warp_size) * self.warp_size,
+            shape.local_memory + self.local_memory_overhead,
+        )
 
     def places(self, shape: Shape) -> int:
         """How many such groups the whole device holds at once."""

@@ -8,7 +8,7 @@ from math import prod
 from clsim.model.device import Device
 from clsim.model.measured_on import MeasuredOn
 from clsim.traces.importing.room import Capacity
-from clsim.traces.trace import DeviceFacts, Size, Work
+from clsim.traces.trace import DeviceFacts, Work
 
 # A GPU of middle size. Its limits per compute unit are those of most NVIDIA and AMD designs.
 _ASSUMED = {"compute_units": 32, "work_groups": 32, "work_items": 2048, "local_memory": 0}
@@ -32,21 +32,11 @@ class TracedDevice:
     def capacity(self) -> Capacity:
         unit = self.device.per_compute_unit
         limits = unit.work_groups, unit.work_items or 0, unit.local_memory or 0, unit.local_memory_overhead
-        return Capacity(self.device.compute_units, *limits)
+        return Capacity(self.device.compute_units, *limits, unit.warp_size or 1)
 
     @property
     def stamps_when_ready(self) -> bool:
         return self.device.stamps.host_start == "ready"
-
-    def local_size_for(self, global_size: Size) -> Size:
-        """The local size that the device chooses where the program leaves it open."""
-        parts = list(map(min, global_size, self.device.default_local_size[len(global_size) - 1]))
-        if not self.device.non_uniform_work_groups:
-            parts = [
-                max(n for n in range(1, part + 1) if whole % n == 0)
-                for whole, part in zip(global_size, parts, strict=True)
-            ]
-        return tuple(parts)
 
     def changed(self, settings: dict[str, object]) -> TracedDevice:
         return replace(self, device=self.device.changed(settings))
