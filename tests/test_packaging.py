@@ -34,8 +34,15 @@ def as_git_url(source, folder):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("packed", [as_wheel, as_git_url])
-def test_an_installed_copy(packed, tmp_path):
+# Compiling takes most of a minute. `.ci/run` does it once, and runs the engine's tests on what it gives.
+@pytest.mark.parametrize(
+    ("packed", "setting"),
+    [(as_wheel, {"CLSIM_COMPILE": "0"}), (as_git_url, {"CLSIM_COMPILE": "", "CC": "no-such-compiler"})],
+    ids=["a wheel that is not compiled", "a git URL where there is no compiler"],
+)
+def test_an_installed_copy(packed, setting, tmp_path, monkeypatch):
+    for name, value in setting.items():
+        monkeypatch.setenv(name, value)
     source, site = tmp_path / "source", tmp_path / "site"
     for name in ("clsim", "configs"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))

@@ -25,7 +25,7 @@ from clsim.model.scenario import Scenario
 
 #: Called now and then with the commands completed so far, those enqueued, and the simulated time.
 Progress = Callable[[int, int, int], None]
-_STEPS_BETWEEN_REPORTS = 500
+_STEPS_BETWEEN_REPORTS = 1000
 
 
 class Simulation:
@@ -48,12 +48,13 @@ class Simulation:
     def run(self, progress: Progress | None = None) -> None:
         """Run until nothing more can happen."""
         env = self.clock.env
+        step = env.step
         if progress is None:
             env.run()
         while progress and env.peek() < Infinity:
             with contextlib.suppress(EmptySchedule):
                 for _ in range(_STEPS_BETWEEN_REPORTS):
-                    env.step()
+                    step()
             progress(self.ledger.completed, len(self.ledger.commands), self.clock.now)
         if self.clock.now > END_OF_TIME:
             raise self.clock.too_long()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,24 @@ from clsim.model.device_keys import Stamps
 
 Ints = NDArray[np.int64]
 STAMPS = ("queued", "submit", "start", "end", "complete")
+#: So many commands stay in the processor's cache while one attribute after another is read.
+_CACHED = 1024
+
+
+def attributes(commands: Sequence[Command], integers: Sequence[str], texts: Sequence[str] = ()) -> dict[str, Any]:
+    """A column for each of these attributes, which may be dotted, with a row for each command."""
+    columns = {name: np.empty(len(commands), np.int64) for name in integers}
+    columns |= {name: np.empty(len(commands), object) for name in texts}
+    for first in range(0, len(commands), _CACHED):
+        some = commands[first : first + _CACHED]
+        for name, column in columns.items():
+            column[first : first + _CACHED] = np.fromiter(map(attrgetter(name), some), column.dtype, len(some))
+    return columns
 
 
 def integers(commands: Sequence[Command], attribute: str) -> Ints:
     """One attribute of each command."""
     return np.fromiter(map(attrgetter(attribute), commands), np.int64, len(commands))
-
-
-def true_stamps(commands: Sequence[Command]) -> dict[str, Ints]:
-    return {stamp: integers(commands, stamp) for stamp in STAMPS}
 
 
 def captured_pair(command: Command, stamps: Stamps) -> tuple[int, int]:
@@ -33,14 +43,17 @@ def captured_pair(command: Command, stamps: Stamps) -> tuple[int, int]:
     rows = {member: row for row, member in enumerate(family)}
     # The command's own parent is not in the family. Any row will do to say that it has one.
     parents = np.array([rows.get(member.parent, 0) if member.parent else UNSET for member in family])
-    shown = as_reported(family, true_stamps(family), parents, stamps)
+    shown = as_reported(family, attributes(family, [*STAMPS, "kind"]), parents, stamps)
     return int(shown["end"][0] - shown["start"][0]), int(shown["complete"][0] - shown["start"][0])
 
 
 def as_reported(commands: Sequence[Command], true: dict[str, Ints], parents: Ints, stamps: Stamps) -> dict[str, Ints]:
-    """Move the stamps to where the runtime takes them. `parents` has the row of each parent, which comes earlier."""
-    shown = dict(true)
-    is_kernel = integers(commands, "kind") == KERNEL
+    """Move the stamps to where the runtime takes them.
+
+    `true` has the columns of the stamps and of `kind`. `parents` has the row of each parent, which comes earlier.
+    """
+    shown = {stamp: true[stamp] for stamp in STAMPS}
+    is_kernel = true["kind"] == KERNEL
     hosts = is_kernel & (parents == UNSET)
     children = is_kernel & (parents != UNSET)
 

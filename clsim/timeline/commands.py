@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from clsim.engine.commands import KERNEL, KINDS, UNSET, Command
 from clsim.engine.stamps import STAMPS as STAMPS
-from clsim.engine.stamps import as_reported, integers, true_stamps
+from clsim.engine.stamps import as_reported, attributes, integers
 from clsim.model.codes import PRIORITIES
 from clsim.model.device_keys import Stamps
 
@@ -62,17 +61,14 @@ def may_be_missing(column: str) -> bool:
     return column in ("parent", "thread", "command_buffer") or column.endswith("_ns")
 
 
-def _texts(commands: Sequence[Command], attribute: str) -> Column:
-    return np.fromiter(map(attrgetter(attribute), commands), object, len(commands))
-
-
 def tabulate(commands: Sequence[Command], stamps: Mapping[str, Stamps]) -> Commands:
     """The columns of the engine's commands. `stamps` says, for each device by name, how it reports them."""
     parent = np.array([command.parent.id if command.parent else UNSET for command in commands], dtype=np.int64)
-    kind = integers(commands, "kind")
-    code = integers(commands, "failure")
-    device = _texts(commands, "queue.device")
-    true = true_stamps(commands)
+    numbers = (*STAMPS, "kind", "failure", "depth", "range.groups", "priority")
+    true = attributes(commands, numbers, texts=("name", "queue.name", "queue.device"))
+    kind = true["kind"]
+    code = true["failure"]
+    device = true["queue.device"]
     first, *others = {repr(vars(each)): each for each in stamps.values()}.values()
     shown = as_reported(commands, true, parent, first)
     for other in others:
@@ -83,20 +79,20 @@ def tabulate(commands: Sequence[Command], stamps: Mapping[str, Stamps]) -> Comma
     columns = {
         "id": np.arange(len(commands)),
         "parent": parent,
-        "kernel": _texts(commands, "name"),
-        "depth": integers(commands, "depth"),
+        "kernel": true["name"],
+        "depth": true["depth"],
         "status": _STATES[state],
         **{f"{stamp}_ns": column for stamp, column in shown.items()},
-        **{f"true_{stamp}_ns": column for stamp, column in true.items()},
+        **{f"true_{stamp}_ns": true[stamp] for stamp in STAMPS},
         # OpenCL gives no profiling information for a command that has failed.
         "end_minus_start_ns": np.where(state == 4, shown["end"] - shown["start"], UNSET),
         "complete_minus_start_ns": np.where(state == 4, shown["complete"] - shown["start"], UNSET),
         "kind": np.array(KINDS, dtype=object)[kind],
-        "queue": _texts(commands, "queue.name"),
-        "work_groups": np.where(kind == KERNEL, integers(commands, "range.groups"), 0),
+        "queue": true["queue.name"],
+        "work_groups": np.where(kind == KERNEL, true["range.groups"], 0),
         "code": code,
         "device": device,
-        "priority": np.array(PRIORITIES, dtype=object)[integers(commands, "priority")],
+        "priority": np.array(PRIORITIES, dtype=object)[true["priority"]],
         **_of_host_calls(commands, np.flatnonzero(parent == UNSET)),
     }
     return Commands(columns)

@@ -13,7 +13,6 @@ from programs import as_scenario, programs
 
 import clsim
 from clsim.engine.device import occupancy, shortcut
-from clsim.engine.programs.bodies import KernelBody
 from clsim.timeline.result import records
 
 STAMPS = ("queued", "submit", "start", "end", "complete")
@@ -35,8 +34,8 @@ def eager():
         yield
 
 
-def group_by_group():
-    return mock.patch.object(KernelBody, "alone", lambda self, command, first, count: count)
+# A latency that is drawn makes each group run alone, even if every draw gives the same.
+GROUP_BY_GROUP = {"device.latency.work_group_release": "uniform(500ns, 500ns)"}
 
 
 @seeded(250)
@@ -136,11 +135,10 @@ def test_cohorts_and_the_short_cut_equal_single_groups_on_a_real_device(launches
             for k, (_, groups, local) in enumerate(launches)
         ],
     }
-    with group_by_group():
-        plain = clsim.simulate(scenario)
+    plain = clsim.simulate(scenario, set=GROUP_BY_GROUP)
     with eager():
         assert stamps(clsim.simulate(scenario)) == stamps(plain)
-    assert clsim.simulate(scenario).summary == plain.summary
+    assert clsim.simulate(scenario).summary | {"inputs": None} == plain.summary | {"inputs": None}
 
 
 @pytest.mark.parametrize("time", ["10us", "lognormal(10us, 0.5)"])
