@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import ctypes.util
 import functools
 import importlib.util
 import os
@@ -21,7 +20,6 @@ from typing import Any
 from clsim.errors import InputError, install
 
 _VENDORS = "OCL_ICD_VENDORS"
-_LOADER = "libOpenCL.so.1"
 _NVIDIA = "libnvidia-opencl.so.1"
 _INSTALL_INTEL = f"On x86-64 Linux, {install('intel')} installs Intel's CPU runtime, which has it."
 CLOCK_PROBE = "kernel void probe(global ulong* time) { *time = clock_read_device(); }"
@@ -186,18 +184,8 @@ def _major_version(handle: Any) -> int:
 
 
 def runtime_environment(scratch: Path, environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables to add to `environment` so that a command finds every runtime. They name files in `scratch`.
-
-    Where the system has no ICD loader, the command also finds the one that comes with Intel's runtime.
-    """
-    added = {}
-    if _name_runtimes(scratch / "vendors", environment):
-        added[_VENDORS] = str(scratch / "vendors")
-    if (loaders := _intel_files(_LOADER)) and not ctypes.util.find_library("OpenCL"):
-        (scratch / "loader").mkdir()
-        (scratch / "loader" / _LOADER).symlink_to(loaders[0])
-        added["LD_LIBRARY_PATH"] = ":".join(filter(None, [environment.get("LD_LIBRARY_PATH"), f"{scratch}/loader"]))
-    return added
+    """The variables to add to `environment` so that a command finds every runtime. They name files in `scratch`."""
+    return {_VENDORS: str(scratch / "vendors")} if _name_runtimes(scratch / "vendors", environment) else {}
 
 
 def _name_runtimes(folder: Path, environment: Mapping[str, str]) -> bool:
@@ -253,7 +241,7 @@ def _unregistered_libraries() -> list[str]:
     """Runtimes that come without a working .icd file: Intel's wheel, and NVIDIA's driver in containers."""
     if sys.platform != "linux":
         return []
-    found = _intel_files("libintelocl.so")
+    found = intel_files("libintelocl.so")
     with contextlib.suppress(OSError):
         ctypes.CDLL(_NVIDIA)
         found.append(_NVIDIA)
@@ -263,11 +251,11 @@ def _unregistered_libraries() -> list[str]:
 def intel_runtime() -> str | None:
     """The library of Intel's CPU runtime, from its wheel or else from the system's list of runtimes."""
     folders = [Path(os.environ.get(_VENDORS) or "/etc/OpenCL/vendors"), Path(sys.prefix, "etc/OpenCL/vendors")]
-    libraries = _intel_files("libintelocl.so") or _merge_libraries(folders, [])
+    libraries = intel_files("libintelocl.so") or _merge_libraries(folders, [])
     return next((library for library in libraries if _stem(library) == "libintelocl"), None)
 
 
-def _intel_files(name: str) -> list[str]:
+def intel_files(name: str) -> list[str]:
     """The files of that name which Intel's wheel has installed."""
     try:
         files = metadata.files("intel-opencl-rt") or []

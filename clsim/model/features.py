@@ -115,7 +115,7 @@ class Features:
             elif isinstance(step.what, BufferCall):
                 yield "command_buffer"
             elif isinstance(step.what, Transfer):
-                yield from _of_transfer(step.what)
+                yield from _of_transfer(step.what, self._scenario)
 
     def _of_kernel(self, name: str) -> Iterator[str]:
         kernel = self._scenario.kernels[name]
@@ -154,12 +154,12 @@ class Features:
             yield "local_memory"
 
 
-def _of_transfer(transfer: Transfer) -> Iterator[str]:
+def _of_transfer(transfer: Transfer, scenario: Scenario) -> Iterator[str]:
     if transfer.blocking:
         yield "host_wait"
     if transfer.to:
         yield "peer_transfer"
-    if not transfer.bytes or transfer.time:
+    if not transfer.bytes or (transfer.time and not scenario.prefers_transfer_sizes):
         return
     yield "transfer"
     if not transfer.to and (transfer.direction.varies or transfer.direction.value == "copy"):

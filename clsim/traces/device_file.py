@@ -59,7 +59,11 @@ def device_entries(device: Device, folder: Path | None) -> list[str]:
     for key, value in ({"compute_units": device.compute_units} | settings).items():
         section, _, name = key.rpartition(".")
         sections.setdefault(section, []).append(f"{name}: {flow(value)}")
-    return [*lines, *sections.pop(""), *(f"{name}: {{{', '.join(entries)}}}" for name, entries in sections.items())]
+    lines += sections.pop("")
+    for name, entries in sections.items():
+        line = f"{name}: {{{', '.join(entries)}}}"
+        lines += [line] if len(line) + 4 <= _WIDTH else [f"{name}:", *(f"  {entry}" for entry in entries)]
+    return lines
 
 
 def _explained(line: str, meaning: str) -> list[str]:

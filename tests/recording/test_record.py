@@ -108,6 +108,16 @@ def test_the_loaders_of_khronos_and_pyopencl(host_program, record_command, tmp_p
     assert launches(tmp_path) == 1
 
 
+def test_a_loader_without_layers_is_passed_over(host_program, tmp_path):
+    loader = Path(sys.prefix, "lib", "libOpenCL.so.1")
+    if not loader.exists():
+        pytest.skip("needs the loader of Intel's wheel")
+    (tmp_path / loader.name).write_bytes(loader.read_bytes().replace(b"OPENCL_LAYERS", b"NO_SUCH_THING"))
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+    assert clsim.record([host_program, "rounds", "3"], tmp_path / "run.rec", environment=environment).path
+    assert launches(tmp_path) == 3
+
+
 def test_a_crash_leaves_what_came_before(host_program, record_command, tmp_path):
     done = run(record_command(host_program, "crash", "300"), cwd=tmp_path)
     assert done.returncode == -signal.SIGABRT

@@ -18,6 +18,7 @@ from clsim.hardware.recording.build import layer_library
 from clsim.hardware.recording.children.instrument import children_instrumenter
 from clsim.hardware.recording.command import run_command
 from clsim.hardware.recording.disguise import disguise
+from clsim.hardware.recording.loaders import loader_environment
 from clsim.hardware.recording.twins import serving_twins
 from clsim.hardware.runtime import runtime_environment
 from clsim.model.catalog import DeviceLike, load_device
@@ -64,13 +65,7 @@ def record(
     check_outputs([output], [word for word in (shutil.which(words[0]), *words) if word and os.path.isfile(word)])
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="clsim-record-")))
-        variables = dict(os.environ if environment is None else environment)
-        variables |= runtime_environment(folder, variables)
-        # The first of the list lies nearest to the driver, so the user's own layers count as part of the program.
-        variables["OPENCL_LAYERS"] = ":".join(
-            filter(None, [str(layer_library(folder)), variables.get("OPENCL_LAYERS")])
-        )
-        variables["PYOPENCL_NO_CACHE"] = "1"  # its cache would hand the runtime binaries, and hide the source
+        variables = _with_layer(os.environ if environment is None else environment, folder)
         if as_device is not None:
             variables |= disguise(load_device(as_device))
         if count:
@@ -92,6 +87,19 @@ def record(
         if not has_work:
             path.unlink()
         return Recorded(status, target if has_work else None, summary, file.lacks())
+
+
+def _with_layer(environment: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    """The environment in which a command finds every runtime, and calls it through the layer."""
+    # The first of the list lies nearest to the driver, so the user's own layers count as part of the program.
+    layers = filter(None, [str(layer_library(scratch)), environment.get("OPENCL_LAYERS")])
+    return {
+        **environment,
+        **runtime_environment(scratch, environment),
+        **loader_environment(scratch, environment),
+        "OPENCL_LAYERS": ":".join(layers),
+        "PYOPENCL_NO_CACHE": "1",  # Its cache would hand the runtime binaries, and hide the source.
+    }
 
 
 @contextlib.contextmanager

@@ -94,7 +94,10 @@ cl_int end(call* it, cl_int result) {
   // The program may keep its wait list and the new event in one variable, so this comes after the list was read.
   if (has_event && it->wanted) *it->wanted = it->event;
   run_actions(it->actions, it->row.id, result ? result : CL_OUT_OF_HOST_MEMORY);  // those that `watch` did not take
-  if (is_due || has_waited(&it->row)) collect();
+  if (has_waited(&it->row))
+    collect_after_wait();
+  else if (is_due)
+    collect();
   thread.current = it->outer;
   // The whole of the time since the driver returned is the recorder's, whatever was booked meanwhile.
   thread.recording = now() - it->row.returned;

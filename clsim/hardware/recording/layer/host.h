@@ -94,6 +94,9 @@ bool collect_later(queue* of, command* new);
 
 // Records the stamps of the commands that are complete. It never waits.
 void collect(void);
+
+// The same, but it also lets another thread that is collecting finish, so that a crash just after loses nothing.
+void collect_after_wait(void);
 void run_actions(struct action* actions, uint32_t command, cl_int status);
 
 // What is known of a queue, or NULL. The caller holds the lock.

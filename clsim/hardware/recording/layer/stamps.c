@@ -1,7 +1,8 @@
 // Collecting the stamps of commands once they are complete, without ever waiting for one.
 //
-// That happens after each call in which the program has waited, after every so many commands, and as it exits. A
-// thread of the layer also does it now and then, or Ctrl-C in a long clFinish would lose all that ran meanwhile.
+// A thread of the layer does it now and then, so that it costs the program little, and Ctrl-C in a long clFinish does
+// not lose what ran meanwhile. The program's own threads collect the rest: after each call in which they have waited,
+// after every so many commands, and at exit.
 #include <signal.h>
 #include <time.h>
 
@@ -14,7 +15,7 @@ struct stamps_row {
   uint64_t stamps[5];  // QUEUED, SUBMIT, START, END and COMPLETE on the device's clock; 0 where there is none
 };
 
-enum { COMMANDS_BETWEEN = 128, MILLISECONDS_BETWEEN = 100, BATCH = 64 };
+enum { COMMANDS_BETWEEN = 4096, MILLISECONDS_BETWEEN = 10, IDLE_ROUNDS = 100, BATCH = 64 };
 
 static stream stamps = {.name = "stamps"};
 static queue* listed;  // the queues that may have uncollected commands
@@ -82,16 +83,17 @@ void collect(void) {
   pthread_mutex_unlock(&host_lock);
 }
 
-static void pause_for(long milliseconds) { nanosleep(&(struct timespec){0, milliseconds * 1000000}, NULL); }
+static void pause_for(long microseconds) { nanosleep(&(struct timespec){0, microseconds * 1000}, NULL); }
 
-// The thread ends when it finds nothing to collect, so an idle program has none.
+// The thread ends when it has found nothing to collect for a while, so an idle program has none.
 static void* collect_now_and_then(void* unused) {
-  for (bool goes_on = true; goes_on;) {
-    pause_for(MILLISECONDS_BETWEEN);
+  for (int idle = 0; idle < IDLE_ROUNDS;) {
+    pause_for(1000 * MILLISECONDS_BETWEEN);
     pthread_mutex_lock(&host_lock);
-    goes_on = has_thread = listed && !has_exited;
+    idle = listed && !has_exited ? 0 : idle + 1;
+    has_thread = idle < IDLE_ROUNDS;
     pthread_mutex_unlock(&host_lock);
-    if (goes_on) collect();
+    if (!idle) collect();
   }
   return unused;
 }
@@ -107,17 +109,24 @@ static void start_thread(void) {
   has_thread = true;
 }
 
-// No thread may be in the driver when that shuts down. The wait has a limit, in case this very thread is collecting.
-static void collect_at_exit(void) {
+// Collects, and gives a thread that is doing so this long to finish. There is a limit, since that thread may be held up
+// in the driver by this one, or may be this one.
+static void collect_within(long microseconds, bool exits) {
   collect();
-  for (int waited = 0; waited < 2000; waited++) {
+  for (long waited = 0; waited < microseconds; waited += 100) {
     pthread_mutex_lock(&host_lock);
-    bool is_over = has_exited = !is_collecting;
+    bool is_over = !is_collecting;
+    has_exited |= is_over && exits;
     pthread_mutex_unlock(&host_lock);
     if (is_over) return;
-    pause_for(1);
+    pause_for(100);
   }
 }
+
+void collect_after_wait(void) { collect_within(5000, false); }
+
+// No thread may be in the driver when that shuts down.
+static void collect_at_exit(void) { collect_within(2000000, true); }
 
 static void forget_in_child(void) {
   listed = NULL;

@@ -9,8 +9,8 @@ from clsim.traces.recordings.host.rows import CALL, Kind
 
 _NO_CALL = (
     "The command made no OpenCL call that clsim could see, so nothing was written. If it does use OpenCL, it must "
-    "call it through an ICD loader that supports layers (ocl-icd 2.3 or later, or Khronos's since 2020), and its "
-    "environment must keep OPENCL_LAYERS and CLSIM_RECORDING."
+    "call it through an ICD loader that loads layers, such as ocl-icd 2.3 or PyOpenCL's (`pip install pyopencl`), "
+    "and its environment must keep OPENCL_LAYERS and CLSIM_RECORDING."
 )
 
 

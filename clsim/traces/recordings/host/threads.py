@@ -61,7 +61,7 @@ def _phases(run: Run) -> tuple[Ints, Ints]:
     """For each call its phase, and its branch, which is 0 where no other thread runs beside it."""
     thread, moment = run.calls["thread"], moments(run.calls)
     first, last = np.full(thread.max() + 1, 2**62), np.zeros(thread.max() + 1, np.int64)
-    np.minimum.at(first, thread, moment)
+    np.minimum.at(first, thread, run.calls["called"])
     np.maximum.at(last, thread, run.calls["returned"])
     # The first thread usually starts and joins the others, so only theirs are the spans that make a phase. Each is
     # widened to take in the calls that the first thread is in as it begins and ends.
@@ -70,7 +70,7 @@ def _phases(run: Run) -> tuple[Ints, Ints]:
     first = np.where(own_returned[under_way] > first, own_moment[under_way], first)
     last = np.maximum(last, own_returned[np.searchsorted(own_moment, last, side="right") - 1])
     spans: list[list[int]] = []
-    for since, until in zip(first[1:].tolist(), last[1:].tolist(), strict=True):
+    for since, until in sorted(zip(first[1:].tolist(), last[1:].tolist(), strict=True)):
         if spans and since <= spans[-1][1]:
             spans[-1][1] = max(spans[-1][1], until)
         else:

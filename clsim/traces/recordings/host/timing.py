@@ -65,8 +65,12 @@ def find_timing(arranged: Arranged, starts_when_ready: list[bool]) -> Timing:
         enqueues = own & run.is_command & ~is_blocking
         depth, is_full = _depth(run, enqueues, in_call)
         found = {
-            "host_enqueue": _median(in_call[enqueues & ~is_full]),
-            "host_wake": _median((calls["returned"] - awaited)[own & had_to_wait]),
+            # The runtime takes one call at a time, so a call costs no more than the time until any thread's next.
+            "host_enqueue": min(
+                _among_least((calls["returned"] - moment)[enqueues]),
+                _among_least(np.append(np.diff(np.sort(moment[own & run.is_command])), in_call.max())),
+            ),
+            "host_wake": _among_least((calls["returned"] - awaited)[own & had_to_wait]),
         }
         cost[own & run.is_command] = found["host_enqueue"]
         wake[own] = found["host_wake"]
@@ -115,6 +119,11 @@ def blocks(run: Run) -> Mask:
 
 def _median(values: Ints) -> int:
     return max(int(np.median(values)), 0) if len(values) else 0
+
+
+def _among_least(times: Ints) -> int:
+    """A time that nine in ten reach. What a call takes beyond that counts as the host's own time."""
+    return max(int(np.quantile(times, 0.1, method="lower")), 0) if len(times) else 0
 
 
 def _by_queue(run: Run) -> list[Ints]:
