@@ -79,7 +79,14 @@ def test_every_kind_of_memory_has_its_bytes_and_direction(recorded):
 
 @pytest.mark.parametrize(
     ("words", "kernels", "queues"),
-    [("builds", 2, 1), ("threads 40", 120, 3), ("processes 3", 6, 2), ("hand_over", 4, 1), ("sub_device", 4, 2)],
+    [
+        ("builds", 3, 1),
+        ("extensions", 6, 1),
+        ("threads 40", 120, 3),
+        ("processes 3", 6, 2),
+        ("hand_over", 4, 1),
+        ("sub_device", 4, 2),
+    ],
 )
 def test_nothing_is_lost(recorded, words, kernels, queues):
     recorded(*words.split())

@@ -148,7 +148,22 @@ static void queries(void) {
   }
 }
 
-// Programs from separate compilation, and from a binary.
+// SPIR-V for `kernel void nop() {}`, an instruction a line after the header.
+static const cl_uint spirv[] = {
+    0x07230203, 0x10000, 0, 5, 0,   // the magic number, version 1.0, and ids below 5
+    0x20011, 4,                     // OpCapability Addresses
+    0x20011, 6,                     // OpCapability Kernel
+    0x3000e, 2, 2,                  // OpMemoryModel Physical64 OpenCL
+    0x4000f, 6, 3, 0x706f6e,        // OpEntryPoint Kernel %3 "nop"
+    0x20013, 1,                     // %1 = OpTypeVoid
+    0x30021, 2, 1,                  // %2 = OpTypeFunction %1
+    0x50036, 1, 3, 0, 2,            // %3 = OpFunction %1 None %2
+    0x200f8, 4,                     // %4 = OpLabel
+    0x100fd,                        // OpReturn
+    0x10038,                        // OpFunctionEnd
+};
+
+// Programs from separate compilation, from a binary, and from SPIR-V where the device takes that.
 static void builds(void) {
   cl_program part = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   CHECK(clCompileProgram(part, 0, NULL, "", 0, NULL, NULL, NULL, NULL));
@@ -163,6 +178,39 @@ static void builds(void) {
   cl_mem buffer = new_buffer();
   spin(queue, spinner(linked, buffer, 5), 128, NULL, NULL);
   spin(queue, spinner(loaded, buffer, 5), 256, NULL, NULL);
+  cl_program portable = clCreateProgramWithIL(context, spirv, sizeof spirv, NULL);
+  if (portable) CHECK(clBuildProgram(portable, 0, NULL, "", NULL, NULL));
+  if (portable) spin(queue, clCreateKernel(portable, "nop", NULL), 64, NULL, NULL);
+  print_sum(queue, buffer);
+}
+
+#define EXTENSION(result, name, ...) \
+  result (*name)(__VA_ARGS__) = clGetExtensionFunctionAddressForPlatform(platform, #name)
+
+// A command buffer of two launches that is enqueued three times, and a copy of Intel's unified shared memory.
+static void extensions(void) {
+  EXTENSION(void*, clCreateCommandBufferKHR, cl_uint, cl_command_queue*, void*, cl_int*);
+  EXTENSION(cl_int, clCommandNDRangeKernelKHR, void*, void*, void*, cl_kernel, cl_uint, size_t*, size_t*, size_t*,
+            cl_uint, cl_uint*, cl_uint*, void*);
+  EXTENSION(cl_int, clFinalizeCommandBufferKHR, void*);
+  EXTENSION(cl_int, clEnqueueCommandBufferKHR, cl_uint, void*, void*, cl_uint, cl_event*, cl_event*);
+  EXTENSION(void*, clDeviceMemAllocINTEL, cl_context, cl_device_id, void*, size_t, cl_uint, cl_int*);
+  EXTENSION(cl_int, clEnqueueMemcpyINTEL, cl_command_queue, cl_bool, void*, void*, size_t, cl_uint, void*, void*);
+  cl_command_queue queue = new_queue(0);
+  cl_mem buffer = new_buffer();
+  cl_kernel kernel = spinner(program, buffer, 20000);
+  cl_int error;
+  void* commands = clCreateCommandBufferKHR(1, &queue, NULL, &error);
+  CHECK(error);
+  for (size_t items = 1024; items <= 2048; items *= 2)
+    CHECK(clCommandNDRangeKernelKHR(commands, NULL, NULL, kernel, 1, NULL, &items, &(size_t){64}, 0, NULL, NULL, NULL));
+  CHECK(clFinalizeCommandBufferKHR(commands));
+  for (int round = 0; round < 3; round++) {
+    CHECK(clEnqueueCommandBufferKHR(0, NULL, commands, 0, NULL, NULL));
+    CHECK(clFinish(queue));
+  }
+  void* memory = clDeviceMemAllocINTEL(context, device, NULL, BYTES, 0, NULL);
+  CHECK(clEnqueueMemcpyINTEL(queue, CL_TRUE, memory, numbers, BYTES, 0, NULL, NULL));
   print_sum(queue, buffer);
 }
 
@@ -250,6 +298,7 @@ int main(int count, char** words) {
   if (!strcmp(mode, "memory")) memory();
   if (!strcmp(mode, "queries")) queries();
   if (!strcmp(mode, "builds")) builds();
+  if (!strcmp(mode, "extensions")) extensions();
   if (!strcmp(mode, "rounds") || !strcmp(mode, "processes")) rounds((void*)number);
   if (!strcmp(mode, "threads")) threads(number);
   if (!strcmp(mode, "hand_over")) hand_over();
