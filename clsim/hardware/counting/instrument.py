@@ -11,7 +11,11 @@ from clsim.hardware.counting.description import describe, registers
 from clsim.hardware.counting.flow import find_flow
 from clsim.hardware.counting.lowering import Lowering, Style, UncountableError
 from clsim.hardware.counting.optimise import llvm, optimise, parse, run_passes, with_declarations
+from clsim.traces.recordings.counts.layout import SAMPLE_KEYS
 
+#: Put before a program's source, this leaves the line of each `enqueue_kernel` in its code.
+MARK_LINES = '#define enqueue_kernel 0 * __builtin_annotation(__LINE__, "") + enqueue_kernel\n#line 1\n'
+_KERNEL_BODY = "__clang_ocl_kern_imp_"
 _BITCODE = b"BC\xc0\xde"
 #: What each list of facts about a kernel's arguments gets for the hidden ones. Other lists get empty entries.
 _HIDDEN_FACTS = {
@@ -32,17 +36,21 @@ class Instrumented(NamedTuple):
     uncounted: dict[str, str]
 
 
-def instrument(bitcode: bytes) -> Instrumented:
-    """Optimise a program and make its kernels count. Raises `UncountableError` if none can."""
+def instrument(bitcode: bytes, with_lines: bytes = b"") -> Instrumented:
+    """Optimise a program and make its kernels count. Raises `UncountableError` if none can.
+
+    `with_lines` is the same program built with `MARK_LINES`. It only names the children that call no function.
+    """
     try:
-        source = str(llvm().parse_bitcode(bitcode, llvm().create_context()))
+        source = _read(bitcode)
+        lines = _enqueue_lines(_read(with_lines)) if with_lines else {}
         module = optimise(source)
     except RuntimeError as error:
         version = ".".join(map(str, llvm().llvm_version_info))
         reason = str(error).strip().splitlines()[-1]
         raise UncountableError(f"llvmlite's LLVM {version} cannot read the runtime's code ({reason})") from None
 
-    program = _Program(source, module)
+    program = _Program(source, module, lines)
     uncounted = {}
     for name in program.kernels:
         try:
@@ -60,9 +68,10 @@ def instrument(bitcode: bytes) -> Instrumented:
 class _Program:
     """The text of an optimised program, whose kernels are replaced one by one."""
 
-    def __init__(self, source: str, module: Any) -> None:
+    def __init__(self, source: str, module: Any, lines: dict[str, int]) -> None:
         self.text = str(module)
         self._module = module
+        self._lines = lines
         self._layout = ir.Layout(self.text)
         self._source = ir.definitions(source)
         self.kernels = {name: text for name, text in ir.definitions(self.text).items() if ir.is_kernel(text)}
@@ -87,6 +96,7 @@ class _Program:
             "local_memory": sum(self._layout.size(self._layout.variables[each]) for each in local),
             "private_bytes": lowering.private_bytes,
             "retries": bool(flow.loop_ends and re.search(r"cmpxchg|compare_exchange", function.text)),
+            "keys": SAMPLE_KEYS,
         }
         number = list(self.kernels).index(name)
         description = describe(function, flow, lowering, facts, self.children.get(name, -1))
@@ -113,14 +123,27 @@ class _Program:
         return attached
 
     def _child_name(self, kernel: str) -> str:
-        """The function that the block calls, or else the function that it is written in and its number there."""
+        """The function that the block calls, or else the function that it is written in and its line there."""
         block = kernel.removesuffix("_kernel")
-        calls = re.findall(rf"call [^@\n]*@({ir.NAME})\(", self._source.get(block, ""))
-        called = {name.removeprefix("__clang_ocl_kern_imp_") for name in calls if name in self._source}
-        if len(called) == 1 and "_block_invoke" not in min(called):
-            return str(called.pop())
+        calls = re.findall(rf"(?m)^  (%\S+ = )?call [^@\n]*@({ir.NAME})\(", self._source.get(block, ""))
+        own = [(not result, name) for result, name in calls if name in self._source and "_block_invoke" not in name]
+        # A block with work of its own may use a helper's value, and is named by a call that stands alone if it has one.
+        if called := [name for stands_alone, name in own if stands_alone] or [name for _, name in own]:
+            return str(called[-1]).removeprefix(_KERNEL_BODY)
         parent, _, number = block.removeprefix("__").partition("_block_invoke")
-        return f"{parent.removeprefix('__clang_ocl_kern_imp_')}_block{number}"
+        place = f"line{self._lines[kernel]}" if kernel in self._lines else f"block{number.lstrip('_') or 1}"
+        return f"{parent.removeprefix(_KERNEL_BODY)}_{place}"
+
+
+def _read(bitcode: bytes) -> str:
+    return str(llvm().parse_bitcode(bitcode, llvm().create_context()))
+
+
+def _enqueue_lines(text: str) -> dict[str, int]:
+    """The line of the call that enqueues each block's kernel, in a program that was built with `MARK_LINES`."""
+    marks = r"call i32 @llvm\.annotation\S*\(i32 (\d+)"
+    calls = re.findall(rf"(?s){marks}.*?@__enqueue_kernel[^\n]*?@({ir.NAME}_kernel)\b", text)
+    return {kernel: int(line) for line, kernel in calls}
 
 
 def bitcode_of(binary: bytes) -> bytes:

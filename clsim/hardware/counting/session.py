@@ -8,22 +8,26 @@ import hashlib
 import importlib.util
 import json
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
 
 from clsim.errors import InputError, install
-from clsim.hardware.counting.instrument import bitcode_of
+from clsim.hardware.counting.instrument import MARK_LINES, bitcode_of
 from clsim.hardware.counting.lowering import UncountableError
 from clsim.hardware.counting.worker import Worker
 from clsim.hardware.recording.build import cache_folder
-from clsim.hardware.recording.twins import Build, Instrumenter, Twin, Unsupported
+from clsim.hardware.recording.twins import Build, Instrumenter, Twin, Unit, Unsupported
 from clsim.hardware.runtime import intel_runtime
 from clsim.traces.recordings.container import open_recording
-from clsim.traces.recordings.counts.layout import LAUNCH
+from clsim.traces.recordings.counts import layout
+from clsim.traces.recordings.counts.summary import counted_launches
 
 _LOSS = "Its kernels are not counted."
+_BLOCK = b"_block_invoke"
+_DEBUGGING = r"(?<!\S)-g(line-tables-only)?(?!\S)"
 _KEPT_BYTES = 256 << 20
 _PROGRESS_SECONDS = 0.5
 
@@ -57,7 +61,7 @@ class Counter:
         def watch(tell: Callable[[str], None]) -> None:
             while not done.wait(_PROGRESS_SECONDS):
                 with contextlib.suppress(InputError):
-                    launches = len(open_recording(recording).table("count_launches", LAUNCH))
+                    launches = sum(counted_launches(open_recording(recording)))
                     tell(f"programs built: {self._programs:,}; launches counted: {launches:,}")
 
         watcher = threading.Thread(target=watch, args=[self._tell], daemon=True)
@@ -75,9 +79,11 @@ class Counter:
         try:
             if not build.device.is_cpu:
                 raise UncountableError(f"it was built for {build.device.name} and not for Intel's CPU runtime")
-            bitcode = bitcode_of(build.binary)
+            bitcode = _bitcode(build)
             options = build.link_options or " ".join(unit.options for unit in build.units[:1])
-            name = hashlib.sha256(repr((_version(), build.device.name, options)).encode() + bitcode).hexdigest()
+            name = hashlib.sha256(
+                repr((_version(), build.device.name, options, build.units)).encode() + bitcode
+            ).hexdigest()
             folder = cache_folder()
             kept = folder / "counting" / name if folder else None
             twin = _load(kept) or self._compile(build, bitcode, options, kept)
@@ -87,7 +93,7 @@ class Counter:
         return twin
 
     def _compile(self, build: Build, bitcode: bytes, options: str, kept: Path | None) -> Twin:
-        made = self._worker.instrument(bitcode)
+        made = self._worker.instrument(bitcode, _rebuilt(build, MARK_LINES) if _BLOCK in bitcode else b"")
         lacks = [f"The kernel {name} is not counted, since {reason}." for name, reason in made.uncounted.items()]
         # The runtime reads these options when it launches a kernel, and when it generates code.
         options = " ".join(word for word in options.split() if word.startswith("-cl-") and word != "-cl-opt-disable")
@@ -99,11 +105,29 @@ class Counter:
         return twin
 
 
+def _bitcode(build: Build) -> bytes:
+    """The user's program. Only Intel's LLVM reads Intel's debugging information, so that is left out if it can be."""
+    has_debugging = any(re.search(_DEBUGGING, unit.options) for unit in build.units)
+    return (has_debugging and _rebuilt(build, "")) or bitcode_of(build.binary)
+
+
+def _rebuilt(build: Build, prefix: str) -> bytes:
+    """The program without debugging information and with `prefix` before its sources, or nothing if that fails."""
+    if not all(unit.source and not unit.headers for unit in build.units):
+        return b""
+    units = [Unit(prefix + unit.source, re.sub(_DEBUGGING, "", unit.options)) for unit in build.units]
+    try:
+        build.compile(Twin(units, options=build.link_options or ""))
+        return bitcode_of(build.compiled_binary())
+    except (Unsupported, UncountableError):
+        return b""
+
+
 @functools.cache
 def _version() -> str:
     """Changes whenever the twin of a program might."""
     digest = hashlib.sha256()
-    for file in sorted(Path(__file__).parent.glob("*.py")):
+    for file in [*sorted(Path(__file__).parent.glob("*.py")), Path(layout.__file__)]:
         digest.update(file.read_bytes())
     return f"{digest.hexdigest()} {metadata.version('llvmlite')} {intel_runtime()} {os.uname().nodename}"
 

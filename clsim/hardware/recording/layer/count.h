@@ -105,6 +105,7 @@ typedef struct launch {
   double sampled_weight;
   float heaviest_sample;
   bool wants_sample;
+  int64_t spare_weight;  // how much more may be logged in case it turns out unlike the samples
   usage* usages;  // one for each of the tree's memories
   void* contentions;  // the atomics on each block of 512 bytes
   map contended;      // from such a block to its place there

@@ -32,7 +32,8 @@ typedef struct group {
   launch* launch;  // NULL if it is unknown, so that nothing is counted
   const description* kernel;
   uint64_t number;
-  size_t items, warp_rows, room;  // `room` is 0 unless it is sampled
+  size_t items, warp_rows, room;  // `room` is 0 unless it keeps a log
+  bool is_sampled;                // whether its log is replayed whatever its weight
   uint64_t* log;
   size_t log_bytes;
   pending_call *calls, **last_call;
@@ -43,6 +44,9 @@ typedef struct group {
 // A sampled group logs at most LOG_ROWS words for each lane, over all its warps. The rest is extrapolated.
 enum { LOG_ROWS = 1 << 17, LEAST_ROOM = 1 << 10 };
 enum { GROUPS_PER_SAMPLE = 64, MOST_STRATA = 12, MOST_EXTRA_SAMPLES = 8 };
+// One slow group among light ones can set a launch's time, and it is known only once it has run. So every group of a
+// kernel with a loop keeps a log, until those of the launch have this weight in all.
+enum { SPARE_WEIGHT = 1 << 18 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static map waiting;  // from a key to the launches of that key that have groups still to start, oldest first
@@ -134,6 +138,8 @@ static bool set_up(launch* it, const exchange* told) {
   it->dimensions = told->dimensions;
   memcpy(it->global_size, told->global_size, sizeof it->global_size);
   it->strata = groups / GROUPS_PER_SAMPLE < MOST_STRATA ? 1 + groups / GROUPS_PER_SAMPLE : MOST_STRATA;
+  for (uint32_t at = 0; at < told->kernel->blocks; at++)
+    if (blocks_of(told->kernel)[at].loop_end) it->spare_weight = SPARE_WEIGHT;
   for (uint32_t at = 0; told->kernel->child < 0 && at < told->kernel->parameters; at++)
     it->tree->memories[at].address = told->arguments[at];
   return true;
@@ -148,9 +154,9 @@ static bool is_chosen(const launch* it, uint64_t number) {
   return number - 1 == first + mix(mix(1, stratum), it->groups) % (end - first);
 }
 
-// Returns whether the group is to be sampled.
+// Returns whether the group is to keep a log.
 static bool join_launch(group* own, const exchange* told, uint64_t key) {
-  bool is_sampled = false;
+  bool is_wanted = false;
   pthread_mutex_lock(&lock);
   launch* it = map_get(&waiting, (void*)key);
   while (it && it->groups && (own->number >= it->groups || it->has_started[own->number])) it = it->next_alike;
@@ -159,11 +165,13 @@ static bool join_launch(group* own, const exchange* told, uint64_t key) {
     it->has_started[own->number] = true;
     for (int axis = 0; axis < 3 && !own->number; axis++) it->local_size[axis] = told->local_size[axis];
     if (++it->started == it->groups) stop_waiting(it);
-    is_sampled = __atomic_load_n(&it->wants_sample, __ATOMIC_RELAXED) && it->extra_samples++ < MOST_EXTRA_SAMPLES;
-    if (is_sampled) __atomic_store_n(&it->wants_sample, false, __ATOMIC_RELAXED);
+    is_wanted = __atomic_load_n(&it->wants_sample, __ATOMIC_RELAXED);
+    if (is_wanted) __atomic_store_n(&it->wants_sample, false, __ATOMIC_RELAXED);
   }
   pthread_mutex_unlock(&lock);
-  return own->launch && (is_sampled || is_chosen(own->launch, own->number));
+  if (!own->launch) return false;
+  own->is_sampled = is_wanted || is_chosen(it, own->number);
+  return own->is_sampled || __atomic_load_n(&it->spare_weight, __ATOMIC_RELAXED) > 0;
 }
 
 static void open_log(group* own, exchange* told) {
@@ -239,15 +247,22 @@ static void flush_calls(group* own, group_weight weight) {
   }
 }
 
+// A group that is far heavier than any sample may have another mix of work.
+static bool stands_out(launch* of, group_weight weight) {
+  float heaviest;
+  __atomic_load(&of->heaviest_sample, &heaviest, __ATOMIC_RELAXED);
+  return weight.summed > 2 * heaviest && __atomic_fetch_add(&of->extra_samples, 1, __ATOMIC_RELAXED) < MOST_EXTRA_SAMPLES;
+}
+
 static uint64_t end_group(group* own) {
   launch* it = own->launch;
   if (it) {
     group_weight weight = it->weights[own->number] = weigh(own);
-    if (own->room) count_sample(own, weight);
-    // A group that is far heavier than any sample has another mix of work, which its neighbours are likely to share.
-    float heaviest;
-    __atomic_load(&it->heaviest_sample, &heaviest, __ATOMIC_RELAXED);
-    if (heaviest && weight.summed > 2 * heaviest) __atomic_store_n(&it->wants_sample, true, __ATOMIC_RELAXED);
+    if (own->room) __atomic_sub_fetch(&it->spare_weight, (int64_t)weight.summed, __ATOMIC_RELAXED);
+    if (own->is_sampled || stands_out(it, weight)) {
+      if (own->room) count_sample(own, weight);
+      else __atomic_store_n(&it->wants_sample, true, __ATOMIC_RELAXED);  // Its neighbour is likely to be alike.
+    }
     flush_calls(own, weight);
     uint64_t groups = it->groups;
     if (__atomic_add_fetch(&it->ended, 1, __ATOMIC_ACQ_REL) == groups) finish(it);

@@ -38,17 +38,6 @@ LAUNCH = np.dtype(
     ],
     align=True,
 )
-SAMPLE = np.dtype(
-    [
-        ("group", "<u8"),
-        ("launch", "<u4"),
-        ("items", "<u4"),
-        ("summed", "<f4"),
-        ("most", "<f4"),
-        ("counts", "<f4", len(SAMPLE_KEYS)),
-    ],
-    align=True,
-)
 RUN = np.dtype([("groups", "<u8"), ("launch", "<u4"), ("unused", "<u4"), ("summed", "<f4"), ("most", "<f4")])
 CALL = np.dtype(
     [
@@ -69,3 +58,9 @@ WAIT = np.dtype([("call", "<u4"), ("awaited", "<u4")])
 BUFFER = np.dtype(
     [("command", "<u4"), ("buffer", "<u4"), *((name, "<u8") for name in ("low", "high", "read", "written", "touched"))]
 )
+
+
+def sample_row(keys: int) -> np.dtype[np.void]:
+    """A sampled group with this many counts. The facts of each kernel in the recording list their keys."""
+    fields = [("group", "<u8"), ("launch", "<u4"), ("items", "<u4"), ("summed", "<f4"), ("most", "<f4")]
+    return np.dtype([*fields, ("counts", "<f4", (keys,))], align=True)

@@ -52,7 +52,7 @@ class CountedTrees:
         self._forest = forest
         times = [np.repeat(each.times, each.groups) for each in self._launches if each]
         amounts = np.rint(np.concatenate(times) * _MEAN).astype(np.int64)
-        before = np.rint(shares * amounts[forest.first_group[forest.parent] + forest.group]).astype(np.int64)
+        before = np.rint(shares * amounts[forest.first_group[forest.parent.clip(0)] + forest.group]).astype(np.int64)
         self._amounts: dict[str, list[str]] = defaultdict(list)
         self.trees = TreeKernels(forest, Work(amounts, before), scenario, self._mark_step)
         self._ordered = [each for row in self.trees.order.tolist() if (each := self._launches[row])]

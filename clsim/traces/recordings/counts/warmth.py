@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-#: No cache is larger, so older uses are forgotten.
-_HORIZON_BYTES = 4 << 30
-_MOST_REMEMBERED = 512
+#: For each buffer, the latest uses of this many different ranges are remembered.
+_MOST_RANGES = 256
 
 
 class _Use(NamedTuple):
-    buffer: int
+    turn: int  # the command's place among those that touch memory
     low: int
     high: int
     touched: int
 
-    def overlap(self, other: _Use) -> float:
+    def within(self, other: _Use) -> float:
         """The share of this use's range that lies within the other's."""
-        common = min(self.high, other.high) - max(self.low, other.low)
-        return max(0, common) / max(1, self.high - self.low) if self.buffer == other.buffer else 0
+        return max(0, min(self.high, other.high) - max(self.low, other.low)) / max(1, self.high - self.low)
 
 
 def working_sets(rows: NDArray[Any]) -> dict[int, float]:
@@ -33,47 +32,27 @@ def working_sets(rows: NDArray[Any]) -> dict[int, float]:
     times, this is their geometric mean, weighted by bytes. Data that no command has used was just sent by the host.
     """
     ordered = rows[np.argsort(rows["command"], kind="stable")].tolist()
-    recent: list[list[_Use]] = []  # by command, the latest first, with each range only where it was last used
+    latest: dict[int, list[_Use]] = defaultdict(list)
+    not_used_since = np.zeros(len(rows))  # for each turn, the bytes that no later command has touched
     found = {}
-    for command, own_rows in itertools.groupby(ordered, key=lambda row: row[0]):
-        own = [(_Use(buffer, low, high, touched), read) for _, buffer, low, high, read, _, touched in own_rows]
-        uses = [use for use, _ in own]
-        footprint = sum(use.touched for use in uses)
-        ages = _ages(uses, recent)
-        weighted = [(read, math.log(max(1, footprint + age))) for (_, read), age in zip(own, ages, strict=True)]
-        read_bytes = sum(read for read, _ in weighted)
-        found[command] = math.exp(sum(read * log for read, log in weighted) / read_bytes) if read_bytes else footprint
-        recent = [uses, *_without(uses, recent)]
+    for turn, (command, own) in enumerate(itertools.groupby(ordered, key=lambda row: row[0])):
+        reads = []
+        for _, buffer, low, high, read, _, touched in own:
+            use = _Use(turn, low, high, touched)
+            earlier = latest[buffer]
+            same = [each for each in earlier if max(use.within(each), each.within(use)) >= 0.5]
+            reads.append((read, (same or earlier[:1] or [use])[-1].turn))
+            replaced = [each for each in same if each.within(use) >= 0.9]
+            for each in replaced:
+                not_used_since[each.turn] -= each.touched
+            latest[buffer] = [*(each for each in earlier[-_MOST_RANGES:] if each not in replaced), use]
+            not_used_since[turn] += touched
+        total = sum(read for read, _ in reads)
+        logs = (read * math.log(max(1, _since(not_used_since, last, turn))) for read, last in reads)
+        found[command] = math.exp(sum(logs) / total) if total else float(not_used_since[turn])
     return found
 
 
-def _ages(uses: list[_Use], recent: list[list[_Use]]) -> list[float]:
-    """For each use, the bytes of other data that were touched since its own last was.
-
-    A command and the one that used its data before run through their buffers at about the same pace, so half of what
-    else that one touched lies between the two uses.
-    """
-    ages: dict[int, float] = {}
-    between = 0.0
-    for earlier in recent:
-        others = sum(each.touched * (1 - max(each.overlap(use) for use in uses)) for each in earlier)
-        for number, use in enumerate(uses):
-            if any(use.overlap(each) >= 0.5 or each.overlap(use) >= 0.5 for each in earlier):
-                ages.setdefault(number, between + others / 2)
-        if len(ages) == len(uses):
-            break
-        between += others
-    known = {each.buffer for earlier in recent for each in earlier}
-    return [ages.get(number, between if use.buffer in known else 0) for number, use in enumerate(uses)]
-
-
-def _without(uses: list[_Use], recent: list[list[_Use]]) -> list[list[_Use]]:
-    remaining = []
-    total = 0
-    for earlier in recent[:_MOST_REMEMBERED]:
-        if kept := [each for each in earlier if all(each.overlap(use) < 0.9 for use in uses)]:
-            remaining.append(kept)
-            total += sum(each.touched for each in kept)
-        if total > _HORIZON_BYTES:
-            break
-    return remaining
+def _since(not_used_since: NDArray[np.float64], last: int, turn: int) -> float:
+    """Two commands run through their buffers at about the same pace, so half of the first lies between two uses."""
+    return float(not_used_since[last : turn + 1].sum() - (not_used_since[last] / 2 if last < turn else 0))
