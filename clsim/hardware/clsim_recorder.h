@@ -1,5 +1,5 @@
 // Records device-side enqueue for clsim. Build with -DCLSIM_RECORD; without it, every macro
-// is the plain OpenCL C that its comment shows. docs/recorder.md has the buffer's layout.
+// is the plain OpenCL C that its comment shows. docs/recorder-header.md has the buffer's layout.
 //
 //   CLSIM_PARAMS    ends the parameters of a host-launched kernel, and of any function that enqueues
 //   CLSIM_ARGS      ends the arguments of a call to such a function (neither takes a comma before it)

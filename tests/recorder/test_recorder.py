@@ -154,7 +154,7 @@ def test_mistakes_in_the_host_program_are_named(tree, tmp_path):
 
 
 def test_the_manuals_example_records_its_tree(enqueue_device, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "recorder.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "recorder-header.md").read_text(encoding="utf-8")
     source, script = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("c", "py"))
     cl = runtime.opencl()
     monkeypatch.setattr(cl, "create_some_context", lambda interactive: cl.Context([enqueue_device.handle]))

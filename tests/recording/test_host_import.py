@@ -269,6 +269,15 @@ def test_a_command_buffer(imported):
     assert spans(imported(made)) == [(5, 105), (105, 405)]
 
 
+def test_a_command_buffer_that_is_stamped_only_as_it_ends(imported, tmp_path):
+    made = Handmade()
+    buffer = made.new_id()
+    made.streams["buffered"] += b"".join(n.to_bytes(4, "little") for n in (buffer, made.shape("only", 2)))
+    made.call("buffer", 0, 1, (399, 400), detail=buffer)
+    assert spans(imported(made, measured=tmp_path / "measured.csv")) == [(0, 400)]
+    assert "No measurements were written" in imported.notes
+
+
 def test_failed_calls_and_unfinished_commands_are_left_out_and_named(imported):
     made = round_trip()
     made.kernel("refused", 2000, None, result=-54)

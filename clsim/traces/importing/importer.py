@@ -17,7 +17,7 @@ from clsim.traces.measurements import Measurements, from_runs, from_source, writ
 from clsim.traces.recordings.dump import Recording
 from clsim.traces.recordings.host import selection
 from clsim.traces.recordings.host.calls import Run
-from clsim.traces.recordings.host.measured import count_launches
+from clsim.traces.recordings.host.measured import count_launches, kernel_times
 from clsim.traces.recordings.host.scenario import scenario_of_runs
 from clsim.traces.recordings.scenario import recorded_scenario
 from clsim.traces.scenario_files import ScenarioFiles
@@ -89,7 +89,7 @@ def import_trace(
     else:
         found = _from_recordings(runs, Path(output), choices, bool(measured))
 
-    files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured else [])]
+    files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured and found.measurements else [])]
     check_outputs(files, inputs)
     # A new table beside an old scenario would run, and give a wrong answer.
     with replacing_all(files) as temporaries:
@@ -132,8 +132,12 @@ def _from_recordings(runs: list[Run], output: Path, choices: Choices, wants_meas
             hint = "Pick a part with --range KERNEL."
             raise InputError("a window needs times, and this recording has counts", Place(runs[0].file.path), hint)
         runs = [run if run.is_counted else selection.in_window(run, choices.window) for run in runs]
-    measurements = from_runs([run for run in runs if not run.is_counted] or runs) if wants_measurements else None
+    timed = [run for run in runs if not run.is_counted] or runs
+    has_times = wants_measurements and any(map(kernel_times, timed))
+    measurements = from_runs(timed) if has_times else None
     scenario = scenario_of_runs(runs, output, choices.device, choices.repeat or 1)
+    if wants_measurements and not has_times:
+        scenario.notes.append("No measurements were written, since the recording has no time of a single kernel.")
     return _Found(scenario, measurements, "recording", sum(map(count_launches, runs)))
 
 

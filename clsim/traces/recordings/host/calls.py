@@ -25,6 +25,7 @@ Table = NDArray[np.void]
 NONE = -1
 STAMPS = ("queued", "submit", "start", "end", "complete")
 _LONGEST_SPAN = 2**53
+_STAMP_ONLY_NS = 2_000  # an END−START below this holds no kernel
 
 #: A call of the host. Times are nanoseconds on the host's clock, from the first call; NONE where there is no stamp.
 CALL = np.dtype(
@@ -141,7 +142,7 @@ def read_run(file: RecordingFile) -> Run:
         why = f"none of its {unfinished:,} commands had finished when it ends" if unfinished else "it holds no command"
         raise InputError(f"the recording has nothing to read: {why}", Place(file.path), " ".join(file.lacks()))
 
-    notes = file.lacks()
+    notes = file.lacks() + _start_command_buffers(calls)
     if unfinished:
         notes.append(f"Commands that had not finished when the recording ends are left out: {unfinished:,}.")
     if failed:
@@ -200,6 +201,20 @@ def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
             calls[stamp][own] = values[is_usable] + offset
     calls["complete"] = np.maximum(calls["complete"], calls["end"])
     return has_status
+
+
+def _start_command_buffers(calls: Table) -> list[str]:
+    """Give a START to command buffers that the runtime stamps only as they end, as Intel's does, and say so."""
+    buffers = (calls["kind"] == Kind.COMMAND_BUFFER) & (calls["start"] != NONE)
+    free = calls["queued"].copy() if buffers.any() else calls["queued"]
+    for queue in np.unique(calls["queue"][buffers]).tolist():
+        rows = np.flatnonzero(calls["queue"] == queue)
+        free[rows[1:]] = np.maximum(free[rows[1:]], np.maximum.accumulate(calls["complete"][rows])[:-1])
+    took, waited = (calls["end"] - calls["start"])[buffers], (calls["start"] - free)[buffers]
+    if not buffers.any() or np.median(took) > min(_STAMP_ONLY_NS, np.median(waited)):
+        return []
+    calls["start"][buffers] = np.minimum(free, calls["start"])[buffers]
+    return ["The runtime stamps only the end of a command buffer. It is taken to start when its queue is free."]
 
 
 def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:

@@ -25,5 +25,7 @@ def summarise(file: RecordingFile) -> tuple[str, bool]:
     if not kernels + others:
         return "The command used OpenCL but enqueued no command, so nothing was written.", False
     devices = ", ".join(dict.fromkeys(note["name"].strip() for note in file.notes("device")))
+    buffers = int(kinds[Kind.COMMAND_BUFFER])
+    among = f" ({buffers:,} of them command buffers)" if buffers else ""
     launches = f"{kernels:,} kernel launch{'es' * (kernels != 1)}"
-    return f"Recorded {launches} and {others:,} other command{'s' * (others != 1)} on {devices}.", True
+    return f"Recorded {launches} and {others:,} other command{'s' * (others != 1)}{among} on {devices}.", True
