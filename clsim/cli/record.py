@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the recording; .gz packs it")
     parser.add_argument("--buffer", metavar="SIZE", help="room on the device for a launch's children, as in 256MiB")
+    parser.add_argument("--no-rehearsal", action="store_true", help="on a CPU, run a tree once and instrumented")
     parser.add_argument("--count", action="store_true", help="count what work-groups do, on Intel's CPU runtime")
     parser.add_argument("--as", dest="shown", metavar="DEVICE", help="show the program this device's type and limits")
 
@@ -44,6 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
             arguments.output,
             environment=_users_environment(),
             buffer_bytes=_size(arguments.buffer),
+            rehearse=not arguments.no_rehearsal,
             count=arguments.count,
             as_device=arguments.shown,
             progress=progress,

@@ -41,6 +41,7 @@ def record(
     *,
     environment: Mapping[str, str] | None = None,
     buffer_bytes: int | None = None,
+    rehearse: bool = True,
     count: bool = False,
     as_device: DeviceLike | None = None,
     progress: Callable[[str], None] | None = None,
@@ -49,7 +50,8 @@ def record(
 
     The command shares this process's input and output, and its environment unless `environment` is given. The file
     is readable at every moment, so a crash loses nothing. It is gzipped at the end if its name ends in `.gz`.
-    `buffer_bytes` is the first size of the buffers in which kernels record the children that they enqueue.
+    `buffer_bytes` is the first size of the buffers in which kernels record the children that they enqueue. On a
+    CPU those are recorded in a rehearsal on copies of the launch's buffers, unless `rehearse` is false.
 
     With `count`, the command runs on Intel's CPU runtime and the recording holds what its work-groups did, in place of
     times; `progress` is then given a few words now and then. With `as_device`, the command is shown that device's type
@@ -74,7 +76,7 @@ def record(
             variables |= counting_environment(folder)
             variables.pop("OCL_ICD_FILENAMES", None)  # It would add other runtimes.
             counter = Counter(progress)
-        instrumenter = counter.instrumenter if count else children_instrumenter(buffer_bytes)
+        instrumenter = counter.instrumenter if count else children_instrumenter(buffer_bytes, rehearse)
         variables |= stack.enter_context(serving_twins(instrumenter))
         path = stack.enter_context(_new_recording(target, folder))
         variables["CLSIM_RECORDING"] = str(path)

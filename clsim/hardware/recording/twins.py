@@ -10,7 +10,7 @@ and for each unit its source (s), options (o) and headers (n, h), then any link 
     o, c, l  build it, compile it, or link all those compiled  R     run the kernel `clsim_probe` of what was built
     k        keep it as the twin, with these kernels           z, m  its buffer's size; the host's memory will do
     a        note this about it                                w, q  note a lack now, or if a device queue is used
-    Z        that is all
+    r, y     rehearse these kernels; do nothing else with it   Z     that is all
 
 An answer has bytes (b), or an error code (e) with the build log (g).
 """
@@ -65,6 +65,9 @@ class Twin:
     kernels: Sequence[str] = ()  # those that take the hidden arguments
     buffer_bytes: int = 0
     shares_memory: bool = False  # whether the host can read the buffer without a command
+    #: The kernels to rehearse (layer/rehearsals.c), each with `b` for an argument that is a buffer and `-` for another.
+    rehearsed: Mapping[str, str] = field(default_factory=dict)
+    only_rehearsed: bool = False  # whether it may never run in place of the original
     about: Mapping[str, Any] = field(default_factory=dict)  # kept in the recording, as the note "twin"
     lacks: Sequence[str] = ()  # sentences on what this twin will not record
 
@@ -218,6 +221,8 @@ def _decide(build: Build, instrumenter: Instrumenter) -> Fields:
         ("k", f" {' '.join(twin.kernels)} ".encode()),
         ("z", struct.pack("<Q", twin.buffer_bytes)),
         ("a", json.dumps(dict(twin.about)).encode()),
+        *[("r", "".join(f" {name}:{own}" for name, own in twin.rehearsed.items()).encode())] * bool(twin.rehearsed),
+        *[("y", b"")] * twin.only_rehearsed,
         *[("m", b"")] * twin.shares_memory,
         *(("w", sentence.encode()) for sentence in twin.lacks),
     ]

@@ -56,7 +56,7 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     _refuse(parent >= rows, "has a parent that was launched after it", place)
     _refuse(~is_host & (launches["group"] >= counts[parent]), "comes from a group that never ran", place)
     flags, kind = launches["flags"] & 0xFF, launches["flags"] >> layout.KIND_SHIFT & 0xFF
-    is_unknown = (flags >= len(FLAGS)) | (kind >= len(Call)) | (launches["flags"] >= 2 * layout.OUT_OF_ORDER)
+    is_unknown = (flags >= len(FLAGS)) | (kind > Call.SET_STATUS) | (launches["flags"] >= 2 * layout.OUT_OF_ORDER)
     _refuse(is_unknown | ((kind != Call.KERNEL) & (ran | is_host)), "has unknown flags", place)
     _refuse((kind == Call.SET_STATUS) & (launches["waits"] != 1), "sets no user event", place)
     _refuse(ran & (launches["result"] != 0), "ran although its enqueue failed", place)

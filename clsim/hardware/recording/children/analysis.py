@@ -96,7 +96,8 @@ class Program:
         self._mentions: dict[str, set[str]] = {}
         self._runs: dict[str, set[str]] = {}
         self._local_bytes: dict[str, int] = {}
-        self.kernels: set[str] = set()
+        #: Each kernel, with its buffers as `buffer_arguments` gives them.
+        self.kernels: dict[str, str | None] = {}
         for syntax in units:
             for function in syntax.functions:
                 if function.body is not None:
@@ -104,8 +105,10 @@ class Program:
             for variable in set(syntax.variables.values()):
                 if variable.initial and not variable.is_private:
                     self._mentions[variable.name] = _words(syntax, variable.initial)
+        # A kernel that is also a child is recorded when the host launches it too, so that it has one body for both.
+        children = {self.child_name(syntax, block) for syntax in units for block in syntax.blocks.values()}
         #: The functions and program-scope blocks that make a call which is recorded, at any depth.
-        self.recorded = {"enqueue_kernel", *EVENT_CALLS}
+        self.recorded = {"enqueue_kernel", *EVENT_CALLS, *(name for name in self.kernels if name in children)}
         while more := {name for name, words in self._mentions.items() if words & self.recorded} - self.recorded:
             self.recorded |= more
         self.recorded -= {"enqueue_kernel", *EVENT_CALLS}
@@ -132,7 +135,7 @@ class Program:
         self._runs.setdefault(function.name, set()).update(map(syntax.text, _own_calls(syntax, body)))
         self._local_bytes[function.name] = function.local_bytes
         if function.is_kernel:
-            self.kernels.add(function.name)
+            self.kernels[function.name] = function.buffers
 
 
 def _words(syntax: Syntax, part: Range) -> set[str]:

@@ -7,12 +7,13 @@ import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from clsim.errors import InputError
 from clsim.hardware.recording.children import analysis, known_sources, probes
 from clsim.hardware.recording.children.preprocessing import Expanded, expand, may_mention, split_options
 from clsim.hardware.recording.children.rewriter import Rewriter, Site
-from clsim.hardware.recording.children.syntax import parse
+from clsim.hardware.recording.children.syntax import Syntax, parse
 from clsim.hardware.recording.twins import Build, DeviceFacts, Instrumenter, Twin, Unit, Unsupported
 
 _DEVICE_CODE = Path(__file__).with_name("device.cl")
@@ -26,18 +27,32 @@ _NO_SOURCE = (
 )
 
 
-def children_instrumenter(buffer_bytes: int | None = None) -> Instrumenter:
-    """Makes twins that record children, in buffers that start with this size."""
+class Rewritten(NamedTuple):
+    """A program that records its children."""
+
+    sources: list[str]  # of its units
+    kernels: list[str]  # those that take the hidden arguments
+    sites: list[Site]
+    rehearsed: dict[str, str]  # the kernels that can be rehearsed, with their buffers
+    is_silent: bool  # whether it lacks the original's `printf`, so that it can only be rehearsed
+    unrehearsable: str  # why some kernel cannot be, as a clause
+
+
+def children_instrumenter(buffer_bytes: int | None = None, rehearse: bool = True) -> Instrumenter:
+    """Makes twins that record children, in buffers that start with this size. On a CPU they may be rehearsed."""
     if buffer_bytes is not None and not 2**12 <= buffer_bytes <= 2**35:
         raise InputError(f"a buffer of {buffer_bytes:,} bytes is not between 4KiB and 32GiB")
-    make = functools.partial(_make_twin, buffer_bytes=buffer_bytes, clocks={})
+    make = functools.partial(_make_twin, buffer_bytes=buffer_bytes, rehearse=rehearse, clocks={})
     return Instrumenter(make, "Any children that its kernels enqueue are missing.", needs_device_queue=True)
 
 
-def rewrite(texts: Sequence[Expanded], device: DeviceFacts, has_clock: bool) -> tuple[list[str], list[str], list[Site]]:
-    """The recording source of each unit of a program, its kernels that take the hidden arguments, and its calls."""
+def rewrite(texts: Sequence[Expanded], device: DeviceFacts, has_clock: bool, rehearse: bool = False) -> Rewritten:
+    """Rewrite the preprocessed units of one program. Raises `Unsupported` if that cannot be done safely."""
     units = [parse(text, device.address_bits) for text in texts]
     program = analysis.Program(units)
+    kernels = sorted(program.kernels.keys() & program.recorded)
+    unrehearsable = _why_unrehearsable(units, [program.kernels[name] for name in kernels]) if rehearse else ""
+    rehearsed = {name: program.kernels[name] or "" for name in kernels if rehearse and not unrehearsable}
     captures = [analysis.captured_events(unit) for unit in units]
     settings = {
         "CLSIM_CLOCK": has_clock,
@@ -49,38 +64,51 @@ def rewrite(texts: Sequence[Expanded], device: DeviceFacts, has_clock: bool) -> 
     prelude += _DEVICE_CODE.read_text(encoding="utf-8")
     sites: list[Site] = []
     sources = [
-        prelude + Rewriter(unit, program, sites, None if None in captures else captured).text()
+        prelude + Rewriter(unit, program, sites, None if None in captures else captured, not rehearsed).text()
         for unit, captured in zip(units, captures, strict=True)
     ]
-    return sources, sorted(program.kernels & program.recorded), sites
+    is_silent = bool(rehearsed) and any(any(analysis.calls(unit, "printf")) for unit in units)
+    return Rewritten(sources, kernels, sites, rehearsed, is_silent, unrehearsable)
+
+
+def _why_unrehearsable(units: list[Syntax], buffers: list[str | None]) -> str:
+    for unit in units:
+        if unit.hidden_reach:
+            return unit.hidden_reach
+        for at, error in unit.errors.items():
+            return f"the parser does not understand line {unit.tokens[at].line} ({error})"
+    return "a kernel takes a pipe, an image to write, or a structure with pointers" if None in buffers else ""
 
 
 def _make_twin(
-    build: Build, buffer_bytes: int | None, clocks: dict[tuple[str, str], probes.Clock | None]
+    build: Build, buffer_bytes: int | None, rehearse: bool, clocks: dict[tuple[str, str], probes.Clock | None]
 ) -> Twin | None:
-    if not build.device.enqueues:
-        return None
-    program = _find_source(build)
+    device = build.device
+    program = _find_source(build) if device.enqueues else None
     if program is None:
         return None
     # Warnings are off, since a compiler may print them, or take them for errors.
     options = [f"{each} -w" for each in program.options]
-    key = (build.device.name, " ".join(re.findall(r"-cl-std=\S+", options[0])))
+    key = (device.name, " ".join(re.findall(r"-cl-std=\S+", options[0])))
     if key not in clocks:
         clocks[key] = probes.device_clock(build, key[1])
     clock = clocks[key]
-    sources, kernels, sites = rewrite(program.texts, build.device, has_clock=clock is not None)
+    # Events that a rehearsal leaks would be missing afterwards, on a device that has few.
+    rehearse = rehearse and device.is_cpu and device.events >= _PLENTY_OF_EVENTS
+    rewritten = rewrite(program.texts, device, clock is not None, rehearse)
     about = {
-        "sites": [site._asdict() for site in sites],
+        "sites": [site._asdict() for site in rewritten.sites],
         "clock": clock and clock._asdict(),
-        "is_cpu": build.device.is_cpu,
+        "unrehearsable": rewritten.unrehearsable,
     }
     return Twin(
-        units=list(map(Unit, sources, options)),
+        units=list(map(Unit, rewritten.sources, options)),
         options=program.link_options,
-        kernels=kernels,
-        buffer_bytes=buffer_bytes or (_HOST_BUFFER if build.device.is_cpu else _DEVICE_BUFFER),
-        shares_memory=build.device.is_cpu,
+        kernels=rewritten.kernels,
+        buffer_bytes=buffer_bytes or (_HOST_BUFFER if device.is_cpu else _DEVICE_BUFFER),
+        shares_memory=device.is_cpu,
+        rehearsed=rewritten.rehearsed,
+        only_rehearsed=rewritten.is_silent,
         about=about,
     )
 

@@ -40,7 +40,11 @@ class _Scope(NamedTuple):
 class Rewriter:
     """Rewrites one unit. Its calls are numbered by their places in `sites`, to which it adds."""
 
-    def __init__(self, syntax: Syntax, program: Program, sites: list[Site], captured: set[Variable] | None) -> None:
+    def __init__(
+        self, syntax: Syntax, program: Program, sites: list[Site], captured: set[Variable] | None, prints: bool
+    ) -> None:
+        """`captured` is what `analysis.captured_events` gives. Unless `prints` is set, `printf` does nothing."""
+        self._prints = prints
         self._syntax = syntax
         self._program = program
         self._sites = sites
@@ -137,6 +141,9 @@ class Rewriter:
         name = self._syntax.text(at)
         if at in self._enqueues:
             return self._enqueue(self._enqueues[at], self._syntax.tokens[at].line, scope)
+        if name == "printf" and not self._prints:
+            values = (f"(void)({self._write(part, scope)}), " for part in self._syntax.arguments(at + 1)[1:])
+            return f"({''.join(values)}0)"
         if name not in (*analysis.EVENT_CALLS, *_RANGE_QUERIES) and name not in self._program.recorded:
             return None
         arguments = [self._write(part, scope) for part in self._syntax.arguments(at + 1)]

@@ -8,12 +8,13 @@ from __future__ import annotations
 import bisect
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from clsim.errors import install
+from clsim.hardware.recording.children.cursors import LOCAL, PRIVATE, kind_of, walk
+from clsim.hardware.recording.children.reach import buffer_arguments, hidden_reach
 from clsim.hardware.recording.children.preprocessing import Expanded
 from clsim.hardware.recording.twins import Unsupported
 
@@ -22,9 +23,6 @@ _DECLARATIONS = Path(__file__).with_name("declarations.cl")
 _UNDECLARED = re.compile(r"use of undeclared identifier '(\w+)'")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double")
-# Clang's numbers for OpenCL's address spaces.
-_LOCAL = 2
-_PRIVATE = 4
 
 
 class Token(NamedTuple):
@@ -42,6 +40,7 @@ class Function:
     body: int | None  # its opening brace
     is_kernel: bool
     local_bytes: int  # of its static local memory
+    buffers: str | None  # of a kernel, as `buffer_arguments` gives them
 
 
 @dataclass(eq=False)
@@ -73,6 +72,7 @@ class Syntax:
     blocks: dict[int, Block] = field(default_factory=dict)  # by caret
     variables: dict[int, Variable] = field(default_factory=dict)  # by every token that declares or uses one
     errors: dict[int, str] = field(default_factory=dict)  # what the parser did not understand
+    hidden_reach: str = ""  # how its kernels could reach memory that is not among their arguments
 
     def text(self, at: int) -> str:
         return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
@@ -175,21 +175,6 @@ def _pair_brackets(tokens: list[Token]) -> dict[int, int]:
     return partner
 
 
-def _kind(cursor: Any) -> str:
-    try:
-        return str(cursor.kind.name)
-    except ValueError:  # The bindings lack names for some of the parser's kinds.
-        return ""
-
-
-def _walk(cursor: Any) -> Iterator[tuple[Any, Any]]:
-    """Every cursor below this one, with its parent. Long expressions nest too deeply for recursion."""
-    waiting = [(child, cursor) for child in cursor.get_children()][::-1]
-    while waiting:
-        yield (found := waiting.pop())
-        waiting += [(child, found[0]) for child in found[0].get_children()][::-1]
-
-
 class _Reader:
     """Fills a `Syntax` from the parser's tree."""
 
@@ -201,10 +186,11 @@ class _Reader:
         return bisect.bisect_right(self._offsets, location.offset) - 1
 
     def read_declaration(self, cursor: Any) -> None:
+        self.syntax.hidden_reach = self.syntax.hidden_reach or hidden_reach(cursor)
         first, last = self._range(cursor)
-        if _kind(cursor) == "FUNCTION_DECL":
+        if kind_of(cursor) == "FUNCTION_DECL":
             self._read_function(cursor, first, last)
-        elif _kind(cursor) == "VAR_DECL" and "^" in cursor.type.get_canonical().spelling:
+        elif kind_of(cursor) == "VAR_DECL" and "^" in cursor.type.get_canonical().spelling:
             self._read_variable(cursor, (first, self.syntax.semicolon(last + 1)))
         else:
             return
@@ -225,17 +211,18 @@ class _Reader:
         body = syntax.partner[last] if syntax.text(last) == "}" else None
         is_kernel = any(token.text.lstrip("_") in ("kernel", "kernel_exec") for token in syntax.tokens[first:at])
         local_bytes = 0
+        buffers = buffer_arguments(cursor) if is_kernel else None
         if is_kernel and body is not None:
             statements = (each for part in cursor.get_children() for each in part.get_children())
-            for variable in (each for s in statements if _kind(s) == "DECL_STMT" for each in s.get_children()):
-                if _kind(variable) == "VAR_DECL" and variable.type.get_address_space() == _LOCAL:
+            for variable in (each for s in statements if kind_of(s) == "DECL_STMT" for each in s.get_children()):
+                if kind_of(variable) == "VAR_DECL" and variable.type.get_address_space() == LOCAL:
                     local_bytes += max(variable.type.get_size(), 0)
-        syntax.functions.append(Function(cursor.spelling, at, body, is_kernel, local_bytes))
+        syntax.functions.append(Function(cursor.spelling, at, body, is_kernel, local_bytes, buffers))
 
     def _read_uses(self, declaration: Any) -> None:
         syntax = self.syntax
-        for cursor, parent in _walk(declaration):
-            kind = _kind(cursor)
+        for cursor, parent in walk(declaration):
+            kind = kind_of(cursor)
             if kind in ("VAR_DECL", "PARM_DECL"):
                 self._read_variable(cursor, self._range(parent))
             elif kind == "BLOCK_EXPR":
@@ -251,7 +238,7 @@ class _Reader:
         if at in self.syntax.variables or self.syntax.text(at) != cursor.spelling:
             return
         is_block = "^" in cursor.type.get_canonical().spelling
-        values = [child for child in cursor.get_children() if _kind(child).endswith("_EXPR")] if is_block else []
-        is_private = _kind(cursor) == "PARM_DECL" or cursor.type.get_address_space() == _PRIVATE
+        values = [child for child in cursor.get_children() if kind_of(child).endswith("_EXPR")] if is_block else []
+        is_private = kind_of(cursor) == "PARM_DECL" or cursor.type.get_address_space() == PRIVATE
         initial = self._range(values[-1]) if values else None
         self.syntax.variables[at] = Variable(cursor.spelling, at, statement, is_private, is_block, initial)

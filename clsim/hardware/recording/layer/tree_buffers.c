@@ -2,12 +2,7 @@
 //
 // Launches that are under way together share a buffer. It is copied out when the last of them is complete, so the
 // program never waits for the device on its account. traces/recordings/trees/streams.py reads what this file writes.
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "twins.h"
 
@@ -19,13 +14,9 @@ enum { MIB = 1 << 20, SMALLEST = 4096, TOUCHED = 4 * MIB, LAUNCHES_BEFORE_CHANGE
 
 struct table { uint32_t first, capacity, count, held_events; };
 
-// How long this process's threads have run, and how long they have waited for a core.
-struct usage { uint64_t taken, running, waiting; };
-
 // In the stream "trees", this is followed by the used part of each table, unless one has overflowed.
 struct heading {
-  uint32_t buffer, twin;
-  uint64_t running, waiting;  // during the buffer's launches, or both 0 if that is not known
+  uint32_t buffer, twin, unused[2];
   struct table tables[TABLES];
 };
 
@@ -44,29 +35,10 @@ typedef struct tree_buffer {
   cl_command_queue queue;  // or else a queue of the recorder's own, to reach it
   uint64_t bytes;
   uint32_t launches, under_way;
-  struct usage before;
 } tree_buffer;
 
 static stream trees = {.name = "trees"}, roots = {.name = "roots"};
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static struct usage read_usage(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  struct usage usage = {now(), (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec, 0};
-  DIR* threads = opendir("/proc/self/task");
-  for (struct dirent* thread; threads && (thread = readdir(threads));) {
-    char path[sizeof thread->d_name + 16], text[96] = "";
-    unsigned long long waiting;
-    snprintf(path, sizeof path, "%s/schedstat", thread->d_name);
-    int file = *thread->d_name == '.' ? -1 : openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) continue;
-    if (read(file, text, sizeof text - 1) > 0 && sscanf(text, "%*u %llu", &waiting) == 1) usage.waiting += waiting;
-    close(file);
-  }
-  if (threads) closedir(threads);
-  return usage;
-}
 
 static void destroy(tree_buffer* it) {
   if (!it) return;
@@ -127,7 +99,6 @@ static tree_buffer* take_buffer(twin* owner) {
   for (uint64_t bytes = owner->buffer_bytes; !it && bytes >= SMALLEST; bytes /= 2) it = create(owner, bytes);
   if (!it) return NULL;
   it->heading.buffer = new_id();
-  if (it->shared && now() - it->before.taken > 2000000) it->before = read_usage();
   return it;
 }
 
@@ -173,13 +144,6 @@ static bool copy_out(tree_buffer* it, size_t first, size_t units, void* to) {
 static uint64_t drain(tree_buffer* it) {
   struct heading* heading = &it->heading;
   struct table* tables = heading->tables;
-  heading->running = heading->waiting = 0;
-  if (it->shared && now() - it->before.taken > 500000) {
-    struct usage after = read_usage();
-    heading->running = after.running - it->before.running;
-    heading->waiting = after.waiting > it->before.waiting ? after.waiting - it->before.waiting : 0;
-    it->before = after;
-  }
   if (!copy_out(it, 0, ROOT_SPANS, tables)) return 0;  // The host counts the last table itself.
   uint64_t most = 0, total = 0;
   for (int at = 0; at < TABLES; at++) {
@@ -209,7 +173,7 @@ static uint64_t drain(tree_buffer* it) {
   return is_read && write_header(it) ? needed : 0;
 }
 
-static void launch_is_over(void* data, uint32_t command, cl_int status) {
+void tree_is_over(void* data, uint32_t command, cl_int status) {
   (void)command;
   (void)status;
   tree_buffer* it = data;
@@ -232,9 +196,4 @@ static void launch_is_over(void* data, uint32_t command, cl_int status) {
     destroy(it);
   }
   release_twin(owner);
-}
-
-void tree_launched(tree_buffer* buffer, cl_int result) {
-  if (result) launch_is_over(buffer, 0, result);
-  else when_complete(launch_is_over, buffer);
 }

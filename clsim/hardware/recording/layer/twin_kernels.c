@@ -44,7 +44,17 @@ static void destroy(twin_kernel* it, cl_kernel users) {
   kernel_released(program_of(users));
   free(it->arguments);
   free(it->name);
+  free(it->buffers);
   free(it);
+}
+
+static void read_role(twin_kernel* it) {
+  char word[strlen(it->name) + 3];
+  snprintf(word, sizeof word, " %s ", it->name);
+  it->has_hidden_arguments = strstr(it->twin->kernels, word);
+  word[sizeof word - 2] = ':';
+  const char* letters = it->twin->rehearsed ? strstr(it->twin->rehearsed, word) : NULL;
+  if (letters) it->buffers = strndup(letters + strlen(word), strcspn(letters + strlen(word), " "));
 }
 
 // Gives a new kernel of the user's its twin, if its program has one. `original` is the one that it was cloned from.
@@ -61,10 +71,9 @@ static cl_kernel pair(cl_kernel users, twin_kernel* original) {
   it->arguments = calloc(it->count + 1, sizeof *it->arguments);
   bool is_whole = it->name && it->arguments;
   if (is_whole) untwinned.clGetKernelInfo(users, CL_KERNEL_FUNCTION_NAME, length, it->name, NULL);
-  if (is_whole && owner->program) {
-    char spaced[length + 3];
-    snprintf(spaced, sizeof spaced, " %s ", it->name);
-    it->has_hidden_arguments = strstr(owner->kernels, spaced);
+  if (is_whole && owner->program) read_role(it);
+  // Kernels that share variables of their program must all come from the twin. One that is rehearsed has none.
+  if (is_whole && owner->program && (it->has_hidden_arguments || !owner->rehearsed)) {
     it->kernel = original && original->kernel ? untwinned.clCloneKernel(original->kernel, NULL)
                                               : untwinned.clCreateKernel(owner->program, it->name, NULL);
     if (!it->kernel) lacks("The kernel %s ran as it is, since its instrumented copy could not be made.", it->name);
@@ -160,46 +169,83 @@ static void* extension_function(cl_platform_id platform, const char* name) {
   return (void*)set_unified_pointer;
 }
 
-static cl_int launch_twin(cl_command_queue queue, twin_kernel* it, cl_uint dimensions, const size_t* offset,
-                          const size_t* global, const size_t* local, WAITS_AND_EVENT) {
-  struct tree_buffer* buffer = NULL;
+static cl_int enqueue(cl_kernel kernel, launch_call call) {
+  return untwinned.clEnqueueNDRangeKernel(call.queue, kernel, call.dimensions, call.offset, call.global, call.local,
+                                          call.wait_count, call.wait_list, call.event);
+}
+
+cl_int launch_twin(twin_kernel* it, launch_call call, struct tree_buffer** buffer) {
   cl_int result = CL_SUCCESS;
   size_t chosen[3];
-  pthread_mutex_lock(&it->lock);  // Several threads may launch one kernel.
   if (it->has_hidden_arguments) {
     uint64_t since = now();
     cl_mem memory = NULL;
     cl_uint number = HOST_LAUNCH | current_command(), spans = 0;
-    if (it->twin->buffer_bytes && !(buffer = place_tree(it, dimensions, global, local, &memory, &spans)))
+    if (it->twin->buffer_bytes && !(*buffer = place_tree(it, call.dimensions, call.global, call.local, &memory, &spans)))
       result = CL_OUT_OF_HOST_MEMORY;
     untwinned.clSetKernelArg(it->kernel, it->count, sizeof memory, &memory);
     untwinned.clSetKernelArg(it->kernel, it->count + 1, sizeof number, &number);
     untwinned.clSetKernelArg(it->kernel, it->count + 2, sizeof spans, &spans);
-    local = count_launch(it, dimensions, global, local, chosen);
-    recorder_time(now() - since);
+    call.local = count_launch(it, call.dimensions, call.global, call.local, chosen);
+    if (!it->buffers) recorder_time(now() - since);
   }
-  if (!result)
-    result = untwinned.clEnqueueNDRangeKernel(queue, it->kernel, dimensions, offset, global, local, wait_count,
-                                              wait_list, event);
-  pthread_mutex_unlock(&it->lock);
-  if (buffer) tree_launched(buffer, result);
+  if (!result) result = enqueue(it->kernel, call);
   count_launched(result);
+  if (result && *buffer) tree_is_over(*buffer, current_command(), result);
+  return result;
+}
+
+// Launches the twin in place of the user's kernel.
+static cl_int launch_instead(twin_kernel* it, launch_call call) {
+  struct tree_buffer* buffer = NULL;
+  bool is_on_host = it->has_hidden_arguments && it->twin->shares_memory;
+  uint64_t since = now();
+  if (is_on_host) note_usage(current_command(), BEFORE_TWIN);
+  recorder_time(now() - since);
+  cl_int result = launch_twin(it, call, &buffer);
+  if (!result && is_on_host) note_usage_after(*call.event, AFTER_TWIN);
+  if (!result && buffer) when_complete(tree_is_over, buffer);
   return result;
 }
 
 // If the twin cannot be launched, the user's kernel is, and so the program gets the answer that it would have got.
+static cl_int launch_either(twin_kernel* it, cl_kernel users, launch_call call) {
+  cl_event done;
+  uint64_t since = now();
+  rehearsal* rehearsing = it->buffers ? rehearse(it, call, &done) : NULL;
+  recorder_time(now() - since);
+  if (rehearsing) {
+    // The twin has waited for the program's list, and fails if that does.
+    call.wait_count = 1;
+    call.wait_list = &done;
+    cl_int result = enqueue(users, call);
+    rehearsed(rehearsing, result, *call.event);
+    return result;
+  }
+  cl_int refusal = it->twin->only_rehearsed ? CL_SUCCESS : launch_instead(it, call);
+  if (!refusal && !it->twin->only_rehearsed) return CL_SUCCESS;
+  cl_int result = enqueue(users, call);
+  if (!result && refusal)
+    lacks("The kernel %s ran as it is, since its instrumented copy failed with error %d.", it->name, refusal);
+  else if (!result)
+    lacks("The children of %s are missing, since it prints and its memory could not be copied for a rehearsal. Record "
+          "again with --no-rehearsal.", it->name);
+  return result;
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, WAITS_AND_EVENT) {
+  launch_call call = {queue, dimensions, offset, global, local, wait_count, wait_list, event};
   twin_kernel* it = find(kernel);
-  cl_int refusal = CL_SUCCESS;
-  if (it && it->kernel && dimensions >= 1 && dimensions <= 3 && global &&
-      !(refusal = launch_twin(queue, it, dimensions, offset, global, local, wait_count, wait_list, event)))
-    return CL_SUCCESS;
-  cl_int result =
-      untwinned.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event);
-  if (!it || result) return result;
-  if (refusal) lacks("The kernel %s ran as it is, since its instrumented copy failed with error %d.", it->name, refusal);
-  char* lacking = has_device_queue ? __atomic_exchange_n(&it->twin->lacking, NULL, __ATOMIC_ACQ_REL) : NULL;
+  if (it && it->kernel && dimensions >= 1 && dimensions <= 3 && global) {
+    pthread_mutex_lock(&it->lock);  // Several threads may launch one kernel.
+    cl_int result = launch_either(it, kernel, call);
+    pthread_mutex_unlock(&it->lock);
+    return result;
+  }
+  cl_int result = enqueue(kernel, call);
+  if (!it || result || !has_device_queue) return result;
+  char* lacking = __atomic_exchange_n(&it->twin->lacking, NULL, __ATOMIC_ACQ_REL);
   if (lacking) lacks("%s", lacking);
   free(lacking);
   return result;

@@ -22,6 +22,7 @@ void release_twin(twin* it) {
   free_tree_buffers(it);
   if (it->program) untwinned.clReleaseProgram(it->program);
   free(it->kernels);
+  free(it->rehearsed);
   free(it->lacking);
   free(it);
 }

@@ -188,6 +188,8 @@ static bool obey(int socket, request* it, twin* result) {
     else if (tag == 'T') add_binary(&reply, it->built, *it->devices);
     else if (tag == 'R') run_probe(it, (const uint64_t*)text, &reply);
     else if (tag == 'k') result->kernels = strdup(text);
+    else if (tag == 'r') result->rehearsed = strdup(text);
+    else if (tag == 'y') result->only_rehearsed = true;
     else if (tag == 'z') memcpy(&result->buffer_bytes, text, sizeof result->buffer_bytes);
     else if (tag == 'm') result->shares_memory = true;
     else if (tag == 'a') note("twin", "\"id\": %u, \"about\": %s", result->id, text);

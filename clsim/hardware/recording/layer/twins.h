@@ -31,6 +31,8 @@ typedef struct twin {
   cl_device_id device;
   cl_program program;  // NULL if the user's program runs as it is
   char* kernels;       // the names of those that take the hidden arguments, each between two spaces
+  char* rehearsed;     // " NAME:LETTERS" for each kernel to rehearse, or NULL. A letter b stands for a buffer
+  bool only_rehearsed;
   char* lacking;       // what to say if the user's program runs as it is beside a device queue
   uint64_t buffer_bytes;
   bool shares_memory;  // the device works directly in the host's memory
@@ -49,12 +51,46 @@ typedef struct {
   twin* twin;
   cl_kernel kernel;  // NULL if the user's kernel runs as it is
   char* name;
+  char* buffers;  // its letters, if it is to be rehearsed
   bool has_hidden_arguments;
   cl_uint count;  // of the user's arguments
   argument* arguments;
   int references;  // the program's
   pthread_mutex_t lock;
 } twin_kernel;
+
+// The arguments of clEnqueueNDRangeKernel, but for the kernel.
+typedef struct {
+  cl_command_queue queue;
+  cl_uint dimensions;
+  const size_t *offset, *global, *local;
+  cl_uint wait_count;
+  const cl_event* wait_list;
+  cl_event* event;
+} launch_call;
+
+// ---- twin_kernels.c
+
+// Launches a twin's kernel, whose lock the caller holds. If that gives a `buffer`, `tree_is_over` must follow.
+cl_int launch_twin(twin_kernel* it, launch_call call, struct tree_buffer** buffer);
+
+// ---- rehearsals.c
+
+typedef struct rehearsal rehearsal;
+
+// Enqueues the copies and the twin, whose event is `done`. Returns NULL if this launch cannot be rehearsed. Otherwise
+// `rehearsed` must follow, with the result and the event of the launch of the user's kernel.
+rehearsal* rehearse(twin_kernel* kernel, launch_call call, cl_event* done);
+void rehearsed(rehearsal* it, cl_int result, cl_event users);
+
+// ---- usage.c
+
+enum moment { BEFORE_TWIN, AFTER_TWIN, AFTER_ORIGINAL };
+
+// Records how long the process's threads have run and waited: now, or when an event of the current command completes.
+void note_usage(uint32_t command, enum moment moment);
+void note_usage_after(cl_event event, enum moment moment);
+uint64_t available_memory(void);
 
 // ---- twin_requests.c
 
@@ -77,10 +113,10 @@ void release_twin(twin* it);
 
 // ---- tree_buffers.c
 
-// Gives a launch its place in one of the twin's buffers. `tree_launched` must follow, with the call's result.
+// Gives a launch its place in one of the twin's buffers. `tree_is_over` must follow, once it is complete or has failed.
 struct tree_buffer* place_tree(twin_kernel* it, cl_uint dimensions, const size_t* global, const size_t* local,
                                cl_mem* memory, cl_uint* spans);
-void tree_launched(struct tree_buffer* buffer, cl_int result);
+void tree_is_over(void* buffer, uint32_t command, cl_int status);
 void free_tree_buffers(twin* it);
 
 // ---- count_arguments.c

@@ -6,6 +6,7 @@ import dataclasses
 import enum
 import functools
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,10 @@ class Call(enum.IntEnum):
     MARKER = 1
     USER_EVENT = 2
     SET_STATUS = 3  # its wait list holds the user event, and its `flags` the status
+    # These only take the caller's time, and a scenario has no step for them.
+    RETAIN = 4
+    RELEASE = 5
+    CAPTURE = 6
 
 
 def _zeros() -> Ints:
@@ -105,14 +110,21 @@ class Forest:
 
     def subset(self, kept: Mask) -> Forest:
         """The forest of these rows, which must include their parents."""
-        number = np.append(np.where(kept, np.cumsum(kept) - 1, UNKNOWN), HOST)
+        return self.reordered(np.flatnonzero(kept))
+
+    def reordered(self, rows: Ints) -> Forest:
+        """The forest of these rows in this order, in which each must follow its parent."""
+        number = np.full(len(self.kernel) + 1, UNKNOWN)
+        number[rows] = np.arange(len(rows))
         numbers = number.tolist()
-        rows = np.flatnonzero(kept).tolist()
-        columns = {name: getattr(self, name)[kept] for name in _BY_CALL}
-        columns |= {name: getattr(self, name)[kept[self.launch_of_group]] for name in _BY_GROUP}
+        counts = self.groups[rows]
+        groups = np.repeat(self.first_group[rows] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+        columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _BY_CALL}
+        columns |= {name: getattr(self, name)[groups] for name in _BY_GROUP}
         columns["parent"] = number[columns["parent"]]
-        wait_lists = [tuple(numbers[other] for other in self.wait_lists[row]) for row in rows]
-        return dataclasses.replace(self, kernel=[self.kernel[row] for row in rows], wait_lists=wait_lists, **columns)
+        columns["kernel"] = [self.kernel[row] for row in rows.tolist()]
+        columns["wait_lists"] = [tuple(numbers[other] for other in self.wait_lists[row]) for row in rows.tolist()]
+        return dataclasses.replace(self, **columns)
 
 
 _BY_GROUP = ("start", "end")

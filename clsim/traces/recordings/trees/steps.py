@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from clsim.traces.recordings.trees.forest import HOST, NEVER, UNKNOWN, Call, Forest
 
 Group = tuple[int, int]  # a launch and one of its work-groups
 #: A group with more markers than this has them replaced by what they wait for, since each is a step of its own.
 MOST_MARKERS = 64
+_EVENT_CALLS = (Call.MARKER, Call.USER_EVENT, Call.SET_STATUS)
 
 
 class Kind(NamedTuple):
@@ -97,7 +100,7 @@ class _Events:
         self.lost_waits = self.folded_markers = 0
 
         kind = forest.kind.tolist()
-        is_made = (forest.groups > 0) | ((forest.kind != Call.KERNEL) & (forest.result == 0))
+        is_made = (forest.groups > 0) | (np.isin(forest.kind, _EVENT_CALLS) & (forest.result == 0))
         made = dict.fromkeys((is_made & (forest.parent != HOST)).nonzero()[0].tolist())
         # A user event that no step could set would never complete.
         targets = {row: forest.wait_lists[row][0] for row in made if kind[row] == Call.SET_STATUS}

@@ -1,0 +1,128 @@
+"""The launch trees of a run that `clsim record` timed, with what is known about their conditions."""
+
+from __future__ import annotations
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clsim.traces.recordings.container import RecordingFile
+from clsim.traces.recordings.host.calls import NONE, Run, find
+from clsim.traces.recordings.host.rows import Kind
+from clsim.traces.recordings.trees import streams
+from clsim.traces.recordings.trees.buffers import Damaged, Root, join, read_buffer
+from clsim.traces.recordings.trees.forest import HOST, Forest, Ints
+
+Floats = NDArray[np.float64]
+
+
+class Trees(NamedTuple):
+    """The columns have an entry for each root. Those of floats are NaN where nothing is known."""
+
+    forest: Forest  # the pair of a root is its twin's
+    row: Ints  # among the run's calls
+    plain_ns: Floats  # after a rehearsal, the COMPLETE−START of the untouched kernel with the device to itself
+    plain_cpu_ns: Floats  # and how long the process's threads ran meanwhile
+    twin_cpu_ns: Floats  # how long they ran during the twin
+    twin_waiting_ns: Floats  # and how long they were kept from running
+    reading_ns: float  # what a reading of the device's clock takes
+    enqueue_ns: float  # the median time within the runtime's enqueue_kernel, or 0 without a clock
+    unrehearsable: list[str]  # why programs were not rehearsed, as clauses
+
+
+def rehearsal_times(run: Run) -> Ints:
+    """For each call, how much later its kernel started because it was rehearsed first."""
+    rehearsals = run.file.table("rehearsals", streams.REHEARSAL)
+    took = np.append(rehearsals["took"], 0)[find(rehearsals["command"], run.calls["id"])]
+    return took.clip(0, run.calls["start"] - run.calls["queued"])
+
+
+def count_children(file: RecordingFile) -> tuple[int, int]:
+    """How many kernels were enqueued on the device, and how many calls there failed."""
+    launched = failed = 0
+    for buffer in streams.buffers(file):
+        launched += int(((buffer.calls["kind"] == streams.KERNEL) & (buffer.calls["result"] == 0)).sum())
+        failed += int(np.count_nonzero(buffer.calls["result"]))
+    return launched, failed
+
+
+@functools.lru_cache(maxsize=16)
+def read_trees(run: Run) -> Trees | None:
+    """None if the run has no recorded tree. Raises `InputError` if the recording is damaged."""
+    buffers = [] if run.is_counted else list(streams.buffers(run.file))
+    roots = _roots(run) if buffers else {}
+    try:
+        forests = [read_buffer(buffer, roots, run.file.path) for buffer in buffers]
+        clocks = [clock for buffer in buffers if (clock := buffer.about.get("clock"))]
+        reading_ns = float(np.median([float(clock["reading_ns"]) for clock in clocks])) if clocks else 0
+        enqueue_ns = _enqueue_ns(buffers) - reading_ns
+    except (Damaged, KeyError, TypeError, ValueError, ZeroDivisionError) as error:
+        raise run.file.damaged(str(error) if isinstance(error, Damaged) else "a device's clock is impossible") from None
+    if not any(each.kernel for each in forests):
+        return None
+    forest = join(forests, list(roots))
+    commands = forest.command[forest.parent == HOST]
+    row = run.rows_of(commands)
+    took = rehearsal_times(run)
+    whole = (run.calls["complete"] - run.calls["start"])[row]
+    usage = run.file.table("usage", streams.USAGE)
+
+    def used(column: str, moment: int) -> Floats:
+        own = usage[usage["moment"] == moment]
+        return np.append(own[column].astype(float), np.nan)[find(own["command"], commands)]
+
+    return Trees(
+        forest,
+        row,
+        plain_ns=np.where((took[row] > 0) & _is_alone(run, took)[row], whole, np.nan),
+        plain_cpu_ns=used("running", streams.AFTER_ORIGINAL) - used("running", streams.AFTER_TWIN),
+        twin_cpu_ns=used("running", streams.AFTER_TWIN) - used("running", streams.BEFORE_TWIN),
+        twin_waiting_ns=used("waiting", streams.AFTER_TWIN) - used("waiting", streams.BEFORE_TWIN),
+        reading_ns=reading_ns,
+        enqueue_ns=max(enqueue_ns, 0),
+        unrehearsable=list(dict.fromkeys(str(why) for each in buffers if (why := each.about.get("unrehearsable")))),
+    )
+
+
+def _roots(run: Run) -> dict[int, Root]:
+    """The host's launches that may have a tree, by their commands' ids, in the order of the calls."""
+    rehearsals = run.file.table("rehearsals", streams.REHEARSAL)
+    of_twin = dict(zip(rehearsals["command"].tolist(), rehearsals["captured"].tolist(), strict=True))
+    has_tree = np.isin(run.calls["id"], run.file.table("roots", streams.ROOT)["command"])
+    calls = run.calls[run.of_kind(Kind.KERNEL) & has_tree]
+    roots = {}
+    for command, number, start, end, complete in calls[["id", "detail", "start", "end", "complete"]].tolist():
+        shape = run.objects.shapes[number]
+        own, whole = of_twin.get(command, (-1, -1) if start == NONE else (end - start, complete - start))
+        roots[command] = Root(run.kernels[shape.kernel], shape.local_memory, (own, whole))
+    return roots
+
+
+def _enqueue_ns(buffers: list[streams.Buffer]) -> float:
+    times = [
+        buffer.calls["ticks_in_runtime"][buffer.calls["kind"] == streams.KERNEL] * (1e9 / clock["hz"])
+        for buffer in buffers
+        if (clock := buffer.about.get("clock"))
+    ]
+    return float(np.median(np.concatenate(times))) if sum(map(len, times)) else 0
+
+
+def _is_alone(run: Run, took: Ints) -> NDArray[np.bool_]:
+    """Which commands shared their device with other commands, or their rehearsals, for under a tenth of their time."""
+    calls = run.calls
+    device = np.array([queue.device for queue in run.objects.queues] + [NONE])[calls["queue"]]
+    works = (calls["start"] != NONE) & ~run.of_kind(Kind.MARKER, Kind.BARRIER)
+    is_alone = np.zeros(len(calls), bool)
+    for number in np.unique(device[works]).tolist():
+        own = np.flatnonzero(works & (device == number))
+        start = calls["start"][own]
+        complete = calls["complete"][own]
+        moments = np.concatenate((start - took[own], complete))
+        order = np.argsort(moments, kind="stable")
+        is_shared = np.repeat([1, -1], len(own))[order].cumsum() > 1
+        shared = np.append(0, np.cumsum(np.diff(moments[order]) * is_shared[:-1]))
+        during = np.interp(complete, moments[order], shared) - np.interp(start, moments[order], shared)
+        is_alone[own] = during <= 0.1 * (complete - start)
+    return is_alone
