@@ -10,6 +10,10 @@ from clsim.model.device import Device
 from clsim.traces.recordings.host.calls import Ints, Run
 from clsim.traces.scenario_files import Table
 
+#: Gives the host's steps that follow a launch, from the YAML of its argument `launch`, of its queue if there are
+#: several, and of the condition under which it is made, if any.
+AfterLaunch = Callable[[str, str | None, str], list[str]]
+
 
 class Sources(NamedTuple):
     """What is being imported."""
@@ -33,12 +37,14 @@ class Bodies(NamedTuple):
     device: Mapping[str, object] = {}  # dotted keys to change, with their values
     device_queues: Sequence[str] = ()  # lines under `device_queues`
     warnings: Sequence[str] = ()  # what every run of the scenario should repeat
+    after_launch: AfterLaunch | None = None
 
 
 def find_bodies(sources: Sources) -> list[Bodies]:
     """Where several give a body for one launch, the last counts."""
     # These modules import this one.
     from clsim.traces.recordings.counts.bodies import counted_bodies
+    from clsim.traces.recordings.trees.bodies import timed_trees
 
-    finders: list[Callable[[Sources], Bodies | None]] = [counted_bodies]
+    finders: list[Callable[[Sources], Bodies | None]] = [timed_trees, counted_bodies]
     return [bodies for finder in finders if (bodies := finder(sources))]

@@ -9,7 +9,7 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.model.device import Device
-from clsim.traces.recordings.host.bodies import Bodies
+from clsim.traces.recordings.host.bodies import AfterLaunch, Bodies
 from clsim.traces.recordings.host.calls import NONE, Ints, Run
 from clsim.traces.recordings.host.group_times import Floats, launch_costs
 from clsim.traces.recordings.host.rows import Kind
@@ -27,6 +27,7 @@ class Kernel(NamedTuple):
     name: str
     argument: str  # `time`, `mean_ns` or `launch`
     local_memory: int | None  # what its launches have in common; None where its own lines see to all of it
+    after_launch: AfterLaunch | None = None
 
 
 class Launches(NamedTuple):
@@ -52,7 +53,7 @@ def find_launches(run: Run, duration: Ints, devices: Sequence[Device], bodies: S
         rows = run.rows_of(np.array(list(each.launches), np.int64)).tolist()
         for row, (name, launch) in zip(rows, each.launches.values(), strict=True):
             if row != NONE:
-                kernel[row], value[row] = kernels.setdefault(Kernel(name, "launch", None), len(kernels)), launch
+                kernel[row], value[row] = kernels.setdefault(Kernel(name, "launch", None, each.after_launch), len(kernels)), launch
     is_timed = (shape != NONE) & (kernel == NONE)
     if unknown := int(
         (is_timed & (time < 0) & np.append(calls["status"] == 0, np.ones(len(shape) - len(calls), bool))).sum()

@@ -12,6 +12,7 @@ from clsim.traces import stamps
 from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
 from clsim.traces.recordings.host.rows import Kind
 from clsim.traces.recordings.host.transfers import NAMES, transfers
+from clsim.traces.recordings.trees.recorded import captured_pairs, count_children, rehearsal_times
 
 
 class KernelTimes(NamedTuple):
@@ -33,11 +34,15 @@ def kernel_times(run: Run) -> dict[str, KernelTimes]:
     order = np.argsort(kernel, kind="stable")
     own, whole = ((launches[stamp] - launches["start"])[order] for stamp in ("end", "complete"))
     edges = np.searchsorted(kernel[order], np.arange(len(numbers) + 1)).tolist()
-    return {
+    times = {
         name: KernelTimes(own[first:stop], whole[first:stop])
         for name, first, stop in zip(run.kernels.values(), edges, edges[1:], strict=False)
         if stop > first
     }
+    for name, pairs in captured_pairs(run).items():
+        by_host = np.stack(times[name], 1) if name in times else pairs[:0]
+        times[name] = KernelTimes(*np.concatenate((by_host, pairs)).T)
+    return times
 
 
 def recorder_delays(run: Run) -> Ints:
@@ -50,6 +55,8 @@ def recorder_delays(run: Run) -> Ints:
     idle = np.append(0, queued[1:] - np.maximum.accumulate(complete)[:-1]).clip(0)
     delays = np.zeros(len(calls), np.int64)
     delays[commands] = np.minimum(spent, idle[: len(spent)])
+    before_start = calls["start"][order[commands]] - np.append(0, np.maximum.accumulate(complete)[:-1])
+    delays[commands] += np.minimum(rehearsal_times(run)[order[commands]], before_start.clip(0))
     delays[order] = np.cumsum(delays)
     return delays
 
@@ -84,11 +91,13 @@ def transfer_times(run: Run) -> dict[str, Ints]:
 
 
 def count_launches(run: Run) -> int:
-    return int(run.of_kind(Kind.KERNEL).sum())
+    return int(run.of_kind(Kind.KERNEL).sum()) + count_children(run.file)[0]
 
 
 def set_aside(run: Run) -> Counter[str]:
     """The commands whose times are missing, by cause."""
     is_unstamped = run.of_kind(Kind.KERNEL) & (run.calls["start"] == NONE) & (run.calls["status"] == 0)
     failed = int((run.calls["status"] < 0).sum())
-    return +Counter({stamps.NOT_COMPLETE: run.unfinished + failed, stamps.NEVER_WRITTEN: int(is_unstamped.sum())})
+    uncaptured = count_children(run.file)[0] - sum(map(len, captured_pairs(run).values()))
+    unwritten = int(is_unstamped.sum()) + uncaptured
+    return +Counter({stamps.NOT_COMPLETE: run.unfinished + failed, stamps.NEVER_WRITTEN: unwritten})

@@ -124,7 +124,7 @@ class HostSteps:
     def _kinds(self, by_name: bool) -> Ints:
         """A number for each call, which it shares with the calls that the same step can make."""
         calls, launches, count = self.run.calls, self.launches, len(self.kind)
-        arguments = [kernel.argument for kernel in launches.kernels]
+        arguments = [(kernel.argument, kernel.after_launch) for kernel in launches.kernels]
         parts = [
             self.kind,
             self.events.signatures(),
@@ -161,17 +161,28 @@ class HostSteps:
             yield from (f"{indent}- repeat: {len(stretch)}", f"{indent}  do:")
             yield from _written(self._wait(rounds), indent + "    ")
             for kind in np.unique(self.step_kind[rounds.rows]).tolist():
-                step = self._step(rounds._replace(rows=rounds.rows[self.step_kind[rounds.rows] == kind]))
+                own = rounds._replace(rows=rounds.rows[self.step_kind[rounds.rows] == kind])
+                step = self._step(own)
                 condition = f"{self.columns.look_up('step', self.step_kind, rounds)} == {kind}"
                 yield from _written(step and step | {"if": condition}, indent + "    ")
+                yield from self._after_launch(own, step, indent + "    ", condition)
         for loop in loops or ():
             inner, lines = indent + "    " * (loop.rounds > 1), []
             for first in range(loop.start, loop.start + loop.period):
                 rounds = Rounds(first + loop.period * np.arange(loop.rounds), linear(first, loop.period))
-                lines += [*_written(self._wait(rounds), inner), *_written(self._step(rounds), inner)]
+                lines += [*_written(self._wait(rounds), inner), *_written(step := self._step(rounds), inner)]
+                lines += self._after_launch(rounds, step, inner)
             if lines and loop.rounds > 1:
                 yield from (f"{indent}- repeat: {loop.rounds}", f"{indent}  do:")
             yield from lines
+
+    def _after_launch(self, rounds: Rounds, step: Step, indent: str, condition: str = "") -> list[str]:
+        """The steps that a kernel's body wants the host to take after launching it."""
+        kernel = self.launches.kernel[rounds.rows[0]]
+        if kernel == NONE or not (after := self.launches.kernels[kernel].after_launch):
+            return []
+        launch = self.columns.number("launch_number", self._whole_values, rounds)
+        return [indent + line for line in after(launch, step["queue"], condition)]
 
     def _wait(self, rounds: Rounds) -> Step:
         return {"wait": self.columns.time("host_ns", self.own_time, rounds)} if self.own_time[rounds.rows].any() else {}

@@ -10,6 +10,7 @@ from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
 from clsim.traces.recordings.host.overlap import durations_alone
 from clsim.traces.recordings.host.rows import Flag, Kind
 from clsim.traces.recordings.host.threads import Arranged
+from clsim.traces.recordings.trees.recorded import rehearsal_times
 
 Latencies = dict[str, int]  # by the keys of a device's `latency`
 
@@ -214,10 +215,10 @@ def _start_latencies(run: Run, own: Mask, submitted: Ints, before: _Before, room
 
     `room` is when the device had room for each call's kernel, where it had to wait for that.
     """
-    start = run.calls["start"]
+    start = run.calls["start"] - rehearsal_times(run)
     causes = {"host_arrival": submitted, "host_order": before.in_queue, "host_dependency": before.elsewhere}
     last = np.maximum.reduce(list(causes.values()))
-    waited_for_room = np.maximum(room, np.minimum(run.busy_until, start)) > last
+    waited_for_room = np.minimum(np.maximum(room, run.busy_until), start) > last
     latencies: Latencies = {}
     ready = np.where(waited_for_room, start, 0)
     for key, since in causes.items():

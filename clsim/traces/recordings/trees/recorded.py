@@ -48,6 +48,16 @@ def count_children(file: RecordingFile) -> tuple[int, int]:
     return launched, failed
 
 
+def captured_pairs(run: Run) -> dict[str, Ints]:
+    """For each kernel that was enqueued on the device, the END−START and COMPLETE−START of its launches."""
+    if (trees := read_trees(run)) is None:
+        return {}
+    forest = trees.forest
+    rows = np.flatnonzero((forest.parent != HOST) & (forest.groups > 0) & (forest.captured[:, 0] >= 0))
+    names = np.array(forest.kernel)[rows]
+    return {name: forest.captured[rows[names == name]] for name in dict.fromkeys(names.tolist())}
+
+
 @functools.lru_cache(maxsize=16)
 def read_trees(run: Run) -> Trees | None:
     """None if the run has no recorded tree. Raises `InputError` if the recording is damaged."""
