@@ -38,6 +38,12 @@ class Unsupported(Exception):
     """A program cannot be instrumented. The text is a clause that says why, such as "it has no source"."""
 
 
+def refusal(log: str, otherwise: str) -> Unsupported:
+    """The error for a twin that does not build, with the first error in the compiler's log."""
+    errors = [line.strip() for line in log.splitlines() if "error" in line.lower()]
+    return Unsupported(f"the device refused its instrumented copy ({errors[0] if errors else otherwise})")
+
+
 @dataclass
 class Unit:
     """One source of a program. `source` is empty if it came as a binary or as SPIR-V."""
@@ -145,9 +151,7 @@ class Build:
         self._send(fields)
         answer = dict(self._receive())
         if "e" in answer:
-            lines = [line.strip() for line in os.fsdecode(answer.get("g", b"")).splitlines() if "error" in line.lower()]
-            cause = lines[0] if lines else f"error {answer['e'].decode()}"
-            raise Unsupported(f"the device refused its instrumented copy ({cause})")
+            raise refusal(os.fsdecode(answer.get("g", b"")), f"error {answer['e'].decode()}")
         return answer.get("b", b"")
 
     def _send(self, fields: Fields) -> None:

@@ -14,6 +14,7 @@ from clsim.hardware.recording.children import analysis, known_sources, probes
 from clsim.hardware.recording.children.preprocessing import Expanded, expand, may_mention, split_options
 from clsim.hardware.recording.children.rewriter import Rewriter, Site
 from clsim.hardware.recording.children.syntax import Syntax, parse
+from clsim.hardware.recording.children.trial import try_building
 from clsim.hardware.recording.twins import Build, DeviceFacts, Instrumenter, Twin, Unit, Unsupported
 
 _DEVICE_CODE = Path(__file__).with_name("device.cl")
@@ -101,7 +102,7 @@ def _make_twin(
         "clock": clock and clock._asdict(),
         "unrehearsable": rewritten.unrehearsable,
     }
-    return Twin(
+    twin = Twin(
         units=list(map(Unit, rewritten.sources, options)),
         options=program.link_options,
         kernels=rewritten.kernels,
@@ -111,6 +112,8 @@ def _make_twin(
         only_rehearsed=rewritten.is_silent,
         about=about,
     )
+    try_building(twin, device.name)
+    return twin
 
 
 def _find_source(build: Build) -> known_sources.Source | None:

@@ -56,7 +56,7 @@ def _type_kind(type_: Any) -> str:
 
 
 def _is_const(type_: Any) -> bool:
-    return bool(type_.is_const_qualified()) or type_.spelling.startswith("const ") and "*" not in type_.spelling
+    return bool(type_.is_const_qualified()) or (type_.spelling.startswith("const ") and "*" not in type_.spelling)
 
 
 def _holds_pointer(type_: Any) -> bool:

@@ -4,7 +4,7 @@ Every function that makes a recorded call gets two more parameters: the recorder
 running. A kernel gets a third, which says where its work-groups' times go.
 
 A block must capture its child's row, which is known only at the call. So a block that is kept in a variable is
-written out wherever the variable is used, and the declaration becomes copies of the values that it captured.
+written out again in the call, and reads copies of the values that it captured, which follow its declaration.
 """
 
 from __future__ import annotations
@@ -51,46 +51,43 @@ class Rewriter:
         self._captured = captured
         self._functions = {function.at: function for function in syntax.functions}
         self._enqueues = {at: analysis.read_enqueue(syntax, at) for at in analysis.calls(syntax, "enqueue_kernel")}
-        self._moved = self._moved_variables()
-        self._declarations = {variable.statement[0]: variable for variable in self._moved}
+        # A block of the whole program has no launch to record its calls for, so it is written out at every use.
+        blocks = (each for each in syntax.variables.values() if each.is_block and not each.is_private)
+        self._dropped = {variable for variable in blocks if variable.name in program.recorded}
+        self._dropped_statements = dict(variable.statement for variable in self._dropped)
+        self._blocks = self._written_out()
+        self._declared: dict[int, list[Variable]] = {}
+        for variable in self._blocks:
+            self._declared.setdefault(variable.statement[1], []).append(variable)
         self._renamed = self._hiding_variables()
 
     def text(self) -> str:
         """The whole unit. Raises `Unsupported` where it cannot be rewritten safely."""
         return self._write((0, len(self._syntax.tokens) - 1), _Scope({})) + "\n"
 
-    def _moved_variables(self) -> dict[Variable, tuple[Block, Variable]]:
-        """The block variables that are written out, each with its literal and the variable first set to that."""
+    def _written_out(self) -> dict[Variable, Block]:
+        """The variables that are first set to a block which is enqueued, or which cannot stay where it is."""
         syntax = self._syntax
-        blocks = {}
-        for variable in set(syntax.variables.values()):
-            if variable.initial and (found := analysis.find_block(syntax, *variable.initial)):
-                blocks[variable] = (found[0], found[1] or variable)
-        enqueued = {call.block for call in self._enqueues.values()}
-        moved = {
-            variable: found
-            for variable, found in blocks.items()
-            if found[0] in enqueued or variable.name in self._program.recorded or found[1].is_private
-        }
-        for variable, (block, _) in moved.items():
-            line = syntax.tokens[variable.at].line
+        found = {call.variable: call.block for call in self._enqueues.values() if call.variable}
+        for variable in self._dropped:
+            if not variable.initial or not (target := analysis.find_block(syntax, *variable.initial)):
+                raise Unsupported(f"the parser cannot tell which block `{variable.name}` is")
+            found[target[1] or variable] = target[0]
+        for block in found.values():
             for where, error in syntax.errors.items():
                 if block.first <= where <= block.last:
-                    raise Unsupported(f"the parser does not understand the block of line {line}: {error}")
-            first, last = variable.statement
-            declared = {other for other in blocks if other.statement == variable.statement}
-            if syntax.text(first - 1) == "(" or not declared <= moved.keys() or syntax.text(last) != ";":
-                raise Unsupported(f"the block variable of line {line} needs a declaration of its own")
-        return moved
+                    raise Unsupported(f"the parser does not understand line {syntax.tokens[where].line} ({error})")
+        return found
 
     def _hiding_variables(self) -> set[Variable]:
         """Variables that could hide a name which a block takes from outside, once the block is written elsewhere."""
         syntax = self._syntax
         outer = {
             syntax.text(at)
-            for block, _ in self._moved.values()
+            for variable, block in self._blocks.items()
             for at in range(block.first, block.last + 1)
-            if at not in syntax.variables and syntax.text(at - 1) not in (".", "->")
+            if not (used := syntax.variables.get(at)) or not (used.at > block.first or self._is_copied(used, variable))
+            if syntax.text(at - 1) not in (".", "->")
         }
         return {variable for variable in syntax.variables.values() if variable.is_private and variable.name in outer}
 
@@ -107,8 +104,10 @@ class Rewriter:
         """The new text of the construct that starts at a token, and the construct's last token."""
         syntax = self._syntax
         word = syntax.text(at)
-        if at in self._declarations:
-            return self._copies(self._declarations[at].statement, scope), self._declarations[at].statement[1]
+        if at in self._dropped_statements:
+            return "", self._dropped_statements[at]
+        if at in self._declared:
+            return word + self._copies(at, scope), at
         if at in syntax.blocks:
             return self._block(syntax.blocks[at], scope), syntax.blocks[at].last
         if at in syntax.variables:
@@ -188,9 +187,9 @@ class Rewriter:
         return f"^{head} {{ CLSIM_BLOCK_BEGIN {{{body}\n}} CLSIM_END }}" if is_enqueued else f"^{head} {{{body}\n}}"
 
     def _variable(self, variable: Variable, scope: _Scope) -> str:
-        if variable in self._moved:
-            block, owner = self._moved[variable]
-            return f"({self._block(block, self._scope_of(owner, scope))})"
+        if variable in self._dropped and variable.initial:
+            block, owner = analysis.find_block(self._syntax, *variable.initial) or (self._blocks[variable], None)
+            return self._block(block, self._scope_of(owner or variable, scope))
         usual = f"clsim_{variable.name}_{variable.at}" if variable in self._renamed else variable.name
         return scope.copies.get(variable, usual)
 
@@ -198,26 +197,28 @@ class Rewriter:
         """The scope in which to write the block that a variable was set to."""
         if variable is None:
             return scope
-        block = self._moved[variable][0]
+        block = self._blocks[variable]
         if block in scope.inside:
             raise Unsupported(f"the block of line {self._syntax.tokens[block.first].line} uses itself")
         return _Scope(self._copy_names(variable), inside=(*scope.inside, block))
 
+    def _is_copied(self, captured: Variable, variable: Variable) -> bool:
+        """Whether a variable's block reads `captured` from a copy. Another block variable never changes."""
+        return captured.is_private and not captured.is_block and captured.at < self._blocks[variable].first
+
     def _copy_names(self, variable: Variable) -> dict[Variable, str]:
         """The variables that a variable's block captures, each with the name of its copy."""
-        block, owner = self._moved[variable]
+        block = self._blocks[variable]
         used = (self._syntax.variables.get(at) for at in range(block.first, block.last + 1))
         return {
-            other: f"clsim_{other.name}_at_{variable.at}"
-            for other in used
-            if owner is variable and other and other.is_private and other.at < block.first and other not in self._moved
+            each: f"clsim_{each.name}_at_{variable.at}" for each in used if each and self._is_copied(each, variable)
         }
 
-    def _copies(self, statement: Range, scope: _Scope) -> str:
-        """What replaces the declaration of block variables."""
+    def _copies(self, semicolon: int, scope: _Scope) -> str:
+        """What follows the declaration of block variables that ends here."""
         copies = []
-        for variable in sorted((each for each in self._moved if each.statement == statement), key=lambda v: v.at):
+        for variable in self._declared[semicolon]:
             for captured, name in self._copy_names(variable).items():
                 value = self._variable(captured, scope)
-                copies.append(f"__typeof__({value}) {name} = {value};")
-        return " ".join(copies) or ";"
+                copies.append(f" __typeof__({value}) {name} = {value};")
+        return "".join(copies)

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from clsim.errors import install
 from clsim.hardware.recording.children.cursors import LOCAL, PRIVATE, kind_of, walk
-from clsim.hardware.recording.children.reach import buffer_arguments, hidden_reach
 from clsim.hardware.recording.children.preprocessing import Expanded
+from clsim.hardware.recording.children.reach import buffer_arguments, hidden_reach
 from clsim.hardware.recording.twins import Unsupported
 
 _FILE = "program.cl"

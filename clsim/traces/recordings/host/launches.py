@@ -53,7 +53,10 @@ def find_launches(run: Run, duration: Ints, devices: Sequence[Device], bodies: S
         rows = run.rows_of(np.array(list(each.launches), np.int64)).tolist()
         for row, (name, launch) in zip(rows, each.launches.values(), strict=True):
             if row != NONE:
-                kernel[row], value[row] = kernels.setdefault(Kernel(name, "launch", None, each.after_launch), len(kernels)), launch
+                kernel[row], value[row] = (
+                    kernels.setdefault(Kernel(name, "launch", None, each.after_launch), len(kernels)),
+                    launch,
+                )
     is_timed = (shape != NONE) & (kernel == NONE)
     if unknown := int(
         (is_timed & (time < 0) & np.append(calls["status"] == 0, np.ones(len(shape) - len(calls), bool))).sum()

@@ -6,6 +6,7 @@ import numpy as np
 
 from clsim.traces.recordings.container import RecordingFile
 from clsim.traces.recordings.host.rows import CALL, Kind
+from clsim.traces.recordings.trees.recorded import count_children
 
 _NO_CALL = (
     "The command made no OpenCL call that clsim could see, so nothing was written. If it does use OpenCL, it must "
@@ -28,4 +29,8 @@ def summarise(file: RecordingFile) -> tuple[str, bool]:
     buffers = int(kinds[Kind.COMMAND_BUFFER])
     among = f" ({buffers:,} of them command buffers)" if buffers else ""
     launches = f"{kernels:,} kernel launch{'es' * (kernels != 1)}"
-    return f"Recorded {launches} and {others:,} other command{'s' * (others != 1)}{among} on {devices}.", True
+    sentence = f"Recorded {launches} and {others:,} other command{'s' * (others != 1)}{among} on {devices}."
+    children, failed = count_children(file)
+    if children or failed:
+        sentence += f" Its kernels enqueued {children:,} more" + f", and {failed:,} call(s) FAILED" * bool(failed) + "."
+    return sentence, True

@@ -183,7 +183,7 @@ def _sites(buffer: Buffer, rows: Table, parent: Ints, roots: list[Root]) -> tupl
     try:
         for kind, number, caller in zip(*columns, strict=True):
             site = buffer.about["sites"][number] if kind == streams.KERNEL else None
-            parents.append(str(site and site["function"] or parents[caller]))
+            parents.append(str((site and site["function"]) or parents[caller]))
             names.append("" if not site else parents[-1] if site["function"] else f"{parents[-1]}_line{site['line']}")
             sizes.append(int(site["local_bytes"]) if site else 0)
     except (LookupError, TypeError, ValueError):

@@ -230,6 +230,8 @@ class TreeKernels:
         elif kind.call == Call.KERNEL and (merges or max(map(len, step.calls.values())) > 1):
             first += " + i"
             options = ["per: work_group", f"count: {count}", "if: not from_host"]
+        elif not merges and all(group == 0 for _, group in step.calls):
+            options = ["per: kernel", f"if: not from_host and {count} > 0"]
         else:
             options = ["per: work_group", f"if: not from_host and {count} > 0"]
         waits = f"[{', '.join(sorted(events[other] for other in step.waits))}]"

@@ -93,7 +93,9 @@ def _own_work(trees: Trees) -> Work:
     forest = trees.forest
     # Groups cannot have run for longer than the process did. That shows a pause which was no wait for a core.
     stopped = forest.per_tree(forest.per_launch(forest.end - forest.start)) - trees.twin_cpu_ns
-    lost = np.where(stopped > trees.twin_waiting_ns + 1e6, np.nansum([stopped, trees.twin_cpu_ns], 0), trees.twin_waiting_ns)
+    lost = np.where(
+        stopped > trees.twin_waiting_ns + 1e6, np.nansum([stopped, trees.twin_cpu_ns], 0), trees.twin_waiting_ns
+    )
     return repeats.without_preemption(forest, from_clock(forest, trees.reading_ns), lost)
 
 

@@ -107,7 +107,7 @@ def _strides(forest: Forest, work: Work) -> Ints:
         callers.setdefault(parent, set()).add(group)
     for launch in np.flatnonzero((forest.groups >= 2 * _FEWEST_SHARED_ROWS) & (forest.is_open == 0)).tolist():
         amounts = work.amounts[forest.first_group[launch] :][: forest.groups[launch]]
-        if amounts.max() > max(amounts.sum() / _FEWEST_SHARED_ROWS, 2 * amounts.mean()):
+        if amounts.max() > max(4 * amounts.sum() / _FEWEST_SHARED_ROWS, 2 * amounts.mean()):
             continue
         stride = len(amounts) // _FEWEST_SHARED_ROWS
         own = callers.get(launch, set())
