@@ -125,6 +125,24 @@ def test_a_loader_without_layers_is_passed_over(host_program, tmp_path):
     assert launches(tmp_path) == 3
 
 
+def test_a_program_may_close_its_loader_and_open_it_again(host_program, tmp_path):
+    program = """if True:
+        import ctypes, _ctypes, mmap
+        for _ in range(2):
+            cl, platform, device = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
+            cl.clGetPlatformIDs(1, ctypes.byref(platform), None)
+            cl.clGetDeviceIDs(platform, ctypes.c_uint64(0xFFFFFFFF), 1, ctypes.byref(device), None)
+            cl.clCreateContext.restype = cl.clCreateCommandQueue.restype = ctypes.c_void_p
+            context = ctypes.c_void_p(cl.clCreateContext(None, 1, ctypes.byref(device), None, None, None))
+            queue = ctypes.c_void_p(cl.clCreateCommandQueue(context, device, ctypes.c_uint64(0), None))
+            assert cl.clEnqueueMarkerWithWaitList(queue, 0, None, None) == cl.clFinish(queue) == 0
+            _ctypes.dlclose(cl._handle)
+            in_its_place = [mmap.mmap(-1, 4096) for _ in range(999)]
+    """
+    recorded = clsim.record([sys.executable, "-c", program], tmp_path / "run.rec")
+    assert recorded.status == 0 and "2 other commands" in recorded.summary
+
+
 def test_a_crash_leaves_what_came_before(host_program, record_command, tmp_path):
     done = run(record_command(host_program, "crash", "300"), cwd=tmp_path)
     assert done.returncode == -signal.SIGABRT

@@ -66,7 +66,7 @@ def _compile(sources: list[Path], library: Path) -> None:
     compiler = _compiler()
     unfinished = library.with_suffix(f".{os.getpid()}.tmp")  # another run may be building the same file
     try:
-        command = [*compiler, *_OPTIONS, "-o", str(unfinished), *map(str, sources)]
+        command = [*compiler, *_OPTIONS, "-o", str(unfinished), *map(str, sources), "-ldl"]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
         if done.returncode or not unfinished.exists():
             lines = done.stderr.splitlines()

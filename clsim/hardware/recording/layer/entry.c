@@ -1,4 +1,7 @@
 // What an ICD loader calls (cl_loader_layers), and the stacking of the stages.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+
 #include "layer.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -36,6 +39,12 @@ EXPORTED cl_int clGetLayerInfo(QUERY) {
   return CL_INVALID_VALUE;
 }
 
+// The stages keep calling into this loader, even if the program closes it and opens it again.
+static void keep_loaded(const cl_dispatch* loader) {
+  Dl_info library;
+  if (dladdr((void*)loader->clFinish, &library)) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 // One process may hold several loaders, as when a Python program uses PyOpenCL's and the system's. They all get the
 // same stack, which ends in the first loader: a loader finds the driver through the object that it is handed.
 static cl_int start(cl_uint count, const cl_dispatch* target, cl_uint* count_ret, const cl_dispatch** table_ret) {
@@ -46,6 +55,7 @@ static cl_int start(cl_uint count, const cl_dispatch* target, cl_uint* count_ret
   pthread_mutex_lock(&lock);
   if (!is_started && open_recording(getenv("CLSIM_RECORDING"))) {
     is_started = true;
+    keep_loaded(target);
     table = driver = *target;
     for (int at = 0; at < stage_count; at++) stages[at].install(&table);
   }

@@ -90,7 +90,7 @@ def find_launches(run: Run, duration: Ints, devices: Sequence[Device], bodies: S
 
 
 def _with_buffered(run: Run, shape: Ints, device: Ints, time: Floats) -> tuple[Ints, Ints, Floats, list[str]]:
-    """Add the launches of each command buffer. They divide its median time by their numbers of work-items."""
+    """Add the launches of each command buffer. They divide its mean time by their numbers of work-items."""
     shapes, devices, times = [shape], [device], [time]
     for number, launches in enumerate(run.objects.command_buffers):
         uses = np.flatnonzero((run.calls["kind"] == Kind.COMMAND_BUFFER) & (run.calls["detail"] == number))
@@ -98,9 +98,9 @@ def _with_buffered(run: Run, shape: Ints, device: Ints, time: Floats) -> tuple[I
         items = np.array([np.prod(run.objects.shapes[each].global_size, dtype=float) for each in launches])
         shapes.append(np.array(launches, np.int64))
         devices.append(np.full(len(launches), device[uses[0]] if len(uses) else 0))
-        times.append(items / max(items.sum(), 1) * np.median(known) if len(known) else np.full(len(launches), -1.0))
+        times.append(items / max(items.sum(), 1) * known.mean() if len(known) else np.full(len(launches), -1.0))
     note = (
-        "OpenCL times a command buffer only as a whole. Its kernels run one after another, and divide its median time "
+        "OpenCL times a command buffer only as a whole. Its kernels run one after another, and divide its mean time "
         "by their numbers of work-items. That time includes any copies and fills in the buffer."
     )
     return np.concatenate(shapes), np.concatenate(devices), np.concatenate(times), [note] * (len(shapes) > 1)
