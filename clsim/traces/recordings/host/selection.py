@@ -59,7 +59,7 @@ def _part(run: Run, start: int, stop: int, what: str) -> Run:
     return replace(
         run,
         calls=calls,
-        notes=[f"The scenario holds {what}.", *run.notes],
+        notes=[f"Only {what} are taken.", *run.notes],
         unfinished=run.unfinished if stop == len(run.calls) else 0,
         busy_until=int(run.calls["complete"][:start].max(initial=NONE)),
     )
