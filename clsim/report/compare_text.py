@@ -18,8 +18,8 @@ _NOISE = {
     "runs": "Noise is the 95% interval that the repeated runs give.",
     "launches": "With one run of each, noise is judged from the scatter among launches. That misses drift from run to "
     "run: give a folder or a pattern of repeated runs to see it.",
-    "unknown": "One run with one launch of each kernel shows nothing of the noise. Give a folder or a pattern of "
-    "repeated runs.",
+    "unknown": "The launches of these runs are too few or too unlike to show the noise. Give a folder or a pattern "
+    "of repeated runs.",
 }
 
 

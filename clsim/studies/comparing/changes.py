@@ -44,8 +44,12 @@ def changes(a: Profile, b: Profile) -> Summary:
     before = _side(a, b, measure if has_idle else None)
     after = _side(b, a, measure if has_idle else None)
     parts = list(dict.fromkeys(part for side in (before, after) for run in side.runs for part in run))
-    noises = {part: _noise(before, after, part) for part in parts}
-    tests = sum(bool(own and own.variance) for own in noises.values()) or 1
+    of_runs = {part: noise.between_runs(before.totals(part), after.totals(part)) for part in parts}
+    of_launches = {part: _between_launches(before, after, part) for part in parts if not of_runs[part]}
+    tests = sum(bool(own and own.variance) for own in (of_runs | of_launches).values()) or 1
+    noises = of_runs | {
+        part: _usable(own, before.totals(part), after.totals(part), tests) for part, own in of_launches.items()
+    }
     names = short_names(part.name for part in parts if part.kind == "kernel")
     rows = {part: _row(before, after, part, names, noises[part], tests) for part in parts}
     moved = sum(abs(row["change_ns"]) for row in rows.values())
@@ -56,7 +60,7 @@ def changes(a: Profile, b: Profile) -> Summary:
     of_whole = noise.between_runs(*wholes)
     source = "exact" if a.is_exact and b.is_exact else "runs" if of_whole else "launches"
     if not of_whole:
-        of_whole = _usable(_noise_of_sum(rows, noises, wholes[0].typical), wholes[0].typical, wholes[1].typical)
+        of_whole = _usable(_noise_of_sum(rows, noises, wholes[0].typical), wholes[0], wholes[1])
     ranked = sorted(rows.values(), key=lambda row: (-abs(row["change_ns"]), -row["a_ns"]))
     return {
         "whole": {"measure": measure, **change(wholes[0].typical, wholes[1].typical, of_whole)},
@@ -109,19 +113,15 @@ def _idle(run: RunTimes, whole: float) -> Times:
     return Times.of(np.concatenate([[max(outside, 0)], np.maximum(start[1:] - latest[:-1], 0)]))
 
 
-def _noise(before: _Side, after: _Side, part: Part) -> Noise | None:
-    if of_runs := noise.between_runs(before.totals(part), after.totals(part)):
-        return of_runs
+def _between_launches(before: _Side, after: _Side, part: Part) -> Noise | None:
     times = [side.runs[0].get(part, _ABSENT) for side in (before, after)]
-    of_launches = noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
-    return _usable(of_launches, times[0].total_ns, times[1].total_ns)
+    return noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
 
 
-def _usable(scatter: Noise | None, before: float, after: float) -> Noise | None:
-    """Launches that scatter very widely do unlike work, or hold one stall. That says nothing of the noise."""
-    if scatter and scatter.half_width() > max(abs(after - before) / 2, _WIDEST_SCATTER * max(before, after)):
-        return None
-    return scatter
+def _usable(scatter: Noise | None, before: Repeats, after: Repeats, tests: int = 1) -> Noise | None:
+    """Launches that scatter very widely do unlike work, or hold one stall. They cannot show a change to be noise."""
+    widest = max(abs(after.typical - before.typical), _WIDEST_SCATTER * max(before.typical, after.typical))
+    return scatter if scatter and scatter.half_width(tests) <= widest else None
 
 
 def _row(before: _Side, after: _Side, part: Part, names: dict[str, str], scatter: Noise | None, tests: int) -> Summary:
