@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from clsim.report.study_layout import targets_of
 from clsim.report.study_text import bounds_in, note, runs_each, subject
 from clsim.report.terminal import say, table
 from clsim.report.text import Rows, counted, exact, number, percent, rounded, with_interval
@@ -29,7 +30,7 @@ def print_capacity(summary: Summary) -> None:
         middle = fallback if summary["value"] is None else values.index(summary["value"])
         header, rows = tried_table(summary | {"tried": tried[max(0, middle - _AROUND) : middle + _AROUND + 1]})
         say()
-        table(header, rows, [2])
+        table(header, rows, [len(header) - 1])
     say()
 
 
@@ -101,16 +102,17 @@ def _headroom(headroom: Summary, unit: str, largest: bool) -> list[str]:
 
 
 def tried_table(summary: Summary) -> Rows:
-    metric = summary["metric"]
+    """Each value that was tried, with every number that the target bounds. The last column is its verdict."""
+    targets = list({target.name: target for target in targets_of(summary)}.values())
     rows = [
         [
             exact(row["value"], summary["unit"]),
-            with_interval(row["metric"], bounds_in(row, "metric_"), metric["unit"]),
+            *(with_interval(row[each.column], bounds_in(row, f"{each.column}_"), each.unit) for each in targets),
             ", ".join(filter(None, ["meets" if row["meets"] else "misses", note(row)])),
         ]
         for row in summary["tried"]
     ]
-    return [summary["key"], metric["name"], "target"], rows
+    return [summary["key"], *(target.name for target in targets), "target"], rows
 
 
 def combinations_table(summary: Summary) -> Rows:

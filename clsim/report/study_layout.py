@@ -83,10 +83,9 @@ def _short_key(key: str, keys: Sequence[str]) -> str:
 
 def targets_of(summary: Summary) -> list[Target]:
     """Each bound of a capacity study's target, or the number that stands for it if it has none."""
-    metrics = summary.get("metrics") or [summary["metric"]]
     return [
         Target(f"metric{k if k > 1 else ''}", metric["name"], metric["unit"], _limit(metric))
-        for k, metric in enumerate(metrics, 1)
+        for k, metric in enumerate(summary["metrics"], 1)
     ]
 
 

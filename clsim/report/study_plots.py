@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from clsim.files.text import StrPath
 from clsim.report import capacity_text, sensitivity_text
 from clsim.report.figures import COLOURS, picture
+from clsim.report.inputs_text import assignments
 from clsim.report.scales import Scale, plain_name, scale_for
 from clsim.report.study_layout import (
     FAULTY,
@@ -51,7 +52,7 @@ def _sweep(path: StrPath, summary: Summary) -> None:
     metrics = summary["metrics"]
     height = max(2.2, 0.3 * len(lines[""]) + 1) if style == "bars" else 3.2
     with picture(path, max(7.5, 3.2 * len(across)), 1 + height * len(metrics)) as figure:
-        _title(figure, subject(summary) + runs_each(summary).replace("± is", "bars show"))
+        _title(figure, summary, subject(summary) + runs_each(summary).replace("± is", "bars show"))
         for metric, panels in zip(metrics, figure.subplots(len(metrics), len(across), squeeze=False), strict=True):
             for key, axes in zip(across, panels, strict=True):
                 if style == "bars":
@@ -98,7 +99,7 @@ def _bars(axes: Axes, summary: Summary, all_rows: list[Summary], metric: str) ->
 def _capacity(path: StrPath, summary: Summary) -> None:
     targets = targets_of(summary)
     with picture(path, 7.5, 1.4 + 3.2 * len(targets)) as figure:
-        _title(figure, capacity_text.headline(summary))
+        _title(figure, summary, capacity_text.headline(summary))
         for target, (axes,) in zip(targets, figure.subplots(len(targets), squeeze=False), strict=True):
             _against_target(axes, summary, target)
         _legend(figure)
@@ -134,7 +135,7 @@ def _sensitivity(path: StrPath, summary: Summary) -> None:
     rows = [row for row in summary["improvements"] if row["gain"] is not None]
     rows = [row for row in rows if row["gain"]][:_MOST_GAINS] or rows[:_MOST_GAINS]
     with picture(path, 8, 2 + 0.3 * len(rows)) as figure:
-        _title(figure, sensitivity_text.headline(summary))
+        _title(figure, summary, sensitivity_text.headline(summary))
         axes = figure.subplots()
         for colour, kind in zip(COLOURS, ("kernel", "latency", "limit", "rate"), strict=False):
             if own := {k: row for k, row in enumerate(rows) if row["kind"] == kind}:
@@ -190,8 +191,10 @@ def _wrapped(name: str) -> str:
     return textwrap.fill(printable(name), 42, max_lines=3)
 
 
-def _title(figure: Figure, text: str) -> None:
-    figure.suptitle(textwrap.fill(printable(text), 85, max_lines=3), fontsize=10)
+def _title(figure: Figure, summary: Summary, text: str) -> None:
+    settings = assignments(summary["inputs"]["settings"])
+    lines = [text, f"with {settings}"] if settings else [text]
+    figure.suptitle("\n".join(textwrap.fill(printable(line), 85, max_lines=3) for line in lines), fontsize=10)
 
 
 def _legend(figure: Figure) -> None:

@@ -68,7 +68,10 @@ def test_figures_stay_in_view_beside_a_long_name_and_a_cut_table_says_so(view):
     opened = view(clsim.simulate(family(child="x" * 150)), width=900)
     sheet = opened.page.locator(".sheet").first
     assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
-    opened.page.set_viewport_size({"width": 320, "height": 300})
+    opened.page.set_viewport_size({"width": 390, "height": 300})
+    opened.page.locator(".sheet.stacked").first.wait_for()
+    assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
+    opened.page.set_viewport_size({"width": 300, "height": 300})
     opened.page.get_by_text("Scroll sideways for more columns").first.wait_for()
     opened.chart().evaluate("(chart) => scrollBy(0, chart.getBoundingClientRect().top + 50)")
     assert opened.page.locator(".ruler").bounding_box()["y"] == 0

@@ -99,6 +99,15 @@ def test_a_wide_capacity_search_has_a_log_axis_and_marks_lost_work_apart(report)
     assert "params.n=3" in page.text
 
 
+def test_every_target_is_drawn(report):
+    targets = ["--target", "failed_enqueues == 0", "--target", "makespan_ns <= 21us", "--target", "commands < 9"]
+    page = report("capacity", "--vary", "device.compute_units=1..4", *targets, "--set", "params.n=3")
+    lines = [
+        (figure["layout"]["yaxis"]["title"]["text"], figure["layout"]["shapes"][0]["y0"]) for figure in page.figures
+    ]
+    assert lines == [("makespan (us)", 21), ("commands", 9), ("failed_enqueues", 0)]
+
+
 def test_keys_that_end_alike_get_distinct_legends_and_whole_keys_whole_ticks(report):
     scales = ["--vary", "kernels.parent.scale=1,2", "--vary", "kernels.child.scale=1,2"]
     (figure,) = report("sweep", "--vary", "params.n=1,2,3", *scales).figures

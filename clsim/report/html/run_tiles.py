@@ -12,7 +12,10 @@ _MOST_STREAMS = 3
 def run_tiles(summary: Summary) -> list[Tile]:
     """What went wrong comes first, then the times that were asked for, then how full the device was."""
     streams = map(_latency, summary["arrivals"][:_MOST_STREAMS])
-    return [*_faults(summary), *streams, *_host_kernel(summary), *_makespan(summary), *_use(summary)]
+    times = [*_host_kernel(summary), *_makespan(summary)]
+    if sum(bool(kernel["host_launches"]) for kernel in summary["kernels"]) > 1:  # No one kernel stands for the run.
+        times.insert(0, times.pop())
+    return [*_faults(summary), *streams, *times, *_use(summary)]
 
 
 def _faults(summary: Summary) -> list[Tile]:

@@ -19,7 +19,7 @@ from clsim.timeline.summary import Summary
 def study_report(summary: Summary) -> Report:
     """The page of a sweep, capacity or sensitivity study."""
     report = {"sweep": _sweep, "capacity": _capacity, "sensitivity": _sensitivity}[summary["study"]](summary)
-    varied = summary.get("keys") or ([summary["key"]] if "key" in summary else [])
+    varied = summary.get("keys", [])
     return report._replace(facts=facts_of([summary["inputs"]], summary["runs"], varied))
 
 
@@ -58,43 +58,47 @@ def _sweep(summary: Summary) -> Report:
 
 
 def _capacity(summary: Summary) -> Report:
-    value = summary["value"]
-    unit = summary["unit"]
-    tried = summary["tried"]
-    tone: Tone = "bad" if value is None else ""
-    best = "largest" if summary["largest"] else "smallest"
-    tiles = [
-        Tile(
-            summary["key"],
-            "none" if value is None else exact(value, unit),
-            f"the {best} that meets the target",
-            tone or "good",
-        )
-    ]
-    for bound in summary["headroom"]["bounds"] if summary["headroom"] else ():
-        found = with_interval(bound["value"], bound["ci95"], bound["unit"])
-        tiles.append(
-            Tile(
-                plain_name(bound["metric"]),
-                found,
-                f"the target is {bound['sign']} {rounded(bound['limit'], bound['unit'])}",
-            )
-        )
-    tiles.append(Tile("values tried", number(len(tried))))
     findings = capacity_text.findings(summary)
-    doubts = 0 if summary["monotone"] else 1  # that finding comes first
+    alarming = [line for line in findings if line.startswith("NOT ")]
     answer: list[Block] = [
-        Alerts("warning", [*findings[:doubts], *summary["warnings"]]),
-        Tiles(tiles),
-        *map(Text, findings[doubts:]),
+        Alerts("warning", [*alarming, *summary["warnings"]]),
+        Tiles(_capacity_tiles(summary)),
+        *([_combinations_table(summary)] if summary["combinations"] else []),
+        *(Text(line) for line in findings if line not in alarming),
     ]
 
     def details() -> list[Block]:
-        table = _tried_table(summary)
-        curve = Section("Against the target", curves.of_capacity(summary))
-        return [*[curve] * bool(curve.blocks), *[Section("The values that were tried", [table])] * bool(tried)]
+        sections = [Section("Against the target", curves.of_capacity(summary))]
+        sections.append(Section("The values that were tried", [_tried_table(summary)] if summary["tried"] else []))
+        return [section for section in sections if section.blocks]
 
+    tone: Tone = "bad" if summary["value"] is None else ""
     return Report("capacity", capacity_text.headline(summary), tone, answer, details)
+
+
+def _capacity_tiles(summary: Summary) -> list[Tile]:
+    cost = summary["cost"]
+    if summary["value"] is None:
+        tiles = [Tile(key, "none", "meets the target", "bad") for key in summary["keys"]]
+    elif cost:
+        tiles = [Tile(key, exact(value, summary["units"][key]), "", "good") for key, value in summary["values"].items()]
+        tiles.append(Tile("cost", rounded(cost["value"], cost["unit"]), "the least that meets the target", "good"))
+    else:
+        note = f"the {'largest' if summary['largest'] else 'smallest'} that meets the target"
+        tiles = [Tile(summary["key"], exact(summary["value"], summary["unit"]), note, "good")]
+    for bound in summary["headroom"]["bounds"] if summary["headroom"] else ():
+        note = f"the target is {bound['sign']} {rounded(bound['limit'], bound['unit'])}"
+        tiles.append(
+            Tile(plain_name(bound["metric"]), with_interval(bound["value"], bound["ci95"], bound["unit"]), note)
+        )
+    return tiles
+
+
+def _combinations_table(summary: Summary) -> Table:
+    """The cheapest comes first, and is the answer if it meets the target."""
+    header, rows = capacity_text.combinations_table(summary)
+    first = [Cell(text, "good" if summary["values"] else "") for text in rows[0]]
+    return Table(header, [first, *rows[1:]], [len(header) - 1])
 
 
 def _tried_table(summary: Summary) -> Table:

@@ -148,6 +148,14 @@ class Formula:
 
     def bounds(self) -> list[Bound]:
         """The inequalities that a condition joins with `and`."""
+        return self._comparisons(_SIGNS)
+
+    def shown_bounds(self) -> list[Bound]:
+        """What charts draw: the `bounds`, and then the numbers that must equal something."""
+        equalities = self._comparisons({ast.Eq: "=="})
+        return self.bounds() + [each for each in equalities if all(map(fields.is_number, each.metric.fields.values()))]
+
+    def _comparisons(self, signs: Mapping[Any, str]) -> list[Bound]:
         tree = self._tree
         parts = tree.values if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And) else [tree]
         found = []
@@ -155,7 +163,7 @@ class Formula:
             if isinstance(part, ast.Compare):
                 sides = [Formula(_written(side), self.place) for side in (part.left, *part.comparators)]
                 for (left, right), operator in zip(itertools.pairwise(sides), part.ops, strict=True):
-                    if (sign := _SIGNS.get(type(operator))) and left.fields:
+                    if (sign := signs.get(type(operator))) and left.fields:
                         found.append(Bound(left, sign, right))
                     elif sign and right.fields:
                         found.append(Bound(right, sign.translate(str.maketrans("<>", "><")), left))
@@ -250,6 +258,8 @@ class Function:
 
     def bounds(self) -> list[Bound]:
         return []
+
+    shown_bounds = bounds
 
 
 Metric = Formula | Function

@@ -169,4 +169,4 @@ def _allowed(study: Question) -> list[str]:
 def _shown_metrics(target: Metric) -> list[Formula]:
     """The numbers that tables and plots follow: one for each inequality of the target, or else the first it names."""
     numbers = [name for name, field in target.fields.items() if is_number(field)]
-    return [bound.metric for bound in target.bounds()] or [Formula([*numbers, "makespan_ns"][0], target.place)]
+    return [bound.metric for bound in target.shown_bounds()] or [Formula([*numbers, "makespan_ns"][0], target.place)]

@@ -25,7 +25,7 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
     relapses = finder.relapses()
     steady = min((k for k in finder.tried if k > max(relapses) and finder.meets(k)), default=None) if relapses else best
     ends = finder.interval()
-    bounds = finder.target.bounds()
+    bounds = finder.target.shown_bounds()
     at_answer = None if best is None else finder.tried[best]
     described = [
         {"name": metric.text, "unit": metric.unit, "sign": None, "limit": None}

@@ -28,18 +28,31 @@ async function drawCharts() {
   }
 }
 
-// Many browsers hide their scroll bars, and a table that is cut off would then give no sign of it.
-const tableWatcher = new ResizeObserver((entries) => {
-  for (const { target: sheet } of entries) {
-    const isWide = sheet.scrollWidth > sheet.clientWidth + 1;
+const NARROWEST_COLUMN = 44; // pixels
+
+// In a table that is too wide, each row's name moves above its figures. If that is not enough, the table scrolls.
+// Many browsers hide their scroll bars, so a note beneath it says so.
+function fitTables() {
+  for (const sheet of document.querySelectorAll(".sheet:not(details:not([open]) *)")) {
+    const overflows = () => sheet.scrollWidth > sheet.clientWidth + 1;
+    const [name, ...figures] = sheet.querySelectorAll("th");
+    sheet.classList.remove("stacked", "wide");
+    if (overflows() && name.matches(".text") && sheet.clientWidth >= NARROWEST_COLUMN * figures.length) {
+      sheet.style.setProperty("--figures", figures.length);
+      sheet.classList.add("stacked");
+    }
+    const isWide = overflows();
     const isLong = sheet.scrollHeight > sheet.clientHeight + 1;
     const rows = sheet.querySelectorAll("tbody tr").length;
-    const notes = [isLong && `Scroll down for all ${rows} rows.`, isWide && "Scroll sideways for more columns →"];
+    const notes = [isLong && `Scroll down for all ${rows} rows.`, isWide && "Scroll sideways for more columns."];
     sheet.classList.toggle("wide", isWide);
     sheet.nextElementSibling.textContent = notes.filter(Boolean).join(" ");
   }
-});
-document.querySelectorAll(".sheet").forEach((sheet) => tableWatcher.observe(sheet));
+}
+
+addEventListener("resize", fitTables);
+document.addEventListener("toggle", fitTables, true);
+fitTables();
 
 // A long table opens at its answer.
 for (const cell of document.querySelectorAll(".sheet td.good:first-child")) {
