@@ -43,7 +43,7 @@ def _device_table(devices: list[Summary]) -> Rows:
 
 
 def _queue_table(summary: Summary) -> Rows:
-    queues = summary["queues"]
+    queues = summary["host_queues"]
     names = {"host queue": "name"}
     if len(summary["devices"]) > 1:
         names["on"] = "device"

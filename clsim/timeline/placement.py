@@ -58,7 +58,7 @@ def describe_device(name: str, runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def describe_queues(runs: Sequence[Run], percentiles: Sequence[float]) -> list[dict[str, Any]]:
-    """The summary's `queues`: each host queue that got a command, and how long its commands waited to start."""
+    """The summary's `host_queues`: each host queue that got a command, and how long its commands waited to start."""
     by_run = [rows_by(run.commands, "queue", np.flatnonzero(run.commands["parent"] == UNSET)) for run in runs]
     entries = []
     for name in dict.fromkeys(name for queues in by_run for name in queues):

@@ -69,7 +69,7 @@ def summarise(
             for name, share in first.utilisation.items()
         },
         "devices": [describe_device(name, runs) for name in first.devices],
-        "queues": describe_queues(runs, percentiles),
+        "host_queues": describe_queues(runs, percentiles),
         "host": describe_host(runs),
         "shared_in_batches": any(run.shared_in_batches for run in runs),
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,

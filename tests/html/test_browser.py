@@ -64,15 +64,13 @@ def test_names_are_text_everywhere_on_a_narrow_page(view):
     assert opened.page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_figures_stay_in_view_beside_a_long_name_and_a_cut_table_says_so(view):
+def test_figures_stay_in_view_beside_a_long_name_and_so_does_the_time_axis(view):
     opened = view(clsim.simulate(family(child="x" * 150)), width=900)
     sheet = opened.page.locator(".sheet").first
     assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
     opened.page.set_viewport_size({"width": 390, "height": 300})
     opened.page.locator(".sheet.stacked").first.wait_for()
     assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
-    opened.page.set_viewport_size({"width": 300, "height": 300})
-    opened.page.get_by_text("Scroll sideways for more columns").first.wait_for()
     opened.chart().evaluate("(chart) => scrollBy(0, chart.getBoundingClientRect().top + 50)")
     assert opened.page.locator(".ruler").bounding_box()["y"] == 0
     assert opened.texts(".ruler span")[0] == "0 us"
@@ -117,6 +115,8 @@ def test_the_values_of_a_sweep_are_text_in_legends_and_hovers(view):
     opened = view(clsim.sweep(family(), {"device": devices, "params.n": [1, 2, 3]}, jobs=1))
     assert opened.texts(".legendtext") == [f"device = {name}" for name in HOSTILE[1:]]
     assert opened.hover(2, 20) in (["20 us", f"device = {name}", "params.n = 2"] for name in HOSTILE[1:])
+    opened.page.set_viewport_size({"width": 320, "height": 800})
+    opened.page.get_by_text("Scroll sideways for more columns").wait_for()
 
 
 def test_a_capacity_curve_names_its_target_and_answer(view):

@@ -103,6 +103,13 @@ def test_a_trace_keeps_the_devices_apart(path):
     assert buffers == [("B", 0), ("E", 20)] * 2
 
 
+def test_a_study_can_name_a_queue(path):
+    metric = "host_queues['work[1]'].start_minus_queued_ns.max"
+    assert [
+        row[metric] for row in clsim.sweep(path, {"kernels.frame.scale": [1, 2]}, metrics=[metric], jobs=1).rows
+    ] == [10_000, 20_000]
+
+
 def test_its_own_commands_validate_and_compare_as_equal(path):
     assert main(["run", path, "--commands", "c.csv"]) == 0
     assert clsim.validate(path, "c.csv", max_error=0).passed

@@ -9,6 +9,7 @@ from typing import Any
 
 from clsim.errors import InputError, Place, suggest
 from clsim.model.loading import load
+from clsim.model.partitions import copy_name
 from clsim.model.scenario import Scenario
 from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.studies.simulate import run_once
@@ -18,7 +19,7 @@ from clsim.timeline.summary import Summary, summarise
 Field = tuple[str | int, ...]
 
 #: The lists whose entries go by name, and the key that holds the name.
-_NAMED = {"kernels": "kernel", "transfers": "transfer", "arrivals": "name"}
+_NAMED = {"kernels": "kernel", "transfers": "transfer", "arrivals": "name", "host_queues": "name"}
 _COUNTS = ("launches", "failed_enqueues", "requests")
 _WORST_CASES = {"peaks", "min", "max", "runs", "runs_with_failed_enqueues", "captures", "failures"}
 _COLUMNS: dict[str, tuple[Field, ...]] = {
@@ -139,6 +140,9 @@ def _check_name(group: str, name: str, scenario: Scenario, streams: Sequence[str
     names = list(scenario.kernels)
     if group == "arrivals":
         names = list(streams)
+    elif group == "host_queues":
+        copies = {name: scenario.devices[queue.device].count for name, queue in scenario.queues.items()}
+        names = [copy_name(name, copy, count) for name, count in copies.items() for copy in range(count)]
     elif group == "transfers":
         made = [step.what for step in walk(scenario.host) if isinstance(step, Enqueue)]
         given = [what.name for what in made if isinstance(what, Transfer)]

@@ -28,19 +28,13 @@ async function drawCharts() {
   }
 }
 
-const NARROWEST_COLUMN = 44; // pixels
-
-// In a table that is too wide, each row's name moves above its figures. If that is not enough, the table scrolls.
+// In a table that is too wide, each row's name moves above its figures, and those wrap. A table without names scrolls.
 // Many browsers hide their scroll bars, so a note beneath it says so.
 function fitTables() {
   for (const sheet of document.querySelectorAll(".sheet:not(details:not([open]) *)")) {
     const overflows = () => sheet.scrollWidth > sheet.clientWidth + 1;
-    const [name, ...figures] = sheet.querySelectorAll("th");
     sheet.classList.remove("stacked", "wide");
-    if (overflows() && name.matches(".text") && sheet.clientWidth >= NARROWEST_COLUMN * figures.length) {
-      sheet.style.setProperty("--figures", figures.length);
-      sheet.classList.add("stacked");
-    }
+    sheet.classList.toggle("stacked", overflows() && sheet.querySelector("th").matches(".text"));
     const isWide = overflows();
     const isLong = sheet.scrollHeight > sheet.clientHeight + 1;
     const rows = sheet.querySelectorAll("tbody tr").length;
