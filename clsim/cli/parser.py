@@ -37,6 +37,10 @@ class Parser(argparse.ArgumentParser):
             self.error(f"'{others[0]}' is one argument too many")
         return arguments
 
+    def print_help(self, file: object = None) -> None:
+        """Print the help. Unlike argparse, this raises an error if standard output cannot be written."""
+        print(self.format_help(), end="", flush=True)
+
     def error(self, message: str) -> NoReturn:
         """Raise an InputError, where argparse would print its usage and exit."""
         hint = f"Usage: {self.usage}. See {self.prog} --help."

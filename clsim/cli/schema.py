@@ -11,6 +11,7 @@ import json
 
 from clsim.cli import DONE
 from clsim.model.schema import device_schema, scenario_schema
+from clsim.report.terminal import write_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,5 +27,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     """Print the schema."""
-    print(json.dumps(device_schema() if arguments.kind == "device" else scenario_schema(), indent=1))
+    write_line(json.dumps(device_schema() if arguments.kind == "device" else scenario_schema(), indent=1))
     return DONE
