@@ -19,6 +19,7 @@ from clsim.studies.what_if.capacity import ALLOWED, RANDOM_RUNS, run_capacity
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim capacity`."""
     parser.add_argument(
         "--vary",
         action="append",
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Search for the value. The status is 1 if none meets the target."""
     targets = arguments.target
     found = study_options.conduct(
         "capacity",

@@ -16,6 +16,7 @@ from clsim.studies.explaining.explain import explain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim explain`."""
     options.add_scenario_options(parser)
     parser.add_argument("--command", metavar="ID|KERNEL", help="explain this command, or this kernel's slowest launch")
     parser.add_argument("--stream", metavar="NAME", help="explain the slow requests of this arrivals step")
@@ -28,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    scenarios, status = options.scenarios(arguments), DONE
+    """Explain each scenario. The status is 1 if any does not complete."""
+    scenarios = options.scenarios(arguments)
+    status = DONE
     if arguments.command is not None or arguments.html:
         options.only(scenarios, "--html" if arguments.html else "--command")
     check_outputs([arguments.html], options.files_of(scenarios))

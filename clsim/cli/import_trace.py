@@ -18,6 +18,7 @@ from clsim.traces.importing.importer import import_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim import`."""
     parser.add_argument(
         "trace",
         nargs="+",
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Write the scenario, and say what was read and what was assumed."""
     columns = options.assignments(arguments.column, "--column", '"Parent ID=Mother"')
     imported = import_trace(
         arguments.trace,

@@ -23,10 +23,12 @@ from clsim.report import measure_text
 from clsim.report.progress import progress_line
 from clsim.traces.measurements import write_measurements
 
-_FOR_FILE, _FOR_SUITE = ("scenario", "device", "set", "source", "commands"), ("parts", "cases", "jobs")
+_FOR_FILE = ("scenario", "device", "set", "source", "commands")
+_FOR_SUITE = ("parts", "cases", "jobs")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim measure`."""
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("file", nargs="?", metavar="FILE", help="a scenario file")
     what.add_argument("--suite", action="store_true", help="run the built-in suite, and fit a device to it")
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Measure a file or the suite, or list the devices. The status is 1 if a scenario was not measured."""
     if arguments.list:
         return _list(arguments)
     for name in _FOR_FILE if arguments.suite else _FOR_SUITE:

@@ -26,6 +26,7 @@ _SET_AT_START = ("OPENBLAS_NUM_THREADS", "LC_CTYPE")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of `clsim record`."""
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the recording; .gz packs it")
     parser.add_argument("--buffer", metavar="SIZE", help="room on the device for a launch's children, as in 256MiB")
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    """Run the program and record it. The status is the program's own."""
     command = arguments.command[arguments.command[:1] == ["--"] :]
     if not command:
         hint = "For example: clsim record -o times.rec -- ./app input.dat"

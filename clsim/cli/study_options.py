@@ -23,6 +23,7 @@ Found = TypeVar("Found", bound=Answer)
 
 
 def add_arguments(parser: argparse.ArgumentParser, rows: str, random_runs: int | None = None) -> None:
+    """Declare the options that all studies have. `rows` says what a row of the study's CSV stands for."""
     options.add_scenario_options(parser, "a scenario file, or a study file", None, random_runs)
     parser.set_defaults(seed=None)  # a study file may give it
     output = outputs.add_options(parser, plot=True)

@@ -15,6 +15,7 @@ _MOST_COMBINATIONS = 12
 
 
 def print_capacity(summary: Summary) -> None:
+    """The answer, what it rests on, and the values that were tried around it."""
     say(headline(summary), "bold red" if summary["value"] is None else "bold")
     for line in findings(summary):
         say(f"  {line}")
@@ -35,6 +36,7 @@ def print_capacity(summary: Summary) -> None:
 
 
 def headline(summary: Summary) -> str:
+    """The value that meets the target, or that none does."""
     key = summary["key"]
     target = summary["target"]
     if cost := summary["cost"]:
@@ -53,12 +55,14 @@ def headline(summary: Summary) -> str:
 
 
 def findings(summary: Summary) -> list[str]:
+    """Sentences on the noise, the room to spare, the limit that binds, and how much was searched."""
     unit = summary["unit"]
     lines = []
     if summary["cost"] and len(summary["keys"]) > 1 and summary["values"]:
         lines.append(f"What follows is about {summary['key']}, with the other keys as in the answer.")
     if not summary["monotone"]:
-        steady, beyond = summary["steady_value"], "smaller" if summary["largest"] else "larger"
+        steady = summary["steady_value"]
+        beyond = "smaller" if summary["largest"] else "larger"
         rest = "So does the last" if steady is None else f"From {exact(steady, unit)} on, all that were tried meet it"
         lines.append(f"NOT MONOTONE: some {beyond} values miss the target. {rest}.")
     if (bounds := summary["value_ci95"]) and bounds != [None, None]:

@@ -22,6 +22,7 @@ def print_entry(device: Summary) -> None:
 
 
 def print_device(device: Summary) -> None:
+    """A device's keys, each with its value and where that came from."""
     say(device["name"], "bold")
     _describe(device)
     say()

@@ -19,6 +19,7 @@ _MOST_NAMES = 4
 
 
 def print_explanation(summary: Summary) -> None:
+    """The whole answer of `clsim explain` for one scenario."""
     run_text.print_outcome(summary)
     if summary["subject"] == "run" and summary["total_ns"]:
         first = " of the first run" if summary["runs"] > 1 else ""
@@ -67,6 +68,7 @@ def mostly(split: Summary) -> str:
 
 
 def by_kernel(split: Summary) -> str:
+    """The kernels with the largest shares of a path's time, on one line."""
     parts = [
         f"{entry['kernel']} {percent(entry['ns'] / split['total_ns'])}"
         + (f" ({counted(entry['commands'], 'command')})" if entry["commands"] > 1 else "")
@@ -83,6 +85,7 @@ def _label(cause: str, inner: str = "") -> str:
 
 
 def cause_table(split: Summary) -> Rows:
+    """A path's time by cause. Under a wait stands what was happening meanwhile."""
     rows = []
     for cause in split["causes"]:
         bar = "#" * round(cause["share"] * _BAR)
@@ -209,6 +212,7 @@ def gain_lines(summary: Summary) -> list[str]:
 
 
 def gain_table(summary: Summary) -> Rows:
+    """The changes that were simulated, and what each gains."""
     lost = bool(summary["failed_enqueues"])
     rows = []
     for change in summary["gains"]["changes"]:

@@ -10,10 +10,12 @@ from clsim.report.terminal import say, table
 from clsim.report.text import counted, duration, number, percent
 from clsim.timeline.summary import Summary
 
-_MOST_ROWS, _MOST_FAILURES = 40, 10
+_MOST_ROWS = 40
+_MOST_FAILURES = 10
 
 
 def print_hardware(summary: Summary) -> None:
+    """The real devices that can be measured, with the options that pick each."""
     if not (devices := summary["devices"]):
         say(f"No device was found. Install its driver, or on x86-64 Linux run {install('intel')}.")
         return
@@ -24,6 +26,7 @@ def print_hardware(summary: Summary) -> None:
 
 
 def print_measured(summary: Summary) -> None:
+    """The measured times of each kernel of each scenario."""
     _print_heading(summary["hardware"])
     if not (kernels := summary["kernels"]):
         return
@@ -41,6 +44,7 @@ def print_measured(summary: Summary) -> None:
 
 
 def print_suite(summary: Summary) -> None:
+    """What the suite measured, and the device that was fitted to it."""
     _print_heading(summary["hardware"])
     if not summary["calibration"]:
         return
@@ -62,6 +66,7 @@ def print_suite(summary: Summary) -> None:
 
 
 def print_failures(failures: Sequence[Summary]) -> None:
+    """Say on stderr which scenarios were not measured, and why."""
     for failure in failures[:_MOST_FAILURES]:
         place = f"{failure['place']}: " if failure["place"] else ""
         what = f" of '{failure['kernel']}'" if failure["kernel"] else ""

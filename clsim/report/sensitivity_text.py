@@ -9,6 +9,7 @@ from clsim.timeline.summary import Summary
 
 
 def print_sensitivity(summary: Summary) -> None:
+    """The improvements, ranked by what each gains."""
     say(headline(summary), "bold red" if fault(summary) else "bold")
     header, rows = gains_table(summary)
     if rows:
@@ -20,6 +21,7 @@ def print_sensitivity(summary: Summary) -> None:
 
 
 def headline(summary: Summary) -> str:
+    """What was improved, and the metric that the gains are of."""
     value = with_interval(summary["value"], summary["ci95"], summary["unit"])
     wrong = fault(summary)
     return (
@@ -37,6 +39,7 @@ def effective(summary: Summary) -> list[Summary]:
 
 
 def gains_table(summary: Summary) -> Rows:
+    """A row for each improvement that has an effect."""
     shown = effective(summary)
     faulty = any(map(fault, [summary, *shown]))
     rows = [
@@ -54,6 +57,7 @@ def gains_table(summary: Summary) -> Rows:
 
 
 def remarks(summary: Summary) -> list[str]:
+    """Sentences on the improvements that the table leaves out, or gives no gain for."""
     shown = effective(summary)
     idle = [row["key"] for row in summary["improvements"] if row["simulated"] and row not in shown]
     lines = [f"No gain from: {', '.join(idle)}."] * bool(idle)

@@ -32,9 +32,11 @@ def _denies(row: dict[str, Any], field: str) -> bool:
 
 
 def subject(summary: Summary) -> str:
+    """The scenario's name, and its device unless the study varies that."""
     on_many = any((found := device_key(key)) and found.name in ("", "base", "count") for key in summary.get("keys", []))
     return str(summary["scenario"]) + ("" if on_many else f" on {summary['device']}")
 
 
 def runs_each(summary: Summary) -> str:
+    """The end of a sentence that says how many runs each point had, if more than one."""
     return f", {counted(summary['runs'], 'run')} each (± is 95% confidence)" if summary["runs"] > 1 else ""

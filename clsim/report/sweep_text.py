@@ -7,7 +7,8 @@ from clsim.report.terminal import say, table
 from clsim.report.text import Rows, counted, exact, share_with_interval, with_interval
 from clsim.timeline.summary import Summary
 
-_MOST_ROWS, _MOST_ERRORS = 40, 5
+_MOST_ROWS = 40
+_MOST_ERRORS = 5
 
 
 def print_sweep(summary: Summary, abridged: bool = False) -> None:
@@ -26,26 +27,31 @@ def print_sweep(summary: Summary, abridged: bool = False) -> None:
 
 
 def headline(summary: Summary) -> str:
+    """What was swept, and over how many points."""
     return f"{subject(summary)}: {counted(len(summary['points']), 'point')}{runs_each(summary)}"
 
 
 def baseline_line(summary: Summary) -> str:
+    """Which point the changes are measured from."""
     values = point_name(summary, summary["baseline"])
     others = " and the same other values" if len(summary["baseline"]) < len(summary["keys"]) else ""
     return f"Changes are from the point with {values}{others}." if values else "Changes are from the scenario as it is."
 
 
 def error_lines(summary: Summary) -> list[str]:
+    """Why the first few points that could not run did not."""
     bad = [row for row in summary["points"] if row["error"]]
     lines = [f"error at {point_name(summary, row)}: {row['error']}" for row in bad[:_MOST_ERRORS]]
     return lines + [f"and {len(bad) - _MOST_ERRORS:,} more, which the CSV lists"] * (len(bad) > _MOST_ERRORS)
 
 
 def point_name(summary: Summary, row: Summary) -> str:
+    """A point by the values of its keys: `params.n = 4, device = amd-rocm`."""
     return ", ".join(f"{key} = {exact(row[key], summary['units'][key])}" for key in summary["keys"] if key in row)
 
 
 def points_table(summary: Summary) -> Rows:
+    """A row for each point, with its keys, its metrics and their changes."""
     keys = summary["keys"]
     metrics = summary["metrics"]
     units = summary["units"]

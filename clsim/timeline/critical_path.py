@@ -43,6 +43,7 @@ class Paths:
         }
 
     def back_from(self, command: int, stamp: str, floor: int) -> list[Piece]:
+        """The path that ends at this stamp of a command, as far back as the time `floor`."""
         walk = Walk(self.history, int(self.stamps[stamp][command]), floor)
         walk.follow(stamp, command)
         return list(_with_waits(walk.pieces, walk.waits))[::-1]
@@ -58,9 +59,11 @@ def _with_waits(pieces: list[Piece], waits: list[Wait]) -> Iterator[Piece]:
                 heappush(under_way, ahead.pop())
             while under_way and waits[under_way[0]].start >= end:
                 heappop(under_way)
-            cause, cut = activity, start
+            cause = activity
+            cut = start
             if under_way:
-                cause, cut = waits[under_way[0]].cause, max(cut, waits[under_way[0]].start)
+                cause = waits[under_way[0]].cause
+                cut = max(cut, waits[under_way[0]].start)
             if ahead:
                 cut = max(cut, waits[ahead[-1]].end)
             yield Piece(cut, end, cause, activity, command, limit)

@@ -36,12 +36,14 @@ class History:
 
     def __init__(self, run: Run) -> None:
         assert run.detail
-        commands, columns = run.commands, run.detail.columns
+        commands = run.commands
+        columns = run.detail.columns
         self.seen = run.detail.observer
         self.device = commands["device"].item
         self.queued, self.submit, self.start, self.end, self.complete = (commands[f"true_{s}_ns"].item for s in STAMPS)
         self.ready, self.retired, self.by_group = (columns[name].item for name in ("ready", "retired", "by_group"))
-        self.parent, self.dispatchable = commands["parent"].item, columns["dispatchable"].item
+        self.parent = commands["parent"].item
+        self.dispatchable = columns["dispatchable"].item
         self.last_span = {span.command: span for span in self.seen.spans}
         # Only a group that ran alone can have enqueued a command or set an event.
         self.lone_span = {span[:2]: span for span in self.seen.spans if span.groups == 1}
@@ -53,25 +55,32 @@ class Walk:
     """`now` only goes back, and each step of it is a piece: so the pieces add up to the whole."""
 
     def __init__(self, history: History, now: int, floor: int) -> None:
-        self.history, self.seen, self.now, self.floor = history, history.seen, now, floor
+        self.history = history
+        self.seen = history.seen
+        self.now = now
+        self.floor = floor
         self.pieces: list[Piece] = []
         self.waits: list[Wait] = []
 
     def follow(self, stamp: str, command: int) -> None:
+        """Walk back from this stamp of a command, until the walk reaches its floor or the host's start."""
         step: Next = partial(getattr(self, stamp), command)
         while step and self.now > self.floor:
             step = step()
 
     def back(self, time: int, activity: str, command: int, limit: str = "") -> None:
+        """Move `now` back to `time`, and book the time between to this activity of the command."""
         if (time := max(time, self.floor)) < self.now:
             self.pieces.append(Piece(time, self.now, activity, activity, command, limit))
             self.now = time
 
     def wait(self, start: int, end: int, cause: str) -> None:
+        """Note that a later command of the path was held up from `start` to `end`."""
         if start < end:
             self.waits.append(Wait(start, end, cause))
 
     def complete(self, command: int) -> Next:
+        """From a command's COMPLETE to that of its last child, or else to its own end."""
         history = self.history
         if history.start(command) == UNSET:  # an event of its wait list failed
             return self.ready(command)
@@ -83,6 +92,7 @@ class Walk:
         return self.retired(command)
 
     def retired(self, command: int) -> Next:
+        """From when the runtime saw a command's END to that END."""
         if found := self.seen.retired_in.get(command):
             self.back(found.end, "backlog", command, "dispatch.backlog")
             return self.round(found, command, self.history.end(command))
@@ -90,6 +100,7 @@ class Walk:
         return self.end(command)
 
     def end(self, command: int) -> Next:
+        """From a command's END into its last work-group, or for a transfer to its START."""
         if span := self.history.last_span.get(command):
             self.back(span.ended, "overhead", command)
             return self.group(span)
@@ -97,6 +108,7 @@ class Walk:
         return self.start(command)
 
     def group(self, span: Span) -> Next:
+        """Through the body of a work-group and its wait for a slot, to its kernel's START."""
         command = span.command
         for what, start, end, alone in reversed(span.segments):
             own, excess = ("enqueue", "enqueue_contention") if what == "enqueue" else ("compute", "sharing")
@@ -112,6 +124,7 @@ class Walk:
         return self.start(command)
 
     def start(self, command: int) -> Next:
+        """From a command's START to when it waited for nothing but the device."""
         history = self.history
         if command not in self.seen.first_dispatch:
             self.back(history.ready(command), "transfer_engine", command)
@@ -137,11 +150,13 @@ class Walk:
             self.back(max(time, since), _LIMITS.get(key, "compute_unit"), command, key)
 
     def round(self, found: Round, command: int, since: int) -> Next:
+        """Through a round of the device's scheduler, to what set it going."""
         self.wait(since, found.cause.time, "round")
         self.back(found.cause.time, "round", command)
         return self.source(found.cause)
 
     def ready(self, command: int) -> Next:
+        """From when a command was ready to what it waited for last, or else to its SUBMIT."""
         history = self.history
         self.back(self.now - self.seen.delays.get(command, 0), "delay", command)
         if cause := self.seen.causes.get(command):
@@ -154,20 +169,24 @@ class Walk:
         return self.submit(command)
 
     def submit(self, command: int) -> Next:
+        """From a command's SUBMIT, through its wait for a flush, to its QUEUED."""
         if command in self.seen.flushes:
             self.back(self.seen.flushes[command], "launch", command)
             self.back(self.history.queued(command), "flush", command)
         return self.queued(command)
 
     def queued(self, command: int) -> Next:
+        """From a command's QUEUED into whoever enqueued it."""
         return self.caller(self.history.parent(command), self.history.by_group(command))
 
     def caller(self, command: int, group: int) -> Next:
+        """Into a work-group of a kernel, or a thread of the host if `command` is `HOST`."""
         if command == HOST:
             return partial(self.thread, group)
         return partial(self.group, self.history.lone_span[command, group])
 
     def source(self, cause: Cause) -> Next:
+        """Into the moment of the command or thread that `cause` names."""
         if cause.what in ("user_event", "group_end", "thread_end"):
             return self.caller(cause.command, cause.group)
         moments = {
@@ -178,6 +197,7 @@ class Walk:
         return partial(moments.get(cause.what, self.complete), cause.command)
 
     def thread(self, number: int) -> Next:
+        """Through a host thread's calls, to what last woke it or to the thread that started it."""
         spans = self.seen.host.get(number, [])
         for k in reversed(range(bisect_left(spans, self.now, key=_FIRST))):
             start, end, cause = spans[k]

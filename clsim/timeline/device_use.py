@@ -15,6 +15,8 @@ LEVELS = ("compute_units", "work_groups", "work_items", "local_memory")
 
 
 class DeviceUse(NamedTuple):
+    """The figures of one device or sub-device in one run."""
+
     #: The name of the device's description, and which of its compute units this one has.
     model: str
     units: range

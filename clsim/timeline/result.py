@@ -28,7 +28,8 @@ class Result(Displayed):
         percentiles: Sequence[float] = (),
         longer: Sequence[Run] = (),
     ) -> None:
-        self.scenario, self.seed = scenario, seed
+        self.scenario = scenario
+        self.seed = seed
         self._runs = list(runs)
         self._percentiles = percentiles
         self._longer = longer
@@ -59,6 +60,7 @@ class Result(Displayed):
 
     @property
     def commands(self) -> Commands:
+        """A column for each fact about the commands of the first run."""
         return self._runs[0].commands
 
     @property

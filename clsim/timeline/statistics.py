@@ -39,7 +39,8 @@ def mean(values: Sequence[float]) -> float:
 def percentile(ordered: Column, rank: float) -> float:
     """Interpolated between neighbours, as `numpy.percentile` does, which is slow to load."""
     position = (len(ordered) - 1) * rank / 100
-    below, above = ordered[math.floor(position)].item(), ordered[math.ceil(position)].item()
+    below = ordered[math.floor(position)].item()
+    above = ordered[math.ceil(position)].item()
     return tidy(below + (above - below) * (position % 1) if above != below else below)
 
 

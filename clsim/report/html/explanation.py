@@ -11,6 +11,7 @@ from clsim.timeline.summary import Summary
 
 
 def explanation_report(explanation: Explanation) -> Report:
+    """The page of an explanation, which ends with the page of its run."""
     summary = explanation.summary
     answer = runs.alerts(summary)
     if summary["subject"] == "run" and summary["total_ns"]:
