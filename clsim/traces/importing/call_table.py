@@ -31,22 +31,15 @@ _MEANINGS = {
     "group_size": "work-items",
     "memory": "bytes of local memory for each work-group",
     "time_ns": "of one work-group, or of the transfer",
+    "tail_groups": "how many of the last groups take `tail_ns` instead",
     "launches": "which launch of its kernel's counts this is",
     "first_child": "its row",
     "lead_ns": "how long a parent works before it enqueues",
     "is_late": "1 for a child that started after its parent's END",
 }
 #: A column that holds nothing else is left out.
-_UNUSED = {
-    "kind": "kernel",
-    "queue": "q0",
-    "gap_ns": 0,
-    "after": UNKNOWN,
-    "delay_ns": 0,
-    "memory": 0,
-    "launches": 0,
-    "buffer": 0,
-}
+_UNUSED: dict[str, object] = {"kind": "kernel", "queue": "q0", "after": UNKNOWN}
+_UNUSED |= dict.fromkeys(("gap_ns", "buffer", "delay_ns", "memory", "tail_groups", "tail_ns", "launches"), 0)
 
 
 def call_table(plan: Plan, bodies: Bodies) -> Table:
@@ -78,6 +71,8 @@ def call_table(plan: Plan, bodies: Bodies) -> Table:
         "group_size": np.array([shape.work_items for shape in times.shapes])[times.shape[rows]] * is_kernel,
         "memory": np.array([shape.local_memory for shape in times.shapes])[times.shape[rows]] * is_kernel,
         "time_ns": times.time[rows] * is_command,
+        "tail_groups": times.tail[rows] * is_kernel,
+        "tail_ns": times.tail_time[rows] * is_kernel * (times.tail[rows] > 0),
         "launches": np.zeros_like(rows),
     }
     for index in np.flatnonzero(is_kernel & np.isin(rows, list(bodies.launches))).tolist():
@@ -214,7 +209,8 @@ def parent_body(table: Table) -> Iterator[str]:
 
 
 def _launch(table: Table, row: str) -> dict[str, object]:
-    columns = {"local": "memory", "launch": "launches", "first": "first_child", "count": "children", "lead": "lead_ns"}
+    columns = {"local": "memory", "tail": "tail_groups", "tail_time": "tail_ns"}
+    columns |= {"launch": "launches", "first": "first_child", "count": "children", "lead": "lead_ns"}
     arguments = {
         argument: f'"{column}[{row}]{" * 1ns" * column.endswith("_ns")}"'
         for argument, column in ({"time": "time_ns"} | columns).items()

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.traces.importing.group_times import RELEASE_NS
-from clsim.traces.importing.queues import NEVER, Queues
+from clsim.traces.importing.queues import NEVER, Queues, latest_calls
 from clsim.traces.trace import UNKNOWN, Column, Flags, Trace
 
 #: The way to an idle device takes less than this. Anything longer had another cause, such as compilation.
 ARRIVAL_NS = 200_000
 #: The longer a wait has lasted, the later its end may be noticed: by up to this share of it.
 _LATE_SHARE = 0.02
-#: A replay gives a place the moment that it is free. The trace may show a gap of up to this share of the kernel.
+#: A replay gives a slot the moment that it is free. The trace may show a gap of up to this share of the kernel.
 _ROOM_SHARE = 0.03
 
 
@@ -69,7 +69,7 @@ def find_waits(trace: Trace, queues: Queues, lines: Lines, guess: bool) -> Waits
     start, end = queues.start, queues.end
     is_known = trace.queued != UNKNOWN
     arrival = least_latencies(trace, queues, {})[0] or 0
-    latest_call = _latest_calls(trace, queues)
+    latest_call = latest_calls(trace, queues)
     ended = np.maximum(queues.own_end, queues.others_end(queues.after))
     free = np.maximum(ended, np.where(is_known, trace.queued + arrival, NEVER))
     unexplained = start - free
@@ -95,20 +95,11 @@ def find_waits(trace: Trace, queues: Queues, lines: Lines, guess: bool) -> Waits
     return Waits(after, for_room, inferred, is_known | ~had_to_wait)
 
 
-def _latest_calls(trace: Trace, queues: Queues) -> Column:
-    """When each command was enqueued at the latest: before any that the trace numbers after it had started."""
-    latest = queues.start.copy()
-    rows = queues.rows[trace.order[queues.rows] != UNKNOWN]
-    rows = rows[np.argsort(trace.order[rows], kind="stable")][::-1]
-    latest[rows] = np.minimum.accumulate(latest[rows])
-    return latest
-
-
 def find_causes(trace: Trace, queues: Queues, lines: Lines, waits: Waits, latencies: Column, guess: bool) -> Causes:
     """Causes that give the trace's own timeline again. `latencies` has each row's arrival, order and dependency."""
     arrival, order, dependency = latencies.T
     is_known = trace.queued != UNKNOWN
-    queued = np.where(is_known, trace.queued, np.where(waits.for_host, _latest_calls(trace, queues) - arrival, NEVER))
+    queued = np.where(is_known, trace.queued, np.where(waits.for_host, latest_calls(trace, queues) - arrival, NEVER))
     first = queued[queues.rows][waits.for_host[queues.rows]].min(initial=queues.start[queues.rows[0]])
     queued = _after_earlier_calls(trace, queues, np.maximum(queued, first), waits.for_host)
     released = np.maximum(queues.own_end + order, queues.others_end(waits.after) + dependency)

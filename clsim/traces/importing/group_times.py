@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clsim.model.local_size import default_local_size
-from clsim.traces.importing.queues import NEVER, Queues
-from clsim.traces.importing.room import Placed, Shape, Units
+from clsim.traces.importing.queues import NEVER, Queues, latest_calls
+from clsim.traces.importing.room import Fitted, Launch, Shape, fit_launches
 from clsim.traces.importing.traced_device import TracedDevice
 from clsim.traces.trace import UNKNOWN, Column, Flags, Trace, Work
 
@@ -20,6 +20,12 @@ ASSUMED_WAVES = 4
 RELEASE_NS = 10_000
 #: Groups take whole nanoseconds, so very many short ones cannot add up to a duration. They are merged to this.
 _SHORTEST_GROUP_NS = 100
+#: A launch takes less than this, so a kernel that starts later than that has waited for something.
+_LONG_WAIT_NS = 2 * RELEASE_NS
+#: How early, as a share of their durations, kernels may start on average before they had a slot.
+_EARLY_SHARE = 0.005
+#: Finding a tail takes milliseconds, so a trace in which more kernels than this compete has none.
+_MOST_WITH_TAILS = 20_000
 PRIORITIES = ("low", "medium", "high")
 
 
@@ -30,19 +36,27 @@ class GroupTimes:
     shapes: list[Shape]  # for each device, one for each of the trace's works
     shape: Column  # an index into those; another work's where the groups had to be split
     groups: Column  # not as many as its own shape has, where they had to be merged or split
-    places: Column  # how many of them the device holds at once
+    slots: Column  # how many of them the device holds at once
     time: Column
+    tail: Column  # how many of the last groups take `tail_time` instead
+    tail_time: Column
     duration: Column  # as the replay will have it
-    room_at: Column  # when the kernels before it first left it a place, where it competed with any
+    room_at: Column  # when the kernels before it first left it a slot, where it competed with any
     is_merged: Flags
     is_split: Flags
-    #: The devices on which kernels started before they can have had a place, so that START must mean ready.
+    #: The devices on which kernels started before they can have had a slot, so that START must mean ready.
     stamped_when_ready: set[int] = field(default_factory=set)
 
     @property
     def waves(self) -> Column:
-        waves: Column = np.maximum(-(-self.groups // self.places), 1)
+        waves: Column = np.maximum(-(-self.groups // self.slots), 1)
         return waves
+
+    @property
+    def in_waves(self) -> Column:
+        """How long each launch's groups take on a device of their own."""
+        total: Column = self.time * (self.waves - 1) + np.where(self.tail > 0, self.tail_time, self.time)
+        return total
 
     def launch_shape(self, row: int) -> Shape:
         """The range to launch, which is one row of groups where their number was changed."""
@@ -58,7 +72,7 @@ def shape_of(work: Work, device: TracedDevice) -> Shape:
         return Shape(work.global_size, local_size, work.local_memory)
     size = default_local_size(device.device, (2**20,))
     group = Shape(size, size, work.local_memory)
-    return group._replace(global_size=(ASSUMED_WAVES * device.capacity.places(group) * group.work_items,))
+    return group._replace(global_size=(ASSUMED_WAVES * device.capacity.slots(group) * group.work_items,))
 
 
 def priority_of(trace: Trace) -> Column:
@@ -67,63 +81,97 @@ def priority_of(trace: Trace) -> Column:
 
 
 def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) -> GroupTimes:
-    """Times that make each kernel end on schedule, when kernels take their places in the order of START."""
+    """Times that make each kernel end on schedule, when kernels take their slots in the order of START."""
     shapes = [shape_of(work, device) for device in devices for work in trace.works]
-    on_device, is_kernel = trace.on_device, trace.is_kernel
-    shape = on_device * len(trace.works) + trace.work
-    places = np.array([devices[k // len(trace.works)].capacity.places(each) for k, each in enumerate(shapes)])[shape]
-    all_groups = np.array([each.groups for each in shapes])[shape] * is_kernel
+    shape = trace.on_device * len(trace.works) + trace.work
+    slots = np.array([devices[k // len(trace.works)].capacity.slots(each) for k, each in enumerate(shapes)])[shape]
+    all_groups = np.array([each.groups for each in shapes])[shape] * trace.is_kernel
     duration = trace.end - trace.start
-    groups = np.minimum(all_groups, places * np.maximum(duration // _SHORTEST_GROUP_NS, 1))
-    never = np.full(len(shape), NEVER)
-    times = GroupTimes(shapes, shape, groups, places, duration, duration, never, groups < all_groups, never > 0)
-    times.time = (duration + times.waves // 2) // times.waves
+    groups = np.minimum(all_groups, slots * np.maximum(duration // _SHORTEST_GROUP_NS, 1))
+    waves = np.maximum(-(-groups // slots), 1)
+    times = GroupTimes(
+        shapes=shapes,
+        shape=shape,
+        groups=groups,
+        slots=slots,
+        time=(duration + waves // 2) // waves,
+        tail=np.zeros_like(shape),
+        tail_time=np.zeros_like(shape),
+        duration=duration,
+        room_at=np.full(len(shape), NEVER),
+        is_merged=groups < all_groups,
+        is_split=np.zeros(len(shape), dtype=bool),
+    )
     # When a child was enqueued is not known, so neither is what it competed with.
-    if (trace.parent != UNKNOWN).any():
-        return times
-    free = np.maximum.reduce([queues.own_end, queues.others_end(queues.after), trace.queued])
-    competes_from = np.clip(free, queues.start - RELEASE_NS, queues.start)
-    priority = priority_of(trace)
-    for number, device in enumerate(devices):
-        kernels = queues.rows[(is_kernel & (on_device == number))[queues.rows]]
-        ranks = np.unique(priority[kernels]).tolist()
-        for rank in ranks:
-            equals = kernels[priority[kernels] == rank]
-            for run in _overlapping(competes_from[equals], queues.end[equals]):
-                rows = equals[run]
-                if _peak(competes_from[rows], queues.end[rows], groups[rows] / places[rows]) > 0.5:
-                    _share_device(times, rows, queues.start[rows], queues.end[rows], device)
-        for rank in ranks[1:]:
-            _overtake(times, queues, kernels[priority[kernels] == rank], kernels[priority[kernels] < rank])
-        waited = np.maximum(times.room_at[kernels] - queues.start[kernels], 0)
-        if device.stamps_when_ready or (waited / duration[kernels]).mean() > 0.001:
-            times.stamped_when_ready.add(number)
+    if (trace.parent == UNKNOWN).all():
+        for number, device in enumerate(devices):
+            kernels = queues.rows[(trace.is_kernel & (trace.on_device == number))[queues.rows]]
+            if _share_device(times, trace, queues, kernels, device):
+                times.stamped_when_ready.add(number)
     return times
 
 
-def _share_device(times: GroupTimes, rows: Column, start: Column, end: Column, device: TracedDevice) -> None:
-    """Find the times of kernels that competed for places. Their sizes change only if nothing else fits the trace."""
+def _share_device(times: GroupTimes, trace: Trace, queues: Queues, kernels: Column, device: TracedDevice) -> bool:
+    """Find the times of those kernels that competed for slots. True if START must mean ready for them to fit."""
+    start, end = queues.start, queues.end
+    behind = np.maximum(queues.own_end, queues.others_end(queues.after))
+    competes_from = np.clip(np.maximum(behind, trace.queued), start - RELEASE_NS, start)
+    priority = priority_of(trace)
+    ranks = np.unique(priority[kernels]).tolist()
+    runs = [
+        equals[run]
+        for equals in (kernels[priority[kernels] == rank] for rank in ranks)
+        for run in _overlapping(competes_from[equals], end[equals])
+    ]
+    runs = [
+        rows for rows in runs if _peak(competes_from[rows], end[rows], times.groups[rows] / times.slots[rows]) > 0.5
+    ]
+    free = np.maximum(behind, np.where(trace.queued == UNKNOWN, latest_calls(trace, queues), trace.queued))
+    latest = queues.last_to_end(start)
+    waited = (start - free > _LONG_WAIT_NS) & ((latest == UNKNOWN) | (start - end[latest] > RELEASE_NS))
 
-    def attempt() -> list[Placed | None]:
-        units = Units(device.capacity)
+    def fit(rows: Column, with_tails: bool = False) -> list[Fitted | None]:
         shapes = map(times.shapes.__getitem__, times.shape[rows].tolist())
-        return list(map(units.place, start.tolist(), end.tolist(), times.groups[rows].tolist(), shapes))
+        columns = (start[rows].tolist(), end[rows].tolist(), times.groups[rows].tolist(), shapes, waited[rows].tolist())
+        return fit_launches(list(map(Launch, *columns)), device.capacity, with_tails)
 
-    found = attempt()
-    if None in found:
-        _leave_room(times, rows, start, end)
-        found = attempt()
-    times.time[rows] = np.maximum((end - start) // -(-times.groups[rows] // times.places[rows]), 1)
-    for row, begins, placed in zip(rows.tolist(), start.tolist(), found, strict=True):
-        if placed:
-            times.room_at[row] = placed.room_at
-            times.time[row] = placed.time
-            times.duration[row] = placed.end - begins
+    def starts_too_early(found: list[list[Fitted | None]]) -> bool:
+        early = 0.0
+        for rows, each in zip(runs, found, strict=True):
+            room_at = np.array([fitted.room_at if fitted else -NEVER for fitted in each])
+            early += (np.maximum(room_at - start[rows], 0) / (end[rows] - start[rows])).sum()
+        return early > _EARLY_SHARE * len(kernels)
+
+    # A kernel that waited while others ran shows that START is when its first group got a slot.
+    waiting = sum(int(waited[rows[1:]].sum()) for rows in runs)
+    found = None
+    if waiting and not device.stamps_when_ready and sum(map(len, runs)) <= _MOST_WITH_TAILS:
+        found = [fit(rows, with_tails=True) for rows in runs]
+    if found is None or starts_too_early(found):
+        found = [fit(rows) for rows in runs]
+        for number, rows in enumerate(runs):
+            if None in found[number]:
+                _leave_room(times, rows, start[rows], end[rows])
+                found[number] = fit(rows)
+    for rows, each in zip(runs, found, strict=True):
+        _keep(times, rows, each, start, end)
+    for rank in ranks[1:]:
+        _overtake(times, queues, kernels[priority[kernels] == rank], kernels[priority[kernels] < rank])
+    return device.stamps_when_ready or starts_too_early(found)
+
+
+def _keep(times: GroupTimes, rows: Column, found: list[Fitted | None], start: Column, end: Column) -> None:
+    for row, fitted in zip(rows.tolist(), found, strict=True):
+        if fitted:
+            times.room_at[row], replayed_end, times.time[row], times.tail[row], times.tail_time[row] = fitted
+            times.duration[row] = replayed_end - start[row]
+        else:
+            times.time[row] = max((end[row] - start[row]) // -(-times.groups[row] // times.slots[row]), 1)
 
 
 def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column) -> None:
     """An urgent kernel waits only for the next free slots, and the kernels that would have had them end later."""
-    others = others[times.groups[others] >= times.places[others]]
+    others = others[times.groups[others] >= times.slots[others]]
     if not len(others):
         return
     start, end = queues.start, queues.end
@@ -131,13 +179,13 @@ def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column)
     found_full = urgent[(latest >= 0) & (np.maximum.accumulate(end[others])[latest] >= start[urgent])]
     times.room_at[found_full] = np.maximum(times.room_at[found_full], start[found_full])
     # What the urgent kernels had used of the device by each moment, in nanoseconds of all of it.
-    share = times.groups[urgent] / times.places[urgent] * times.time[urgent] / (end - start)[urgent]
+    share = times.groups[urgent] / times.slots[urgent] * times.time[urgent] / (end - start)[urgent]
     moments = np.concatenate((start[urgent], end[urgent]))
     order = np.argsort(moments, kind="stable")
     used = np.cumsum(np.concatenate((share, -share))[order])[:-1] * np.diff(moments[order])
     before, after = (np.interp(each[others], moments[order], np.append(0, used.cumsum())) for each in (start, end))
     waves = times.waves[others]
-    spare = (waves - times.groups[others] / times.places[others]) * times.time[others]
+    spare = (waves - times.groups[others] / times.slots[others]) * times.time[others]
     lost = np.maximum(after - before - spare, 0) * (waves > 1)
     times.time[others] = np.maximum(times.time[others] - lost / waves, 1)
 
@@ -145,16 +193,16 @@ def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column)
 def _leave_room(times: GroupTimes, rows: Column, start: Column, end: Column) -> None:
     """Kernels that a later one overtook cannot have filled the device. Together they get half of it."""
     # Groups of different sizes leave gaps that depend on the packing, so all take the smallest size.
-    smallest = rows[times.places[rows].argmax()]
-    places = int(times.places[smallest])
-    is_split = times.places[rows] < places
-    groups = np.rint(times.groups[rows] / times.places[rows] * places).astype(np.int64)
+    smallest = rows[times.slots[rows].argmax()]
+    slots = int(times.slots[smallest])
+    is_split = times.slots[rows] < slots
+    groups = np.rint(times.groups[rows] / times.slots[rows] * slots).astype(np.int64)
     times.is_split[rows] = is_split
     times.shape[rows[is_split]] = times.shape[smallest]
-    times.places[rows] = places
+    times.slots[rows] = slots
     is_overtaken = np.append(end[:-1] >= np.minimum.accumulate(end[::-1])[::-1][1:], False)
-    if _peak(start, end, is_overtaken * groups / places) > 0.5:
-        most = max(places // (2 * int(_peak(start, end, is_overtaken.astype(np.int64)))), 1)
+    if _peak(start, end, is_overtaken * groups / slots) > 0.5:
+        most = max(slots // (2 * int(_peak(start, end, is_overtaken.astype(np.int64)))), 1)
         times.is_merged[rows] |= is_overtaken & (groups > most)
         groups = np.where(is_overtaken, np.minimum(groups, most), groups)
     times.groups[rows] = groups

@@ -84,6 +84,8 @@ def _command(plan: Plan, bodies: Bodies, row: int) -> dict[str, object]:
         return {**what, "time": f"{time} * transfer_scale", "delay": delay}
     shape = plan.times.launch_shape(row)
     arguments: dict[str, object] = {"time": time, "local": shape.local_memory or None}
+    if plan.times.tail[row]:
+        arguments |= {"tail": int(plan.times.tail[row]), "tail_time": duration(int(plan.times.tail_time[row]))}
     is_open = not work.local_size and shape.global_size == work.global_size
     if row in bodies.launches:
         name, number = bodies.launches[row]

@@ -129,7 +129,7 @@ def guessed_waits(trace: Trace, queues: Queues, rows: Column, queued: Column, is
     window = until - np.maximum(np.where(earlier == UNKNOWN, since, queues.end[earlier]), since)
     is_prompt = lag <= np.minimum(window // 10, _WAKE_NS)
 
-    is_likely = is_long & (ran_dry | (queue_ran_dry & (lag <= np.maximum(long, pause // 4))) | (lag <= window // 5))
+    is_likely = is_long & (ran_dry | (queue_ran_dry & (lag <= np.maximum(long, pause // 4))) | (lag <= window // 4))
     is_wait = has_end & (is_prompt | is_likely)
     # A program does the same between the same two launches. If its pause there is steadier than its lag, it works.
     _, place = np.unique(trace.work[rows[:-1]] * len(trace.works) + trace.work[rows[1:]], return_inverse=True)

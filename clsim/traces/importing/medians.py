@@ -38,16 +38,15 @@ def merged(chosen: Plan, plans: Sequence[Plan]) -> Plan:
             )
     # A run whose groups were merged or split has other groups, so their times are compared as whole kernels.
     waves = chosen.times.waves
-    in_waves = _medians(
-        own, chosen.times.time * waves, commands, [each.times.time * each.times.waves for each in plans]
-    )
+    in_waves = _medians(own, chosen.times.in_waves, commands, [plan.times.in_waves for plan in plans])
+    time = np.where(chosen.times.tail > 0, chosen.times.time, (in_waves + waves // 2) // waves)
     calls = [_calls(plan, each) for plan, each in zip(plans, commands, strict=True)]
     note = f"Each time is the median of {len(plans):,} runs, and the order of commands is that of a typical one."
     if differing := sum(count != len(own) or count != len(each) for count, each in zip(shared, commands, strict=True)):
         note += f" {differing:,} of the runs enqueued other commands, and count only for those that they share with it."
     return replace(
         chosen,
-        times=replace(chosen.times, time=(in_waves + waves // 2) // waves),
+        times=replace(chosen.times, time=time),
         alone_ns=_medians(own, chosen.alone_ns, commands, [plan.alone_ns for plan in plans]),
         delay=_medians(own, chosen.delay, commands, [plan.delay for plan in plans]),
         calls=replace(

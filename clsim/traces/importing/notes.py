@@ -50,6 +50,11 @@ def about_work(trace: Trace, times: GroupTimes, devices: list[TracedDevice]) -> 
             f"Work-groups were merged into fewer, longer ones in {merged:,} of the launches: others "
             "overtook them, or the groups were too short to time. These gain less from a larger device."
         )
+    if tails := int((times.tail > 0).sum()):
+        notes.append(
+            f"In {tails:,} of the launches, the last work-groups got a time of their own, since the next kernel "
+            "started earlier or later than equal waves would have let it."
+        )
     if split := int(times.is_split.sum()):
         notes.append(
             f"Work-groups were split in {split:,} of the launches, to the size of the smallest that they "

@@ -96,12 +96,15 @@ def make_plan(trace: Trace, given: Sequence[Device], guess: bool = True) -> Plan
     causes = find_causes(trace, queues, lines, waits, latencies, guess)
     host = find_host(trace, queues, causes, guess)
 
-    alone = np.where(times.room_at == NEVER, trace.end - trace.start, times.time * times.waves)
+    alone = np.where(times.room_at == NEVER, trace.end - trace.start, times.in_waves)
     for number, device in enumerate(devices):
         if device.has_costs and not has_children:
             rows = np.flatnonzero((kind == KERNEL) & (on_device == number))
             alone[rows] -= _lost_to_idling(costs[number], queues, host.calls, causes)[rows]
-            times.time[rows] = _own_times(device.as_run(includes), times, rows, alone[rows])
+            of_equals = alone + times.time * times.waves - times.in_waves
+            found = _own_times(device.as_run(includes), times, rows, np.where(times.tail > 0, of_equals, alone)[rows])
+            times.tail_time[rows] = np.maximum(times.tail_time[rows] + found - times.time[rows], 0)
+            times.time[rows] = found
     notes = [
         *about_trace(trace),
         *(note for device in devices for note in device.notes),

@@ -103,3 +103,12 @@ def _recorded_waits(trace: Trace, rows: Column, queue: Column, start: Column, en
     for awaited, command in sorted(zip(other[holds].tolist(), waiter[holds].tolist(), strict=True)):
         last.setdefault(command, {})[int(queue[awaited])] = awaited
     return {command: sorted(others.values()) for command, others in last.items()}
+
+
+def latest_calls(trace: Trace, queues: Queues) -> Column:
+    """When each command was enqueued at the latest: before any that the trace numbers after it had started."""
+    latest = queues.start.copy()
+    rows = queues.rows[trace.order[queues.rows] != UNKNOWN]
+    rows = rows[np.argsort(trace.order[rows], kind="stable")][::-1]
+    latest[rows] = np.minimum.accumulate(latest[rows])
+    return latest

@@ -1,10 +1,12 @@
-"""Kernels that shared a full device: when each could first get a place, and how long its groups must have taken."""
+"""Kernels that shared a full device: when each could first get a slot, and how long its groups must have taken."""
 
 from __future__ import annotations
 
 import bisect
 import heapq
+from collections.abc import Sequence
 from math import prod
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +14,10 @@ import numpy as np
 from clsim.traces.trace import Column, Size
 
 _UNLIMITED = 2**40
-#: Places that come free at more times than this are taken to come free together, a little later.
+#: Slots that come free at more times than this are taken to come free together, a little later.
 _MOST_RELEASES = 48
+#: Times that differ by less are the same, but for rounding.
+_EXACT_NS = 100
 
 
 class Shape(NamedTuple):
@@ -54,104 +58,180 @@ class Capacity(NamedTuple):
             shape.local_memory + self.local_memory_overhead,
         )
 
-    def places(self, shape: Shape) -> int:
+    def slots(self, shape: Shape) -> int:
         """How many such groups the whole device holds at once."""
         pairs = zip(self.of_unit, self.need(shape), strict=True)
         return self.compute_units * max(min(limit // need for limit, need in pairs if need), 1)
 
 
-class Placed(NamedTuple):
-    """How one kernel fared."""
+class Launch(NamedTuple):
+    """A kernel of the trace."""
 
-    room_at: int  # when the kernels before it first left a place for one of its groups
-    time: int  # of one group
+    start: int
+    end: int
+    groups: int
+    shape: Shape
+    waited: bool  # whether it was free to start well before it did, and no END explains that
+
+
+class Fitted(NamedTuple):
+    """The times that explain one launch. Its last `tail` groups take `tail_time`, and the others `time`."""
+
+    room_at: int  # when the kernels before it first left a slot for one of its groups
     end: int  # which rounding may have moved by a few nanoseconds
+    time: int
+    tail: int = 0
+    tail_time: int = 0
 
 
-class Units:
-    """Places kernels first come, first served, as the engine does: each group on the unit with most room for it."""
+class _Free(NamedTuple):
+    """From `times[k]` on, `changes[k]` more of each limit is free on each unit. The first entry is the present."""
 
-    def __init__(self, capacity: Capacity) -> None:
-        self._capacity = capacity
-        #: From `_times[k]` on, `_changes[k]` more of each limit is free on each unit. The first entry is the present.
-        self._times = [-1]
-        self._changes = [np.repeat(np.array(capacity.of_unit)[:, None], capacity.compute_units, axis=1)]
-
-    def place(self, start: int, end: int, groups: int, shape: Shape) -> Placed | None:
-        """Give the kernel the longest group time with which it is done by `end`. None if it has no room by then."""
-        need = np.array(self._capacity.need(shape))[:, None]
-        limits = 3 if need[2] else 2
-        known = max(bisect.bisect_left(self._times, end), 1)
-        free = np.cumsum(self._changes[:known], axis=0)
-        room = (free[:, :limits] // need[:limits]).min(axis=1)
-        places = room.sum(axis=1).tolist()
-        first = bisect.bisect_right(places, 0)
-        if first == known or self._times[first] >= end:
-            return None
-        room_at = self._times[first]
-        begin = max(start, room_at)
-        first = bisect.bisect_right(self._times, begin) - 1
-        # A cohort is the places that this kernel gets at one time. Its groups then follow each other in waves.
-        steps = [step for step in range(first, known) if step == first or places[step] > places[step - 1]]
-        since = [begin, *(self._times[step] for step in steps[1:])]
-        cohorts = np.diff(room[steps], axis=0, prepend=0)
-        counts = cohorts.sum(axis=1).tolist()
-        time, placed = _fit_waves(since, counts, groups, end)
-
-        now = bisect.bisect_right(self._times, placed)
-        present = free[now - 1]
-        releases = list(zip(self._times[now:], self._changes[now:], strict=True))
-        last_wave = np.zeros_like(cohorts[0])
-        for when, cohort, count in zip(since, cohorts, counts, strict=True):
-            if when > placed:
-                break
-            waves, late = divmod(placed - when, time)
-            groups -= count * (waves + bool(late))
-            if late:
-                releases.append((placed - late + time, need * cohort))
-                present = present - releases[-1][1]
-            else:
-                last_wave += cohort
-        releases.append((placed + time, need * _most_room_first(last_wave, groups)))
-        self._keep(placed, present - releases[-1][1], releases)
-        return Placed(room_at, time, placed + time)
-
-    def _keep(self, now: int, present: Column, releases: list[tuple[int, Column]]) -> None:
-        by_time = {now: present}
-        for when, change in releases:
-            by_time[when] = by_time[when] + change if when in by_time else change
-        self._times = sorted(by_time)
-        while len(self._times) > _MOST_RELEASES:
-            closest = int(np.diff(self._times[1:]).argmin()) + 1
-            change = by_time[self._times.pop(closest)]
-            by_time[self._times[closest]] = by_time[self._times[closest]] + change
-        self._changes = [by_time[when] for when in self._times]
+    times: list[int]
+    changes: list[Column]
 
 
-def _fit_waves(since: list[int], counts: list[int], groups: int, end: int) -> tuple[int, int]:
-    """The longest group time with which these cohorts do all groups by `end`, and when the last group is placed."""
-    # Each cohort does as many waves as surely fit. Those still missing go where they shorten the time least.
-    bound = sum(count * (end - when) for when, count in zip(since, counts, strict=True)) // groups + 1
-    waves = [(end - when) // bound for when in since]
-    missing = groups - sum(count * each for count, each in zip(counts, waves, strict=True))
-    heap = [(-(end - when) / (waves[k] + 1), k) for k, when in enumerate(since)]
-    heapq.heapify(heap)
-    while missing > 0:
-        final = heap[0][1]
-        waves[final] += 1
-        missing -= counts[final]
-        heapq.heapreplace(heap, (-(end - since[final]) / (waves[final] + 1), final))
-    time = max((end - since[final]) // waves[final], 1)
+def fit_launches(launches: Sequence[Launch], capacity: Capacity, with_tails: bool) -> list[Fitted | None]:
+    """Group times with which each launch ends on time, or None for one that would have no room by then.
 
-    # Whole nanoseconds make the waves a little shorter, so an earlier one may already hold the last group.
-    placed = since[final] + (waves[final] - 1) * time
-    while earlier := [
-        (when, count, (placed - 1 - when) // time) for when, count in zip(since, counts, strict=True) if when < placed
-    ]:
-        if sum(count * (wave + 1) for _, count, wave in earlier) < groups:
-            break
-        placed = max(when + wave * time for when, _, wave in earlier)
-    return time, placed
+    The launches are dispatched first come, first served, as the engine does it. With `with_tails`, a launch's last
+    groups get a time of their own where the next launch shows that it did not run in equal waves.
+    """
+    free = _Free([-1], [np.repeat(np.array(capacity.of_unit)[:, None], capacity.compute_units, axis=1)])
+    found: list[Fitted | None] = []
+    for launch, following in zip(launches, [*launches[1:], None], strict=True):
+        room = _Room(free, launch, capacity)
+        if not room.since:
+            found.append(None)
+            continue
+        fitted, free = room.fill(room.equal_time(), is_equal=True)
+        if with_tails and following and following.start < launch.end:
+            fitted, free = _with_tail(room, following, capacity, fitted, free)
+        found.append(fitted)
+    return found
+
+
+def _with_tail(room: _Room, following: Launch, capacity: Capacity, equal: Fitted, free: _Free) -> tuple[Fitted, _Free]:
+    """Times with which the following launch gets its first slot when it started, if equal ones do not give it that."""
+
+    def room_at(time: int) -> int:
+        return _Room(room.fill(time)[1], following, capacity).first if room.can_end(time) else _UNLIMITED**2
+
+    seen = _Room(free, following, capacity).first
+    if seen > following.start:
+        times = range(1, equal.time)
+    elif following.waited and seen < following.start - _EXACT_NS:
+        times = range(equal.time + 1, 2 * equal.time)
+    else:
+        return equal, free
+    # Of the times that leave room early enough, the longest.
+    count = bisect.bisect(times, following.start, key=room_at)
+    if not count or (times.start > equal.time and room_at(times[count - 1]) < following.start - _EXACT_NS):
+        return equal, free
+    return room.fill(times[count - 1])
+
+
+class _Room:
+    """The slots that come free for one launch. A cohort is those that it gets at one time, and fills in waves."""
+
+    def __init__(self, free: _Free, launch: Launch, capacity: Capacity) -> None:
+        self._free = free
+        self._launch = launch
+        self._need = np.array(capacity.need(launch.shape))[:, None]
+        limits = 3 if self._need[2] else 2
+        known = max(bisect.bisect_left(free.times, launch.end), 1)
+        self._totals = np.cumsum(free.changes[:known], axis=0)
+        room = (self._totals[:, :limits] // self._need[:limits]).min(axis=1)
+        slots = room.sum(axis=1).tolist()
+        first = bisect.bisect(slots, 0)
+        #: When the first slot is free, and when each cohort begins. There is none if that is not before END.
+        self.first = min(free.times[first], launch.end) if first < known else launch.end
+        self.since: list[int] = []
+        if self.first < launch.end:
+            begin = max(launch.start, self.first)
+            first = bisect.bisect(free.times, begin) - 1
+            steps = [step for step in range(first, known) if step == first or slots[step] > slots[step - 1]]
+            self.since = [begin, *(free.times[step] for step in steps[1:])]
+            self._cohorts = room[steps]
+            self._cohorts[1:] -= room[steps[:-1]]
+            self._counts: list[int] = self._cohorts.sum(axis=1).tolist()
+
+    def equal_time(self) -> int:
+        """The longest time of equal groups with which all are done by END."""
+        spans = [self._launch.end - when for when in self.since]
+        # Each cohort does as many waves as surely fit. Those still missing go where they shorten the time least.
+        bound = sum(map(mul, self._counts, spans)) // self._launch.groups + 1
+        waves = [span // bound for span in spans]
+        missing = self._launch.groups - sum(map(mul, self._counts, waves))
+        heap = [(-span / (waves[k] + 1), k) for k, span in enumerate(spans)]
+        heapq.heapify(heap)
+        while missing > 0:
+            final = heap[0][1]
+            waves[final] += 1
+            missing -= self._counts[final]
+            heapq.heapreplace(heap, (-spans[final] / (waves[final] + 1), final))
+        return max(spans[final] // waves[final], 1)
+
+    def can_end(self, time: int) -> bool:
+        """Whether groups of this time leave only the last wave to run at END."""
+        last, end = self._last_dispatch(time), self._launch.end
+        waves = (last - (last - when) % time for when in self.since if when <= last)
+        return last < end and all(wave == last or wave + time <= end for wave in waves)
+
+    def fill(self, time: int, is_equal: bool = False) -> tuple[Fitted, _Free]:
+        """Dispatch groups of this time. Unless they are to be equal, the last get a time that ends them at END."""
+        last = self._last_dispatch(time)
+        now = bisect.bisect(self._free.times, last)
+        releases = []
+        remaining = self._launch.groups
+        last_wave = np.zeros_like(self._cohorts[0])
+        for when, cohort, count in zip(self.since, self._cohorts, self._counts, strict=True):
+            if when <= last:
+                waves, late = divmod(last - when, time)
+                remaining -= count * (waves + bool(late))
+                if late:
+                    releases.append((last - late + time, self._need * cohort))
+                else:
+                    last_wave += cohort
+        last_wave = _most_room_first(last_wave, remaining)
+        end = last + time if is_equal else self._launch.end
+        fitted = Fitted(self.first, end, time)
+        if end > last + time:  # one group lags behind
+            fitted = fitted._replace(tail=1, tail_time=end - last)
+            laggard = np.arange(len(last_wave)) == np.flatnonzero(last_wave)[-1]
+            releases.append((last + time, self._need * (last_wave - laggard)))
+            last_wave = laggard
+        elif end < last + time:
+            fitted = fitted._replace(tail=remaining, tail_time=end - last)
+        releases.append((end, self._need * last_wave))
+        present = self._totals[min(now, len(self._totals)) - 1] - sum(change for _, change in releases)
+        later = zip(self._free.times[now:], self._free.changes[now:], strict=True)
+        return fitted, _merged([(last, present), *later, *releases])
+
+    def _last_dispatch(self, time: int) -> int:
+        """When the last group gets its slot."""
+        groups, begin = self._launch.groups, self.since[0]
+        latest = begin + (groups - 1) // self._counts[0] * time
+        if len(self.since) == 1:
+            return latest
+        cohorts = list(zip(self.since, self._counts, strict=True))
+
+        def dispatched(moment: int) -> int:
+            return sum(count * ((moment - when) // time + 1) for when, count in cohorts if when <= moment)
+
+        return begin + bisect.bisect_left(range(begin, latest), groups, key=dispatched)
+
+
+def _merged(changes: list[tuple[int, Column]]) -> _Free:
+    by_time: dict[int, Column] = {}
+    for when, change in changes:
+        by_time[when] = by_time[when] + change if when in by_time else change
+    times = sorted(by_time)
+    while len(times) > _MOST_RELEASES:
+        closest = int(np.diff(times[1:]).argmin()) + 1
+        change = by_time[times.pop(closest)]
+        by_time[times[closest]] = by_time[times[closest]] + change
+    return _Free(times, [by_time[when] for when in times])
 
 
 def _most_room_first(room: Column, groups: int) -> Column:

@@ -103,6 +103,7 @@ def _kernels(plan: Plan, bodies: Bodies, table: Table) -> Iterator[str]:
     trace, rows = plan.trace, plan.rows
     timed = rows[(plan.kind[rows] == KERNEL) & ~np.isin(rows, list(bodies.launches))]
     used = {trace.names[work] for work in np.unique(trace.work[timed]).tolist()}
+    with_tails = {trace.names[work] for work in trace.work[timed[plan.times.tail[timed] > 0]].tolist()}
     has_memory = any(work.local_memory for work in trace.works)
     parents = {trace.names[work] for work in trace.work[trace.parent[rows][trace.parent[rows] != UNKNOWN]].tolist()}
     for full, name in trace.kernels.items():
@@ -112,12 +113,15 @@ def _kernels(plan: Plan, bodies: Bodies, table: Table) -> Iterator[str]:
                 cut = full if len(full) <= _LONGEST_DESCRIPTION else full[:_LONGEST_DESCRIPTION] + "..."
                 yield f"  description: {scalar(cut)}"
             arguments = ["time: 0us", *["local: 0"] * has_memory, *call_table.PARENT_ARGUMENTS * (name in parents)]
+            arguments += ["tail: 0", "tail_time: 0us"] * (name in with_tails)
             yield f"  args: {{{', '.join(arguments)}}}"
             if has_memory:
                 yield "  local_memory: local"
             if name in parents:
                 yield "  body:"
                 yield from indented(call_table.parent_body(table), 4)
+            elif name in with_tails:
+                yield "  body: [{compute: time if group_id < num_groups - tail else tail_time}]"
             else:
                 yield "  body: [{compute: time}]"
     for name, lines in bodies.kernels.items():
