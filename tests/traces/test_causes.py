@@ -10,7 +10,7 @@ import clsim
 from clsim.cli import main
 
 HALF = {"device.compute_scale": 0.5}
-TWO_PLACES = {"compute_units": 2, "per_compute_unit": {"work_groups": 1}}
+TWO_SLOTS = {"compute_units": 2, "per_compute_unit": {"work_groups": 1}}
 WITHOUT_QUEUED = "kernel,queue,start_us,end_us,global_size,local_size\n"
 
 
@@ -75,16 +75,16 @@ class TestTheDevice:
 
     def test_kernels_that_waited_for_room_depend_on_nothing(self, imported, form):
         rows = "k,a,1,6,1006,1,1\nk,b,2,7,1007,1,1\nk,c,3,1008,2008,1,1\nk,d,4,1009,2009,1,1\n"
-        assert makespan(imported(HEADER + rows, device=TWO_PLACES), {"device.compute_units": 4}) == 3 + 5 + 1000
+        assert makespan(imported(HEADER + rows, device=TWO_SLOTS), {"device.compute_units": 4}) == 3 + 5 + 1000
 
     def test_with_room_to_spare_the_same_stamps_show_a_dependency(self, imported, form):
         rows = "k,a,1,6,1006,1,1\nk,c,3,1008,2008,1,1\n"
-        assert makespan(imported(HEADER + rows, device=TWO_PLACES), HALF) == 5 + 500 + 2 + 500
-        assert makespan(imported(HEADER + rows, device=TWO_PLACES, guess=False), HALF) == 1007 + 500
+        assert makespan(imported(HEADER + rows, device=TWO_SLOTS), HALF) == 5 + 500 + 2 + 500
+        assert makespan(imported(HEADER + rows, device=TWO_SLOTS, guess=False), HALF) == 1007 + 500
 
     def test_a_kernel_may_get_its_room_in_the_last_wave_of_another(self, imported, form):
-        # Three groups of 100 us on two places leave one free from 105 us on.
-        scenario = imported(HEADER + "a,1,0,5,205,3,1\nb,2,1,105,405,1,1\n", device=TWO_PLACES)
+        # Three groups of 100 us on two slots leave one free from 105 us on.
+        scenario = imported(HEADER + "a,1,0,5,205,3,1\nb,2,1,105,405,1,1\n", device=TWO_SLOTS)
         assert timeline(scenario, compute_units=4) == [("a", 5, 105), ("b", 6, 306)]
 
     def test_a_transfer_that_waited_for_its_engine_depends_on_nothing(self, imported):
@@ -131,7 +131,7 @@ class TestOverheads:
         assert result.makespan_ns == pytest.approx(315_720, rel=0.01)
 
     def test_they_are_not_repeated_for_each_wave_of_a_smaller_device(self, imported):
-        device = TWO_PLACES | {"latency": {"host_start": "4us"}}
+        device = TWO_SLOTS | {"latency": {"host_start": "4us"}}
         assert timeline(imported(HEADER + "k,0,0,0,14,2,1\n", device=device), compute_units=1) == [("k", 0, 24)]
 
 
@@ -219,3 +219,10 @@ def test_random_programs_survive_a_change(monkeypatch):
         assert median <= 0.02
         assert high <= 0.10
     assert what_if.figures(trial.effect for trial in found)[0] > 0.2  # the changes do matter
+
+
+def test_a_kernel_that_got_room_before_equal_waves_would_leave_any_still_depends_on_nothing(imported, form):
+    # Four groups on two slots. Equal ones would hold both until END, but `b` started 60 us before that.
+    scenario = imported(HEADER + "a,1,0,5,205,4,1\nb,2,1,145,445,1,1\n", device=TWO_SLOTS)
+    assert timeline(scenario) == [("a", 5, 205), ("b", 145, 445)]
+    assert timeline(scenario, compute_units=8)[1] == ("b", 6, 306)

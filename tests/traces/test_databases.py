@@ -1,0 +1,113 @@
+"""What Nsight Systems and rocprofv3 write with their host calls. Each file holds the program of test_formats.py."""
+
+import contextlib
+import gzip
+import sqlite3
+from pathlib import Path
+
+import pytest
+from timelines import makespan, timeline
+
+import clsim
+from clsim.errors import InputError
+from clsim.traces.sources import read_source
+from clsim.traces.trace import DeviceFacts, Mark
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def database(tmp_path):
+    def build(name, more=""):
+        with contextlib.closing(sqlite3.connect(tmp_path / name)) as connection:
+            connection.executescript(f"BEGIN; {(HERE / 'databases' / f'{name}.sql').read_text()} COMMIT; {more}")
+        return tmp_path / name
+
+    return build
+
+
+@pytest.fixture(params=["nsys", "rocpd", "rocprofv3.json"])
+def file(request, database):
+    return HERE / "samples" / request.param if "." in request.param else database(request.param)
+
+
+def read(path):
+    (trace,) = read_source(path, None, wants_timeline=True)
+    return trace
+
+
+def test_times_sizes_calls_and_ranges(file):
+    trace = read(file)
+    assert [trace.names[work] for work in trace.work[1:]] == ["scale", "shift", "scale"]
+    assert trace.queued.tolist() == [0, 2000, 4000, 80_000]
+    assert trace.start.tolist() == [5000, 16_000, 47_000, 85_000]
+    assert trace.end.tolist() == [15_000, 46_000, 67_000, 135_000]
+    assert trace.track.tolist() == [0, 0, 1, 0]
+    assert [work[1:5] for work in trace.works] == [(False, (), (), 0), *[(True, (256, 16), (16, 4), 512)] * 2]
+    assert trace.device[:4] == DeviceFacts("Demo GPU", 4, 512, 65536)[:4]
+    assert trace.waits == [(1, 2)]
+    assert [(call.since, call.until, call.keys) for call in trace.blocked] == [(6000, 68_000, (2,))]
+    assert trace.marks == [Mark("second", 79_000, 82_000)]
+
+
+def test_their_causes_follow_a_larger_device(file, imported):
+    scenario = imported(file, guess=False)
+    assert "direction: write" in scenario.read_text()
+    assert timeline(scenario, compute_units=8)[1:] == [("scale", 16, 31), ("shift", 32, 42), ("scale", 60, 85)]
+    assert timeline(imported(file, range="second")) == [("scale", 5, 55)]
+
+
+@pytest.mark.parametrize("name", ["nsys", "rocpd"])
+def test_a_database_may_be_gzipped_and_keep_a_log(name, database, tmp_path):
+    (tmp_path / "packed").write_bytes(gzip.compress(database(name, "PRAGMA journal_mode = WAL;").read_bytes()))
+    assert read(tmp_path / "packed").end.max() == 135_000
+    assert {path.name for path in tmp_path.iterdir()} == {name, "packed"}
+
+
+@pytest.mark.parametrize(("name", "table"), [("nsys", "CUPTI_ACTIVITY_KIND_RUNTIME"), ("rocpd", "rocpd_region_a1")])
+def test_host_calls_may_be_missing(name, table, database, imported):
+    assert makespan(imported(database(name, f"DROP TABLE {table};"))) == 130
+
+
+def test_a_stream_of_high_priority_overtakes(database, imported):
+    # The scale has 10 waves of 100 us, and the shift gets the slots after the third, for 20 us.
+    changes = """
+        DELETE FROM CUPTI_ACTIVITY_KIND_SYNCHRONIZATION;
+        DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE correlationId = 40;
+        UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET gridX = 80, end = 1536001 WHERE correlationId = 20;
+        UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET gridX = 8, start = 816001, end = 836001 WHERE correlationId = 30;
+        UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET start = 750001, end = 751001 WHERE correlationId = 30;
+        DELETE FROM CUPTI_ACTIVITY_KIND_RUNTIME WHERE correlationId > 30;
+    """
+    scenario = imported(database("nsys", changes))
+    assert timeline(scenario)[1:] == [("scale", 16, 1036), ("shift", 316, 336)]
+    assert clsim.simulate(scenario, set={"queues.q1.priority": "medium"}).commands["start_ns"][2] == 1_016_000
+
+
+def test_a_graph_that_was_recorded_whole_says_so(database):
+    row = "700001 start, 800001 end, 0 deviceId, 13 streamId, 117440512 globalPid, 2 graphId"
+    trace = read(database("nsys", f"CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS SELECT {row};"))
+    assert (trace.names[-1], trace.end[-1]) == ("graph_2", 300_000)
+    assert "--cuda-graph-trace=node" in trace.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "message"),
+    [
+        ("nsys", "DROP TABLE StringIds;", "holds no timeline that is known"),
+        ("nsys", "DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL;", "holds no kernel"),
+        ("nsys", "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET start = 'soon';", "wrong kind"),
+        ("rocpd", "UPDATE rocpd_info_agent_a1 SET extdata = '{';", "wrong kind"),
+        ("rocpd", "UPDATE rocpd_kernel_dispatch_a1 SET start = 0, end = 0;", "3 never written"),
+    ],
+)
+def test_refusals_name_the_cause(name, more, message, database):
+    with pytest.raises(InputError, match=message):
+        read(database(name, more))
+
+
+def test_a_database_that_was_cut_short_is_refused(database):
+    path = database("nsys")
+    path.write_bytes(path.read_bytes()[:9000])
+    with pytest.raises(InputError, match="damaged or cut short"):
+        read(path)
