@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from clsim.studies.what_if.sensitivity import sensitivity as sensitivity
     from clsim.studies.what_if.sweep import Sweep as Sweep
     from clsim.studies.what_if.sweep import sweep as sweep
+    from clsim.system.system import System as System
     from clsim.timeline.commands import Commands as Commands
     from clsim.timeline.result import Result as Result
     from clsim.traces.importing.importer import import_trace as import_trace
@@ -63,6 +64,7 @@ _MODULES = {
     "Scenario": "model.scenario",
     "Sensitivity": "studies.what_if.sensitivity",
     "Sweep": "studies.what_if.sweep",
+    "System": "system.system",
     "Validation": "studies.comparing.validate",
     "WorkGroup": "engine.programs.python_bodies",
     "calibrate": "studies.comparing.calibration.calibrate",

@@ -194,6 +194,11 @@ class Event(Signal):
         name = f" '{self.name}'" if self.name else ""
         return f"user event{name}" if self.what == "user_event" else f"event{name} of {self.command}"
 
+    def belongs_to(self, command: Command) -> None:
+        """Make it a command's event, which fires at that command's COMPLETE."""
+        self.what = "complete"
+        self.command = command
+
     def add_holder(self, holder: object) -> None:
         self.holders[holder] = self.holders.get(holder, 0) + 1
 

@@ -63,6 +63,7 @@ FEATURES = {
     "registers": "the device has no per_compute_unit.registers",
     "contention": "enqueue_calls.device_contention is 0",
 }
+_FOR_MODELS = ("host_order", "host_events", "host_wait", "transfer", "pageable", "read", "default_local_size")
 _FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fixed", "flops", "bytes")
 
 
@@ -76,6 +77,9 @@ class Features:
         self.kernels: dict[str, set[str]] = {}
         self._waiting: list[str] = []
         self.present.update(self._of_host(scenario.host, repeated=False))
+        if scenario.is_in_model:
+            self.present.update(_FOR_MODELS)
+            self._waiting += scenario.kernels
         while self._waiting:
             if (name := self._waiting.pop()) not in self.kernels:
                 self.kernels[name] = set(self._of_kernel(name))

@@ -36,11 +36,7 @@ def load(
     `name` picks one from a file of several. `device` replaces the scenario's. `set` changes keys, as in
     `{"params.tiles": 128, "device.latency.enqueue": "5us"}`. A kernel's `body` may be a generator function.
     """
-    found = load_all(source, name=name, device=device, set=set)
-    if len(found) > 1:
-        hint = f"Pick one by name. {suggest('', [scenario.name for scenario in found])}"
-        raise InputError(f"the file holds {len(found)} scenarios", Place(found[0].document.place.file), hint)
-    return found[0]
+    return _only(load_all(source, name=name, device=device, set=set))
 
 
 def load_all(
@@ -51,16 +47,35 @@ def load_all(
     set: Settings | None = None,
 ) -> list[Scenario]:
     """Every scenario of a file. The arguments are those of `load`."""
+    return _load_all(source, name, device, set, needs_host=True)
+
+
+def load_for_model(source: ScenarioLike, device: DeviceLike | None, set: Settings | None) -> Scenario:
+    """As `load`, for a user's own SimPy model, which takes the part of the host. The scenario needs no `host` steps."""
+    scenario = _only(_load_all(source, None, device, set, needs_host=False))
+    return dataclasses.replace(scenario, is_in_model=True)
+
+
+def _only(found: list[Scenario]) -> Scenario:
+    if len(found) > 1:
+        hint = f"Pick one by name. {suggest('', [scenario.name for scenario in found])}"
+        raise InputError(f"the file holds {len(found)} scenarios", Place(found[0].document.place.file), hint)
+    return found[0]
+
+
+def _load_all(
+    source: ScenarioLike, name: str | None, device: DeviceLike | None, set: Settings | None, needs_host: bool
+) -> list[Scenario]:
     settings = {key.strip(): _setting(key, value) for key, value in (set or {}).items()}
     given = dict(source.settings) if isinstance(source, Scenario) else {}
     if device is not None or "device" in settings:  # Another device does not have the earlier changes.
         given = {key: node for key, node in given.items() if fold(key.partition(".")[0]) != "device"}
-    scenarios = _load(source, name, device, dict(settings))
+    scenarios = _load(source, name, device, dict(settings), needs_host)
     return [dataclasses.replace(scenario, settings=given | settings) for scenario in scenarios]
 
 
 def _load(
-    source: ScenarioLike, name: str | None, device: DeviceLike | None, settings: dict[str, Node]
+    source: ScenarioLike, name: str | None, device: DeviceLike | None, settings: dict[str, Node], needs_host: bool
 ) -> list[Scenario]:
     paths = {key: tuple(split_key(key)) for key in settings}
     of_program = {paths[key]: node for key, node in settings.items()}
@@ -73,9 +88,15 @@ def _load(
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     scenarios = []
     for own_name, written in _documents(source, name).items():
-        document = _with_settings(written, settings)
+        document = _with_settings(written if needs_host else _with_a_host(written), settings)
         scenarios.append(build_scenario(document, own_name, changes.read(document, folder), folder))
     return scenarios
+
+
+def _with_a_host(document: Node) -> Node:
+    """The document, with one host step that does nothing if it has none."""
+    host = document.fields(grammar.SCENARIO).get("host")
+    return document if host and host.items() else _replaced(document, ["host"], Node.of(["flush"], document.place), ())
 
 
 def _changed(source: Scenario, changes: DeviceChanges, settings: dict[str, Node]) -> Scenario:

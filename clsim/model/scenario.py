@@ -55,6 +55,8 @@ class Scenario:
     entries: Mapping[str, DeviceEntry]
     #: The keys that were changed after it was read, as by `--set`.
     settings: Mapping[str, Node] = dataclasses.field(default_factory=dict)
+    #: A user's own SimPy model enqueues its kernels, so `host` does not tell what the host does.
+    is_in_model: bool = False
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r} on {self.device_label!r}>"
@@ -62,7 +64,7 @@ class Scenario:
     def __reduce__(self) -> tuple[Any, ...]:
         # Closures do not pickle. The tables travel along, since a worker may not see the files.
         arguments = self.document, self.name, self.described, self.folder, self.usage.tables
-        return build_scenario, arguments, {"settings": self.settings}
+        return build_scenario, arguments, {"settings": self.settings, "is_in_model": self.is_in_model}
 
     @property
     def devices(self) -> dict[str, DeviceEntry]:

@@ -96,6 +96,8 @@ class Stream:
             "measured_requests": requests,
             "warm_up": _mean(self.warm_up),
             "unfinished": _mean([int((run.done == UNSET).sum()) for run in self.by_run]),
+            "rejected": (rejected := _mean([run.rejected for run in self.by_run])),
+            "rejected_share": tidy(rejected / (requests + rejected or 1)),
             **self._rates(range(len(self.by_run))),
             "latency_ns": self._described(self.latencies, percentiles),
             "response_ns": self._described(self.responses, percentiles),

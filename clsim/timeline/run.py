@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -44,6 +45,8 @@ class Requests(NamedTuple):
     last_command: Column
     #: How many the scenario leaves out of the statistics. None leaves that to `load.Stream`.
     warm_up: int | None = None
+    #: How many more a user's model has turned away.
+    rejected: int = 0
 
 
 class Detail(NamedTuple):
@@ -75,6 +78,8 @@ class Run(NamedTuple):
     devices: dict[str, DeviceUse]
     #: Whether there was so much shared work that work-groups came and went in batches.
     shared_in_batches: bool
+    #: Whether a user's model stopped its environment while commands or requests were still under way.
+    cut_short: bool = False
 
     @property
     def failed_enqueues(self) -> int:
@@ -82,12 +87,16 @@ class Run(NamedTuple):
 
 
 def record(sim: Simulation) -> Run:
-    """What a simulation has done so far. Whatever is unfinished counts as stalled."""
+    """What a simulation has done so far. If nothing more can happen, whatever is unfinished has stalled."""
     ledger = sim.ledger
     contexts = sim.platform.contexts
     commands = tabulate(ledger.commands, {name: each.device.described.stamps for name, each in contexts.items()})
-    stalled = bool(ledger.waiting) or ledger.completed < len(ledger.commands)
+    unfinished = bool(ledger.waiting) or ledger.completed < len(ledger.commands)
+    is_over = ledger.clock.next_event() == math.inf
+    stalled = unfinished and is_over
+    requests = sim.program.requests if is_over else _before_the_first_open(sim.program.requests)
     last = max(int(commands[f"true_{stamp}_ns"].max(initial=0)) for stamp in STAMPS)
+    last = last if is_over else min(last, ledger.clock.now)
     makespan = last - int(commands["true_queued_ns"].min(initial=last))
     devices = {name: device_use(context, commands) for name, context in contexts.items()}
     capacities, peaks = capacities_and_peaks(list(devices.values()))
@@ -109,7 +118,7 @@ def record(sim: Simulation) -> Run:
         capacities=capacities,
         utilisation=utilisation(list(devices.values()), makespan),
         captured=np.sort(np.array(ledger.captured, dtype=np.int64)),
-        requests=_requests(sim.program.requests),
+        requests=_requests(requests),
         deadlock=deadlock.describe(ledger.waiting, ledger.commands) if stalled else [],
         leaks=dict(sorted(leaks.items())),
         fixed_time_ns=ledger.fixed_time,
@@ -118,6 +127,7 @@ def record(sim: Simulation) -> Run:
         detail=detail,
         devices=devices,
         shared_in_batches=ledger.shared_in_batches,
+        cut_short=not is_over and (unfinished or len(requests) < len(sim.program.requests)),
     )
 
 
@@ -127,14 +137,31 @@ def _requests(requests: list[Request]) -> dict[str, Requests]:
         streams.setdefault(request.stream, []).append(request)
     found = {}
     for name, stream in streams.items():
-        rows = [(request.arrived, *_ending(request), request.returned, request.index) for request in stream]
-        arrived, done, last_command, returned, number = np.array(rows, dtype=np.int64).T
-        found[name] = Requests(arrived, done, returned, number, last_command, stream[0].warm_up)
+        rows = [(each.arrived, *_ending(each), each.returned, each.index) for each in stream if not each.is_rejected]
+        arrived, done, last_command, returned, number = np.array(rows, dtype=np.int64).reshape(-1, 5).T
+        found[name] = Requests(
+            arrived, done, returned, number, last_command, stream[0].warm_up, len(stream) - len(rows)
+        )
     return found
+
+
+def _before_the_first_open(requests: list[Request]) -> list[Request]:
+    """Each stream up to its first request that is still under way. Keeping later ones would favour the quick."""
+    cut = set()
+    kept = []
+    for request in requests:
+        under_way = request.returned == UNSET or any(command.complete == UNSET for command in request.commands)
+        if under_way and not request.is_rejected:
+            cut.add(request.stream)
+        if request.stream not in cut:
+            kept.append(request)
+    return kept
 
 
 def _ending(request: Request) -> tuple[int, int]:
     """When it was done, and the id of the command that completed then."""
+    if request.is_ended_by_model:
+        return request.returned, UNSET
     if any(command.complete == UNSET or command.failure for command in request.commands):
         return UNSET, UNSET
     return max(((command.complete, command.id) for command in request.commands), default=(request.arrived, UNSET))

@@ -194,6 +194,11 @@ def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_l
             "never ran: the times leave it out."
         )
     warnings += about_load
+    if any(run.cut_short for run in runs):
+        warnings.append(
+            "The environment was stopped with work under way. The figures leave out unfinished commands, and the "
+            "requests of each stream from its first unfinished one on."
+        )
     if summary["host_blocked_ns"]:
         warnings.append(HOST_BLOCKED)
     leaks = max((run.leaks for run in runs), key=lambda leaks: sum(leaks.values()))

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from clsim.engine.commands import Event, events_in
+from clsim.engine.commands import Event
 from clsim.engine.groups import Cohort, Steps
+from clsim.engine.programs.python_values import checked_arguments, converted
 from clsim.engine.runtime.context import Context
 from clsim.engine.runtime.targets import KernelRange, Target
 from clsim.errors import InputError, Place, suggest
@@ -15,13 +16,12 @@ from clsim.files.nodes import Node
 from clsim.model import draws
 from clsim.model import expressions as kinds
 from clsim.model.codes import EXEC_TIME, NO_WAIT
-from clsim.model.compiler import explain
 from clsim.model.expressions import Expr, Kind, expression
 from clsim.model.frame import Frame
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Scope
 from clsim.model.steps import Kernel
-from clsim.model.terms import DRAWN, FAULTS
+from clsim.model.terms import DRAWN
 
 T = TypeVar("T")
 Sizes = int | Sequence[int]
@@ -113,7 +113,7 @@ class WorkGroup:
         )
         extra = self._value(local_args, kinds.SIZE_LIST, place)
         target = self._body.context.calls.targets.find(KernelRange(kernel, size, local, offset, extra), place)
-        given = dict(args or {}) if kernels[kernel].function else _for_steps(kernels[kernel], args or {}, place)
+        given = checked_arguments(kernels[kernel], args or {}, place)
         return self._enqueue(place, target, self._value(flags, kinds.FLAG, place), wait_for, event, given, queue)
 
     def enqueue_marker(self, wait_for: Iterable[Event | None], *, queue: str | None = None) -> Action:
@@ -206,10 +206,7 @@ class WorkGroup:
             parsed = self._body.parse(value, kind, self._drawn, place)
             self._drawn += bool(parsed.varies & DRAWN)
             return parsed.get(self._cohort)
-        try:
-            return kind.convert(_plain(value))
-        except FAULTS as fault:
-            raise explain(fault, place) from None
+        return converted(value, kind, place)
 
 
 class PythonBody:
@@ -272,21 +269,3 @@ def _event(event: Any, place: Place | None = None) -> Event:
         hint = "An enqueue gives an event only with event=True, and only if it succeeds."
         raise InputError(f"expected an event, but found {event!r}", place or _here(), hint)
     return event
-
-
-def _plain(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
-
-
-def _for_steps(kernel: Kernel, args: Mapping[str, Any], place: Place) -> dict[str, Any]:
-    """The arguments, checked and in the form that a body of steps expects."""
-    given: dict[str, Any] = {}
-    for name, value in args.items():
-        if name not in kernel.arguments:
-            hint = suggest(name, kernel.arguments) or f"Declare it under kernels.{kernel.name}.args."
-            raise InputError(f"'{kernel.name}' has no argument '{name}'", place, hint)
-        events = events_in({name: value})
-        given[name] = events if events or name in kernel.event_args else _plain(value)
-    kernel.require(given, place)
-    return given

@@ -50,11 +50,13 @@ class HostCalls:
         for number, (recorded, stand_in) in enumerate(buffer):
             wait_list = [*(events[each] for each in recorded.wait_list), *whole.wait_list]
             call = recorded._replace(wait_list=wait_list, path=whole.path and draws.mix(whole.path + number))
+            if number == len(buffer) - 1 and not queue.out_of_order:  # its event can stand for them all
+                call = call._replace(event=whole.event)
             command = self._command(thread, queue, call)
             assert command.event
             events[stand_in] = command.event
             made.append((command, call))
-        if queue.out_of_order or not made:  # otherwise the last command's event can stand for them all
+        if queue.out_of_order or not made:
             call = whole._replace(kind=MARKER, name="(marker)", wait_list=[*whole.wait_list, *events.values()])
             made.append((self._command(thread, queue, call), call))
         for command, _ in made:
@@ -106,7 +108,8 @@ class HostCalls:
         command.wait_list = call.wait_list
         command.delay = call.delay
         command.by_group = thread.number
-        command.event = Event(command, call.event_name, call.place)
+        command.event = call.event or Event(None, call.event_name, call.place)
+        command.event.belongs_to(command)
         if isinstance(call.what, KernelRange):
             targets = queue.context.host_targets
             if refusal := targets.apply(targets.find(call.what, call.place), command, call.args):

@@ -29,6 +29,9 @@ class Request:
     commands: list[Command] = field(default_factory=list)
     #: For each entry of `devices` that it has used, the copy that it was sent to.
     route: dict[str, int] = field(default_factory=dict)
+    #: A request of a user's own model has no commands. The model says when it has `returned`, or rejects it.
+    is_ended_by_model: bool = False
+    is_rejected: bool = False
 
 
 class HostThread(Caller):
@@ -74,6 +77,8 @@ class HostCall(NamedTuple):
     event_name: str
     path: int
     place: Place
+    #: The event to give the command, where the caller needs that before the call returns.
+    event: Event | None = None
 
 
 #: A command buffer: its calls, each with the stand-in for its event that later ones may have in their wait lists.

@@ -1,0 +1,110 @@
+"""A scenario's devices, queues and kernels, on a user's own SimPy environment."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import simpy
+
+from clsim.engine import commands
+from clsim.engine.clock import ScaledClock
+from clsim.engine.observer import Observer
+from clsim.engine.runtime import threads
+from clsim.engine.simulation import Simulation
+from clsim.errors import InputError, Place
+from clsim.files.nodes import Node
+from clsim.model.catalog import DeviceLike
+from clsim.model.expressions import FINE_TIME, fixed
+from clsim.model.loading import ScenarioLike, Settings, load_for_model
+from clsim.system.queues import Queue
+from clsim.timeline.result import Result
+from clsim.timeline.run import record
+
+
+class System:
+    """Puts the devices and queues of a scenario on `env`, so that your own SimPy processes can enqueue its kernels.
+
+    `scenario`, `device`, `set`, `seed` and `detail` are as for `simulate`, but the scenario needs no `host` steps.
+    If it has some, they run beside your processes. `time_unit` is what 1 means in `env.now` and `env.timeout`, such
+    as `"1ms"`. Run the environment as you always do, and then ask for the `result`.
+    """
+
+    def __init__(
+        self,
+        env: simpy.Environment,
+        scenario: ScenarioLike,
+        *,
+        device: DeviceLike | None = None,
+        set: Settings | None = None,
+        seed: int = 0,
+        detail: bool = False,
+        time_unit: str = "1ns",
+    ) -> None:
+        if not isinstance(env, simpy.Environment):
+            raise InputError(f"expected a simpy.Environment, but found a {type(env).__name__}", Place(key="env"))
+        unit = fixed(Node.of(time_unit, Place(key="time_unit")), FINE_TIME)
+        if not unit:
+            raise InputError("the unit must be longer than 0", Place(key="time_unit"))
+        loaded = load_for_model(scenario, device, set)
+        self._seed = seed
+        self._clock = ScaledClock(env, unit, loaded.document.place)
+        self._sim = Simulation(loaded, seed, 0, Observer() if detail else None, self._clock)
+        self._queues: dict[commands.Queue, Queue] = {
+            queue: Queue(self._sim, queue) for queue in self._sim.platform.all_queues
+        }
+        self._arrivals: Counter[str] = Counter()
+        #: The scenario's params, with times in nanoseconds.
+        self.params: Mapping[str, Any] = self._sim.main_thread.launch.params
+
+    def queue(self, name: str | None = None) -> Queue:
+        """The host queue of this name, by default the first.
+
+        Where its device has several copies, `"work[2]"` is the queue of one. A plain `"work"` is that of the copy
+        with the fewest unfinished commands at this moment, the lowest of equals.
+        """
+        platform = self._sim.platform
+        copies = platform.queues.get(name or next(iter(platform.queues)))
+        if copies is None:
+            return self._queues[platform.queue(self._sim.main_thread, name, Place(key="queue"))]
+        loads = [sum(self._queues[queue].unfinished for queue in copy.context.host_queues) for copy in copies]
+        return self._queues[copies[loads.index(min(loads))]]
+
+    def request(self, stream: str = "requests") -> Request:
+        """Note that a request arrives now. The result has the statistics of each `stream` under `arrivals`."""
+        self._sim.ledger.spend(Place(key="request"))
+        noted = threads.Request(str(stream), self._arrivals[stream], 0, self._clock.now, is_ended_by_model=True)
+        self._arrivals[stream] += 1
+        self._sim.program.requests.append(noted)
+        return Request(noted, self._clock)
+
+    def result(self) -> Result:
+        """The usual `Result`, of all that has happened so far.
+
+        If the environment was stopped with work under way, the result says so and its figures leave that work out.
+        """
+        return Result(self._sim.scenario, self._seed, [record(self._sim)])
+
+
+class Request:
+    """Something that your model serves. Made by `System.request`; end it with `finish` or `reject`."""
+
+    def __init__(self, noted: threads.Request, clock: ScaledClock) -> None:
+        self._noted = noted
+        self._clock = clock
+
+    def finish(self) -> None:
+        """It is served. Its latency is the time from its arrival until now."""
+        self._must_be_open()
+        self._noted.returned = self._clock.now
+
+    def reject(self) -> None:
+        """It is turned away. It has no latency, and counts under `rejected`."""
+        self._must_be_open()
+        self._noted.is_rejected = True
+
+    def _must_be_open(self) -> None:
+        noted = self._noted
+        if noted.is_rejected or noted.returned != commands.UNSET:
+            raise InputError(f"request {noted.index:,} of '{noted.stream}' was finished or rejected before")
