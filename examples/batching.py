@@ -1,4 +1,4 @@
-"""A service that gathers requests into batches. A batch goes when it is full, or when its oldest has waited too long."""
+"""A service that gathers requests into batches. A batch goes when it is full, or when its time is up."""
 
 import random
 

@@ -136,10 +136,10 @@ class Command(Launch):
     def __str__(self) -> str:
         return f"{KINDS[self.kind]} #{self.id}" + (f" '{self.name}'" if self.kind in (KERNEL, TRANSFER) else "")
 
-    def wake(self, value: object) -> None:
+    def wake(self, now: int) -> None:
         """Let its process go on, if that is waiting."""
         if self.awaited:
-            self.awaited.succeed(value)
+            self.awaited.succeed(now)
             self.awaited = None
 
 

@@ -196,8 +196,9 @@ def load_warnings(streams: Sequence[Stream], entries: Sequence[Mapping[str, Any]
                 f"are likely too low. Each run has {entry['measured_requests']:,.0f} requests, and needs "
                 f"{entry['needed_requests']:,} or more."
             )
-    for stream in streams:
-        if warning := _absence(stream, streams):
+    present = [stream for stream in streams if all(len(run.arrived) for run in stream.by_run)]
+    for stream in present:
+        if warning := _absence(stream, present):
             yield warning
 
 

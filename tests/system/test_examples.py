@@ -20,7 +20,7 @@ def stream(result):
 
 
 def test_closed_loop_clients_are_the_machine_repair_model():
-    """With N clients, a think time Z and a service time S, the server idles with probability 1 / sum(N!/(N-k)! (S/Z)^k)."""
+    """With N clients, think time Z and service time S, the server idles for a share 1 / sum(N!/(N-k)! (S/Z)^k)."""
     idle = 1 / sum(math.perm(8, k) * 0.1**k for k in range(9))
     per_ms = 1 - idle
     found = stream(example("closed_loop")(clients=8, think_ms=10, requests=12_000))
@@ -52,7 +52,7 @@ def test_a_batch_that_goes_by_size_waits_for_its_later_members():
 
 
 def test_a_batch_that_goes_by_timeout_holds_a_poisson_number():
-    """The first waits the whole timeout T, and the Poisson number N of others, with a mean of m, wait T / 2 on average."""
+    """The first waits the whole timeout T. The others, a Poisson number N with a mean of m, wait T / 2 on average."""
     m = 5
     waits = 5e6 * (1 + m / 2) / (1 + m)
     own_batch = (m + (1 + m) ** 2) / (1 + m)  # E[(1 + N)^2] / E[1 + N]

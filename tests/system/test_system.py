@@ -173,7 +173,7 @@ def test_stopping_the_environment_is_no_deadlock_and_is_said():
     env.process(host())
     env.run(until=35 * US)
     summary = system.result().summary
-    assert (summary["status"], summary["makespan_ns"], summary["unfinished_commands"]) == ("complete", 35 * US, 1)
+    assert (summary["status"], summary["makespan_ns"], summary["unfinished_commands"]) == ("complete", 30 * US, 1)
     assert (summary["arrivals"][0]["requests"], summary["arrivals"][0]["latency_ns"]["mean"]) == (3, 10 * US)
     assert any("stopped with work under way" in warning for warning in summary["warnings"])
     env.run(until=75 * US)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 from clsim.engine.clock import Process
 from clsim.engine.commands import KERNEL, UNSET, Command, Signal, events_in
 from clsim.engine.device.device import SimulatedDevice
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
+
+_COMPLETE = attrgetter("complete")
 
 
 class Launches:
@@ -52,12 +56,13 @@ class Launches:
         if kernel.ended:  # its wait_kernel children may go
             kernel.ended.fire(now, kernel.unit)
 
-        last_child = None
         if kernel.open_children:
             if kernel.joins:
                 _join(kernel, kernel, now)
             kernel.awaited = clock.env.event()
-            last_child = yield kernel.awaited
+            yield kernel.awaited
+        last_child = _last_child(kernel) if kernel.children else None
+        if last_child:
             kernel.unit = last_child.unit
             now = last_child.complete
         if delay := self.costs.completion(kernel, last_child):
@@ -127,9 +132,15 @@ class Launches:
             parent.failure = parent.failure or command.failure
             parent.open_children -= 1
             if not parent.open_children and parent.retired != UNSET:
-                parent.wake(command)
+                parent.wake(now)
             elif parent.joins and parent.retired != UNSET:
                 _join(parent, command, now)
+
+
+def _last_child(parent: Command) -> Command | None:
+    """The child that kept its parent from completing for longest, the newest of equals. None if none did."""
+    last = max(reversed(parent.children or []), key=_COMPLETE)
+    return last if last.complete >= parent.retired else None
 
 
 def _join(parent: Command, last: Command, now: int) -> None:
