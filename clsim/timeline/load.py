@@ -14,9 +14,10 @@ from clsim.model.scenario import Scenario
 from clsim.model.steps import Arrivals, walk
 from clsim.timeline import steady_state
 from clsim.timeline.commands import Column
+from clsim.timeline.latency_intervals import mean_by_run, percentile_by_run
 from clsim.timeline.run import Requests
 from clsim.timeline.stability import Served, Stability, judge
-from clsim.timeline.statistics import all_ranks, describe, interval, mean_by_run, name_of_rank, percentile_by_run, tidy
+from clsim.timeline.statistics import all_ranks, describe, interval, name_of_rank, tidy
 
 #: The requests of one run, by the name of their stream.
 RequestsByName = Mapping[str, Requests]
@@ -90,6 +91,8 @@ class Stream:
     def summary(self, percentiles: Sequence[float] = ()) -> dict[str, Any]:
         """An entry of `arrivals` in `run --json`. All but the counts leave the warm-up out."""
         requests = _mean([len(run.arrived) for run in self.by_run])
+        latency = self._described(self.latencies, percentiles)
+        is_same = all(map(np.array_equal, self.latencies, self.responses))
         return {
             "name": self.name,
             "requests": requests,
@@ -99,8 +102,8 @@ class Stream:
             "rejected": (rejected := _mean([run.rejected for run in self.by_run])),
             "rejected_share": tidy(rejected / (requests + rejected or 1)),
             **self._rates(range(len(self.by_run))),
-            "latency_ns": self._described(self.latencies, percentiles),
-            "response_ns": self._described(self.responses, percentiles),
+            "latency_ns": latency,
+            "response_ns": dict(latency) if is_same else self._described(self.responses, percentiles),
             "stable": self.is_stable,
             "near_saturation": self.is_near_saturation,
             "long_enough": self.shortfall <= 1,
@@ -111,7 +114,7 @@ class Stream:
         """For each run, values of the summary's fields whose spread gives the confidence intervals of those."""
         found = [self._rates([run]) for run in range(len(self.by_run))]
         for field, times in (("latency_ns", self.latencies), ("response_ns", self.responses)):
-            values = _by_run(times, percentiles)
+            values = _by_run(times, percentiles, self.is_steady and self.is_random)
             for run, own in enumerate(found):
                 own[field] = {name: column[run] for name, column in values.items()}
         return found
@@ -119,7 +122,7 @@ class Stream:
     def _described(self, times: Sequence[Column], percentiles: Sequence[float]) -> dict[str, Any]:
         found = describe(times, percentiles)
         if len(times) > 1:
-            values = _by_run(times, percentiles)
+            values = _by_run(times, percentiles, self.is_steady and self.is_random)
             for name in ("mean", *map(name_of_rank, all_ranks(percentiles))):
                 found[f"{name}_ci95"] = interval(values.get(name, []))
         return found
@@ -223,13 +226,15 @@ def _end(by_run: Sequence[Requests]) -> float:
     return float(np.mean(ends))
 
 
-def _by_run(times: Sequence[Column], percentiles: Sequence[float]) -> dict[str, list[float]]:
+def _by_run(times: Sequence[Column], percentiles: Sequence[float], is_steady: bool) -> dict[str, list[float]]:
     """For the mean and each percentile, a value for each run. Nothing unless there are several runs with values."""
     if len(times) < 2 or not all(map(len, times)):
         return {}
     pooled = np.sort(np.concatenate(times))
-    found = {"mean": mean_by_run(times, pooled)}
-    return found | {name_of_rank(rank): percentile_by_run(times, pooled, rank) for rank in all_ranks(percentiles)}
+    found = {"mean": mean_by_run(times, pooled, is_steady)}
+    return found | {
+        name_of_rank(rank): percentile_by_run(times, pooled, rank, is_steady) for rank in all_ranks(percentiles)
+    }
 
 
 def _mean(counts: Sequence[int]) -> float:

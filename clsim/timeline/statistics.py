@@ -51,62 +51,15 @@ def interval(values: Sequence[float]) -> list[float] | None:
     if min(values) == max(values):
         return [tidy(values[0])] * 2
     mean = float(np.mean(values))
-    half = _student(len(values)) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    half = student(len(values)) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return [tidy(mean - half), tidy(mean + half)]
 
 
-def _student(count: int) -> float:
+def student(count: int) -> float:
+    """The half-width of a 95% interval from this many values, in standard errors."""
     from scipy.special import stdtrit
 
     return float(stdtrit(count - 1, 0.975))
-
-
-def percentile_by_run(by_run: Sequence[Column], pooled: Column, rank: float) -> list[float]:
-    """A value for each run, such that their mean is the percentile of `pooled`, the sorted values of all runs, and
-    their `interval` is its confidence interval.
-
-    The runs' own percentiles would not do: in the tail they are biased and skewed. Woodruff's method takes an
-    interval for the share of values beyond the percentile, here on the scale of its logarithm, and looks its ends
-    up among the values. The longer side gives the half-width.
-    """
-    value = percentile(pooled, rank)
-    is_upper = rank >= 50
-    tail = min(rank, 100 - rank) / 100
-    beyond = np.array([(own > value if is_upper else own < value).sum() - tail * len(own) for own in by_run])
-    shares = (beyond - beyond.mean()) * len(by_run) / len(pooled)
-    error = _student(len(by_run)) * float(shares.std(ddof=1)) / math.sqrt(len(by_run))
-    if not (error and tail):
-        return [value + offset for offset in _about_mean([percentile(np.sort(own), rank) for own in by_run])]
-    ratio = math.exp(min(error / tail, 50))
-    ends = [min(100.0, 100 * share) for share in (tail / ratio, tail * ratio)]
-    half = max(abs(percentile(pooled, 100 - end if is_upper else end) - value) for end in ends)
-    half *= _widening_for_skew(error / tail, len(by_run))
-    return [value + (1 if is_upper else -1) * share * half / error for share in shares.tolist()]
-
-
-def mean_by_run(by_run: Sequence[Column], pooled: Column) -> list[float]:
-    """As `percentile_by_run`, for the mean of latencies. Runs of unequal length are weighed."""
-    mean = float(pooled.mean())
-    offsets = np.array([(float(own.mean()) - mean) * len(own) * len(by_run) / len(pooled) for own in by_run])
-    error = _student(len(by_run)) * float(offsets.std(ddof=1)) / math.sqrt(len(by_run))
-    widening = _widening_for_skew(error / (mean - float(pooled[0])), len(by_run)) if error else 1
-    return [mean + widening * offset for offset in offsets.tolist()]
-
-
-def _widening_for_skew(relative_error: float, count: int) -> float:
-    """Runs that happen to lack a long busy period give a low estimate and a narrow interval at once.
-
-    Johnson's correction of Student's t for skewness allows for that. A few runs cannot show their skewness, so it
-    is taken to be three times the coefficient of variation, as for the length of a busy period in heavy traffic.
-    """
-    t = _student(count)
-    skewness = 3 * min(relative_error / t, 0.5)
-    return 1 + skewness * min((2 * t * t + 1) / (6 * t), 1)
-
-
-def _about_mean(values: Sequence[float]) -> list[float]:
-    mean = sum(values) / len(values)
-    return [value - mean for value in values]
 
 
 def describe(by_run: Sequence[Column], percentiles: Sequence[float] = ()) -> dict[str, Any]:

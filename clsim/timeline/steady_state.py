@@ -15,6 +15,8 @@ from clsim.timeline.commands import Column
 _TIMES_IN_A_RUN = 50
 #: An interval for p99 needs about this many independent values in all runs together, seven of them beyond p99.
 _TIMES_IN_ALL = 700
+#: Values that all lie within this share of each other need no longer run.
+_NEGLIGIBLE = 0.01
 _BATCH = 5
 
 
@@ -39,22 +41,23 @@ def warm_up(by_run: Sequence[Column], may_start_slow: bool) -> int:
     return cut * _BATCH
 
 
-def correlation_time(by_run: Sequence[Column]) -> float:
-    """How many successive values tell as much as one independent value: the integrated autocorrelation time.
+def correlation(by_run: Sequence[Column]) -> tuple[float, float]:
+    """The integrated autocorrelation time, and the correlation of each value with the next.
 
-    Autocovariances are summed in pairs for as long as the pairs are positive (Geyer's initial positive sequence).
+    The time is how many successive values tell as much as one independent value. Autocovariances are summed in
+    pairs for as long as the pairs are positive (Geyer's initial positive sequence).
     """
     length = min(map(len, by_run))
     if length < 2:
-        return 1
+        return 1, 0
     size = 1 << (2 * max(map(len, by_run))).bit_length()
     power = sum(np.abs(np.fft.rfft(values - values.mean(), size)) ** 2 for values in by_run)
     covariances = np.fft.irfft(power)[: length - length % 2]
     if covariances[0] <= 0:
-        return 1
+        return 1, 0
     pairs = covariances.reshape(-1, 2).sum(axis=1)
     positive = pairs[: np.append(pairs <= 0, True).argmax()]
-    return max(1.0, float(2 * positive.sum() / covariances[0] - 1))
+    return max(1.0, float(2 * positive.sum() / covariances[0] - 1)), float(covariances[1] / covariances[0])
 
 
 def length_needed(by_run: Sequence[Column]) -> float:
@@ -62,9 +65,11 @@ def length_needed(by_run: Sequence[Column]) -> float:
 
     Several runs give confidence intervals, and need enough values for those. One run only has to settle.
     """
-    if not any(len(values) and values.min() < values.max() for values in by_run):
+    pooled = np.concatenate(by_run)
+    if not len(pooled) or np.ptp(pooled) <= _NEGLIGIBLE * pooled.min():
         return 0
-    time = correlation_time(by_run)
+    time, with_next = correlation(by_run)
     if len(by_run) == 1:
         return _TIMES_IN_A_RUN * time if time > 2 else 0
-    return time * max(_TIMES_IN_A_RUN, _TIMES_IN_ALL / len(by_run))
+    # With several servers, much of a latency is its own independent service time, which hides how slowly waits change.
+    return time / max(with_next, 0.5) * max(_TIMES_IN_A_RUN, _TIMES_IN_ALL / len(by_run))

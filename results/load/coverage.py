@@ -22,7 +22,7 @@ from clsim.timeline.run import Requests
 
 RUNS = 10
 COUNT = 600
-FIRST_SEED = 1000
+FIRST_SEED = 3000
 LOADS = (0.5, 0.7, 0.8, 0.9, 0.95)
 KINDS = ((1, True), (4, True), (1, False))
 SIMULATED = (Queue(1, True, 0.5), Queue(4, True, 0.5), Queue(1, False, 0.6))

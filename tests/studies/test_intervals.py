@@ -55,7 +55,7 @@ def test_the_correlation_time_of_an_autoregression():
     from scipy.signal import lfilter
 
     runs = [lfilter([1], [1, -0.9], np.random.default_rng(seed).normal(size=20_000)) for seed in range(4)]
-    assert steady_state.correlation_time(runs) == pytest.approx((1 + 0.9) / (1 - 0.9), rel=0.1)
+    assert steady_state.correlation(runs) == pytest.approx(((1 + 0.9) / (1 - 0.9), 0.9), rel=0.1)
 
 
 @pytest.mark.parametrize(("load", "stable"), [(0.95, True), (0.977, True), (1.01, False), (1.03, False)])

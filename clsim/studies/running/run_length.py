@@ -17,6 +17,8 @@ from clsim.timeline.run import Run
 
 #: Without `max_count`, runs are lengthened until all of them together take this much `effort`.
 MOST_EFFORT = 140_000
+#: Each run has to settle, so more runs than this are allowed more effort in proportion.
+_RUNS_PAID_FOR = 20
 #: A run is made this much longer than its figures ask for, so that one more round is mostly enough.
 _MARGIN = 1.3
 
@@ -48,7 +50,7 @@ def longest_factor(scenario: Scenario, runs: Sequence[Run]) -> float:
     allowed = [step.max_count / counts.get(step.name, 1) for step in steps if step.max_count is not None]
     # A request that enqueues nothing takes time to simulate too.
     spent = max(sum(map(effort, runs)), len(runs) * sum(counts.values()), 1)
-    return min(allowed) if allowed else MOST_EFFORT / spent
+    return min(allowed) if allowed else MOST_EFFORT * max(1, len(runs) / _RUNS_PAID_FOR) / spent
 
 
 def longer_runs(

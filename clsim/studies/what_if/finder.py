@@ -177,7 +177,7 @@ class Finder:
         if (miss := self.before(first)) is None:
             return False
         gap = abs(self.cell(first) - self.cell(miss))
-        if test != self.meets and best is not None and gap <= abs(self.cell(first) - self.cell(best)):
+        if test != self.meets and best is not None and gap <= abs(self.cell(first) - self.cell(best)) / 2:
             return True  # An end of the interval need not be exact.
         is_clear = self.surely_meets(first) and not self.may_meet(miss)
         return bool(gap <= _RESOLUTION * abs(self.cell(first))) and not is_clear
