@@ -8,6 +8,7 @@
 
 static const uintptr_t TABLE = 0x200000000000;
 static const uint64_t MARKS = (1ull << 40) / SECTOR;
+enum { PAGE = 4096, FEW_PAGES = 16 };
 
 // A row of the stream "count_buffers": what a command did to the bytes from `low` to `high` of a buffer or image.
 struct buffer_row {
@@ -18,13 +19,14 @@ struct buffer_row {
 static stream buffers = {.name = "count_buffers"};
 
 bool map_marks(void* const* functions, size_t count) {
-  size_t bytes = 3 * MARKS + 4096;
+  size_t bytes = 3 * MARKS + PAGE;
   void* mapped = mmap((void*)TABLE, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped != (void*)TABLE) {
     if (mapped != MAP_FAILED) munmap(mapped, bytes);
     return false;
   }
   madvise(mapped, bytes, MADV_DONTDUMP);
+  madvise(mapped, bytes, MADV_NOHUGEPAGE);
   memcpy(mapped, functions, count * sizeof *functions);
   return true;
 }
@@ -32,26 +34,58 @@ bool map_marks(void* const* functions, size_t count) {
 // The sum of eight bytes that are each 0 or 1.
 static uint64_t marks_in(uint64_t word) { return word * 0x0101010101010101ull >> 56; }
 
-static void take_marks(struct buffer_row* row, const memory* of) {
-  uint64_t first = of->address / SECTOR % MARKS, count = (of->address % SECTOR + of->bytes + SECTOR - 1) / SECTOR;
-  count = first + count > MARKS ? MARKS - first : count;
-  uint8_t *reads = (uint8_t*)(TABLE + MARKS + first), *writes = reads + MARKS;
-  for (uint64_t at = 0; at < count; at += 8) {
-    uint64_t read, written, own = count - at < 8 ? (1ull << 8 * (count - at)) - 1 : UINT64_MAX;
+// Clears eight marks, or `count` if that is fewer.
+static void clear(uint8_t* marks, uint64_t count) {
+  if (count < 8) memset(marks, 0, count);
+  else memset(marks, 0, 8);
+}
+
+// Counts and clears the marks from `first` to `end`, of which that at `origin` is for the start of the buffer. Returns
+// whether there were any.
+static bool take_range(struct buffer_row* row, const memory* of, uint64_t origin, uint64_t first, uint64_t end) {
+  uint64_t before = row->touched;
+  uint8_t *reads = (uint8_t*)(TABLE + MARKS), *writes = reads + MARKS;
+  for (uint64_t at = first; at < end; at += 8) {
+    uint64_t read, written, own = end - at < 8 ? (1ull << 8 * (end - at)) - 1 : UINT64_MAX;
     memcpy(&read, reads + at, sizeof read);
     memcpy(&written, writes + at, sizeof written);
     if (!((read | written) & own)) continue;
-    if (!row->touched) row->low = of->offset + at * SECTOR;
-    row->high = of->offset + (at + 8) * SECTOR;
+    if (!row->touched) row->low = of->offset + (at - origin) * SECTOR;
+    row->high = of->offset + (at - origin + 8) * SECTOR;
     row->read += marks_in(read & own) * SECTOR;
     row->written += marks_in(written & own) * SECTOR;
     row->touched += marks_in((read | written) & own) * SECTOR;
-    for (uint8_t* marks = reads; marks <= writes; marks += MARKS) {
-      if (!(marks == reads ? read : written)) continue;
-      if (count - at < 8) memset(marks + at, 0, count - at);
-      else memset(marks + at, 0, 8);
+    if (read) clear(reads + at, end - at);
+    if (written) clear(writes + at, end - at);
+  }
+  return row->touched > before;
+}
+
+// A small launch on a large buffer should not pay for all its marks. So pages of marks that are not in memory are
+// skipped, and those that the launch did not use are given back.
+static void take_marks(struct buffer_row* row, const memory* of) {
+  uint64_t first = of->address / SECTOR % MARKS, end = first + (of->address % SECTOR + of->bytes + SECTOR - 1) / SECTOR;
+  end = end > MARKS ? MARKS : end;
+  uint64_t start = first / PAGE * PAGE, pages = (end - start + PAGE - 1) / PAGE;
+  uint8_t *reads = (uint8_t*)(TABLE + MARKS + start), *writes = reads + MARKS;
+  uint8_t* in_memory = pages > FEW_PAGES ? malloc(2 * pages) : NULL;
+  if (!in_memory || mincore(reads, pages * PAGE, in_memory) || mincore(writes, pages * PAGE, in_memory + pages)) {
+    take_range(row, of, first, first, end);
+    pages = 0;
+  }
+  for (uint64_t page = 0, unused = 0; page < pages; page++) {
+    uint64_t from = page ? start + page * PAGE : first, to = page + 1 < pages ? start + (page + 1) * PAGE : end;
+    bool is_empty = (in_memory[page] | in_memory[pages + page]) & 1 && !take_range(row, of, first, from, to);
+    // The first and the last page may hold the marks of other buffers.
+    if (is_empty && page && page + 1 < pages) {
+      unused++;
+    } else if (unused) {
+      madvise(reads + (page - unused) * PAGE, unused * PAGE, MADV_DONTNEED);
+      madvise(writes + (page - unused) * PAGE, unused * PAGE, MADV_DONTNEED);
+      unused = 0;
     }
   }
+  free(in_memory);
 }
 
 void record_footprints(const tree* ended) {

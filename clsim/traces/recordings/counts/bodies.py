@@ -56,7 +56,7 @@ def counted_bodies(sources: Sources) -> Bodies | None:
     if not sources.counted:
         return None
     if not sources.timed:
-        return _counts_alone(sources.run, sources.path)
+        return _counts_alone(sources)
     run = sources.run
     calls = run.calls
     is_idle = _on_idle_queue(run)
@@ -137,7 +137,9 @@ def corrected_bodies(timeline: Sequence[TimedLaunch], counted: Sequence[Run], pa
     return Bodies(work.kernels, launches, *work.parameters(), notes, borrowed, warnings=warnings)
 
 
-def _counts_alone(run: Run, path: Path) -> Bodies:
+def _counts_alone(sources: Sources) -> Bodies:
+    run = sources.run
+    path = sources.path
     launches = read_launches(run.file)
     calls = run.calls[run.of_kind(Kind.KERNEL)]
     shapes = {command: run.objects.shapes[detail] for command, detail in calls[["id", "detail"]].tolist()}
@@ -165,7 +167,7 @@ def _counts_alone(run: Run, path: Path) -> Bodies:
     notes = ["The scenario rests on counts alone. The host's own time between its calls is not in it."]
     bodies = Bodies({}, {}, notes=notes, warnings=warnings)
     if roots:
-        bodies = CountedTrees(run.file, launches, roots, run.kernels, path).bodies(notes)._replace(warnings=warnings)
+        bodies = CountedTrees(run.file, launches, roots, run.kernels, path).bodies(sources, notes, warnings)
     if not flat:
         return bodies
     names_of = [run.kernels[shapes[command].kernel] for command in flat]

@@ -13,14 +13,16 @@ from clsim.traces.recordings.container import RecordingFile
 from clsim.traces.recordings.counts import layout
 from clsim.traces.recordings.counts.launches import Launch
 from clsim.traces.recordings.counts.work_text import WorkTable
-from clsim.traces.recordings.host.bodies import Bodies
+from clsim.traces.recordings.host.bodies import Bodies, Sources
+from clsim.traces.recordings.trees.bodies import tree_bodies
 from clsim.traces.recordings.trees.forest import HOST, UNKNOWN, Call, Forest
 from clsim.traces.recordings.trees.kernels import TreeKernels
 from clsim.traces.recordings.trees.tables import Work
-from clsim.traces.scenario_files import Table, table_path
+from clsim.traces.scenario_files import table_path
 
 #: The amount of work of a launch's mean group.
 _MEAN = 1000
+_MANY_GROUPS = 64
 _KINDS = {
     layout.KERNEL_CALL: Call.KERNEL,
     layout.MARKER_CALL: Call.MARKER,
@@ -50,6 +52,7 @@ class CountedTrees:
         self._scenario = scenario
         forest, self._launches, shares = _read_forest(file, launches, roots, names)
         self._forest = forest
+        self._shares = shares
         times = [np.repeat(each.times, each.groups) for each in self._launches if each]
         amounts = np.rint(np.concatenate(times) * _MEAN).astype(np.int64)
         before = np.rint(shares * amounts[forest.first_group[forest.parent.clip(0)] + forest.group]).astype(np.int64)
@@ -61,28 +64,19 @@ class CountedTrees:
         #: The lines of each kernel, by its name.
         self.kernels = {name: self._filled(name, lines) for name, lines in self.trees.kernels.items()}
 
-    def bodies(self, notes: list[str]) -> Bodies:
-        return Bodies(self.kernels, self.roots, *self.parameters(), notes + self.trees.notes())
-
-    @property
-    def roots(self) -> dict[int, tuple[str, int]]:
-        """By the id of a host's command: its kernel, and its argument `launch`."""
-        rows = self.trees.order[: len(self._forest.roots)].tolist()
-        return {int(self._forest.command[row]): (self._forest.kernel[row], number) for number, row in enumerate(rows)}
-
-    def parameters(self) -> tuple[list[str], dict[Path, Table]]:
-        """The lines under `params`, and the tables that they read."""
-        lines, tables = self.trees.parameters()
+    def bodies(self, sources: Sources, notes: list[str], warnings: list[str]) -> Bodies:
+        """The kernels, with the parameters and tables that they read."""
+        found = tree_bodies(self.trees, sources, notes, warnings)
+        lines, tables = self._table.parameters("the counts of each launch's mean work-group")
         if self._uneven:
             path = table_path(self._scenario, "groups")
-            groups = tables[path]
+            groups = found.tables[path]
             counts = np.array([each.groups.sum() for each in self._ordered])
             imbalance = np.concatenate([np.repeat(each.imbalance, each.groups) for each in self._ordered])
             rows = (np.cumsum(counts) - counts)[np.asarray(groups["launch"])] + np.asarray(groups["group"])
             tables[path] = {**groups, "imbalance": imbalance[rows].round(2).tolist()}
-            lines.append("imbalance: column(groups, 'imbalance')")
-        own_lines, own_tables = self._table.parameters("the counts of each launch's mean work-group")
-        return lines + own_lines, tables | own_tables
+            lines.insert(0, "imbalance: column(groups, 'imbalance')")
+        return found._replace(kernels=self.kernels, params=[*found.params, *lines], tables={**found.tables, **tables})
 
     def _mark_step(self, kernel: str, amount: str) -> list[str]:
         """The counts are looked up by `launch`, whose values are known only once all steps are written."""
@@ -91,21 +85,44 @@ class CountedTrees:
 
     def _filled(self, kernel: str, lines: list[str]) -> list[str]:
         """The kernel's lines with its `work` steps. The first has the counts, and the later ones refer to it."""
+        factors = self._factors(kernel)
+        first, *later = filter(None, factors)
+        anchor = f"work{list(self.trees.kernels).index(kernel)}"
+        given = {"times": first} | ({"imbalance": "imbalance[row]"} if kernel in self._uneven else {})
+        entries = [f"    {line}" for line in self._table.entries(kernel, given)]
+        steps = [[f"- work: &{anchor} {{" if later else "- work: {", *entries, "  }"]]
+        steps += [[f"- work: {{<<: *{anchor}, times: '{factor}'}}"] for factor in later]
+        if factors == ["1"]:
+            lines = [*lines[: lines.index("body:") + 1], lines[-1]]  # It needs no row of the table.
+        wanted = iter(factors)
+        filled = [lines[0], *self._table.registers(kernel)]
+        for line in lines[1:]:
+            if not line.endswith("\0"):
+                filled.append(line)
+            elif next(wanted):
+                filled += [line[:-1] + part for part in steps.pop(0)]
+        return filled
+
+    def _factors(self, kernel: str) -> list[str]:
+        """The key `times` of the work before each of the kernel's calls, and after the last. Empty where there is none.
+
+        Groups that do all their work in one step are simulated together. So where only the first group of a large
+        launch makes calls, they are put before or after all its work.
+        """
+        forest = self._forest
+        own = np.array(forest.kernel) == kernel
+        amounts = self._amounts[kernel]
         size = ""
-        if self._forest.is_open[np.array(self._forest.kernel) == kernel].any():
+        if forest.is_open[own].any():
             # An amount is for a whole group, whose size the device may choose.
             items = self._table.value(kernel, "items", [math.prod(each.local_size) for each in self._ordered])
             size = f" * {items} / local_size"
-        times = (f"{amount}{size} / {_MEAN}" for amount in self._amounts[kernel])
-        anchor = f"work{list(self.trees.kernels).index(kernel)}"
-        given = {"times": next(times)} | ({"imbalance": "imbalance[row]"} if kernel in self._uneven else {})
-        entries = [f"    {line}" for line in self._table.entries(kernel, given)]
-        opening = f"- work: &{anchor} {{" if len(self._amounts[kernel]) > 1 else "- work: {"
-        steps = iter([[opening, *entries, "  }"], *([f"- work: {{<<: *{anchor}, times: '{each}'}}"] for each in times)])
-        filled = [lines[0], *self._table.registers(kernel)]
-        for line in lines[1:]:
-            filled += [line[:-1] + part for part in next(steps)] if line.endswith("\0") else [line]
-        return filled
+        calls = (forest.parent != HOST) & own[forest.parent]
+        if calls.any() and (forest.group[calls].any() or forest.groups[own].max() < _MANY_GROUPS):
+            return [f"{amount}{size} / {_MEAN}" for amount in amounts]
+        whole = amounts[0] if len(amounts) == 1 else f"({' + '.join(amounts)})"
+        factors = [f"{whole}{size} / {_MEAN}" if kernel in self._uneven else "1", *[""] * (len(amounts) - 1)]
+        return factors[::-1] if calls.any() and self._shares[calls].mean() < 0.5 else factors
 
 
 def _read_forest(

@@ -195,4 +195,4 @@ def _quoted(expression: str) -> str:
 
 
 def _is_news(key: str, value: str) -> bool:
-    return not (key in ("imbalance", "active") and value == "1")
+    return not (key in ("imbalance", "active", "times") and value == "1")

@@ -9,6 +9,7 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.traces import stamps
+from clsim.traces.recordings.counts.summary import counted_launches
 from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
 from clsim.traces.recordings.host.rows import Kind
 from clsim.traces.recordings.host.transfers import NAMES, transfers
@@ -91,7 +92,7 @@ def transfer_times(run: Run) -> dict[str, Ints]:
 
 
 def count_launches(run: Run) -> int:
-    return int(run.of_kind(Kind.KERNEL).sum()) + count_children(run.file)[0]
+    return int(run.of_kind(Kind.KERNEL).sum()) + count_children(run.file)[0] + counted_launches(run.file)[1]
 
 
 def set_aside(run: Run) -> Counter[str]:

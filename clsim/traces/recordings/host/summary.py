@@ -5,9 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from clsim.traces.recordings.container import RecordingFile
+from clsim.traces.recordings.counts.summary import describe_counts
 from clsim.traces.recordings.host.rows import CALL, Kind
 from clsim.traces.recordings.trees.recorded import count_children
 
+_NO_COMMAND = "The command used OpenCL but enqueued no command, so nothing was written."
 _NO_CALL = (
     "The command made no OpenCL call that clsim could see, so nothing was written. If it does use OpenCL, it must "
     "call it through an ICD loader that loads layers, such as ocl-icd 2.3 or PyOpenCL's (`pip install pyopencl`), "
@@ -23,8 +25,12 @@ def summarise(file: RecordingFile) -> tuple[str, bool]:
     kinds = np.bincount(calls["kind"][calls["result"] == 0], minlength=max(Kind))
     kernels = int(kinds[Kind.KERNEL])
     others = int(kinds[: Kind.CREATE_USER_EVENT].sum()) - kernels
+    if not kernels + others and file.notes("counted") and not file.notes("shown_as"):
+        return _NO_COMMAND + " It sees only a CPU, so if it looks for a GPU, add --as nvidia-h200-opencl.", False
+    if kernels and file.notes("counted"):
+        return describe_counts(file, kernels), True
     if not kernels + others:
-        return "The command used OpenCL but enqueued no command, so nothing was written.", False
+        return _NO_COMMAND, False
     devices = ", ".join(dict.fromkeys(note["name"].strip() for note in file.notes("device")))
     buffers = int(kinds[Kind.COMMAND_BUFFER])
     among = f" ({buffers:,} of them command buffers)" if buffers else ""

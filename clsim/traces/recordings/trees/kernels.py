@@ -35,7 +35,7 @@ class TreeKernels:
         self._path = path
         self._work_step = work_step
         self._found = find_steps(forest)
-        self._tables = tabulate(forest, self._found, work, may_share_rows=work_step is None)
+        self._tables = tabulate(forest, self._found, work)
         #: The forest's row for each value of `launch`. The host's launches come first.
         self.order = self._tables.order
         #: What the kernels look up by `launch`. Each column NAME, also one that is added here, is the list `NAME_of`.

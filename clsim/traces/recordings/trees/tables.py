@@ -44,7 +44,7 @@ class Tables(NamedTuple):
     preempted: Ints
 
 
-def tabulate(forest: Forest, found: KernelSteps, work: Work, may_share_rows: bool) -> Tables:
+def tabulate(forest: Forest, found: KernelSteps, work: Work) -> Tables:
     """A step's calls are put at their mean moment."""
     made = sorted(
         (group[0], position, group[1], rows)
@@ -60,7 +60,7 @@ def tabulate(forest: Forest, found: KernelSteps, work: Work, may_share_rows: boo
     counts = forest.groups[order]
     runs = np.array([len(found.steps.get(forest.kernel[launch], ())) + 1 for launch in order.tolist()])
     stride = np.ones(len(order), np.int64)
-    if may_share_rows and counts @ runs > _ROWS_BEFORE_SHARING:
+    if counts @ runs > _ROWS_BEFORE_SHARING:
         stride = _strides(forest, work)[order]
     rows = -(-counts // stride)
     RECORDED_GROUPS.check(rows @ runs, Place(forest.path))
