@@ -6,8 +6,10 @@ from heapq import heappop, heappush
 
 from clsim.engine.clock import NEVER
 from clsim.engine.commands import Command
+from clsim.engine.device.own_ranges import OwnRanges
 from clsim.engine.device.policies import POLICIES
 from clsim.engine.device.policies.base import Policy
+from clsim.engine.device.policies.work_stealing import WorkStealing
 from clsim.engine.device.shortcut import Shortcut
 from clsim.engine.device.slots import Slots
 from clsim.engine.device.starter import Starter
@@ -29,6 +31,7 @@ class Dispatcher:
         self.slots = slots
         self.starter = starter
         self.shortcut = shortcut
+        self._own_ranges = OwnRanges(shortcut)
         self.hooks = hooks
         self.agenda: Agenda[None] = Agenda(timetable, DISPATCH, self._take_turn)
         #: The kernels that no policy has yet, by the time from which they are dispatchable and then by command.
@@ -92,9 +95,14 @@ class Dispatcher:
 
     def _try_shortcut(self, policy: Policy, now: int) -> None:
         if (kernel := policy.heir()) and self.shortcut.worthwhile(kernel, now):
-            horizon = self._offers[0][0] if self._offers and not self._one_line else NEVER
-            horizon = min(horizon, self.timetable.next_besides(self.agenda, self.starter.units.agenda))
-            self.shortcut.run_ahead(kernel, now, horizon)
+            self.shortcut.run_ahead(kernel, now, self._horizon())
+        elif isinstance(policy, WorkStealing) and self._own_ranges.worthwhile(policy):
+            self._own_ranges.run_ahead(policy, self._horizon())
+
+    def _horizon(self) -> int:
+        """When something next happens that the short cut cannot foresee."""
+        horizon = self._offers[0][0] if self._offers and not self._one_line else NEVER
+        return min(horizon, self.timetable.next_besides(self.agenda, self.starter.units.agenda))
 
     def _plan_next_turn(self, now: int) -> None:
         obstacle = self._obstacle

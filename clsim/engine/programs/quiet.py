@@ -23,6 +23,8 @@ from clsim.model.terms import DRAWN, FAULTS, GROUP
 _BLOCK = 2**15
 #: For fewer groups than this, a loop is faster than NumPy.
 _FEW = 16
+#: Where they are not dispatched in order, a launch of up to this many groups is worked out as a whole.
+_SMALL = 1024
 #: The blocks of so many launches are kept, for launches of one kernel that take turns.
 _KEPT = 8
 
@@ -92,10 +94,14 @@ class QuietGroups:
         block = self._blocks.get(kernel)
         if block is None or first < block.first or first + count > block.first + len(block.times):
             stop = min(kernel.range.end_of_shape(first), first + max(count, _BLOCK * self.in_order))
+            start = first
+            if not self.in_order and kernel.range.uniform and _FEW <= kernel.range.groups <= _SMALL:
+                start = 0
+                stop = kernel.range.groups
             self._blocks.pop(kernel, None)
             if len(self._blocks) >= _KEPT:
                 del self._blocks[next(iter(self._blocks))]
-            block = self._blocks[kernel] = self._work_out(kernel, first, stop)
+            block = self._blocks[kernel] = self._work_out(kernel, start, stop)
         return block
 
     def _work_out(self, kernel: Command, first: int, stop: int) -> Block:

@@ -23,6 +23,8 @@ class WorkStealing(Policy):
         #: For each unit that has work: ranges, each a kernel with its first group and the group after its last.
         self.stacks: dict[int, deque[tuple[Command, int, int]]] = {}
         self.obstacle: Shape | str = ""
+        #: The size of the kernel that started a work-group last.
+        self.latest_groups = 0
 
     def add(self, kernel: Command) -> None:
         self.stacks.setdefault(kernel.unit, deque()).append((kernel, 0, kernel.range.groups))
@@ -54,6 +56,31 @@ class WorkStealing(Policy):
             return self.stacks
         return [unit for unit, stack in self.stacks.items() if any(kernel.dispatched for kernel, _, _ in stack)]
 
+    def following(self, unit: int, kernel: Command, group: int) -> int:
+        """How many of a kernel's work-groups the unit will run straight after this one, if none is stolen."""
+        reached = group + 1
+        for other, first, stop in reversed(self.stacks.get(unit, ())):
+            if other is not kernel or first != reached:
+                break
+            reached = stop
+        return reached - group - 1
+
+    def skip(self, unit: int, group: int) -> None:
+        """Leave the unit's stack as it would be after running the following work-groups up to this one."""
+        stack = self.stacks[unit]
+        stop = 0
+        while stop <= group:
+            kernel, first, stop = stack.pop()
+        while stop - first > 1:
+            middle = (first + stop) // 2
+            if group < middle:
+                stack.append((kernel, middle, stop))
+                stop = middle
+            else:
+                first = middle
+        if not stack:
+            del self.stacks[unit]
+
     def take(self, unit: int, owner: int, now: int) -> bool:
         """Start one work-group from the owner's stack on `unit`, if that can be done."""
         stack = self.stacks[owner]
@@ -76,6 +103,7 @@ class WorkStealing(Policy):
             stop = middle
         if not stack:
             del self.stacks[owner]
+        self.latest_groups = kernel.range.groups
         self.occupancy.take_on(unit, shape)
         self.starter.start(kernel, first, [unit], shape, now, 0 if unit == owner else self.limits.steal)
         return True
