@@ -63,7 +63,7 @@ class OwnRanges:
         return 0 if not count or kernel.body.alone(kernel, cohort.group + 1, 2) else count
 
     def _advance(self, policy: WorkStealing, cohort: Cohort, ends: list[int]) -> None:
-        """`ends` has the end of the cohort, and those of the groups that follow it. The last of them is left running."""
+        """`ends` has the ends of the cohort and of the groups that follow it. The last of them is left running."""
         kernel = cohort.kernel
         taken = len(ends) - 1
         overhead = self.costs.overhead.value

@@ -17,7 +17,7 @@ from clsim.traces.recordings.dump import Recording
 from clsim.traces.recordings.host import calls
 from clsim.traces.recordings.host import selection as recording_selection
 from clsim.traces.recordings.host.measured import kernel_times, plain_stamps, transfer_times, whole_time
-from clsim.traces.recordings.trees.recorded import count_children
+from clsim.traces.recordings.trees.recorded import children_of
 from clsim.traces.sources import read_source
 from clsim.traces.trace import UNKNOWN, Trace, short_names
 
@@ -60,7 +60,7 @@ def _read(file: str, picked: Picked) -> Profile:
         lost.append(f"{failed:,} enqueue(s) failed")
     if isinstance(source, calls.Run) and source.refused:
         lost.append(f"{source.refused:,} enqueue call(s) of the host failed")
-    if isinstance(source, calls.Run) and (failed := count_children(source.file)[1]):
+    if isinstance(source, calls.Run) and (failed := children_of(source)[1]):
         lost.append(f"{failed:,} enqueue(s) failed")
     warnings = list(measured.notes)
     if measured.set_aside:

@@ -34,39 +34,39 @@ typedef struct {
 // The lowest two bits of `about` hold the kind of note, and the others a work-group.
 typedef struct { uint launch, about; ulong value; } clsim_note;
 
-// ndrange_t is opaque, so the program's ranges are replaced by this, which remembers the sizes.
-typedef struct { ndrange_t real; size_t items[3], group[3]; uint dimensions, is_open; } clsim_range;
+// ndrange_t is opaque, so the program's ranges are replaced by this, which remembers the sizes. Those of the
+// work-group are 0 where the program leaves them open.
+typedef struct { ndrange_t real; uint dimensions; size_t x, y, z, local_x, local_y, local_z; } clsim_range;
 
 // What a call's block needs to know, and what the call keeps until it has returned.
 typedef struct { uint launch, spans; } clsim_child;
 
-CLSIM_INLINE clsim_range clsim_sized(ndrange_t real, uint dimensions, const size_t* items, const size_t* group) {
-  clsim_range range;
-  range.real = real;
-  range.dimensions = dimensions;
-  range.is_open = !group;
-  for (uint d = 0; d < 3; d++) {
-    range.items[d] = d < dimensions ? items[d] : 1;
-    range.group[d] = d < dimensions && group ? group[d] : 1;
-  }
-  return range;
+// Sizes travel as plain values here. Intel's vectoriser gives wrong ones when they are read through generic pointers.
+CLSIM_INLINE clsim_range clsim_sized(ndrange_t real, uint dimensions, size_t x, size_t y, size_t z, size_t local_x,
+                                     size_t local_y, size_t local_z) {
+  return (clsim_range){real, dimensions, x, y, z, local_x, local_y, local_z};
 }
 
-CLSIM_OVERLOADED clsim_range clsim_ndrange_1D(size_t items) { return clsim_sized(ndrange_1D(items), 1, &items, 0); }
+CLSIM_OVERLOADED clsim_range clsim_ndrange_1D(size_t items) {
+  return clsim_sized(ndrange_1D(items), 1, items, 1, 1, 0, 0, 0);
+}
 CLSIM_OVERLOADED clsim_range clsim_ndrange_1D(size_t items, size_t group) {
-  return clsim_sized(ndrange_1D(items, group), 1, &items, &group);
+  return clsim_sized(ndrange_1D(items, group), 1, items, 1, 1, group, 1, 1);
 }
 CLSIM_OVERLOADED clsim_range clsim_ndrange_1D(size_t offset, size_t items, size_t group) {
-  return clsim_sized(ndrange_1D(offset, items, group), 1, &items, &group);
+  return clsim_sized(ndrange_1D(offset, items, group), 1, items, 1, 1, group, 1, 1);
 }
 
-#define CLSIM_RANGES(ours, real, n)                                                                          \
-  CLSIM_OVERLOADED clsim_range ours(const size_t items[n]) { return clsim_sized(real(items), n, items, 0); } \
-  CLSIM_OVERLOADED clsim_range ours(const size_t items[n], const size_t group[n]) {                          \
-    return clsim_sized(real(items, group), n, items, group);                                                 \
-  }                                                                                                          \
-  CLSIM_OVERLOADED clsim_range ours(const size_t offset[n], const size_t items[n], const size_t group[n]) {  \
-    return clsim_sized(real(offset, items, group), n, items, group);                                         \
+#define CLSIM_XYZ(sizes, n) sizes[0], sizes[1], n > 2 ? sizes[n - 1] : 1
+#define CLSIM_RANGES(ours, real, n)                                                                         \
+  CLSIM_OVERLOADED clsim_range ours(const size_t items[n]) {                                                \
+    return clsim_sized(real(items), n, CLSIM_XYZ(items, n), 0, 0, 0);                                       \
+  }                                                                                                         \
+  CLSIM_OVERLOADED clsim_range ours(const size_t items[n], const size_t group[n]) {                         \
+    return clsim_sized(real(items, group), n, CLSIM_XYZ(items, n), CLSIM_XYZ(group, n));                    \
+  }                                                                                                         \
+  CLSIM_OVERLOADED clsim_range ours(const size_t offset[n], const size_t items[n], const size_t group[n]) { \
+    return clsim_sized(real(offset, items, group), n, CLSIM_XYZ(items, n), CLSIM_XYZ(group, n));            \
   }
 CLSIM_RANGES(clsim_ndrange_2D, ndrange_2D, 2)
 CLSIM_RANGES(clsim_ndrange_3D, ndrange_3D, 3)
@@ -171,24 +171,26 @@ CLSIM_INLINE void clsim_place(global uint* buffer, uint row, queue_t queue, uint
     clsim_write_note(buffer, row, CLSIM_WAITS_FOR, clsim_handle(list + k, sizeof *list));
 }
 
-CLSIM_APART clsim_child clsim_before(CLSIM_CALLER_PARAMETERS, uint site, queue_t queue, int flags,
-                                     const clsim_range* range, uint waits, const clk_event_t* list, uint local_bytes) {
+CLSIM_APART clsim_child clsim_before(CLSIM_CALLER_PARAMETERS, uint site, queue_t queue, int flags, uint waits,
+                                     const clk_event_t* list, uint local_bytes, uint dimensions, size_t x, size_t y,
+                                     size_t z, size_t local_x, size_t local_y, size_t local_z) {
   clsim_child child = {CLSIM_OPEN(CLSIM_KERNEL), 0};
   if (child.launch == CLSIM_NONE) return child;
   clsim_place(buffer, child.launch, queue, waits, list);
   global clsim_call* call = clsim_row(buffer, child.launch);
-  float groups = !range->is_open;
+  size_t items[] = {x, y, z}, sizes[] = {local_x, local_y, local_z};
+  float groups = 1;
   ulong exact = 1;
   for (uint d = 0; d < 3; d++) {
-    size_t size = range->is_open ? 0 : range->group[d], across = size ? (range->items[d] + size - 1) / size : 0;
-    call->global_size[d] = range->items[d];
-    call->local_size[d] = size;
+    size_t across = sizes[d] ? (items[d] + sizes[d] - 1) / sizes[d] : 0;
+    call->global_size[d] = items[d];
+    call->local_size[d] = sizes[d];
     groups *= across;
     exact *= across;
   }
   if (CLSIM_CLOCK && groups > 0 && groups < 1 << 28) child.spans = clsim_take(buffer, CLSIM_SPANS, exact);
   call->spans = child.spans;
-  call->dimensions = range->dimensions;
+  call->dimensions = dimensions;
   call->local_bytes = local_bytes;
   call->site = site;
   call->setting = flags == CLK_ENQUEUE_FLAGS_NO_WAIT ? 0 : flags == CLK_ENQUEUE_FLAGS_WAIT_KERNEL ? 1 : 2;
@@ -230,8 +232,10 @@ CLSIM_APART int clsim_after(global uint* buffer, uint row, int result, clk_event
   uint clsim_waits = waits;                                                                         \
   const clk_event_t* clsim_list = list;                                                             \
   clk_event_t clsim_own, *clsim_event = event;                                                      \
-  clsim_child clsim_made = clsim_before(CLSIM_CALLER, site, clsim_queue, clsim_flags, &clsim_sizes, \
-                                        clsim_waits, clsim_list, local_bytes);                      \
+  clsim_child clsim_made = clsim_before(                                                            \
+      CLSIM_CALLER, site, clsim_queue, clsim_flags, clsim_waits, clsim_list, local_bytes,           \
+      clsim_sizes.dimensions, clsim_sizes.x, clsim_sizes.y, clsim_sizes.z,                          \
+      clsim_sizes.local_x, clsim_sizes.local_y, clsim_sizes.local_z);                               \
   uint clsim_next = clsim_made.launch, clsim_next_spans = clsim_made.spans;                         \
   bool clsim_ours = !clsim_event && clsim_borrow_event(clsim_buffer);                               \
   if (clsim_ours) clsim_event = &clsim_own;                                                         \

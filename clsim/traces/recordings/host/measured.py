@@ -13,7 +13,7 @@ from clsim.traces.recordings.counts.summary import counted_launches
 from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
 from clsim.traces.recordings.host.rows import Kind
 from clsim.traces.recordings.host.transfers import NAMES, transfers
-from clsim.traces.recordings.trees.recorded import captured_pairs, count_children, rehearsal_times
+from clsim.traces.recordings.trees.recorded import captured_pairs, children_of, rehearsal_times
 
 
 class KernelTimes(NamedTuple):
@@ -92,13 +92,13 @@ def transfer_times(run: Run) -> dict[str, Ints]:
 
 
 def count_launches(run: Run) -> int:
-    return int(run.of_kind(Kind.KERNEL).sum()) + count_children(run.file)[0] + counted_launches(run.file)[1]
+    return int(run.of_kind(Kind.KERNEL).sum()) + children_of(run)[0] + counted_launches(run.file)[1]
 
 
 def set_aside(run: Run) -> Counter[str]:
     """The commands whose times are missing, by cause."""
     is_unstamped = run.of_kind(Kind.KERNEL) & (run.calls["start"] == NONE) & (run.calls["status"] == 0)
     failed = int((run.calls["status"] < 0).sum())
-    uncaptured = count_children(run.file)[0] - sum(map(len, captured_pairs(run).values()))
+    uncaptured = children_of(run)[0] - sum(map(len, captured_pairs(run).values()))
     unwritten = int(is_unstamped.sum()) + uncaptured
     return +Counter({stamps.NOT_COMPLETE: run.unfinished + failed, stamps.NEVER_WRITTEN: unwritten})

@@ -48,6 +48,14 @@ def count_children(file: RecordingFile) -> tuple[int, int]:
     return launched, failed
 
 
+def children_of(run: Run) -> tuple[int, int]:
+    """`count_children` for the launches among a run's calls, which may be only a part of its file's."""
+    if (trees := read_trees(run)) is None:
+        return 0, 0
+    forest = trees.forest
+    return int(((forest.parent != HOST) & (forest.groups > 0)).sum()), int(np.count_nonzero(forest.result))
+
+
 def captured_pairs(run: Run) -> dict[str, Ints]:
     """For each kernel that was enqueued on the device, the END−START and COMPLETE−START of its launches."""
     if (trees := read_trees(run)) is None:
