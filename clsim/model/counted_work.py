@@ -25,7 +25,8 @@ class Count(NamedTuple):
 #: Instructions of one warp, after optimisation. An operation on a vector counts once for each element.
 ARITHMETIC = {
     "float": Count("Single-precision additions and multiplications. A fused multiply-add is one."),
-    "integer": Count("Additions, logic, shifts, and any comparison, choice, minimum or maximum. 64 bits count twice."),
+    "integer": Count("Integer additions, and moves between registers. Here and in `logic`, 64 bits count twice."),
+    "logic": Count("Bit operations and shifts, and any comparison, choice, minimum or maximum."),
     "multiply": Count("Integer multiplications. One with an addition, as in an array's address, is one."),
     "double": Count("Double-precision additions, multiplications and comparisons."),
     "special": Count("`native_` and `half_` functions, bit counts, and conversions from `float` or of `double`."),
@@ -60,7 +61,9 @@ ACCESSES = {
     "constant": Count("Loads from the program's own `constant` arrays, at an index that the compiler does not know."),
     "constant_passes": Count("Their passes: one for each different address in the warp.", "`constant`"),
     "images": Count("Reads of an image."),
-    "image_passes": Count("Their passes: one for each line that each four work-items touch, over 8.", "`images`"),
+    "image_passes": Count(
+        "Their passes: the lines that each four work-items touch, over 8. Filtering doubles them.", "`images`"
+    ),
     "atomics": Count("Atomic instructions on global memory."),
     "atomic_passes": Count(
         "Their passes: for each sector, the most work-items on one word. One, if the warp adds to a fixed address.",
@@ -73,8 +76,10 @@ ACCESSES = {
 #: An access is *scattered* if the warp touches eight lines or more, at uneven distances.
 TRAFFIC = {
     "read_bytes": Count("What the group reads, each sector once, less tables that most groups read.", "`4 * loads`"),
-    "load_bytes": Count("The same, with a sector counted again for each load that touches it.", "`read_bytes`"),
-    "written_bytes": Count("The sectors that each store touches, summed.", "`4 * stores`"),
+    "reread_bytes": Count("What it reads again so much later that a cache may have lost it, as in a second pass."),
+    "written_bytes": Count(
+        "The sectors that each store touches. Successive narrow stores count as one.", "`4 * stores`"
+    ),
     "scattered_bytes": Count("The part of `read_bytes` that comes from scattered loads."),
     "scattered_written_bytes": Count("The sectors that each scattered store or atomic touches, summed."),
     "unique_read_bytes": Count("What the whole launch reads, each sector once, over its work-items.", "`read_bytes`"),
@@ -97,6 +102,7 @@ CIRCUMSTANCES = {
         "The bytes that are touched between two uses of this launch's data. For a child, those of its whole tree.",
         "the launch's unique bytes",
     ),
+    "reuse_distance": Count("What a work-item reads between two uses of its `reread_bytes`.", "`read_bytes`"),
     "private_bytes": Count("The size of the private arrays of one work-item."),
     "scattered_range": Count("The bytes over which a scattered access ranges, on average.", "`working_set`"),
     "atomic_spread": Count("The launch's `atomic_passes` over those of its busiest 512 bytes.", "no contention"),

@@ -12,7 +12,8 @@ from typing import Any
 from clsim.hardware.counting import ir, prices
 from clsim.hardware.counting.flow import Flow
 from clsim.hardware.counting.ir import Function, Operand
-from clsim.hardware.counting.lowering import Kind, Lowering, Operation
+from clsim.hardware.counting.lowering import Lowering
+from clsim.hardware.counting.operations import Kind, Operation
 from clsim.model.counted_work import FUNCTIONS
 from clsim.traces.recordings.counts.layout import INSTRUCTION_KEYS
 
@@ -21,7 +22,11 @@ _HEADER = struct.Struct("<7Ii")
 _BLOCK = struct.Struct(f"<6I{len(INSTRUCTION_KEYS)}f")
 _OPERATION = struct.Struct("<10I")
 _SOURCES = 3
-_ADDS, _FLOAT_COORDINATES, _NORMALISED, _MAYBE_NORMALISED, _HAS_DEPTH, _IS_TABLE = (1 << bit for bit in range(6))
+_ADDS, _FLOAT_COORDINATES, _NORMALISED, _MAYBE_NORMALISED, _HAS_DEPTH, _IS_TABLE, _FILTERS = (
+    1 << bit for bit in range(7)
+)
+#: CLK_FILTER_LINEAR, in the initialiser of a sampler.
+_LINEAR = 0x20
 _NO_ARGUMENT = 0xFFFFFFFF
 
 #: A compiler runs a block of up to this many instructions under a predicate, and can move loads past it.
@@ -177,5 +182,7 @@ class _Writer:
             return flags
         sampler = self._defined.get(operation.instruction.operands[1].value)
         bits = ir.integer(sampler.operands[0].value) if sampler and "translate_sampler" in sampler.subject else None
+        if bits is not None and bits & _LINEAR:
+            flags |= _FILTERS
         # The lowest bit of a sampler's initialiser is CLK_NORMALIZED_COORDS_TRUE.
         return flags | _FLOAT_COORDINATES | (_MAYBE_NORMALISED if bits is None else _NORMALISED * (bits & 1))

@@ -6,40 +6,17 @@ pairs of operations, merges neighbouring reads of local memory, and keeps in reg
 
 from __future__ import annotations
 
-import enum
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from clsim.hardware.counting import ir, prices
+from clsim.hardware.counting import ir, prices, scheduling
 from clsim.hardware.counting.accesses import WIDEST, Access, accesses
 from clsim.hardware.counting.addresses import Addresses
 from clsim.hardware.counting.flow import Flow
 from clsim.hardware.counting.ir import Function, Instruction, Layout, Operand
+from clsim.hardware.counting.operations import Kind, Operation
 from clsim.hardware.counting.prices import FREE, Price, price
-
-
-class Kind(enum.IntEnum):
-    """What the replay does for an operation. `count.h` has the same list, with the meanings."""
-
-    COMPUTE = 0
-    BRANCH = enum.auto()
-    BOUNDARY = enum.auto()
-    BARRIER = enum.auto()
-    SHUFFLE = enum.auto()
-    LOAD = enum.auto()
-    STORE = enum.auto()
-    ATOMIC = enum.auto()
-    LOCAL_LOAD = enum.auto()
-    LOCAL_STORE = enum.auto()
-    LOCAL_ATOMIC = enum.auto()
-    CONSTANT_LOAD = enum.auto()
-    PRIVATE_LOAD = enum.auto()
-    PRIVATE_STORE = enum.auto()
-    IMAGE_LOAD = enum.auto()
-    IMAGE_STORE = enum.auto()
-
 
 _KINDS = {
     ir.GLOBAL: {"load": (Kind.LOAD, "loads"), "store": (Kind.STORE, "stores"), "atomic": (Kind.ATOMIC, "atomics")},
@@ -64,21 +41,6 @@ _MOVES = ("phi", "freeze", "alloca", "shufflevector", "extractvalue", "insertval
 
 class UncountableError(Exception):
     """The kernel has something that cannot be followed. The message says what."""
-
-
-@dataclass(eq=False)
-class Operation:
-    """`result` and `sources` name values. A name that starts with `#` stands for the contents of a memory."""
-
-    instruction: Instruction
-    price: Price = FREE
-    sources: list[str] = field(default_factory=list)
-    result: str = ""
-    kind: Kind = Kind.COMPUTE
-    access: Access | None = None
-    has_effect: bool = False
-    is_fused: bool = False
-    is_table: bool = False  # whether it reads one of the program's own constant arrays
 
 
 class Style(NamedTuple):
@@ -112,8 +74,11 @@ class Lowering:
         }
         self._drop_unused()
         self._fuse()
+        scheduling.hoist_reciprocals(self.blocks, flow)
+        scheduling.add_moves(self.blocks, flow, function)
         for operations in self.blocks.values():
             self._merge_local_loads(operations)
+            scheduling.let_loads_overtake(operations, self.addresses)
 
     @property
     def private_bytes(self) -> int:
@@ -148,14 +113,14 @@ class Lowering:
             tests = (
                 max(1, (len(re.findall("label ", instruction.text)) - 1).bit_length()) if instruction.operands else 0
             )
-            operation.price = price(branch=tests, integer=tests * (opcode == "switch"))
+            operation.price = price(branch=tests, logic=tests * (opcode == "switch"))
             operation.kind = Kind.BRANCH
             operation.has_effect = bool(tests)
         elif opcode == "getelementptr":
             self._address(operation)
         elif opcode in ("extractelement", "insertelement"):
             if not ir.is_constant(instruction.operands[-1].value):
-                operation.price = price(2, integer=2 * ir.elements(instruction.operands[0].type)[0])
+                operation.price = price(2, logic=2 * ir.elements(instruction.operands[0].type)[0])
         elif opcode not in _MOVES and opcode != "fence":
             operation.price = self._arithmetic(instruction)
         return [operation]
@@ -198,7 +163,8 @@ class Lowering:
     def _access(self, instruction: Instruction, access: Access, sources: list[str]) -> Operation:
         space = self.addresses.space(access.pointer)
         origins = self.addresses.origins(access.pointer)
-        operation = Operation(instruction, FREE, list(sources), instruction.name, has_effect=access.action != "load")
+        has_effect = access.action != "load" or not instruction.name  # The load of a copy has no result of its own.
+        operation = Operation(instruction, FREE, list(sources), instruction.name, has_effect=has_effect)
         is_variable = all(each.value.startswith("@") for each in origins)
         is_argument = bool(origins) and origins <= self._arguments
         if is_argument or (space == ir.PRIVATE and is_variable):
@@ -211,6 +177,11 @@ class Lowering:
         if in_registers or in_instruction or access.action not in _KINDS[space]:
             return operation
 
+        if space == ir.CONSTANT and instruction.opcode == "load":
+            # The cache for constants gives narrow elements one by one, and others eight bytes at a time.
+            element = ir.bits(ir.elements(instruction.type)[1]) // 8
+            width = min(access.width, element if 0 < element < 4 else 8)
+            access = access._replace(width=width, pieces=access.pieces * access.width // width)
         operation.kind, key = _KINDS[space][access.action]
         operation.access = access
         operation.price = Price({key: access.pieces, "multiply": access.element is not None})

@@ -15,6 +15,7 @@ _OPTIONS = (
     "-unroll-partial-threshold=120",
     "-unroll-max-count=4",
     "-unroll-threshold=400",
+    "-scev-cheap-expansion-budget=40",
     # It copies no code to save a branch, since work-items that take different copies no longer run together.
     "-jump-threading-threshold=0",
     "-disable-loop-idiom-all",

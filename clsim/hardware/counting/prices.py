@@ -28,6 +28,8 @@ def _table(rows: dict[str, Price]) -> dict[str, Price]:
 
 
 FREE = price(0)
+#: An integer division, once the divisor's reciprocal is known.
+BY_RECIPROCAL = price(7, multiply=2, integer=3, logic=4)
 #: About how many instructions a call stands for. It weighs work-groups against each other and never sets a time.
 WEIGHTS = {"divide": 8, "sqrt": 6, "exp": 8, "log": 20, "sin": 25, "pow": 60, "function": 30, "integer_divide": 18}
 WEIGHTS |= {"double_divide": 20, "double_function": 50}
@@ -38,12 +40,12 @@ _SINGLE = _table(
         "fadd fsub fmul fma mad fmuladd degrees radians": price(float=1),
         "fcmp fmin fmax min max minnum maxnum minimum maximum copysign step select bitselect isequal isnotequal "
         "isgreater isgreaterequal isless islessequal islessgreater isnan isinf isfinite isnormal isordered isunordered "
-        "signbit is": price(integer=1),
-        "clamp sign maxmag minmag": price(2, integer=2),
+        "signbit is": price(logic=1),
+        "clamp sign maxmag minmag": price(2, logic=2),
         "mix fdim": price(2, float=2),
         "floor ceil trunc rint nearbyint roundeven": price(4, special=1),
-        "round fract modf": price(6, special=1, float=1, integer=1),
-        "ldexp frexp ilogb logb nextafter nan": price(4, integer=4, float=2),
+        "round fract modf": price(6, special=1, float=1, logic=1),
+        "ldexp frexp ilogb logb nextafter nan": price(4, logic=4, float=2),
         "smoothstep": price(12, float=5, divide=1),
         "fdiv": price(8, divide=1),
         "sqrt rsqrt": price(8, sqrt=1),
@@ -56,16 +58,17 @@ _SINGLE = _table(
 )
 _INTEGER = _table(
     {
-        "add sub and or xor shl lshr ashr icmp select bitselect min max smin smax umin umax abs rotate fshl fshr "
-        "upsample bswap abs_diff": price(integer=1),
-        "clamp hadd rhadd add_sat sub_sat uadd usub scmp ucmp": price(2, integer=2),
-        "sadd ssub": price(3, integer=4),
+        "add sub": price(integer=1),
+        "and or xor shl lshr ashr icmp select bitselect min max smin smax umin umax abs rotate fshl fshr "
+        "upsample bswap abs_diff": price(logic=1),
+        "clamp hadd rhadd add_sat sub_sat uadd usub scmp ucmp": price(2, logic=2),
+        "sadd ssub": price(3, logic=4),
         "mul mul24 mad24 mul_hi mad_hi": price(multiply=1),
-        "mad_sat umul smul": price(3, multiply=1, integer=3),
+        "mad_sat umul smul": price(3, multiply=1, logic=3),
         "popcount ctpop bitreverse": price(4, special=1),
-        "clz ctz ctlz cttz": price(5, special=1, integer=1),
+        "clz ctz ctlz cttz": price(5, special=1, logic=1),
         "udiv sdiv urem srem": price(20, integer_divide=1),
-        "any all vector": price(integer=1),
+        "any all vector": price(logic=1),
     }
 )
 #: Functions of whole vectors: what each element adds, and what is done once.
@@ -102,13 +105,11 @@ def arithmetic(instruction: Instruction) -> Price:
     if is_ignored(name):
         return FREE
     if name.startswith("get_"):
-        return price(6, integer=2, multiply=1) if "global" in name or "linear" in name else price(5, integer=1)
+        return price(6, integer=5, multiply=1) if "global" in name or "linear" in name else price(5, integer=1)
     if not instruction.operands:
-        return price(integer=1)
+        return price(logic=1)
     if name in ("shuffle", "shuffle2"):
-        choices = ir.elements(instruction.operands[0].type)[0] * (len(instruction.operands) - 1)
-        is_fixed = ir.is_constant(instruction.operands[-1].value)
-        return FREE if is_fixed else price(2, integer=choices * ir.elements(instruction.type)[0])
+        return _shuffle(instruction)
     kind = instruction.operands[name == "select" and instruction.opcode != "call"].type
     count, scalar = ir.elements(kind)
     if name in ir.CASTS or name.startswith(("convert_", "fpto")):
@@ -119,8 +120,16 @@ def arithmetic(instruction: Instruction) -> Price:
     if scalar != "double":
         return whole
     if name in ("fcmp", "fmin", "fmax", "min", "max"):
-        return price(2, double=1, integer=0 if name == "fcmp" else 2).times(count)
+        return price(2, double=1, logic=0 if name == "fcmp" else 2).times(count)
     return Price({_DOUBLE.get(key, key): n for key, n in whole.counts.items()}, 2 * whole.depth)
+
+
+def _shuffle(instruction: Instruction) -> Price:
+    """A fixed mask only renames registers. With any other, each element of the result is chosen from all."""
+    if not instruction.operands[-1].value.startswith("%"):
+        return FREE
+    choices = sum(ir.elements(each.type)[0] for each in instruction.operands[:-1])
+    return price(1 + choices.bit_length(), logic=(choices + 1) * ir.elements(instruction.type)[0])
 
 
 def _floating(name: str, instruction: Instruction, count: int) -> Price:
@@ -136,11 +145,11 @@ def _floating(name: str, instruction: Instruction, count: int) -> Price:
 
 
 def _integer(name: str, instruction: Instruction, width: int) -> Price:
-    found = _INTEGER.get(name, price(integer=1))
+    found = _INTEGER.get(name, price(logic=1))
     divisor = instruction.operands[-1].value
     if "integer_divide" in found.counts and ir.is_constant(divisor):
         by_shift = (ir.integer(divisor) or 3).bit_count() == 1
-        found = price(3, integer=3) if by_shift else price(3, multiply=1 + name.endswith("rem"), integer=2)
+        found = price(3, logic=3) if by_shift else price(3, multiply=1 + name.endswith("rem"), logic=2)
     if width <= 32:
         return found
     if name == "mul" and not ir.is_constant(divisor):
@@ -153,7 +162,7 @@ def _conversion(source: str, target: str, saturates: bool) -> Price:
     if source == target:
         return FREE
     if source not in floating and target not in floating:
-        return price(2, integer=2) if saturates else FREE
-    if "half" in (source, target) or (target == "float" and ir.bits(source) <= 32):
-        return price(integer=1)
+        return price(2, logic=2) if saturates else FREE
+    if "half" in (source, target) or (target == "float" and ir.bits(source) == 32):
+        return price(logic=1)
     return price(4, special=1)

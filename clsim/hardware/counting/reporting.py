@@ -14,7 +14,8 @@ from clsim.hardware.counting import ir, prices
 from clsim.hardware.counting.description import coordinates, logged_words, weight
 from clsim.hardware.counting.flow import Flow
 from clsim.hardware.counting.ir import Function, Instruction, Operand
-from clsim.hardware.counting.lowering import Kind, Lowering, Operation
+from clsim.hardware.counting.lowering import Lowering
+from clsim.hardware.counting.operations import Kind, Operation
 from clsim.hardware.counting.optimise import BARRIER, GEOMETRY, local_index
 from clsim.model.counted_work import SECTOR, WARP
 

@@ -34,8 +34,10 @@ class Pipelines(Section):
     """What one compute unit does of a `work` step in a cycle. An instruction or a call is that of a whole warp."""
 
     clock: float | None = _rate("Cycles per second.")
-    issue: float | None = _rate("Instructions of any kind. Single-precision arithmetic has no other limit.")
-    integer: float | None = _rate("Instructions counted as `integer`.")
+    issue: float | None = _rate(
+        "Instructions of any kind. Additions and single-precision arithmetic have no other limit."
+    )
+    logic: float | None = _rate("Instructions counted as `logic`.")
     multiply: float | None = _rate("Integer multiplications.", role="")
     double: float | None = _rate("Double-precision instructions.")
     special: float | None = _rate("Instructions counted as `special`.")
@@ -55,6 +57,10 @@ class Pipelines(Section):
     barriers: float | None = _rate("Warps that pass a barrier.", role="")
     requests: float | None = _rate("Requests to the shared cache: a line to read, a sector or part of a line to write.")
     bytes: float | None = _rate("Bytes from the shared cache.", role="")
+    work_groups: float | None = _rate(
+        "Work-groups that the whole device starts. For a kernel with a `work` step, this takes the place of "
+        "`dispatch.group_interval` and `dispatch.group_spread`."
+    )
 
 
 class Stalls(Section):
@@ -70,6 +76,10 @@ class Stalls(Section):
     image: float | None = _cycles("For an image read from that cache.")
     extra_pass: float | None = _cycles("For each pass of an access after the first.")
     barrier: float | None = _cycles("At a barrier.")
+    work_group: float | None = _cycles(
+        "From the end of a group until the next one runs in its slot. `latency.work_group` and "
+        "`latency.work_group_release` together take its place where they are longer."
+    )
     overlap: float | None = _number(
         "How well warps fill each other's waits. A group's time alone and the busy time of each part of the "
         "device add up as a norm with this exponent: 1 is their sum, and a large one their maximum."
@@ -79,7 +89,7 @@ class Stalls(Section):
 class Memory(Section):
     """The caches and the memory, for `work` steps. The memory's bandwidth is `rates.bytes_per_device`."""
 
-    unit_cache_size: int | None = _size("What a compute unit's own cache holds of scattered data.")
+    unit_cache_size: int | None = _size("What a compute unit's own cache holds.")
     cache_size: int | None = _size(
         "The largest working set that the shared cache keeps whole. It keeps nothing of one half as large again.",
         role="limit",

@@ -24,7 +24,7 @@ enum kind {
   PRIVATE_LOAD, PRIVATE_STORE,
   IMAGE_LOAD, IMAGE_STORE,
 };
-enum { ADDS = 1, FLOAT_COORDINATES = 2, NORMALISED = 4, MAYBE_NORMALISED = 8, HAS_DEPTH = 16, IS_TABLE = 32 };
+enum { ADDS = 1, FLOAT_COORDINATES = 2, NORMALISED = 4, MAYBE_NORMALISED = 8, HAS_DEPTH = 16, IS_TABLE = 32, FILTERS = 64 };
 
 typedef struct {
   uint32_t kind, result, sources[3];  // values are numbered from 0
@@ -35,9 +35,10 @@ typedef struct {
 
 // The counts of a sample. The first are INSTRUCTION_KEYS and the rest REPLAYED_KEYS, of the recording's layout.py.
 enum count {
-  INSTRUCTION_KEYS = 23,
+  INSTRUCTION_KEYS = 24,
   PASSES = INSTRUCTION_KEYS, MISSED_LINES, PARTIAL_LINES, LOCAL_PASSES, CONSTANT_PASSES, IMAGE_PASSES, ATOMIC_PASSES,
-  LOCAL_ATOMICS, READ_BYTES, LOAD_BYTES, WRITTEN_BYTES, SCATTERED_BYTES, SCATTERED_WRITTEN_BYTES, DIVERGENT_BRANCHES,
+  LOCAL_ATOMICS, READ_BYTES, REREAD_BYTES, WRITTEN_BYTES, SCATTERED_BYTES, SCATTERED_WRITTEN_BYTES, DIVERGENT_BRANCHES,
+  REUSE_DISTANCES,                             // for each of the REREAD_BYTES, the bytes that the group read between
   ISSUED, ACTIVE, BUSIEST,                     // weights: of all warps, of all work-items, of the busiest warp
   CHAIN, LOAD_WAITS, MISS_WAITS, LOCAL_WAITS,  // along the group's longest path
   COUNTS,
@@ -121,6 +122,8 @@ typedef struct {
   uint64_t number;   // the address over LINE, plus 1; 0 in an empty place
   uint32_t request;  // the last instruction that touched it
   float arrives;     // when the last sector that was fetched arrives
+  float read_at;     // how many bytes the group had read when it last read this line
+  uint32_t stored_by, stored_words;  // the last store to it, and the words of the stores that it was merged with
   uint32_t atomic_passes;
   uint16_t memory;
   uint8_t read, written;  // a bit for each sector
@@ -133,6 +136,7 @@ typedef struct {
   line* lines;
   size_t line_capacity, line_count;
   uint32_t requests;
+  size_t items;
   bool has_failed;  // memory ran out
 } sample;
 

@@ -4,6 +4,10 @@
 enum { BANKS = 32, SCATTERED_LINES = 8, EVEN_STRIDES = 4 };
 // A buffer of at most TABLE_BYTES, in a launch of at least TABLE_GROUPS, stays in every compute unit's cache.
 enum { TABLE_BYTES = 32 << 10, TABLE_GROUPS = 1024 };
+// A line is still in the unit's cache if the group has read no more than this for each work-item since its last use.
+enum { NEAR_BYTES = 96 };
+// A store of at most this many lines leaves the compute unit together with the store just before it.
+enum { MERGED_LINES = 4 };
 
 // The lines that one instruction touches.
 typedef struct {
@@ -115,11 +119,16 @@ static float count_load(sample* into, const request* it, bool scattered, float t
     line* each = it->lines[at];
     usage* used = &into->usages[each->memory];
     uint64_t size = into->launch->tree->memories[each->memory].bytes;
-    int fetched = sector_count(it->sectors[at] & ~each->read);
+    int fetched = sector_count(it->sectors[at] & ~each->read), again = sector_count(it->sectors[at] & each->read);
     each->read |= it->sectors[at];
     used->read += fetched * SECTOR;
     if (size && size <= TABLE_BYTES && into->launch->groups >= TABLE_GROUPS) continue;
-    into->counts[LOAD_BYTES] += sector_count(it->sectors[at]) * SECTOR;
+    double so_far = into->counts[READ_BYTES] + into->counts[REREAD_BYTES], distance = so_far - each->read_at;
+    each->read_at = so_far;
+    if (again && !scattered && distance > NEAR_BYTES * into->items) {
+      into->counts[REREAD_BYTES] += again * SECTOR;
+      into->counts[REUSE_DISTANCES] += again * SECTOR * distance;
+    }
     if (fetched) {
       each->arrives = time + MISS_CYCLES;
       into->counts[MISSED_LINES]++;
@@ -132,14 +141,24 @@ static float count_load(sample* into, const request* it, bool scattered, float t
   return arrives;
 }
 
+static int sectors_of(uint32_t words) {
+  int count = 0;
+  for (; words; words >>= SECTOR / 4) count += (words & 255) != 0;
+  return count;
+}
+
 static void count_write(sample* into, const request* it, bool scattered, bool is_atomic) {
   for (int at = 0; at < it->count; at++) {
     line* each = it->lines[at];
     int sectors = sector_count(it->sectors[at]);
     into->usages[each->memory].written += sector_count(it->sectors[at] & ~each->written) * SECTOR;
     each->written |= it->sectors[at];
-    into->counts[PARTIAL_LINES] += it->words[at] != UINT32_MAX;
-    into->counts[WRITTEN_BYTES] += !is_atomic * sectors * SECTOR;
+    bool merges = !is_atomic && it->count <= MERGED_LINES && each->stored_by + 1 == into->requests;
+    uint32_t before = merges ? each->stored_words : 0, words = before | it->words[at];
+    each->stored_by = into->requests;
+    each->stored_words = is_atomic ? 0 : words;
+    into->counts[PARTIAL_LINES] += (words != UINT32_MAX) - (before && before != UINT32_MAX);
+    into->counts[WRITTEN_BYTES] += !is_atomic * (sectors_of(words) - sectors_of(before)) * SECTOR;
     into->counts[SCATTERED_WRITTEN_BYTES] += scattered * sectors * SECTOR;
     if (scattered) note_scattered(&into->usages[each->memory], each, sectors);
   }
@@ -240,7 +259,8 @@ static float count_image(sample* into, const operation* access, int lanes, const
     for (; end < lanes && lane_numbers[end] / 4 == lane_numbers[first] / 4; end++) quad_lines[end] = addresses[end] / LINE;
     touched += different(quad_lines + first, end - first);
   }
-  into->counts[IMAGE_PASSES] += touched > 8 ? touched / 8.0 : 1;
+  int filtered = !(access->flags & FILTERS) ? 1 : access->flags & HAS_DEPTH ? 4 : 2;
+  into->counts[IMAGE_PASSES] += filtered * (touched > 8 ? touched / 8.0 : 1);
   return count_load(into, &it, false, time);
 }
 

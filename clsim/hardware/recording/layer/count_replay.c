@@ -184,6 +184,7 @@ double replay(sample* into, const description* kernel, const uint64_t* log, size
   warp* warps = calloc(count, sizeof *warps);
   path* values = calloc(count * kernel->values, sizeof *values);
   double replayed = 0;
+  into->items = items;
   into->has_failed = !it.visits || !warps || !values;
   if (!into->has_failed) {
     for (size_t at = 0; at < count; at++) {

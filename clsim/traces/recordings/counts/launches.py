@@ -146,6 +146,7 @@ def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows, columns: Ma
     work["private_bytes"] = kernel.private_bytes
     work["scattered_range"] = float(row["scattered_range"])
     work["atomic_spread"] = max(1.0, totals["atomic_passes"] / row["busiest_atomics"]) if row["busiest_atomics"] else 0
+    work["reuse_distance"] = totals["reuse_distances"] / (totals["reread_bytes"] or 1) * group_count / items
 
     own_issued = counts[:, columns["issued"]]
     own_busiest = counts[:, columns["busiest"]]

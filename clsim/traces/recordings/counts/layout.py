@@ -10,15 +10,16 @@ import numpy as np
 
 #: What is known of each block of a kernel before it runs. A sample has the sums over its warps.
 INSTRUCTION_KEYS = (
-    *("float", "integer", "multiply", "double", "special", "branch"),
+    *("float", "integer", "logic", "multiply", "double", "special", "branch"),
     *("divide", "sqrt", "exp", "log", "sin", "pow", "function", "integer_divide", "double_divide", "double_function"),
     *("loads", "stores", "local", "constant", "images", "atomics", "barriers"),
 )
 #: What only the replay of a group can tell. `count.h` has the same list.
 REPLAYED_KEYS = (
     *("passes", "missed_lines", "partial_lines", "local_passes", "constant_passes", "image_passes", "atomic_passes"),
-    *("local_atomics", "read_bytes", "load_bytes", "written_bytes", "scattered_bytes", "scattered_written_bytes"),
-    *("divergent_branches", "issued", "active", "busiest", "chain", "load_waits", "miss_waits", "local_waits"),
+    *("local_atomics", "read_bytes", "reread_bytes", "written_bytes", "scattered_bytes", "scattered_written_bytes"),
+    *("divergent_branches", "reuse_distances", "issued", "active", "busiest"),
+    *("chain", "load_waits", "miss_waits", "local_waits"),
 )
 SAMPLE_KEYS = INSTRUCTION_KEYS + REPLAYED_KEYS
 

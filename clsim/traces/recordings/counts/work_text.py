@@ -23,11 +23,11 @@ _SAME = 0.002
 _FEW_REGISTERS = 40
 #: A compiler gives a work-item no more than these, nor more than let one work-group fit in a compute unit.
 _MOST_REGISTERS = 248
-_REGISTER_FILE = 61440
+_REGISTER_FILE = 65536
 #: These keys have a default that is not 0, so a 0 must be written where the key that it follows is not 0.
 _FOLLOWS = {
     **dict.fromkeys(("read_bytes", "load_waits", "miss_waits"), ("loads", "images")),
-    **dict.fromkeys(("missed_lines", "load_bytes", "unique_read_bytes"), ("read_bytes",)),
+    **dict.fromkeys(("missed_lines", "unique_read_bytes"), ("read_bytes",)),
     "written_bytes": ("stores",),
     "unique_written_bytes": ("written_bytes",),
     "local_passes": ("local",),
