@@ -2,57 +2,133 @@ format: 1
 description: "NVIDIA H200, with CUDA dynamic parallelism standing in for device-side enqueue. The queue holds the 8,192
     pending launches that the measurements ran with (CUDA's default is 2,048); its bytes are nominal."
 
-compute_units: 132                   # How many there are.
-max_work_group_size: 1024            # Work-items in one group.
+compute_units: 132                   # The number of compute units.
+max_work_group_size: 1024            # The most work-items in one group.
 per_compute_unit:
-  work_groups: 32                    # Work-groups.
-  work_items: 2048                   # Work-items.
-  local_memory: 228KiB               # Local memory.
-  local_memory_overhead: 1KiB        # What each group takes beyond what it asks for.
-  # The sizes that local memory can be set to, where it shares storage with a cache. A kernel needs the smallest that
-  # holds as many of its groups as fit. A unit keeps its size until it is empty, and until then refuses kernels that
-  # need more.
+  work_groups: 32                    # The most work-groups that a unit holds.
+  work_items: 2048                   # The most work-items that a unit holds.
+  local_memory: 228KiB               # The local memory of a unit.
+  local_memory_overhead: 1KiB        # The local memory that each work-group takes beyond what it asks for.
+  # The sizes that a unit's local memory can be set to, where it shares storage with a cache. A kernel needs the
+  # smallest size that holds as many of its groups as would otherwise fit. A unit keeps its size until it is empty, and
+  # until then refuses kernels that need more.
   carve_outs: [8KiB, 16KiB, 32KiB, 64KiB, 100KiB, 132KiB, 164KiB, 196KiB, 228KiB]
-  child_carve_out_items: 1024        # A device-enqueued kernel's carve-out is chosen to hold only this many work-items.
+  # Empirical. A device-enqueued kernel's carve-out is chosen to hold only this many work-items.
+  child_carve_out_items: 1024
 device_queue:
-  size: 1MiB                         # The size that the program asks for, in bytes.
-  command_size: 128B                 # The bytes that one command takes.
+  size: 1MiB                         # The bytes of a device queue whose scenario gives none.
+  command_size: 128B                 # The bytes that one command takes in the queue.
 latency:
-  enqueue: 6.445us                   # What one device-side enqueue call costs its caller.
-  launch: 326ns                      # From a device-enqueued kernel being ready until its first group can be placed.
-  dependency: 3.533us                # From what a device-enqueued kernel waited for until it is ready.
-  parent_end: 1.995us                # Added to `dependency` after the END of a parent that is itself a child.
-  work_group: 384ns                  # From a group being placed until its body begins.
-  work_group_release: 535ns          # From a group's end until its place is free.
-  completion: 3.419us                # From the later of END and the children's COMPLETE until COMPLETE.
+  enqueue: 6.445us                   # The time that a work-item spends in one device-side enqueue call.
+  # The time from a device-enqueued kernel being ready until its first group can be placed.
+  launch: 326ns
+  # The time from the last thing that a device-enqueued kernel waits for until the kernel is ready.
+  dependency: 3.533us
+  # Empirical. Added to `dependency` for a child that waits for the END of a parent which is itself a child.
+  parent_end: 1.995us
+  work_group: 384ns                  # The time from a work-group being placed on a compute unit until its body begins.
+  work_group_release: 535ns          # The time from a work-group's end until another can take its room.
+  # The time from a kernel's END, or its last child's COMPLETE if that is later, until its own COMPLETE.
+  completion: 3.419us
 enqueue_calls:
-  appended: 5.625us                  # In place of `latency.enqueue`, for a caller's second and later wait_kernel calls.
-  unit_contention: 241ns             # Added for each other call under way on the compute unit.
-  device_contention: 552ns           # Added for the other calls under way on the device: times their number to a power.
-  device_exponent: 0.61064           # That power.
+  # Empirical. Replaces `latency.enqueue` for a work-item's second and later `wait_kernel` calls.
+  appended: 5.625us
+  # Empirical. Added to a call for each other call that is under way on the same compute unit.
+  unit_contention: 241ns
+  # Empirical. Added to a call when one other call is under way anywhere on the device. See `device_exponent` for more.
+  device_contention: 552ns
+  # Empirical. The cost of contention grows as the number of other callers raised to this exponent.
+  device_exponent: 0.61064
 dispatch:
-  running_kernels: 128               # Kernels between START and END at once.
+  running_kernels: 128               # The most kernels that can be between START and END at once.
   launch_interval: 215ns             # The least time between the first groups of two kernels.
-  group_interval: 1.428ns            # The dispatcher's time per group. Later groups wait for it.
-  # Handling the END of an ordered child takes this much longer for each other in hand.
+  group_interval: 1.428ns            # The time that the dispatcher spends on each group. Later groups wait.
+  # Empirical. The runtime sees the END of a child that is part of a chain this much later for each other such END that
+  # it is still handling.
   backlog: 755ns
-  tail_calls: true                   # A parent completes with its wait_kernel child, with no more latency.
+  # A parent completes at the same moment as its `wait_kernel` child, without `latency.completion` of its own.
+  tail_calls: true
 rates:
-  flops_per_compute_unit: 4.903e11   # Arithmetic of one compute unit.
-  flops_per_work_item: 3.711e9       # The most that one work-item gets.
-  # Arithmetic goes to the oldest groups first, not to all alike. Of groups placed together, this many work-items at a
-  # time count as one age.
+  flops_per_compute_unit: 4.903e11   # The arithmetic that one compute unit's groups share.
+  flops_per_work_item: 3.711e9       # The most arithmetic that one work-item can use.
+  # Empirical. If given, a unit's arithmetic goes to its oldest groups first, and not to all alike. Among groups that
+  # were placed together, each this many work-items count as one age.
   oldest_first: 256
-  bytes_per_device: 4.696e12         # Memory bandwidth.
-  bytes_per_work_item: 7.489e7       # The most that one work-item gets: bound by latency.
-  saturation: 2.49                   # How sharply demand meets the bandwidth. Without it, at a corner.
-  # Reads on a unit slow by a factor of e for this many work-items that do arithmetic there.
+  bytes_per_device: 4.696e12         # The memory bandwidth that all groups share.
+  bytes_per_work_item: 7.489e7       # The most bandwidth that one work-item can use, as it waits for each read.
+  # Empirical. If given, reads slow down gradually as demand nears the bandwidth. A larger number makes the bend
+  # sharper.
+  saturation: 2.49
+  # Empirical. Arithmetic slows the reads on its compute unit, by a factor of e for each this many work-items that
+  # compute.
   starvation: 83.84
-  flops_latency: 674ns               # Added to END after a last group that did arithmetic.
-  bytes_latency: 880ns               # Added to END after a last group that moved bytes.
+  flops_latency: 674ns               # Empirical. A kernel's END is this much later if its last group did arithmetic.
+  bytes_latency: 880ns               # Empirical. A kernel's END is this much later if its last group moved bytes.
+pipelines:
+  clock: 1.98e9                      # Cycles per second.
+  # Instructions of any kind. Additions and single-precision arithmetic have no other limit.
+  issue: 3.976
+  logic: 1.978                       # Instructions counted as `logic`.
+  multiply: 1.99                     # Integer multiplications.
+  double: 1.818                      # Double-precision instructions.
+  special: 0.4963                    # Instructions counted as `special`.
+  divide: 0.4919                     # Single-precision divisions.
+  sqrt: 0.5543                       # Calls of `sqrt`.
+  exp: 0.4231                        # Calls of `exp`.
+  log: 0.1414                        # Calls of `log`.
+  sin: 0.1361                        # Calls of `sin`.
+  pow: 0.03753                       # Calls of `pow`.
+  function: 0.1248                   # Calls of other functions: the mean of `atan2`, `tanh` and `erf`.
+  integer_divide: 0.127              # Integer divisions.
+  double_divide: 0.1375              # Double-precision divisions.
+  double_function: 0.05364           # Double-precision functions: the mean of `exp`, `log` and `sin`.
+  passes: 0.9983                     # Passes through the unit's own cache and its local memory, which are one store.
+  constant_passes: 0.4991            # Passes through the cache for `constant` arrays.
+  image_passes: 0.2478               # Passes of image reads.
+  barriers: 0.4753                   # Warps that pass a barrier.
+  # Requests to the shared cache: a line to read, a sector or part of a line to write.
+  requests: 0.999
+  bytes: 49.12                       # Bytes from the shared cache.
+  # Work-groups that the whole device starts. For a kernel with a `work` step, this takes the place of
+  # `dispatch.group_interval` and `dispatch.group_spread`.
+  work_groups: 0.8439
+stalls:
+  issue: 1.26                        # Between two instructions that do not depend on each other.
+  arithmetic: 4.254                  # For the result of an arithmetic instruction.
+  double: 8.144                      # For that of a double-precision one.
+  branch: 19.64                      # For a branch.
+  call: 16.61                        # For a call, for each cycle that it takes of the unit.
+  local: 24.73                       # For local or constant memory.
+  load: 32.24                        # For a load from the unit's own cache.
+  image: 127.8                       # For an image read from that cache.
+  extra_pass: 1.948                  # For each pass of an access after the first.
+  barrier: 17.23                     # At a barrier.
+  # From the end of a group until the next one runs in its slot. `latency.work_group` and `latency.work_group_release`
+  # together take its place where they are longer.
+  work_group: 354.7
+  # How well warps fill each other's waits. A group's time alone and the busy time of each part of the device add up as
+  # a norm with this exponent: 1 is their sum, and a large one their maximum.
+  overlap: 2.25
+memory:
+  unit_cache_size: 135KiB            # What a compute unit's own cache holds.
+  # The largest working set that the shared cache keeps whole. It keeps nothing of one half as large again.
+  cache_size: 37109KiB
+  scattered_cache_size: 33232KiB     # What it holds of data that every compute unit reads.
+  cache_latency: 157.1ns             # A load from the shared cache.
+  latency: 358.1ns                   # A load from memory.
+  atomic_latency: 268.6ns            # An atomic in the shared cache, until its result is back.
+  cache_bytes: 8.626e12              # Bytes per second that the shared cache gives to all units together.
+  cache_requests: 1.477e11           # Requests per second that it takes from them.
+  read_efficiency: 0.9294            # The share of the bandwidth that reading alone reaches.
+  mixed_efficiency: 0.8251           # The share that as much writing as reading reaches.
+  scattered_reads: 3.874e10          # Scattered sectors per second that memory reads.
+  scattered_writes: 1.544e10         # Scattered sectors per second that it updates.
+  atomic_passes: 1.367e9             # Passes per second of atomics that all go to one place.
 stamps:
-  complete: last_end                 # COMPLETE. `last_end`: the latest END in the subtree.
-driver: {platform: nvidia}
+  # With `last_end`, a kernel reports as COMPLETE the latest END of itself and its descendants.
+  complete: last_end
+driver:
+  platform: nvidia                   # Whose platform name is shown after that of the real platform.
 
 sources:
   measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.local_memory,
@@ -62,8 +138,16 @@ sources:
       enqueue_calls.device_contention, enqueue_calls.device_exponent, dispatch.running_kernels,
       dispatch.launch_interval, dispatch.group_interval, dispatch.backlog, dispatch.tail_calls,
       rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
-      rates.saturation, rates.starvation, stamps.complete]
-  driver: [driver, compute_units, max_work_group_size]
+      rates.saturation, rates.starvation, pipelines.issue, pipelines.logic, pipelines.multiply, pipelines.double,
+      pipelines.special, pipelines.divide, pipelines.sqrt, pipelines.exp, pipelines.log, pipelines.sin, pipelines.pow,
+      pipelines.function, pipelines.integer_divide, pipelines.double_divide, pipelines.double_function,
+      pipelines.passes, pipelines.constant_passes, pipelines.image_passes, pipelines.barriers, pipelines.requests,
+      pipelines.bytes, pipelines.work_groups, stalls.issue, stalls.arithmetic, stalls.double, stalls.branch,
+      stalls.call, stalls.local, stalls.load, stalls.image, stalls.extra_pass, stalls.barrier, stalls.work_group,
+      stalls.overlap, memory.unit_cache_size, memory.cache_size, memory.scattered_cache_size, memory.cache_latency,
+      memory.latency, memory.atomic_latency, memory.cache_bytes, memory.cache_requests, memory.read_efficiency,
+      memory.mixed_efficiency, memory.scattered_reads, memory.scattered_writes, memory.atomic_passes, stamps.complete]
+  driver: [compute_units, max_work_group_size, pipelines.clock, driver.platform]
   assumed: [device_queue.size, device_queue.command_size, rates.oldest_first, rates.flops_latency, rates.bytes_latency]
 
 fitted:

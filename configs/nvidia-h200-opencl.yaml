@@ -1,54 +1,129 @@
 format: 1
 description: "NVIDIA H200 through NVIDIA's OpenCL, which has host queues only."
 
-compute_units: 132                   # How many there are.
-max_work_group_size: 1024            # Work-items in one group.
-max_local_memory: 48KiB              # Local memory of one group.
+compute_units: 132                   # The number of compute units.
+max_work_group_size: 1024            # The most work-items in one group.
+max_local_memory: 48KiB              # The most local memory of one group.
 per_compute_unit:
-  work_groups: 32                    # Work-groups.
-  work_items: 2048                   # Work-items.
-  local_memory: 228KiB               # Local memory.
-  local_memory_overhead: 1KiB        # What each group takes beyond what it asks for.
-  # The sizes that local memory can be set to, where it shares storage with a cache. A kernel needs the smallest that
-  # holds as many of its groups as fit. A unit keeps its size until it is empty, and until then refuses kernels that
-  # need more.
+  work_groups: 32                    # The most work-groups that a unit holds.
+  work_items: 2048                   # The most work-items that a unit holds.
+  local_memory: 228KiB               # The local memory of a unit.
+  local_memory_overhead: 1KiB        # The local memory that each work-group takes beyond what it asks for.
+  # The sizes that a unit's local memory can be set to, where it shares storage with a cache. A kernel needs the
+  # smallest size that holds as many of its groups as would otherwise fit. A unit keeps its size until it is empty, and
+  # until then refuses kernels that need more.
   carve_outs: [16KiB, 32KiB, 64KiB, 100KiB, 132KiB, 164KiB, 196KiB, 228KiB]
-  registers: 61440                   # Registers.
-  default_registers: 16              # What a work-item takes if its kernel does not give `registers`.
-  default_registers_reading: 40      # The same, for a kernel that moves `bytes`, if that is more.
+  registers: 61440                   # The registers of a unit.
+  default_registers: 16              # The registers of a work-item whose kernel does not give `registers`.
+  # Empirical. Replaces `default_registers`, if it is larger, for a kernel that moves `bytes`.
+  default_registers_reading: 40
 device_queue:
-  queues: 0                          # How many device queues may exist. 0: no device-side enqueue.
+  queues: 0                          # How many device queues may exist. With 0, there is no device-side enqueue.
 latency:
-  work_group: 235ns                  # From a group being placed until its body begins.
-  host_enqueue: 14531ns              # What one enqueue call costs the host.
-  host_first_enqueue: 2525ns         # Added to the host's first call.
-  host_submit: 2976ns                # From a host command being flushed until SUBMIT.
-  host_arrival: 4320ns               # From SUBMIT until a host command can be ready.
-  host_fetch: 2.841us                # From that arrival until `host_launch` can begin. It overlaps any waiting.
-  host_first_fetch: 833ns            # Added to `host_fetch` for the first command.
-  host_order: 1280ns                 # From the COMPLETE of a command until one of the same host queue is ready.
-  host_dependency: 3072ns            # The same, for a command that waited for any other event.
-  host_launch: 2.776us               # From a host-launched kernel being ready until a group can be placed.
+  work_group: 235ns                  # The time from a work-group being placed on a compute unit until its body begins.
+  host_enqueue: 14531ns              # The time that the host spends in one enqueue call, with its flush.
+  host_first_enqueue: 2525ns         # Empirical. Added to `host_enqueue` for the first call of a run.
+  host_submit: 2976ns                # The time from a host command being flushed until its SUBMIT.
+  host_arrival: 4320ns               # The time from a host command's SUBMIT until it can be ready.
+  # Empirical. The least time from a kernel's arrival until `host_launch` can begin. It passes while the kernel waits.
+  host_fetch: 2.841us
+  host_first_fetch: 833ns            # Empirical. Added to `host_fetch` for the first command of a run.
+  # The time from the COMPLETE of a host command until the next one of its queue is ready.
+  host_order: 1280ns
+  # Replaces `host_order` where a host command waits for an event that is not of its own queue.
+  host_dependency: 3072ns
+  # The time from a host-launched kernel being ready until its first group can be placed.
+  host_launch: 2.776us
 dispatch:
-  # Places that have just come free are filled unit by unit, this many groups to each.
+  # Empirical. When groups end, the dispatcher refills the units in turn, and gives each up to this many groups at a
+  # time.
   refill_burst: 3
-  group_spread: 0.568ns              # END is later by this for each group that finishes last.
+  # Empirical. A kernel's END is later by this much for each group of its last wave, as they do not end quite together.
+  group_spread: 0.568ns
 rates:
-  flops_per_compute_unit: 4.903e11   # Arithmetic of one compute unit.
-  flops_per_work_item: 3.711e9       # The most that one work-item gets.
-  # Arithmetic goes to the oldest groups first, not to all alike. Of groups placed together, this many work-items at a
-  # time count as one age.
+  flops_per_compute_unit: 4.903e11   # The arithmetic that one compute unit's groups share.
+  flops_per_work_item: 3.711e9       # The most arithmetic that one work-item can use.
+  # Empirical. If given, a unit's arithmetic goes to its oldest groups first, and not to all alike. Among groups that
+  # were placed together, each this many work-items count as one age.
   oldest_first: 256
-  bytes_per_device: 4.696e12         # Memory bandwidth.
-  bytes_per_work_item: 7.489e7       # The most that one work-item gets: bound by latency.
-  saturation: 2.49                   # How sharply demand meets the bandwidth. Without it, at a corner.
-  # Reads on a unit slow by a factor of e for this many work-items that do arithmetic there.
+  bytes_per_device: 4.696e12         # The memory bandwidth that all groups share.
+  bytes_per_work_item: 7.489e7       # The most bandwidth that one work-item can use, as it waits for each read.
+  # Empirical. If given, reads slow down gradually as demand nears the bandwidth. A larger number makes the bend
+  # sharper.
+  saturation: 2.49
+  # Empirical. Arithmetic slows the reads on its compute unit, by a factor of e for each this many work-items that
+  # compute.
   starvation: 83.84
-  flops_latency: 674ns               # Added to END after a last group that did arithmetic.
-  bytes_latency: 880ns               # Added to END after a last group that moved bytes.
+  flops_latency: 674ns               # Empirical. A kernel's END is this much later if its last group did arithmetic.
+  bytes_latency: 880ns               # Empirical. A kernel's END is this much later if its last group moved bytes.
+pipelines:
+  clock: 1.98e9                      # Cycles per second.
+  # Instructions of any kind. Additions and single-precision arithmetic have no other limit.
+  issue: 3.976
+  logic: 1.978                       # Instructions counted as `logic`.
+  multiply: 1.99                     # Integer multiplications.
+  double: 1.818                      # Double-precision instructions.
+  special: 0.4963                    # Instructions counted as `special`.
+  divide: 0.4919                     # Single-precision divisions.
+  sqrt: 0.5543                       # Calls of `sqrt`.
+  exp: 0.4231                        # Calls of `exp`.
+  log: 0.1414                        # Calls of `log`.
+  sin: 0.1361                        # Calls of `sin`.
+  pow: 0.03753                       # Calls of `pow`.
+  function: 0.1248                   # Calls of other functions: the mean of `atan2`, `tanh` and `erf`.
+  integer_divide: 0.127              # Integer divisions.
+  double_divide: 0.1375              # Double-precision divisions.
+  double_function: 0.05364           # Double-precision functions: the mean of `exp`, `log` and `sin`.
+  passes: 0.9983                     # Passes through the unit's own cache and its local memory, which are one store.
+  constant_passes: 0.4991            # Passes through the cache for `constant` arrays.
+  image_passes: 0.2478               # Passes of image reads.
+  barriers: 0.4753                   # Warps that pass a barrier.
+  # Requests to the shared cache: a line to read, a sector or part of a line to write.
+  requests: 0.999
+  bytes: 49.12                       # Bytes from the shared cache.
+  # Work-groups that the whole device starts. For a kernel with a `work` step, this takes the place of
+  # `dispatch.group_interval` and `dispatch.group_spread`.
+  work_groups: 0.8439
+stalls:
+  issue: 1.26                        # Between two instructions that do not depend on each other.
+  arithmetic: 4.254                  # For the result of an arithmetic instruction.
+  double: 8.144                      # For that of a double-precision one.
+  branch: 19.64                      # For a branch.
+  call: 16.61                        # For a call, for each cycle that it takes of the unit.
+  local: 24.73                       # For local or constant memory.
+  load: 32.24                        # For a load from the unit's own cache.
+  image: 127.8                       # For an image read from that cache.
+  extra_pass: 1.948                  # For each pass of an access after the first.
+  barrier: 17.23                     # At a barrier.
+  # From the end of a group until the next one runs in its slot. `latency.work_group` and `latency.work_group_release`
+  # together take its place where they are longer.
+  work_group: 354.7
+  # How well warps fill each other's waits. A group's time alone and the busy time of each part of the device add up as
+  # a norm with this exponent: 1 is their sum, and a large one their maximum.
+  overlap: 2.25
+memory:
+  unit_cache_size: 135KiB            # What a compute unit's own cache holds.
+  # The largest working set that the shared cache keeps whole. It keeps nothing of one half as large again.
+  cache_size: 37109KiB
+  scattered_cache_size: 33232KiB     # What it holds of data that every compute unit reads.
+  cache_latency: 157.1ns             # A load from the shared cache.
+  latency: 358.1ns                   # A load from memory.
+  atomic_latency: 268.6ns            # An atomic in the shared cache, until its result is back.
+  cache_bytes: 8.626e12              # Bytes per second that the shared cache gives to all units together.
+  cache_requests: 1.477e11           # Requests per second that it takes from them.
+  read_efficiency: 0.9294            # The share of the bandwidth that reading alone reaches.
+  mixed_efficiency: 0.8251           # The share that as much writing as reading reaches.
+  scattered_reads: 3.874e10          # Scattered sectors per second that memory reads.
+  scattered_writes: 1.544e10         # Scattered sectors per second that it updates.
+  atomic_passes: 1.367e9             # Passes per second of atomics that all go to one place.
 stamps:
-  host_start: ready                  # START of a host-launched kernel. `ready`: before `host_launch`.
-driver: {platform: nvidia, kernel_work_group_size: 256}
+  # A host-launched kernel's START is taken when its `first_group` is placed, or with `ready` before
+  # `latency.host_launch` and any wait for room.
+  host_start: ready
+driver:
+  platform: nvidia                   # Whose platform name is shown after that of the real platform.
+  # The answer to `CL_KERNEL_WORK_GROUP_SIZE`, if it is less than `max_work_group_size`.
+  kernel_work_group_size: 256
 
 sources:
   measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.local_memory,
@@ -56,8 +131,17 @@ sources:
       latency.host_first_enqueue, latency.host_submit, latency.host_arrival, latency.host_fetch,
       latency.host_first_fetch, latency.host_order, latency.host_dependency, latency.host_launch, dispatch.group_spread,
       rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
-      rates.saturation, rates.starvation, stamps.host_start]
-  driver: [driver, compute_units, max_work_group_size, max_local_memory, device_queue.queues]
+      rates.saturation, rates.starvation, pipelines.issue, pipelines.logic, pipelines.multiply, pipelines.double,
+      pipelines.special, pipelines.divide, pipelines.sqrt, pipelines.exp, pipelines.log, pipelines.sin, pipelines.pow,
+      pipelines.function, pipelines.integer_divide, pipelines.double_divide, pipelines.double_function,
+      pipelines.passes, pipelines.constant_passes, pipelines.image_passes, pipelines.barriers, pipelines.requests,
+      pipelines.bytes, pipelines.work_groups, stalls.issue, stalls.arithmetic, stalls.double, stalls.branch,
+      stalls.call, stalls.local, stalls.load, stalls.image, stalls.extra_pass, stalls.barrier, stalls.work_group,
+      stalls.overlap, memory.unit_cache_size, memory.cache_size, memory.scattered_cache_size, memory.cache_latency,
+      memory.latency, memory.atomic_latency, memory.cache_bytes, memory.cache_requests, memory.read_efficiency,
+      memory.mixed_efficiency, memory.scattered_reads, memory.scattered_writes, memory.atomic_passes, stamps.host_start]
+  driver: [compute_units, max_work_group_size, max_local_memory, device_queue.queues, pipelines.clock, driver.platform,
+      driver.kernel_work_group_size]
   assumed: [per_compute_unit.registers, per_compute_unit.default_registers, per_compute_unit.default_registers_reading,
       dispatch.refill_burst, rates.oldest_first, rates.flops_latency, rates.bytes_latency]
 

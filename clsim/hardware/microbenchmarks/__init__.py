@@ -1,0 +1,1 @@
+"""Microbenchmarks that measure the device keys of the cost model, each by isolating one mechanism."""

@@ -1,0 +1,99 @@
+"""Predicting each measured program from its stored counts, through the same calls that a user would make."""
+
+import csv
+import functools
+import statistics
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import clsim
+
+HERE = Path(__file__).parent
+COUNTS = HERE / "counts"
+ALL_UNITS = 132
+FEWER_UNITS = (66, 32, 12)
+
+
+class Prediction(NamedTuple):
+    question: str
+    program: str
+    measured_ns: float
+    predicted_ns: float
+
+    @property
+    def error(self):
+        return self.predicted_ns / self.measured_ns - 1
+
+
+@functools.cache
+def rows_of(gpu, file):
+    with open(HERE / "measured" / gpu / file, newline="") as opened:
+        return list(csv.DictReader(opened))
+
+
+@functools.cache
+def kernel_times(gpu):
+    """By program and free compute units: the median over runs of the summed END-START."""
+    sums = defaultdict(lambda: defaultdict(int))
+    for row in rows_of(gpu, "libraries.csv"):
+        sums[row["program"], int(row["units"])][row["run"]] += int(row["end_ns"]) - int(row["start_ns"])
+    return {key: statistics.median(runs.values()) for key, runs in sums.items()}
+
+
+@functools.cache
+def tree_times(gpu):
+    """By program: the median over runs of the root's COMPLETE-START."""
+    wholes = defaultdict(list)
+    for row in rows_of(gpu, "trees.csv"):
+        if row["kernel"] == "root":
+            wholes[row["scenario"]].append(int(row["complete_minus_start_ns"]))
+    return {program: statistics.median(runs) for program, runs in wholes.items()}
+
+
+def programs():
+    return list(dict.fromkeys(program for program, _ in kernel_times("h200")))
+
+
+def summed_kernel_time(scenario, **options):
+    """The END-START of the kernels after the last `next_run`, summed."""
+    commands = clsim.simulate(scenario, **options).commands
+    first = max(np.flatnonzero(commands["kernel"] == "next_run"), default=-1) + 1
+    return int(commands["end_minus_start_ns"][first:][commands["kind"][first:] == "kernel"].sum())
+
+
+def from_counts(program, folder):
+    scenario = Path(folder, f"{program}.yaml")
+    clsim.import_trace(COUNTS / f"{program}.rec.gz", scenario)
+    for gpu in ("h200", "h100"):
+        predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl")
+        yield Prediction(f"counts {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
+
+
+def from_stamps_and_counts(program, folder):
+    stamps = Path(folder, f"{program}.csv")
+    rows = [row for row in rows_of("h200", "libraries.csv") if (row["program"], row["units"]) == (program, "132")]
+    with open(stamps, "w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0])[2:], extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)
+    scenario = Path(folder, f"{program}-timed.yaml")
+    clsim.import_trace([stamps, COUNTS / f"{program}.rec.gz"], scenario, device="nvidia-h200-opencl")
+    for gpu in ("h200", "h100"):
+        predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl")
+        yield Prediction(f"both {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
+    for units in FEWER_UNITS:
+        if measured := kernel_times("h200").get((program, units)):
+            predicted = summed_kernel_time(scenario, set={"device.compute_units": units})
+            yield Prediction(f"both {units}", program, measured, predicted)
+
+
+def tree_from_counts(program, folder, gpus=("h200", "h100")):
+    scenario = Path(folder, f"{program}.yaml")
+    clsim.import_trace(COUNTS / f"{program}.rec.gz", scenario)
+    for gpu in gpus:
+        commands = clsim.simulate(scenario, device=f"nvidia-{gpu}-cuda").commands
+        whole = commands["complete_minus_start_ns"][commands["kernel"] == "root"][-1]
+        yield Prediction(f"tree {gpu}", program, tree_times(gpu)[program], int(whole))
