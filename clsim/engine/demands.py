@@ -37,6 +37,8 @@ class Throughput(Protocol):
     traits: int
     #: Of groups that begin together on a unit, this many work-items at a time count as one age. 0: ages play no part.
     items_per_age: int
+    #: A model that is itself only good to some percent lets groups come and go in batches this many times as large.
+    coarseness: int
 
     def speeds(self, residents: Residents) -> Floats:
         """How much of each amount each work-group gets through in a nanosecond. It must be a pure function."""

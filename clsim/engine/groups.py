@@ -143,6 +143,8 @@ class Body(Protocol):
     uniform: bool
     #: Whether quiet work-groups end with work at shared rates.
     shares: bool
+    #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
+    counted: bool
 
     def alone(self, kernel: Command, first: int, count: int) -> int:
         """How many of these work-groups, from the first on, must run alone. The rest are quiet."""
@@ -156,5 +158,8 @@ class Body(Protocol):
     def times(self, kernel: Command, first: int, count: int) -> Times:
         """The fixed times of `count` quiet work-groups of one shape."""
 
-    def demand(self, cohort: Cohort) -> Demand | None:
+    def turns(self, kernel: Command) -> int:
+        """How many of its quiet work-groups a slot that has just been taken runs back to back."""
+
+    def demand(self, cohort: Cohort, turns: int = 1) -> Demand | None:
         """The shared work that quiet work-groups do after their fixed time, if any."""

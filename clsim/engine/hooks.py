@@ -31,6 +31,9 @@ class Hooks:
     def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
         """The short cut has run these work-groups back to back, in one slot for each entry of `units`."""
 
+    def took_turns(self, kernel: Command, first: int, now: int, turns: int) -> None:
+        """Each slot that the groups from `first` on have taken `now` will run so many groups back to back."""
+
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         """A scheduler has made one pass, which `cause` set going."""
 

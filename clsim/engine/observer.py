@@ -80,6 +80,8 @@ class Observer(Hooks):
         self.thread_starts: dict[int, int] = {0: 0}
         #: By thread other than the first: the thread that started it, and when that began the step which did.
         self.origins: dict[int, tuple[int, int]] = {}
+        #: By command and time of dispatch: the first group of the slots that run several, and how many each runs.
+        self._turns: dict[tuple[int, int], tuple[int, int]] = {}
 
     def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:
         levels = self.levels[device]
@@ -106,11 +108,16 @@ class Observer(Hooks):
         command = cohort.kernel.id
         units = cohort.units
         since = cohort.dispatched
-        self.spans.append(Span(command, cohort.group, len(units), units, since, cohort.began, time, cohort.segments))
+        first, turns = self._turns.get((command, since), (0, 1))
+        groups = len(units) * (turns if cohort.group >= first else 1)
+        self.spans.append(Span(command, cohort.group, groups, units, since, cohort.began, time, cohort.segments))
         self.first_dispatch[command] = min(since, self.first_dispatch.get(command, since))
 
     def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
         self.spans.append(Span(kernel.id, first, groups, units, start, start, end))
+
+    def took_turns(self, kernel: Command, first: int, now: int, turns: int) -> None:
+        self._turns[kernel.id, now] = first, turns
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         for rounds, commands in ((self.retired_in, retired), (self.launched_in, launched)):

@@ -6,25 +6,28 @@ from clsim.engine.commands import Command
 from clsim.engine.costs.timers import timer
 from clsim.engine.groups import Cohort
 from clsim.model.device import Device
+from clsim.model.expressions import TIME, literal
 
 #: The dispatcher keeps its own time in these parts of a nanosecond, since a work-group may take it less than one.
 PARTS = 1024
 
 
 class GroupCosts:
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, counted: bool = False) -> None:
         #: From taking a slot until the body begins, and from its end until the slot is free.
         self.overhead = device.latency.work_group
-        self.release = device.latency.work_group_release
+        self.release = literal(0, TIME) if counted else device.latency.work_group_release
         #: Whether those are drawn for each work-group, so that none can move together.
         self.drawn = bool(self.overhead.varies or self.release.varies)
         #: The dispatcher's time for each work-group, and when it will be done with those so far. Both are in PARTS.
         self.interval = round(device.dispatch.group_interval * PARTS)
         self.busy_until = 0
         self._end = timer(device.latency.end)
-        self._spread = device.dispatch.group_spread
+        self._spread = 0.0 if counted else device.dispatch.group_spread
         #: For each kernel: when work-groups of it last ended, and how many did then.
         self._latest: dict[Command, tuple[int, int]] = {}
+        #: The same for a kernel with counted work, whose cost model charges for the rest.
+        self.of_counted: GroupCosts = self if counted else GroupCosts(device, counted=True)
 
     def served(self, groups: int, now: int) -> int:
         """When the dispatcher gets to a batch of work-groups that take their slots `now`."""

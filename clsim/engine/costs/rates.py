@@ -18,6 +18,7 @@ class SharedRates:
 
     amounts = 2
     traits = 1
+    coarseness = 1
 
     def __init__(self, device: Device) -> None:
         self.device = device.name

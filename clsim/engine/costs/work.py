@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from clsim.engine.costs.counted import CountedRates
 from clsim.engine.costs.rates import SharedRates
 from clsim.engine.demands import Demand, Floats
 from clsim.engine.groups import Cohort
-from clsim.errors import InputError
 from clsim.model.device import Device
 from clsim.model.expressions import Expr
 from clsim.model.steps import CountedWork, Work
@@ -20,14 +20,20 @@ class WorkCosts:
 
     def __init__(self, device: Device) -> None:
         self.rates = SharedRates(device)
+        self.counted = CountedRates(device)
 
     def inputs(self, step: SharedStep) -> list[Expr[float]]:
         """The expressions of a step whose values `demand` needs, in order."""
         return [step.flops, step.bytes] if isinstance(step, Work) else list(step.counts.values())
 
-    def demand(self, step: SharedStep, values: Sequence[float | Floats], cohort: Cohort) -> Demand | None:
-        """What a cohort asks of the device. Each value is a number, or an array with one for each of its groups."""
+    def demand(
+        self, step: SharedStep, values: Sequence[float | Floats], cohort: Cohort, turns: int = 1
+    ) -> Demand | None:
+        """What a cohort asks of the device. Each value is a number, or an array with one for each of its groups.
+
+        With `turns`, each slot of the cohort runs that many equal groups of counted work one after another.
+        """
         if isinstance(step, CountedWork):
-            raise InputError(f"'{self.rates.device}' has no rates for counted work", step.place)
+            return self.counted.demand(step, values, cohort, turns)
         scale = cohort.kernel.body.kernel.scale
         return self.rates.demand(values[0] * scale, values[1] * scale, cohort, step.place)

@@ -47,6 +47,9 @@ class ComputeUnits:
     def begin(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, time: int) -> None:
         """Start work-groups, from `first` on, that took their slots `now` and get going at `time`."""
         body = kernel.body
+        if body.counted:
+            self._begin_counted(kernel, first, units, shape, now, time)
+            return
         alone = len(units) if self.costs.drawn else body.alone(kernel, first, len(units))
         if alone:
             for k in range(alone):
@@ -83,11 +86,32 @@ class ComputeUnits:
         for time, cohorts in by_time.items():
             self.agenda.withdraw(time, cohorts.__contains__)
 
-    def _begin_quiet(self, cohort: Cohort, time: int) -> None:
+    def _begin_counted(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, time: int) -> None:
+        """As `begin`, for a kernel with counted work. Its cost model charges for starting each work-group."""
+        body = kernel.body
+        alone = body.alone(kernel, first, len(units))
+        for k in range(alone):
+            group = Cohort(kernel, first + k, [units[k]], shape, now, time)
+            self.agenda.at(time + body.start(group)).append(group)
+        first += alone
+        units = units[alone:]
+        if units and body.uniform:
+            turns = body.turns(kernel)
+            if turns > 1:
+                kernel.dispatched += (turns - 1) * len(units)
+                kernel.groups_left -= (turns - 1) * len(units)
+                self.hooks.took_turns(kernel, first, now, turns)
+            cohort = Cohort(kernel, first, units, shape, now, time)
+            self._begin_quiet(cohort, body.time(cohort), turns)
+        elif units:
+            for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
+                self._begin_quiet(Cohort(kernel, first + k, [units[k]], shape, now, time), own_time)
+
+    def _begin_quiet(self, cohort: Cohort, time: int, turns: int = 1) -> None:
         """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""
         self.ledger.fixed_time += time * len(cohort.units)
         body = cohort.kernel.body
-        if body.shares and (demand := body.demand(cohort)):
+        if body.shares and (demand := body.demand(cohort, turns)):
             cohort.steps = iter((demand,))
         self.agenda.at(cohort.began + time).append(cohort)
 
@@ -130,12 +154,13 @@ class ComputeUnits:
         if cohort.ended:
             cohort.ended.fire(now, cohort.units[0])
         self.hooks.cohort_ended(cohort, now)
-        self.slots.free(cohort, now + self.costs.release.get(cohort))
+        costs = self.costs.of_counted if kernel.body.counted else self.costs
+        self.slots.free(cohort, now + costs.release.get(cohort))
         kernel.groups_left -= len(cohort.units)
         if kernel.groups_left:
-            self.costs.ended(cohort, now)
+            costs.ended(cohort, now)
             return False
         kernel.unit = cohort.units[-1]
-        kernel.end = now + self.costs.until_end(cohort, now)
+        kernel.end = now + costs.until_end(cohort, now)
         kernel.wake(now)
         return kernel.end == now

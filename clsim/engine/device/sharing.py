@@ -74,7 +74,9 @@ class Pool:
         #: The time up to which progress is booked, and when work is next done.
         self._booked = 0
         self._due = 0
-        self._budget = EXACT_BUDGET
+        self._budget = EXACT_BUDGET // model.coarseness**3
+        self._batch_share = BATCH_SHARE * model.coarseness
+        self._batch_span = BATCH_SPAN * model.coarseness
         self._in_batches = False
         #: The amounts that will be done when work is next due, if they are a batch, and the time that it spans.
         self._batch: np.typing.NDArray[np.bool_] | None = None
@@ -86,7 +88,7 @@ class Pool:
         self._numbered += 1
         self._joining.append(member)
         running_for = member.since - member.cohort.kernel.start
-        latest = member.since + min(self._span, int(running_for * BATCH_SPAN))
+        latest = member.since + min(self._span, int(running_for * self._batch_span))
         if len(self._joining) == 1 or latest < min(self.changing.due, default=math.inf):
             self.changing.at(latest)
 
@@ -137,14 +139,14 @@ class Pool:
     def _plan_batch(self, times: Floats, now: int) -> float:
         """Choose the amounts that will be done next, given the time that each needs. Returns the mean of theirs."""
         flat = times.ravel()
-        size = max(1, int(np.count_nonzero(self.table.speeds) * BATCH_SHARE))
+        size = max(1, int(np.count_nonzero(self.table.speeds) * self._batch_share))
         soonest = np.argpartition(flat, size - 1)[:size]
         soonest = soonest[flat[soonest].argsort()]
         waits = np.maximum(flat[soonest], -self._span_limit(now))
         if not waits[0] < LONGEST_TIME:
             return math.inf
         running_for = now + max(waits[0], 0) - self.table.columns[KERNEL_START, soonest % len(self.table)]
-        fits = waits - waits[0] <= np.minimum.accumulate(running_for) * BATCH_SPAN
+        fits = waits - waits[0] <= np.minimum.accumulate(running_for) * self._batch_span
         last = waits[max(0, int(fits.sum()) - 1)]
         self._batch = times <= last
         self._span = int(last - waits[0])
@@ -152,7 +154,7 @@ class Pool:
 
     def _span_limit(self, now: int) -> float:
         """No amount counts as having run over for longer than this, however slow it has become since."""
-        return (now - float(self.table.columns[KERNEL_START].min())) * BATCH_SPAN
+        return (now - float(self.table.columns[KERNEL_START].min())) * self._batch_span
 
     def _finish(self, _: list[None], now: int) -> None:
         table = self.table

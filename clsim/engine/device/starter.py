@@ -50,7 +50,7 @@ class Starter:
     def start(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, delay: int = 0) -> None:
         """Work-groups from `first` on have taken slots on `units`, and get going after `delay`. This stamps START."""
         self.slots.taken(shape, len(units), now)
-        served = self.group_costs.served(len(units), now)
+        served = now if kernel.body.counted else self.group_costs.served(len(units), now)
         if kernel.dispatched:
             time = served + delay
             kernel.start = min(kernel.start, max(time, kernel.set_up))

@@ -13,15 +13,17 @@ from clsim.engine.programs.enqueue_steps import EnqueueStep
 from clsim.engine.programs.event_steps import run_event_step
 from clsim.engine.programs.quiet import QuietGroups
 from clsim.engine.runtime.context import Context
-from clsim.model.codes import PER_KERNEL
+from clsim.model.codes import MEDIUM, PER_KERNEL
 from clsim.model.expressions import Expr
 from clsim.model.frame import Frame
 from clsim.model.scenario import Scenario
-from clsim.model.steps import Compute, Enqueue, EventStep, Fail, Let, Step, Work
-from clsim.model.terms import DRAWN, LAUNCH
+from clsim.model.steps import Compute, CountedWork, Enqueue, EventStep, Fail, Let, Step, Work
+from clsim.model.terms import DRAWN, GROUP, LAUNCH
 
 #: The condition to try once for a work-group, a step, and what runs the step unless `KernelBody` itself does.
 Action = tuple[Expr[bool] | None, Step, Callable[[Cohort], Steps | None] | None]
+#: A slot takes this fraction of its share of the remaining work-groups at once, so the last ones still go one by one.
+_SHRINKING = 3
 
 
 class Quietness:
@@ -79,6 +81,16 @@ class KernelBody:
         in_order = device.dispatch.policy != "work_stealing"
         self._quiet = QuietGroups(passive, inputs, self.scale, in_order, context.ledger.clock)
         self.uniform = self._quiet.uniform
+        self.counted = any(isinstance(step, CountedWork) for step in steps)
+        # Where no other kernel can get a slot before this one has been dispatched whole, nobody sees the slots change
+        # hands. Equal groups of counted work may then be run several at a time.
+        self._back_to_back = (
+            isinstance(self._work, CountedWork)
+            and not any(isinstance(step, Compute) for step in steps)
+            and not any(value.varies & GROUP for value in inputs)
+            and device.dispatch.policy == "first_come"
+            and all(queue.priority == MEDIUM for queue in scenario.queues.values())
+        )
 
     def alone(self, kernel: Command, first: int, count: int) -> int:
         if not first and self._first_group.holds(kernel):
@@ -103,8 +115,16 @@ class KernelBody:
     def times(self, kernel: Command, first: int, count: int) -> Times:
         return self._quiet.times(kernel, first, count)
 
-    def demand(self, cohort: Cohort) -> Demand | None:
-        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort)
+    def turns(self, kernel: Command) -> int:
+        if not (self._back_to_back and kernel.range.uniform):
+            return 1
+        device = self.context.device.described
+        unit = device.per_compute_unit
+        slots = device.compute_units * min(unit.work_groups, (unit.work_items or 2**62) // kernel.shape.items)
+        return 1 + (kernel.range.groups - kernel.dispatched) // (slots * _SHRINKING)
+
+    def demand(self, cohort: Cohort, turns: int = 1) -> Demand | None:
+        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort, turns)
 
     def fixed(self, time: int) -> int:
         """Scale one work-group's fixed time, and count it."""

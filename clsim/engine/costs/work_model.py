@@ -1,0 +1,229 @@
+"""The cost model of `work` steps: pure functions from counts to time. docs/cost-model.md explains it.
+
+`WorkModel.demands` gives, for each group, how long it would keep each part of the device busy if it had that part
+to itself, and how long its busiest warp takes when nothing gets in its way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+import numpy as np
+
+from clsim.engine.demands import Floats
+from clsim.model.counted_work import ARITHMETIC, CIRCUMSTANCES, COUNTS, FUNCTIONS, LINE, SECTOR, WARP
+from clsim.model.device import Device
+
+#: A number for all groups, or an array with one for each.
+Amount = Any
+
+#: The parts that groups compete for: within a compute unit, within the device, and within a launch.
+UNIT_PARTS = (
+    "instruction issue",
+    "integer and logic instructions",
+    "double precision",
+    "special functions",
+    "the unit's cache and local memory",
+    "constant memory",
+    "image reads",
+    "barriers",
+    "the unit's link to the shared cache",
+)
+DEVICE_PARTS = ("the shared cache", "memory bandwidth", "starting work-groups")
+LAUNCH_PARTS = ("atomics on few addresses",)
+PARTS = UNIT_PARTS + DEVICE_PARTS + LAUNCH_PARTS
+#: The row of `demands`, after those of the parts, that holds a group's time with nothing in its way.
+LATENCY = len(PARTS)
+#: The parts of a family mostly serve the same instructions one after another, so only the busiest of them counts:
+#: arithmetic, a unit's own memories, and all that lies beyond it. Starting work-groups overlaps everything.
+FAMILIES = ([0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 12])
+#: The kinds of work for which the model has been seen to be far off.
+KNOWN_MISSES: dict[str, str] = {}
+_TINY = 1e-30
+#: Of a working set this many times its size, a cache keeps nothing from one use to the next.
+_CACHE_OVERRUN = 1.5
+
+
+class Counts:
+    """The keys of a `work` step as attributes, with their defaults filled in and `times` applied."""
+
+    def __init__(self, given: Mapping[str, Amount], launch_items: int) -> None:
+        values = dict.fromkeys(COUNTS, 0.0) | dict(given)
+        default = values.__setitem__
+        arithmetic = sum(values[name] for name in (*ARITHMETIC, *FUNCTIONS) if name != "branch")
+        for name, rule in _DEFAULTS.items():
+            if name not in given:
+                default(name, rule(values))
+        if "chain" not in given:
+            default("chain", arithmetic / 2)
+        if "times" in given:
+            values |= {name: values[name] * given["times"] for name in _SCALED}
+        if "working_set" not in given:
+            unique = values["unique_read_bytes"] + values["unique_written_bytes"]
+            default("working_set", np.mean(unique) * launch_items)
+        if "scattered_range" not in given:
+            default("scattered_range", values["working_set"])
+        vars(self).update(values)
+
+    def __getattr__(self, name: str) -> Amount:
+        raise AttributeError(name)
+
+
+_SCALED = [name for name in COUNTS if name not in CIRCUMSTANCES and name != "imbalance"]
+#: In an order in which each needs only those before it.
+_DEFAULTS: dict[str, Any] = {
+    "passes": lambda c: c["loads"] + c["stores"],
+    "local_passes": lambda c: c["local"],
+    "constant_passes": lambda c: c["constant"],
+    "image_passes": lambda c: c["images"],
+    "atomic_passes": lambda c: 4 * c["atomics"],
+    "read_bytes": lambda c: 4 * c["loads"],
+    "reuse_distance": lambda c: c["read_bytes"],
+    "missed_lines": lambda c: c["read_bytes"] * WARP / LINE,
+    "written_bytes": lambda c: 4 * c["stores"],
+    "unique_read_bytes": lambda c: c["read_bytes"],
+    "unique_written_bytes": lambda c: c["written_bytes"],
+    "load_waits": lambda c: np.maximum(np.minimum(c["loads"] + c["images"], 1), c["miss_waits"]),
+    "miss_waits": lambda c: c["load_waits"],
+    "local_waits": lambda c: (c["local"] + c["constant"]) / 2,
+    "atomic_spread": lambda c: np.inf,
+}
+
+
+class WorkModel:
+    """The cost of counted work on one device, which must have no `missing_work_keys`."""
+
+    def __init__(self, device: Device) -> None:
+        self._pipes = cast(Any, device.pipelines)
+        self._stalls = cast(Any, device.stalls)
+        self._memory = cast(Any, device.memory)
+        self._units = device.compute_units
+        self._unit_items = device.per_compute_unit.work_items or 0
+        self._cycle = 1e9 / self._pipes.clock
+        self._bandwidth = (device.rates.bytes_per_device or 0) * 1e-9
+        #: The time from the end of a group until the next one runs in its slot.
+        self.turnaround: float = self._stalls.work_group * self._cycle
+        #: The time in which the device can start one more group.
+        self.group_interval: float = self._cycle / self._pipes.work_groups
+        self.overlap: float = self._stalls.overlap
+
+    def demands(self, given: Mapping[str, Amount], items: int, launch_items: int) -> tuple[Floats, list[str]]:
+        """A row for each of `PARTS` and one for `LATENCY`, in ns, with a column for each group or one for all.
+
+        `given` are the step's keys, `items` the work-items of a group and `launch_items` those of the launch.
+        """
+        counts = Counts(given, launch_items)
+        warps = -(-items // WARP)
+        pipes = self._pipes
+        resident = min(launch_items, self._units * self._unit_items)
+        traffic = _Traffic(counts, self._memory, items, resident, max(items, resident / self._units))
+        calls = sum(getattr(counts, name) / getattr(pipes, name) for name in FUNCTIONS)
+        accesses = counts.loads + counts.stores + counts.local + counts.constant + counts.images + counts.atomics
+        instructions = sum(getattr(counts, name) for name in ARITHMETIC) + accesses + counts.barriers
+        passes = counts.passes + counts.local_passes + counts.local_atomics + counts.atomics
+        cycles_per_warp = (
+            instructions / pipes.issue + calls,
+            np.maximum(counts.logic / pipes.logic, counts.multiply / pipes.multiply),
+            counts.double / pipes.double,
+            (counts.special + counts.divide + counts.sqrt + counts.exp) / pipes.special,
+            passes / pipes.passes,
+            counts.constant_passes / pipes.constant_passes,
+            counts.image_passes / pipes.image_passes,
+            counts.barriers / pipes.barriers,
+        )
+        link = np.maximum(traffic.requests / pipes.requests, traffic.bytes / pipes.bytes)
+        cache = np.maximum(traffic.requests / self._memory.cache_requests, traffic.bytes / self._memory.cache_bytes)
+        rows = [
+            *(cycles * (warps * self._cycle) for cycles in cycles_per_warp),
+            link * self._cycle,
+            cache * 1e9,
+            self._memory_time(traffic),
+            0.0,
+            counts.atomic_passes * warps / np.maximum(counts.atomic_spread, 1) / self._memory.atomic_passes * 1e9,
+            self._latency(counts, traffic, instructions, calls),
+        ]
+        table = np.empty((len(rows), max(np.size(row) for row in rows)))
+        for number, row in enumerate(rows):
+            table[number] = row
+        return table, []
+
+    def _memory_time(self, traffic: _Traffic) -> Amount:
+        memory = self._memory
+        streamed = traffic.streamed_in + traffic.streamed_out
+        mixed = 2 * np.minimum(traffic.streamed_in, traffic.streamed_out)
+        time = ((streamed - mixed) / memory.read_efficiency + mixed / memory.mixed_efficiency) / self._bandwidth
+        scattered = traffic.scattered_in / memory.scattered_reads + traffic.scattered_out / memory.scattered_writes
+        return time + scattered * 1e9
+
+    def _latency(self, counts: Counts, traffic: _Traffic, instructions: Amount, calls: Amount) -> Amount:
+        """The time of a group's busiest warp, which runs its instructions in order."""
+        stalls = self._stalls
+        memory = self._memory
+        doubles = counts.double / (sum(getattr(counts, name) for name in ARITHMETIC) - counts.branch + _TINY)
+        dependent = counts.chain * (stalls.arithmetic + doubles * (stalls.double - stalls.arithmetic))
+        images = counts.images / (counts.images + counts.loads + _TINY)
+        hit = stalls.load + images * (stalls.image - stalls.load)
+        passes = counts.passes + counts.local_passes + counts.constant_passes
+        extra_passes = np.maximum(passes - counts.loads - counts.stores - counts.local - counts.constant, 0)
+        cycles = (
+            np.hypot(dependent, instructions * stalls.issue)
+            + counts.branch * stalls.branch
+            + calls * stalls.call
+            + counts.load_waits * hit
+            + counts.local_waits * stalls.local
+            + extra_passes * stalls.extra_pass
+            + counts.barriers * stalls.barrier
+        )
+        atomics = counts.atomics / (counts.atomics + counts.missed_lines + _TINY)
+        cached = memory.cache_latency + atomics * (memory.atomic_latency - memory.cache_latency)
+        # A wait is for several lines, and lasts until the slowest has come.
+        lines = np.maximum(counts.missed_lines / (counts.miss_waits + _TINY), 1)
+        to_cache = 1 - (1 - traffic.leaves_unit) ** lines
+        to_memory = 1 - (1 - traffic.leaves_cache) ** lines
+        miss = to_cache * (cached - stalls.load * self._cycle) + to_memory * (memory.latency - memory.cache_latency)
+        return cycles * self._cycle + np.minimum(counts.miss_waits * traffic.repeats, counts.load_waits) * miss
+
+
+class _Traffic:
+    """What one group moves beyond its compute unit.
+
+    `requests` and `bytes` go to and come from the shared cache. Memory streams `streamed_in` and `streamed_out`
+    bytes, and fetches and updates `scattered_in` and `scattered_out` sectors. `leaves_unit` and `leaves_cache` are
+    the shares of the step's `read_bytes` that miss the unit's cache and the shared one.
+    """
+
+    def __init__(self, counts: Counts, memory: Any, items: int, resident: int, in_unit: float) -> None:
+        """`resident` work-items run at once on the device, and `in_unit` on a compute unit."""
+        warps = -(-items // WARP)
+        read = counts.read_bytes * items + _TINY
+        scattered = np.minimum(counts.scattered_bytes * items, read)
+        written = counts.written_bytes * items
+        scattered_written = counts.scattered_written_bytes * items
+        spread = counts.scattered_range + _TINY
+        kept_in_unit = scattered * np.minimum(memory.unit_cache_size / spread, 1)
+        self.leaves_unit = 1 - kept_in_unit / read
+        reread = counts.reread_bytes * items
+        self.bytes = read - kept_in_unit + reread * _lost(counts.reuse_distance * in_unit, memory.unit_cache_size)
+        #: How many times as often the group misses the unit's cache, for what it reads again.
+        self.repeats = self.bytes / (read - kept_in_unit + _TINY)
+        writes = written / SECTOR + (counts.partial_lines + counts.atomic_passes) * warps
+        self.requests = counts.missed_lines * warps * self.bytes / read + writes
+
+        evicted = _lost(counts.working_set, memory.cache_size)
+        missing = np.maximum(1 - memory.scattered_cache_size / spread, 0)
+        self.scattered_in = scattered * missing / SECTOR
+        self.scattered_out = scattered_written * missing / SECTOR
+        # What scattered accesses have fetched or written is not streamed as well.
+        self.streamed_in = np.maximum(counts.unique_read_bytes * items - scattered * missing, 0) * evicted
+        self.streamed_out = np.maximum(counts.unique_written_bytes * items - scattered_written * missing, 0) * evicted
+        # Only what no other group reads too can crowd the shared cache.
+        own = np.minimum(counts.unique_read_bytes * items / read, 1)
+        self.streamed_in += reread * own * _lost(counts.reuse_distance * own * resident, memory.cache_size)
+        from_memory = (self.streamed_in + scattered * missing) / (self.bytes + _TINY)
+        self.leaves_cache = np.minimum(from_memory, 1) * self.leaves_unit
+
+
+def _lost(touched: Amount, size: int) -> Amount:
+    """The share of its data that a cache has lost when `touched` bytes have gone through it since."""
+    return np.clip((touched / (size + _TINY) - 1) / (_CACHE_OVERRUN - 1), 0, 1)
