@@ -86,6 +86,23 @@ def test_a_marker_that_is_stamped_as_it_is_enqueued_still_waits(imported):
     assert spans(imported(made)) == [(5, 1005), (1020, 1120)]
 
 
+def test_a_long_wait_list_keeps_the_last_of_each_queue(imported):
+    made = Handmade()
+    queues = [made.queue, made.add_queue()]
+    events = [made.kernel("k", 20 * n, (20 * n + 5, 20 * n + 15), queue=queues[n % 2]) for n in range(40)]
+    made.call("wait", 790, 800, waits=events[::-1])
+    imported(made)
+    assert imported.document["host"][-1] == {"wait_for_events": ["k_done[39]", "k_done[38]"]}
+
+
+def test_builds_between_commands_are_named(imported):
+    made = round_trip()
+    made.call("build", 2000, 302_000)
+    made.kernel("late", 302_000, (302_005, 302_105))
+    assert spans(imported(made))[-1] == (302_005, 302_105)
+    assert "300 ms of the host's own time went into building" in imported.notes
+
+
 def test_polling_is_a_wait(imported):
     made = Handmade()
     first = made.kernel("first", 0, (5, 1005), groups=8)

@@ -43,6 +43,7 @@ CALL = np.dtype(
         ("called", "i8"),
         ("returned", "i8"),
         ("recording", "i8"),  # the recorder's own time since the thread's call before, and within this one
+        ("building", "i8"),  # the time in builds since the thread's call before
         *((stamp, "i8") for stamp in STAMPS),
     ]
 )
@@ -125,10 +126,12 @@ def read_run(file: RecordingFile) -> Run:
         calls[name] = written[name]
     calls["first_wait"] = first_wait
     calls["recording"] = written["recording_before"] + written["recording_within"]
+    in_call = written["returned"] - written["called"] - written["recording_within"]
+    calls["building"] = np.where(written["kind"] == Kind.BUILD, in_call, 0)
     calls["queue"] = find(objects.queue_ids, written["queue"])
     calls["detail"] = objects.details(written)
     waited = _callbacks_as_waits(calls, written["detail"], waited)
-    del written, first_wait
+    del written, first_wait, in_call
 
     is_command = calls["kind"] < Kind.CREATE_USER_EVENT
     needs_queue = is_command | np.isin(calls["kind"], (Kind.FLUSH, Kind.FINISH, Kind.SET_DEFAULT_QUEUE))
@@ -218,7 +221,7 @@ def _start_command_buffers(calls: Table) -> list[str]:
 
 
 def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
-    """The kept calls by time, with threads renumbered. The recorder's time in any other goes to the next kept one."""
+    """The kept calls by time, with threads renumbered. What the others spent goes to the next that is kept."""
     by_thread = np.argsort(calls["thread"], kind="stable")
     thread, kind = calls["thread"][by_thread], calls["kind"][by_thread]
     follows = np.append(False, thread[1:] == thread[:-1])
@@ -229,10 +232,11 @@ def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
     # A callback matters only if it makes calls.
     is_idle = (kind == Kind.CALLBACK) & np.append(~follows[1:] | (kind[1:] == Kind.CALLBACK), True)
     chosen = np.flatnonzero(kept[by_thread] & ~is_idle)
-    recording = np.cumsum(calls["recording"][by_thread])
-    at_thread_start = np.maximum.accumulate(np.where(follows, 0, recording - calls["recording"][by_thread]))
-    before = np.maximum(np.append(0, recording[chosen[:-1]]), at_thread_start[chosen]) if len(chosen) else 0
-    calls["recording"][by_thread[chosen]] = recording[chosen] - before
+    for spent in (calls["recording"], calls["building"]):
+        total = np.cumsum(spent[by_thread])
+        at_thread_start = np.maximum.accumulate(np.where(follows, 0, total - spent[by_thread]))
+        before = np.maximum(np.append(0, total[chosen])[:-1], at_thread_start[chosen])
+        spent[by_thread[chosen]] = total[chosen] - before
 
     order = np.sort(by_thread[chosen])
     order = order[np.argsort(moments(calls)[order], kind="stable")]

@@ -2,12 +2,41 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
-from clsim.traces.recordings.host.calls import NONE, Ints, Run
+from clsim.traces.recordings.host.calls import NONE, Ints, Run, WaitLists
 from clsim.traces.recordings.host.columns import Rounds, formula
+from clsim.traces.recordings.host.threads import Arranged
 
+_LONGEST_KEPT = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def name_events(arranged: Arranged, names: list[str], label: Ints, is_repeated: bool, padded: bool = False) -> Events:
+    """`label` says which of `names` each call's event has. Each of several threads gets names of its own."""
+    # Two makers may have one name, as a kernel that is called `read` and a transfer do.
+    distinct, index = np.unique([re.sub(r"[^A-Za-z0-9_]", "_", name) for name in names], return_inverse=True)
+    names = distinct.tolist()
+    label = np.append(index, NONE)[label]
+    branches = [stretch for phase in arranged.phases if len(phase) > 1 for stretch in phase]
+    for number, stretch in enumerate(branches):
+        own = label[stretch.start : stretch.stop]
+        own[own != NONE] += len(names)
+        names += [f"{name}_{number}" for name in distinct.tolist()]
+    return Events(arranged.run, names, label, padded, is_repeated)
+
+
+def _shortened(run: Run) -> WaitLists:
+    """The wait lists, where a long one keeps only the last command of each in-order queue, which implies the others."""
+    waiter, awaited = run.wait_lists
+    queue = run.calls["queue"][awaited]
+    is_in_order = np.array([not each.out_of_order for each in run.objects.queues] + [False])[queue]
+    candidates = np.flatnonzero(is_in_order & (np.bincount(waiter)[waiter] > _LONGEST_KEPT))
+    order = candidates[np.lexsort((run.calls["queued"][awaited[candidates]], queue[candidates], waiter[candidates]))]
+    implied = order[:-1][(np.diff(waiter[order]) == 0) & (np.diff(queue[order]) == 0)]
+    return WaitLists(np.delete(waiter, implied), np.delete(awaited, implied))
 
 
 class Events:
@@ -19,7 +48,7 @@ class Events:
     """
 
     def __init__(self, run: Run, names: list[str], label: Ints, padded: bool, is_repeated: bool) -> None:
-        waiter, awaited = run.wait_lists
+        waiter, awaited = _shortened(run)
         self.names = names
         self._is_repeated = is_repeated
         self.label = np.where(np.isin(label, label[awaited]), label, NONE)

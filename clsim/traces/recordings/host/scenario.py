@@ -40,6 +40,7 @@ _MEANINGS = {
     "local_bytes": "of arguments in local memory",
     "first_wait": "where the call's wait list starts in `awaited`",
 }
+_NOTABLE_BUILDS = 0.1  # of the whole run
 _EQUAL_GROUPS = "Where only a launch's END−START is known, its work-groups are taken to be equal."
 
 
@@ -67,7 +68,7 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
             with_host_costs(*each, has_buffers=bool(run.objects.command_buffers))
             for each in zip(devices, timing.latencies, timing.depths, strict=True)
         ]
-        notes += about_merging
+        notes += about_merging + _about_builds(run)
     else:
         counted = [each.run for each in arranged]
     alone = timing.duration if timing else np.full(len(run.calls), NONE)
@@ -81,7 +82,10 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
         device=devices[used[0]].name.removesuffix(", changed") if timed and len(used) == 1 else "",
         compute_units=devices[used[0]].compute_units if timed and len(used) == 1 else None,
         includes=("kernel_overheads",) if timed and not bodies else (),
-        warnings=(*_warnings(run), *(warning for each in bodies for warning in each.warnings)),
+        warnings=(
+            *_warnings(run, len(used) if timed else 0),
+            *(warning for each in bodies for warning in each.warnings),
+        ),
     )
     launches = find_launches(run, alone, list(map(measured_on.without_included, devices)), bodies)
     steps = HostSteps(arranged[0], timing, launches, repeat)
@@ -104,17 +108,27 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
             run, {number: names[number] for number in used}, timing.waits_for_flush if timing else frozenset()
         ),
         *_section("device_queues", device_queues),
-        "host:",
-        *steps.lines,
+        *_section("host", steps.lines),
     ]
     tables |= {file: table for each in bodies for file, table in each.tables.items()}
     return ScenarioFiles("\n".join(lines) + "\n", tables, notes)
 
 
-def _warnings(run: Run) -> list[str]:
-    if not run.unfinished:
+def _warnings(run: Run, timed_devices: int) -> Iterator[str]:
+    if run.unfinished:
+        yield f"The recording ended before {run.unfinished:,} command(s) did, so this is only a part of the program."
+    if timed_devices > 1:  # `measured_on` can name only one, and so cannot tell when another is changed
+        yield "Each work-group takes as long as it did on its recorded device, whatever you change about that device."
+
+
+def _about_builds(run: Run) -> list[str]:
+    building = int(run.calls["building"][1:].sum())
+    if building <= _NOTABLE_BUILDS * (run.calls["returned"].max() - run.calls["called"].min()):
         return []
-    return [f"The recording ended before {run.unfinished:,} command(s) did, so this is only a part of the program."]
+    return [
+        f"{building / 1e6:,.0f} ms of the host's own time went into building programs, perhaps only because caches "
+        "are off while recording. To leave a warm-up out, import with --range KERNEL or --window."
+    ]
 
 
 def _heading(runs: Sequence[Run], typical: Run, notes: list[str]) -> Iterator[str]:
