@@ -94,7 +94,7 @@ def transfer_times(run: Run) -> dict[str, Ints]:
 def count_launches(run: Run) -> int:
     buffers = run.calls["detail"][run.of_kind(Kind.COMMAND_BUFFER)].tolist()
     buffered = sum(len(run.objects.command_buffers[buffer]) for buffer in buffers)
-    return int(run.of_kind(Kind.KERNEL).sum()) + buffered + children_of(run)[0]
+    return int(run.of_kind(Kind.KERNEL).sum()) + buffered + children_of(run)[0] + counted_launches(run.file)[1]
 
 
 def set_aside(run: Run) -> Counter[str]:
