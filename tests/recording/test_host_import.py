@@ -293,6 +293,7 @@ def test_a_command_buffer_that_is_stamped_only_as_it_ends(imported, tmp_path):
     made.call("buffer", 0, 1, (399, 400), detail=buffer)
     assert spans(imported(made, measured=tmp_path / "measured.csv")) == [(0, 400)]
     assert "No measurements were written" in imported.notes
+    assert clsim.compare(tmp_path / "0.rec", tmp_path / "app.yaml").summary["whole"]["a_ns"] == 400_000
 
 
 def test_failed_calls_and_unfinished_commands_are_left_out_and_named(imported):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from clsim.traces.measurements import Measurements, from_source, names_a_device
 from clsim.traces.recordings.dump import Recording
 from clsim.traces.recordings.host import calls
 from clsim.traces.recordings.host import selection as recording_selection
-from clsim.traces.recordings.host.measured import kernel_times, plain_stamps, transfer_times, whole_time
+from clsim.traces.recordings.host.measured import kernel_times, plain_stamps, set_aside, transfer_times, whole_time
 from clsim.traces.recordings.trees.recorded import children_of
 from clsim.traces.sources import read_source
 from clsim.traces.trace import UNKNOWN, Trace, short_names
@@ -51,6 +51,8 @@ def _read(file: str, picked: Picked) -> Profile:
         source = [trace for trace in source if trace.scenario == scenario] or source
     if picked.window is not None or picked.range is not None:
         source = _part_of(source, file, picked)
+    if isinstance(source, calls.Run):
+        return _recorded_profile(source)
     measured = from_source(source, file)
     about = {"name": file, "source": "measured", "format": measured.format, "device": None}
     lost = []
@@ -58,16 +60,7 @@ def _read(file: str, picked: Picked) -> Profile:
         lost.append(f"{failed:,} command(s) did not complete")
     if isinstance(source, Recording) and (failed := int(np.count_nonzero(source.result))):
         lost.append(f"{failed:,} enqueue(s) failed")
-    if isinstance(source, calls.Run) and source.refused:
-        lost.append(f"{source.refused:,} enqueue call(s) of the host failed")
-    if isinstance(source, calls.Run) and (failed := children_of(source)[1]):
-        lost.append(f"{failed:,} enqueue(s) failed")
-    warnings = list(measured.notes)
-    if measured.set_aside:
-        warnings.append(f"Launches were set aside, and their time is missing: {stamps.describe(measured.set_aside)}.")
-    if isinstance(source, calls.Run):
-        about["device"] = ", ".join(dict.fromkeys(device.name for device in source.objects.devices))
-        return Profile([_recorded_run(source)], about, lost, warnings, _of_kernels(source.kernels))
+    warnings = measured.notes + _about(measured.set_aside)
     if not isinstance(source, list):
         runs = _runs_of_table(measured, scenario)
         names = short_names(part.name for run in runs for part in run.parts)
@@ -83,6 +76,24 @@ def _read(file: str, picked: Picked) -> Profile:
         for work, short in zip(trace.works, trace.names, strict=True)
     }
     return Profile(list(map(_traced_run, source)), about, lost, warnings, imported_names)
+
+
+def _recorded_profile(run: calls.Run) -> Profile:
+    """It needs no kernel with a time of its own: a program may have only transfers, or only command buffers."""
+    devices = ", ".join(dict.fromkeys(device.name for device in run.objects.devices))
+    about = {"name": run.file.path, "source": "measured", "format": "recording", "device": devices}
+    left_out = set_aside(run)
+    losses = {
+        "command(s) did not complete": left_out[stamps.NOT_COMPLETE],
+        "enqueue call(s) of the host failed": run.refused,
+        "enqueue(s) failed": children_of(run)[1],
+    }
+    lost = [f"{count:,} {what}" for what, count in losses.items() if count]
+    return Profile([_recorded_run(run)], about, lost, run.notes + _about(left_out), _of_kernels(run.kernels))
+
+
+def _about(left_out: Mapping[str, int]) -> list[str]:
+    return [f"Launches were set aside, and their time is missing: {stamps.describe(left_out)}."] if left_out else []
 
 
 def _of_kernels(names: dict[str, str]) -> dict[Part, str]:

@@ -76,7 +76,9 @@ def whole_time(run: Run) -> tuple[int, str | None]:
 
 def plain_stamps(run: Run) -> list[Ints]:
     """QUEUED, START, END and COMPLETE of each kernel and transfer, without the time that the recorder added."""
-    ran, delays = _ran(run), recorder_delays(run)
+    if not (ran := _ran(run)).any():
+        raise InputError("no command of this recording has usable times", Place(run.file.path))
+    delays = recorder_delays(run)
     return [(run.calls[stamp] - delays)[ran] for stamp in ("queued", "start", "end", "complete")]
 
 

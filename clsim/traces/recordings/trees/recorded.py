@@ -78,7 +78,7 @@ def read_trees(run: Run) -> Trees | None:
         enqueue_ns = _enqueue_ns(buffers) - reading_ns
     except (Damaged, KeyError, TypeError, ValueError, ZeroDivisionError) as error:
         raise run.file.damaged(str(error) if isinstance(error, Damaged) else "a device's clock is impossible") from None
-    if not any(each.kernel for each in forests):
+    if not (forests := [each for each in forests if each.kernel]):
         return None
     forest = join(forests, list(roots))
     commands = forest.command[forest.parent == HOST]
