@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from clsim.report.inputs_text import print_settings
 from clsim.report.study_layout import targets_of
 from clsim.report.study_text import bounds_in, note, runs_each, subject
 from clsim.report.terminal import say, table
@@ -17,6 +18,7 @@ _MOST_COMBINATIONS = 12
 def print_capacity(summary: Summary) -> None:
     """The answer, what it rests on, and the values that were tried around it."""
     say(headline(summary), "bold red" if summary["value"] is None else "bold")
+    print_settings(summary["inputs"])
     for line in findings(summary):
         say(f"  {line}")
     if summary["combinations"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from clsim.report.inputs_text import print_settings
 from clsim.report.study_text import bounds_in, fault, runs_each, subject
 from clsim.report.terminal import say, table
 from clsim.report.text import Rows, improvement, percent, rounded, share_with_interval, with_interval
@@ -11,6 +12,7 @@ from clsim.timeline.summary import Summary
 def print_sensitivity(summary: Summary) -> None:
     """The improvements, ranked by what each gains."""
     say(headline(summary), "bold red" if fault(summary) else "bold")
+    print_settings(summary["inputs"])
     header, rows = gains_table(summary)
     if rows:
         say()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from clsim.report.inputs_text import print_settings
 from clsim.report.study_text import bounds_in, note, runs_each, subject
 from clsim.report.terminal import say, table
 from clsim.report.text import Rows, counted, exact, share_with_interval, with_interval
@@ -17,6 +18,7 @@ def print_sweep(summary: Summary, abridged: bool = False) -> None:
     shown = min(count, _MOST_ROWS) if abridged else count
     header, rows = points_table(summary | {"points": summary["points"][:shown]})
     say(headline(summary), "bold")
+    print_settings(summary["inputs"])
     say()
     table(header, rows, [len(header) - 1] if header[-1] == "status" else [], len(summary["keys"]))
     if shown < count:
