@@ -223,3 +223,10 @@ def test_the_devices_of_a_trace_are_one_program():
     assert (clsim.compare(a, b).change, clsim.compare(a, b, name="device1").change) == (1, 0)
     alone = {"kernels": {"k": {"body": [{"compute": "10us"}]}}, "host": [{"enqueue_kernel": "k", "global_size": 1}]}
     assert "never ran in the simulation: other" in clsim.validate(alone, a, max_error=0.6).summary["faults"][0]
+
+
+def test_the_whole_of_a_measured_tree_is_its_roots():
+    header = "kernel,launches,end_minus_start_ns,complete_minus_start_ns\n"
+    Path("a.csv").write_text(header + "parent,1,11000,20000\nchild,1,7000,7000\n")
+    whole = clsim.compare("a.csv", family()).summary["whole"]
+    assert (whole["measure"], whole["a_ns"], whole["b_ns"]) == ("root", 20_000, 18_000)

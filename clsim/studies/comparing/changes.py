@@ -39,7 +39,9 @@ class _Side(NamedTuple):
 def changes(a: Profile, b: Profile) -> Summary:
     """The fields `whole`, `kernels`, `added`, `removed` and `noise` of a comparison."""
     runs = [*a.runs, *b.runs]
-    measure = next(name for name in WHOLES if all(name in run.wholes for run in runs))
+    known = [name for name in WHOLES if all(name in run.wholes for run in runs)]
+    # Before the START of a measured tree, the runtime may still be compiling it.
+    measure = "root" if "root" in known and not (a.simulated and b.simulated) else known[0]
     has_idle = measure not in ("root", "kernel_time") and all(run.spans for run in runs)
     before = _side(a, b, measure if has_idle else None)
     after = _side(b, a, measure if has_idle else None)

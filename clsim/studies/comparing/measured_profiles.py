@@ -137,7 +137,8 @@ def _recorded_run(run: calls.Run) -> RunTimes:
     wholes["queued_to_end"] = float(end.max() - queued.min())
     wholes["start_to_end"] = float(end.max() - start.min())
     whole, root = whole_time(run)
-    return RunTimes(parts, wholes | ({"root": float(whole)} if root else {}), (start, end))
+    busy_until = complete if children_of(run)[0] else end  # Children have no place on the host's clock.
+    return RunTimes(parts, wholes | ({"root": float(whole)} if root else {}), (start, busy_until))
 
 
 def _traced_run(trace: Trace) -> RunTimes:
@@ -170,18 +171,19 @@ def _runs_of_table(measured: Measurements, scenario: str | None) -> list[RunTime
         if len(names) == 1 or row.scenario == scenario:
             times = Times(row.launches, row.launches * row.end_minus_start_ns, row.deviation_ns)
             by_run.setdefault((row.scenario, row.run), {})[Part("kernel", row.kernel)] = times
+    has_parents = _has_parents(measured)
     runs = []
     for key, parts in by_run.items():
         wholes = {"kernel_time": kernel_time(parts)}
         whole = measured.whole.get(key)
         if whole and not whole.root:
             wholes["queued_to_end"] = whole.ns
-        elif whole and whole.root and _is_tree(whole.ns, parts[Part("kernel", whole.root)], len(parts)):
+        elif whole and (len(parts) == 1 or has_parents):
             wholes["root"] = whole.ns
         runs.append(RunTimes(parts, wholes))
     return runs
 
 
-def _is_tree(complete_ns: float, root: Times, kernels: int) -> bool:
-    """A table of means takes its longest kernel for the root. One that completes as it ends has launched no other."""
-    return kernels == 1 or complete_ns > 1.01 * root.total_ns / root.launches
+def _has_parents(measured: Measurements) -> bool:
+    """A table of means takes its longest kernel for the root. That is wrong where no kernel launches another."""
+    return any((row.complete_minus_start_ns or 0) > 1.01 * row.end_minus_start_ns for row in measured.rows)

@@ -97,7 +97,7 @@ def _simulated_run(run: Run) -> RunTimes:
     last = commands["end_ns"][ran].max(initial=0)
     for name, stamp in (("queued_to_end", "queued_ns"), ("start_to_end", "start_ns")):
         wholes[name] = float(last - commands[stamp][ran].min(initial=last))
-    if len(roots := np.flatnonzero(ran & (commands["depth"] == 0) & (commands["kind"] == "kernel"))) == 1:
+    if len(roots := np.flatnonzero(ran & (commands["depth"] == 0))) == 1:
         wholes["root"] = float(commands["complete_minus_start_ns"][roots[0]])
     return RunTimes(parts, wholes, (commands["true_start_ns"][ran], commands["true_end_ns"][ran]))
 
