@@ -1,43 +1,121 @@
 format: 1
 description: Intel CPU Runtime for OpenCL on two virtual cores of an AMD EPYC.
 
-compute_units: 2                     # How many there are.
-compute_scale: 1.0132                # Multiplies every fixed-time `compute`.
-max_work_group_size: 8192            # Work-items in one group.
-max_local_memory: 256KiB             # Local memory of one group.
+compute_units: 2                     # The number of compute units.
+compute_scale: 1.0162                # Multiplies every fixed-time `compute`.
+max_work_group_size: 8192            # The most work-items in one group.
+max_local_memory: 256KiB             # The most local memory of one group.
 per_compute_unit:
-  work_groups: 1                     # Work-groups.
+  work_groups: 1                     # The most work-groups that a unit holds.
+host_queue:
+  # The runtime submits each command as it is enqueued, even in a queue without `auto_flush`.
+  submits_at_once: true
 latency:
-  enqueue: 478ns                     # What one device-side enqueue call costs its caller.
-  setup: 1.037us                     # How long a device-enqueued kernel's first groups hold their places before START.
-  start: 363ns                       # From a device-enqueued kernel's START until its first groups begin.
-  work_group: 241ns                  # From a group being placed until its body begins.
-  host_start: 1.391us                # From a host-launched kernel's START until its first groups begin.
+  enqueue: 350ns                     # The time that a work-item spends in one device-side enqueue call.
+  # How long a device-enqueued kernel's first groups occupy their compute units before its START.
+  setup: 573ns
+  start: 252ns                       # The time from a device-enqueued kernel's START until its first groups begin.
+  work_group: 170ns                  # The time from a work-group being placed on a compute unit until its body begins.
+  host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
+  host_enqueue: 3345ns               # The time that the host spends in one enqueue call, with its flush.
+  host_first_enqueue: 0ns            # Empirical. Added to `host_enqueue` for the first call of a run.
+  host_submit: 110ns                 # The time from a host command being flushed until its SUBMIT.
+  host_arrival: 1227ns               # The time from a host command's SUBMIT until it can be ready.
+  # The time from the COMPLETE of a host command until the next one of its queue is ready.
+  host_order: 251ns
+  # Replaces `host_order` where a host command waits for an event that is not of its own queue.
+  host_dependency: 3748ns
+  host_start: 972ns                  # The time from a host-launched kernel's START until its first groups begin.
+  host_wake: 2929ns                  # The time from the end of what the host was blocked on until the host goes on.
 enqueue_calls:
   serial: true                       # A group's work-items call one after another, as on a CPU.
+  # Empirical. With `work_stealing`: added to a call whose child can run at once, while another compute unit has no work
+  # of its own and so takes the child.
+  hand_over: 1.157us
 dispatch:
-  # `first_come`: kernels place their groups in the order in which they became placeable. `newest_first`: the reverse,
+  # `first_come`: kernels place their groups in the order in which they became able to. `newest_first`: the reverse,
   # which walks a tree depth first. `work_stealing`: each compute unit takes its own newest work, or else another's
   # oldest. `rounds`: a scheduler launches children in batches, each when the batch before has ended.
   policy: work_stealing
-  steal: 1.479us                     # With `work_stealing`: what taking another unit's work costs.
+  # With `work_stealing`: the time that a compute unit spends in taking another unit's work.
+  steal: 6.431us
+transfers:
+  bytes_per_second: 2.67e10          # The rate of a transfer to or from pageable memory.
+  # The rate of a transfer to or from pinned memory. The default is `bytes_per_second`.
+  pinned_bytes_per_second: 1.869e+10
+  copy_bytes_per_second: 4.697e+10   # The rate of a copy within the device. The default is `bytes_per_second`.
+  read_scale: 0.33757                # Multiplies the time per byte of a read into pageable memory.
+  latency: 110ns                     # Added to each transfer that is given in bytes.
+  # Added to `latency.host_order` between a kernel and a transfer, whichever comes first, as the queue moves to another
+  # engine.
+  switch: 2748ns
+  # Which waiting transfer an engine takes next. `by_queue`: it stays with a queue whose next command is a transfer in
+  # the same direction that waits for nothing else.
+  turns: first_come
 stamps:
   resolution: 1ns                    # One tick of the timer. Stamps are rounded down to it.
-  host_end: with_children            # Its END. `with_children`: its COMPLETE, unless it has a wait_kernel child.
-driver: {type: cpu, preferred_multiple: 128}
+  # With `with_children`, a host-launched kernel reports its COMPLETE as END, unless a child is `wait_kernel`.
+  host_end: with_children
+driver:
+  type: cpu                          # The answer to `CL_DEVICE_TYPE`.
+  preferred_multiple: 128            # The answer to `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`.
 
 sources:
-  measured: [compute_scale, per_compute_unit.work_groups, latency.enqueue, latency.setup, latency.start,
-      latency.work_group, latency.host_start, enqueue_calls.serial, dispatch.policy, dispatch.steal, stamps.host_end]
-  driver: [driver, compute_units, max_work_group_size, max_local_memory, stamps.resolution]
+  measured: [compute_scale, per_compute_unit.work_groups, host_queue.submits_at_once, latency.enqueue, latency.setup,
+      latency.work_group, latency.host_completion, latency.host_enqueue, latency.host_first_enqueue,
+      latency.host_submit, latency.host_arrival, latency.host_order, latency.host_dependency, latency.host_start,
+      latency.host_wake, enqueue_calls.serial, enqueue_calls.hand_over, dispatch.policy, dispatch.steal,
+      transfers.pinned_bytes_per_second, transfers.copy_bytes_per_second, transfers.latency, transfers.switch,
+      transfers.turns, stamps.host_end]
+  driver: [compute_units, max_work_group_size, max_local_memory, stamps.resolution, driver.type,
+      driver.preferred_multiple]
+  assumed: [latency.start, transfers.bytes_per_second, transfers.read_scale]
+
+variation:
+  latency.host_enqueue: [3.34us, 3.34us]
+  latency.host_arrival: [1.23us, 1.23us]
+  latency.host_order: [251ns, 251ns]
+  latency.host_dependency: [3.75us, 3.75us]
+  latency.host_wake: [2.93us, 2.93us]
+  transfers.bytes_per_second: [2.67e10, 2.67e10]
+  transfers.pinned_bytes_per_second: [1.87e10, 1.87e10]
 
 fitted:
   by: clsim calibrate
-  driver: Intel CPU Runtime for OpenCL 2026.2
-  data: results/hardware/intel-cpu/calibration.csv
-  data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
-  keys: [latency.enqueue, latency.setup, latency.start, latency.work_group, latency.host_start, dispatch.steal,
-      compute_scale]
-  error: "median 1.15%, mean 2.19%, p90 4.80%, whole 2.26% in 48 scenario(s)"
-  held_out_data: results/hardware/intel-cpu/validation.csv
-  held_out_error: "median 0.59%, mean 1.28%, p90 2.64%, whole 1.05% in 50 scenario(s)"
+  driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
+  data: results/hardware/suite/intel-cpu/calibration.csv
+  data_sha256: 3039ed20bd2ce0e6119039e26b7b14b075a81377ccbf23805467d9b4aa31573e
+  undetermined: [transfers.bytes_per_second, transfers.read_scale]
+  error: "median 7.39%, mean 60.34%, p90 198.90%, whole 19.77% in 56 scenario(s)"
+  held_out_data: results/hardware/suite/intel-cpu/validation.csv
+  held_out_error: "median 5.83%, mean 15.19%, p90 44.39%, whole 26.33% in 30 scenario(s)"
+  earlier:
+    by: clsim calibrate
+    driver: Intel CPU Runtime for OpenCL 2026.2
+    data: results/hardware/intel-cpu/calibration.csv
+    data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
+    keys: [compute_scale]
+    error: "median 1.57%, mean 4.21%, p90 14.24%, whole 5.14% in 48 scenario(s)"
+    held_out_data: results/hardware/intel-cpu/validation.csv
+    held_out_error: "median 0.82%, mean 1.37%, p90 2.82%, whole 1.08% in 50 scenario(s)"
+    earlier:
+      by: clsim calibrate
+      driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
+      data: results/hardware/suite/intel-cpu/calibration.csv
+      data_sha256: 3039ed20bd2ce0e6119039e26b7b14b075a81377ccbf23805467d9b4aa31573e
+      keys: [latency.enqueue, latency.setup, latency.work_group, latency.host_start, enqueue_calls.hand_over,
+          dispatch.steal]
+      undetermined: [latency.start]
+      error: "median 19.61%, mean 34.68%, p90 80.91%, whole 46.00% in 42 scenario(s)"
+      held_out_data: results/hardware/suite/intel-cpu/validation.csv
+      held_out_error: "median 45.55%, mean 52.90%, p90 107.48%, whole 69.79% in 30 scenario(s)"
+      earlier:
+        by: clsim calibrate
+        driver: Intel CPU Runtime for OpenCL 2026.2
+        data: results/hardware/intel-cpu/calibration.csv
+        data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
+        keys: [latency.enqueue, latency.setup, latency.start, latency.work_group, latency.host_start, dispatch.steal,
+            compute_scale]
+        error: "median 1.15%, mean 2.19%, p90 4.80%, whole 2.26% in 48 scenario(s)"
+        held_out_data: results/hardware/intel-cpu/validation.csv
+        held_out_error: "median 0.59%, mean 1.28%, p90 2.64%, whole 1.05% in 50 scenario(s)"

@@ -43,6 +43,9 @@ class Queue:
     def leave(self, command: Command) -> None:
         self.commands -= 1
 
+    def tail_called(self, kernel: Command) -> None:
+        """A kernel that has a `wait_kernel` child or a tail launch has ended."""
+
 
 class EventPool:
     """The events of a device queue that are alive. At most `limit` may be."""
@@ -102,7 +105,7 @@ class Command(Launch):
         self.priority = MEDIUM
         self.flags = NO_WAIT
         self.wait_list: Sequence[Event] = ()
-        #: Whether it waits for something, or is a link of a chain.
+        #: Whether it waits for something, is a link of a chain, or has a tail launch waiting for it.
         self.ordered = False
         #: What the runtime spends on it after its waits and before it is ready.
         self.delay = 0

@@ -68,7 +68,7 @@ class Hooks:
         """
 
     def held_in_channel(self, kernel: Command, ahead: Signal) -> None:
-        """After all else, a host-launched kernel has had to wait for another queue's kernel in its hardware channel."""
+        """After all else, a host-launched kernel has had to wait for the kernel ahead of it in its hardware channel."""
 
     def fetched_late(self, command: Command) -> None:
         """Whatever a host command waited for was over before the runtime had fetched it."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.engine.commands import UNSET
+from clsim.model.codes import AFTER_PARENT
 from clsim.timeline.commands import Column
 from clsim.timeline.device_use import LEVELS as LEVELS
 from clsim.timeline.placement import rows_by
@@ -40,10 +41,14 @@ def queue_depths(run: Run) -> dict[tuple[str, str], Counter]:
     commands = run.commands
     dispatched = commands["true_start_ns"].copy()
     dispatched[list(run.detail.observer.first_dispatch)] = list(run.detail.observer.first_dispatch.values())
+    after_tail_call = commands["true_complete_ns"].copy()
+    callers = commands["parent"][np.isin(run.detail.columns["flags"], AFTER_PARENT)]
+    after_tail_call[callers] = run.detail.columns["retired"][callers]
+    special = {"start": dispatched, "tail_call": after_tail_call}
     depths = {}
     for (side, name), rows in queue_rows(run).items():
         stamp = "complete" if side == "host" else run.devices[commands["device"][rows[0]]].held_until
-        left = (dispatched if stamp == "start" else commands[f"true_{stamp}_ns"])[rows]
+        left = (special[stamp] if stamp in special else commands[f"true_{stamp}_ns"])[rows]
         left = np.where(left == UNSET, commands["true_complete_ns"][rows], left)
         depths[side, name] = _between(commands["true_queued_ns"][rows], left[left != UNSET])
     return depths

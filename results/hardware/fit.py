@@ -1,11 +1,15 @@
-"""Fit the three measured devices to the calibration sets, and write them to configs/.
+"""Fit the measured devices to the calibration sets, and write them to configs/.
 
-python results/hardware/fit.py [DEVICE ...]
+python results/hardware/fit.py [--suite-only] [DEVICE ...]
+
+A device's kernels are fitted first, on the four sets beside this file. What the suite shows is then added, from
+suite/. With --suite-only, the first stage is taken from the device as it stands in configs/.
 """
 
 import csv
 import fnmatch
 import itertools
+import json
 import os
 import statistics
 import sys
@@ -15,10 +19,15 @@ from pathlib import Path
 import yaml
 
 import clsim
+from clsim.hardware.measuring.commands_file import read_commands
+from clsim.hardware.measuring.fitting import fit_stage, fit_transfers, marked
+from clsim.hardware.measuring.new_device import read_suite
+from clsim.hardware.measuring.readings import Readings
 from clsim.model.device import KEYS, Device
 from clsim.report.calibrate_text import print_calibration
 from clsim.report.progress import progress_line
 from clsim.traces.device_file import write_device
+from clsim.traces.yaml_text import duration
 
 ROOT = Path(__file__).resolve().parents[2]
 HERE = Path("results/hardware")  # relative, as the devices record it
@@ -26,6 +35,12 @@ NVIDIA = "NVIDIA 580.178.04"
 # The host was faster while it ran the sweeps than while it ran the mixes, which are more like real programs.
 MIXES = "cal-mix-*"
 ARITHMETIC = ["rates.flops_per_compute_unit", "rates.flops_per_work_item"]
+NOT_OURS = ("pipelines.", "stalls.", "memory.")
+VARYING = [
+    *(f"latency.host_{key}" for key in ("enqueue", "arrival", "order", "dependency", "wake")),
+    *(f"transfers.{key}bytes_per_second" for key in ("", "pinned_")),
+    *(f"command_buffers.{key}" for key in ("enqueue", "arrival", "order")),
+]
 
 
 def start(name):
@@ -50,8 +65,11 @@ def fit(device, data, keys, driver, fit_on=()):
             progress=progress,
         )
     print_calibration(calibration.summary)
-    about = calibration.device.about._replace(name=device.name, description=device.about.description)
-    return Device(calibration.device.nodes, about)
+    return named_like(device, calibration.device)
+
+
+def named_like(original, fitted):
+    return Device(fitted.nodes, fitted.about._replace(name=original.name, description=original.about.description))
 
 
 def extended(device, settings, sources, record):
@@ -119,16 +137,134 @@ def nvidia_h200_cuda():
     return fit(device, "h200-cuda", numbers(device, rates=False), f"{NVIDIA}, CUDA 13.0")
 
 
+class Suite:
+    """One machine's measurements of the suite, and the fits that use them."""
+
+    def __init__(self, name):
+        self.cases, self.unseen, readings = read_suite(HERE / "suite" / name)
+        self.read = readings.keys()
+        hardware = json.loads((HERE / "suite" / name / "hardware.json").read_text())
+        self.driver = f"{hardware['platform']}, {hardware['driver']}"
+
+    def fit(self, device, keys, *patterns):
+        with progress_line(device.name) as progress:
+            cases, unseen = self.cases.only(*patterns), self.unseen.only(*patterns)
+            calibration = fit_stage(device, cases, unseen, self.driver, None, progress, fit=keys)
+        print_calibration(calibration.summary)
+        return named_like(device, calibration.device)
+
+    def with_host(self, device, keep=()):
+        """With the costs of the host and of transfers. The keys in `keep` stay as they are."""
+        device = marked(device, {key: value for key, value in self.read.items() if key not in keep}, "measured")
+        with progress_line(device.name) as progress:
+            calibration = fit_transfers(device, self.cases, self.unseen, self.driver, None, progress)
+        print_calibration(calibration.summary)
+        # A time that the fit cannot tell from 0 is no part of this runtime.
+        idle = [key for key in calibration.summary["undetermined"] if not calibration.device.get(key)]
+        return named_like(device, calibration.device.changed(dict.fromkeys(idle)))
+
+
+def intel_cpu_runtime_with_suite(device):
+    # The first machine was slower in everything that takes under a microsecond, and had few cases that show it.
+    suite = Suite("intel-cpu")
+    device = marked(device, {"enqueue_calls.hand_over": "500ns"}, "assumed")
+    keys = [key for key in numbers(start(device.name), rates=False) if key != "compute_scale"]
+    device = suite.fit(device, [*keys, "enqueue_calls.hand_over"], "short-*", "single-*", "empty-*")
+    device = fit(device, "intel-cpu", ["compute_scale"], "Intel CPU Runtime for OpenCL 2026.2")
+    return suite.with_host(device)
+
+
+def nvidia_h200_opencl_with_suite(device):
+    suite = Suite("h200-opencl")
+    durations = {row.scenario: row.end_minus_start_ns for row in suite.cases.measurements.rows}
+    interval = (durations["empty-groups"] - durations["single-0us"]) / (150 * device.compute_units)
+    device = marked(device, {"dispatch.group_interval": f"{interval:.2f}ns"}, "measured")
+    # These were read from the many more mixes of the first stage, and its other numbers were fitted with them.
+    return suite.with_host(device, keep=host_times())
+
+
+def nvidia_h200_cuda_with_suite(device):
+    return Suite("h200-cuda").with_host(device)
+
+
+def like_h200(name):
+    """The same chip with other memory. Its rules and fitted shapes are the H200's."""
+    device = clsim.load_device(f"configs/{name.replace('h100', 'h200')}.yaml")
+    device = device.changed(dict.fromkeys(key for key in device.settings() if key.startswith(NOT_OURS)))
+    description = device.about.description.replace("H200", "H100 (80 GB, HBM3)")
+    description += " Keys that `fitted` does not name are the H200's, which has the same chip."
+    return Device(device.nodes, device.about._replace(name=name, description=description, fitted={}, variation={}))
+
+
+def nvidia_h100_opencl_with_suite(device):
+    suite = Suite("h100-opencl")
+    device = marked(device, suite.read, "measured")
+    times = ["latency.host_fetch", "latency.host_launch", "latency.work_group"]
+    device = suite.fit(device, times, "single-*", "places-*", "queues-*")
+    rates = [*ARITHMETIC, "rates.bytes_per_device", "rates.bytes_per_work_item"]
+    return suite.with_host(suite.fit(device, rates, "rates-*"))
+
+
+def nvidia_h100_cuda_with_suite(device):
+    suite = Suite("h100-cuda")
+    other = clsim.load_device("configs/nvidia-h100-opencl.yaml")
+    rates = {key: value for key, value in other.settings().items() if key.startswith("rates.")}
+    device = extended(device, rates, {key: other.about.sources[key] for key in rates}, {})
+    times = ["latency.enqueue", "latency.dependency", "latency.work_group", "enqueue_calls.appended"]
+    sweeps = ("trees-no_wait-*", "trees-wait_kernel-*", "single-*")
+    return suite.with_host(suite.fit(marked(device, suite.read, "measured"), times, *sweeps))
+
+
+def as_it_stands(name):
+    """The first stage's result, taken from configs/. The rules come from start/, which may have changed."""
+    if "h100" in name:
+        return like_h200(name)
+    device, rules = clsim.load_device(f"configs/{name}.yaml"), start(name)
+    settings = {key: value for key, value in rules.settings().items() if not KEYS[key].typical}
+    record = device.about.fitted
+    while "suite" in record["data"] or record.get("keys") == ["compute_scale"]:
+        record = record["earlier"]
+    return extended(device, settings, {key: rules.about.sources[key] for key in settings}, record)
+
+
+def with_variation(device):
+    """Each key that the sweeps show directly, with its range over all the machines that were measured."""
+    backend = device.name.rpartition("-")[2].replace("runtime", "cpu")
+    folders = sorted((HERE / "suite").glob(f"*-{backend}*"))
+    machines = [Readings(read_commands(folder / "calibration-commands.csv")).keys() for folder in folders]
+    variation = {}
+    for key in (key for key in VARYING if key in device.settings()):
+        values = [device.changed({key: read[key]}).get(key) for read in machines if key in read] + [device.get(key)]
+        text = duration if KEYS[key].kind.name == "time" else "{:.3g}".format
+        variation[key] = tuple(
+            text(round(float(f"{end:.3g}"))).replace("e+", "e") for end in (min(values), max(values))
+        )
+    return Device(device.nodes, device.about._replace(variation=variation))
+
+
+def with_counted_work(device):
+    """results/programs/write_keys.py writes these keys, and a fit here leaves them as they are."""
+    path = Path(f"configs/{device.name}.yaml")
+    before = clsim.load_device(path) if path.exists() else clsim.load_device({})
+    theirs = {key: value for key, value in before.settings().items() if key.startswith(NOT_OURS)}
+    return extended(device, theirs, {key: before.about.sources[key] for key in theirs}, device.about.fitted)
+
+
+#: The two stages of each device, in an order in which each finds the devices that it takes numbers from.
 RECIPES = {
-    "intel-cpu-runtime": intel_cpu_runtime,
-    "nvidia-h200-opencl": nvidia_h200_opencl,
-    "nvidia-h200-cuda": nvidia_h200_cuda,  # last: it takes the rates of the one before
+    "intel-cpu-runtime": (intel_cpu_runtime, intel_cpu_runtime_with_suite),
+    "nvidia-h200-opencl": (nvidia_h200_opencl, nvidia_h200_opencl_with_suite),
+    "nvidia-h200-cuda": (nvidia_h200_cuda, nvidia_h200_cuda_with_suite),
+    "nvidia-h100-opencl": (None, nvidia_h100_opencl_with_suite),
+    "nvidia-h100-cuda": (None, nvidia_h100_cuda_with_suite),
 }
 
 if __name__ == "__main__":
     os.chdir(ROOT)
-    if unknown := set(sys.argv[1:]) - set(RECIPES):
+    names = [name for name in sys.argv[1:] if name != "--suite-only"]
+    if unknown := set(names) - set(RECIPES):
         sys.exit(f"There is no recipe for {', '.join(sorted(unknown))}. Choose from: {', '.join(RECIPES)}.")
-    for name, recipe in RECIPES.items():
-        if name in (sys.argv[1:] or RECIPES):
-            write_device(f"configs/{name}.yaml", recipe(), named=False)
+    for name, (first, second) in RECIPES.items():
+        if name in (names or RECIPES):
+            device = second(as_it_stands(name) if "--suite-only" in sys.argv or not first else first())
+            write_device(f"configs/{name}.yaml", with_variation(with_counted_work(device)), named=False)

@@ -11,14 +11,15 @@ from clsim.model.device_keys import HostQueueLimits
 class Channels:
     """A channel passes kernels on in the order in which they were submitted, whichever queues they come from.
 
-    A queue keeps its channel until another takes it. A queue that has none takes the one that was used longest ago.
+    A queue keeps its channel until another takes it. A queue that has none takes one that is idle, or else the one that
+    was used longest ago.
     """
 
     def __init__(self, limits: HostQueueLimits) -> None:
         self.count = limits.channels
         self._until_ready = limits.channel_held_until == "ready"
-        #: For each queue that has a channel, what its last kernel holds it until. The oldest use comes first.
-        self._held: dict[Queue, Signal] = {}
+        #: For each queue that has a channel: its last kernel, and what that holds it until. The oldest use is first.
+        self._held: dict[Queue, tuple[Command, Signal]] = {}
         #: The signals of the kernels that hold a channel until they are ready.
         self._unready: dict[Command, Signal] = {}
         #: The commands that the runtime keeps on the host, as they depend on something that the host has yet to do.
@@ -36,17 +37,20 @@ class Channels:
                 return True
         return False
 
-    def take(self, kernel: Command) -> Signal | None:
-        """Put a kernel in its queue's channel. Returns what it must wait for, if another queue's kernel is ahead."""
+    def take(self, kernel: Command, in_order: bool) -> Signal | None:
+        """Put a kernel in its queue's channel. Returns what it must wait for there, beside its queue's order."""
         assert self.count and kernel.event
         held = self._held
-        ahead = None
-        if not held.pop(kernel.queue, None) and len(held) == self.count:
-            ahead = held.pop(next(iter(held)))
+        _, ahead = held.pop(kernel.queue, (None, None))
+        if ahead is None and len(held) == self.count:
+            idle = (queue for queue, (last, _) in held.items() if last.complete != UNSET)
+            _, ahead = held.pop(next(idle, next(iter(held))))
+        elif in_order:
+            ahead = None  # The queue itself sees to that.
+        until: Signal = kernel.event
         if self._until_ready:
-            held[kernel.queue] = self._unready[kernel] = Signal("channel", kernel)
-        else:
-            held[kernel.queue] = kernel.event
+            until = self._unready[kernel] = Signal("channel", kernel)
+        held[kernel.queue] = kernel, until
         return ahead
 
     def released(self, command: Command, now: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import simpy
 
-from clsim.engine.clock import NEVER, Clock, Process
+from clsim.engine.clock import Clock, Process
 from clsim.engine.commands import Command
 from clsim.engine.costs.timers import timer
 from clsim.engine.costs.transfers import Carriage, Staging, TransferCosts
@@ -44,7 +44,7 @@ class CopyEngines:
         self._order = timer(device.latency.host_order)
         self._engines: defaultdict[str, _Turns] = defaultdict(_Turns)
         self._threads: defaultdict[str, _Turns] = defaultdict(_Turns)
-        self._idle_since: defaultdict[str, int] = defaultdict(lambda: -NEVER)
+        self._idle_since: defaultdict[str, int] = defaultdict(int)
         self._copying_until = 0
 
     def carry(self, transfer: Command, carriage: Carriage) -> Process:

@@ -15,7 +15,7 @@ from clsim.engine.device.compute_units import ComputeUnits
 from clsim.engine.device.copy_engines import CopyEngines
 from clsim.engine.device.dispatcher import Dispatcher
 from clsim.engine.device.occupancy import Occupancy
-from clsim.engine.device.queues import DeviceQueue
+from clsim.engine.device.queues import DeviceQueue, TailCallQueue
 from clsim.engine.device.schedulers import Rounds, Scheduler
 from clsim.engine.device.sharing import Sharing
 from clsim.engine.device.shortcut import Shortcut
@@ -62,8 +62,9 @@ class SimulatedDevice:
         self.units = units
         self.env = ledger.clock.env
         self.costs = LaunchCosts(described)
+        kind = TailCallQueue if described.device_queue.held_until == "tail_call" else DeviceQueue
         self.queues = {
-            queue: DeviceQueue(queue, asked, name, described, ledger.clock, hooks)
+            queue: kind(queue, asked, name, described, ledger.clock, hooks)
             for queue, asked in queues.items()
             if described.enqueues
         }

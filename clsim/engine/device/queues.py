@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from clsim.engine.clock import NEVER, Clock
-from clsim.engine.commands import Event, EventPool, Queue
+from clsim.engine.commands import Command, Event, EventPool, Queue
 from clsim.engine.hooks import Hooks
 from clsim.errors import NOWHERE
 from clsim.model import scenario
@@ -23,6 +23,27 @@ class DeviceQueue(Queue):
         capacity = described.queue_slots(self.size, place) if described.enqueues else 0
         self.capacity = NEVER if capacity is None else capacity
         self.pool = _WatchedPool(self, limits.events, asked.profiling, clock, hooks)
+
+
+class TailCallQueue(DeviceQueue):
+    """As in CUDA, a kernel keeps its room until COMPLETE, unless it ends with a child waiting for its END."""
+
+    def __init__(
+        self, name: str, asked: scenario.DeviceQueue, device: str, described: Device, clock: Clock, hooks: Hooks
+    ) -> None:
+        super().__init__(name, asked, device, described, clock, hooks)
+        self.held_until = "complete"
+        self._gone: set[Command] = set()
+
+    def tail_called(self, kernel: Command) -> None:
+        self.commands -= 1
+        self._gone.add(kernel)
+
+    def leave(self, command: Command) -> None:
+        if command in self._gone:
+            self._gone.remove(command)
+        else:
+            self.commands -= 1
 
 
 class AbsentQueue(DeviceQueue):

@@ -104,7 +104,7 @@ class DeviceCalls:
             parent.children = []
         parent.children.append(child)
         parent.open_children += 1
-        if wait_list or flags in AFTER_PARENT:
+        if wait_list or flags in AFTER_PARENT or parent.joins:
             child.ordered = True
             child.wait_list = wait_list
             for awaited in wait_list:
@@ -192,7 +192,10 @@ def _awaited_by_flag(group: Cohort, flags: int) -> Signal | None:
         return None
     parent = group.kernel
     if flags == TAIL_LAUNCH:
-        parent.joins = parent.joins or deque()
+        if parent.joins is None:
+            parent.joins = deque()
+            for sibling in parent.children or ():
+                sibling.ordered = True
         parent.joins.append(Signal("parent_end", parent))
         return parent.joins[-1]
     if flags == WAIT_KERNEL:

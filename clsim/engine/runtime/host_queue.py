@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     command: Command
     earlier: Sequence[Event]
     released: simpy.Event
-    #: Fires when the kernel of another queue that is ahead of it in its hardware channel lets it pass.
+    #: Fires when the kernel that is ahead of it in its hardware channel lets it pass.
     channel: Signal | None = None
 
 
@@ -36,7 +36,7 @@ class HostQueue(Queue):
         self.hooks = hooks
         self.channels = context.device.board.channels
         self.out_of_order = asked.out_of_order
-        self.auto_flush = asked.auto_flush
+        self.auto_flush = asked.auto_flush or limits.submits_at_once
         self.priority = asked.priority
         self.depth = limits.depth or NEVER
         self.unflushed: list[Entry] = []
@@ -105,7 +105,7 @@ class HostQueue(Queue):
         command = entry.command
         if self.channels.keeps_back(command, (*entry.earlier, *command.wait_list)) or command.kind != KERNEL:
             return entry
-        return entry._replace(channel=self.channels.take(command))
+        return entry._replace(channel=self.channels.take(command, not self.out_of_order))
 
     def _run(self) -> Process:
         while True:

@@ -57,6 +57,8 @@ class Launches:
             kernel.ended.fire(now, kernel.unit)
 
         if kernel.open_children:
+            if kernel.ended or kernel.joins:
+                kernel.queue.tail_called(kernel)
             if kernel.joins:
                 _join(kernel, kernel, now)
             kernel.awaited = clock.env.event()

@@ -8,15 +8,20 @@ from typing import Any, NamedTuple
 
 from clsim.hardware.measuring.measure import Progress
 from clsim.hardware.measuring.suite import PARTS
-from clsim.model.device import KEYS, Device
+from clsim.model.device import Device
 from clsim.model.scenario import Scenario
 from clsim.studies.comparing.calibration.calibrate import Calibration, calibrate
 from clsim.studies.comparing.validate import validate
 from clsim.traces.measurements import Measurements
 
 #: The cases that the costs of kernels and of their launches are fitted on.
-KERNEL_CASES = ("places-*", "single-*", "empty-*", "trees-*", "short-*", "queues-*", "rates-*")
-_TRANSFER_CASES = ("transfers-*", "host-read-*", "host-write-*")
+KERNEL_CASES = ("places-*", "single-*", "empty-*", "trees-*", "short-*", "joins-*", "queues-*", "rates-*")
+#: The keys of pageable memory, and the cases that they are fitted on. The others of `transfers` are read from stamps.
+_PAGEABLE_KEYS = ("bytes_per_second", "read_scale", "staging_wake", "staging_sleep")
+_PAGEABLE_CASES = (
+    *("host-read-*", "host-mix-*", "transfers-mix-*"),
+    *(f"transfers-{way}-*-{size * 1024}" for way in ("write", "read") for size in (256, 1024, 4096, 16384)),
+)
 
 
 class MeasuredSet(NamedTuple):
@@ -54,11 +59,11 @@ def fit_stage(
 def fit_transfers(
     device: Device, cases: MeasuredSet, unseen: MeasuredSet, driver: str, jobs: int | None, tell: Progress
 ) -> Calibration | None:
-    """Refine the rates and times of transfers that the device starts with. None if it has none."""
-    keys = [key for key in device.settings() if key.startswith("transfers.") and KEYS[key].typical]
+    """Refine the rates and times of pageable transfers that the device starts with. None if it has none."""
+    keys = [key for key in device.settings() if key.removeprefix("transfers.") in _PAGEABLE_KEYS]
     if not keys:
         return None
-    return fit_stage(device, cases.only(*_TRANSFER_CASES), unseen.only("transfers-*"), driver, jobs, tell, fit=keys)
+    return fit_stage(device, cases.only(*_PAGEABLE_CASES), unseen.only("transfers-*"), driver, jobs, tell, fit=keys)
 
 
 def errors_by_part(device: Device, unseen: MeasuredSet) -> dict[str, Any]:

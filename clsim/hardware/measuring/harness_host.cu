@@ -235,7 +235,7 @@ static const char* make_host_calls(size_t id, size_t stop, long long* called, ui
       for (auto& [first, worker] : workers)
         while (first < id && worker.state != DONE) {}
     while (call->action == PAUSE && host_now() < called[id] + call->amount) {}
-    if (call->uses) CHECK(cudaEventRecord(events[id], stream));
+    if (call->uses || call->action == MARKER) CHECK(cudaEventRecord(events[id], stream));
     if (call->action == COMMAND_BUFFER) std::fill_n(called + id + 1, call->amount, called[id]);
     if (call->action == COMMAND_BUFFER || call->action == THREAD) id += call->amount;
   }

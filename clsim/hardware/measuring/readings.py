@@ -18,6 +18,7 @@ from clsim.hardware.measuring.suite.sizing import MIB
 Run = Sequence[Stamped]
 #: Pageable memory counts as staged if its transfers are this many times slower than pinned ones.
 _STAGED = 1.5
+_WAKING = ("host-finish-10us", "host-finish-30us", "host-finish-100us", "host-event-30us", "host-event-100us")
 
 
 class Readings:
@@ -30,7 +31,7 @@ class Readings:
 
     def keys(self) -> dict[str, Any]:
         """All that the sweeps show, by dotted key."""
-        return self.host() | self.channels() | self.transfers() | self.command_buffers()
+        return self.host() | self.flushing() | self.channels() | self.transfers() | self.command_buffers()
 
     def matching(self, *patterns: str) -> list[Run]:
         return [run for name, run in self.runs.items() if any(fnmatch.fnmatchcase(name, each) for each in patterns)]
@@ -52,7 +53,8 @@ class Readings:
             times["host_submit"] = median(_at(each, "submit") - each.queued_ns for each in idle)
             times["host_arrival"] = median(_at(each, "start") - _at(each, "submit") for each in idle)
             times["host_order"] = median(self.gaps("end", "start", "host-row-waiting"))
-            times["host_wake"] = mean(sorted(wakes := self.gaps("end", "queued", *_WAKING))[: len(wakes) * 19 // 20])
+            times["host_completion"] = 0  # It is part of the gaps that are read here.
+            times["host_wake"] = median(self.gaps("end", "queued", *_WAKING))
         if threads := self.runs.get("threads-4-row"):
             # With so many threads, the calls follow each other as fast as their exclusive parts allow.
             queued = sorted(command.queued_ns for command in threads)
@@ -61,6 +63,12 @@ class Readings:
         if across := self.gaps("end", "start", "queues-across-100us"):
             times["host_dependency"] = median(across)
         return {f"latency.{key}": _time(ns) for key, ns in times.items()}
+
+    def flushing(self) -> dict[str, Any]:
+        if "queues-unflushed" not in self.runs:
+            return {}
+        first, second = self.runs["queues-unflushed"]
+        return {"host_queue.submits_at_once": _at(first, "end") < second.queued_ns}
 
     def channels(self) -> dict[str, Any]:
         """Each queue gets three long kernels in a row. The first queue that has to wait has no channel of its own."""
@@ -76,14 +84,14 @@ class Readings:
         return {}
 
     def transfers(self) -> dict[str, Any]:
-        """The rules, and rates and times for a fit to start from."""
+        """The rules, rates and times. Those of pageable memory are only a start for a fit."""
         rates = {kind: self.rate(kind) for kind in ("write", "read", "pinned-write", "copy")}
         write, read, pinned, copy = rates.values()
         if not (write and read and pinned and copy):
             return {}
         keys: dict[str, Any] = {"bytes_per_second": write, "pinned_bytes_per_second": pinned}
         keys |= {"copy_bytes_per_second": copy, "read_scale": write / read}
-        keys = {key: f"{rate:.4g}" for key, rate in keys.items()} | {"latency": "1us"}
+        keys = {key: f"{rate:.4g}" for key, rate in keys.items()} | self.transfer_times()
         *_, probe, last = self.runs["transfers-pinned-pieces"]
         keys["turns"] = "by_queue" if _at(probe, "start") > 0.8 * _at(last, "start") else "first_come"
         kernel, _, probe, _ = self.runs["transfers-read-behind-4096"]
@@ -91,10 +99,17 @@ class Readings:
             keys |= {"staging": "caller", "inline_size": MIB, "staging_wake": "3us"}
         elif pinned > _STAGED * write:
             keys |= {"staging": "thread", "inline_size": max(self.inline_sizes(), default=0)}
-            keys |= {"staging_wake": "15us", "staging_sleep": "100us"}
-        if "staging" in keys:
-            keys["switch"] = "4us"
+            keys |= {"staging_wake": "20us", "staging_sleep": "60us"}
         return {f"transfers.{key}": value for key, value in keys.items()}
+
+    def transfer_times(self) -> dict[str, str]:
+        """From tiny pinned transfers between two kernels. Where they have no stamps, all their time is the switch."""
+        runs = self.matching("transfers-pinned-*-behind-4096")
+        tiny = [each for run in self.matching("transfers-pinned-*-row-4") for each in run[1:-1]]
+        latency = median(_at(each, "end") - _at(each, "start") for each in tiny)
+        order = median(self.gaps("end", "start", "host-row-waiting") or [0])
+        between = median(_at(run[-1], "start") - _at(run[0], "end") for run in runs)
+        return {"latency": _time(latency), "switch": _time((between - latency) / 2 - order)}
 
     def rate(self, kind: str) -> float | None:
         """Bytes per second, from how much longer a row of large transfers takes than a row of small ones."""
@@ -134,9 +149,6 @@ class Readings:
             "order": median(self.gaps("end", "start", "command-buffers-117")),
         }
         return {f"command_buffers.{key}": _time(ns) for key, ns in times.items()}
-
-
-_WAKING = ("host-finish-10us", "host-finish-30us", "host-finish-100us", "host-event-30us", "host-event-100us")
 
 
 def typical_runs(commands: Iterable[Stamped]) -> list[Stamped]:

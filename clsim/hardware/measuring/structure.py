@@ -64,7 +64,6 @@ def from_driver(hardware: Hardware) -> Device:
     if hardware.backend == "cuda":
         unknown = dict.fromkeys(("device_queue.queues", "latency.host_enqueue", "latency.host_launch"))
         device = marked(device.changed(unknown), {"latency.enqueue": 0, "latency.launch": 0}, "assumed")
-        device = marked(device, {"latency.host_completion": 0}, "measured")  # It is part of the gaps that are read.
     elif hardware.limits.type == "CPU":
         device = marked(device, {"dispatch.policy": "work_stealing"}, "assumed")
     reported = {f"per_compute_unit.{key}": value for key, value in hardware.per_compute_unit}
@@ -112,6 +111,7 @@ def _usual_times(hardware: Hardware, scenarios: Sequence[Scenario]) -> list[str]
         keys += ["latency.setup", "latency.start", "latency.host_start"]
     elif "trees" in parts:
         keys += ["latency.dependency", "latency.completion", "latency.parent_end", "dispatch.launch_interval"]
+        keys += ["dispatch.backlog"] * (hardware.backend == "cuda")
         keys += ["enqueue_calls.unit_contention", "enqueue_calls.device_contention"]
     if "queues" in parts and hardware.backend != "cuda":
         keys += ["latency.host_arrival", "latency.host_fetch", "latency.host_order", "latency.host_dependency"]

@@ -41,8 +41,8 @@ class Dispatch(Section):
     backlog: int = key(
         TIME,
         0,
-        "The runtime sees the END of a child that is part of a chain this much later for each other such END that it "
-        "is still handling.",
+        "The runtime sees the END of a child that waits, or that is waited for, this much later for each other such "
+        "END that it is still handling.",
         500,
         needs="enqueue waiting",
         empirical=True,

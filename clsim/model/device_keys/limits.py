@@ -62,9 +62,10 @@ class DeviceQueueLimits(Section):
     )
     command_size: int | None = key(POSITIVE, None, "The bytes that one command takes in the queue.", needs="enqueue")
     held_until: str = key(
-        choice("complete", "end", "start"),
+        choice("complete", "end", "start", "tail_call"),
         "complete",
-        "The stamp at which a command gives its bytes back to the queue.",
+        "The stamp at which a command gives its bytes back to the queue. With `tail_call`, that is END for a "
+        "kernel that has a `wait_kernel` or `tail_launch` child, and COMPLETE for any other.",
         needs="enqueue",
     )
     events: int | None = key(
@@ -100,11 +101,15 @@ class HostQueueLimits(Section):
     first_in_first_out: bool = key(
         TRUTH, False, "A waiting command holds back later ones even in an out-of-order queue.", needs="out_of_order"
     )
+    submits_at_once: bool = key(
+        TRUTH, False, "The runtime submits each command as it is enqueued, even in a queue without `auto_flush`."
+    )
     channels: int | None = key(
         POSITIVE,
         None,
-        "How many hardware channels the host queues share. A channel passes its kernels on in order. A queue keeps "
-        "its channel until another queue takes it, and then takes the one that was used longest ago.",
+        "How many hardware channels the host queues share. A channel passes its kernels on in order, even those "
+        "of an out-of-order queue. A queue keeps its channel until another queue takes it. It then takes an idle "
+        "one, or else the one that was used longest ago.",
         needs="host_order",
         role="limit",
         shortens="channel",

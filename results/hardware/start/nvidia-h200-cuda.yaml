@@ -5,13 +5,14 @@ description: >-
 compute_units: 132
 max_work_group_size: 1024
 per_compute_unit:
+  warp_size: 32
   work_groups: 32
   work_items: 2048
   local_memory: 228KiB
   local_memory_overhead: 1KiB
   carve_outs: [8KiB, 16KiB, 32KiB, 64KiB, 100KiB, 132KiB, 164KiB, 196KiB, 228KiB]
   child_carve_out_items: 1024
-device_queue: {size: 1MiB, command_size: 128B}
+device_queue: {size: 1MiB, command_size: 128B, held_until: tail_call}
 latency:
   enqueue: 5us
   launch: 1us
@@ -24,6 +25,5 @@ enqueue_calls: {appended: 5us, unit_contention: 300ns, device_contention: 500ns,
 dispatch: {running_kernels: 128, launch_interval: 200ns, group_interval: 1ns, backlog: 500ns, tail_calls: true}
 stamps: {complete: last_end}
 sources:
-  driver: [compute_units, max_work_group_size]
-  measured: [per_compute_unit, dispatch.running_kernels, dispatch.tail_calls, stamps.complete]
-  assumed: [device_queue]
+  driver: [compute_units, max_work_group_size, device_queue.size, device_queue.command_size]
+  measured: [per_compute_unit, device_queue.held_until, dispatch.running_kernels, dispatch.tail_calls, stamps.complete]
