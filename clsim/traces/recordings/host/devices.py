@@ -13,9 +13,9 @@ from clsim.model.device import Device
 from clsim.model.measured_on import INCLUDED
 from clsim.traces.device_file import device_entries, flow
 from clsim.traces.recordings.host.calls import NONE, Run
+from clsim.traces.recordings.host.latencies import Latencies
 from clsim.traces.recordings.host.objects import RecordedDevice
 from clsim.traces.recordings.host.overlap import GPU_WORK_GROUPS, GPU_WORK_ITEMS
-from clsim.traces.recordings.host.timing import Latencies
 from clsim.traces.yaml_text import duration, scalar
 
 #: Built-in devices, by the start of the platform's name, a part of the device's name, and whether it is a CPU.
@@ -65,7 +65,7 @@ def with_host_costs(device: Device, latencies: Latencies, depth: int, has_buffer
         replaced += _BEFORE_A_LATE_START
     settings: dict[str, object] = {key: None for key in replaced if key in device.nodes}
     if has_buffers:  # the recorded time of a buffer holds the gaps between its commands
-        costs = {"enqueue": latencies["host_enqueue"], "arrival": latencies["host_arrival"], "order": 0}
+        costs = {key: latencies.get(f"host_{key}", 0) for key in ("enqueue", "arrival")} | {"order": 0}
         settings |= {f"command_buffers.{key}": duration(ns) for key, ns in costs.items()}
     settings |= {f"latency.{key}": duration(ns) for key, ns in latencies.items()}
     return device.changed(settings | ({"host_queue.depth": depth} if depth else {}))

@@ -79,7 +79,12 @@ def plain_stamps(run: Run) -> list[Ints]:
     if not (ran := _ran(run)).any():
         raise InputError("no command of this recording has usable times", Place(run.file.path))
     delays = recorder_delays(run)
-    return [(run.calls[stamp] - delays)[ran] for stamp in ("queued", "start", "end", "complete")]
+    queued, start, end, complete = [
+        (run.calls[stamp] - delays)[ran] for stamp in ("queued", "start", "end", "complete")
+    ]
+    # A rehearsal comes after its command's QUEUED, and perhaps after that of later commands too.
+    first = int(run.calls["queued"][ran].min())
+    return [(queued + rehearsal_times(run)[ran]).clip(first, start), start, end, complete]
 
 
 def _ran(run: Run) -> Mask:

@@ -51,7 +51,7 @@ def merge(runs: Sequence[Run], timings: Sequence[Timing]) -> tuple[Timing, list[
     # The host's time before a call is the same thing in another run only if the call before it is the same too.
     after_the_same = [np.where(rows == np.append(0, rows[:-1] + 1), rows, NONE) for rows in counterparts]
     latencies = [
-        {key: int(np.median([timing.latencies[device][key] for timing in timings])) for key in own}
+        {key: int(np.median([timing.latencies[device].get(key, own[key]) for timing in timings])) for key in own}
         for device, own in enumerate(timings[0].latencies)
     ]
     merged = timings[0]._replace(

@@ -23,6 +23,7 @@ from clsim.traces.recordings.host.devices import (
     queues_lines,
     with_host_costs,
 )
+from clsim.traces.recordings.host.latencies import about_assumed
 from clsim.traces.recordings.host.launches import find_launches, kernels_lines
 from clsim.traces.recordings.host.merging import merge, typical_first
 from clsim.traces.recordings.host.steps import HostSteps
@@ -61,9 +62,9 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
 
     timing = None
     if timed:
-        when_ready = [model.stamps.host_start == "ready" for model in devices]
         timed = [each.run for each in arranged]
-        timing, about_merging = merge(timed, [find_timing(each, when_ready) for each in arranged])
+        timing, about_merging = merge(timed, [find_timing(each, devices) for each in arranged])
+        notes += [note for each in zip(timing.latencies, devices, strict=True) for note in about_assumed(*each)]
         devices = [
             with_host_costs(*each, has_buffers=bool(run.objects.command_buffers))
             for each in zip(devices, timing.latencies, timing.depths, strict=True)
@@ -138,7 +139,7 @@ def _heading(runs: Sequence[Run], typical: Run, notes: list[str]) -> Iterator[st
     if not typical.is_counted:
         yield from comment(
             "It starts at the program's first command. A `wait` is the host's own time, without the recorder's. The "
-            "device's host latencies are those of the recording."
+            "device's host latencies are those of the recording, where it shows them often enough."
         )
     if notes:
         yield from comment("What the recording could not show, and what was assumed:")

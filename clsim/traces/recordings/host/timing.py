@@ -6,16 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clsim.model.device import Device
 from clsim.traces.recordings.host.calls import NONE, Ints, Mask, Run, moments
+from clsim.traces.recordings.host.latencies import (
+    ENOUGH,
+    HELD_UP_NS,
+    Latencies,
+    among_least,
+    estimate,
+    own_latencies,
+    usual_mean,
+)
 from clsim.traces.recordings.host.overlap import durations_alone
 from clsim.traces.recordings.host.rows import Flag, Kind
 from clsim.traces.recordings.host.threads import Arranged
 from clsim.traces.recordings.trees.recorded import rehearsal_times
 
-Latencies = dict[str, int]  # by the keys of a device's `latency`
-
-#: A command that starts this much later than usual was held up, as by a compilation. That is kept as its `delay`.
-_HELD_UP_NS = 50_000
 #: A queue with fewer unfinished commands than this is not taken to be full.
 _SMALLEST_DEPTH = 32
 _LONGEST_CHAIN = 8  # of markers in different queues that wait for each other
@@ -43,8 +49,8 @@ class _Before(NamedTuple):
     elsewhere: Ints
 
 
-def find_timing(arranged: Arranged, starts_when_ready: list[bool]) -> Timing:
-    """`starts_when_ready` says for each device whether its START comes before a kernel has found room."""
+def find_timing(arranged: Arranged, devices: list[Device]) -> Timing:
+    """`devices` has a model for each of the run's."""
     run = arranged.run
     calls = run.calls
     device = np.array([queue.device for queue in run.objects.queues] + [0])[calls["queue"]]
@@ -61,23 +67,19 @@ def find_timing(arranged: Arranged, starts_when_ready: list[bool]) -> Timing:
     duration = np.where(has_stamps, calls["end"] - calls["start"], NONE)
     room = np.full(len(calls), NONE)
     resumed = moment.copy()
-    for number, when_ready in enumerate(starts_when_ready):
+    for number, model in enumerate(devices):
         own = device == number
         enqueues = own & run.is_command & ~is_blocking
         depth, is_full = _depth(run, enqueues, in_call)
-        found = {
-            # The runtime takes one call at a time, so a call costs no more than the time until any thread's next.
-            "host_enqueue": min(
-                _among_least((calls["returned"] - moment)[enqueues]),
-                _among_least(np.append(np.diff(np.sort(moment[own & run.is_command])), in_call.max())),
-            ),
-            "host_wake": _among_least((calls["returned"] - awaited)[own & had_to_wait]),
-        }
-        cost[own & run.is_command] = found["host_enqueue"]
-        wake[own] = found["host_wake"]
+        known = own_latencies(model)
+        # What a call or a waking takes beyond the latency counts as the host's own time.
+        found = estimate("host_enqueue", _call_costs(run, own, enqueues), among_least, known)
+        found |= estimate("host_wake", (calls["returned"] - awaited)[own & had_to_wait], among_least, known)
+        cost[own & run.is_command] = found.get("host_enqueue", 0)
+        wake[own] = found.get("host_wake", 0)
         kernels = np.flatnonzero(own & has_stamps & run.of_kind(Kind.KERNEL, Kind.COMMAND_BUFFER))
-        duration[kernels], room[kernels] = durations_alone(run, kernels, number, when_ready)
-        found |= _start_latencies(run, own & has_stamps, submitted, before, room, delay)
+        duration[kernels], room[kernels] = durations_alone(run, kernels, number, model.stamps.host_start == "ready")
+        found |= _start_latencies(run, own & has_stamps, submitted, before, room, delay, known)
         latencies.append(found)
         depths.append(depth)
         # The time in a call that found its queue full is not the host's own.
@@ -114,7 +116,7 @@ def blocks(run: Run) -> Mask:
     """Which commands held up their caller: those that were asked to, and transfers that the call itself made."""
     calls = run.calls
     is_transfer = (calls["kind"] >= Kind.READ) & (calls["kind"] <= Kind.MIGRATE)
-    is_done_in_call = is_transfer & (calls["end"] - calls["start"] > _HELD_UP_NS) & (calls["end"] <= calls["returned"])
+    is_done_in_call = is_transfer & (calls["end"] - calls["start"] > HELD_UP_NS) & (calls["end"] <= calls["returned"])
     return (calls["flags"] & Flag.BLOCKING > 0) | is_done_in_call  # type: ignore[no-any-return]
 
 
@@ -122,9 +124,14 @@ def _median(values: Ints) -> int:
     return max(int(np.median(values)), 0) if len(values) else 0
 
 
-def _among_least(times: Ints) -> int:
-    """A time that nine in ten reach. What a call takes beyond that counts as the host's own time."""
-    return max(int(np.quantile(times, 0.1, method="lower")), 0) if len(times) else 0
+def _call_costs(run: Run, own: Mask, enqueues: Mask) -> Ints:
+    """How long these calls took from QUEUED on, but only until any thread's next: a model takes one call at a time."""
+    rows = np.flatnonzero(own & run.is_command)
+    moment = moments(run.calls)[rows]
+    order = np.argsort(moment, kind="stable")
+    rows, moment = rows[order], moment[order]
+    until = np.minimum(run.calls["returned"][rows], np.append(moment[1:], 2**62))
+    return (until - moment)[enqueues[rows]]  # type: ignore[no-any-return]
 
 
 def _by_queue(run: Run) -> list[Ints]:
@@ -187,7 +194,7 @@ def _submitted(run: Run, moment: Ints, before: _Before) -> tuple[Ints, frozenset
         rows = rows[(calls["start"][rows] != NONE) & ~np.isin(calls["kind"][rows], (Kind.MARKER, Kind.BARRIER))]
         flushed = flushes[np.searchsorted(flushes, moment[rows])]
         free = np.maximum.reduce([moment[rows], before.in_queue[rows], before.elsewhere[rows]])
-        if (flushed - free > 10 * _HELD_UP_NS).sum() >= 3 and (calls["submit"][rows] >= flushed - _HELD_UP_NS).all():
+        if (flushed - free > 10 * HELD_UP_NS).sum() >= 3 and (calls["submit"][rows] >= flushed - HELD_UP_NS).all():
             submitted[rows] = flushed
             waiting.add(number)
     return submitted, frozenset(waiting)
@@ -210,10 +217,13 @@ def _depth(run: Run, enqueues: Mask, in_call: Ints) -> tuple[int, Mask]:
     return 0, np.zeros(len(calls), bool)
 
 
-def _start_latencies(run: Run, own: Mask, submitted: Ints, before: _Before, room: Ints, delay: Ints) -> Latencies:
+def _start_latencies(
+    run: Run, own: Mask, submitted: Ints, before: _Before, room: Ints, delay: Ints, known: Latencies
+) -> Latencies:
     """The usual time to START from each thing that a command waits for. What is far beyond it goes into `delay`.
 
-    `room` is when the device had room for each call's kernel, where it had to wait for that.
+    `room` is when the device had room for each call's kernel, where it had to wait for that. `known` are the
+    device's own latencies.
     """
     start = run.calls["start"] - rehearsal_times(run)
     causes = {"host_arrival": submitted, "host_order": before.in_queue, "host_dependency": before.elsewhere}
@@ -221,14 +231,16 @@ def _start_latencies(run: Run, own: Mask, submitted: Ints, before: _Before, room
     waited_for_room = np.minimum(np.maximum(room, run.busy_until), start) > last
     latencies: Latencies = {}
     ready = np.where(waited_for_room, start, 0)
+    least_kept = np.full(len(start), HELD_UP_NS, np.int32)
     for key, since in causes.items():
         # A command that waited for one thing tells of its latency only once the way from the host is well behind it.
         is_clear = since - submitted >= latencies.get("host_arrival", 0)
         times = (start - since)[own & (since == last) & is_clear & ~waited_for_room]
-        usual = times[times <= min(_median(times), 4 * _HELD_UP_NS) + _HELD_UP_NS]
-        latencies[key] = max(int(usual.mean()), 0) if len(usual) else 0
-        ready = np.maximum(ready, np.where(since == NONE, 0, since + latencies[key]))
-    is_held_up = own & (start - ready > _HELD_UP_NS)
+        latencies |= estimate(key, times, usual_mean, known)
+        ready = np.maximum(ready, np.where(since == NONE, 0, since + latencies.get(key, 0)))
+        if len(times) < ENOUGH:  # there is no mean that would make up for a small delay
+            least_kept[since == last] = HELD_UP_NS // 10
+    is_held_up = own & (start - ready > least_kept)
     delay[is_held_up] = (start - ready)[is_held_up]
     return latencies
 
