@@ -4,8 +4,14 @@ from hypothesis import strategies as st
 
 # Few and small values, so that things often happen at the same instant.
 TIMES = st.sampled_from([0, 0, 1, 2, 3, 5, 10, 20])
-LATENCIES = ("enqueue", "launch", "dependency", "completion", "work_group", "work_group_release", "end")
+LATENCIES = (
+    "enqueue", "launch", "dependency", "setup", "start", "work_group", "work_group_release", "end", "completion"
+)  # fmt: skip
+POLICIES = ("first_come", "newest_first", "work_stealing", "rounds")
 COMPUTE = st.fixed_dictionaries({"times": st.lists(TIMES | st.integers(1, 40), min_size=1, max_size=5)})
+AMOUNTS = st.lists(st.sampled_from([0, 4, 7, 30, 64]), min_size=1, max_size=3)
+SHARED = st.fixed_dictionaries({"flops": AMOUNTS, "bytes": AMOUNTS})
+FAIL = st.fixed_dictionaries({"fails_in": st.integers(0, 2)})
 
 
 @st.composite
@@ -21,10 +27,20 @@ def devices(draw):
         "latency": {name: draw(TIMES) for name in LATENCIES},
         "enqueue_calls": {"serial": draw(st.booleans())},
         "dispatch": {
-            "policy": draw(st.sampled_from(["first_come", "newest_first"])),
+            "policy": draw(st.sampled_from(POLICIES)),
             "running_kernels": draw(st.sampled_from([1000, 1, 2])),
             "launch_interval": draw(st.sampled_from([0, 0, 3])),
             "group_interval": draw(st.sampled_from([0, 0, 1, 4])),
+            "steal": draw(TIMES),
+            "round_time": draw(TIMES),
+            "round_size": draw(st.sampled_from([1000, 1, 3])),
+        },
+        # Per nanosecond.
+        "rates": {
+            "flops_per_compute_unit": draw(st.sampled_from([2, 5])),
+            "flops_per_work_item": draw(st.sampled_from([1, 8])),
+            "bytes_per_device": draw(st.sampled_from([3, 16])),
+            "bytes_per_work_item": draw(st.sampled_from([1, 16])),
         },
     }
 
@@ -53,7 +69,7 @@ def enqueues(draw, kernel, most_items, callers):
 
 
 @st.composite
-def programs(draw):
+def programs(draw, failures=True):
     """`top` enqueues `middle`, which enqueues `leaf`. `wide` has many groups, of which only the first enqueues."""
     callers = ["kernel", "work_group", "work_item"]
     steps = {
@@ -62,27 +78,33 @@ def programs(draw):
         "wide": COMPUTE | COMPUTE | enqueues("leaf", 30, ["kernel"]),
         "leaf": COMPUTE,
     }
+    extras = draw(st.sampled_from([st.nothing(), st.nothing(), SHARED] + [FAIL, SHARED | FAIL] * failures))
+    steps = {name: step | extras for name, step in steps.items()}
     kernels = {
         name: {"local_memory": draw(st.integers(0, 3)), "body": draw(st.lists(step, min_size=1, max_size=3))}
         for name, step in steps.items()
     }
     calls = draw(st.lists(launches("top", 5) | launches("wide", 200) | launches("leaf", 200), min_size=1, max_size=4))
     host = [call | {"queue": draw(st.sampled_from("ab")), "wait": draw(TIMES | st.integers(0, 300))} for call in calls]
-    return {"device": draw(devices()), "kernels": kernels, "host": host}
+    priorities = {"a": "medium", "b": draw(st.sampled_from(["medium", "medium", "high", "low"]))}
+    return {"device": draw(devices()), "kernels": kernels, "host": host, "priorities": priorities}
 
 
 def as_scenario(program):
     device = program["device"]
-    in_ns = {name: f"{device['dispatch'][name]}ns" for name in ("launch_interval", "group_interval")}
+    in_ns = {
+        name: f"{device['dispatch'][name]}ns" for name in ("launch_interval", "group_interval", "steal", "round_time")
+    }
     return {
         "device": device
         | {
             "latency": {name: f"{time}ns" for name, time in device["latency"].items()},
             "dispatch": device["dispatch"] | in_ns,
+            "rates": {name: rate * 1e9 for name, rate in device["rates"].items()},
             "device_queue": device["device_queue"] | {"command_size": 1},
         },
         "kernels": {name: kernel | {"body": _body(kernel["body"])} for name, kernel in program["kernels"].items()},
-        "queues": ["a", "b"],
+        "queues": {name: {"priority": priority} for name, priority in program["priorities"].items()},
         "host": [step for call in program["host"] for step in ({"wait": f"{call['wait']}ns"}, _enqueue(call))],
     }
 
@@ -92,12 +114,21 @@ def _enqueue(call):
     return {"enqueue_kernel": call["kernel"]} | {key: call[key] for key in keys if key in call}
 
 
+def _by_group(values):
+    return f"{values}[group_id % {len(values)}]" if values[1:] else str(values[0])
+
+
 def _body(steps):
     body, names = [], []
     for step in steps:
         if "times" in step:
-            times = step["times"]
-            body.append({"compute": f"{times}[group_id % {len(times)}] * 1ns" if times[1:] else f"{times[0]}ns"})
+            body.append({"compute": f"{_by_group(step['times'])} * 1ns"})
+            continue
+        if "flops" in step:
+            body.append({"compute": {what: _by_group(amounts) for what, amounts in step.items()}})
+            continue
+        if "fails_in" in step:
+            body.append({"fail": -7, "if": f"group_id == {step['fails_in']}"})
             continue
         body.append(_enqueue(step) | {"wait_for": list(names) if step["after_earlier"] else []})
         if step["per"] != "work_item":

@@ -52,3 +52,5 @@ class Demand(NamedTuple):
     values: Sequence[float | Floats]
     #: What is added to the kernel's END if this is the last thing that it does.
     tail: int = 0
+    #: The same for each group, where the groups differ in it.
+    tails: Floats | None = None

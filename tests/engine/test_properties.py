@@ -16,7 +16,6 @@ from clsim.engine.device import occupancy, shortcut
 from clsim.timeline.result import records
 
 STAMPS = ("queued", "submit", "start", "end", "complete")
-POLICIES = ("first_come", "newest_first", "work_stealing", "rounds")
 
 
 def seeded(examples):
@@ -38,22 +37,23 @@ def eager():
 GROUP_BY_GROUP = {"device.latency.work_group_release": "uniform(500ns, 500ns)"}
 
 
-@seeded(250)
+@seeded(300)
 @given(programs())
 def test_the_engine_equals_the_oracle(program):
     oracle = Oracle(program).run()
-    expected = [[getattr(command, stamp) for stamp in STAMPS] for command in oracle.commands]
+    expected = [[-1 if (t := getattr(command, s)) is None else t for s in STAMPS] for command in oracle.commands]
     for way in (contextlib.nullcontext, eager):
         with way():
             result = clsim.simulate(as_scenario(program))
         assert stamps(result) == expected
         assert result.failed_enqueues == oracle.lost
+        assert list(result.commands["code"] < 0) == [command.failed for command in oracle.commands]
 
 
-@seeded(150)
-@given(programs(), st.sampled_from(POLICIES))
-def test_order_limits_and_work(program, policy):
-    result = clsim.simulate(as_scenario(program), set={"device.dispatch.policy": policy}, detail=True)
+@seeded(100)
+@given(programs(failures=False))
+def test_order_limits_and_work(program):
+    result = clsim.simulate(as_scenario(program), detail=True)
     commands, device, times = result.commands, program["device"], np.array(stamps(result))
     assert result.status == "complete"
     assert (np.diff(times, axis=1) >= 0).all()

@@ -38,7 +38,10 @@ class SharedRates:
             return None
         filled = cohort.kernel.range.items_in(cohort.group) / cohort.shape.items
         tail = max(given.flops_latency * computes, given.bytes_latency * reads)
-        return Demand(self, (flops / filled, size, filled), tail)
+        tails = None
+        if len(cohort.units) > 1 and not (np.all(flops) == computes and np.all(size) == reads):
+            tails = np.maximum(given.flops_latency * np.sign(flops), given.bytes_latency * np.sign(size))
+        return Demand(self, (flops / filled, size, filled), tail, tails)
 
     def speeds(self, residents: Residents) -> Floats:
         speeds: Floats = residents.items * residents.active

@@ -83,9 +83,11 @@ class Pool:
         self._span = 0
 
     def join(self, member: Member) -> None:
-        self.table.add(member.cohort, member.demand, self._numbered, member.first_unit)
+        idle = self.table.add(member.cohort, member.demand, self._numbered, member.first_unit)
         self._members[self._numbered] = member
         self._numbered += 1
+        if idle is not None:
+            self._hand_back(idle, member.since)
         self._joining.append(member)
         running_for = member.since - member.cohort.kernel.start
         latest = member.since + min(self._span, int(running_for * self._batch_span))
@@ -110,8 +112,6 @@ class Pool:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             times = np.where(left != 0, left / np.maximum(table.speeds, 1e-300), np.inf)
         wait = self._plan_batch(times, now) if self._in_batches else float(times.min())
-        if wait == math.inf and not left.any():  # the groups of a cohort that had nothing to do
-            wait = 0
         if not wait < LONGEST_TIME:
             raise self.ledger.clock.too_long()
         self.finishing.due.clear()
@@ -122,7 +122,8 @@ class Pool:
         """Bring in the members that are joining, as of the mean of the times at which their groups did."""
         joining = self._joining
         self._joining = []
-        self._book(sum(each.since * each.working for each in joining) // sum(each.working for each in joining))
+        groups = max(1, sum(each.working for each in joining))
+        self._book(sum(each.since * each.working for each in joining) // groups)
         self.table.admit()
         self.table.work_out_speeds()
 
@@ -166,7 +167,9 @@ class Pool:
         self._book(now)
         table.left[table.left <= table.speeds * SLACK] = 0
         self.changing.at(now)
-        done = table.remove_done()
+        self._hand_back(table.remove_done(), now)
+
+    def _hand_back(self, done: Floats, now: int) -> None:
         by_member: dict[int, list[tuple[int, int]]] = {}
         for owner, group, unit in zip(*done[[OWNER, GROUP, UNIT]].astype(np.int64).tolist(), strict=True):
             by_member.setdefault(owner, []).append((group, unit))
@@ -183,6 +186,8 @@ class Pool:
             units = [unit - member.first_unit for _, unit in groups]
             cohort = Cohort(whole.kernel, min(groups)[0], units, whole.shape, whole.dispatched, whole.began)
             cohort.tail = whole.tail
+        if member.demand.tails is not None:
+            cohort.tail = int(member.demand.tails[max(groups)[0] - whole.group])
 
         def alone() -> int:
             k = cohort.group - whole.group

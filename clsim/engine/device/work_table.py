@@ -36,21 +36,23 @@ class WorkTable:
         """A view of the amounts that are left to do. One that is done is exactly 0."""
         return self.columns[self._amounts]
 
-    def add(self, cohort: Cohort, demand: Demand, owner: int, first_unit: int) -> None:
-        """Prepare the cohort's columns, under the number `owner`."""
+    def add(self, cohort: Cohort, demand: Demand, owner: int, first_unit: int) -> Floats | None:
+        """Prepare the cohort's columns, under the number `owner`. Returns those of any groups with no work."""
         kernel = cohort.kernel
         unit = cohort.units[0] + first_unit
         values = (unit, owner, cohort.group, kernel.id, 0, cohort.shape.items, kernel.start, *demand.values)
         if len(cohort.units) == 1:
             self._new_groups.append(values)  # type: ignore[arg-type]
-            return
+            return None
         columns = np.empty((len(values), len(cohort.units)))
         for row, value in zip(columns, values, strict=True):
             row[:] = value
         columns[UNIT] = cohort.units
         columns[UNIT] += first_unit
         columns[GROUP] += np.arange(len(cohort.units))
-        self._new_cohorts.append(columns)
+        busy = columns[self._amounts].any(axis=0)
+        self._new_cohorts.append(columns.compress(busy, axis=1))
+        return None if busy.all() else columns.compress(~busy, axis=1)
 
     def admit(self) -> None:
         """Put the prepared work-groups behind the others of their units, and number all ages anew."""
