@@ -94,11 +94,19 @@ def test_nothing_is_lost(recorded, words, kernels, queues):
     assert len(recorded.document["queues"]) == queues
 
 
-@pytest.mark.parametrize("mode", ["queries", "causes"])
+@pytest.mark.parametrize("mode", ["queries", "oddities"])
 def test_the_program_sees_and_prints_the_same(host_program, record_command, plain_environment, mode):
     plain, recorded = run([host_program, mode], env=plain_environment), run(record_command(host_program, mode))
     assert (recorded.returncode, recorded.stdout) == (0, plain.stdout)
     assert mode != "queries" or "profiling -7" in plain.stdout
+
+
+def test_a_failed_user_event_fails_its_command_in_the_scenario_too(host_program, tmp_path):
+    clsim.record([host_program, "oddities"], tmp_path / "run.rec")
+    clsim.import_trace(tmp_path / "run.rec", tmp_path / "app.yaml")
+    commands = clsim.simulate(tmp_path / "app.yaml").commands
+    assert list(commands["kind"]) == ["kernel", "kernel", "kernel", "barrier", "kernel"]
+    assert commands["status"].tolist() == ["failed", *["complete"] * 4]
 
 
 def test_the_loaders_of_khronos_and_pyopencl(host_program, record_command, tmp_path):

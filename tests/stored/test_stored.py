@@ -18,3 +18,11 @@ def test_measurements():
 
 def test_a_study():
     assert clsim.capacity(FORMAT_1 / "study.yaml").value == 2 * 128
+
+
+def test_a_recording_of_layout_2(tmp_path):
+    """It is of `host causes` from tests/recording/programs, on Intel's CPU runtime."""
+    clsim.import_trace(FORMAT_1.with_name("layout_2") / "causes.rec.gz", tmp_path / "app.yaml")
+    commands = clsim.simulate(tmp_path / "app.yaml").commands
+    assert list(commands["kind"]) == ["transfer", "kernel", "barrier", "kernel", "marker", "kernel", "transfer"]
+    assert commands["start_ns"][0] > 29_000_000  # the host slept for 30 ms before it set the user event

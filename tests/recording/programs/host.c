@@ -263,6 +263,25 @@ static void hand_over(void) {
   CHECK(clFinish(queue));
 }
 
+// A user event that fails, and is set again in vain, a launch of no work-items, and OpenCL 1.1's calls.
+static void oddities(void) {
+  cl_command_queue doomed = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), queue = new_queue(0);
+  cl_mem buffer = new_buffer();
+  cl_kernel kernel = spinner(program, buffer, 10);
+  cl_event gate = clCreateUserEvent(context, NULL), failed, last;
+  spin(doomed, kernel, 64, &gate, &failed);
+  CHECK(clSetUserEventStatus(gate, -5));
+  printf("set again: %d\n", clSetUserEventStatus(gate, CL_COMPLETE));
+  printf("waited: %d\n", clWaitForEvents(1, &failed));
+  CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){0}, NULL, 0, NULL, NULL));
+  CHECK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+  CHECK(clEnqueueBarrier(queue));
+  spin(queue, kernel, 128, NULL, &last);
+  CHECK(clWaitForEvents(1, &last));
+  fflush(stdout);
+  _exit(0);  // Intel's runtime crashes in its own exit handlers after a failed command
+}
+
 // A sub-device of one compute unit beside the whole device, each in a context of its own.
 static void sub_device(void) {
   rounds((void*)2);
@@ -302,6 +321,7 @@ int main(int count, char** words) {
   if (!strcmp(mode, "rounds") || !strcmp(mode, "processes")) rounds((void*)number);
   if (!strcmp(mode, "threads")) threads(number);
   if (!strcmp(mode, "hand_over")) hand_over();
+  if (!strcmp(mode, "oddities")) oddities();
   if (!strcmp(mode, "sub_device")) sub_device();
   if (!strcmp(mode, "crash") || !strcmp(mode, "hang")) end_badly(number, !strcmp(mode, "hang"));
   return 0;

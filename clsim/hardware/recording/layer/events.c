@@ -15,6 +15,7 @@ bool watch(call* it) {
   command* new = it->wanted || it->queue ? malloc(sizeof *new) : NULL;
   if (!new) return false;
   *new = (command){.event = it->event, .id = it->row.id, .references = it->wanted != NULL};
+  new->is_unset = it->row.kind == CREATE_USER_EVENT;
   if (it->wanted && !map_put(&commands, it->event, new)) {
     free(new);
     return false;
@@ -93,7 +94,12 @@ static cl_event create_user_event(cl_context context, cl_int* error) {
 
 // The row is written first: once the event is set, another thread may release it.
 static cl_int set_user_event(cl_event event, cl_int status) {
-  if (status <= CL_COMPLETE) {
+  pthread_mutex_lock(&host_lock);
+  command* found = map_get(&commands, event);
+  bool is_valid = found && found->is_unset && status <= CL_COMPLETE;
+  if (is_valid) found->is_unset = false;
+  pthread_mutex_unlock(&host_lock);
+  if (is_valid) {
     call it;
     begin(&it, SET_USER_EVENT, NULL, 1, &event, NULL);
     it.row.detail = (uint32_t)status;

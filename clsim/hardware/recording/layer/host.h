@@ -51,6 +51,7 @@ typedef struct command {
   uint32_t id;
   int references;  // the program's
   bool is_uncollected, hides_profiling;
+  bool is_unset;             // it is a user event, and has no status yet
   bool is_known_complete;    // the program has polled it, and was told so
   uint64_t first_polled;     // when the program first asked and was told that it is not complete
   struct action* actions;

@@ -60,11 +60,13 @@ static bool collect_batch(queue* from) {
   return done == count && from->first;
 }
 
+static __thread bool is_layers_thread;
+
 void collect(void) {
   pthread_mutex_lock(&host_lock);
   // One thread collects at a time. Another does not wait for it, but has it go round once more.
   is_asked_again = true;
-  if (!is_collecting && !has_exited) {
+  if (!is_collecting && !(is_layers_thread && has_exited)) {
     is_collecting = true;
     while (is_asked_again) {
       is_asked_again = false;
@@ -87,6 +89,7 @@ static void pause_for(long microseconds) { nanosleep(&(struct timespec){0, micro
 
 // The thread ends when it has found nothing to collect for a while, so an idle program has none.
 static void* collect_now_and_then(void* unused) {
+  is_layers_thread = true;
   for (int idle = 0; idle < IDLE_ROUNDS;) {
     pause_for(1000 * MILLISECONDS_BETWEEN);
     pthread_mutex_lock(&host_lock);
@@ -125,7 +128,7 @@ static void collect_within(long microseconds, bool exits) {
 
 void collect_after_wait(void) { collect_within(5000, false); }
 
-// No thread may be in the driver when that shuts down.
+// The layer's thread must not be in the driver when that shuts down. The program's may still wait, and so collect.
 static void collect_at_exit(void) { collect_within(2000000, true); }
 
 static void forget_in_child(void) {

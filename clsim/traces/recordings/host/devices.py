@@ -42,7 +42,10 @@ def choose_device(recorded: RecordedDevice) -> tuple[Device, list[str]]:
     for (platform, part, is_cpu), name in _BUILT_IN.items():
         matches = recorded.platform.startswith(platform) and part in recorded.name and recorded.is_cpu == is_cpu
         if matches and name in built_in_devices():
-            return load_device(name).changed({"compute_units": recorded.compute_units}), []
+            device = load_device(name)
+            limits = {"max_work_group_size": recorded.largest_group, "max_local_memory": recorded.local_memory}
+            larger = {key: limit for key, limit in limits.items() if limit > (device.get(key) or limit)}
+            return device.changed({"compute_units": recorded.compute_units} | larger), []
     holds = {"work_groups": 1}
     assumed = "one work-group"
     if not recorded.is_cpu:
