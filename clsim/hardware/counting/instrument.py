@@ -75,7 +75,7 @@ class _Program:
         self._layout = ir.Layout(self.text)
         self._source = ir.definitions(source)
         self.kernels = {name: text for name, text in ir.definitions(self.text).items() if ir.is_kernel(text)}
-        names = [name for name in self.kernels if re.fullmatch(r"__.*_block_invoke(_\d+)?_kernel", name)]
+        names = [name for name in self.kernels if re.fullmatch(r".*_block_invoke(_\d+)?_kernel", name)]
         self.children = {name: number for number, name in enumerate(names)}
         self._facts = dict(re.findall(r"(?m)^!(\d+) = !\{(.*)\}$", self.text))
         self._next_fact = 1 + max(map(int, re.findall(r"(?m)^!(\d+) = ", self.text)), default=0)

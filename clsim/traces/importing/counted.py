@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from clsim.traces.importing.bodies import Bodies
+from clsim.traces.importing.notes import EQUAL_GROUPS
 from clsim.traces.importing.plan import Plan
 from clsim.traces.recordings.counts.bodies import TimedLaunch, corrected_bodies, flat_launches
 from clsim.traces.recordings.counts.joining import Timed, join
@@ -54,7 +55,8 @@ def with_counted_work(plan: Plan, counted: Sequence[Run], output: Path) -> tuple
     path = output.with_name(f"{output.stem}-{trace.scenario}{output.suffix}") if trace.scenario else output
     found = corrected_bodies(timeline, counted, path)
     changed = [device.changed(dict(found.device)) for device in plan.devices]
-    plan = replace(plan, devices=changed, warnings=[*plan.warnings, *found.warnings])
+    notes = [note for note in plan.notes if note != EQUAL_GROUPS or len(found.launches) < len(timeline)]
+    plan = replace(plan, devices=changed, notes=notes, warnings=[*plan.warnings, *found.warnings])
     return plan, Bodies(found.kernels, found.launches, found.params, found.tables, found.notes)
 
 

@@ -18,6 +18,8 @@ from clsim.traces.yaml_text import duration
 
 _LONG_DELAY_NS = 1_000_000
 
+EQUAL_GROUPS = "A launch's work-groups are taken to be equal, and to run as fast whatever runs beside them."
+
 
 def about_trace(trace: Trace) -> list[str]:
     notes = list(trace.notes)
@@ -39,7 +41,7 @@ def about_trace(trace: Trace) -> list[str]:
 
 
 def about_work(trace: Trace, times: GroupTimes, devices: list[TracedDevice]) -> list[str]:
-    notes = ["A launch's work-groups are taken to be equal, and to run as fast whatever runs beside them."]
+    notes = [EQUAL_GROUPS]
     kernels = [work for work in trace.works if work.is_kernel]
     if not all(work.global_size for work in kernels):
         notes.append(f"Kernels of unknown size are assumed to fill the device {ASSUMED_WAVES} times.")

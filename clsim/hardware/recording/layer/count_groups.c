@@ -1,5 +1,6 @@
 // The functions that instrumented kernels call: at the start and end of each work-group, and around each enqueue.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "count.h"
 
@@ -51,6 +52,8 @@ enum { SPARE_WEIGHT = 1 << 18 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static map waiting;  // from a key to the launches of that key that have groups still to start, oldest first
 static __thread group* spare_groups;
+static long unfinished_trees, running_launches;
+static pid_t counting_process;  // and not one that it forks
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15ull;
@@ -98,11 +101,13 @@ static void stop_waiting(launch* it) {
 static void finish(launch* it) {
   tree* of = it->tree;
   if (it->groups) record_launch(it);
+  if (it->groups) __atomic_sub_fetch(&running_launches, 1, __ATOMIC_RELAXED);
   free(it->weights);
   free(it);
   if (__atomic_sub_fetch(&of->unfinished, 1, __ATOMIC_ACQ_REL)) return;
   record_footprints(of);
   free(of);
+  __atomic_sub_fetch(&unfinished_trees, 1, __ATOMIC_RELEASE);
 }
 
 // Forgets a launch whose call failed. A child's groups may have been taken for those of an equal one, which then goes.
@@ -116,8 +121,22 @@ static void cancel(uint64_t key) {
   if (it) finish(it);
 }
 
+// A program may exit without waiting for its last kernels, which take longer than it expects. They are waited for
+// while any launch runs, since one that has not started may be waiting for something that will never come.
+void wait_for_counted_launches(void) {
+  enum { PAUSE_US = 10000, MOST_IDLE_PAUSES = 100, MOST_PAUSES = 60000 };
+  int pauses = 0;
+  for (int idle = 0; getpid() == counting_process && idle < MOST_IDLE_PAUSES && pauses < MOST_PAUSES; pauses++) {
+    if (!__atomic_load_n(&unfinished_trees, __ATOMIC_ACQUIRE)) break;
+    usleep(PAUSE_US);
+    idle = __atomic_load_n(&running_launches, __ATOMIC_RELAXED) ? 0 : idle + 1;
+  }
+  if (pauses) usleep(5 * PAUSE_US);  // The runtime completes a command a little after its last group.
+}
+
 void expect_launch(tree* of) {
-  if (!announce(of, of->command, host_key(of->command))) free(of);
+  if (announce(of, of->command, host_key(of->command))) __atomic_add_fetch(&unfinished_trees, 1, __ATOMIC_RELAXED);
+  else free(of);
 }
 
 void forget_launch(uint32_t command) { cancel(host_key(command)); }
@@ -134,6 +153,7 @@ static bool set_up(launch* it, const exchange* told) {
   if (!(it->weights = calloc(groups, sizeof *it->weights + 1))) return no_memory();
   it->has_started = (uint8_t*)(it->weights + groups);
   it->groups = groups;
+  __atomic_add_fetch(&running_launches, 1, __ATOMIC_RELAXED);
   it->kernel = kernel_number(told->kernel);
   it->dimensions = told->dimensions;
   memcpy(it->global_size, told->global_size, sizeof it->global_size);
@@ -325,6 +345,7 @@ static uint64_t after_event_call(group* own, uint64_t caller, int64_t result, ui
 }
 
 bool start_counting(void) {
+  counting_process = getpid();
   void* const functions[] = {begin_group, end_group, before_enqueue, after_enqueue, after_event_call};
   return map_marks(functions, sizeof functions / sizeof *functions);
 }

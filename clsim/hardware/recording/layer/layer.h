@@ -71,6 +71,9 @@ void recorder_time(uint64_t ns);
 // The number of a queue in the recording, or 0 if it is unknown.
 uint32_t queue_id(cl_command_queue queue);
 
+// Under `clsim record --count`, waits for the kernels that the program leaves running as it exits (count_groups.c).
+void wait_for_counted_launches(void);
+
 // ---- A map from handles to pointers (map.c). It starts zeroed, and its user locks it.
 
 typedef struct {

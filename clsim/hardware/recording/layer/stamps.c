@@ -129,7 +129,10 @@ static void collect_within(long microseconds, bool exits) {
 void collect_after_wait(void) { collect_within(5000, false); }
 
 // The layer's thread must not be in the driver when that shuts down. The program's may still wait, and so collect.
-static void collect_at_exit(void) { collect_within(2000000, true); }
+static void collect_at_exit(void) {
+  wait_for_counted_launches();
+  collect_within(2000000, true);
+}
 
 static void forget_in_child(void) {
   listed = NULL;

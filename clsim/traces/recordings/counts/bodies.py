@@ -11,14 +11,15 @@ import numpy as np
 from clsim.errors import InputError, Place
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import Device
+from clsim.traces.importing.overheads import LaunchCosts, launch_costs
 from clsim.traces.recordings.container import RecordingFile
 from clsim.traces.recordings.counts.corrections import Floats, Measured, find_corrections
 from clsim.traces.recordings.counts.joining import Timed, join
 from clsim.traces.recordings.counts.launches import Launch, read_launches
 from clsim.traces.recordings.counts.trees import CountedTrees, tree_commands
-from clsim.traces.recordings.counts.work_text import Entry, WorkKernels
+from clsim.traces.recordings.counts.work_text import Entry, WorkKernels, choose_registers
 from clsim.traces.recordings.host.bodies import Bodies, Sources
-from clsim.traces.recordings.host.calls import NONE, Mask, Run
+from clsim.traces.recordings.host.calls import NONE, Ints, Run
 from clsim.traces.recordings.host.rows import Kind
 
 _DEFAULT_DEVICE = "nvidia-h200-opencl"
@@ -28,6 +29,8 @@ _MOST_NAMED = 5
 _NOTABLE_ERROR = 0.1
 #: A kernel is named if its measured time differs from that of its counts by more than this factor.
 _NOTABLE_CORRECTION = 3
+#: In a launch as short as this, the device's overheads hide the work.
+_SHORT_NS = 60_000
 
 
 class TimedLaunch(NamedTuple):
@@ -38,7 +41,6 @@ class TimedLaunch(NamedTuple):
     timed: Timed
     ns: int
     device: Device
-    on_idle_queue: bool = False
 
 
 def device_for_counts(file: RecordingFile) -> tuple[Device, list[str]]:
@@ -59,14 +61,16 @@ def counted_bodies(sources: Sources) -> Bodies | None:
         return _counts_alone(sources)
     run = sources.run
     calls = run.calls
-    is_idle = _on_idle_queue(run)
+    since = _since_previous(run)
+    costs = list(map(launch_costs, sources.devices))
     launches = []
     for row in np.flatnonzero(run.of_kind(Kind.KERNEL) & (sources.alone != NONE)).tolist():
         shape = run.objects.shapes[calls["detail"][row]]
         timed = Timed(shape.kernel, shape.global_size, shape.local_size)
-        device = sources.devices[run.objects.queues[calls["queue"][row]].device]
+        device = run.objects.queues[calls["queue"][row]].device
+        ns = int(sources.alone[row]) - _lost_to_fetching(calls[row], since[row], sources.delay[row], costs[device])
         name = run.kernels[shape.kernel]
-        launches.append(TimedLaunch(int(calls["id"][row]), name, timed, int(sources.alone[row]), device, is_idle[row]))
+        launches.append(TimedLaunch(int(calls["id"][row]), name, timed, ns, sources.devices[device]))
     return corrected_bodies(launches, sources.counted, sources.path)
 
 
@@ -110,6 +114,7 @@ def corrected_bodies(timeline: Sequence[TimedLaunch], counted: Sequence[Run], pa
     if not pairs:
         return Bodies({}, {}, notes=notes)
 
+    registers = choose_registers((each.name, launch, each.timed.local_size) for each, launch in pairs)
     corrections = np.ones(len(pairs))
     times = np.zeros(len(pairs))
     borrowed: dict[str, object] = {}
@@ -118,7 +123,7 @@ def corrected_bodies(timeline: Sequence[TimedLaunch], counted: Sequence[Run], pa
         own = [number for number, (each, _) in enumerate(pairs) if each.device is device]
         borrowed |= _borrowed_rates(device)
         measured = [_measured(*pairs[number]) for number in own]
-        corrections[own], times[own] = find_corrections(measured, device.changed(_borrowed_rates(device)))
+        corrections[own], times[own] = find_corrections(measured, registers, device.changed(_borrowed_rates(device)))
     if borrowed:
         warnings.append(
             f"The device that the times were measured on has no rates of its own, so those of {_DEFAULT_DEVICE} say "
@@ -132,7 +137,7 @@ def corrected_bodies(timeline: Sequence[TimedLaunch], counted: Sequence[Run], pa
     entries = [
         Entry(each.name, launch, float(factor)) for (each, launch), factor in zip(pairs, corrections, strict=True)
     ]
-    work = WorkKernels(entries, path, is_corrected=True)
+    work = WorkKernels(entries, registers, path, is_corrected=True)
     launches = {each.key: (each.name, number) for (each, _), number in zip(pairs, work.numbers, strict=True)}
     return Bodies(work.kernels, launches, *work.parameters(), notes, borrowed, warnings=warnings)
 
@@ -149,9 +154,8 @@ def _counts_alone(sources: Sources) -> Bodies:
     uncounted = [shape for command, shape in shapes.items() if command not in launches and all(shape.global_size)]
     uncounted += [run.objects.shapes[shape] for buffer in run.objects.command_buffers for shape in buffer]
     if uncounted and not flat and not roots:
-        raise InputError(
-            "none of the recording's kernels was counted", Place(run.file.path), " ".join(run.file.lacks())
-        )
+        hint = " ".join(run.file.lacks()) or "Launches from a command buffer cannot be counted."
+        raise InputError("none of the recording's kernels was counted", Place(run.file.path), hint)
 
     warnings = _doubts(launches.values())
     if uncounted:
@@ -171,7 +175,9 @@ def _counts_alone(sources: Sources) -> Bodies:
     if not flat:
         return bodies
     names_of = [run.kernels[shapes[command].kernel] for command in flat]
-    work = WorkKernels(list(map(Entry, names_of, map(launches.__getitem__, flat))), path, is_corrected=False)
+    entries = [Entry(name, launches[command]) for name, command in zip(names_of, flat, strict=True)]
+    registers = choose_registers((entry.name, entry.launch, ()) for entry in entries)
+    work = WorkKernels(entries, registers, path, is_corrected=False)
     params, tables = work.parameters()
     return bodies._replace(
         kernels={**bodies.kernels, **work.kernels},
@@ -182,17 +188,25 @@ def _counts_alone(sources: Sources) -> Bodies:
 
 
 def _measured(each: TimedLaunch, launch: Launch) -> Measured:
-    return Measured(launch, each.timed.global_size, each.timed.local_size, each.ns, each.on_idle_queue)
+    return Measured(each.name, launch, each.timed.global_size, each.timed.local_size, each.ns)
 
 
-def _on_idle_queue(run: Run) -> Mask:
-    """Which calls were made when the earlier commands of their queue had all ended."""
+def _lost_to_fetching(call: np.void, since_previous: int, delay: int, costs: LaunchCosts) -> int:
+    """The part of a launch's END−START in which the device still fetches it, as it does one that was just enqueued."""
+    follows_at_once = since_previous < 2 * costs.of_kernels.order
+    waited = call["start"] - call["queued"] - costs.of_kernels.arrival if follows_at_once else delay
+    return int(np.clip(costs.idle - waited, 0, costs.idle))
+
+
+def _since_previous(run: Run) -> Ints:
+    """For each command, the time from the latest END before it in its queue to its own START."""
     calls = run.calls
-    is_idle = np.ones(len(calls), bool)
+    previous = np.full(len(calls), -(2**62))
     for queue in np.unique(calls["queue"]).tolist():
         own = np.flatnonzero(calls["queue"] == queue)
-        is_idle[own[1:]] = calls["returned"][own[1:]] >= np.maximum.accumulate(calls["end"][own[:-1]])
-    return is_idle
+        previous[own[1:]] = np.maximum.accumulate(calls["end"][own[:-1]])
+    since: Ints = calls["start"] - previous
+    return since
 
 
 def _borrowed_rates(device: Device) -> dict[str, object]:
@@ -215,7 +229,7 @@ def _surprises(timeline: Sequence[TimedLaunch], corrections: Floats) -> list[str
     total = sum(each.ns for each in timeline)
     odd: dict[str, int] = {}
     for each, factor in zip(timeline, corrections, strict=True):
-        if max(factor, 1 / factor) > _NOTABLE_CORRECTION:
+        if max(factor, 1 / factor) > _NOTABLE_CORRECTION and each.ns > _SHORT_NS:
             odd[each.name] = odd.get(each.name, 0) + each.ns
     if names := _listed(name for name, ns in odd.items() if ns > total / 20):
         return [
@@ -231,10 +245,11 @@ def _misses(timeline: Sequence[TimedLaunch], times: Floats) -> list[str]:
         pair = sums.setdefault(each.name, [0, 0])
         pair[0] += each.ns
         pair[1] += time
+    total = sum(each.ns for each in timeline)
     off = [
-        f"{name} ({time / measured - 1:+.0%})"
+        f"{name} ({time / max(1, measured) - 1:+.0%})"
         for name, (measured, time) in sums.items()
-        if measured and abs(time / measured - 1) > _NOTABLE_ERROR
+        if abs(time - measured) > max(_NOTABLE_ERROR * measured, total / 100)
     ]
     return [f"The device's own overheads keep these kernels from their measured times: {_listed(off)}."] * bool(off)
 

@@ -5,21 +5,20 @@ from __future__ import annotations
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.engine.simulation import Simulation
 from clsim.model.device import Device
-from clsim.model.loading import load
-from clsim.timeline.run import record
+from clsim.traces.importing.replay import replay
 from clsim.traces.recordings.counts.joining import Size
 from clsim.traces.recordings.counts.launches import Launch
 from clsim.traces.recordings.counts.work_text import Entry, WorkKernels
 from clsim.traces.scenario_files import ScenarioFiles
+from clsim.traces.yaml_text import indented, scalar
 
 Floats = NDArray[np.float64]
 
@@ -35,18 +34,20 @@ _WIDEST = 1e4
 class Measured(NamedTuple):
     """A launch with its counts, and with its sizes and END−START in a timeline. `local_size` is empty if open."""
 
+    name: str
     launch: Launch
     global_size: Size
     local_size: Size
     ns: int
-    on_idle_queue: bool = False  # A device may still be fetching such a launch after its START.
 
 
-def find_corrections(measured: Sequence[Measured], device: Device) -> tuple[Floats, Floats]:
+def find_corrections(
+    measured: Sequence[Measured], registers: Mapping[str, int], device: Device
+) -> tuple[Floats, Floats]:
     """For each launch, its `correction`, and the END−START in ns that it then has alone on the device."""
     alike: dict[object, list[int]] = defaultdict(list)
     for number, each in enumerate(measured):
-        alike[id(each.launch), each.global_size, each.local_size, each.on_idle_queue].append(number)
+        alike[each.name, id(each.launch), each.global_size, each.local_size].append(number)
     wanted = np.array([max(1, each.ns) for each in measured], float)
     corrections = np.ones(len(measured))
     times = np.zeros(len(measured))
@@ -54,7 +55,7 @@ def find_corrections(measured: Sequence[Measured], device: Device) -> tuple[Floa
     trials = [(kind, 1.0) for kind in range(len(alike))]
     members = list(alike.values())
     for _ in range(_ROUNDS):
-        durations = _simulate([(measured[members[kind][0]], factor) for kind, factor in trials], device)
+        durations = _simulate([(measured[members[kind][0]], factor) for kind, factor in trials], registers, device)
         for (kind, factor), duration in zip(trials, durations, strict=True):
             tried[kind][factor] = max(1, duration)
         trials = []
@@ -84,38 +85,22 @@ def _solve(tried: dict[float, float], wanted: Floats) -> tuple[Floats, Floats]:
     return found, np.interp(found, factors, times)
 
 
-def _simulate(trials: Sequence[tuple[Measured, float]], device: Device) -> list[int]:
-    """The END−START of each launch with that correction. Each runs behind a long kernel, or on an idle queue."""
+def _simulate(trials: Sequence[tuple[Measured, float]], registers: Mapping[str, int], device: Device) -> list[int]:
+    """The END−START of each launch with that correction, on a queue that is kept busy."""
     with tempfile.TemporaryDirectory(prefix="clsim-") as folder:
         path = Path(folder, "trials.yaml")
-        work = WorkKernels([Entry("trial", each.launch, factor) for each, factor in trials], path, is_corrected=True)
+        entries = [Entry(each.name, each.launch, factor) for each, factor in trials]
+        work = WorkKernels(entries, registers, path, is_corrected=True)
         params, tables = work.parameters()
-        # The busy launches are all enqueued while the first kernel runs.
-        host: list[object] = [{"enqueue_kernel": "first", "global_size": 1}]
-        order = sorted(range(len(trials)), key=lambda number: trials[number][0].on_idle_queue)
-        for number in order:
-            each = trials[number][0]
-            step = {
-                "enqueue_kernel": "trial",
-                "global_size": each.global_size,
-                "args": {"launch": work.numbers[number]},
-            }
-            host += [
-                *["finish"] * each.on_idle_queue,
-                step | ({"local_size": each.local_size} if each.local_size else {}),
-            ]
-        lines = [
-            "params:",
-            *(f"  {line}" for line in params),
-            "kernels:",
-            f"  first: {{body: [{{compute: {len(trials) + 1}ms}}]}}",
-            "  trial:",
-            *(f"    {line}" for line in work.kernels["trial"]),
-            "host:",
-            *(f"  - {json.dumps(step)}" for step in host),
-        ]
+        # All are enqueued while this transfer runs.
+        host: list[object] = [{"enqueue_transfer": "first", "time": f"{len(trials) + 1}ms"}]
+        for (each, _), number in zip(trials, work.numbers, strict=True):
+            step = {"enqueue_kernel": each.name, "global_size": each.global_size, "args": {"launch": number}}
+            host.append(step | ({"local_size": each.local_size} if each.local_size else {}))
+        lines = ["params:", *indented(params), "kernels:"]
+        for name, body in work.kernels.items():
+            lines += indented([f"{scalar(name)}:", *indented(body)])
+        lines += ["host:", *(f"  - {json.dumps(step)}" for step in host)]
         ScenarioFiles("\n".join(lines), tables, []).write([path, *tables])
-        simulation = Simulation(load(path, device=device))
-        simulation.run()
-    durations = dict(zip(order, record(simulation).commands["end_minus_start_ns"][1:].tolist(), strict=True))
-    return [durations[number] for number in range(len(trials))]
+        durations: list[int] = replay(path, device)["end_minus_start_ns"][1:].tolist()
+    return durations

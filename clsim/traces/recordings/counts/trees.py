@@ -12,7 +12,7 @@ import numpy as np
 from clsim.traces.recordings.container import RecordingFile
 from clsim.traces.recordings.counts import layout
 from clsim.traces.recordings.counts.launches import Launch
-from clsim.traces.recordings.counts.work_text import WorkTable
+from clsim.traces.recordings.counts.work_text import WorkTable, choose_registers, registers_lines
 from clsim.traces.recordings.host.bodies import Bodies, Sources
 from clsim.traces.recordings.trees.bodies import tree_bodies
 from clsim.traces.recordings.trees.forest import HOST, UNKNOWN, Call, Forest
@@ -61,6 +61,9 @@ class CountedTrees:
         self._ordered = [each for row in self.trees.order.tolist() if (each := self._launches[row])]
         self._table = WorkTable([forest.kernel[row] for row in self.trees.order], self._ordered, "tree", scenario)
         self._uneven = {names.get(each.kernel.name, each.kernel.name) for each in self._ordered if len(each.groups) > 1}
+        self._registers = choose_registers(
+            (names.get(each.kernel.name, each.kernel.name), each, ()) for each in self._ordered
+        )
         #: The lines of each kernel, by its name.
         self.kernels = {name: self._filled(name, lines) for name, lines in self.trees.kernels.items()}
 
@@ -95,7 +98,7 @@ class CountedTrees:
         if factors == ["1"]:
             lines = [*lines[: lines.index("body:") + 1], lines[-1]]  # It needs no row of the table.
         wanted = iter(factors)
-        filled = [lines[0], *self._table.registers(kernel)]
+        filled = [lines[0], *registers_lines(kernel, self._registers)]
         for line in lines[1:]:
             if not line.endswith("\0"):
                 filled.append(line)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from clsim.errors import Place
 from clsim.files.limits import RECORDED_GROUPS
 from clsim.model import counted_work
+from clsim.traces.recordings.counts.joining import Size
 from clsim.traces.recordings.counts.launches import Launch
 from clsim.traces.scenario_files import Table, table_path
 from clsim.traces.yaml_text import scalar
@@ -49,11 +50,24 @@ def rounded(value: float) -> float:
     return int(short) if short.is_integer() else short
 
 
-def registers(launch: Launch) -> int:
-    """The value of the kernel's key `registers`, or 0 to leave it out."""
-    fitting = _REGISTER_FILE // math.prod(launch.local_size) // 8 * 8
-    estimate = min(-(-launch.kernel.registers // 8) * 8, _MOST_REGISTERS, fitting)
-    return estimate if estimate > _FEW_REGISTERS else 0
+def choose_registers(launches: Iterable[tuple[str, Launch, Size]]) -> dict[str, int]:
+    """The key `registers` of the kernels that need it, from each launch's kernel, counts and local size.
+
+    A scenario's kernel has one value, though kernels of one name may differ. That of the largest launch is taken.
+    """
+    largest: dict[str, tuple[float, int]] = {}
+    fitting: dict[str, int] = {}
+    for name, launch, local_size in launches:
+        work = math.prod(launch.global_size) * sum(launch.work.get(key, 0) for key in counted_work.ARITHMETIC)
+        largest[name] = max(largest.get(name, (0, 0)), (work, -(-launch.kernel.registers // 8) * 8))
+        items = -(-math.prod(local_size or launch.local_size) // counted_work.WARP) * counted_work.WARP
+        fitting[name] = min(fitting.get(name, _MOST_REGISTERS), _REGISTER_FILE // items // 8 * 8)
+    chosen = {name: min(largest[name][1], fitting[name]) for name in largest}
+    return {name: count for name, count in chosen.items() if count > _FEW_REGISTERS}
+
+
+def registers_lines(kernel: str, registers: Mapping[str, int]) -> list[str]:
+    return [f"registers: {registers[kernel]}  # an estimate"] if kernel in registers else []
 
 
 class WorkTable:
@@ -75,13 +89,6 @@ class WorkTable:
             return str(rounded(own.mean()))
         self._columns[column] = values if own.dtype.kind == "i" else [rounded(each) for each in values]
         return f"{self._name}_{column}[launch]"
-
-    def registers(self, kernel: str) -> list[str]:
-        """The kernel's line `registers`, if it needs one."""
-        estimates = [registers(launch) for launch in self._launches]
-        if not any(estimate for estimate, name in zip(estimates, self._names, strict=True) if name == kernel):
-            return []
-        return [f"registers: {self.value(kernel, 'registers', [estimate or 32 for estimate in estimates])}"]
 
     def entries(self, kernel: str, given: Mapping[str, str]) -> list[str]:
         """The lines of a flow mapping with the kernel's counts. The expressions in `given` take their keys' place."""
@@ -117,11 +124,14 @@ class Entry(NamedTuple):
 class WorkKernels:
     """The kernels of launches that have no children. `numbers` has each entry's argument `launch`."""
 
-    def __init__(self, entries: Sequence[Entry], scenario: Path, *, is_corrected: bool) -> None:
+    def __init__(
+        self, entries: Sequence[Entry], registers: Mapping[str, int], scenario: Path, *, is_corrected: bool
+    ) -> None:
         distinct: dict[object, tuple[int, Entry]] = {}
         self.numbers = [distinct.setdefault(_identity(entry), (len(distinct), entry))[0] for entry in entries]
         self._entries = [entry for _, entry in distinct.values()]
         self._is_corrected = is_corrected
+        self._registers = registers
         names = [entry.name for entry in self._entries]
         self._table = WorkTable(names, [entry.launch for entry in self._entries], "work", scenario)
         self._groups_path = table_path(scenario, "work_groups")
@@ -164,7 +174,7 @@ class WorkKernels:
 
     def _kernel(self, name: str) -> list[str]:
         table = self._table
-        lines = ["args: [launch]", *table.registers(name)]
+        lines = ["args: [launch]", *registers_lines(name, self._registers)]
         if (memory := table.value(name, "local_memory", [each.launch.local_memory for each in self._entries])) != "0":
             lines.append(f"local_memory: {memory}")
         lines.append("body:")

@@ -24,6 +24,7 @@ class Sources(NamedTuple):
     devices: list[Device]  # for each of `run.objects.devices`, what the scenario will run on
     alone: Ints  # for each of `run.calls`, the median END−START with the device to itself, or NONE
     path: Path  # of the scenario; tables go beside it
+    delay: Ints  # for each of `run.calls`, the `delay` that its step will have
 
 
 class Bodies(NamedTuple):

@@ -73,7 +73,8 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
     else:
         counted = [each.run for each in arranged]
     alone = timing.duration if timing else np.full(len(run.calls), NONE)
-    bodies = find_bodies(Sources(run, timed, counted, devices, alone, path))
+    delay = timing.delay if timing else np.zeros_like(alone)
+    bodies = find_bodies(Sources(run, timed, counted, devices, alone, path, delay))
     for each in bodies:
         devices = [model.changed(each.device) for model in devices]
         notes += each.notes
