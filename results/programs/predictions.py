@@ -15,6 +15,11 @@ HERE = Path(__file__).parent
 COUNTS = HERE / "counts"
 ALL_UNITS = 132
 FEWER_UNITS = (66, 32, 12)
+#: These were measured at the start, and first predicted when the model was finished.
+UNSEEN = (
+    *("compaction", "bessel", "fft_double_3d", "random_gamma", "bilateral", "maximum_3d", "edges_3d"),
+    *("naive_product", "integral_image", "deposit", "julia", "page_rank", "paths", "ranks"),
+)
 
 
 class Prediction(NamedTuple):
@@ -72,22 +77,24 @@ def from_counts(program, folder):
         yield Prediction(f"counts {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
 
 
-def from_stamps_and_counts(program, folder):
+def from_stamps(program, folder, with_counts=True):
+    """From the stamps on all units of the H200, to the built-in H200 and H100 and to fewer units."""
+    basis = "both" if with_counts else "times"
     stamps = Path(folder, f"{program}.csv")
     rows = [row for row in rows_of("h200", "libraries.csv") if (row["program"], row["units"]) == (program, "132")]
     with open(stamps, "w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0])[2:], extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)
-    scenario = Path(folder, f"{program}-timed.yaml")
-    clsim.import_trace([stamps, COUNTS / f"{program}.rec.gz"], scenario, device="nvidia-h200-opencl")
+    scenario = Path(folder, f"{program}-{basis}.yaml")
+    clsim.import_trace([stamps, COUNTS / f"{program}.rec.gz"] if with_counts else stamps, scenario, device="nvidia-h200-opencl")
     for gpu in ("h200", "h100"):
         predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl")
-        yield Prediction(f"both {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
+        yield Prediction(f"{basis} {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
     for units in FEWER_UNITS:
         if measured := kernel_times("h200").get((program, units)):
             predicted = summed_kernel_time(scenario, set={"device.compute_units": units})
-            yield Prediction(f"both {units}", program, measured, predicted)
+            yield Prediction(f"{basis} {units}", program, measured, predicted)
 
 
 def tree_from_counts(program, folder, gpus=("h200", "h100")):
