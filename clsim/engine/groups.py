@@ -145,6 +145,8 @@ class Body(Protocol):
     shares: bool
     #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
     counted: bool
+    #: Whether a slot may take several of its quiet work-groups at once, to run them one after another.
+    back_to_back: bool
 
     def alone(self, kernel: Command, first: int, count: int) -> int:
         """How many of these work-groups, from the first on, must run alone. The rest are quiet."""
@@ -157,9 +159,6 @@ class Body(Protocol):
 
     def times(self, kernel: Command, first: int, count: int) -> Times:
         """The fixed times of `count` quiet work-groups of one shape."""
-
-    def turns(self, kernel: Command) -> int:
-        """How many of its quiet work-groups a slot that has just been taken runs back to back."""
 
     def demand(self, cohort: Cohort, turns: int = 1) -> Demand | None:
         """The shared work that quiet work-groups do after their fixed time, if any."""

@@ -27,6 +27,8 @@ _ATOMICS = len(UNIT_PARTS) + len(DEVICE_PARTS)
 _DISPATCH = PARTS.index("starting work-groups")
 #: A part whose shares add up to less than this delays nobody.
 _NEGLIGIBLE = 0.01
+#: A group takes at least this many ns alone, so that its shares are finite.
+_INSTANT = 1e-6
 _TINY = 1e-30
 
 
@@ -38,6 +40,8 @@ class Totals:
     demands: Floats = field(default_factory=lambda: np.zeros(LATENCY + 1))
     #: The kinds of work in it that the model is known to miss, as keys of `work_model.KNOWN_MISSES`.
     doubts: set[str] = field(default_factory=set)
+    #: Whether a measured time has corrected it.
+    is_corrected: bool = False
 
 
 class CountedRates:
@@ -65,7 +69,9 @@ class CountedRates:
         given = dict(zip(step.counts, values, strict=True))
         times = given.pop("times", 1.0) * kernel.scale
         imbalance = given.pop("imbalance", 1.0)
-        correction = given.pop("correction", 1.0) * turns
+        correction = given.pop("correction", 1.0)
+        is_corrected = isinstance(correction, np.ndarray) or correction != 1
+        correction = correction * turns
         if "working_set" not in given:
             given["times"] = times  # The default working set grows with it.
             times = 1.0
@@ -84,15 +90,17 @@ class CountedRates:
             demands[LATENCY] += max(stated, self._model.turnaround) * correction
             demands[_DISPATCH] = self._model.group_interval * correction
         sums = demands[:, 0] * len(cohort.units) if demands.shape[1] == 1 else demands.sum(axis=1)
-        if not sums[LATENCY]:
+        if not (total := sums.sum()):
             return None
-        if not sums[LATENCY] < np.inf:
+        if not total < np.inf:
             raise InputError("this work is too large to simulate", step.place)
 
         totals = self.totals.get(kernel.name) or self.totals.setdefault(kernel.name, Totals())
         totals.demands += sums
         totals.doubts.update(doubts)
-        demands[:LATENCY] /= demands[LATENCY] + _TINY
+        totals.is_corrected |= is_corrected
+        demands[LATENCY] += _INSTANT
+        demands[:LATENCY] /= demands[LATENCY]
         *shares, alone = demands[:, 0].tolist() if demands.shape[1] == 1 else demands
         return Demand(self, [alone, *shares, cohort.kernel.id])
 

@@ -39,7 +39,10 @@ LATENCY = len(PARTS)
 #: arithmetic, a unit's own memories, and all that lies beyond it. Starting work-groups overlaps everything.
 FAMILIES = ([0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 12])
 #: The kinds of work for which the model has been seen to be far off.
-KNOWN_MISSES: dict[str, str] = {}
+KNOWN_MISSES = {
+    "images": "A driver spends time on a kernel's images after its START, above all on one that was just uploaded, "
+    "and short launches on images have taken over twice as long.",
+}
 _TINY = 1e-30
 #: Of a working set this many times its size, a cache keeps nothing from one use to the next.
 _CACHE_OVERRUN = 1.5
@@ -146,7 +149,7 @@ class WorkModel:
         table = np.empty((len(rows), max(np.size(row) for row in rows)))
         for number, row in enumerate(rows):
             table[number] = row
-        return table, []
+        return table, ["images"] * bool(np.any(counts.images))
 
     def _memory_time(self, traffic: _Traffic) -> Amount:
         memory = self._memory

@@ -17,6 +17,10 @@ from clsim.engine.groups import Cohort, Shape
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
 
+#: A wave that lacks only a group or two, such as one that enqueues, still stands for the whole device.
+_NEARLY_ALL = 0.99
+#: Any other slot takes this fraction of its share of the remaining work-groups, so the last ones go one by one.
+_SHRINKING = 3
 _IN_ORDER = attrgetter("order")
 
 
@@ -96,7 +100,7 @@ class ComputeUnits:
         first += alone
         units = units[alone:]
         if units and body.uniform:
-            turns = body.turns(kernel)
+            turns = self._turns_for(kernel, len(units)) if body.back_to_back and kernel.range.uniform else 1
             if turns > 1:
                 kernel.dispatched += (turns - 1) * len(units)
                 kernel.groups_left -= (turns - 1) * len(units)
@@ -106,6 +110,16 @@ class ComputeUnits:
         elif units:
             for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
                 self._begin_quiet(Cohort(kernel, first + k, [units[k]], shape, now, time), own_time)
+
+    def _turns_for(self, kernel: Command, taken: int) -> int:
+        """How many work-groups each of the slots that the kernel has just `taken` runs back to back."""
+        remaining = kernel.range.groups - kernel.dispatched
+        if not remaining:
+            return 1
+        slots = self.slots.occupancy.capacity(kernel.shape)
+        if taken >= slots * _NEARLY_ALL:
+            return 1 + remaining // slots  # Every wave would be like this one.
+        return 1 + remaining // (slots * _SHRINKING)
 
     def _begin_quiet(self, cohort: Cohort, time: int, turns: int = 1) -> None:
         """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""

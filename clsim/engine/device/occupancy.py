@@ -93,6 +93,10 @@ class Occupancy:
             room = load.room[shape] = self._room_beside(load.holdings, shape)
         return room
 
+    def capacity(self, shape: Shape) -> int:
+        """How many work-groups of this shape all the units hold when nothing else is on them."""
+        return self.size * self._room_beside(self._empty.holdings, shape)
+
     def binding_limit(self, shape: Shape) -> str:
         """The device key that keeps this shape off the first unit."""
         held = self.holdings(0)

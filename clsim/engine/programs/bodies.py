@@ -22,8 +22,6 @@ from clsim.model.terms import DRAWN, GROUP, LAUNCH
 
 #: The condition to try once for a work-group, a step, and what runs the step unless `KernelBody` itself does.
 Action = tuple[Expr[bool] | None, Step, Callable[[Cohort], Steps | None] | None]
-#: A slot takes this fraction of its share of the remaining work-groups at once, so the last ones still go one by one.
-_SHRINKING = 3
 
 
 class Quietness:
@@ -84,7 +82,7 @@ class KernelBody:
         self.counted = any(isinstance(step, CountedWork) for step in steps)
         # Where no other kernel can get a slot before this one has been dispatched whole, nobody sees the slots change
         # hands. Equal groups of counted work may then be run several at a time.
-        self._back_to_back = (
+        self.back_to_back = (
             isinstance(self._work, CountedWork)
             and not any(isinstance(step, Compute) for step in steps)
             and not any(value.varies & GROUP for value in inputs)
@@ -114,14 +112,6 @@ class KernelBody:
 
     def times(self, kernel: Command, first: int, count: int) -> Times:
         return self._quiet.times(kernel, first, count)
-
-    def turns(self, kernel: Command) -> int:
-        if not (self._back_to_back and kernel.range.uniform):
-            return 1
-        device = self.context.device.described
-        unit = device.per_compute_unit
-        slots = device.compute_units * min(unit.work_groups, (unit.work_items or 2**62) // kernel.shape.items)
-        return 1 + (kernel.range.groups - kernel.dispatched) // (slots * _SHRINKING)
 
     def demand(self, cohort: Cohort, turns: int = 1) -> Demand | None:
         return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort, turns)

@@ -41,7 +41,7 @@ class FirstCome(Policy):
                     continue
                 return obstacle
             shape, stop = starter.shape_at(kernel, first)
-            if burst:
+            if burst and not kernel.body.counted:
                 units = self.occupancy.take_in_bursts(shape, stop - first, burst)
             else:
                 units = self.occupancy.take(shape, stop - first)

@@ -1,0 +1,204 @@
+"""The cost model against hand calculations, on a device whose numbers are round and whose cycle is a nanosecond."""
+
+import pytest
+
+import clsim
+from clsim.model.counted_work import FUNCTIONS
+
+DEVICE = {
+    "compute_units": 4,
+    "per_compute_unit": {"work_groups": 8, "work_items": 1024},
+    "rates": {"bytes_per_device": 100e9},
+    "pipelines": {
+        **dict.fromkeys(FUNCTIONS, 0.1),
+        **{"clock": 1e9, "issue": 4, "logic": 2, "multiply": 2, "double": 0.25, "special": 0.5, "passes": 1},
+        **{"constant_passes": 0.5, "image_passes": 0.25, "barriers": 0.5, "requests": 100, "bytes": 10000},
+        "work_groups": 1000,
+    },
+    "stalls": {
+        **dict.fromkeys(
+            ("issue", "branch", "call", "local", "load", "image", "extra_pass", "barrier", "work_group"), 0
+        ),
+        **{"arithmetic": 4, "double": 4, "overlap": 5000},
+    },
+    "memory": {
+        **{"unit_cache_size": "64KiB", "cache_size": "1MiB", "scattered_cache_size": "1MiB"},
+        **{"cache_latency": "100ns", "latency": "400ns", "atomic_latency": "200ns"},
+        **{"cache_bytes": 400e9, "cache_requests": 1e12, "read_efficiency": 1, "mixed_efficiency": 0.5},
+        **{"scattered_reads": 1e9, "scattered_writes": 0.5e9, "atomic_passes": 1e9},
+    },
+}
+#: These leave a group no reason to wait, so that only throughput counts.
+NO_WAITS = {"chain": 1, "load_waits": 0}
+ITEMS = 128 * 320  # 1,280 warps, in ten waves of groups
+
+
+def scenario(work, items=ITEMS, local=128, **others):
+    host = [{"enqueue_kernel": "k", "global_size": items, "local_size": local}]
+    return {"device": DEVICE, "kernels": {"k": {"body": [{"work": work}]}}, "host": host, **others}
+
+
+def time_of(work, items=ITEMS, local=128, **settings):
+    changes = {f"device.{key.replace('__', '.')}": value for key, value in settings.items()}
+    return clsim.simulate(scenario(work, items, local), set=changes).makespan_ns
+
+
+def about(expected):
+    return pytest.approx(expected, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("work", "cycles_per_warp"),
+    [
+        ({"float": 1000}, 250),
+        ({"float": 600, "integer": 200, "logic": 200}, 250),
+        ({"logic": 1000}, 500),
+        ({"double": 100}, 400),
+        ({"special": 100}, 200),
+        ({"sin": 30, "float": 400}, 400),
+        ({"local": 10, "local_passes": 320}, 320),
+        ({"constant": 10, "constant_passes": 100}, 200),
+        ({"images": 100}, 400),
+        ({"barriers": 100}, 200),
+        ({"float": 100, "times": 10}, 250),
+        ({"float": 1000, "correction": 1.5}, 375),
+    ],
+)
+def test_a_full_unit_is_as_fast_as_its_busiest_part(work, cycles_per_warp):
+    assert time_of(work | {"chain": 1, "load_waits": 0}) == about(1280 / 4 * cycles_per_warp)
+
+
+def test_a_lone_group_takes_its_chain_of_dependences():
+    work = {"float": 500, "chain": 500, "loads": 3, "load_waits": 3}
+    assert time_of(work, 32, 32) == about(500 * 4 + 3 * 100)
+    assert time_of(work | {"working_set": "1GiB"}, 32, 32) == about(500 * 4 + 3 * 400)
+    assert time_of(work | {"imbalance": 2}, 64, 64) == about(2 * (500 * 4 + 3 * 100))
+
+
+def test_occupancy_hides_latency():
+    work = {"float": 100, "chain": 100}
+    assert time_of(work, per_compute_unit__work_groups=1) == about(320 / 4 * 400)
+    assert time_of(work, per_compute_unit__work_groups=2) == about(320 / 8 * 400)
+    assert time_of(work) == about(1280 / 4 * 25)
+
+
+def test_latency_and_load_add_up_as_a_norm():
+    # A wave holds 32 warps on a unit, which take 300 cycles of issue, and each alone takes 400.
+    assert time_of({"float": 37.5, "chain": 100}, stalls__overlap=2) == about(10 * 500)
+
+
+def test_memory_is_shared_by_the_device_and_the_cache_spares_it():
+    reads = NO_WAITS | {"loads": 1, "read_bytes": 100}
+    assert time_of(reads) == about(ITEMS * 100 / 100)
+    assert time_of(reads, compute_units=16) == about(ITEMS * 100 / 100)
+    assert time_of(reads, rates__bytes_per_device=200e9) == about(ITEMS * 100 / 200)
+    assert time_of(reads, memory__cache_size="8MiB") == about(ITEMS * 100 / 400)
+    assert time_of(reads | {"unique_read_bytes": 50}) == about(ITEMS * 50 / 100)
+    assert time_of(reads | {"stores": 1, "written_bytes": 100}) == about(ITEMS * 200 / 50)
+
+
+def test_scattered_reads_miss_in_proportion_to_their_range():
+    reads = NO_WAITS | {"loads": 1, "read_bytes": 32, "scattered_bytes": 32, "unique_read_bytes": 0}
+    assert time_of(reads | {"scattered_range": "4MiB"}) == about(ITEMS * 0.75)
+
+
+def test_a_second_pass_misses_only_while_enough_units_crowd_the_cache():
+    passes = NO_WAITS | {"loads": 2, "read_bytes": 512, "reread_bytes": 512}
+    assert time_of(passes) == about(ITEMS * 1024 / 100)
+    assert time_of(passes, compute_units=2) == about(ITEMS * 512 / 100)
+
+
+def test_atomics_on_one_place_go_one_by_one():
+    atomics = NO_WAITS | {"atomics": 1, "atomic_passes": 32}
+    assert time_of(atomics | {"atomic_spread": 1}) == about(ITEMS)
+    assert time_of(atomics | {"atomic_spread": 8}) == about(ITEMS / 8)
+
+
+def test_starting_groups_overlaps_their_work():
+    assert time_of({"float": 1}, pipelines__work_groups=0.01, latency__work_group="50ns") == about(320 * 100)
+
+
+def test_kernels_on_one_unit_slow_each_other_only_through_a_part_that_both_need():
+    def whole(other):
+        work = {"first": {"float": 40000, "chain": 5000}, "second": other | {"chain": 5000}}
+        kernels = {name: {"body": [{"work": counts}]} for name, counts in work.items()}
+        host = [{"enqueue_kernel": name, "queue": name, "global_size": 512, "local_size": 128} for name in work]
+        return clsim.simulate({"device": DEVICE, "kernels": kernels, "queues": list(work), "host": host}).makespan_ns
+
+    assert whole({"float": 40000}) == about(80_000)
+    assert whole({"local": 1, "local_passes": 10000}) == about(40_000)
+
+
+def test_the_slowest_group_sets_the_time():
+    work = {"float": 100, "chain": 100, "times": "50 if group_id == 3 else 1", "working_set": 0}
+    assert time_of(work, 16 * 32, 32) == pytest.approx(50 * 400, rel=0.01)
+
+
+def test_groups_that_run_back_to_back_end_as_they_would_one_by_one():
+    work = {"float": 300, "chain": 150, "loads": 2, "stores": 1}
+    together = clsim.simulate(scenario(work, 128 * 6001), set={"device.stalls.overlap": 2}, detail=True)
+    spans = clsim.timeline.result.records(together)[0].detail.observer.spans
+    assert len(spans) < 30
+    assert sum(span.groups for span in spans) == 6001
+    one_by_one = time_of(work | {"float": "300 + 0 * group_id"}, 128 * 6001, stalls__overlap=2)
+    assert one_by_one == pytest.approx(together.makespan_ns, rel=0.001)
+
+
+def test_a_group_can_work_and_enqueue():
+    child = {"enqueue_kernel": "child", "global_size": 32, "local_size": 32}
+    work = {"work": {"float": 100, "chain": 100}}
+    kernels = {"k": {"body": [work, child, work, work]}, "child": {"body": [work]}}
+    commands = clsim.simulate(scenario({}, 32, 32) | {"kernels": kernels}).commands
+    assert commands["start_ns"].tolist() == [0, about(400)]
+    assert commands["end_ns"].tolist() == [about(1200), about(800)]
+
+
+def test_a_device_without_rates_refuses():
+    with pytest.raises(clsim.InputError, match=r"no rates for counted work.*pipelines\.clock"):
+        clsim.simulate(scenario({"float": 1}), device="ideal")
+
+
+@pytest.mark.parametrize("work", [{"flaot": 1}, {"float": -1}, {"float": "1us"}, {}, {"float": 1e308, "times": 1e308}])
+def test_bad_counts_are_refused(work):
+    with pytest.raises(clsim.InputError):
+        clsim.simulate(scenario(work))
+
+
+@pytest.mark.parametrize(
+    ("work", "items", "bound"),
+    [
+        ({"double": 100, "chain": 1}, ITEMS, "double precision"),
+        ({"loads": 1, "read_bytes": 1000}, ITEMS, "memory bandwidth"),
+        ({"local": 10, "local_passes": 3200}, 128, "the unit's cache and local memory"),
+        ({"float": 100, "chain": 100}, 128, "latency"),
+    ],
+)
+def test_explain_names_the_bound(work, items, bound):
+    (entry,) = clsim.explain(scenario(work, items), changes=0).summary["bounds"]
+    assert entry["bound"] == bound
+    assert entry["busy"][bound] == pytest.approx(1, abs=0.02)
+
+
+def test_an_answer_says_what_it_rests_on():
+    kernels = {
+        "counted": {"body": [{"work": {"float": 100, "images": 1}}]},
+        "corrected": {"body": [{"work": {"float": 100, "correction": 1.1}}]},
+        "timed": {"body": [{"compute": "1us"}]},
+    }
+    host = [{"enqueue_kernel": name, "global_size": 64} for name in kernels]
+    measured_on = {"device": "nvidia-h200-opencl", "compute_units": 132}
+    program = {"device": "nvidia-h200-opencl", "measured_on": measured_on, "kernels": kernels, "host": host}
+    summary = clsim.simulate(program, set={"device.compute_units": 66}).summary
+    assert [(entry["basis"], entry["kernels"]) for entry in summary["rests_on"]] == [
+        ("counts", ["counted"]),
+        ("counts and times", ["corrected"]),
+        ("times", ["timed"]),
+    ]
+    assert all("fewer compute units" in entry["error"]["of"] for entry in summary["rests_on"][1:])
+    assert any(warning.startswith("Known to miss: counted.") for warning in summary["warnings"])
+    assert not any("checked against hardware" in warning for warning in summary["warnings"])
+
+    for change in ({"device.compute_units": 200}, {"device.pipelines.clock": 1e9}):
+        warnings = clsim.simulate(program, set=change).summary["warnings"]
+        assert any("checked against hardware" in warning for warning in warnings)
+    assert clsim.simulate({"kernels": {"timed": kernels["timed"]}, "host": host[2:]}).summary["rests_on"] == []
