@@ -16,8 +16,10 @@ from clsim.hardware.measuring.fitting import KERNEL_CASES, MeasuredSet, errors_b
 from clsim.hardware.measuring.hardware import Hardware, pick_hardware
 from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, Progress, check_settings, measure_on
 from clsim.hardware.measuring.readings import Readings, typical_runs
+from clsim.hardware.measuring.runner import Failure
 from clsim.hardware.measuring.structure import starting_device
 from clsim.hardware.measuring.suite import PARTS, Suite, parts_for
+from clsim.hardware.microbenchmarks.measure import measure_work_keys
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
 from clsim.model.loading import load, load_all
@@ -27,7 +29,13 @@ from clsim.traces.measurements import read_measurements, write_measurements
 CASES = 30
 _SETS = ("calibration", "validation")
 _COMMANDS = "calibration-commands.csv"
-_FILES = ("start.yaml", _COMMANDS, *(f"{name}.{suffix}" for name in _SETS for suffix in ("yaml", "csv")))
+_MICROBENCHMARKS = "microbenchmarks.csv"
+_FILES = (
+    "start.yaml",
+    _COMMANDS,
+    _MICROBENCHMARKS,
+    *(f"{name}.{suffix}" for name in _SETS for suffix in ("yaml", "csv")),
+)
 
 
 class MeasuredDevice:
@@ -74,7 +82,14 @@ def measure_device(
     summary = measure_suite(hardware, Suite(hardware, chosen, seed), cases, folder, runs, time_limit, tell)
     if not summary.pop("kept"):
         return MeasuredDevice(None, summary | {"calibration": None, "readings": {}, "unseen": {}})
-    return fit_suite(hardware, Path(output), folder, summary, jobs, tell)
+    made = fit_suite(hardware, Path(output), folder, summary, jobs, tell)
+    if made.device and "work" in chosen:
+        try:
+            write_device(output, measure_work_keys(hardware, made.device, folder / _MICROBENCHMARKS, tell), named=False)
+            made.device = load_device(output)
+        except InputError as error:
+            made.summary["failures"].append(Failure("work", error.message)._asdict())
+    return made
 
 
 def measure_suite(
@@ -147,6 +162,8 @@ def _parts(hardware: Hardware, wanted: Sequence[str]) -> list[str]:
         if part not in possible:
             message = f"the part '{part}' needs {PARTS[part].needs}, and cannot be measured on {hardware}"
             raise InputError(message, Place(key="parts"), f"It can run {', '.join(possible)}.")
+    if "work" in wanted:
+        wanted = [*wanted, "rates"]  # That part finds the memory's bandwidth, of which the cost model takes shares.
     return [part for part in possible if part in wanted or not wanted]
 
 

@@ -6,17 +6,31 @@ import csv
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from clsim.errors import InputError
 from clsim.files.output import write_text
 from clsim.hardware import runtime
-from clsim.hardware.microbenchmarks.cases import Case, cases
+from clsim.hardware.measuring.hardware import Hardware
+from clsim.hardware.microbenchmarks.cases import BUFFER, MIB, Case, cases
 from clsim.hardware.microbenchmarks.keys import derive_keys
 from clsim.hardware.microbenchmarks.timing import time_cases
 from clsim.model.device import KEYS, Device
 
 
-def measure_work_keys(real: runtime.OpenCLDevice, device: Device, kept: Path, tell: Callable[[str], None]) -> Device:
-    """Run the microbenchmarks on a GPU, write their times to the CSV `kept`, and give `device` with their keys."""
-    times = time_cases(real, cases(real.compute_units), tell)
+def measure_work_keys(hardware: Hardware, device: Device, kept: Path, tell: Callable[[str], None]) -> Device:
+    """Run the microbenchmarks on a GPU, write their times to the CSV `kept`, and give `device` with their keys.
+
+    They run through OpenCL, also for a GPU whose other keys were measured through CUDA. Raises an InputError if
+    they cannot run.
+    """
+    real = runtime.pick_device(hardware.number if hardware.backend == "opencl" else hardware.limits.name)
+    if hardware.memory < BUFFER:
+        raise InputError(f"the microbenchmarks need two buffers of {BUFFER // MIB} MiB, which {real} does not allow")
+    if not real.handle.max_clock_frequency:
+        raise InputError(f"{real} does not report its clock")
+    try:
+        times = time_cases(real, cases(real.compute_units), tell)
+    except runtime.opencl().Error as error:
+        raise InputError(f"the runtime gave an error: {error}") from None
     rows = [(*Case._fields, "time_ns"), *((*case, time) for case, time in times.items())]
     write_text(kept, "".join(",".join(map(str, row)) + "\n" for row in rows))
     return with_work_keys(device, times, real.handle.max_clock_frequency * 1e6)

@@ -19,7 +19,7 @@ class Part(NamedTuple):
     """One family of cases. `needs` is what a device must have for it to run."""
 
     sweeps: Callable[[Sizing], Iterable[Document]]
-    draw: Callable[[Sizing, random.Random, str], Document]
+    draw: Callable[[Sizing, random.Random, str], Document] | None
     needs: str = ""
 
 
@@ -39,6 +39,8 @@ PARTS = {
     "command-buffers": Part(features.command_buffer_sweeps, features.draw_command_buffers, "command-buffers"),
     "threads": Part(features.thread_sweeps, features.draw_threads, "threads"),
     "programs": Part(lambda device: (), programs.draw_program),
+    # These are the microbenchmarks of the cost model, which are kernels and not scenarios.
+    "work": Part(lambda device: (), None, _GPU),
 }
 
 
@@ -73,5 +75,6 @@ class Suite:
         cases = []
         for part in self.parts:
             dice = random.Random(f"{self.seed} {part} {label}")
-            cases += [PARTS[part].draw(self.device, dice, f"{part}-{label}-{k:02}") for k in range(count)]
+            if draw := PARTS[part].draw:
+                cases += [draw(self.device, dice, f"{part}-{label}-{k:02}") for k in range(count)]
         return cases
