@@ -36,6 +36,7 @@ FEATURES = {
     "fixed": "no kernel has a fixed-time compute step",
     "flops": "no kernel computes flops",
     "bytes": "no kernel moves bytes",
+    "bandwidth": "no kernel moves bytes or has a work step",
     "work": "no kernel has a work step",
     "local_memory": "no kernel uses local memory",
     "overlap": "only one kernel is ever launched",
@@ -64,7 +65,7 @@ FEATURES = {
     "contention": "enqueue_calls.device_contention is 0",
 }
 _FOR_MODELS = ("host_order", "host_events", "host_wait", "transfer", "pageable", "read", "default_local_size")
-_FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fixed", "flops", "bytes")
+_FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fixed", "flops", "bytes", "bandwidth")
 
 
 class Features:
@@ -132,9 +133,10 @@ class Features:
             if isinstance(step, Compute):
                 yield "fixed"
             elif isinstance(step, CountedWork):
-                yield from ("work", "bytes")
+                yield from ("work", "bandwidth")
             elif isinstance(step, Work):
                 yield from (what for what in ("flops", "bytes") if not _is(getattr(step, what), 0))
+                yield from ["bandwidth"] * (not _is(step.bytes, 0))
             elif isinstance(step, EventStep) and step.action == "create_user_event":
                 yield from ("enqueue", "events")
             elif isinstance(step, Enqueue):

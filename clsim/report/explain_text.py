@@ -16,6 +16,8 @@ _BINDS = 0.1
 _SHOWN_AS = {"local_memory": size, "launch_interval": duration, "backlog": duration}
 _BAR = 20
 _MOST_NAMES = 4
+_MOST_BOUNDS = 12
+BOUNDS_TITLE = "What bounds each kernel, as a share of the time for which it ran"
 
 
 def print_explanation(summary: Summary) -> None:
@@ -35,6 +37,9 @@ def print_explanation(summary: Summary) -> None:
         _section(title, *lines)
         if any(phase["total_ns"] for phase in command["phases"].values()):
             table(*phase_table(command))
+    if summary["bounds"]:
+        _section(BOUNDS_TITLE)
+        table(*bound_table(summary), text_columns=(0, 2, 3))
     _section(*limit_lines(summary))
     if gains := summary["gains"]:
         title, *lines = gain_lines(summary)
@@ -92,6 +97,17 @@ def cause_table(split: Summary) -> Rows:
         rows.append([_label(cause["cause"]), duration(cause["ns"]), percent(cause["share"]), bar])
         rows += [[_label(cause["cause"], p["cause"]), f"({duration(p['ns'])})", "", ""] for p in cause["meanwhile"]]
     return ["cause", "time", "share", ""], [*rows, ["total", duration(split["total_ns"]), "", ""]]
+
+
+def bound_table(summary: Summary) -> Rows:
+    """The longest of the kernels that have counted work, each with the parts of the device that it kept busiest."""
+    rows = []
+    for entry in summary["bounds"][:_MOST_BOUNDS]:
+        first, *others = [f"{part} {percent(share)}" for part, share in entry["busy"].items()] or [entry["bound"]]
+        rows.append([entry["kernel"], duration(entry["running_ns"]), first, ", ".join(others[:2])])
+    if (more := len(summary["bounds"]) - _MOST_BOUNDS) > 0:
+        rows.append([f"and {more:,} more", "", "", ""])
+    return ["kernel", "ran for", "bound by", "then"], rows
 
 
 def stream_lines(stream: Summary, runs: int) -> list[str]:

@@ -9,6 +9,7 @@ from clsim.report.load_text import arrival_table, shown_percentiles
 from clsim.report.placement_text import host_lines, placement_tables, text_columns
 from clsim.report.terminal import say, table, warn
 from clsim.report.text import NOTHING, Rows, counted, duration, number, percent, size, with_interval
+from clsim.timeline.evidence import in_words
 from clsim.timeline.summary import Summary
 
 _MOST_CAPTURES = 8
@@ -55,6 +56,8 @@ def print_outcome(summary: Summary) -> None:
     """The headline, the settings, and all that went wrong or is doubtful."""
     say(headline(summary), "bold" if is_sound(summary) else "bold red")
     print_settings(summary["inputs"])
+    for line in in_words(summary["rests_on"]):
+        say(f"  {line}")
     print_remarks(summary, stderr=False)
 
 

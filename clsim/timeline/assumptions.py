@@ -106,6 +106,8 @@ def _exercised(features: set[str], runs: Sequence[Run], entry: str, scenario: Sc
 def _assumed(device: Device, present: set[str], shares_rates: bool) -> list[str]:
     limits = [name for name in _QUEUE_LIMITS if device.about.sources.get(name) == "assumed"]
     times = [name for name in device.assumed_times if shares_rates or not name.startswith("rates.")]
+    if "work" in present and present.isdisjoint(("flops", "bytes")):
+        times = [name for name in times if not name.startswith("rates.") or KEYS[name].needs == "bandwidth"]
     return [
         name for name in limits + times if name.startswith("rates.") or present.issuperset(KEYS[name].needs.split())
     ]

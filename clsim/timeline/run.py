@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.engine.commands import UNSET
+from clsim.engine.costs.counted import Totals
 from clsim.engine.observer import Observer
 from clsim.engine.runtime import deadlock
 from clsim.engine.runtime.threads import Request
@@ -78,6 +79,8 @@ class Run(NamedTuple):
     devices: dict[str, DeviceUse]
     #: Whether there was so much shared work that work-groups came and went in batches.
     shared_in_batches: bool
+    #: By device and then by kernel: the counted work that was done. Sub-devices that share memory have one entry.
+    counted: dict[str, dict[str, Totals]]
     #: Whether a user's model stopped its environment while commands or requests were still under way.
     cut_short: bool = False
 
@@ -102,6 +105,7 @@ def record(sim: Simulation) -> Run:
     capacities, peaks = capacities_and_peaks(list(devices.values()))
     pools = [queue.pool for context in contexts.values() for queue in context.device.queues.values()]
     leaks = Counter(str(event.place) for pool in pools for event in pool.alive if event.kept)
+    counted = {each.work_costs: (name, each.work_costs.counted.totals) for name, each in contexts.items()}
     detail = None
     if isinstance(sim.hooks, Observer):
         names = ("ready", "dispatchable", "retired", "flags", "by_group", "by_item")
@@ -127,6 +131,7 @@ def record(sim: Simulation) -> Run:
         detail=detail,
         devices=devices,
         shared_in_batches=ledger.shared_in_batches,
+        counted=dict(counted.values()),
         cut_short=not is_over and (unfinished or len(requests) < len(sim.program.requests)),
     )
 

@@ -10,6 +10,7 @@ import numpy as np
 from clsim.model.scenario import Scenario
 from clsim.timeline.assumptions import Assumptions
 from clsim.timeline.commands import Column, Commands
+from clsim.timeline.evidence import Evidence
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import Stream, load_warnings, streams_of
 from clsim.timeline.placement import describe_device, describe_host, describe_queues, rows_by, rows_by_kind_of_device
@@ -45,6 +46,7 @@ def summarise(
     shared = sum(run.shared_time_ns for run in runs)
     streams = streams_of(scenario, [run.requests for run in longer or runs])
     assumptions = Assumptions(scenario, runs)
+    evidence = Evidence(scenario, runs)
     summary: Summary = {
         "format": FORMAT,
         "scenario": scenario.name,
@@ -72,6 +74,7 @@ def summarise(
         "host_queues": describe_queues(runs, percentiles),
         "host": describe_host(runs),
         "shared_in_batches": any(run.shared_in_batches for run in runs),
+        "rests_on": evidence.rests_on,
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
         "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
@@ -85,7 +88,9 @@ def summarise(
     }
     summary["unstable"] = [stream["name"] for stream in summary["arrivals"] if not stream["stable"]]
     about_load = [*load_warnings(streams, summary["arrivals"]), *_about_longer_runs(longer)]
-    return summary | {"warnings": _warnings(summary, scenario, runs, about_load) + assumptions.warnings}
+    return summary | {
+        "warnings": _warnings(summary, scenario, runs, about_load) + evidence.warnings + assumptions.warnings
+    }
 
 
 def _of_stream(stream: Stream, runs: Sequence[Run], percentiles: Sequence[float]) -> Summary:

@@ -25,7 +25,7 @@ class Rates(Section):
         needs="flops",
         empirical=True,
     )
-    bytes_per_device: float | None = _rate("The memory bandwidth that all groups share.", 1e12, "bytes")
+    bytes_per_device: float | None = _rate("The memory bandwidth that all groups share.", 1e12, "bandwidth")
     bytes_per_work_item: float | None = _rate(
         "The most bandwidth that one work-item can use, as it waits for each read.", 1e8, "bytes"
     )

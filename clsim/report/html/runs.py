@@ -19,6 +19,7 @@ from clsim.report.text import NOTHING, counted, duration, number, percent
 from clsim.studies.simulate import run_once
 from clsim.timeline.causes import CAUSES, Piece, totals
 from clsim.timeline.critical_path import Paths
+from clsim.timeline.evidence import in_words
 from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import STATUSES, Summary, merged_warnings
@@ -91,8 +92,9 @@ def tone(summary: Summary) -> Tone:
 
 
 def alerts(summary: Summary) -> list[Block]:
-    """All that went wrong in a run, and then its warnings."""
-    return [Alerts("bad", run_text.alarms(summary)), Alerts("warning", summary["warnings"])]
+    """All that went wrong in a run, then its warnings, and what its times rest on."""
+    evidence = map(Text, in_words(summary["rests_on"]))
+    return [Alerts("bad", run_text.alarms(summary)), Alerts("warning", summary["warnings"]), *evidence]
 
 
 def _answer(summary: Summary) -> list[Block]:

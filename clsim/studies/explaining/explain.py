@@ -11,6 +11,7 @@ from clsim.engine.commands import UNSET
 from clsim.errors import InputError, Place, suggest
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings
+from clsim.studies.explaining.bounds import kernel_bounds
 from clsim.studies.explaining.gains import best_changes, metric_of
 from clsim.studies.explaining.requests import slow_requests
 from clsim.studies.explaining.splits import split
@@ -31,7 +32,7 @@ _FROM_RUN = (
     "scenario", "device", "seed", "runs", "inputs", "status", "by_status", "commands", "unfinished_commands",
     "makespan_ns", "makespan_ci95_ns", "failed_commands", "failed_enqueues", "failures", "deadlock", "warnings",
     "runs_with_failed_enqueues", "unstable", "utilisation", "fixed_time_share",
-    "host_blocked_ns",
+    "host_blocked_ns", "rests_on",
 )  # fmt: skip
 #: The limit that an activity stands at, where the engine names none.
 _AT_LIMIT = {"sharing": "rates", "compute_unit": "compute_units"}
@@ -102,6 +103,7 @@ def explain(
     summary |= {"subject": subject, **split(pieces, commands), "streams": [own.summary for own in streams]}
     summary["command"] = None if shown is None else _describe(shown, commands, phases)
     summary["limits"] = _limits(pieces, result)
+    summary["bounds"] = kernel_bounds(records(result)[0])
     summary["gains"] = None
     if changes:
         metric = metric_of(result, None if command is None else shown, streams[0].name if streams else None)

@@ -34,7 +34,7 @@ class Effects:
         if (
             section == "kernels"
             and fold(rest[0]) == "scale"
-            and not features.kernels[name] & {"fixed", "flops", "bytes"}
+            and not features.kernels[name] & {"fixed", "flops", "bytes", "work"}
         ):
             return f"'{name}' has no compute step"
         has_registers = any(device.per_compute_unit.registers for device in self._scenario.described.values())

@@ -18,6 +18,7 @@ from clsim.studies.running import fields, run_length
 from clsim.studies.running.conditions import Formula, Function, Metric, PointResult, Subject
 from clsim.studies.running.outcomes import Outcome
 from clsim.studies.simulate import run_once
+from clsim.timeline.evidence import in_words
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import streams_of
 from clsim.timeline.result import Result, records
@@ -114,7 +115,8 @@ class Experiment:
             row,
             self._values(subject, result, summary),
             self._values_by_run(subject, runs, longer) if len(runs) > 1 else [],
-            **{name: summary[name] for name in ("capacities", "failures", "warnings", "assumed")},
+            **{name: summary[name] for name in ("capacities", "failures", "assumed")},
+            warnings=summary["warnings"] + in_words(summary["rests_on"]),
             is_random=scenario.is_random or subject.arguments is not None,
             effort=sum(map(run_length.effort, runs)),
             is_short=is_short or is_near_saturation,
