@@ -87,7 +87,9 @@ def from_stamps(program, folder, with_counts=True):
         writer.writeheader()
         writer.writerows(rows)
     scenario = Path(folder, f"{program}-{basis}.yaml")
-    clsim.import_trace([stamps, COUNTS / f"{program}.rec.gz"] if with_counts else stamps, scenario, device="nvidia-h200-opencl")
+    clsim.import_trace(
+        [stamps, COUNTS / f"{program}.rec.gz"] if with_counts else stamps, scenario, device="nvidia-h200-opencl"
+    )
     for gpu in ("h200", "h100"):
         predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl")
         yield Prediction(f"{basis} {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)

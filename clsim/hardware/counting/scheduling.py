@@ -69,7 +69,7 @@ def let_loads_overtake(operations: list[Operation], addresses: Addresses) -> Non
 def _lie_apart(one: Access, other: Access, addresses: Addresses) -> bool:
     first = addresses.of(one.pointer)
     second = addresses.of(other.pointer)
-    if (one.index, other.index) != (None, None) or first.variable_part != second.variable_part:
+    if (one.element, other.element) != (None, None) or first.variable_part != second.variable_part:
         return False
     return not -one.width * one.pieces < first.offset - second.offset < other.width * other.pieces
 
