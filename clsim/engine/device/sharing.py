@@ -25,7 +25,7 @@ from clsim.model.expressions import LONGEST_TIME
 #: The exact rule is followed until the resident work-groups, added up over all changes of rates, pass this number.
 EXACT_BUDGET = 4_000_000
 #: A batch holds at most this share of the amounts that are being worked on.
-BATCH_SHARE = 1 / 24
+BATCH_SHARE = 1 / 48
 #: A batch spans at most this share of the time for which any of its kernels has been running.
 BATCH_SPAN = 0.01
 
@@ -81,6 +81,8 @@ class Pool:
         #: The amounts that will be done when work is next due, if they are a batch, and the time that it spans.
         self._batch: np.typing.NDArray[np.bool_] | None = None
         self._span = 0
+        #: Whether the latest batch moved work-groups together that would have finished apart.
+        self._moved = False
 
     def join(self, member: Member) -> None:
         idle = self.table.add(member.cohort, member.demand, self._numbered, member.first_unit)
@@ -124,7 +126,7 @@ class Pool:
         self._joining = []
         groups = max(1, sum(each.working for each in joining))
         self._book(sum(each.since * each.working for each in joining) // groups)
-        self.table.admit()
+        self.table.admit(together=not self._moved)
         self.table.work_out_speeds()
 
     def _book(self, now: int) -> None:
@@ -162,6 +164,7 @@ class Pool:
         if self._batch is not None:
             table.left[self._batch] = -np.inf
             self._batch = None
+            self._moved = self._span > 0
         if self._joining:
             self._admit()
         self._book(now)

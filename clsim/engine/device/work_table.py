@@ -54,15 +54,21 @@ class WorkTable:
         self._new_cohorts.append(columns.compress(busy, axis=1))
         return None if busy.all() else columns.compress(~busy, axis=1)
 
-    def admit(self) -> None:
-        """Put the prepared work-groups behind the others of their units, and number all ages anew."""
+    def admit(self, together: bool) -> None:
+        """Put the prepared work-groups behind the others of their units, and number all ages anew.
+
+        Unless they really begin `together`, each is of an age of its own.
+        """
         if self._new_groups:
             self._new_cohorts.append(np.array(self._new_groups, dtype=np.float64).T)
         new = np.concatenate(self._new_cohorts, axis=1)
         self._new_cohorts = []
         self._new_groups = []
         new = new.take(np.lexsort(new[[GROUP, COMMAND, UNIT]]), axis=1)
-        if items_per_age := self.model.items_per_age:
+        items_per_age = self.model.items_per_age
+        if items_per_age and not together:
+            new[AGE] = -1 - np.arange(new.shape[1])
+        elif items_per_age:
             batch = _runs(new[UNIT], new[COMMAND])
             rank = np.arange(len(batch)) - batch.searchsorted(batch)
             new[AGE] = -1 - _runs(batch, rank // np.maximum(1, items_per_age // new[ITEMS]))
