@@ -11,6 +11,10 @@ from clsim.engine.groups import Cohort, Shape
 class Hooks:
     """No hook may change what happens."""
 
+    def __init__(self) -> None:
+        #: Whether it matters when each work-group began. If not, those that end together may be reported as one.
+        self.follows_groups = False
+
     # On a device.
 
     def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:

@@ -58,6 +58,8 @@ class Round(NamedTuple):
 
 class Observer(Hooks):
     def __init__(self) -> None:
+        super().__init__()
+        self.follows_groups = True
         self.spans: list[Span] = []
         #: By command: when its first group was dispatched.
         self.first_dispatch: dict[int, int] = {}

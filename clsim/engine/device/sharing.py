@@ -14,10 +14,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clsim.engine.commands import Command
 from clsim.engine.demands import Demand, Floats, Throughput
 from clsim.engine.device.timetable import FINISH_SHARED, REBALANCE, Agenda, Timetable
 from clsim.engine.device.work_table import GROUP, KERNEL_START, OWNER, SLACK, UNIT, WorkTable, time_alone
-from clsim.engine.groups import Cohort
+from clsim.engine.groups import Cohort, Shape
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
 from clsim.model.expressions import LONGEST_TIME
@@ -25,7 +26,9 @@ from clsim.model.expressions import LONGEST_TIME
 #: The exact rule is followed until the resident work-groups, added up over all changes of rates, pass this number.
 EXACT_BUDGET = 4_000_000
 #: A batch holds at most this share of the amounts that are being worked on.
-BATCH_SHARE = 1 / 48
+BATCH_SHARE = 1 / 52
+#: An amount does not count as being worked on at less than this share of the mean speed.
+_STARVED = 0.1
 #: A batch spans at most this share of the time for which any of its kernels has been running.
 BATCH_SPAN = 0.01
 
@@ -71,9 +74,8 @@ class Pool:
         self._numbered = 0
         #: The members that are not in the table yet.
         self._joining: list[Member] = []
-        #: The time up to which progress is booked, and when work is next done.
+        #: The time up to which progress is booked.
         self._booked = 0
-        self._due = 0
         self._budget = EXACT_BUDGET // model.coarseness**3
         self._batch_share = BATCH_SHARE * model.coarseness
         self._batch_span = BATCH_SPAN * model.coarseness
@@ -117,8 +119,7 @@ class Pool:
         if not wait < LONGEST_TIME:
             raise self.ledger.clock.too_long()
         self.finishing.due.clear()
-        self._due = now + max(1, math.ceil(wait - SLACK / 2))
-        self.finishing.at(self._due)
+        self.finishing.at(now + max(1, math.ceil(wait - SLACK / 2)))
 
     def _admit(self) -> None:
         """Bring in the members that are joining, as of the mean of the times at which their groups did."""
@@ -142,7 +143,9 @@ class Pool:
     def _plan_batch(self, times: Floats, now: int) -> float:
         """Choose the amounts that will be done next, given the time that each needs. Returns the mean of theirs."""
         flat = times.ravel()
-        size = max(1, int(np.count_nonzero(self.table.speeds) * self._batch_share))
+        speeds = self.table.speeds
+        moving = np.count_nonzero(speeds > speeds.mean(axis=1, keepdims=True) * _STARVED)
+        size = max(1, int(moving * self._batch_share))
         soonest = np.argpartition(flat, size - 1)[:size]
         soonest = soonest[flat[soonest].argsort()]
         waits = np.maximum(flat[soonest], -self._span_limit(now))
@@ -176,16 +179,26 @@ class Pool:
         by_member: dict[int, list[tuple[int, int]]] = {}
         for owner, group, unit in zip(*done[[OWNER, GROUP, UNIT]].astype(np.int64).tolist(), strict=True):
             by_member.setdefault(owner, []).append((group, unit))
+        ending: dict[tuple[Command, Shape], Cohort] = {}
         for owner, groups in by_member.items():
-            self._leave(owner, groups, now)
+            member = self._members[owner]
+            member.working -= len(groups)
+            if not member.working:
+                del self._members[owner]
+            whole = member.cohort
+            # Work-groups that move together are quiet, so all that they have left to do is end. They can do so as one.
+            can_merge = len(whole.units) > 1 and member.demand.tails is None and not self.hooks.follows_groups
+            if can_merge and (merged := ending.get((whole.kernel, whole.shape))) and merged.tail == whole.tail:
+                merged.units += [unit - member.first_unit for _, unit in groups]
+            elif can_merge:
+                ending[whole.kernel, whole.shape] = self._leave(member, groups, now)
+            else:
+                self._leave(member, groups, now)
 
-    def _leave(self, owner: int, groups: list[tuple[int, int]], now: int) -> None:
-        member = self._members[owner]
-        member.working -= len(groups)
-        if not member.working:
-            del self._members[owner]
+    def _leave(self, member: Member, groups: list[tuple[int, int]], now: int) -> Cohort:
+        """Hand some of a member's work-groups, each given with its unit, back as one cohort."""
         cohort = whole = member.cohort
-        if len(groups) < len(whole.units):  # they are quiet, so they have nothing left to do but end
+        if len(whole.units) > 1:
             units = [unit - member.first_unit for _, unit in groups]
             cohort = Cohort(whole.kernel, min(groups)[0], units, whole.shape, whole.dispatched, whole.began)
             cohort.tail = whole.tail
@@ -199,3 +212,4 @@ class Pool:
 
         self.hooks.shared(cohort, member.since, now, alone)
         member.resume(cohort, now)
+        return cohort

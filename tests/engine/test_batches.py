@@ -1,0 +1,55 @@
+"""Large amounts of shared work come and go in batches, which must stay close to the exact rule."""
+
+from unittest import mock
+
+import pytest
+
+import clsim
+from clsim.engine.device import sharing
+
+# A twelfth of an H200, so that the exact rule is quick enough to compare with.
+DEVICE = {"base": "nvidia-h200-cuda", "compute_units": 11, "rates": {"bytes_per_device": 4.696e12 / 12}}
+BOTH = {"compute": {"flops": "uniform(1e5, 1e7)", "bytes": "round(uniform(1e4, 1e6))"}}
+
+
+def scenario(body, groups, local_size=64):
+    launch = {"enqueue_kernel": "k", "global_size": groups * local_size, "local_size": local_size}
+    return {"device": DEVICE, "kernels": {"k": {"body": body}}, "host": [launch]}
+
+
+def with_budget(budget, *arguments, **options):
+    with mock.patch.object(sharing, "EXACT_BUDGET", budget):
+        return clsim.simulate(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("body", "local_size", "seed"),
+    [
+        ([BOTH], 64, 0),
+        ([BOTH], 256, 1),
+        ([{"compute": {"bytes": "lognormal(1e5, 0.5)"}}], 64, 2),
+        ([{"compute": "uniform(1us, 20us)"}, BOTH], 64, 3),
+        ([BOTH, {"compute": "3us"}], 128, 4),
+    ],
+)
+def test_batches_stay_within_one_percent_of_the_exact_rule(body, local_size, seed):
+    exact, batched = (with_budget(budget, scenario(body, 2500, local_size), seed=seed) for budget in (10**18, 0))
+    assert (exact.summary["shared_in_batches"], batched.summary["shared_in_batches"]) == (False, True)
+    assert batched.makespan_ns == pytest.approx(exact.makespan_ns, rel=0.01)
+
+
+def test_batches_make_and_lose_no_work():
+    """With the bandwidth always saturated, the time is the bytes over the bandwidth: 30,000 groups of 1 to 7 kB."""
+    device = {"compute_units": 20, "per_compute_unit": {"work_groups": 20}, "rates": {"bytes_per_device": 1e9}}
+    body = [{"compute": {"bytes": "1000 * (1 + group_id % 7)"}}]
+    result = with_budget(0, scenario(body, 30_002), device=device)
+    assert result.makespan_ns == pytest.approx(30_002 * 4000, rel=0.001)
+
+
+def test_a_small_run_is_exact():
+    assert not clsim.simulate(scenario([BOTH], 1000)).summary["shared_in_batches"]
+
+
+def test_watching_a_run_does_not_change_its_batches():
+    plain, watched = (with_budget(0, scenario([BOTH], 1500), detail=detail) for detail in (False, True))
+    assert watched.makespan_ns == plain.makespan_ns
