@@ -95,9 +95,9 @@ cl_int end(call* it, cl_int result) {
   if (has_event && it->wanted) *it->wanted = it->event;
   run_actions(it->actions, it->row.id, result ? result : CL_OUT_OF_HOST_MEMORY);  // those that `watch` did not take
   if (has_waited(&it->row))
-    collect_after_wait();
+    collect_after_wait(it);
   else if (is_due)
-    collect();
+    collect(it->queue);
   thread.current = it->outer;
   // The whole of the time since the driver returned is the recorder's, whatever was booked meanwhile.
   thread.recording = now() - it->row.returned;

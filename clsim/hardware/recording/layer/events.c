@@ -11,10 +11,17 @@ uint32_t event_id(cl_event event) {
   return found ? found->id : 0;
 }
 
+void adopt_queues(const call* it) {
+  for (cl_uint at = 0; at < it->wait_count; at++) {
+    command* found = map_get(&commands, it->wait_list[at]);
+    if (found && found->queue) found->queue->last_thread = it->row.thread;
+  }
+}
+
 bool watch(call* it) {
   command* new = it->wanted || it->queue ? malloc(sizeof *new) : NULL;
   if (!new) return false;
-  *new = (command){.event = it->event, .id = it->row.id, .references = it->wanted != NULL};
+  *new = (command){.event = it->event, .id = it->row.id, .queue = it->queue, .references = it->wanted != NULL};
   new->is_unset = it->row.kind == CREATE_USER_EVENT;
   if (it->wanted && !map_put(&commands, it->event, new)) {
     free(new);
@@ -24,7 +31,7 @@ bool watch(call* it) {
   new->hides_profiling = it->queue->hides_profiling;
   new->actions = it->actions;
   it->actions = NULL;
-  return collect_later(it->queue, new);
+  return collect_later(it->queue, new, it->row.thread);
 }
 
 static cl_int retain_event(cl_event event) {
@@ -52,7 +59,8 @@ static cl_int get_profiling_info(cl_event event, QUERY) {
   command* found = map_get(&commands, event);
   bool is_hidden = found && found->hides_profiling;
   pthread_mutex_unlock(&host_lock);
-  return is_hidden ? CL_PROFILING_INFO_NOT_AVAILABLE : below.clGetEventProfilingInfo(event, name, size, value, size_ret);
+  if (is_hidden) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  return below.clGetEventProfilingInfo(event, name, size, value, size_ret);
 }
 
 // Asking until an event is complete is a way to wait for it. It is recorded once, from the first question.

@@ -49,6 +49,7 @@ typedef struct call {
 typedef struct command {
   cl_event event;
   uint32_t id;
+  struct queue* queue;  // NULL for a user event
   int references;  // the program's
   bool is_uncollected, hides_profiling;
   bool is_unset;             // it is a user event, and has no status yet
@@ -67,7 +68,8 @@ typedef struct queue {
   int references;         // the program's
   struct command *first, *last;  // the commands whose stamps have not been collected
   size_t enqueued;
-  bool is_listed;
+  uint32_t last_thread;  // that enqueued a command, or waited for one
+  bool is_collecting, is_asked_again, is_listed;
   struct queue* next_listed;
 } queue;
 
@@ -87,17 +89,21 @@ void write_call(call* it);
 // Takes over the event of a call that succeeded. The caller holds the lock. Returns whether to `collect` soon.
 bool watch(call* it);
 
+// Makes the queues of the events that a call waits for those of its thread. The caller holds the lock.
+void adopt_queues(const call* it);
+
 // The number of the command behind an event, or 0. The caller holds the lock.
 uint32_t event_id(cl_event event);
 
 // Adds a command to those whose stamps are wanted. The caller holds the lock. Returns whether to `collect` soon.
-bool collect_later(queue* of, command* new);
+bool collect_later(queue* of, command* new, uint32_t thread);
 
-// Records the stamps of the commands that are complete. It never waits.
-void collect(void);
+// Records the stamps of a queue's commands that are complete. It never waits for a command.
+void collect(queue* from);
 
-// The same, but it also lets another thread that is collecting finish, so that a crash just after loses nothing.
-void collect_after_wait(void);
+// The same after a call that waited, for its queue, the queues of the events that it waited for, and its thread's.
+void collect_after_wait(const call* it);
+
 void run_actions(struct action* actions, uint32_t command, cl_int status);
 
 // What is known of a queue, or NULL. The caller holds the lock.

@@ -166,7 +166,8 @@ bool open_recording(const char* path) {
   struct header first;
   bool is_recording = read(file, &first, sizeof first) == sizeof first && !memcmp(first.magic, "CLSIMREC", 8);
   void* mapped = MAP_FAILED;
-  if (is_recording && first.version == 2) mapped = mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (is_recording && first.version == 2)
+    mapped = mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
   if (mapped == MAP_FAILED || !(file_path = strdup(path))) return false;
   header = mapped;

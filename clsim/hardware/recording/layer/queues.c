@@ -108,7 +108,8 @@ static void add_queue(cl_command_queue handle, cl_device_id device, cl_bitfield 
   if (asked && (new->asked = malloc(bytes))) memcpy(new->asked, asked, new->asked_bytes = bytes);
   uint64_t size = value_in(asked, CL_QUEUE_SIZE);
   if (bits & CL_QUEUE_ON_DEVICE && !size) size = number_of(device, CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE);
-  note("queue", "\"id\": %u, \"device\": %u, \"properties\": %" PRIu64 ", \"priority\": %" PRIu64 ", \"size\": %" PRIu64,
+  note("queue",
+       "\"id\": %u, \"device\": %u, \"properties\": %" PRIu64 ", \"priority\": %" PRIu64 ", \"size\": %" PRIu64,
        new->id, device_id(device), bits, value_in(asked, CL_QUEUE_PRIORITY_KHR), size);
   pthread_mutex_lock(&host_lock);
   map_put(&queues, handle, new);
@@ -174,9 +175,9 @@ static cl_int release_queue(cl_command_queue handle) {
   queue* found = find_queue(handle);
   bool is_last = found && !--found->references;
   pthread_mutex_unlock(&host_lock);
-  if (is_last) collect();
+  if (is_last) collect(found);
   cl_int result = below.clReleaseCommandQueue(handle);
-  if (is_last) collect();  // some runtimes finish the queue as they release it
+  if (is_last) collect(found);  // some runtimes finish the queue as they release it
   return result;
 }
 

@@ -1,8 +1,9 @@
 // Collecting the stamps of commands once they are complete, without ever waiting for one.
 //
 // A thread of the layer does it now and then, so that it costs the program little, and Ctrl-C in a long clFinish does
-// not lose what ran meanwhile. The program's own threads collect the rest: after each call in which they have waited,
-// after every so many commands, and at exit.
+// not lose what ran meanwhile. Each of the program's threads also collects its own queues, after a call in which it
+// has waited and after every so many commands. The rest is collected at exit.
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
@@ -19,7 +20,8 @@ enum { COMMANDS_BETWEEN = 4096, MILLISECONDS_BETWEEN = 10, IDLE_ROUNDS = 100, BA
 
 static stream stamps = {.name = "stamps"};
 static queue* listed;  // the queues that may have uncollected commands
-static bool is_prepared, has_thread, is_collecting, is_asked_again, has_exited;
+static int collectors;  // threads that are collecting a queue
+static bool is_prepared, has_thread, has_exited;
 
 // Fills in the row and returns true, if the command is complete or has failed.
 static bool read_stamps(const command* of, struct stamps_row* row) {
@@ -60,28 +62,36 @@ static bool collect_batch(queue* from) {
   return done == count && from->first;
 }
 
-static __thread bool is_layers_thread;
-
-void collect(void) {
-  pthread_mutex_lock(&host_lock);
-  // One thread collects at a time. Another does not wait for it, but has it go round once more.
-  is_asked_again = true;
-  if (!is_collecting && !(is_layers_thread && has_exited)) {
-    is_collecting = true;
-    while (is_asked_again) {
-      is_asked_again = false;
-      for (queue* each = listed; each; each = each->next_listed)
-        while (each->first && collect_batch(each)) continue;
-    }
-    for (queue** link = &listed; *link;) {
-      (*link)->is_listed = (*link)->first != NULL;
-      if ((*link)->is_listed)
-        link = &(*link)->next_listed;
-      else
-        *link = (*link)->next_listed;
-    }
-    is_collecting = false;
+// Collects one queue, unless another thread is at it. That one then goes round once more. The caller holds the lock.
+static void collect_queue(queue* from) {
+  from->is_asked_again = true;
+  if (from->is_collecting) return;
+  from->is_collecting = true;
+  collectors++;
+  while (from->is_asked_again) {
+    from->is_asked_again = false;
+    while (from->first && collect_batch(from)) continue;
   }
+  from->is_collecting = false;
+  collectors--;
+}
+
+// Collects the queues that `thread` used last, or with 0 all of them. The caller holds the lock.
+static void collect_listed(uint32_t thread) {
+  for (queue* each = listed; each; each = each->next_listed)
+    if (!thread || each->last_thread == thread) collect_queue(each);
+  for (queue** link = &listed; *link;) {
+    (*link)->is_listed = (*link)->first != NULL;
+    if ((*link)->is_listed)
+      link = &(*link)->next_listed;
+    else
+      *link = (*link)->next_listed;
+  }
+}
+
+void collect(queue* from) {
+  pthread_mutex_lock(&host_lock);
+  collect_queue(from);
   pthread_mutex_unlock(&host_lock);
 }
 
@@ -89,14 +99,13 @@ static void pause_for(long microseconds) { nanosleep(&(struct timespec){0, micro
 
 // The thread ends when it has found nothing to collect for a while, so an idle program has none.
 static void* collect_now_and_then(void* unused) {
-  is_layers_thread = true;
   for (int idle = 0; idle < IDLE_ROUNDS;) {
     pause_for(1000 * MILLISECONDS_BETWEEN);
     pthread_mutex_lock(&host_lock);
     idle = listed && !has_exited ? 0 : idle + 1;
     has_thread = idle < IDLE_ROUNDS;
+    if (!idle) collect_listed(0);
     pthread_mutex_unlock(&host_lock);
-    if (!idle) collect();
   }
   return unused;
 }
@@ -112,34 +121,50 @@ static void start_thread(void) {
   has_thread = true;
 }
 
-// Collects, and gives a thread that is doing so this long to finish. There is a limit, since that thread may be held up
-// in the driver by this one, or may be this one.
-static void collect_within(long microseconds, bool exits) {
-  collect();
-  for (long waited = 0; waited < microseconds; waited += 100) {
-    pthread_mutex_lock(&host_lock);
-    bool is_over = !is_collecting;
-    has_exited |= is_over && exits;
+// Whether a queue that `thread` used last, or with 0 any queue, is being collected. The caller holds the lock.
+static bool is_being_collected(uint32_t thread) {
+  for (queue* each = listed; thread && each; each = each->next_listed)
+    if (each->is_collecting && each->last_thread == thread) return true;
+  return !thread && collectors;
+}
+
+// Lets other threads run until they have collected those queues. There is a limit, since such a thread may be held up
+// in the driver by this one. The caller holds the lock.
+static void give_way(uint32_t thread, uint64_t ns) {
+  for (uint64_t until = 0; is_being_collected(thread);) {
+    if (!until) until = now() + ns;
+    if (now() > until) return;
     pthread_mutex_unlock(&host_lock);
-    if (is_over) return;
-    pause_for(100);
+    sched_yield();
+    pthread_mutex_lock(&host_lock);
   }
 }
 
-void collect_after_wait(void) { collect_within(5000, false); }
+void collect_after_wait(const call* it) {
+  pthread_mutex_lock(&host_lock);
+  adopt_queues(it);
+  if (it->queue) it->queue->last_thread = it->row.thread;
+  collect_listed(it->row.thread);
+  give_way(it->row.thread, 5000000);  // so that a crash just after the wait loses nothing
+  pthread_mutex_unlock(&host_lock);
+}
 
 // The layer's thread must not be in the driver when that shuts down. The program's may still wait, and so collect.
 static void collect_at_exit(void) {
-  wait_for_counted_launches();
-  collect_within(2000000, true);
+  pthread_mutex_lock(&host_lock);
+  has_exited = true;
+  collect_listed(0);
+  give_way(0, 2000000000);
+  pthread_mutex_unlock(&host_lock);
 }
 
 static void forget_in_child(void) {
   listed = NULL;
-  has_thread = is_collecting = false;
+  collectors = 0;
+  has_thread = false;
 }
 
-bool collect_later(queue* of, command* new) {
+bool collect_later(queue* of, command* new, uint32_t thread) {
   if (!is_prepared) {
     // Handlers run in reverse order. By now the driver has registered its own, so this one finds it still working.
     atexit(collect_at_exit);
@@ -150,6 +175,7 @@ bool collect_later(queue* of, command* new) {
   new->is_uncollected = true;
   *(of->first ? &of->last->next : &of->first) = new;
   of->last = new;
+  of->last_thread = thread;
   if (!of->is_listed) {
     of->is_listed = true;
     of->next_listed = listed;
