@@ -35,5 +35,5 @@ def closed_loop(seed=0, clients=8, think_ms=10, requests=4000):
 
 if __name__ == "__main__":
     target = "arrivals.queries.latency_ns.mean < 4ms"
-    most = clsim.capacity(closed_loop, "clients=1..32", target, largest=True, runs=4)
+    most = clsim.capacity(closed_loop, {"clients": "1..32"}, target, largest=True, runs=4)
     print(f"The device serves up to {most.value} clients with a mean latency under 4 ms.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,17 @@ def worst_status(runs: Sequence[Run]) -> str:
 
 
 def summarise(
-    scenario: Scenario, seed: int, runs: Sequence[Run], percentiles: Sequence[float] = (), longer: Sequence[Run] = ()
+    scenario: Scenario,
+    seed: int,
+    runs: Sequence[Run],
+    percentiles: Sequence[float] = (),
+    longer: Sequence[Run] = (),
+    kernels: Collection[str] | None = None,
 ) -> Summary:
     """Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's.
 
     Statistics have these `percentiles` too. If the runs were made `longer`, those give the figures of `arrivals`.
+    A caller that needs only some `kernels` may name them, which saves time where there are many.
     """
     first = runs[0]
     failures = _failures(runs)
@@ -45,6 +51,7 @@ def summarise(
     fixed = sum(run.fixed_time_ns for run in runs)
     shared = sum(run.shared_time_ns for run in runs)
     streams = streams_of(scenario, [run.requests for run in longer or runs])
+    shown = [name for name in scenario.kernels if kernels is None or name in kernels]
     assumptions = Assumptions(scenario, runs)
     evidence = Evidence(scenario, runs)
     summary: Summary = {
@@ -78,7 +85,7 @@ def summarise(
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
         "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
-        "kernels": _by_name(runs, "kernel", list(scenario.kernels), failures, percentiles),
+        "kernels": _by_name(runs, "kernel", shown, failures, percentiles) if shown else [],
         "transfers": _by_name(runs, "transfer", [], [], percentiles),
         "arrivals": [_of_stream(stream, runs, percentiles) for stream in streams],
         "captures": _captures(first),

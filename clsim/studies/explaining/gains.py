@@ -17,8 +17,9 @@ from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import Summary
 
-#: All changes are tried if together they take about this many commands and cohorts. Beyond, fewer, down to the least.
-_BUDGET = 300_000
+#: All changes are tried if together they take about this many commands and cohorts. Beyond, only the likeliest few,
+#: and for up to ten times as much, those that bear on enough of the path to be worthwhile.
+_BUDGET = 30_000
 _FEWEST = 3
 #: Of the kernels, only this many are tried beyond the number of changes that are to be listed.
 _SPARE_KERNELS = 5
@@ -52,13 +53,21 @@ def best_changes(result: Result, pieces: Sequence[Piece], field: Field, most: in
     limits = {name_on_device(failure["limit"]) or failure["limit"] for failure in result.summary["failures"]}
     # More room in a device queue does nothing until a call fails for lack of it.
     possible = [each for each in candidates(scenario) if limits or not _is_capacity(each.key)]
+    times = PathTimes(runs[0], pieces)
     ranked = sorted(
-        PathTimes(runs[0], pieces).likeliest(possible),
+        times.likeliest(possible),
         key=lambda each: (name_on_device(each.key) or each.key) not in limits,
     )
     left_out = {each.key for each in [each for each in ranked if each.kind == "kernel"][most + _SPARE_KERNELS :]}
     ranked = [each for each in ranked if each.key not in left_out]
-    tried = ranked[: max(_FEWEST, _BUDGET // (_effort(runs[0]) * (len(runs) if scenario.is_random else 1)))]
+    affordable = _BUDGET / (_effort(runs[0]) * (len(runs) if scenario.is_random else 1))
+    least = _WORTHWHILE * sum(piece.end - piece.start for piece in pieces)
+    tried = [
+        each
+        for rank, each in enumerate(ranked)
+        if rank < max(_FEWEST, min(most, 10 * affordable), affordable)
+        or (rank < 10 * affordable and times.on_path(each) >= least)
+    ]
     metric = Formula(spelled(field), NOWHERE)
     with PointRunner(Experiment(scenario, {}, result.seed, len(runs), [metric]), execution) as runner:
         base, found = gains(runner, tried, metric)

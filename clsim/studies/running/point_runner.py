@@ -73,7 +73,7 @@ class PointRunner:
 
         With `lengthen`, runs under load are made as long as their intervals need, within the limit on that.
         """
-        names = [self._name(settings) + " lengthened" * lengthen for settings in points]
+        names = [identity(settings) + " lengthened" * lengthen for settings in points]
         new = {
             name: Task(settings, lengthen)
             for name, settings in zip(names, points, strict=True)
@@ -98,13 +98,6 @@ class PointRunner:
             if self._store and not outcome.error:
                 self._store.add(order[index], outcome)
         return [self._known[name] for name in names]
-
-    def _name(self, settings: Settings) -> str:
-        if isinstance(self.experiment, ModelExperiment):
-            return repr(
-                [(key, value if isinstance(value, int | float | str) else id(value)) for key, value in settings.items()]
-            )
-        return identity(settings)
 
     def _resume(self, name: str, settings: Settings) -> bool:
         """Take a saved outcome over, unless a file that its point reads has changed."""

@@ -21,14 +21,20 @@ from clsim.studies.simulate import run_once
 from clsim.timeline.evidence import in_words
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import streams_of
-from clsim.timeline.result import Result, records
+from clsim.timeline.result import Result, longer_records, records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import Summary, worst_status
+from clsim.timeline.summary import Summary, summarise, worst_status
 
 #: A user's own SimPy model. It takes `seed` and the varied values by name, and gives a `Result`.
 Model = Callable[..., Result]
 #: Run k of a model has the seed `seed * _SEEDS_APART + k`, so that studies with other seeds share no run.
 _SEEDS_APART = 1_000_003
+
+
+class Listed(NamedTuple):
+    """Stands for the argument of a model that has this `number` in a list. The argument itself need not pickle."""
+
+    number: int
 
 
 class Task(NamedTuple):
@@ -49,6 +55,8 @@ class Experiment:
     formulas: Sequence[Metric]
     #: Those that only some points read. They travel along, since a worker may not see the files.
     tables: Tables = dataclasses.field(default_factory=dict)
+    #: Whether rows have columns for every kernel. With many kernels, those take longer than a run.
+    with_all_kernels: bool = False
 
     @property
     def has_python(self) -> bool:
@@ -103,7 +111,7 @@ class Experiment:
         asked = self.streams_asked_about
         longer = run_length.longer_runs(scenario, runs, again, asked) if again else ()
         result = self._result(subject, list(runs) * (self.runs // len(runs)), longer)
-        summary = result.summary
+        summary = self._summary(result, self.with_all_kernels)
         row = fields.columns(summary)
         if longer:  # A fault that shows only in a longer run is a fault of the point.
             row["status"] = worst_status(longer)
@@ -135,6 +143,13 @@ class Experiment:
         result.params = fixed if subject.arguments is None else subject.arguments
         return result
 
+    def _summary(self, result: PointResult, with_all_kernels: bool) -> Summary:
+        asked = [field for formula in self.formulas for field in formula.fields.values() if field[0] == "kernels"]
+        names = [field[1] for field in asked if len(field) > 1 and isinstance(field[1], str)]
+        if with_all_kernels or len(names) < len(asked) or any(isinstance(own, Function) for own in self.formulas):
+            return result.summary
+        return summarise(result.scenario, self.seed, records(result), self._percentiles, longer_records(result), names)
+
     def _values(self, subject: Subject, result: PointResult, summary: Summary) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for formula in self.formulas:
@@ -152,9 +167,10 @@ class Experiment:
         found = []
         for k, run in enumerate(runs):
             result = self._result(subject, [run], longer[k : k + 1])
-            entries = result.summary["arrivals"]
+            summary = self._summary(result, with_all_kernels=False)
+            entries = summary["arrivals"]
             pooled = [entry | estimates[entry["name"]][k] if entry["name"] in estimates else entry for entry in entries]
-            found.append(self._values(subject, result, result.summary | {"arrivals": pooled}))
+            found.append(self._values(subject, result, summary | {"arrivals": pooled}))
         return found
 
 
@@ -164,6 +180,7 @@ class ModelExperiment(Experiment):
 
     model: Model
     fixed: Mapping[str, Any]
+    objects: Sequence[Any]
 
     @property
     def has_python(self) -> bool:
@@ -174,13 +191,18 @@ class ModelExperiment(Experiment):
         return describe_inputs(self.scenario, self.seed) | {"settings": settings}
 
     def subject(self, settings: Settings) -> Subject:
-        return Subject(self.scenario, (), arguments_of(self.model, {**self.fixed, **settings}))
+        return Subject(self.scenario, (), arguments_of(self.model, {**self.fixed, **looked_up(settings, self.objects)}))
 
     def simulate(self, task: Task) -> Outcome:
-        arguments = {**self.fixed, **task.settings}
+        arguments = {**self.fixed, **looked_up(task.settings, self.objects)}
         results = [call(self.model, arguments, self.seed * _SEEDS_APART + run) for run in range(self.runs)]
         subject = self.subject(task.settings)._replace(scenario=results[0].scenario)
         return self.outcome(subject, [records(result)[0] for result in results])
+
+
+def looked_up(settings: Settings, objects: Sequence[Any]) -> dict[str, Any]:
+    """With each `Listed` replaced by what it stands for."""
+    return {key: objects[value.number] if isinstance(value, Listed) else value for key, value in settings.items()}
 
 
 def call(model: Model, arguments: Mapping[str, Any], seed: int) -> Result:

@@ -9,15 +9,18 @@ from typing import Any
 from clsim.errors import InputError, Place, suggest
 from clsim.model.loading import Settings
 from clsim.studies.running.conditions import Metric, Subject
-from clsim.studies.running.points import Model, ModelExperiment, arguments_of, call
+from clsim.studies.running.points import Listed, Model, ModelExperiment, arguments_of, call, looked_up
 from clsim.studies.what_if.axes import Axis, Span, Value
 from clsim.studies.what_if.question import Question
 
 
 class ModelAxis(Axis):
-    """The model gets the entries of a list as they are, and numbers from a range that is written as text."""
+    """The model gets the entries of a list as they are, and numbers from a range that is written as text.
 
-    def __init__(self, key: str, given: Any) -> None:
+    The entries are added to `objects`, and a point holds their numbers.
+    """
+
+    def __init__(self, key: str, given: Any, objects: list[Any]) -> None:
         if isinstance(given, str):
             super().__init__(key, given, None)
             self._parts = [part if isinstance(part, Span) else Value(part.cell, part.cell) for part in self._parts]
@@ -25,7 +28,8 @@ class ModelAxis(Axis):
         given = given.tolist() if hasattr(given, "tolist") else given
         entries = list(given) if isinstance(given, list | tuple | range) else [given]
         super().__init__(key, [0] * len(entries), None)
-        self._parts = [Value(entry, _cell(entry)) for entry in entries]
+        self._parts = [Value(Listed(len(objects) + k), _cell(entry)) for k, entry in enumerate(entries)]
+        objects += entries
 
     def at(self, number: float) -> Value:
         cell = super().at(number).cell
@@ -57,15 +61,18 @@ class ModelStudy(Question):
             raise InputError("a model chooses its own devices", Place(key="device"), "Make the device an argument.")
         self._model = model
         self._fixed = {_argument(key): value for key, value in (set or {}).items()}
-        self.axes = [ModelAxis(_argument(key), values) for key, values in (vary or {}).items()]
-        self.baseline = {_argument(key): ModelAxis(_argument(key), [value]) for key, value in (baseline or {}).items()}
+        self._objects: list[Any] = []
+        self.axes = [ModelAxis(_argument(key), values, self._objects) for key, values in (vary or {}).items()]
+        self.baseline = {
+            _argument(key): ModelAxis(_argument(key), [value], self._objects) for key, value in (baseline or {}).items()
+        }
         self._check_arguments([axis.key for axis in self.axes])
 
     def check_axes(self, points: Sequence[Settings]) -> Subject:
         """Run the model once, for the names of its kernels and streams. If it raises, so does the study."""
         errors = []
         for settings in points:
-            arguments = {**self._fixed, **settings}
+            arguments = {**self._fixed, **looked_up(settings, self._objects)}
             try:
                 result = call(self._model, arguments, self.seed)
             except Exception as error:
@@ -77,7 +84,9 @@ class ModelStudy(Question):
         raise errors[0]
 
     def experiment(self, formulas: Sequence[Metric], runs: int) -> ModelExperiment:
-        return ModelExperiment(self._scenario, {}, self.seed, runs, formulas, model=self._model, fixed=self._fixed)
+        return ModelExperiment(
+            self._scenario, {}, self.seed, runs, formulas, model=self._model, fixed=self._fixed, objects=self._objects
+        )
 
     def current(self, key: str) -> float | None:
         value = arguments_of(self._model, {}).get(key)

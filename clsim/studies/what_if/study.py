@@ -154,6 +154,10 @@ class Study(Question):
 
 def ask(kind: str, source: ScenarioLike | Model, **arguments: Any) -> Question:
     """The question that these arguments of `sweep` or `capacity` put to a scenario, a study file or a model."""
+    if not isinstance(arguments.get("vary") or {}, Mapping):
+        raise InputError(
+            "give a mapping of keys to their values", Place(key="vary"), 'For example: {"params.n": "1..8"}'
+        )
     return ModelStudy(kind, source, **arguments) if callable(source) else Study(kind, source, **arguments)
 
 

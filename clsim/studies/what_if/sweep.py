@@ -80,6 +80,7 @@ def run_sweep(study: Question, execution: Execution) -> Sweep:
     measured: dict[str, Metric] = {metric.text: metric for metric in (Formula("makespan_ns", NOWHERE), *metrics)}
     baseline = _baseline(study)
     experiment = study.experiment(list(measured.values()), study.runs or 1)
+    experiment.with_all_kernels = True
     with PointRunner(experiment, execution, [identity(own) for own in settings]) as runner:
         outcomes = runner.measure(settings, lengthen=True)
         if all(outcome.error for outcome in outcomes):
