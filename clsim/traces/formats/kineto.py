@@ -10,7 +10,7 @@ from clsim.traces.collector import Collector
 from clsim.traces.formats import streams
 from clsim.traces.formats.json_events import Event, interval, label
 from clsim.traces.stamps import whole
-from clsim.traces.trace import UNKNOWN, DeviceFacts, Mark, Size, Track, Work, grid_work, kernel_work
+from clsim.traces.trace import UNKNOWN, DeviceFacts, Mark, Track, Work, grid_work, kernel_work
 
 _KERNELS = ("kernel", "Kernel")
 _TRANSFERS = ("gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
@@ -27,11 +27,11 @@ _SYNCS = {
 
 
 class _Launch(NamedTuple):
-    """The sizes that an event gives. On ROCm they may stand with the host call alone."""
+    """The sizes that an event gives, as written. On ROCm they may stand with the host call alone."""
 
-    grid: Size
-    block: Size
-    local_memory: int
+    grid: tuple[object, ...]
+    block: tuple[object, ...]
+    local_memory: object
     counts_items: bool = False
 
 
@@ -41,8 +41,9 @@ class KinetoEvents:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._streams = streams.Streams()
-        self._work = functools.cache(_work)
-        self._track = functools.cache(Track)
+        self._work = functools.cache(self._new_work)
+        self._track = functools.cache(_track)
+        self._thread = functools.cache(label)
         self._hip_launches: dict[int, _Launch] = {}
         self._sizes: dict[Work, _Launch] = {}
 
@@ -56,21 +57,25 @@ class KinetoEvents:
         if category in _HOST_CALLS:
             if correlation != UNKNOWN or "Synchronize" in name:
                 number = correlation if correlation != UNKNOWN else UNKNOWN - 1 - interval(event)[0]
-                self._streams.add_call(number, name, *interval(event), label(event.get("tid")))
+                self._streams.add_call(number, name, *interval(event), self._thread(event.get("tid")))
             if name.startswith("hip") and "Launch" in name:
                 self._hip_launches[correlation] = _launch(arguments)._replace(counts_items=name in _COUNTING_ITEMS)
+                self._work("", self._hip_launches[correlation])  # a bad size is refused here, with its place
             return
-        device = label(arguments.get("device", event.get("pid")))
-        track = self._track(device, label(arguments.get("stream", event.get("tid"))).removeprefix("stream "))
+        track = self._track(arguments.get("device", event.get("pid")), arguments.get("stream", event.get("tid")))
         if category == "cuda_sync":
             self._add_sync(correlation, _SYNCS.get(name, ""), track, arguments)
             return
-        work = Work(name, is_kernel=False)
-        if category in _KERNELS:
-            launch = _launch(arguments)
-            work = self._work(name, launch)
-            self._sizes[work] = launch
+        work = self._work(name, _launch(arguments)) if category in _KERNELS else Work(name, is_kernel=False)
         self._streams.commands.append(streams.Command(correlation, work, track, *interval(event)))
+
+    def _new_work(self, name: str, launch: _Launch) -> Work:
+        grid, block, local_memory, counts_items = launch
+        make = kernel_work if counts_items else grid_work
+        work = make(name, map(whole, grid), map(whole, block), whole(local_memory))
+        if not counts_items:
+            self._sizes[work] = launch
+        return work
 
     def _add_sync(self, correlation: int, action: str, track: Track, arguments: dict[str, Any]) -> None:
         recorded = _number(arguments.get("wait_on_cuda_event_record_corr_id"))
@@ -105,13 +110,12 @@ def _number(value: object) -> int:
 
 
 def _launch(arguments: dict[str, Any]) -> _Launch:
-    grid, block = (tuple(map(whole, arguments.get(key) or ())) for key in ("grid", "block"))
-    return _Launch(grid, block, whole(arguments.get("shared memory") or 0))
+    get = arguments.get
+    return _Launch(tuple(get("grid") or ()), tuple(get("block") or ()), get("shared memory") or 0)
 
 
-def _work(name: str, launch: _Launch) -> Work:
-    make = kernel_work if launch.counts_items else grid_work
-    return make(name, launch.grid, launch.block, launch.local_memory)
+def _track(device: object, stream: object) -> Track:
+    return Track(label(device), label(stream).removeprefix("stream "))
 
 
 def _facts(device: dict[str, Any]) -> DeviceFacts:

@@ -136,7 +136,7 @@ def read_json(text: str, collector: Collector) -> None:
     found = streams.Streams()
     place = Place(collector.file)
     try:
-        document, _ = json.JSONDecoder(parse_float=whole_or_float, strict=False).raw_decode(text, text.index("{"))
+        document, _ = json.JSONDecoder(parse_float=_whole_or_float, strict=False).raw_decode(text, text.index("{"))
         processes = document[JSON_KEY.strip('"')]
         for number, records in enumerate(processes if isinstance(processes, list) else [processes]):
             _read_records(records, _Process(number, found), collector)
@@ -145,11 +145,11 @@ def read_json(text: str, collector: Collector) -> None:
         raise InputError(f"the JSON is damaged or cut short: {error.msg}", place._replace(line=error.lineno)) from None
     except KeyError as error:
         raise InputError(f"a record of this rocprofv3 file has no {error}", place) from None
-    except (TypeError, ValueError, AttributeError, IndexError, RecursionError):
-        raise InputError("a record of this rocprofv3 file has a value of the wrong kind", place) from None
+    except (TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+        raise InputError(f"a record of this rocprofv3 file has a value of the wrong kind ({error})", place) from None
 
 
-def whole_or_float(text: str) -> int | float:
+def _whole_or_float(text: str) -> int | float:
     """A number that a tool wrote again as `12.0` is still the whole number, to the last digit."""
     try:
         return whole(text)

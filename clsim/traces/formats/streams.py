@@ -47,8 +47,9 @@ def action_of(name: str) -> str:
 
 
 @functools.cache
-def _scope(name: str) -> str:
-    return next((scope for pattern, scope in _SCOPES if pattern.search(name)), "")
+def _scope(name: str) -> str | None:
+    """What a call of this name waits for. Empty if it only enqueues, and None if it does neither."""
+    return next((scope for pattern, scope in _SCOPES if pattern.search(name)), "" if _ENQUEUING.search(name) else None)
 
 
 class Streams:
@@ -70,7 +71,7 @@ class Streams:
     def add_call(self, correlation: int, name: str, since: int, until: int, thread: str) -> None:
         """Note a call of the runtime or the driver. Of two with one number, the first given counts."""
         scope = _scope(name)
-        if (scope or _ENQUEUING.search(name)) and correlation not in self._calls:
+        if scope is not None and correlation not in self._calls:
             self._calls[correlation] = Call(since, until, thread, "GraphLaunch" in name)
             if scope:
                 self._waiting[correlation] = scope

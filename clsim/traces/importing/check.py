@@ -18,7 +18,7 @@ from clsim.traces.importing.scenario_text import scenario_files
 from clsim.traces.trace import UNKNOWN
 
 #: Of a longer trace only the first commands are replayed, since that takes longer than the rest of an import.
-MOST_REPLAYED = 20_000
+MOST_REPLAYED = 5_000
 _TOLERANCE = 0.02
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -130,29 +132,28 @@ def _share_device(times: GroupTimes, trace: Trace, queues: Queues, kernels: Colu
     latest = queues.last_to_end(start)
     waited = (start - free > _LONG_WAIT_NS) & ((latest == UNKNOWN) | (start - end[latest] > RELEASE_NS))
 
-    def fit(rows: Column, with_tails: bool = False) -> list[Fitted | None]:
+    def fit(rows: Column, with_tails: bool = False) -> Iterator[Fitted | None]:
         shapes = map(times.shapes.__getitem__, times.shape[rows].tolist())
         columns = (start[rows].tolist(), end[rows].tolist(), times.groups[rows].tolist(), shapes, waited[rows].tolist())
         return fit_launches(list(map(Launch, *columns)), device.capacity, with_tails)
 
     def starts_too_early(found: list[list[Fitted | None]]) -> bool:
-        early = 0.0
-        for rows, each in zip(runs, found, strict=True):
-            room_at = np.array([fitted.room_at if fitted else -NEVER for fitted in each])
-            early += (np.maximum(room_at - start[rows], 0) / (end[rows] - start[rows])).sum()
-        return early > _EARLY_SHARE * len(kernels)
+        rows = np.concatenate([kernels[:0], *runs])
+        room_at = np.array([fitted.room_at if fitted else -NEVER for each in found for fitted in each])
+        early = np.maximum(room_at - start[rows], 0) / (end[rows] - start[rows])
+        return bool(early.sum() > _EARLY_SHARE * len(kernels))
 
     # A kernel that waited while others ran shows that START is when its first group got a slot.
     waiting = sum(int(waited[rows[1:]].sum()) for rows in runs)
     found = None
     if waiting and not device.stamps_when_ready and sum(map(len, runs)) <= _MOST_WITH_TAILS:
-        found = [fit(rows, with_tails=True) for rows in runs]
+        found = [list(fit(rows, with_tails=True)) for rows in runs]
     if found is None or starts_too_early(found):
-        found = [fit(rows) for rows in runs]
+        found = [list(itertools.takewhile(bool, fit(rows))) for rows in runs]
         for number, rows in enumerate(runs):
-            if None in found[number]:
+            if len(found[number]) < len(rows):
                 _leave_room(times, rows, start[rows], end[rows])
-                found[number] = fit(rows)
+                found[number] = list(fit(rows))
     for rows, each in zip(runs, found, strict=True):
         _keep(times, rows, each, start, end)
     for rank in ranks[1:]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from operator import mul
 from typing import NamedTuple
@@ -91,24 +91,25 @@ class _Free(NamedTuple):
     changes: list[Column]
 
 
-def fit_launches(launches: Sequence[Launch], capacity: Capacity, with_tails: bool) -> list[Fitted | None]:
+def fit_launches(launches: Sequence[Launch], capacity: Capacity, with_tails: bool) -> Iterator[Fitted | None]:
     """Group times with which each launch ends on time, or None for one that would have no room by then.
 
     The launches are dispatched first come, first served, as the engine does it. With `with_tails`, a launch's last
     groups get a time of their own where the next launch shows that it did not run in equal waves.
     """
     free = _Free([-1], [np.repeat(np.array(capacity.of_unit)[:, None], capacity.compute_units, axis=1)])
-    found: list[Fitted | None] = []
     for launch, following in zip(launches, [*launches[1:], None], strict=True):
         room = _Room(free, launch, capacity)
         if not room.since:
-            found.append(None)
+            yield None
             continue
+        if following is None:
+            yield room.alone()
+            return
         fitted, free = room.fill(room.equal_time(), is_equal=True)
-        if with_tails and following and following.start < launch.end:
+        if with_tails and following.start < launch.end:
             fitted, free = _with_tail(room, following, capacity, fitted, free)
-        found.append(fitted)
-    return found
+        yield fitted
 
 
 def _with_tail(room: _Room, following: Launch, capacity: Capacity, equal: Fitted, free: _Free) -> tuple[Fitted, _Free]:
@@ -171,6 +172,11 @@ class _Room:
             missing -= self._counts[final]
             heapq.heapreplace(heap, (-spans[final] / (waves[final] + 1), final))
         return max(spans[final] // waves[final], 1)
+
+    def alone(self) -> Fitted:
+        """Equal groups, for a launch whose slots no later one needs."""
+        time = self.equal_time()
+        return Fitted(self.first, self._last_dispatch(time) + time, time)
 
     def can_end(self, time: int) -> bool:
         """Whether groups of this time leave only the last wave to run at END."""
