@@ -115,6 +115,7 @@ PARTS = {
         "speed.md", ["Workload", "clsim", "Times as fast", "The same, on the H200 model"], 0, 2, 3, 6
     ),
     "scenario": lambda: meanings(grammar.SCENARIO),
+    "measured_on": lambda: meanings(grammar.MEASURED_ON),
     "kernel": lambda: meanings(grammar.KERNEL),
     "steps": steps,
     "options": lambda: meanings(grammar.OPTIONS),

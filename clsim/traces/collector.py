@@ -223,10 +223,12 @@ def _past_markers(trace: Trace) -> Trace:
     def commands(rows: list[int]) -> set[int]:
         return {command for row in rows for command in stands_for.get(row, (row,))}
 
-    work, track = trace.work.tolist(), trace.track.tolist()
+    work = trace.work.tolist()
+    track = trace.track.tolist()
     for row in np.argsort(np.where(trace.queued == UNKNOWN, trace.start, trace.queued), kind="stable").tolist():
         is_marker = trace.works[work[row]].is_marker
-        awaited, previous = listed.get(row, []), last.get(track[row])
+        awaited = listed.get(row, [])
+        previous = last.get(track[row])
         if previous is not None and (is_marker or previous in stands_for):
             awaited = [*awaited, previous]
         if is_marker:

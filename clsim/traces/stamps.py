@@ -11,7 +11,10 @@ from typing import cast
 from clsim.errors import InputError, Place
 from clsim.files.tables import Table, fold
 
-NEVER_WRITTEN, WRAPPED, REVERSED, ZERO_LENGTH = "never written", "wrapped", "reversed", "zero-length"
+NEVER_WRITTEN = "never written"
+WRAPPED = "wrapped"
+REVERSED = "reversed"
+ZERO_LENGTH = "zero-length"
 NOT_COMPLETE = "not complete"
 
 # Powers of ten that turn each unit into nanoseconds. Folding a name turns µ into μ.
@@ -129,7 +132,8 @@ def _converted(table: Table, name: str, convert: Callable[[str], int], is_plain:
 
 def _time(cell: str, power: int, decimals: int) -> int:
     if not cell[-1:].isdigit() and (match := _WITH_UNIT.fullmatch(cell)) and fold(match[2]) in UNITS:
-        cell, power = match[1], UNITS[fold(match[2])]
+        cell = match[1]
+        power = UNITS[fold(match[2])]
     value = scaled(cell, power + decimals)
     # Spreadsheets turn to this notation from twelve digits on, and save only the digits that they show.
     is_rounded = "e" in cell.lower() and int(Decimal(cell).as_tuple().exponent) + power >= 3

@@ -19,7 +19,10 @@ Size = tuple[int, ...]
 
 UNKNOWN = -1
 #: What a host call waits for: a whole device, one queue, some events, or possibly nothing, as cudaFree does.
-DEVICE, QUEUE, EVENTS, PERHAPS = "device", "queue", "events", "perhaps"
+DEVICE = "device"
+QUEUE = "queue"
+EVENTS = "events"
+PERHAPS = "perhaps"
 _LONGEST_NAME = 64
 _LARGEST_GROUP = 2**20
 
@@ -212,12 +215,14 @@ def _stem(name: str) -> str:
 
 def kernel_work(name: str, items: Iterable[int | None], group: Iterable[int | None], local_memory: int = 0) -> Work:
     """A kernel of `items` work-items in groups of `group`. A size with a zero or a gap is unknown."""
-    global_size, local_size = _size(items), _size(group)
+    global_size = _size(items)
+    local_size = _size(group)
     if not global_size or len(local_size) > len(global_size) or prod(local_size) > _LARGEST_GROUP:
         local_size = ()
     local_size += (1,) * (len(global_size) - len(local_size) if local_size else 0)
     while len(global_size) > 1 and global_size[-1] == 1:
-        global_size, local_size = global_size[:-1], local_size[:-1]
+        global_size = global_size[:-1]
+        local_size = local_size[:-1]
     return Work(name, True, global_size, local_size, local_memory if 0 < local_memory < 2**32 else 0)
 
 

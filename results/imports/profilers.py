@@ -58,14 +58,16 @@ def _span(since: int, until: int) -> dict[str, Any]:
 
 def kineto(run: list[Seen], path: Path, has_syncs: bool = True) -> None:
     """PyTorch's profiler. It names what a wait is for only if it was asked to record CUDA's synchronisation."""
-    events, streams = [], {}
+    events = []
+    streams = {}
     kinds = {
         "StreamWaitEvent": "Stream Wait Event",
         "StreamSynchronize": "Stream Sync",
         "EventSynchronize": "Event Sync",
     }
     for number, name, seen, stream, event in _runtime_calls(run):
-        step, about = seen.step, {"device": 0, "stream": stream or -1, "correlation": number}
+        step = seen.step
+        about = {"device": 0, "stream": stream or -1, "correlation": number}
         host = _span(seen.since, seen.until)
         events.append(host | {"cat": "cuda_runtime", "name": f"cuda{name}", "tid": 1, "args": {"correlation": number}})
         streams[number] = stream
@@ -92,7 +94,8 @@ def nsight_systems(run: list[Seen], path: Path) -> None:
         tables.setdefault(f"CUPTI_ACTIVITY_KIND_{table}", []).append({"start": since + 1, "end": until + 1, **columns})
 
     for number, name, seen, stream, event in _runtime_calls(run):
-        step, where = seen.step, {"deviceId": 0, "streamId": stream, "correlationId": number, "globalPid": 7 << 24}
+        step = seen.step
+        where = {"deviceId": 0, "streamId": stream, "correlationId": number, "globalPid": 7 << 24}
         name_id = strings.setdefault(f"cuda{name}_v3020", len(strings))
         add("RUNTIME", seen.since, seen.until, globalTid=7 << 24 | 7, correlationId=number, nameId=name_id)
         if name == "LaunchKernel":
@@ -120,7 +123,8 @@ def intercept_layer(run: list[Seen], path: Path) -> None:
     events: list[dict[str, Any]] = []
     queues = {seen.step["queue"] for seen in run if "event" in seen.step}
     for number, seen in enumerate(run):
-        step, call = seen.step, _span(seen.since, seen.until) | {"pid": 1, "tid": 1}
+        step = seen.step
+        call = _span(seen.since, seen.until) | {"pid": 1, "tid": 1}
         if "event" not in step:
             # OpenCL has no call that waits for all queues, so the program finishes one after the other.
             waits = [call] if step.get("finish", "") is not None else list(_finishing(run[:number], seen, queues))

@@ -47,10 +47,12 @@ def trials(seeds: Iterable[int], names: Iterable[str] = PROFILERS) -> list[Trial
     """For each seed one program and one change, through each of these profilers."""
     found = []
     with tempfile.TemporaryDirectory() as folder:
-        trace, scenario = Path(folder, "trace"), Path(folder, "app.yaml")
+        trace = Path(folder, "trace")
+        scenario = Path(folder, "app.yaml")
         for seed in seeds:
             program = random_program(seed)
-            change, run = random_change(program, seed), observe(program)
+            change = random_change(program, seed)
+            run = observe(program)
             truth = simulate(program, change).makespan_ns
             effect = abs(max(seen.end for seen in run) - min(seen.since for seen in run) - truth) / truth
             for name in names:

@@ -86,12 +86,17 @@ def _read_wait_lists(text: str, began: dict[Key, int], blocked: dict[Key, Blocke
 
 def _calls(text: str, title: str) -> Iterator[tuple[Key, str]]:
     """The lines of the OpenCL parts with this title: for each thread, its id, a count and the calls."""
-    inside, thread, number, expects_count = False, "", 0, False
+    inside = False
+    thread = ""
+    number = 0
+    expects_count = False
     for line in map(str.strip, lines(text)):
         if line.startswith("====="):
             inside = title in line and not re.search(r"\b(hsa|GL|SYCL|DX\d+|Stack)\b", line)
         elif inside and line.isdigit():
-            thread, number, expects_count = (thread if expects_count else line), 0, not expects_count
+            thread = thread if expects_count else line
+            number = 0
+            expects_count = not expects_count
         elif inside and line:
             yield (thread, number), line
             number += 1

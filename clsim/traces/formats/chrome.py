@@ -18,7 +18,8 @@ def read(text: str, collector: Collector) -> None:
     amd = rocprof.RocprofEvents(collector)
     for event in events:
         try:
-            phase, category = event.get("ph"), event.get("cat")
+            phase = event.get("ph")
+            category = event.get("cat")
             if phase == "M":
                 intel.add_metadata(event)
                 amd.add_metadata(event)

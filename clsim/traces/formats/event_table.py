@@ -79,5 +79,6 @@ def _work(
     if kind.lower() in columns.NOT_KERNELS:
         return Work(name, is_kernel=False, is_marker=kind.lower() != "transfer")
     if groups and items == (None,):
-        items, group = (groups * _GROUP_SIZE,), (_GROUP_SIZE,)
+        items = (groups * _GROUP_SIZE,)
+        group = (_GROUP_SIZE,)
     return kernel_work(name, items, group, local_memory or 0)

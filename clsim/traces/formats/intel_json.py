@@ -59,7 +59,8 @@ class IntelEvents:
         if event.get("name") != "thread_name" or not isinstance(arguments, dict):
             return
         if described := _QUEUE.fullmatch(str(arguments.get("name"))[:500]):
-            process, queue = label(event.get("pid")), str(event.get("tid")).lstrip("-").partition(".")[0]
+            process = label(event.get("pid"))
+            queue = str(event.get("tid")).lstrip("-").partition(".")[0]
             order, position, name = described.groups()
             device = f"{process} {position} {name}"
             self._queues[process, queue] = Track(device, queue, out_of_order=order == "OOQ")
@@ -71,7 +72,9 @@ class IntelEvents:
         self._flows[None, label(event["id"])] = label(event.get("tid")), nanoseconds(event["ts"])
 
     def add(self, event: Event) -> None:
-        name, process, thread = event["name"].strip(), label(event.get("pid")), event.get("tid")
+        name = event["name"].strip()
+        process = label(event.get("pid"))
+        thread = event.get("tid")
         category = event.get("cat")
         number = (event.get("args") or {}).get("id", event.get("id"))
         # unitrace gives the host and each device a process of its own.

@@ -37,12 +37,14 @@ def read_intercept_timeline(text: str, collector: Collector) -> None:
 
 def read_intercept_durations(text: str, collector: Collector) -> None:
     """These lines have no clock, so the commands are laid end to end in the order of their enqueues."""
-    collector.format, collector.has_clock = "Intercept Layer log", False
+    collector.format = "Intercept Layer log"
+    collector.has_clock = False
     found = [
         (int(record[2] or 0), intel_work(record[1]), int(record[3]))
         for record in records(text, r" ns \(queued -> submit\)", _DURATIONS, collector)
     ]
-    clock, track = 1, Track()
+    clock = 1
+    track = Track()
     for _, work, duration in sorted(found, key=lambda each: each[0]):
         if cause := stamps.pair_fault(duration, duration):
             collector.set_aside[cause] += 1
@@ -63,11 +65,13 @@ def read_pti(text: str, collector: Collector) -> None:
         is_level_zero = verb == "append" if queue else name.startswith('"') or len(device) < 4
         if is_level_zero or interface_of(name) == LEVEL_ZERO:
             on_level_zero.add(track)
-        began, ended = int(start), int(end)
+        began = int(start)
+        ended = int(end)
         launch = sys.intern(name), track, queued, 0
         # A launch that spans several tiles has a line for each, and they overlap.
         if launch in commands and began < commands[launch][1] and commands[launch][0] < ended:
-            began, ended = min(began, commands[launch][0]), max(ended, commands[launch][1])
+            began = min(began, commands[launch][0])
+            ended = max(ended, commands[launch][1])
         elif launch in commands:  # a command list that ran again
             launch = name, track, queued, len(commands)
         commands[launch] = began, ended

@@ -7,7 +7,8 @@ import re
 
 from clsim.traces.trace import Work, grid_work, kernel_work
 
-OPENCL, LEVEL_ZERO = "OpenCL", "Level Zero"
+OPENCL = "OpenCL"
+LEVEL_ZERO = "Level Zero"
 
 _API_CALL = re.compile(r"(clEnqueue(?!NDRangeKernel|Task)|zeCommandList)[A-Za-z]*")
 _WAITS_ONLY = re.compile(r"Barrier|Marker|WaitForEvents|WaitOnEvents|SignalEvent|EventReset|WriteGlobalTimestamp")
@@ -48,7 +49,8 @@ def intel_work(name: str, interface: str = OPENCL) -> Work:
         shown = call[0] + (f" {ends[0]}to{ends[1]}" if ends else "")
         return Work(shown, is_kernel=False, is_marker=_WAITS_ONLY.search(call[0]) is not None)
     if verbose := _VERBOSE.search(name):
-        size, group = _numbers(verbose[1]), _numbers(verbose[2])
+        size = _numbers(verbose[1])
+        group = _numbers(verbose[2])
         make = grid_work if interface == LEVEL_ZERO and any(group) else kernel_work
         return make(name[: verbose.start()], size, group)
     if tags := _TAGS.search(name):

@@ -52,7 +52,9 @@ class Events:
         self.properties: dict[str, Any] = {}
         self.was_cut = False  # in the middle of an event
         self.was_left_open = False  # an object; bare arrays are often so by design
-        self._text, self._file, self._at = text, file, 0
+        self._text = text
+        self._file = file
+        self._at = 0
         self._decode = json.JSONDecoder(parse_float=Decimals, strict=False).raw_decode
         self._by_line = False
 

@@ -48,7 +48,9 @@ class KinetoEvents:
         self._sizes: dict[Work, _Launch] = {}
 
     def add(self, event: Event) -> None:
-        category, name, arguments = event["cat"], event["name"].strip(), event.get("args") or {}
+        category = event["cat"]
+        name = event["name"].strip()
+        arguments = event.get("args") or {}
         if category in ("user_annotation", "Operator"):
             if category == "user_annotation" or name.startswith("ProfilerStep"):
                 self._collector.marks.append(Mark(name, *interval(event)))

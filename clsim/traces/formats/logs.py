@@ -14,7 +14,8 @@ STAMP = r"(\d{1,20})"
 
 def records(text: str, mark: str, pattern: str, collector: Collector) -> Iterator[re.Match[str]]:
     """The pattern's match in each line that matches `mark`. Such a line without a match is counted."""
-    is_marked, search = re.compile(mark).search, re.compile(pattern, re.ASCII).search
+    is_marked = re.compile(mark).search
+    search = re.compile(pattern, re.ASCII).search
     for line in lines(text):
         if is_marked(line):
             if match := search(line):

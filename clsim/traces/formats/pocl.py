@@ -16,7 +16,8 @@ _LINE = (
 
 
 def read(text: str, collector: Collector) -> None:
-    collector.format, collector.waits = "PoCL trace", []
+    collector.format = "PoCL trace"
+    collector.waits = []
     states: dict[str, dict[str, int]] = {}
     commands: dict[str, tuple[str, str, str, str]] = {}
     for record in records(text, r"\| EV ID ", _LINE, collector):

@@ -30,7 +30,8 @@ def is_header(keys: set[str]) -> bool:
 def read(text: str, header: Header, collector: Collector) -> None:
     table = Table(text, header, collector.file)
     collector.format = "rocprofv3 trace" if table.find("Agent_Id") else "rocprof trace"
-    start, end = table.find("BeginNs", "Start_Timestamp"), table.find("EndNs", "End_Timestamp")
+    start = table.find("BeginNs", "Start_Timestamp")
+    end = table.find("EndNs", "End_Timestamp")
     if start is None or end is None:
         hint = "Record again with --kernel-trace." if table.find("Agent_Id") else "Record again with --timestamp on."
         raise InputError("this rocprof file lacks its timestamps", Place(collector.file, header.line), hint)
@@ -111,7 +112,8 @@ class RocprofEvents:
         if not self._events:
             return
         self._collector.format = "rocprof JSON trace"
-        calls, commands = [], []
+        calls = []
+        commands = []
         for event in sorted(self._events, key=lambda event: event["BeginNs"]):
             process = self._processes.get(event["process"], "")
             if process.startswith("GPU") or "dev-id" in event or "gpu-id" in event:

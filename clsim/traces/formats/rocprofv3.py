@@ -158,7 +158,8 @@ def _whole_or_float(text: str) -> int | float:
 
 
 def _read_records(records: dict[str, Any], process: _Process, collector: Collector) -> None:
-    buffers, strings = records.get("buffer_records") or {}, records.get("strings") or {}
+    buffers = records.get("buffer_records") or {}
+    strings = records.get("strings") or {}
     symbols = {symbol["kernel_id"]: symbol for symbol in records.get("kernel_symbols") or ()}
     agents = {}
     for agent in records.get("agents") or ():

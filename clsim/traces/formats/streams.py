@@ -11,7 +11,10 @@ from typing import NamedTuple
 from clsim.traces.collector import Collector
 from clsim.traces.trace import DEVICE, EVENTS, PERHAPS, QUEUE, Blocked, Call, Track, Work
 
-RECORD, STREAM_WAIT, STREAM_SYNC, EVENT_SYNC = "EventRecord", "StreamWaitEvent", "StreamSynchronize", "EventSynchronize"
+RECORD = "EventRecord"
+STREAM_WAIT = "StreamWaitEvent"
+STREAM_SYNC = "StreamSynchronize"
+EVENT_SYNC = "EventSynchronize"
 _ACTION = re.compile("|".join((RECORD, STREAM_WAIT, STREAM_SYNC, EVENT_SYNC)))
 _SCOPES = (
     (re.compile(r"(Device|Ctx|Thread)Synchronize"), DEVICE),

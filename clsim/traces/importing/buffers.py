@@ -26,7 +26,8 @@ def buffer_lengths(trace: Trace, queues: Queues, calls: Calls, after: dict[int, 
     """
     if not trace.in_graph.any():
         return np.zeros_like(calls.row)
-    row, before = calls.row, np.roll(calls.row, 1)
+    row = calls.row
+    before = np.roll(calls.row, 1)
     awaited = [*row[calls.action == WAIT].tolist(), *(other for others in after.values() for other in others)]
     is_enqueue = calls.action == ENQUEUE
     is_held = (

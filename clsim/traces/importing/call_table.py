@@ -44,7 +44,9 @@ _UNUSED |= dict.fromkeys(("gap_ns", "buffer", "delay_ns", "memory", "tail_groups
 
 def call_table(plan: Plan, bodies: Bodies) -> Table:
     """The host's calls in order, then the children, each parent's together."""
-    trace, calls, times = plan.trace, plan.calls, plan.times
+    trace = plan.trace
+    calls = plan.calls
+    times = plan.times
     enqueued = calls.enqueued
     children = plan.rows[len(enqueued) :]
     rows = np.concatenate((calls.row, children))
@@ -78,7 +80,8 @@ def call_table(plan: Plan, bodies: Bodies) -> Table:
     for index in np.flatnonzero(is_kernel & np.isin(rows, list(bodies.launches))).tolist():
         shape = own_shape(plan, int(rows[index]))
         columns["name"][index], columns["launches"][index] = bodies.launches[int(rows[index])]
-        columns["groups"][index], columns["group_size"][index] = shape.groups, shape.work_items
+        columns["groups"][index] = shape.groups
+        columns["group_size"][index] = shape.work_items
     if len(children):
         columns |= _of_families(plan, rows, children, columns["delay_ns"])
     needed = {"launches"} if bodies.launches else set()

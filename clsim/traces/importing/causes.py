@@ -66,7 +66,8 @@ class Waits(NamedTuple):
 
 def find_waits(trace: Trace, queues: Queues, lines: Lines, guess: bool) -> Waits:
     """A command waited for room if it started as room came free, and else for whatever ended just before its START."""
-    start, end = queues.start, queues.end
+    start = queues.start
+    end = queues.end
     is_known = trace.queued != UNKNOWN
     arrival = least_latencies(trace, queues, {})[0] or 0
     latest_call = latest_calls(trace, queues)
@@ -111,15 +112,17 @@ def find_causes(trace: Trace, queues: Queues, lines: Lines, waits: Waits, latenc
         seen = seen[seen <= RELEASE_NS]
         usual[lines.line == line] = max(int(np.median(seen)), 0) if len(seen) else 0
 
-    after = dict(waits.after)
-    inferred = waits.inferred.copy()
-    ready = _keep_order(queues, lines, waits, queued, released + usual, latencies, usual, after, inferred, guess)
+    arranged = _Order(queues, waits, queued, guess)
+    arranged.arrange(lines.line, released + usual, latencies + usual[:, None])
+    queued = np.array(arranged.queued)
+    ready = np.array(arranged.ready)
+    after = arranged.after
     released = np.maximum(queues.own_end + order, queues.others_end(after) + dependency)
     delay = np.maximum(ready - np.maximum(released, queued + arrival), 0) * (queues.queue != UNKNOWN)
     is_on_its_way = (queued + arrival > released) & is_known & ~waits.for_room & (delay <= ARRIVAL_NS)
     slack = np.maximum(delay - usual, 0) * is_on_its_way
     bound_at = np.maximum(queued, released - arrival)
-    return Causes(queued, waits.for_host, after, delay, bound_at, slack, waits.for_room, inferred)
+    return Causes(queued, waits.for_host, after, delay, bound_at, slack, waits.for_room, arranged.inferred)
 
 
 def _after_earlier_calls(trace: Trace, queues: Queues, queued: Column, is_timed: Flags) -> Column:
@@ -131,53 +134,54 @@ def _after_earlier_calls(trace: Trace, queues: Queues, queued: Column, is_timed:
     return queued
 
 
-def _keep_order(
-    queues: Queues,
-    lines: Lines,
-    waits: Waits,
-    queued: Column,
-    released: Column,
-    latencies: Column,
-    usual: Column,
-    after: dict[int, list[int]],
-    inferred: Flags,
-    guess: bool,
-) -> Column:
-    """When each command must be ready, for those that waited for room to get it in the order of the trace.
+class _Order:
+    """Makes a replay enqueue commands after those that they wait for, and give them room in the order of the trace.
 
-    This also moves `queued` so that no command is enqueued before one that it waits for, and adds to `after` where a
-    command would else stand in line too early.
+    `queued`, `ready` and `after` start as what is known, and are changed by `arrange`.
     """
-    by_end = queues.rows[np.argsort(queues.end[queues.rows], kind="stable")]
-    ends = queues.end[by_end].tolist()
-    times, ready, previous = queued.tolist(), queues.start.tolist(), queues.previous.tolist()
-    last_in_line: dict[int, int] = {}
-    rows = queues.rows
-    for row, line, for_room in zip(
-        rows.tolist(), lines.line[rows].tolist(), waits.for_room[rows].tolist(), strict=True
-    ):
-        for other in (previous[row], *after.get(row, ())):
-            if other != UNKNOWN and times[other] > times[row]:
-                times[row] = times[other]
-        ahead = last_in_line.get(line)
-        last_in_line[line] = row
-        if not for_room or ahead is None:
-            continue
-        if not waits.for_host[row]:
-            times[row] = max(times[row], times[ahead])
-        arrival, _, dependency = (latencies[row] + usual[row]).tolist()
-        earliest = max(int(released[row]), times[row] + arrival)
-        turn = ready[ahead] + (times[row] < times[ahead])  # of two that are ready together, the older goes first
-        if guess and turn - earliest > RELEASE_NS:
+
+    def __init__(self, queues: Queues, waits: Waits, queued: Column, guess: bool) -> None:
+        self.queued: list[int] = queued.tolist()
+        self.ready: list[int] = queues.start.tolist()
+        self.after = dict(waits.after)
+        self.inferred = waits.inferred.copy()
+        self._queues = queues
+        self._waits = waits
+        self._guess = guess
+        self._by_end = queues.rows[np.argsort(queues.end[queues.rows], kind="stable")]
+        self._ends: list[int] = queues.end[self._by_end].tolist()
+
+    def arrange(self, line: Column, released: Column, latencies: Column) -> None:
+        """`released` is when each command's queue and wait list let it be ready."""
+        queued = self.queued
+        rows = self._queues.rows
+        previous = self._queues.previous.tolist()
+        last_in_line: dict[int, int] = {}
+        for row, own, for_room in zip(
+            rows.tolist(), line[rows].tolist(), self._waits.for_room[rows].tolist(), strict=True
+        ):
+            for other in (previous[row], *self.after.get(row, ())):
+                if other != UNKNOWN and queued[other] > queued[row]:
+                    queued[row] = queued[other]
+            if for_room and own in last_in_line:
+                self._line_up(row, last_in_line[own], int(released[row]), *latencies[row, ::2].tolist())
+            last_in_line[own] = row
+
+    def _line_up(self, row: int, ahead: int, released: int, arrival: int, dependency: int) -> None:
+        """A command that waited for room is ready as early as it can be, but not before the one ahead of it."""
+        queued = self.queued
+        ready = self.ready
+        if not self._waits.for_host[row]:
+            queued[row] = max(queued[row], queued[ahead])
+        earliest = max(released, queued[row] + arrival)
+        turn = ready[ahead] + (queued[row] < queued[ahead])  # of two that are ready together, the older goes first
+        if self._guess and turn - earliest > RELEASE_NS:
             # Something kept it from the line. The likeliest is the command that was enqueued last before it.
-            ended = by_end[bisect.bisect_left(ends, turn - dependency) : bisect.bisect(ends, ready[row] - dependency)]
-            if others := [
-                other for other in ended.tolist() if times[other] <= times[row] and ready[other] < ready[row]
-            ]:
-                other = max(others, key=times.__getitem__)
-                after[row] = [*after.get(row, ()), other]
-                inferred[row] = True
-                earliest = int(queues.end[other]) + dependency
+            first = bisect.bisect_left(self._ends, turn - dependency)
+            ended = self._by_end[first : bisect.bisect(self._ends, ready[row] - dependency)].tolist()
+            if others := [other for other in ended if queued[other] <= queued[row] and ready[other] < ready[row]]:
+                other = max(others, key=queued.__getitem__)
+                self.after[row] = [*self.after.get(row, ()), other]
+                self.inferred[row] = True
+                earliest = int(self._queues.end[other]) + dependency
         ready[row] = min(max(earliest, turn), ready[row])
-    queued[:] = times
-    return np.array(ready)

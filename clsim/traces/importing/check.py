@@ -22,17 +22,18 @@ MOST_REPLAYED = 5_000
 _TOLERANCE = 0.02
 
 
-def checked(plan: Plan, bodies: Bodies, output: Path) -> Plan:
+def checked(plan: Plan, output: Path) -> Plan:
     """The plan with a note of how closely it replays, or with a warning if that is not within 2%."""
     by_time = np.argsort(plan.calls.time, kind="stable")
     is_early = np.empty(len(by_time), dtype=bool)
     is_early[by_time] = np.cumsum(plan.calls.action[by_time] == ENQUEUE) <= MOST_REPLAYED
     tried = replace(plan, calls=plan.calls.chosen(is_early), repeats=None)
     try:
-        commands = replay_files(scenario_files(tried, bodies, output, is_draft=True))
+        commands = replay_files(scenario_files(tried, Bodies(), output, is_draft=True))
     except InputError as error:
         return replace(plan, warnings=[*plan.warnings, f"The import could not check its replay: {error.message}."])
-    trace, rows = plan.trace, tried.calls.enqueued
+    trace = plan.trace
+    rows = tried.calls.enqueued
     # Threads enqueue in any order, but each queue has its commands in the order of the trace.
     queues = np.array(list(queue_names(tried).values()))[np.unique(plan.queues.queue[rows], return_inverse=True)[1]]
     rows = rows[np.lexsort((plan.queues.start[rows], queues))]

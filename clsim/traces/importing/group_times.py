@@ -115,7 +115,8 @@ def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) 
 
 def _share_device(times: GroupTimes, trace: Trace, queues: Queues, kernels: Column, device: TracedDevice) -> bool:
     """Find the times of those kernels that competed for slots. True if START must mean ready for them to fit."""
-    start, end = queues.start, queues.end
+    start = queues.start
+    end = queues.end
     behind = np.maximum(queues.own_end, queues.others_end(queues.after))
     competes_from = np.clip(np.maximum(behind, trace.queued), start - RELEASE_NS, start)
     priority = priority_of(trace)
@@ -175,7 +176,8 @@ def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column)
     others = others[times.groups[others] >= times.slots[others]]
     if not len(others):
         return
-    start, end = queues.start, queues.end
+    start = queues.start
+    end = queues.end
     latest = np.searchsorted(start[others], start[urgent]) - 1
     found_full = urgent[(latest >= 0) & (np.maximum.accumulate(end[others])[latest] >= start[urgent])]
     times.room_at[found_full] = np.maximum(times.room_at[found_full], start[found_full])

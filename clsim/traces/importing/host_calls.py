@@ -107,7 +107,8 @@ def _side_by_side(
     trace: Trace, queues: Queues, causes: Causes, whole: _Sequence, branches: list[Branch]
 ) -> dict[int, _Sequence]:
     """The calls before the branches, those of each, and those after them."""
-    since, until = branches[0].since, branches[0].until
+    since = branches[0].since
+    until = branches[0].until
     branch_of = np.where(causes.queued < since, BEFORE, AFTER)
     for number, branch in enumerate(branches, 1):
         branch_of[branch.rows] = number
@@ -153,7 +154,8 @@ def _needed(waits: list[Wait], queues: Queues, rows: Column, queued: Column) -> 
     waited: dict[int, int] = {}  # and in each queue for all up to this one
     needed = []
     for wait in waits:
-        own, queue = int(position[wait.row]), int(queues.queue[wait.row])
+        own = int(position[wait.row])
+        queue = int(queues.queue[wait.row])
         if wait.position < len(rows) and queues.end[wait.row] > queued[wait.position] + _SKEW_NS:
             continue
         if wait.is_finish and wait.position > finished:

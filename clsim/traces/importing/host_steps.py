@@ -31,7 +31,8 @@ def own_shape(plan: Plan, row: int) -> Shape:
 def in_branches(plan: Plan, write: Callable[[range], Iterable[str]]) -> Iterator[str]:
     """The steps that `write` gives for each stretch of calls, with those of threads side by side."""
     stretches = plan.calls.stretches
-    before, after = stretches.pop(BEFORE, None), stretches.pop(AFTER, None)
+    before = stretches.pop(BEFORE, None)
+    after = stretches.pop(AFTER, None)
     yield from write(before) if before else ()
     if stretches:
         yield from (f"- threads: {len(stretches)}", "  do:")
@@ -41,7 +42,8 @@ def in_branches(plan: Plan, write: Callable[[range], Iterable[str]]) -> Iterator
 
 
 def steps(plan: Plan, bodies: Bodies) -> Iterator[str]:
-    calls, queues = plan.calls, queue_names(plan)
+    calls = plan.calls
+    queues = queue_names(plan)
     lengths = buffer_lengths(plan.trace, plan.queues, calls, plan.after)
     events = {row: f"e{number}" for number, row in enumerate(calls.enqueued.tolist())}
     awaited = set(calls.row[calls.action == WAIT].tolist())
@@ -77,7 +79,8 @@ def steps(plan: Plan, bodies: Bodies) -> Iterator[str]:
 
 def _command(plan: Plan, bodies: Bodies, row: int) -> dict[str, object]:
     work = plan.trace.works[plan.trace.work[row]]
-    name, time = plan.trace.names[plan.trace.work[row]], duration(int(plan.times.time[row]))
+    name = plan.trace.names[plan.trace.work[row]]
+    time = duration(int(plan.times.time[row]))
     delay = duration(int(plan.delay[row])) if plan.delay[row] else None
     if plan.kind[row] != KERNEL:
         what = {"enqueue_transfer": scalar(name), "direction": KINDS[plan.kind[row]]}

@@ -31,7 +31,8 @@ class Wait(NamedTuple):
 
 def waits_in_enqueues(trace: Trace, queues: Queues, rows: Column, queued: Column) -> list[Wait]:
     """A blocking transfer waits for itself, and a call that finds its queue full for an earlier command."""
-    called, returned = trace.called[rows], trace.returned[rows]
+    called = trace.called[rows]
+    returned = trace.returned[rows]
     is_known = called != UNKNOWN
     if not is_known.any():
         return []
@@ -67,7 +68,9 @@ def recorded_waits(trace: Trace, queues: Queues, rows: Column, queued: Column, c
     waits: list[Wait] = []
     last: dict[int, int] = {}  # each queue's latest command, with the queue that was used last at the end
     enqueued = 0
-    ends, row_list, queue_list = queues.end.tolist(), rows.tolist(), queues.queue[rows].tolist()
+    ends = queues.end.tolist()
+    row_list = rows.tolist()
+    queue_list = queues.queue[rows].tolist()
     positions = np.searchsorted(queued, [call.since for call in calls], side="right").tolist()
     latest = queues.last_to_end(np.array([call.until for call in calls], dtype=np.int64)).tolist()
     for call, position, ended_last in zip(calls, positions, latest, strict=True):
@@ -110,7 +113,8 @@ def _drained(trace: Trace, queues: Queues, call: Blocked, last: dict[int, int], 
 def guessed_waits(trace: Trace, queues: Queues, rows: Column, queued: Column, is_timed: Flags) -> list[Wait]:
     """A pause between two enqueues is taken for a wait if a command ended in it, at a moment unlikely by chance."""
     pause = np.diff(queued)
-    since, until = queued[:-1], queued[1:]
+    since = queued[:-1]
+    until = queued[1:]
     latest = queues.last_to_end(until)
     ended = queues.end[latest]
     lag = until - ended

@@ -28,6 +28,7 @@ class LaunchCosts(NamedTuple):
     of_kernels: Latencies = Latencies()
     of_transfers: Latencies = Latencies()
     of_buffers: Latencies = Latencies()  # `order` is that between the kernels of one command buffer
+    head: int = 0  # from a kernel's START until it can get a slot
     idle: int = 0  # what a kernel's END-START gains when it is enqueued on an idle device
     first: int = 0  # what the program's first command gains beyond that
 
@@ -47,19 +48,20 @@ def launch_costs(device: Device) -> LaunchCosts:
         Latencies(start[row] - queued[row], start[row + 1] - end[row], start[row + 2] - end[row + 1]) for row in (1, 4)
     )
     buffers = Latencies(start[7] - queued[7], start[8] - end[7], kernels.dependency)
+    head = max(int(commands["true_start_ns"][2]) - start[2], 0)
     first, idle, busy = (end[row] - start[row] for row in range(3))
-    return LaunchCosts(kernels, transfers, buffers, max(idle - busy, 0), max(first - idle, 0))
+    return LaunchCosts(kernels, transfers, buffers, head, max(idle - busy, 0), max(first - idle, 0))
 
 
 def own_times(device: Device, shapes: list[Shape], shape: Column, wanted: Column, guess: Column) -> Column:
     """For each launch, the group time with which its END-START is `wanted`, alone on the device and back to back.
 
-    `shape` is an index into `shapes`, and `guess` is the time that would be right if the device added nothing.
+    `shape` is an index into `shapes`, and `guess` is a time that is not too short.
     """
     by_shape = np.argsort(shape, kind="stable")
     members = np.split(by_shape, np.cumsum(np.bincount(shape, minlength=len(shapes)))[:-1])
     durations: list[dict[int, int]] = [{} for _ in shapes]  # for each group time that was tried
-    times = guess.copy()
+    times = np.maximum(guess, 1)
     for _ in range(_ROUNDS):
         trials = [
             (number, time)

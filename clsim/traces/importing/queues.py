@@ -75,7 +75,8 @@ def _in_order(track: Column, start: Column, duration: Column) -> tuple[list[int]
     recorded_ends: dict[int, list[tuple[int, int]]] = {}  # for each track its queues, by their last END
     replayed_ends: list[int] = []
     tracks: list[int] = []
-    queues, starts = [], []
+    queues = []
+    starts = []
     for each, begins, lasts in zip(track.tolist(), start.tolist(), duration.tolist(), strict=True):
         ends = recorded_ends.setdefault(each, [])
         found = bisect.bisect(ends, (begins + 1, -1)) - 1

@@ -180,7 +180,8 @@ class _Room:
 
     def can_end(self, time: int) -> bool:
         """Whether groups of this time leave only the last wave to run at END."""
-        last, end = self._last_dispatch(time), self._launch.end
+        last = self._last_dispatch(time)
+        end = self._launch.end
         waves = (last - (last - when) % time for when in self.since if when <= last)
         return last < end and all(wave == last or wave + time <= end for wave in waves)
 
@@ -216,7 +217,8 @@ class _Room:
 
     def _last_dispatch(self, time: int) -> int:
         """When the last group gets its slot."""
-        groups, begin = self._launch.groups, self.since[0]
+        groups = self._launch.groups
+        begin = self.since[0]
         latest = begin + (groups - 1) // self._counts[0] * time
         if len(self.since) == 1:
             return latest

@@ -23,7 +23,8 @@ _LONGEST_DESCRIPTION = 160
 
 def scenario_files(plan: Plan, bodies: Bodies, output: Path, is_draft: bool = False) -> ScenarioFiles:
     """The scenario to write at `output`, with its tables. A draft may be put into any folder."""
-    trace, rows = plan.trace, plan.rows
+    trace = plan.trace
+    rows = plan.rows
     has_children = bool((trace.parent[rows] != UNKNOWN).any())
     table = call_table.call_table(plan, bodies) if len(rows) > MOST_STEPS or has_children else {}
     path = table_path(output, trace.scenario, "calls")
@@ -100,7 +101,8 @@ def _params(plan: Plan, table: Table, table_name: str) -> Iterator[str]:
 
 
 def _kernels(plan: Plan, bodies: Bodies, table: Table) -> Iterator[str]:
-    trace, rows = plan.trace, plan.rows
+    trace = plan.trace
+    rows = plan.rows
     timed = rows[(plan.kind[rows] == KERNEL) & ~np.isin(rows, list(bodies.launches))]
     used = {trace.names[work] for work in np.unique(trace.work[timed]).tolist()}
     with_tails = {trace.names[work] for work in trace.work[timed[plan.times.tail[timed] > 0]].tolist()}

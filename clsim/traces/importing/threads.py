@@ -12,7 +12,8 @@ from clsim.traces.importing.queues import Queues
 from clsim.traces.trace import UNKNOWN, Blocked, Column, Trace
 
 #: The branches of the first thread's calls before the others began, and after they had ended.
-BEFORE, AFTER = 0, 2**31
+BEFORE = 0
+AFTER = 2**31
 _MOST_BRANCHES = 64
 
 

@@ -71,7 +71,7 @@ def _chosen_part(trace: Trace, choices: Choices) -> Plan | None:
 def _scenario(plans: list[Plan], output: Path, choices: Choices, counted: Sequence[Run]) -> ScenarioFiles:
     # Medians describe no single run, so it is the typical run that must replay.
     typical = medians.typical(plans)
-    plan = medians.merged(checked(typical, Bodies(), output), plans)
+    plan = medians.merged(checked(typical, output), plans)
     if choices.repeat:
         plan = selection.repeated(plan, choices.repeat)
     plan, bodies = with_counted_work(plan, counted, output) if counted else (plan, Bodies())
@@ -79,7 +79,8 @@ def _scenario(plans: list[Plan], output: Path, choices: Choices, counted: Sequen
 
 
 def _traced_part(plan: Plan) -> Trace:
-    trace, rows = plan.trace, np.sort(plan.rows)
+    trace = plan.trace
+    rows = np.sort(plan.rows)
     if len(rows) == len(trace.start):
         return trace
     part = trace.subset(rows)
