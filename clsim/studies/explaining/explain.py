@@ -42,7 +42,8 @@ class Explanation(Displayed):
     """`summary` is what `clsim explain --json` prints, and `result` the simulation that it explains."""
 
     def __init__(self, result: Result, summary: Summary) -> None:
-        self.result, self.summary = result, summary
+        self.result = result
+        self.summary = summary
 
     def __repr__(self) -> str:
         parts = ", ".join(f"{cause} {ns:,}" for cause, ns in self.causes.items())

@@ -68,7 +68,8 @@ class Formula:
     """An expression over `fields` of a summary, such as `kernels['a-b'].launches`, and `keys` such as `params.n`."""
 
     def __init__(self, text: str, place: Place) -> None:
-        self.text, self.place = text.strip(), place
+        self.text = text.strip()
+        self.place = place
         self.fields: dict[str, Field] = {}
         self.keys: list[str] = []
         self._scope = Scope()
@@ -208,7 +209,8 @@ class Bound(NamedTuple):
 
     def spare(self, values: Values) -> float | None:
         """How far inside the limit the metric is. Negative outside it."""
-        metric, limit = self.metric.of_values(values), self.limit.of_values(values)
+        metric = self.metric.of_values(values)
+        limit = self.limit.of_values(values)
         if not (isinstance(metric, int | float) and isinstance(limit, int | float)):
             return None
         return limit - metric if "<" in self.sign else metric - limit

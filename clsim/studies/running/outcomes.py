@@ -92,11 +92,13 @@ def around(value: float | None, samples: Sequence[float]) -> list[float] | None:
 
 def change(new: Outcome, old: Outcome, metric: Metric) -> tuple[float | None, list[float] | None]:
     """The share by which the metric changes, and its 95% interval from the differences of runs with equal draws."""
-    value, base = new.value(metric), old.value(metric)
+    value = new.value(metric)
+    base = old.value(metric)
     if value is None or not base:
         return None, None
     share = tidy((value - base) / abs(base))
-    ours, theirs = new.samples(metric), old.samples(metric)
+    ours = new.samples(metric)
+    theirs = old.samples(metric)
     if not (ours or theirs):
         return share, None
     count = len(ours or theirs)

@@ -37,7 +37,9 @@ class Workers(Generic[Shared]):
     def __init__(self, shared: Shared, jobs: int | None = None, scheduler: str | None = None) -> None:
         if jobs is not None and jobs < 1:
             raise InputError(f"there must be at least one job, not {jobs}", Place(key="jobs"))
-        self.shared, self.jobs, self.scheduler = shared, jobs or cores(), scheduler
+        self.shared = shared
+        self.jobs = jobs or cores()
+        self.scheduler = scheduler
         self._pool: Pool | None = None
         #: The seconds that a task has lately taken. Set it beforehand if you know.
         self.cost = 0.0

@@ -51,7 +51,8 @@ class Axis:
     """`unit` is `time`, `size` or `number`. `span` is set if one range is all that was given."""
 
     def __init__(self, key: str, given: Any, scenario: Scenario | None, folder: Path = Path()) -> None:
-        self.key, self.place = key, given.place if isinstance(given, Node) else Place(key=key)
+        self.key = key
+        self.place = given.place if isinstance(given, Node) else Place(key=key)
         self.unit, self.is_whole = _kind_of(key, scenario) if scenario else ("number", True)
         self._folder = folder
         self._takes_devices = scenario is not None and (found := device_key(key)) is not None and not found.name
@@ -88,18 +89,21 @@ class Axis:
         if not self.span:
             values = self.values()
             return [values[int(share * len(values))] for share in shares]
-        low, high = self.span.low, self.span.high + self.is_whole
+        low = self.span.low
+        high = self.span.high + self.is_whole
         found = [low * (high / low) ** s if self.span.factor else low + (high - low) * s for s in shares]
         return [self.at(math.floor(number) if self.is_whole else float(f"{number:.6g}")) for number in found]
 
     def _keep_to_whole_numbers(self, span: Span, scenario: Scenario) -> None:
         """However the ends are written, a search among fractions that the scenario refuses would find nothing."""
-        low, high = math.ceil(span.low), math.floor(span.high)
+        low = math.ceil(span.low)
+        high = math.floor(span.high)
         try:
             load(scenario, set={self.key: self.at(span.low + min(span.high - span.low, 1) / math.pi).setting})
         except InputError as error:
             if "whole number" in error.message and low <= high:
-                self.is_whole, self.span = True, Span(low, high, None, None)
+                self.is_whole = True
+                self.span = Span(low, high, None, None)
                 self._parts = [self.span]
 
     def _part(self, entry: Node | Device) -> Value | Span:
@@ -211,7 +215,8 @@ def _entries(given: Any, place: Place) -> list[Node | Device]:
 
 def _split(node: Node) -> list[str]:
     """At the commas that are outside brackets and quotes."""
-    texts, depth = [""], 0
+    texts = [""]
+    depth = 0
     for token in re.findall(r"""'[^']*'|"[^"]*"|.""", node.value, re.DOTALL):
         depth += (token in "([{") - (token in ")]}")
         if token == "," and not depth:

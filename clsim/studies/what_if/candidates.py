@@ -30,7 +30,8 @@ class Candidates:
         most = max_size if is_queue and max_size is not None else math.inf
         self._listed: list[Value] | None = None
         if span and not (span.step or span.factor):
-            self._low, self._high = span.low, min(span.high, most)
+            self._low = span.low
+            self._high = min(span.high, most)
             scale = min(abs(size) for size in (span.low, span.high - span.low, span.high or 1) if size)
             self._step = 1 if axis.is_whole else 10 ** (math.floor(math.log10(scale)) - 3)
             if is_queue and not largest:
@@ -45,7 +46,8 @@ class Candidates:
             words = [value for value in values if isinstance(value.cell, str)]  # such as none, for no limit
             numbers = [value for value in values if not isinstance(value.cell, str) and value.cell <= most]
             self._listed = sorted(numbers, key=lambda value: value.cell) + words
-            self.count, self.cut_at = len(self._listed), most if len(self._listed) < len(values) else None
+            self.count = len(self._listed)
+            self.cut_at = most if len(self._listed) < len(values) else None
         self._total = self.count
 
     @property

@@ -39,7 +39,8 @@ RANDOM_RUNS = 10
 class Capacity(Answer):
     """What `clsim.capacity` gives back. Its rows are the values that were tried, or with a cost the combinations."""
 
-    _STUDY, _TABLE = "capacity", "tried"
+    _STUDY = "capacity"
+    _TABLE = "tried"
 
     def __repr__(self) -> str:
         values = ", ".join(f"{key} = {value}" for key, value in (self.values or {self.summary["key"]: None}).items())

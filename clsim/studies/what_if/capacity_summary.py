@@ -96,7 +96,8 @@ def _limit(limit: Formula, at_answer: Outcome | None) -> float | None:
 
 def _headroom(finder: Finder, best: int, now: float | None, largest: bool) -> dict[str, Any]:
     """What the scenario's own value has to spare, and at the answer, each bound of the target and each limit."""
-    outcome, value = finder.tried[best], finder.cell(best)
+    outcome = finder.tried[best]
+    value = finder.cell(best)
     bounds = [
         {
             "metric": bound.metric.text,

@@ -16,7 +16,8 @@ def spread(count: int, most: int) -> list[int]:
     """
     if count <= most:
         return list(range(count))
-    evenly, by_ratio = max(2, most // 2), most // 4
+    evenly = max(2, most // 2)
+    by_ratio = most // 4
     found = {(count - 1) * k // evenly for k in range(evenly + 1)}
     near = {round(count ** (k / (by_ratio + 1))) - 1 for k in range(1, by_ratio + 1)}
     return sorted(found | near | {count - 1 - k for k in near})

@@ -33,7 +33,8 @@ _LIKELIEST_KERNELS = 24
 class Sensitivity(Answer):
     """What `clsim.sensitivity` gives back: a row for each improvement, the best first."""
 
-    _STUDY, _TABLE = "sensitivity", "improvements"
+    _STUDY = "sensitivity"
+    _TABLE = "improvements"
 
     def __repr__(self) -> str:
         return f"<Sensitivity of {self.summary['scenario']!r}: {len(self.rows):,} improvements>"

@@ -110,7 +110,8 @@ class Study(Question):
             except InputError as error:
                 errors = errors or [error]
                 continue
-            loaded, effects = loaded or [scenario], Effects(scenario)
+            loaded = loaded or [scenario]
+            effects = Effects(scenario)
             idle = {axis: why for axis in idle if (why := effects.why_none(axis.key))}
             if not idle:
                 return Subject.of(loaded[0])

@@ -32,7 +32,8 @@ _LAST = ("is_baseline", "error")
 class Sweep(Answer):
     """What `clsim.sweep` gives back: a row for each point."""
 
-    _STUDY, _TABLE = "sweep", "points"
+    _STUDY = "sweep"
+    _TABLE = "points"
 
     def __repr__(self) -> str:
         return f"<Sweep of {self.summary['scenario']!r}: {len(self.rows):,} points>"
@@ -74,7 +75,8 @@ def sweep(
 
 
 def run_sweep(study: Question, execution: Execution) -> Sweep:
-    points, keys = study.points, [axis.key for axis in study.axes]
+    points = study.points
+    keys = [axis.key for axis in study.axes]
     settings = [settings_of(point) for point in points]
     metrics = _metrics(study, study.check_axes(settings))
     measured: dict[str, Metric] = {metric.text: metric for metric in (Formula("makespan_ns", NOWHERE), *metrics)}
@@ -92,7 +94,8 @@ def run_sweep(study: Question, execution: Execution) -> Sweep:
             first = next((k for k, outcome in enumerate(outcomes) if not outcome.faults and outcome.is_stable), None)
             if first is None:
                 first = next((k for k, outcome in enumerate(outcomes) if not outcome.faults), 0)
-            baseline, of_bases = points[first], [outcomes[first]] * len(points)
+            baseline = points[first]
+            of_bases = [outcomes[first]] * len(points)
     rows = [
         _row(*own, list(measured.values()), experiment.runs) for own in zip(points, outcomes, of_bases, strict=True)
     ]

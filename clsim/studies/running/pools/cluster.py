@@ -46,7 +46,8 @@ class Cluster:
 
     def run(self, function: Function, backlog: Backlog) -> Iterator[Batch]:
         held: dict[Any, Batch] = {}
-        staffed, any_done = time.monotonic(), threading.Event()
+        staffed = time.monotonic()
+        any_done = threading.Event()
         try:
             while backlog or held:
                 threads = self.width()

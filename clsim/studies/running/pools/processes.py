@@ -40,7 +40,8 @@ def can_start(shared: Any) -> bool:
 
 class Processes:
     def __init__(self, shared: Any, most: int) -> None:
-        self._shared, self._most = shared, most
+        self._shared = shared
+        self._most = most
         self._processes: dict[Any, Any] = {}  # by their pipes
 
     def run(self, function: Function, backlog: Backlog) -> Iterator[Batch]:
