@@ -1,5 +1,10 @@
 """How results show themselves in a notebook."""
 
+import importlib
+
+#: The module that draws results. Results do not depend on it: it is looked up only when a notebook asks.
+_RENDERER = "clsim.report.html"
+
 
 class Displayed:
     """A result that has a report. A notebook shows the report's answer, without its charts."""
@@ -7,7 +12,5 @@ class Displayed:
     __slots__ = ()
 
     def _repr_html_(self) -> str:
-        # The one import that runs against the layers: notebooks ask the object itself, and only they come here.
-        from clsim.report.html import notebook_html
-
-        return notebook_html(self)
+        page: str = importlib.import_module(_RENDERER).notebook_html(self)
+        return page

@@ -59,4 +59,4 @@ def test_no_import_cycle_has_more_than_three_modules():
                         imports[numbers[name], numbers[found]] = 1
     _, labels = connected_components(imports, connection="strong")
     cycles = [[name for name in paths if labels[numbers[name]] == label] for label in set(labels)]
-    assert [cycle for cycle in cycles if len(cycle) > 3] == []
+    assert not "\n".join(" ".join(cycle) for cycle in cycles if len(cycle) > 3)
