@@ -27,9 +27,9 @@ HERE = Path(__file__).parent
 PAGE = HERE.parent / "results" / "speed.md"
 #: For each workload: what it is, the least ratio to the baseline, the most megabytes, and the setting for ten times it.
 WORKLOADS = {
-    "wide": ("10 million equal work-groups", 30, 150, "host[0].global_size=100000000 * 256"),
-    "random": ("5 million work-groups of random length", 10, 150, "host[0].global_size=50000000 * 256"),
-    "tree": ("299,593 kernels", 1, 500, "host[0].count=10"),
+    "wide": ("10 million equal work-groups", 50, 150, "host[0].global_size=100000000 * 256"),
+    "random": ("5 million work-groups of random length", 15, 150, "host[0].global_size=50000000 * 256"),
+    "tree": ("299,593 kernels", 1.5, 500, "host[0].count=10"),
 }
 LIFTED = [f"--set=device.device_queue.{key}=unlimited" for key in ("size", "max_size", "events", "max_depth")]
 Part = Callable[[int], Iterator[str]]

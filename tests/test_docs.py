@@ -37,7 +37,7 @@ def squeezed(text):
     "page", [page for page in PAGES if {"console", "python"} & dict(blocks(page)).keys()], ids=lambda page: page.name
 )
 def test_the_examples_run(page, tmp_path):
-    for folder in ("scenarios", "results", "configs"):
+    for folder in ("scenarios", "results", "configs", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for language, text in blocks(page):
         if language == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", text)):
