@@ -21,17 +21,26 @@ from pathlib import Path
 
 import sweep_scaling
 import trace_import
-from processes import Timing, clsim, compile_clsim, python
+from processes import Timing, clsim, compile_clsim, installed, python
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "results" / "speed.md"
-#: For each workload: what it is, the least ratio to the baseline, the most megabytes, and the setting for ten times it.
+#: For each workload: what it is, and the setting for ten times as much of it.
 WORKLOADS = {
-    "wide": ("10 million equal work-groups", 50, 150, "host[0].global_size=100000000 * 256"),
-    "random": ("5 million work-groups of random length", 15, 150, "host[0].global_size=50000000 * 256"),
-    "tree": ("299,593 kernels", 1.5, 500, "host[0].count=10"),
+    "wide": ("10 million equal work-groups", "host[0].global_size=100000000 * 256"),
+    "random": ("5 million work-groups of random length", "host[0].global_size=50000000 * 256"),
+    "tree": ("299,593 kernels", "host[0].count=10"),
+    "shared_groups": ("300,000 unlike work-groups that share arithmetic and bandwidth", "params.n=3000000"),
+}
+#: For each workload of the baseline, the runs that are set against it: their workload, whether they are on the H200,
+#: the least ratio to the baseline, and the most megabytes.
+CASES = {
+    "wide": [("wide", False, 50, 150)],
+    "random": [("random", False, 15, 150)],
+    "tree": [("tree", False, 1.5, 500), ("tree", True, 1, 500), ("shared_groups", True, 1, 300)],
 }
 LIFTED = [f"--set=device.device_queue.{key}=unlimited" for key in ("size", "max_size", "events", "max_depth")]
+ON_H200 = ["--device=nvidia-h200-cuda", *LIFTED]
 Part = Callable[[int], Iterator[str]]
 
 
@@ -44,8 +53,9 @@ def side_by_side(repeats: int, *commands: Callable[[], Timing]) -> list[Timing]:
     ]
 
 
-def run(workload: str, *options: str) -> Callable[[], Timing]:
-    return lambda: clsim("run", HERE / f"{workload}.yaml", "--json", *options)
+def run(workload: str, *options: str, compiled: bool = True) -> Callable[[], Timing]:
+    site = installed() if compiled else HERE.parent
+    return lambda: clsim("run", HERE / f"{workload}.yaml", "--json", *options, site=site)
 
 
 def row(*cells: object) -> str:
@@ -64,48 +74,59 @@ def cost(timing: Timing) -> str:
     return f"{timing.seconds:.2f} s, {timing.peak_bytes / 1e6:.0f} MB"
 
 
-def check(workload: str, baseline: Timing, ideal: Timing, real: Timing) -> None:
+def check(workload: str, on_h200: bool, baseline: Timing, *runs: Timing) -> None:
     """A time counts only if the work was done. The baseline draws other random numbers."""
     kernels, length = map(int, baseline.output.split())
-    summaries = [json.loads(timing.output) for timing in (ideal, real)]
-    if any(s["status"] != "complete" or s["failed_enqueues"] or s["commands"] != kernels for s in summaries):
+    summary, *others = (json.loads(timing.output) for timing in runs)
+    if any(other != summary for other in others):
+        sys.exit(f"{workload}: the compiled engine and its source give different results")
+    commands = 1 if workload == "shared_groups" else kernels
+    if summary["status"] != "complete" or summary["failed_enqueues"] or summary["commands"] != commands:
         sys.exit(f"{workload}: work was lost")
-    if abs(summaries[0]["makespan_ns"] / length - 1) > (0.002 if workload == "random" else 0):
-        sys.exit(f"{workload}: clsim gives {summaries[0]['makespan_ns']} ns, and the baseline {length} ns")
+    if not on_h200 and abs(summary["makespan_ns"] / length - 1) > (0.002 if workload == "random" else 0):
+        sys.exit(f"{workload}: clsim gives {summary['makespan_ns']} ns, and the baseline {length} ns")
 
 
 def against_baseline(repeats: int) -> Iterator[str]:
     yield "## Against a plain SimPy model\n"
-    yield "The baseline, `benchmarks/plain_simpy.py`, has a process for each place and no limits, flags or events."
-    yield "The last two columns run the same work on `nvidia-h200-cuda`, with its queue limits lifted.\n"
-    yield header("Workload", "Baseline", "clsim", "Times as fast", "Target", "On the H200 model", "Times as fast")
-    for name, (what, least, most, _) in WORKLOADS.items():
-        baseline, ideal, real = side_by_side(
-            repeats,
-            partial(python, HERE / "plain_simpy.py", name),
-            run(name),
-            run(name, "--device=nvidia-h200-cuda", *LIFTED),
-        )
-        check(name, baseline, ideal, real)
-        ratio = baseline.seconds / ideal.seconds
-        target = f"{least}, in {most} MB: {verdict(ratio >= least and ideal.peak_bytes <= most * 1e6)}"
-        on_real = f"{baseline.seconds / real.seconds:.3g}"
-        yield row(f"`{name}`: {what}", cost(baseline), cost(ideal), f"{ratio:.3g}", target, cost(real), on_real)
+    yield "The baseline, `benchmarks/plain_simpy.py`, has a process for each slot and no limits, flags or events."
+    yield "`shared_groups` is set against its `tree`. The H200 is `nvidia-h200-cuda` with its queue"
+    yield "limits lifted. The last column is for an install with no C compiler, which runs the engine's source.\n"
+    yield header("Workload", "Baseline", "clsim", "Times as fast", "Target", "Not compiled")
+    for name, cases in CASES.items():
+        runs = [
+            run(workload, *ON_H200 * on_h200, compiled=compiled)
+            for workload, on_h200, _, _ in cases
+            for compiled in (True, False)
+        ]
+        baseline, *timings = side_by_side(repeats, partial(python, HERE / "plain_simpy.py", name), *runs)
+        for (workload, on_h200, least, most), fast, plain in zip(cases, timings[::2], timings[1::2], strict=True):
+            check(workload, on_h200, baseline, fast, plain)
+            ratio = baseline.seconds / fast.seconds
+            what = f"`{workload}`{' on the H200' * on_h200}: {WORKLOADS[workload][0]}"
+            target = f"{least}, in {most} MB: {verdict(ratio >= least and fast.peak_bytes <= most * 1e6)}"
+            yield row(
+                what, cost(baseline), cost(fast), f"{ratio:.3g}", target, f"{baseline.seconds / plain.seconds:.3g}"
+            )
 
 
 def growth(repeats: int) -> Iterator[str]:
     yield "## At ten times the size\n"
+    yield "Each is run once.\n"
     yield header("Workload", "clsim", "Growth in time", "Growth in memory", "Target")
-    for name, (*_, larger) in WORKLOADS.items():
-        small, large = side_by_side(repeats, run(name), run(name, "--set", larger))
-        time, memory = large.seconds / small.seconds, large.peak_bytes / small.peak_bytes
+    for name, (_, larger) in WORKLOADS.items():
+        options = ON_H200 * (name == "shared_groups")
+        small, large = side_by_side(1, run(name, *options), run(name, *options, "--set", larger))
+        time = large.seconds / small.seconds
+        memory = large.peak_bytes / small.peak_bytes
         yield row(f"`{name}`", cost(large), f"{time:.3g}", f"{memory:.3g}", f"10: {verdict(max(time, memory) <= 10)}")
 
 
 def start_up(repeats: int) -> Iterator[str]:
     scenario = HERE.parent / "scenarios" / "parent_and_child.yaml"
+    site = installed()
     imports, small = side_by_side(
-        5 * repeats, lambda: python("-c", "import numpy, simpy, yaml"), lambda: clsim("run", scenario)
+        5 * repeats, lambda: python("-c", "import numpy, simpy, yaml"), lambda: clsim("run", scenario, site=site)
     )
     ratio = small.seconds / imports.seconds
     yield "## A small run\n"
