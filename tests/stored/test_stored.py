@@ -26,3 +26,12 @@ def test_a_recording_of_layout_2(tmp_path):
     commands = clsim.simulate(tmp_path / "app.yaml").commands
     assert list(commands["kind"]) == ["transfer", "kernel", "barrier", "kernel", "marker", "kernel", "transfer"]
     assert commands["start_ns"][0] > 29_000_000  # the host slept for 30 ms before it set the user event
+
+
+def test_a_recording_with_counts(tmp_path):
+    """It is of `known.py slow_group` and then `features.py children`, from tests/counting."""
+    clsim.import_trace(FORMAT_1.with_name("layout_2") / "counts.rec.gz", tmp_path / "app.yaml")
+    commands = clsim.simulate(tmp_path / "app.yaml").commands
+    assert (commands["depth"] == 1)[commands["kind"] == "kernel"].sum() == 5
+    # One group has 5,000 dependent sines, each of at least 15 cycles at 1.98 GHz.
+    assert commands.of("slow_group")["end_minus_start_ns"][0] > 5000 * 15 / 1.98
