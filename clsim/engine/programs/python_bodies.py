@@ -70,7 +70,7 @@ class WorkGroup:
     @property
     def seed(self) -> int:
         """For a generator of random numbers. It depends on the run and the group, never on the device."""
-        return draws.bits(Frame(self._cohort.launch, self.group_id), self._site + 1)
+        return draws.bits(Frame(self._cohort.kernel, self.group_id), self._site + 1)
 
     def compute(self, time: float | str | None = None, *, flops: float = 0, bytes: float = 0) -> Action:
         """Hold the group's slot for a fixed time, or do `flops` and move `bytes` at the device's shared rates."""
@@ -157,7 +157,7 @@ class WorkGroup:
 
     def fail(self, status: int) -> None:
         """The kernel will finish with this negative status."""
-        command = self._cohort.launch
+        command = self._cohort.kernel
         command.failure = command.failure or self._value(status, kinds.STATUS, _here())
 
     def _sleep(self, time: int) -> Steps:

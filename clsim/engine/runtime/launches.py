@@ -106,7 +106,7 @@ class Launches:
         self.hooks.child_released(child, last if ready > child.submit else None)
         if not child.failure:
             child.ready = ready + child.delay
-        elif child.parent and child.parent.joins and flag in child.parent.joins:
+        elif flag and child.parent and child.parent.joins and flag in child.parent.joins:
             child.parent.joins.remove(flag)
 
     def _start_and_end_at_once(self, command: Command) -> Process:
