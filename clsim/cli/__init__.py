@@ -49,7 +49,7 @@ COMMANDS = {
     "validate": Command("validate", "FILE MEASURED", "compare predictions with measurements"),
     "calibrate": Command("calibrate", "FILE MEASURED -o DEVICE.yaml", "fit a device's numbers to measurements"),
     "measure": Command("measure", "(FILE | --suite | --list)", "run a scenario on a real device"),
-    "record": Command("record", "-o FILE -- COMMAND...", "run an OpenCL program as it is, and record what it does"),
+    "record": Command("record", "[-o FILE] -- COMMAND...", "run an OpenCL program as it is, and record what it does"),
     "import": Command("import_trace", "TRACE -o FILE", "turn a trace or a recording into a scenario"),
     "devices": Command("devices", "[NAME|PATH | --clinfo FILE]", "list, show and import devices"),
     "schema": Command("schema", "[scenario|device]", "print the JSON Schema of scenario or device files"),

@@ -28,7 +28,9 @@ _SET_AT_START = ("OPENBLAS_NUM_THREADS", "LC_CTYPE")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `clsim record`."""
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="write the recording; .gz packs it")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="the recording: times.rec, or work.rec with --count; .gz packs it"
+    )
     parser.add_argument("--buffer", metavar="SIZE", help="room on the device for a launch's children, as in 256MiB")
     parser.add_argument("--no-rehearsal", action="store_true", help="on a CPU, run a tree once and instrumented")
     parser.add_argument("--count", action="store_true", help="count what work-groups do, on Intel's CPU runtime")
@@ -41,10 +43,11 @@ def main(arguments: argparse.Namespace) -> int:
     if not command:
         hint = "For example: clsim record -o times.rec -- ./app input.dat"
         raise InputError("there is no command to record", Place(key="clsim record"), hint)
+    output = arguments.output or ("work.rec" if arguments.count else "times.rec")
     with progress_line("clsim: counting", shares_terminal=True) as progress:
         recorded = record(
             command,
-            arguments.output,
+            output,
             environment=_users_environment(),
             buffer_bytes=_size(arguments.buffer),
             rehearse=not arguments.no_rehearsal,
@@ -58,7 +61,7 @@ def main(arguments: argparse.Namespace) -> int:
     for note in recorded.notes:
         say(f"clsim: note: {note}", "yellow", stderr=True)
     if recorded.path:
-        name = shlex.quote(arguments.output)
+        name = shlex.quote(output)
         say(f"clsim: Wrote {name}. Next: clsim import {name} -o app.yaml", stderr=True)
     return _end_by(-recorded.status) if recorded.status < 0 else recorded.status
 

@@ -199,6 +199,11 @@ def test_a_command_without_opencl_keeps_its_streams_and_status_and_is_told(recor
     assert [path.read_text() for path in tmp_path.iterdir()] == ["an older recording"]
 
 
+def test_the_recording_has_a_name_by_default(host_program, tmp_path):
+    assert run([sys.executable, "-m", "clsim", "record", "--", host_program, "rounds"], cwd=tmp_path).returncode == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["times.rec"]
+
+
 def test_bad_commands_and_outputs_are_refused(tmp_path):
     with pytest.raises(clsim.InputError, match="cannot run the command"):
         clsim.record(["no-such-program"], tmp_path / "run.rec")
