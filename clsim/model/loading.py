@@ -161,21 +161,26 @@ def _with_settings(document: Node, settings: dict[str, Node]) -> Node:
     return document
 
 
+def is_pattern(name: str) -> bool:
+    """Whether this part of a key, as in `kernels.gemm*.scale`, may stand for several kernels or params."""
+    return "*" in name or "?" in name
+
+
 def _matching_paths(document: Node, path: list[str], value: Node) -> list[list[str]]:
-    """`kernels.gemm*.scale` stands for that key of each kernel whose name or description matches."""
-    section = document.fields(grammar.SCENARIO).get("kernels")
-    kernels = section.named() if section else {}
+    """A pattern stands for each param whose name matches it, or each kernel whose name or description does."""
+    section = fold(path[0])
     pattern = path[1]
-    if fold(path[0]) != "kernels" or pattern in kernels or not re.search(r"[*?]", pattern):
+    written = document.fields(grammar.SCENARIO).get(section)
+    if section not in ("kernels", "params") or not is_pattern(pattern) or not written or pattern in written.named():
         return [path]
     paths = []
-    for name, kernel in kernels.items():
-        description = kernel.fields(grammar.KERNEL).get("description")
+    for name, entry in written.named().items():
+        description = entry.fields(grammar.KERNEL).get("description") if section == "kernels" else None
         texts = [name, str(description.value)] if description else [name]
         if any(fnmatch.fnmatchcase(text, pattern) for text in texts):
             paths.append([path[0], name, *path[2:]])
     if not paths:
-        raise value.error(f"no kernel matches '{pattern}'", suggest(pattern, kernels))
+        raise value.error(f"no {section[:-1]} matches '{pattern}'", suggest(pattern, written.named()))
     return paths
 
 

@@ -100,6 +100,10 @@ def report(found: list[Trial]) -> str:
         for change in sorted({trial.change for trial in own}):
             errors = [trial.error for trial in own if trial.change == change]
             lines.append(f"| {change} | {'recorded' if has_calls else 'not recorded'} | {_cells(errors)} |")
+    lines += [
+        "",
+        "The large errors for compute units come from kernels whose work-groups differ, which no trace shows.",
+    ]
     return "\n".join(lines) + "\n"
 
 

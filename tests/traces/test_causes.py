@@ -91,6 +91,13 @@ class TestTheDevice:
         rows = "write,transfer,1,0,5,105\nwrite,transfer,2,1,105,205\nk,kernel,2,2,206,216\n"
         assert "wait_for" not in imported("kernel,kind,queue,queued_us,start_us,end_us\n" + rows).read_text()
 
+    def test_transfers_and_kernels_can_be_scaled_by_pattern_in_a_study_too(self, imported, form):
+        rows = "copy HtoD,transfer,0,100\nvoid gemm<int>(),kernel,100,140\ncopy DtoH,transfer,140,160\n"
+        scenario = imported("kernel,kind,start_us,end_us\n" + rows)
+        assert makespan(scenario, {"params.transfer_scale": 0.5}) == 100
+        study = clsim.sweep(scenario, {"params.*HtoD": [1, 2], "kernels.*<int>*.scale": [0.5]}, jobs=1)
+        assert [row["makespan_ns"] for row in study.rows] == [140_000, 240_000]
+
     def test_a_barrier_passes_on_what_it_waited_for(self, imported):
         def states(key, queue, kind, *times):
             return [

@@ -7,7 +7,7 @@ import functools
 from clsim.files.nodes import Node, fold
 from clsim.model.device import KEYS
 from clsim.model.features import FEATURES, Features
-from clsim.model.loading import split_key
+from clsim.model.loading import is_pattern, split_key
 from clsim.model.scenario import Scenario, build_scenario
 from clsim.studies.running.point_keys import device_key
 
@@ -27,6 +27,8 @@ class Effects:
         if on_device := device_key(key):
             described = KEYS.get(on_device.name)
             return self._on(on_device.device_in(self._scenario)).lack(described.needs) if described else ""
+        if is_pattern(name):  # loading refuses one that matches nothing
+            return ""
         if section == "params" and name not in _used_params(self._scenario):
             return "no step uses it"
         if section == "kernels" and name not in features.kernels:

@@ -10,7 +10,7 @@ from clsim.traces.importing.bodies import Bodies
 from clsim.traces.importing.buffers import HELD, buffer_lengths
 from clsim.traces.importing.engines import KERNEL, KINDS
 from clsim.traces.importing.host_calls import ENQUEUE, FINISH, RETURN, WAIT
-from clsim.traces.importing.host_steps import in_branches, own_shape, queue_names
+from clsim.traces.importing.host_steps import in_branches, own_shape, queue_names, transfer_scales
 from clsim.traces.importing.plan import Plan
 from clsim.traces.importing.threads import AFTER, BEFORE
 from clsim.traces.scenario_files import Table
@@ -32,6 +32,7 @@ _MEANINGS = {
     "memory": "bytes of local memory for each work-group",
     "time_ns": "of one work-group, or of the transfer",
     "tail_groups": "how many of the last groups take `tail_ns` instead",
+    "which_scale": "which of `scales` multiplies the transfer's time",
     "launches": "which launch of its kernel's counts this is",
     "first_child": "its row",
     "lead_ns": "how long a parent works before it enqueues",
@@ -82,6 +83,9 @@ def call_table(plan: Plan, bodies: Bodies) -> Table:
         columns["name"][index], columns["launches"][index] = bodies.launches[int(rows[index])]
         columns["groups"][index] = shape.groups
         columns["group_size"][index] = shape.work_items
+    if scales := list(transfer_scales(plan)):
+        positions = np.array([scales.index(name) if name in scales else 0 for name in trace.names])
+        columns["which_scale"] = positions[trace.work[rows]] * (is_command & ~is_kernel)
     if len(children):
         columns |= _of_families(plan, rows, children, columns["delay_ns"])
     needed = {"launches"} if bodies.launches else set()
@@ -198,7 +202,8 @@ def _commands(table: Table, row: str, condition: str) -> Iterator[dict[str, obje
         yield {
             "enqueue_transfer": f"name[{row}]",
             "direction": f"kind[{row}]",
-            "time": f"time_ns[{row}] * 1ns * transfer_scale",
+            "time": f"time_ns[{row}] * 1ns * "
+            + (f"scales[which_scale[{row}]]" if "which_scale" in table else "transfer_scale"),
             "if": only_if(f"kind[{row}] in {list(KINDS[1:])}", condition),
             "delay": delay,
         }

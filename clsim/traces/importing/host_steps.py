@@ -17,10 +17,20 @@ from clsim.traces.importing.threads import AFTER, BEFORE
 from clsim.traces.trace import Size
 from clsim.traces.yaml_text import duration, flow, indented, scalar
 
+_MOST_SCALES = 20
+
 
 def queue_names(plan: Plan) -> dict[int, str]:
     """The queues that the scenario uses, by their numbers in the plan."""
     return {queue: f"q{n}" for n, queue in enumerate(np.unique(plan.queues.queue[plan.calls.enqueued]).tolist())}
+
+
+def transfer_scales(plan: Plan) -> dict[str, str]:
+    """The param that scales the transfers of each name, where there are a few names to tell apart."""
+    rows = plan.calls.enqueued[plan.kind[plan.calls.enqueued] != KERNEL]
+    names = dict.fromkeys(plan.trace.names[work] for work in np.unique(plan.trace.work[rows]).tolist())
+    is_worthwhile = 1 < len(names) <= _MOST_SCALES and all(name.isascii() for name in names)
+    return {name: f"scale_{name}" for name in names} if is_worthwhile else {}
 
 
 def own_shape(plan: Plan, row: int) -> Shape:
@@ -44,6 +54,7 @@ def in_branches(plan: Plan, write: Callable[[range], Iterable[str]]) -> Iterator
 def steps(plan: Plan, bodies: Bodies) -> Iterator[str]:
     calls = plan.calls
     queues = queue_names(plan)
+    scales = transfer_scales(plan)
     lengths = buffer_lengths(plan.trace, plan.queues, calls, plan.after)
     events = {row: f"e{number}" for number, row in enumerate(calls.enqueued.tolist())}
     awaited = set(calls.row[calls.action == WAIT].tolist())
@@ -51,10 +62,10 @@ def steps(plan: Plan, bodies: Bodies) -> Iterator[str]:
 
     def enqueue(index: int) -> Iterator[str]:
         rows = calls.row[index : index + max(lengths[index], 1)].tolist()
-        step = _command(plan, bodies, rows[0])
+        step = _command(plan, bodies, scales, rows[0])
         if len(rows) > 1:
             yield from (f"- command_buffer: graph{index}", "  do:")
-            yield from (f"    - {flow(_command(plan, bodies, row))}" for row in rows)
+            yield from (f"    - {flow(_command(plan, bodies, scales, row))}" for row in rows)
             step = {"enqueue_command_buffer": f"graph{index}"}
         delay = step.pop("delay", None)
         others = ", ".join(events[other] for other in plan.after.get(rows[0], ()))
@@ -77,14 +88,14 @@ def steps(plan: Plan, bodies: Bodies) -> Iterator[str]:
     return in_branches(plan, write)
 
 
-def _command(plan: Plan, bodies: Bodies, row: int) -> dict[str, object]:
+def _command(plan: Plan, bodies: Bodies, scales: dict[str, str], row: int) -> dict[str, object]:
     work = plan.trace.works[plan.trace.work[row]]
     name = plan.trace.names[plan.trace.work[row]]
     time = duration(int(plan.times.time[row]))
     delay = duration(int(plan.delay[row])) if plan.delay[row] else None
     if plan.kind[row] != KERNEL:
         what = {"enqueue_transfer": scalar(name), "direction": KINDS[plan.kind[row]]}
-        return {**what, "time": f"{time} * transfer_scale", "delay": delay}
+        return {**what, "time": f"{time} * {scales.get(name, 'transfer_scale')}", "delay": delay}
     shape = plan.times.launch_shape(row)
     arguments: dict[str, object] = {"time": time, "local": shape.local_memory or None}
     if plan.times.tail[row]:

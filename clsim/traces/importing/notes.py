@@ -13,7 +13,7 @@ from clsim.traces.importing.group_times import ASSUMED_WAVES, GroupTimes
 from clsim.traces.importing.host_calls import Host
 from clsim.traces.importing.queues import Queues
 from clsim.traces.importing.traced_device import TracedDevice
-from clsim.traces.trace import UNKNOWN, Trace
+from clsim.traces.trace import UNKNOWN, Column, Trace
 from clsim.traces.yaml_text import duration
 
 _LONG_DELAY_NS = 1_000_000
@@ -103,13 +103,18 @@ def about_causes(trace: Trace, queues: Queues, causes: Causes, host: Host, guess
         notes.append("The host's threads share queues or events, or take turns, so their calls form one sequence.")
     if not guess:
         notes.append("Guesses are off: a wait that is not recorded is a fixed time, whatever changes around it.")
-    if host.delay.max() >= _LONG_DELAY_NS:
-        longest = int(np.argmax(host.delay))
-        notes.append(
-            f"{trace.names[trace.work[longest]]} was free to start for {duration(int(host.delay[longest]))} before it "
-            "did, as when a first launch compiles. Such times are kept as `delay`."
-        )
     return notes
+
+
+def about_delays(trace: Trace, delay: Column, rows: Column) -> list[str]:
+    """The longest delay of these rows, if it is long."""
+    longest = rows[delay[rows].argmax()]
+    if delay[longest] < _LONG_DELAY_NS:
+        return []
+    return [
+        f"{trace.names[trace.work[longest]]} was free to start for {duration(int(delay[longest]))} before it did, as "
+        "when a first launch compiles. Such times are kept as `delay`."
+    ]
 
 
 def suspect_stamps(trace: Trace, queues: Queues) -> list[str]:

@@ -93,6 +93,10 @@ def _params(plan: Plan, table: Table, table_name: str) -> Iterator[str]:
     yield "host_scale: 1  # multiplies the host's own time"
     if (plan.kind[plan.calls.enqueued] != KERNEL).any():
         yield "transfer_scale: 1  # multiplies the time of each transfer"
+    scales = host_steps.transfer_scales(plan).values()
+    yield from (f"{scale}: transfer_scale" for scale in scales)
+    if "which_scale" in table:
+        yield f"scales: [{', '.join(scales)}]"
     if plan.repeats:
         yield f"repeats: {plan.repeats}"
     if table:

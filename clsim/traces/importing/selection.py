@@ -121,5 +121,5 @@ def _part(plan: Plan, is_chosen: Flags, span: Mark, what: str) -> Plan | None:
     outside += min(max(span.until - calls.resumed[final], 0), calls.gap[final + 1] if final + 1 < len(keep) else 2**62)
     calls = calls.chosen(keep).ending_with(RETURN, calls.row[final], int(outside))
     after = {row: [other for other in others if is_chosen[other]] for row, others in plan.after.items()}
-    notes = [f"The scenario holds {what}.", *plan.notes]
+    notes = [f"The scenario holds {what}. The counts below are those of the whole trace.", *plan.notes]
     return replace(plan, calls=calls, after={row: others for row, others in after.items() if others}, notes=notes)

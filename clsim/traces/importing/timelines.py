@@ -16,6 +16,7 @@ from clsim.traces.importing import medians, selection
 from clsim.traces.importing.bodies import Bodies
 from clsim.traces.importing.check import checked
 from clsim.traces.importing.counted import with_counted_sizes, with_counted_work
+from clsim.traces.importing.notes import about_delays
 from clsim.traces.importing.plan import Plan, make_plan
 from clsim.traces.importing.scenario_text import scenario_files
 from clsim.traces.recordings.host.calls import Run
@@ -71,6 +72,7 @@ def _chosen_part(trace: Trace, choices: Choices) -> Plan | None:
 def _scenario(plans: list[Plan], output: Path, choices: Choices, counted: Sequence[Run]) -> ScenarioFiles:
     # Medians describe no single run, so it is the typical run that must replay.
     typical = medians.typical(plans)
+    typical.notes.extend(about_delays(typical.trace, typical.delay, typical.calls.enqueued))
     plan = medians.merged(checked(typical, output), plans)
     if choices.repeat:
         plan = selection.repeated(plan, choices.repeat)
