@@ -21,10 +21,15 @@ _OPTIONS = (
     "-disable-loop-idiom-all",
     # Its registers have 32 bits.
     "-indvars-widen-indvars=false",
+    # It has no vector arithmetic.
+    "-disable-vector-combine",
     # It runs both sides of a small `if` and selects.
     "-bonus-inst-threshold=4",
     "-phi-node-folding-threshold=4",
     "-two-entry-phi-node-folding-threshold=8",
+)
+_VECTOR_OPERATION = re.compile(
+    r"(?m)^  (%[\w.]+) = ((?:f?add|f?sub|f?mul|and|or|xor|shl|lshr|ashr)(?: [a-z]+)*) (<(\d+) x (\w+)>) ([^!\n]+)$"
 )
 _COLLECTIVE = re.compile(r"barrier|work_group_|sub_group|wait_group_events|_fence")
 #: Built-ins that a GPU's compiler sees as a few plain instructions, and so moves out of loops and branches.
@@ -69,6 +74,7 @@ def optimise(text: str) -> Any:
     text = with_declarations(_define_async_copies(text))
     text = re.sub(r"(?m)^attributes #.*", _free_attributes, text)
     text = re.sub(r"(?m)^de(?:fine|clare) .*", _function_attributes, text)
+    text = _VECTOR_OPERATION.sub(_by_elements, text)
     module = parse(text)
     run_passes(module, "strip_non_debug_symbols", "always_inliner", "global_dead_code_eliminate")
     with _builder() as builder, builder.getModulePassManager() as pipeline:
@@ -115,6 +121,25 @@ def _builder() -> Any:
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     tuning.loop_unrolling = True
     return llvm().create_pass_builder(machine, tuning)
+
+
+def _by_elements(operation: re.Match[str]) -> str:
+    """An operation on vectors as one on each element, so that unused elements go and unchanging ones leave loops."""
+    result, opcode, vector, count, scalar, operands = operation.groups()
+    left, right = ir.split(operands)
+    lines = []
+    built = "poison"
+    for element in range(int(count)):
+        name = f"%element{result[1:]}.{element}"
+        target = result if element + 1 == int(count) else f"{name}.in"
+        lines += [
+            f"  {name}.left = extractelement {vector} {left}, i32 {element}",
+            f"  {name}.right = extractelement {vector} {right}, i32 {element}",
+            f"  {name} = {opcode} {scalar} {name}.left, {name}.right",
+            f"  {target} = insertelement {vector} {built}, {scalar} {name}, i32 {element}",
+        ]
+        built = target
+    return "\n".join(lines)
 
 
 def _free_attributes(group: re.Match[str]) -> str:

@@ -35,6 +35,16 @@ static int bank_passes(const uint64_t* addresses, int lanes, int width, bool rep
   return passes;
 }
 
+// A wide access to local memory moves a word a pass for each work-item, or two if the work-items read in pairs.
+static int least_local_passes(const uint64_t* addresses, int lanes, int width) {
+  bool with_next = true, with_next_but_one = true;
+  for (int at = 0; at < lanes; at++) {
+    with_next &= (at ^ 1) >= lanes || addresses[at] == addresses[at ^ 1];
+    with_next_but_one &= (at ^ 2) >= lanes || addresses[at] == addresses[at ^ 2];
+  }
+  return width / (with_next || with_next_but_one || lanes <= WARP / 2 ? 8 : 4);
+}
+
 static int different(const uint64_t* values, int count) {
   int found = 0;
   for (int at = 0; at < count; at++) {
@@ -273,7 +283,8 @@ float count_access(sample* into, const operation* access, int lanes, const uint8
     uint64_t addresses[WARP];
     for (int at = 0; at < lanes; at++) addresses[at] = words[at] + piece * access->width;
     if (access->kind == LOCAL_LOAD || access->kind == LOCAL_STORE) {
-      into->counts[LOCAL_PASSES] += bank_passes(addresses, lanes, access->width, false);
+      int passes = bank_passes(addresses, lanes, access->width, false);
+      into->counts[LOCAL_PASSES] += most(passes, least_local_passes(addresses, lanes, access->width));
     } else if (access->kind == LOCAL_ATOMIC) {
       into->counts[LOCAL_ATOMICS] += bank_passes(addresses, lanes, access->width, true);
     } else if (access->kind == CONSTANT_LOAD) {

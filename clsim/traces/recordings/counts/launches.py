@@ -143,7 +143,6 @@ def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows, columns: Ma
             work[key] = totals[key] / (items if key in counted_work.TRAFFIC else warps)
     work["imbalance"] = imbalance
     work["active"] = totals["active"] / issued / WARP or 1.0
-    work["private_bytes"] = kernel.private_bytes
     work["scattered_range"] = float(row["scattered_range"])
     work["atomic_spread"] = max(1.0, totals["atomic_passes"] / row["busiest_atomics"]) if row["busiest_atomics"] else 0
     work["reuse_distance"] = totals["reuse_distances"] / (totals["reread_bytes"] or 1) * group_count / items

@@ -20,8 +20,8 @@ from clsim.traces.yaml_text import scalar
 
 #: A count that varies by less than this share over a kernel's launches is written as one number.
 _SAME = 0.002
-#: Up to this many registers are left to the device's default, since the estimate is no better than that.
-_FEW_REGISTERS = 40
+#: Up to this many registers are left to the device's default, since a compiler squeezes most such kernels into 32.
+_FEW_REGISTERS = 64
 #: A compiler gives a work-item no more than these, nor more than let one work-group fit in a compute unit.
 _MOST_REGISTERS = 248
 _REGISTER_FILE = 65536
