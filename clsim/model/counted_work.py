@@ -75,7 +75,9 @@ ACCESSES = {
 #: Bytes of global memory and images for each work-item, in whole sectors: a group's total over its work-items.
 #: An access is *scattered* if the warp touches eight lines or more, at uneven distances.
 TRAFFIC = {
-    "read_bytes": Count("What the group reads, each sector once, less tables that most groups read.", "`4 * loads`"),
+    "read_bytes": Count(
+        "What the group reads, each sector once, less tables that most groups read.", "`4 * (loads + images)`"
+    ),
     "reread_bytes": Count("What it reads again so much later that a cache may have lost it, as in a second pass."),
     "written_bytes": Count(
         "The sectors that each store touches. Successive narrow stores count as one.", "`4 * stores`"
@@ -89,10 +91,10 @@ TRAFFIC = {
 DEPENDENCES = {
     "chain": Count("Arithmetic instructions that each need the one before. A call counts as one.", "half of them"),
     "load_waits": Count(
-        "Waits for global or image data, or an atomic's result. Loads that overlap share one.", "1, if any"
+        "Waits for global or image data, or an atomic's result. Loads that overlap share one.", "one in four"
     ),
-    "miss_waits": Count("Those of them for an atomic, or a part of `read_bytes` new to the warp.", "`load_waits`"),
-    "local_waits": Count("Waits for local or constant memory.", "half of `local + constant`"),
+    "miss_waits": Count("Those of them for an atomic, or a part of `read_bytes` new to the warp.", "one in four lines"),
+    "local_waits": Count("Waits for local or constant memory.", "one in four"),
     "imbalance": Count("The instructions of the busiest warp between barriers, summed, over the mean warp's.", "1"),
 }
 #: These describe the work as a whole, so `times` leaves them as they are.
@@ -103,10 +105,11 @@ CIRCUMSTANCES = {
         "the launch's unique bytes",
     ),
     "reuse_distance": Count("What a work-item reads between two uses of its `reread_bytes`.", "`read_bytes`"),
-    "private_bytes": Count("The size of the private arrays of one work-item."),
     "scattered_range": Count("The bytes over which a scattered access ranges, on average.", "`working_set`"),
     "atomic_spread": Count("The launch's `atomic_passes` over those of its busiest 512 bytes.", "no contention"),
-    "active": Count("The share of a warp's work-items that take part in an instruction. It is only reported.", "1"),
+    "active": Count(
+        "The share of a warp's work-items that take part in an instruction. `clsim explain` shows it.", "1"
+    ),
     "correction": Count("A measured time over the model's, which `clsim import` works out from a timeline.", "none"),
 }
 

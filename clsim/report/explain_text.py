@@ -39,7 +39,7 @@ def print_explanation(summary: Summary) -> None:
             table(*phase_table(command))
     if summary["bounds"]:
         _section(BOUNDS_TITLE)
-        table(*bound_table(summary), text_columns=(0, 2, 3))
+        table(*bound_table(summary), text_columns=(0, 3, 4))
     _section(*limit_lines(summary))
     if gains := summary["gains"]:
         title, *lines = gain_lines(summary)
@@ -104,10 +104,12 @@ def bound_table(summary: Summary) -> Rows:
     rows = []
     for entry in summary["bounds"][:_MOST_BOUNDS]:
         first, *others = [f"{part} {percent(share)}" for part, share in entry["busy"].items()] or [entry["bound"]]
-        rows.append([entry["kernel"], duration(entry["running_ns"]), first, ", ".join(others[:2])])
+        rows.append(
+            [entry["kernel"], duration(entry["running_ns"]), percent(entry["active"]), first, *others[:1], ""][:5]
+        )
     if (more := len(summary["bounds"]) - _MOST_BOUNDS) > 0:
-        rows.append([f"and {more:,} more", "", "", ""])
-    return ["kernel", "ran for", "bound by", "then"], rows
+        rows.append([f"and {more:,} more", "", "", "", ""])
+    return ["kernel", "ran for", "work-items\nactive", "bound by", "then"], rows
 
 
 def stream_lines(stream: Summary, runs: int) -> list[str]:

@@ -58,7 +58,7 @@ def about(expected):
         ({"sin": 30, "float": 400}, 400),
         ({"local": 10, "local_passes": 320}, 320),
         ({"constant": 10, "constant_passes": 100}, 200),
-        ({"images": 100}, 400),
+        ({"images": 100, "read_bytes": 0}, 400),
         ({"barriers": 100}, 200),
         ({"float": 100, "times": 10}, 250),
         ({"float": 1000, "correction": 1.5}, 375),
@@ -69,7 +69,7 @@ def test_a_full_unit_is_as_fast_as_its_busiest_part(work, cycles_per_warp):
 
 
 def test_a_lone_group_takes_its_chain_of_dependences():
-    work = {"float": 500, "chain": 500, "loads": 3, "load_waits": 3}
+    work = {"float": 500, "chain": 500, "loads": 3, "miss_waits": 3}
     assert time_of(work, 32, 32) == about(500 * 4 + 3 * 100)
     assert time_of(work | {"working_set": "1GiB"}, 32, 32) == about(500 * 4 + 3 * 400)
     assert time_of(work | {"imbalance": 2}, 64, 64) == about(2 * (500 * 4 + 3 * 100))

@@ -38,6 +38,8 @@ class Totals:
 
     #: For each of `PARTS` its busy time, and then the groups' time with nothing in their way, summed in ns.
     demands: Floats = field(default_factory=lambda: np.zeros(LATENCY + 1))
+    #: The part of the first of those, instruction issue, in which work-items took part.
+    active: float = 0
     #: The kinds of work in it that the model is known to miss, as keys of `work_model.KNOWN_MISSES`.
     doubts: set[str] = field(default_factory=set)
     #: Whether a measured time has corrected it.
@@ -69,6 +71,7 @@ class CountedRates:
         given = dict(zip(step.counts, values, strict=True))
         times = given.pop("times", 1.0) * kernel.scale
         imbalance = given.pop("imbalance", 1.0)
+        active = given.pop("active", 1.0)
         correction = given.pop("correction", 1.0)
         is_corrected = isinstance(correction, np.ndarray) or correction != 1
         correction = correction * turns
@@ -97,6 +100,7 @@ class CountedRates:
 
         totals = self.totals.get(kernel.name) or self.totals.setdefault(kernel.name, Totals())
         totals.demands += sums
+        totals.active += sums[0] * (active.mean() if isinstance(active, np.ndarray) else active)
         totals.doubts.update(doubts)
         totals.is_corrected |= is_corrected
         demands[LATENCY] += _INSTANT

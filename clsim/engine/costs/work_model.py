@@ -6,7 +6,9 @@ to itself, and how long its busiest warp takes when nothing gets in its way.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -36,8 +38,8 @@ PARTS = UNIT_PARTS + DEVICE_PARTS + LAUNCH_PARTS
 #: The row of `demands`, after those of the parts, that holds a group's time with nothing in its way.
 LATENCY = len(PARTS)
 #: The parts of a family mostly serve the same instructions one after another, so only the busiest of them counts:
-#: arithmetic, a unit's own memories, and all that lies beyond it. Starting work-groups overlaps everything.
-FAMILIES = ([0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 12])
+#: arithmetic, a unit's own memories, its link, and all that lies beyond. Starting work-groups overlaps everything.
+FAMILIES = ([0, 1, 2, 3], [4, 5, 6, 7], [8], [9, 10, 12])
 #: The kinds of work for which the model has been seen to be far off.
 KNOWN_MISSES = {
     "images": "A driver spends time on a kernel's images after its START, above all on one that was just uploaded, "
@@ -48,50 +50,49 @@ _TINY = 1e-30
 _CACHE_OVERRUN = 1.5
 
 
-class Counts:
-    """The keys of a `work` step as attributes, with their defaults filled in and `times` applied."""
-
-    def __init__(self, given: Mapping[str, Amount], launch_items: int) -> None:
-        values = dict.fromkeys(COUNTS, 0.0) | dict(given)
-        default = values.__setitem__
-        arithmetic = sum(values[name] for name in (*ARITHMETIC, *FUNCTIONS) if name != "branch")
-        for name, rule in _DEFAULTS.items():
-            if name not in given:
-                default(name, rule(values))
-        if "chain" not in given:
-            default("chain", arithmetic / 2)
-        if "times" in given:
-            values |= {name: values[name] * given["times"] for name in _SCALED}
-        if "working_set" not in given:
-            unique = values["unique_read_bytes"] + values["unique_written_bytes"]
-            default("working_set", np.mean(unique) * launch_items)
-        if "scattered_range" not in given:
-            default("scattered_range", values["working_set"])
-        vars(self).update(values)
-
-    def __getattr__(self, name: str) -> Amount:
-        raise AttributeError(name)
-
-
+#: The keys of a `work` step as attributes.
+Counts = SimpleNamespace
+_COMPUTING = [name for name in (*ARITHMETIC, *FUNCTIONS) if name != "branch"]
 _SCALED = [name for name in COUNTS if name not in CIRCUMSTANCES and name != "imbalance"]
-#: In an order in which each needs only those before it.
-_DEFAULTS: dict[str, Any] = {
-    "passes": lambda c: c["loads"] + c["stores"],
-    "local_passes": lambda c: c["local"],
-    "constant_passes": lambda c: c["constant"],
-    "image_passes": lambda c: c["images"],
-    "atomic_passes": lambda c: 4 * c["atomics"],
-    "read_bytes": lambda c: 4 * c["loads"],
-    "reuse_distance": lambda c: c["read_bytes"],
-    "missed_lines": lambda c: c["read_bytes"] * WARP / LINE,
-    "written_bytes": lambda c: 4 * c["stores"],
-    "unique_read_bytes": lambda c: c["read_bytes"],
-    "unique_written_bytes": lambda c: c["written_bytes"],
-    "load_waits": lambda c: np.maximum(np.minimum(c["loads"] + c["images"], 1), c["miss_waits"]),
-    "miss_waits": lambda c: c["load_waits"],
-    "local_waits": lambda c: (c["local"] + c["constant"]) / 2,
+#: The defaults that are not 0, in an order in which each needs only those before it.
+_DEFAULTS: dict[str, Callable[[Counts], Amount]] = {
+    "passes": lambda c: c.loads + c.stores,
+    "local_passes": lambda c: c.local,
+    "constant_passes": lambda c: c.constant,
+    "image_passes": lambda c: c.images,
+    "atomic_passes": lambda c: 4 * c.atomics,
+    "read_bytes": lambda c: 4 * (c.loads + c.images),
+    "reuse_distance": lambda c: c.read_bytes,
+    "missed_lines": lambda c: c.read_bytes * WARP / LINE,
+    "written_bytes": lambda c: 4 * c.stores,
+    "unique_read_bytes": lambda c: c.read_bytes,
+    "unique_written_bytes": lambda c: c.written_bytes,
+    "chain": lambda c: sum(getattr(c, name) for name in _COMPUTING) / 2,
+    "load_waits": lambda c: np.maximum(_in_fours(c.loads + c.images), c.miss_waits),
+    "miss_waits": lambda c: np.minimum(_in_fours(c.missed_lines), c.load_waits),
+    "local_waits": lambda c: _in_fours(c.local + c.constant),
     "atomic_spread": lambda c: np.inf,
 }
+
+
+def _in_fours(loads: Amount) -> Amount:
+    """The waits for so many loads. A compiler unrolls loops so that about four are under way at once."""
+    return np.maximum(np.minimum(loads, 1), loads / 4)
+
+
+def _complete(given: Mapping[str, Amount], launch_items: int) -> Counts:
+    """The keys of a `work` step, with their defaults filled in and `times` applied."""
+    counts = Counts(**dict.fromkeys(COUNTS, 0.0) | dict(given))
+    for name, rule in _DEFAULTS.items():
+        if name not in given:
+            setattr(counts, name, rule(counts))
+    for name in _SCALED if "times" in given else ():
+        setattr(counts, name, getattr(counts, name) * counts.times)
+    if "working_set" not in given:
+        counts.working_set = np.mean(counts.unique_read_bytes + counts.unique_written_bytes) * launch_items
+    if "scattered_range" not in given:
+        counts.scattered_range = counts.working_set
+    return counts
 
 
 class WorkModel:
@@ -102,7 +103,7 @@ class WorkModel:
         self._stalls = cast(Any, device.stalls)
         self._memory = cast(Any, device.memory)
         self._units = device.compute_units
-        self._unit_items = device.per_compute_unit.work_items or 0
+        self._unit_items = device.per_compute_unit.work_items or math.inf
         self._cycle = 1e9 / self._pipes.clock
         self._bandwidth = (device.rates.bytes_per_device or 0) * 1e-9
         #: The time from the end of a group until the next one runs in its slot.
@@ -114,9 +115,11 @@ class WorkModel:
     def demands(self, given: Mapping[str, Amount], items: int, launch_items: int) -> tuple[Floats, list[str]]:
         """A row for each of `PARTS` and one for `LATENCY`, in ns, with a column for each group or one for all.
 
-        `given` are the step's keys, `items` the work-items of a group and `launch_items` those of the launch.
+        `given` are the step's keys, `items` the work-items of a group and `launch_items` those of the launch. The
+        caller applies `imbalance` and `correction`, and adds the cost of starting a group. The list names the
+        `KNOWN_MISSES` that the work belongs to.
         """
-        counts = Counts(given, launch_items)
+        counts = _complete(given, launch_items)
         warps = -(-items // WARP)
         pipes = self._pipes
         resident = min(launch_items, self._units * self._unit_items)
@@ -142,7 +145,7 @@ class WorkModel:
             link * self._cycle,
             cache * 1e9,
             self._memory_time(traffic),
-            0.0,
+            0.0,  # starting work-groups
             counts.atomic_passes * warps / np.maximum(counts.atomic_spread, 1) / self._memory.atomic_passes * 1e9,
             self._latency(counts, traffic, instructions, calls),
         ]
@@ -196,7 +199,7 @@ class _Traffic:
     the shares of the step's `read_bytes` that miss the unit's cache and the shared one.
     """
 
-    def __init__(self, counts: Counts, memory: Any, items: int, resident: int, in_unit: float) -> None:
+    def __init__(self, counts: Counts, memory: Any, items: int, resident: float, in_unit: float) -> None:
         """`resident` work-items run at once on the device, and `in_unit` on a compute unit."""
         warps = -(-items // WARP)
         read = counts.read_bytes * items + _TINY
@@ -215,15 +218,18 @@ class _Traffic:
 
         evicted = _lost(counts.working_set, memory.cache_size)
         missing = np.maximum(1 - memory.scattered_cache_size / spread, 0)
-        self.scattered_in = scattered * missing / SECTOR
+        unique = counts.unique_read_bytes * items
+        # A scattered load misses where its range exceeds the cache, and also the first time that it meets a sector.
+        first_met = np.clip(unique - (read - scattered), 0, scattered)
+        fetched = np.maximum(scattered * missing, first_met * evicted)
+        self.scattered_in = fetched / SECTOR
         self.scattered_out = scattered_written * missing / SECTOR
-        # What scattered accesses have fetched or written is not streamed as well.
-        self.streamed_in = np.maximum(counts.unique_read_bytes * items - scattered * missing, 0) * evicted
+        self.streamed_in = (unique - first_met) * evicted
         self.streamed_out = np.maximum(counts.unique_written_bytes * items - scattered_written * missing, 0) * evicted
         # Only what no other group reads too can crowd the shared cache.
-        own = np.minimum(counts.unique_read_bytes * items / read, 1)
+        own = np.minimum(unique / read, 1)
         self.streamed_in += reread * own * _lost(counts.reuse_distance * own * resident, memory.cache_size)
-        from_memory = (self.streamed_in + scattered * missing) / (self.bytes + _TINY)
+        from_memory = (self.streamed_in + fetched) / (self.bytes + _TINY)
         self.leaves_cache = np.minimum(from_memory, 1) * self.leaves_unit
 
 

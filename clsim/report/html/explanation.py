@@ -24,7 +24,7 @@ def explanation_report(explanation: Explanation) -> Report:
     if command := summary["command"]:
         answer.append(_section(explain_text.command_lines(command), _indented(*explain_text.phase_table(command))))
     if summary["bounds"]:
-        answer.append(Section(explain_text.BOUNDS_TITLE, [Table(*explain_text.bound_table(summary), (0, 2, 3))]))
+        answer.append(Section(explain_text.BOUNDS_TITLE, [Table(*explain_text.bound_table(summary), (0, 3, 4))]))
     answer.append(_section(explain_text.limit_lines(summary)))
     if summary["gains"]:
         answer.append(_section(explain_text.gain_lines(summary), Table(*explain_text.gain_table(summary), (0, 1))))

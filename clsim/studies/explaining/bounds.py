@@ -24,6 +24,7 @@ def kernel_bounds(run: Run) -> list[Summary]:
     """An entry for each counted kernel, the longest first. The run must have detail.
 
     `busy` has the share of the time for which each part was busy, the busiest first, and `bound` names that one.
+    `active` is the share of a warp's work-items that take part in an instruction.
     """
     assert run.detail is not None
     commands = run.commands
@@ -59,7 +60,11 @@ def kernel_bounds(run: Run) -> list[Summary]:
         busy = {
             part: tidy(float(shares[row])) for part, row in zip(names, ranked, strict=True) if shares[row] >= _SHOWN
         }
-        entries.append({"kernel": name, "running_ns": round(on_device), "bound": names[0], "busy": busy})
+        issued = sum(own.demands[0] for own in own_totals)
+        active = tidy(float(sum(own.active for own in own_totals) / issued)) if issued else 1
+        entries.append(
+            {"kernel": name, "running_ns": round(on_device), "bound": names[0], "busy": busy, "active": active}
+        )
     return sorted(entries, key=lambda entry: -entry["running_ns"])
 
 
