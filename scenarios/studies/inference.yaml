@@ -22,7 +22,7 @@ host:
   - arrivals: requests
     rate: rate
     count: 300
-    max_count: 3000
+    max_count: 8000
     do:
       - {enqueue_transfer: upload, bytes: 1MiB, pinned: true, queue: work}
       - {enqueue_kernel: model, global_size: 264 * 1024, local_size: 1024, args: {time: "lognormal(1ms, 0.3)"}, queue: work}

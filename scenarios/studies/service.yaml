@@ -7,7 +7,7 @@ device:
   name: illustrative-gpu
   compute_units: 16
   per_compute_unit: {work_groups: 2}
-  latency: {enqueue: 6us, launch: 2us, host_enqueue: 10us}
+  latency: {enqueue: 6us, launch: 2us, host_enqueue: 10us, host_launch: 0}
   transfers: {bytes_per_second: 25e9, latency: 5us}
 
 params:

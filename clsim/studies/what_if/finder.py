@@ -115,9 +115,11 @@ class Finder:
             return None  # One run that loses work decides the answer.
         if not any(outcome.interval(field) for outcome in self.tried.values() for field in self.fields):
             return None
-        possible = search.first(self.verdicts(self.may_meet))
-        if possible and (miss := self.before(possible)) is not None:
-            possible = miss + 1
+        # A better value than one that clearly misses does not count, however wide its own interval is.
+        end = self.values.count if self.best is None else self.best
+        possible: int | None = 1 + max((k for k in self.tried if k < end and not self.may_meet(k)), default=-1)
+        if possible == self.values.count:
+            possible = None
         return possible, search.first(self.verdicts(self.surely_meets))
 
     def relapses(self) -> list[int]:
