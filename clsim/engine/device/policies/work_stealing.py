@@ -30,8 +30,13 @@ class WorkStealing(Policy):
         self.stacks.setdefault(kernel.unit, deque()).append((kernel, 0, kernel.range.groups))
 
     def dispatch(self, now: int) -> Shape | str:
-        size = self.occupancy.size
+        self.take_all(now)
+        return self.obstacle if self.stacks else ""
+
+    def take_all(self, now: int) -> None:
+        """Let the units take work, until none can. What held up the last to try is left in `obstacle`."""
         self.obstacle = ""
+        size = self.occupancy.size
         progress = True
         while progress and self.stacks:
             progress = False
@@ -45,7 +50,6 @@ class WorkStealing(Policy):
                 if self.take(unit, min(victims, key=lambda other: (other - unit) % size), now):
                     progress = True
                     victims = self.victims(now)
-        return self.obstacle if self.stacks else ""
 
     def has_thief(self, unit: int) -> bool:
         return len(self.stacks) - (unit in self.stacks) < self.occupancy.size - 1
