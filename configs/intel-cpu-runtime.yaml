@@ -2,7 +2,7 @@ format: 1
 description: Intel CPU Runtime for OpenCL on two virtual cores of an AMD EPYC.
 
 compute_units: 2                     # The number of compute units.
-compute_scale: 1.0162                # Multiplies every fixed-time `compute`.
+compute_scale: 1.0244                # Multiplies every fixed-time `compute`.
 max_work_group_size: 8192            # The most work-items in one group.
 max_local_memory: 256KiB             # The most local memory of one group.
 per_compute_unit:
@@ -11,44 +11,48 @@ host_queue:
   # The runtime submits each command as it is enqueued, even in a queue without `auto_flush`.
   submits_at_once: true
 latency:
-  enqueue: 350ns                     # The time that a work-item spends in one device-side enqueue call.
+  enqueue: 534ns                     # The time that a work-item spends in one device-side enqueue call.
   # How long a device-enqueued kernel's first groups occupy their compute units before its START.
-  setup: 573ns
-  start: 252ns                       # The time from a device-enqueued kernel's START until its first groups begin.
-  work_group: 170ns                  # The time from a work-group being placed on a compute unit until its body begins.
+  setup: 309ns
+  start: 270ns                       # The time from a device-enqueued kernel's START until its first groups begin.
+  work_group: 0                      # The time from a work-group being placed on a compute unit until its body begins.
+  # The time from a kernel's END, or its last child's COMPLETE if that is later, until its own COMPLETE.
+  completion: 333ns
   host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
-  host_enqueue: 3345ns               # The time that the host spends in one enqueue call, with its flush.
-  host_first_enqueue: 0ns            # Empirical. Added to `host_enqueue` for the first call of a run.
+  host_enqueue: 1948ns               # The time that the host spends in one enqueue call, with its flush.
+  host_first_enqueue: 596ns          # Empirical. Added to `host_enqueue` for the first call of a run.
   host_submit: 110ns                 # The time from a host command being flushed until its SUBMIT.
-  host_arrival: 1227ns               # The time from a host command's SUBMIT until it can be ready.
+  host_arrival: 1001ns               # The time from a host command's SUBMIT until it can be ready.
   # The time from the COMPLETE of a host command until the next one of its queue is ready.
-  host_order: 251ns
+  host_order: 290ns
   # Replaces `host_order` where a host command waits for an event that is not of its own queue.
-  host_dependency: 3748ns
-  host_start: 972ns                  # The time from a host-launched kernel's START until its first groups begin.
-  host_wake: 2929ns                  # The time from the end of what the host was blocked on until the host goes on.
+  host_dependency: 1526ns
+  host_start: 321ns                  # The time from a host-launched kernel's START until its first groups begin.
+  host_wake: 2408ns                  # The time from the end of what the host was blocked on until the host goes on.
 enqueue_calls:
   serial: true                       # A group's work-items call one after another, as on a CPU.
+  # Empirical. Added to a call when one other call is under way anywhere on the device. See `device_exponent` for more.
+  device_contention: 0
   # Empirical. With `work_stealing`: added to a call whose child can run at once, while another compute unit has no work
   # of its own and so takes the child.
-  hand_over: 1.157us
+  hand_over: 231ns
 dispatch:
   # `first_come`: kernels place their groups in the order in which they became able to. `newest_first`: the reverse,
   # which walks a tree depth first. `work_stealing`: each compute unit takes its own newest work, or else another's
   # oldest. `rounds`: a scheduler launches children in batches, each when the batch before has ended.
   policy: work_stealing
   # With `work_stealing`: the time that a compute unit spends in taking another unit's work.
-  steal: 6.431us
+  steal: 2.563us
 transfers:
-  bytes_per_second: 2.67e10          # The rate of a transfer to or from pageable memory.
+  bytes_per_second: 2.064e+10        # The rate of a transfer to or from pageable memory.
   # The rate of a transfer to or from pinned memory. The default is `bytes_per_second`.
-  pinned_bytes_per_second: 1.869e+10
-  copy_bytes_per_second: 4.697e+10   # The rate of a copy within the device. The default is `bytes_per_second`.
-  read_scale: 0.33757                # Multiplies the time per byte of a read into pageable memory.
-  latency: 110ns                     # Added to each transfer that is given in bytes.
+  pinned_bytes_per_second: 1.812e+10
+  copy_bytes_per_second: 2.501e+10   # The rate of a copy within the device. The default is `bytes_per_second`.
+  read_scale: 0.5945                 # Multiplies the time per byte of a read into pageable memory.
+  latency: 155ns                     # Added to each transfer that is given in bytes.
   # Added to `latency.host_order` between a kernel and a transfer, whichever comes first, as the queue moves to another
   # engine.
-  switch: 2748ns
+  switch: 764ns
   # Which waiting transfer an engine takes next. `by_queue`: it stays with a queue whose next command is a transfer in
   # the same direction that waits for nothing else.
   turns: first_come
@@ -62,53 +66,50 @@ driver:
 
 sources:
   measured: [compute_scale, per_compute_unit.work_groups, host_queue.submits_at_once, latency.enqueue, latency.setup,
-      latency.work_group, latency.host_completion, latency.host_enqueue, latency.host_first_enqueue,
-      latency.host_submit, latency.host_arrival, latency.host_order, latency.host_dependency, latency.host_start,
-      latency.host_wake, enqueue_calls.serial, enqueue_calls.hand_over, dispatch.policy, dispatch.steal,
-      transfers.pinned_bytes_per_second, transfers.copy_bytes_per_second, transfers.latency, transfers.switch,
-      transfers.turns, stamps.host_end]
+      latency.start, latency.work_group, latency.completion, latency.host_completion, latency.host_enqueue,
+      latency.host_first_enqueue, latency.host_submit, latency.host_arrival, latency.host_order,
+      latency.host_dependency, latency.host_start, latency.host_wake, enqueue_calls.serial,
+      enqueue_calls.device_contention, enqueue_calls.hand_over, dispatch.policy, dispatch.steal,
+      transfers.bytes_per_second, transfers.pinned_bytes_per_second, transfers.copy_bytes_per_second,
+      transfers.read_scale, transfers.latency, transfers.switch, transfers.turns, stamps.host_end]
   driver: [compute_units, max_work_group_size, max_local_memory, stamps.resolution, driver.type,
       driver.preferred_multiple]
-  assumed: [latency.start, transfers.bytes_per_second, transfers.read_scale]
 
 variation:
-  latency.host_enqueue: [3.34us, 3.34us]
-  latency.host_arrival: [1.23us, 1.23us]
-  latency.host_order: [251ns, 251ns]
-  latency.host_dependency: [3.75us, 3.75us]
-  latency.host_wake: [2.93us, 2.93us]
-  transfers.bytes_per_second: [2.67e10, 2.67e10]
-  transfers.pinned_bytes_per_second: [1.87e10, 1.87e10]
+  latency.host_enqueue: [1.95us, 3.34us]
+  latency.host_arrival: [1us, 1.23us]
+  latency.host_order: [251ns, 290ns]
+  latency.host_dependency: [1.53us, 3.75us]
+  latency.host_wake: [2.41us, 2.93us]
+  transfers.bytes_per_second: [2.06e10, 2.67e10]
+  transfers.pinned_bytes_per_second: [1.81e10, 1.87e10]
 
 fitted:
   by: clsim calibrate
-  driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
-  data: results/hardware/suite/intel-cpu/calibration.csv
-  data_sha256: 3039ed20bd2ce0e6119039e26b7b14b075a81377ccbf23805467d9b4aa31573e
-  undetermined: [transfers.bytes_per_second, transfers.read_scale]
-  error: "median 7.39%, mean 60.34%, p90 198.90%, whole 19.77% in 56 scenario(s)"
-  held_out_data: results/hardware/suite/intel-cpu/validation.csv
-  held_out_error: "median 5.83%, mean 15.19%, p90 44.39%, whole 26.33% in 30 scenario(s)"
+  driver: Intel CPU Runtime for OpenCL 2026.2
+  data: results/hardware/intel-cpu/calibration.csv
+  data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
+  keys: [compute_scale]
+  error: "median 1.54%, mean 4.72%, p90 5.77%, whole 7.45% in 48 scenario(s)"
+  held_out_data: results/hardware/intel-cpu/validation.csv
+  held_out_error: "median 1.14%, mean 3.59%, p90 3.47%, whole 1.21% in 50 scenario(s)"
   earlier:
     by: clsim calibrate
-    driver: Intel CPU Runtime for OpenCL 2026.2
-    data: results/hardware/intel-cpu/calibration.csv
-    data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
-    keys: [compute_scale]
-    error: "median 1.57%, mean 4.21%, p90 14.24%, whole 5.14% in 48 scenario(s)"
-    held_out_data: results/hardware/intel-cpu/validation.csv
-    held_out_error: "median 0.82%, mean 1.37%, p90 2.82%, whole 1.08% in 50 scenario(s)"
+    driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
+    data: results/hardware/suite/intel-cpu/calibration.csv
+    data_sha256: ace7debc1e54e9b14fe603c04dd7b7116250c08ba7315573431fbb1e56b85ae3
+    keys: [latency.enqueue, latency.completion, latency.setup, enqueue_calls.device_contention, enqueue_calls.hand_over,
+        dispatch.steal]
+    error: "median 6.16%, mean 11.48%, p90 31.53%, whole 10.45% in 35 scenario(s)"
+    held_out_data: results/hardware/suite/intel-cpu/validation.csv
+    held_out_error: "median 6.17%, mean 16.55%, p90 62.10%, whole 6.32% in 20 scenario(s)"
     earlier:
       by: clsim calibrate
       driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
       data: results/hardware/suite/intel-cpu/calibration.csv
-      data_sha256: 3039ed20bd2ce0e6119039e26b7b14b075a81377ccbf23805467d9b4aa31573e
-      keys: [latency.enqueue, latency.setup, latency.work_group, latency.host_start, enqueue_calls.hand_over,
-          dispatch.steal]
-      undetermined: [latency.start]
-      error: "median 19.61%, mean 34.68%, p90 80.91%, whole 46.00% in 42 scenario(s)"
-      held_out_data: results/hardware/suite/intel-cpu/validation.csv
-      held_out_error: "median 45.55%, mean 52.90%, p90 107.48%, whole 69.79% in 30 scenario(s)"
+      data_sha256: ace7debc1e54e9b14fe603c04dd7b7116250c08ba7315573431fbb1e56b85ae3
+      keys: [latency.work_group, latency.host_start]
+      error: "median 2.77%, mean 3.42%, p90 8.16%, whole 3.42% in 4 scenario(s)"
       earlier:
         by: clsim calibrate
         driver: Intel CPU Runtime for OpenCL 2026.2

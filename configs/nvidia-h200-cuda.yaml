@@ -7,6 +7,9 @@ max_work_group_size: 1024            # The most work-items in one group.
 per_compute_unit:
   work_groups: 32                    # The most work-groups that a unit holds.
   work_items: 2048                   # The most work-items that a unit holds.
+  # How many work-items run in lockstep, as a warp or wavefront. A work-group takes room, registers and arithmetic for
+  # whole warps.
+  warp_size: 32
   local_memory: 228KiB               # The local memory of a unit.
   local_memory_overhead: 1KiB        # The local memory that each work-group takes beyond what it asks for.
   # The sizes that a unit's local memory can be set to, where it shares storage with a cache. A kernel needs the
@@ -18,6 +21,17 @@ per_compute_unit:
 device_queue:
   size: 1MiB                         # The bytes of a device queue whose scenario gives none.
   command_size: 128B                 # The bytes that one command takes in the queue.
+  # The stamp at which a command gives its bytes back to the queue. With `tail_call`, that is END for a kernel that has
+  # a `wait_kernel` or `tail_launch` child, and COMPLETE for any other.
+  held_until: tail_call
+host_queue:
+  # How many hardware channels the host queues share. A channel passes its kernels on in order, even those of an out-of-
+  # order queue. A queue keeps its channel until another queue takes it. It then takes an idle one, or else the one that
+  # was used longest ago.
+  channels: 8
+  # How long a kernel holds back the next one of its channel: until it is `complete`, or only until it is `ready` to
+  # run.
+  channel_held_until: ready
 latency:
   enqueue: 6.445us                   # The time that a work-item spends in one device-side enqueue call.
   # The time from a device-enqueued kernel being ready until its first group can be placed.
@@ -30,6 +44,18 @@ latency:
   work_group_release: 535ns          # The time from a work-group's end until another can take its room.
   # The time from a kernel's END, or its last child's COMPLETE if that is later, until its own COMPLETE.
   completion: 3.419us
+  host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
+  host_enqueue: 3697ns               # The time that the host spends in one enqueue call, with its flush.
+  # The part of a call during which the other threads of a `threads` step cannot begin one. The default is all.
+  host_exclusive: 1816ns
+  host_first_enqueue: 0ns            # Empirical. Added to `host_enqueue` for the first call of a run.
+  host_submit: 0ns                   # The time from a host command being flushed until its SUBMIT.
+  host_arrival: 7803ns               # The time from a host command's SUBMIT until it can be ready.
+  # The time from the COMPLETE of a host command until the next one of its queue is ready.
+  host_order: 2048ns
+  # Replaces `host_order` where a host command waits for an event that is not of its own queue.
+  host_dependency: 2240ns
+  host_wake: 2142ns                  # The time from the end of what the host was blocked on until the host goes on.
 enqueue_calls:
   # Empirical. Replaces `latency.enqueue` for a work-item's second and later `wait_kernel` calls.
   appended: 5.625us
@@ -39,12 +65,19 @@ enqueue_calls:
   device_contention: 552ns
   # Empirical. The cost of contention grows as the number of other callers raised to this exponent.
   device_exponent: 0.61064
+command_buffers:
+  # The time that the host spends in enqueuing a whole buffer. It replaces `latency.host_enqueue`.
+  enqueue: 1645ns
+  # The time from a buffer's SUBMIT until its first command can be ready. It replaces `latency.host_arrival`.
+  arrival: 5254ns
+  # The time from the COMPLETE of one of a buffer's commands until the next is ready. It replaces `latency.host_order`.
+  order: 1184ns
 dispatch:
   running_kernels: 128               # The most kernels that can be between START and END at once.
   launch_interval: 215ns             # The least time between the first groups of two kernels.
   group_interval: 1.428ns            # The time that the dispatcher spends on each group. Later groups wait.
-  # Empirical. The runtime sees the END of a child that is part of a chain this much later for each other such END that
-  # it is still handling.
+  # Empirical. The runtime sees the END of a child that waits, or that is waited for, this much later for each other
+  # such END that it is still handling.
   backlog: 755ns
   # A parent completes at the same moment as its `wait_kernel` child, without `latency.completion` of its own.
   tail_calls: true
@@ -124,6 +157,25 @@ memory:
   scattered_reads: 3.874e10          # Scattered sectors per second that memory reads.
   scattered_writes: 1.544e10         # Scattered sectors per second that it updates.
   atomic_passes: 1.367e9             # Passes per second of atomics that all go to one place.
+transfers:
+  bytes_per_second: 1.604e10         # The rate of a transfer to or from pageable memory.
+  # The rate of a transfer to or from pinned memory. The default is `bytes_per_second`.
+  pinned_bytes_per_second: 5.492e+10
+  copy_bytes_per_second: 1.722e+12   # The rate of a copy within the device. The default is `bytes_per_second`.
+  read_scale: 1.1656                 # Multiplies the time per byte of a read into pageable memory.
+  latency: 0ns                       # Added to each transfer that is given in bytes.
+  # Added to `latency.host_order` between a kernel and a transfer, whichever comes first, as the queue moves to another
+  # engine.
+  switch: 2376ns
+  # Which waiting transfer an engine takes next. `by_queue`: it stays with a queue whose next command is a transfer in
+  # the same direction that waits for nothing else.
+  turns: by_queue
+  # Who stages pageable memory: a `thread` of the driver, which takes the oldest transfer that is ready, or the
+  # `caller`, which is blocked until COMPLETE. The host copies for one transfer at a time.
+  staging: caller
+  # The caller stages a write of up to this size during its call, and is not blocked beyond that.
+  inline_size: 1048576
+  staging_wake: 2.363us              # The time that the staging thread or the caller takes to notice that it can go on.
 stamps:
   # With `last_end`, a kernel reports as COMPLETE the latest END of itself and its descendants.
   complete: last_end
@@ -131,38 +183,67 @@ driver:
   platform: nvidia                   # Whose platform name is shown after that of the real platform.
 
 sources:
-  measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.local_memory,
-      per_compute_unit.local_memory_overhead, per_compute_unit.carve_outs, per_compute_unit.child_carve_out_items,
-      latency.enqueue, latency.launch, latency.dependency, latency.parent_end, latency.work_group,
-      latency.work_group_release, latency.completion, enqueue_calls.appended, enqueue_calls.unit_contention,
-      enqueue_calls.device_contention, enqueue_calls.device_exponent, dispatch.running_kernels,
-      dispatch.launch_interval, dispatch.group_interval, dispatch.backlog, dispatch.tail_calls,
-      rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
-      rates.saturation, rates.starvation, pipelines.issue, pipelines.logic, pipelines.multiply, pipelines.double,
-      pipelines.special, pipelines.divide, pipelines.sqrt, pipelines.exp, pipelines.log, pipelines.sin, pipelines.pow,
-      pipelines.function, pipelines.integer_divide, pipelines.double_divide, pipelines.double_function,
-      pipelines.passes, pipelines.constant_passes, pipelines.image_passes, pipelines.barriers, pipelines.requests,
-      pipelines.bytes, pipelines.work_groups, stalls.issue, stalls.arithmetic, stalls.double, stalls.branch,
-      stalls.call, stalls.local, stalls.load, stalls.image, stalls.extra_pass, stalls.barrier, stalls.work_group,
-      stalls.overlap, memory.unit_cache_size, memory.cache_size, memory.scattered_cache_size, memory.cache_latency,
-      memory.latency, memory.atomic_latency, memory.cache_bytes, memory.cache_requests, memory.read_efficiency,
-      memory.mixed_efficiency, memory.scattered_reads, memory.scattered_writes, memory.atomic_passes, stamps.complete]
-  driver: [compute_units, max_work_group_size, pipelines.clock, driver.platform]
-  assumed: [device_queue.size, device_queue.command_size, rates.oldest_first, rates.flops_latency, rates.bytes_latency]
+  measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.warp_size,
+      per_compute_unit.local_memory, per_compute_unit.local_memory_overhead, per_compute_unit.carve_outs,
+      per_compute_unit.child_carve_out_items, device_queue.held_until, host_queue.channels,
+      host_queue.channel_held_until, latency.enqueue, latency.launch, latency.dependency, latency.parent_end,
+      latency.work_group, latency.work_group_release, latency.completion, latency.host_completion, latency.host_enqueue,
+      latency.host_exclusive, latency.host_first_enqueue, latency.host_submit, latency.host_arrival, latency.host_order,
+      latency.host_dependency, latency.host_wake, enqueue_calls.appended, enqueue_calls.unit_contention,
+      enqueue_calls.device_contention, enqueue_calls.device_exponent, command_buffers.enqueue, command_buffers.arrival,
+      command_buffers.order, dispatch.running_kernels, dispatch.launch_interval, dispatch.group_interval,
+      dispatch.backlog, dispatch.tail_calls, rates.flops_per_compute_unit, rates.flops_per_work_item,
+      rates.bytes_per_device, rates.bytes_per_work_item, rates.saturation, rates.starvation, pipelines.issue,
+      pipelines.logic, pipelines.multiply, pipelines.double, pipelines.special, pipelines.divide, pipelines.sqrt,
+      pipelines.exp, pipelines.log, pipelines.sin, pipelines.pow, pipelines.function, pipelines.integer_divide,
+      pipelines.double_divide, pipelines.double_function, pipelines.passes, pipelines.constant_passes,
+      pipelines.image_passes, pipelines.barriers, pipelines.requests, pipelines.bytes, pipelines.work_groups,
+      stalls.issue, stalls.arithmetic, stalls.double, stalls.branch, stalls.call, stalls.local, stalls.load,
+      stalls.image, stalls.extra_pass, stalls.barrier, stalls.work_group, stalls.overlap, memory.unit_cache_size,
+      memory.cache_size, memory.scattered_cache_size, memory.cache_latency, memory.latency, memory.atomic_latency,
+      memory.cache_bytes, memory.cache_requests, memory.read_efficiency, memory.mixed_efficiency,
+      memory.scattered_reads, memory.scattered_writes, memory.atomic_passes, transfers.bytes_per_second,
+      transfers.pinned_bytes_per_second, transfers.copy_bytes_per_second, transfers.read_scale, transfers.latency,
+      transfers.switch, transfers.turns, transfers.staging, transfers.inline_size, transfers.staging_wake,
+      stamps.complete]
+  driver: [compute_units, max_work_group_size, device_queue.size, device_queue.command_size, pipelines.clock,
+      driver.platform]
+  assumed: [rates.oldest_first, rates.flops_latency, rates.bytes_latency]
+
+variation:
+  latency.host_enqueue: [3.7us, 5.48us]
+  latency.host_arrival: [6.72us, 8.54us]
+  latency.host_order: [1.63us, 2.37us]
+  latency.host_dependency: [1.98us, 2.56us]
+  latency.host_wake: [2.14us, 2.42us]
+  transfers.bytes_per_second: [1.14e10, 1.6e10]
+  transfers.pinned_bytes_per_second: [5.06e10, 5.49e10]
+  command_buffers.enqueue: [1.56us, 2.73us]
+  command_buffers.arrival: [4.86us, 6.8us]
+  command_buffers.order: [992ns, 1.25us]
 
 fitted:
   by: clsim calibrate
-  driver: "NVIDIA 580.178.04, CUDA 13.0"
-  data: results/hardware/h200-cuda/calibration.csv
-  data_sha256: 0462cbabfecfaae71acbe538aff9aa693d9b04f5c4661c459ff4eb7e92922671
-  keys: [latency.enqueue, latency.launch, latency.completion, latency.dependency, latency.parent_end,
-      latency.work_group, latency.work_group_release, enqueue_calls.appended, enqueue_calls.unit_contention,
-      enqueue_calls.device_contention, enqueue_calls.device_exponent, dispatch.launch_interval, dispatch.group_interval,
-      dispatch.backlog]
-  error: "median 1.24%, mean 2.46%, p90 5.70%, whole 1.68% in 66 scenario(s)"
-  held_out_data: results/hardware/h200-cuda/validation.csv
-  held_out_error: "median 0.64%, mean 1.52%, p90 4.00%, whole 1.53% in 60 scenario(s)"
+  driver: "CUDA dynamic parallelism, CUDA 13.0"
+  data: results/hardware/suite/h200-cuda/calibration.csv
+  data_sha256: 2a28c0f9f00c4cebf65f4745d08a44335bd6d7917399dce0ac2c1d3ab7c31eaf
+  keys: [transfers.bytes_per_second, transfers.read_scale, transfers.staging_wake]
+  error: "median 0.06%, mean 0.23%, p90 0.53%, whole 4.02% in 56 scenario(s)"
+  held_out_data: results/hardware/suite/h200-cuda/validation.csv
+  held_out_error: "median 0.14%, mean 0.24%, p90 0.57%, whole 7.97% in 30 scenario(s)"
   earlier:
-    by: the fit of nvidia-h200-opencl
-    keys: [rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
-        rates.saturation, rates.starvation, rates.flops_latency, rates.bytes_latency]
+    by: clsim calibrate
+    driver: "NVIDIA 580.178.04, CUDA 13.0"
+    data: results/hardware/h200-cuda/calibration.csv
+    data_sha256: 0462cbabfecfaae71acbe538aff9aa693d9b04f5c4661c459ff4eb7e92922671
+    keys: [latency.enqueue, latency.launch, latency.completion, latency.dependency, latency.parent_end,
+        latency.work_group, latency.work_group_release, enqueue_calls.appended, enqueue_calls.unit_contention,
+        enqueue_calls.device_contention, enqueue_calls.device_exponent, dispatch.launch_interval,
+        dispatch.group_interval, dispatch.backlog]
+    error: "median 1.24%, mean 2.46%, p90 5.70%, whole 1.68% in 66 scenario(s)"
+    held_out_data: results/hardware/h200-cuda/validation.csv
+    held_out_error: "median 0.64%, mean 1.52%, p90 4.00%, whole 1.53% in 60 scenario(s)"
+    earlier:
+      by: the fit of nvidia-h200-opencl
+      keys: [rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
+          rates.saturation, rates.starvation, rates.flops_latency, rates.bytes_latency]

@@ -4,23 +4,40 @@ description: "NVIDIA H200 through NVIDIA's OpenCL, which has host queues only."
 compute_units: 132                   # The number of compute units.
 max_work_group_size: 1024            # The most work-items in one group.
 max_local_memory: 48KiB              # The most local memory of one group.
+non_uniform_work_groups: false       # Whether a local size need not divide the global size.
+# The local size of a launch that gives none, for ranges of 1, 2 and 3 dimensions.
+default_local_size: [256, [256, 1], [256, 1, 1]]
 per_compute_unit:
   work_groups: 32                    # The most work-groups that a unit holds.
   work_items: 2048                   # The most work-items that a unit holds.
+  # How many work-items run in lockstep, as a warp or wavefront. A work-group takes room, registers and arithmetic for
+  # whole warps.
+  warp_size: 32
   local_memory: 228KiB               # The local memory of a unit.
   local_memory_overhead: 1KiB        # The local memory that each work-group takes beyond what it asks for.
   # The sizes that a unit's local memory can be set to, where it shares storage with a cache. A kernel needs the
   # smallest size that holds as many of its groups as would otherwise fit. A unit keeps its size until it is empty, and
   # until then refuses kernels that need more.
   carve_outs: [16KiB, 32KiB, 64KiB, 100KiB, 132KiB, 164KiB, 196KiB, 228KiB]
-  registers: 61440                   # The registers of a unit.
+  registers: 65536                   # The registers of a unit.
   default_registers: 16              # The registers of a work-item whose kernel does not give `registers`.
   # Empirical. Replaces `default_registers`, if it is larger, for a kernel that moves `bytes`.
-  default_registers_reading: 40
+  default_registers_reading: 42
 device_queue:
   queues: 0                          # How many device queues may exist. With 0, there is no device-side enqueue.
+host_queue:
+  # The runtime submits each command as it is enqueued, even in a queue without `auto_flush`.
+  submits_at_once: true
+  # How many hardware channels the host queues share. A channel passes its kernels on in order, even those of an out-of-
+  # order queue. A queue keeps its channel until another queue takes it. It then takes an idle one, or else the one that
+  # was used longest ago.
+  channels: 8
+  # How long a kernel holds back the next one of its channel: until it is `complete`, or only until it is `ready` to
+  # run.
+  channel_held_until: complete
 latency:
   work_group: 235ns                  # The time from a work-group being placed on a compute unit until its body begins.
+  host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
   host_enqueue: 14531ns              # The time that the host spends in one enqueue call, with its flush.
   host_first_enqueue: 2525ns         # Empirical. Added to `host_enqueue` for the first call of a run.
   host_submit: 2976ns                # The time from a host command being flushed until its SUBMIT.
@@ -34,7 +51,9 @@ latency:
   host_dependency: 3072ns
   # The time from a host-launched kernel being ready until its first group can be placed.
   host_launch: 2.776us
+  host_wake: 6496ns                  # The time from the end of what the host was blocked on until the host goes on.
 dispatch:
+  group_interval: 0.56ns             # The time that the dispatcher spends on each group. Later groups wait.
   # Empirical. When groups end, the dispatcher refills the units in turn, and gives each up to this many groups at a
   # time.
   refill_burst: 3
@@ -116,6 +135,28 @@ memory:
   scattered_reads: 3.874e10          # Scattered sectors per second that memory reads.
   scattered_writes: 1.544e10         # Scattered sectors per second that it updates.
   atomic_passes: 1.367e9             # Passes per second of atomics that all go to one place.
+transfers:
+  bytes_per_second: 9.782e9          # The rate of a transfer to or from pageable memory.
+  # The rate of a transfer to or from pinned memory. The default is `bytes_per_second`.
+  pinned_bytes_per_second: 5.589e+10
+  copy_bytes_per_second: 1.802e+12   # The rate of a copy within the device. The default is `bytes_per_second`.
+  read_scale: 1.0094                 # Multiplies the time per byte of a read into pageable memory.
+  latency: 1104ns                    # Added to each transfer that is given in bytes.
+  # Added to `latency.host_order` between a kernel and a transfer, whichever comes first, as the queue moves to another
+  # engine.
+  switch: 4064ns
+  # Which waiting transfer an engine takes next. `by_queue`: it stays with a queue whose next command is a transfer in
+  # the same direction that waits for nothing else.
+  turns: by_queue
+  # Who stages pageable memory: a `thread` of the driver, which takes the oldest transfer that is ready, or the
+  # `caller`, which is blocked until COMPLETE. The host copies for one transfer at a time.
+  staging: thread
+  # The caller stages a write of up to this size during its call, and is not blocked beyond that.
+  inline_size: 65536
+  staging_wake: 21.134us             # The time that the staging thread or the caller takes to notice that it can go on.
+  # Empirical. Staging threads fall asleep when idle. A quarter of their idle time, up to this much, is added to
+  # `staging_wake`.
+  staging_sleep: 73184ns
 stamps:
   # A host-launched kernel's START is taken when its `first_group` is placed, or with `ready` before
   # `latency.host_launch` and any wait for room.
@@ -126,10 +167,12 @@ driver:
   kernel_work_group_size: 256
 
 sources:
-  measured: [per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.local_memory,
-      per_compute_unit.local_memory_overhead, per_compute_unit.carve_outs, latency.work_group, latency.host_enqueue,
-      latency.host_first_enqueue, latency.host_submit, latency.host_arrival, latency.host_fetch,
-      latency.host_first_fetch, latency.host_order, latency.host_dependency, latency.host_launch, dispatch.group_spread,
+  measured: [default_local_size, per_compute_unit.work_groups, per_compute_unit.work_items, per_compute_unit.warp_size,
+      per_compute_unit.local_memory, per_compute_unit.local_memory_overhead, per_compute_unit.carve_outs,
+      host_queue.submits_at_once, host_queue.channels, host_queue.channel_held_until, latency.work_group,
+      latency.host_completion, latency.host_enqueue, latency.host_first_enqueue, latency.host_submit,
+      latency.host_arrival, latency.host_fetch, latency.host_first_fetch, latency.host_order, latency.host_dependency,
+      latency.host_launch, latency.host_wake, dispatch.group_interval, dispatch.group_spread,
       rates.flops_per_compute_unit, rates.flops_per_work_item, rates.bytes_per_device, rates.bytes_per_work_item,
       rates.saturation, rates.starvation, pipelines.issue, pipelines.logic, pipelines.multiply, pipelines.double,
       pipelines.special, pipelines.divide, pipelines.sqrt, pipelines.exp, pipelines.log, pipelines.sin, pipelines.pow,
@@ -139,47 +182,68 @@ sources:
       stalls.call, stalls.local, stalls.load, stalls.image, stalls.extra_pass, stalls.barrier, stalls.work_group,
       stalls.overlap, memory.unit_cache_size, memory.cache_size, memory.scattered_cache_size, memory.cache_latency,
       memory.latency, memory.atomic_latency, memory.cache_bytes, memory.cache_requests, memory.read_efficiency,
-      memory.mixed_efficiency, memory.scattered_reads, memory.scattered_writes, memory.atomic_passes, stamps.host_start]
-  driver: [compute_units, max_work_group_size, max_local_memory, device_queue.queues, pipelines.clock, driver.platform,
-      driver.kernel_work_group_size]
-  assumed: [per_compute_unit.registers, per_compute_unit.default_registers, per_compute_unit.default_registers_reading,
-      dispatch.refill_burst, rates.oldest_first, rates.flops_latency, rates.bytes_latency]
+      memory.mixed_efficiency, memory.scattered_reads, memory.scattered_writes, memory.atomic_passes,
+      transfers.bytes_per_second, transfers.pinned_bytes_per_second, transfers.copy_bytes_per_second,
+      transfers.read_scale, transfers.latency, transfers.switch, transfers.turns, transfers.staging,
+      transfers.inline_size, transfers.staging_wake, transfers.staging_sleep, stamps.host_start]
+  driver: [compute_units, max_work_group_size, max_local_memory, non_uniform_work_groups, per_compute_unit.registers,
+      device_queue.queues, pipelines.clock, driver.platform, driver.kernel_work_group_size]
+  assumed: [per_compute_unit.default_registers, per_compute_unit.default_registers_reading, dispatch.refill_burst,
+      rates.oldest_first, rates.flops_latency, rates.bytes_latency]
+
+variation:
+  latency.host_enqueue: [12.3us, 19us]
+  latency.host_arrival: [3.97us, 4.32us]
+  latency.host_order: [1.25us, 1.31us]
+  latency.host_dependency: [1.47us, 3.07us]
+  latency.host_wake: [5.54us, 8.54us]
+  transfers.bytes_per_second: [7.99e09, 1.16e10]
+  transfers.pinned_bytes_per_second: [5.52e10, 5.61e10]
 
 fitted:
   by: clsim calibrate
-  driver: NVIDIA 580.178.04
-  data: results/hardware/h200-contention/calibration.csv
-  data_sha256: 78c54d3a73280bac2f6254f29dc013170ccf30a4edfb57f95ade6af59e6a5b97
-  fit_on: ["cal-mix-*"]
-  keys: [rates.bytes_per_device, rates.bytes_per_work_item, rates.saturation, rates.starvation]
-  undetermined: [rates.flops_latency, rates.bytes_latency]
-  error: "median 2.55%, mean 15.82%, p90 30.32%, whole 3.02% in 40 scenario(s)"
-  held_out_data: results/hardware/h200-contention/validation.csv
-  held_out_error: "median 2.91%, mean 8.15%, p90 19.15%, whole 3.45% in 40 scenario(s)"
+  driver: "NVIDIA CUDA, 580.178.04"
+  data: results/hardware/suite/h200-opencl/calibration.csv
+  data_sha256: b66f0d430359b98de8a15386a1f0d8b96f2b93bc7201608585d9efac8ff983fc
+  keys: [transfers.bytes_per_second, transfers.read_scale, transfers.staging_wake]
+  error: "median 1.72%, mean 10.28%, p90 35.94%, whole 8.90% in 56 scenario(s)"
+  held_out_data: results/hardware/suite/h200-opencl/validation.csv
+  held_out_error: "median 0.36%, mean 1.03%, p90 4.02%, whole 11.20% in 30 scenario(s)"
   earlier:
     by: clsim calibrate
     driver: NVIDIA 580.178.04
     data: results/hardware/h200-contention/calibration.csv
     data_sha256: 78c54d3a73280bac2f6254f29dc013170ccf30a4edfb57f95ade6af59e6a5b97
-    fit_on: ["cal-flops-*[0-9]x*"]
-    keys: [rates.flops_per_compute_unit, rates.flops_per_work_item, rates.flops_latency]
-    error: "median 1.03%, mean 1.35%, p90 2.36%, whole 1.24% in 28 scenario(s)"
+    fit_on: ["cal-mix-*"]
+    keys: [rates.bytes_per_device, rates.bytes_per_work_item, rates.saturation, rates.starvation]
+    undetermined: [rates.flops_latency, rates.bytes_latency]
+    error: "median 2.55%, mean 15.82%, p90 30.32%, whole 3.02% in 40 scenario(s)"
     held_out_data: results/hardware/h200-contention/validation.csv
-    held_out_error: "median 7.14%, mean 30.33%, p90 28.73%, whole 6.77% in 40 scenario(s)"
+    held_out_error: "median 2.91%, mean 8.15%, p90 19.15%, whole 3.45% in 40 scenario(s)"
     earlier:
       by: clsim calibrate
       driver: NVIDIA 580.178.04
-      data: results/hardware/h200-opencl/calibration.csv
-      data_sha256: 3840c46833a4d41f23e36d75b35ab988a619ab5176e5aa20b066ff9fde915b7a
-      fit_on: ["cal-mix-*"]
-      keys: [latency.work_group, latency.host_fetch, latency.host_first_fetch, latency.host_launch,
-          dispatch.group_spread]
-      error: "median 0.31%, mean 115.97%, p90 5.48%, whole 0.90% in 30 scenario(s)"
-      held_out_data: results/hardware/h200-opencl/validation.csv
-      held_out_error: "median 0.24%, mean 2.09%, p90 5.09%, whole 1.51% in 40 scenario(s)"
+      data: results/hardware/h200-contention/calibration.csv
+      data_sha256: 78c54d3a73280bac2f6254f29dc013170ccf30a4edfb57f95ade6af59e6a5b97
+      fit_on: ["cal-flops-*[0-9]x*"]
+      keys: [rates.flops_per_compute_unit, rates.flops_per_work_item, rates.flops_latency]
+      error: "median 1.03%, mean 1.35%, p90 2.36%, whole 1.24% in 28 scenario(s)"
+      held_out_data: results/hardware/h200-contention/validation.csv
+      held_out_error: "median 7.14%, mean 30.33%, p90 28.73%, whole 6.77% in 40 scenario(s)"
       earlier:
-        by: results/hardware/fit.py
-        data: the stamps of both calibration sets
+        by: clsim calibrate
+        driver: NVIDIA 580.178.04
+        data: results/hardware/h200-opencl/calibration.csv
+        data_sha256: 3840c46833a4d41f23e36d75b35ab988a619ab5176e5aa20b066ff9fde915b7a
         fit_on: ["cal-mix-*"]
-        keys: [latency.host_first_enqueue, latency.host_enqueue, latency.host_submit, latency.host_arrival,
-            latency.host_order, latency.host_dependency]
+        keys: [latency.work_group, latency.host_fetch, latency.host_first_fetch, latency.host_launch,
+            dispatch.group_spread]
+        error: "median 0.31%, mean 115.97%, p90 5.48%, whole 0.90% in 30 scenario(s)"
+        held_out_data: results/hardware/h200-opencl/validation.csv
+        held_out_error: "median 0.24%, mean 2.09%, p90 5.09%, whole 1.51% in 40 scenario(s)"
+        earlier:
+          by: results/hardware/fit.py
+          data: the stamps of both calibration sets
+          fit_on: ["cal-mix-*"]
+          keys: [latency.host_first_enqueue, latency.host_enqueue, latency.host_submit, latency.host_arrival,
+              latency.host_order, latency.host_dependency]

@@ -7,6 +7,7 @@ suite/. With --suite-only, the first stage is taken from the device as it stands
 """
 
 import csv
+import dataclasses
 import fnmatch
 import itertools
 import json
@@ -35,7 +36,7 @@ NVIDIA = "NVIDIA 580.178.04"
 # The host was faster while it ran the sweeps than while it ran the mixes, which are more like real programs.
 MIXES = "cal-mix-*"
 ARITHMETIC = ["rates.flops_per_compute_unit", "rates.flops_per_work_item"]
-NOT_OURS = ("pipelines.", "stalls.", "memory.")
+COUNTED_WORK = ("pipelines.", "stalls.", "memory.")
 VARYING = [
     *(f"latency.host_{key}" for key in ("enqueue", "arrival", "order", "dependency", "wake")),
     *(f"transfers.{key}bytes_per_second" for key in ("", "pinned_")),
@@ -143,6 +144,7 @@ class Suite:
     def __init__(self, name):
         self.cases, self.unseen, readings = read_suite(HERE / "suite" / name)
         self.read = readings.keys()
+        self.host = readings.host()
         hardware = json.loads((HERE / "suite" / name / "hardware.json").read_text())
         self.driver = f"{hardware['platform']}, {hardware['driver']}"
 
@@ -150,28 +152,47 @@ class Suite:
         with progress_line(device.name) as progress:
             cases, unseen = self.cases.only(*patterns), self.unseen.only(*patterns)
             calibration = fit_stage(device, cases, unseen, self.driver, None, progress, fit=keys)
-        print_calibration(calibration.summary)
-        return named_like(device, calibration.device)
+        return settled(device, calibration)
 
     def with_host(self, device, keep=()):
         """With the costs of the host and of transfers. The keys in `keep` stay as they are."""
-        device = marked(device, {key: value for key, value in self.read.items() if key not in keep}, "measured")
+        read = marked(device, {key: value for key, value in self.read.items() if key not in keep}, "measured")
         with progress_line(device.name) as progress:
-            calibration = fit_transfers(device, self.cases, self.unseen, self.driver, None, progress)
-        print_calibration(calibration.summary)
-        # A time that the fit cannot tell from 0 is no part of this runtime.
-        idle = [key for key in calibration.summary["undetermined"] if not calibration.device.get(key)]
-        return named_like(device, calibration.device.changed(dict.fromkeys(idle)))
+            calibration = fit_transfers(read, self.cases, self.unseen, self.driver, None, progress)
+        return settled(device, calibration) if calibration else read
+
+
+def settled(before, calibration):
+    """The fitted device. A number that these cases cannot determine keeps the value that was measured before."""
+    print_calibration(calibration.summary)
+    known = [key for key in calibration.summary["undetermined"] if before.about.sources.get(key) == "measured"]
+    return named_like(before, marked(calibration.device, {key: before.settings()[key] for key in known}, "measured"))
 
 
 def intel_cpu_runtime_with_suite(device):
     # The first machine was slower in everything that takes under a microsecond, and had few cases that show it.
     suite = Suite("intel-cpu")
-    device = marked(device, {"enqueue_calls.hand_over": "500ns"}, "assumed")
-    keys = [key for key in numbers(start(device.name), rates=False) if key != "compute_scale"]
-    device = suite.fit(device, [*keys, "enqueue_calls.hand_over"], "short-*", "single-*", "empty-*")
+    times = {"enqueue": "400ns", "setup": "400ns", "start": "200ns", "work_group": "70ns", "completion": "400ns"}
+    guesses = {f"latency.{key}": time for key, time in (times | {"host_start": "250ns"}).items()}
+    guesses |= {
+        "dispatch.steal": "2.5us",
+        "enqueue_calls.hand_over": "400ns",
+        "enqueue_calls.device_contention": "200ns",
+    }
+    device = marked(marked(device, suite.read, "measured"), guesses, "assumed")
+    device = suite.fit(device, ["latency.host_start", "latency.work_group"], "single-*", "empty-*")
+    # The children's own few hundred nanoseconds would outvote the time of the whole tree, so only the roots count.
+    rows = [row for row in suite.cases.measurements.rows if row.kernel == "level0"]
+    leaf = statistics.median(
+        row.end_minus_start_ns
+        for row in suite.cases.measurements.rows
+        if row.scenario.startswith("short-wait") and row.kernel == "level1"
+    )
+    device = marked(device, {"latency.start": f"{round(leaf) - device.get('latency.work_group')}ns"}, "measured")
+    suite.cases = suite.cases._replace(measurements=dataclasses.replace(suite.cases.measurements, rows=rows))
+    device = suite.fit(device, [key for key in guesses if device.about.sources[key] == "assumed"], "short-*")
     device = fit(device, "intel-cpu", ["compute_scale"], "Intel CPU Runtime for OpenCL 2026.2")
-    return suite.with_host(device)
+    return device
 
 
 def nvidia_h200_opencl_with_suite(device):
@@ -190,7 +211,7 @@ def nvidia_h200_cuda_with_suite(device):
 def like_h200(name):
     """The same chip with other memory. Its rules and fitted shapes are the H200's."""
     device = clsim.load_device(f"configs/{name.replace('h100', 'h200')}.yaml")
-    device = device.changed(dict.fromkeys(key for key in device.settings() if key.startswith(NOT_OURS)))
+    device = device.changed(dict.fromkeys(key for key in device.settings() if key.startswith(COUNTED_WORK)))
     description = device.about.description.replace("H200", "H100 (80 GB, HBM3)")
     description += " Keys that `fitted` does not name are the H200's, which has the same chip."
     return Device(device.nodes, device.about._replace(name=name, description=description, fitted={}, variation={}))
@@ -198,7 +219,7 @@ def like_h200(name):
 
 def nvidia_h100_opencl_with_suite(device):
     suite = Suite("h100-opencl")
-    device = marked(device, suite.read, "measured")
+    device = marked(device, suite.host, "measured")
     times = ["latency.host_fetch", "latency.host_launch", "latency.work_group"]
     device = suite.fit(device, times, "single-*", "places-*", "queues-*")
     rates = [*ARITHMETIC, "rates.bytes_per_device", "rates.bytes_per_work_item"]
@@ -212,7 +233,7 @@ def nvidia_h100_cuda_with_suite(device):
     device = extended(device, rates, {key: other.about.sources[key] for key in rates}, {})
     times = ["latency.enqueue", "latency.dependency", "latency.work_group", "enqueue_calls.appended"]
     sweeps = ("trees-no_wait-*", "trees-wait_kernel-*", "single-*")
-    return suite.with_host(suite.fit(marked(device, suite.read, "measured"), times, *sweeps))
+    return suite.with_host(suite.fit(marked(device, suite.host, "measured"), times, *sweeps))
 
 
 def as_it_stands(name):
@@ -230,8 +251,8 @@ def as_it_stands(name):
 def with_variation(device):
     """Each key that the sweeps show directly, with its range over all the machines that were measured."""
     backend = device.name.rpartition("-")[2].replace("runtime", "cpu")
-    folders = sorted((HERE / "suite").glob(f"*-{backend}*"))
-    machines = [Readings(read_commands(folder / "calibration-commands.csv")).keys() for folder in folders]
+    files = sorted((HERE / "suite").glob(f"*-{backend}*/calibration-commands.csv"))
+    machines = [Readings(read_commands(file)).keys() for file in files]
     variation = {}
     for key in (key for key in VARYING if key in device.settings()):
         values = [device.changed({key: read[key]}).get(key) for read in machines if key in read] + [device.get(key)]
@@ -243,10 +264,10 @@ def with_variation(device):
 
 
 def with_counted_work(device):
-    """results/programs/write_keys.py writes these keys, and a fit here leaves them as they are."""
+    """results/programs/write_keys.py writes these keys. A fit here leaves them, and `driver`, as they are."""
     path = Path(f"configs/{device.name}.yaml")
     before = clsim.load_device(path) if path.exists() else clsim.load_device({})
-    theirs = {key: value for key, value in before.settings().items() if key.startswith(NOT_OURS)}
+    theirs = {key: value for key, value in before.settings().items() if key.startswith((*COUNTED_WORK, "driver."))}
     return extended(device, theirs, {key: before.about.sources[key] for key in theirs}, device.about.fitted)
 
 

@@ -12,7 +12,7 @@ from clsim.model.catalog import built_in_devices
 from clsim.traces.device_file import write_device
 
 ROOT = Path(__file__).parents[2]
-MEASURED = ["intel-cpu-runtime", "nvidia-h200-cuda", "nvidia-h200-opencl"]
+MEASURED = ["intel-cpu-runtime", "nvidia-h200-cuda", "nvidia-h200-opencl", "nvidia-h100-cuda", "nvidia-h100-opencl"]
 ASSUMED = ["amd-rocm", "intel-gen9"]
 CLINFO = """
   Platform Name                                   Example
@@ -83,7 +83,7 @@ def test_an_assumed_rate_is_named_only_by_a_run_that_uses_rates(compute, assumed
 def test_the_h200s_share_their_rates():
     cuda, opencl = (
         {key: value for key, value in clsim.load_device(name).settings().items() if key.startswith("rates.")}
-        for name in MEASURED[1:]
+        for name in MEASURED[1:3]
     )
     assert cuda == opencl != {}
 

@@ -44,7 +44,8 @@ class CopyEngines:
         self._order = timer(device.latency.host_order)
         self._engines: defaultdict[str, _Turns] = defaultdict(_Turns)
         self._threads: defaultdict[str, _Turns] = defaultdict(_Turns)
-        self._idle_since: defaultdict[str, int] = defaultdict(int)
+        #: When a staging thread last had work. The host sleeps the more deeply, the longer ago that is.
+        self._idle_since = 0
         self._copying_until = 0
 
     def carry(self, transfer: Command, carriage: Carriage) -> Process:
@@ -73,14 +74,14 @@ class CopyEngines:
     def _staged_write(self, transfer: Command, engine_time: int, staging: Staging) -> Process:
         clock = self.clock
         thread = self._threads["write"]
-        wake = 0 if thread.busy else self.costs.wake(clock.now - self._idle_since["write"])
+        wake = 0 if thread.busy else self.costs.wake(clock.now - self._idle_since)
         yield from thread.take(transfer, clock.env)
         copying = self._reserve_copying(clock.now + wake, staging.whole)
         yield from clock.until(copying + staging.piece)
         rest = staging.whole - staging.piece
         yield from self._use_engine(transfer, "write", lambda: max(engine_time, rest + staging.engine_piece))
         # The thread is busy until it has noticed the END. It then takes the oldest write that is ready.
-        self._idle_since["write"] = clock.now
+        self._idle_since = clock.now
         clock.timeout(self.costs.wake(0)).callbacks.append(lambda _: thread.hand_on(_age))
 
     def _staged_read(self, transfer: Command, engine_time: int, staging: Staging) -> Process:
@@ -98,9 +99,9 @@ class CopyEngines:
 
         yield from self._use_engine(transfer, "read", duration)
         transfer.end = clock.now
-        wake = self.costs.wake(transfer.start - self._idle_since["read"])
+        wake = self.costs.wake(max(0, transfer.start - self._idle_since))
         yield from clock.until(max(copied, clock.now + staging.piece) + wake)
-        self._idle_since["read"] = clock.now
+        self._idle_since = clock.now
         thread.hand_on(_age)
 
     def _reserve_copying(self, earliest: int, duration: int) -> int:

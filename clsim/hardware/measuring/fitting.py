@@ -15,9 +15,11 @@ from clsim.studies.comparing.validate import validate
 from clsim.traces.measurements import Measurements
 
 #: The cases that the costs of kernels and of their launches are fitted on.
-KERNEL_CASES = ("places-*", "single-*", "empty-*", "trees-*", "short-*", "joins-*", "queues-*", "rates-*")
+KERNEL_CASES = ("places-*", "single-*", "empty-*", "trees-*", "queues-*", "rates-*")
+#: On a CPU these join them. On a GPU a launch is never that short, and they would only make the fit slow.
+SHORT_CASES = "short-[!m]*"
 #: The keys of pageable memory, and the cases that they are fitted on. The others of `transfers` are read from stamps.
-_PAGEABLE_KEYS = ("bytes_per_second", "read_scale", "staging_wake", "staging_sleep")
+_PAGEABLE_KEYS = ("bytes_per_second", "read_scale", "staging_wake")
 _PAGEABLE_CASES = (
     *("host-read-*", "host-mix-*", "transfers-mix-*"),
     *(f"transfers-{way}-*-{size * 1024}" for way in ("write", "read") for size in (256, 1024, 4096, 16384)),
@@ -59,9 +61,9 @@ def fit_stage(
 def fit_transfers(
     device: Device, cases: MeasuredSet, unseen: MeasuredSet, driver: str, jobs: int | None, tell: Progress
 ) -> Calibration | None:
-    """Refine the rates and times of pageable transfers that the device starts with. None if it has none."""
+    """Refine the rates and times of staged transfers that were read. Without staging there is no need."""
     keys = [key for key in device.settings() if key.removeprefix("transfers.") in _PAGEABLE_KEYS]
-    if not keys:
+    if device.transfers.staging == "none":
         return None
     return fit_stage(device, cases.only(*_PAGEABLE_CASES), unseen.only("transfers-*"), driver, jobs, tell, fit=keys)
 

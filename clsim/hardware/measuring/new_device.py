@@ -12,7 +12,14 @@ from clsim.errors import InputError, Place, suggest
 from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
 from clsim.hardware.measuring.commands_file import read_commands, write_commands
-from clsim.hardware.measuring.fitting import KERNEL_CASES, MeasuredSet, errors_by_part, fit_stage, fit_transfers
+from clsim.hardware.measuring.fitting import (
+    KERNEL_CASES,
+    SHORT_CASES,
+    MeasuredSet,
+    errors_by_part,
+    fit_stage,
+    fit_transfers,
+)
 from clsim.hardware.measuring.hardware import Hardware, pick_hardware
 from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, Progress, check_settings, measure_on
 from clsim.hardware.measuring.readings import Readings, typical_runs
@@ -138,8 +145,9 @@ def fit_suite(
     start = starting_device(hardware, *cases, tell, read)
     write_device(folder / "start.yaml", start)
     driver = f"{hardware}, {hardware.limits.driver}"
-    hold = [*read, "transfers", "command_buffers"]
-    calibration = fit_stage(start, cases.only(*KERNEL_CASES), unseen.only(*KERNEL_CASES), driver, jobs, tell, hold=hold)
+    hold = [*read, "transfers", "command_buffers", "pipelines", "stalls", "memory"]
+    patterns = [*KERNEL_CASES, *[SHORT_CASES] * (hardware.limits.type == "CPU")]
+    calibration = fit_stage(start, cases.only(*patterns), unseen.only(*patterns), driver, jobs, tell, hold=hold)
     device = calibration.device
     if transfers := fit_transfers(device, cases, unseen, driver, jobs, tell):
         device = Device(transfers.device.nodes, transfers.device.about._replace(description=device.about.description))

@@ -51,6 +51,12 @@ class OpenCLRunner:
     def buffer(self, size: int) -> Any:
         return self.cl.Buffer(self.context, self.cl.mem_flags.READ_WRITE, size)
 
+    def written(self, size: int) -> Any:
+        """On a CPU, a buffer that was never written is one shared page of zeros, and far too fast to read."""
+        buffer = self.buffer(size)
+        self.cl.enqueue_fill_buffer(self.main, buffer, np.uint8(1), 0, size).wait()
+        return buffer
+
     def split(self, sizes: tuple[int, ...]) -> list[Any]:
         how = self.cl.device_partition_property
         rest = self.device.max_compute_units - sum(sizes)
@@ -105,6 +111,12 @@ class OpenCLRunner:
             self.device_queue = size, runtime.default_device_queue(self.context, size)
 
     def run(self, plan: Plan, shift: int) -> Times:
+        # Intel's runtime now and then loses a capture. That says nothing about the run, which is repeated.
+        times = self.run_once(plan, shift)
+        is_lost = not times.failures and (times.end[plan.kernels >= 0] == UNWRITTEN).any()
+        return self.run_once(plan, shift) if is_lost else times
+
+    def run_once(self, plan: Plan, shift: int) -> Times:
         if plan is not self.loaded:
             self.load(plan)
         queues = self.queues_of(plan)
@@ -183,8 +195,8 @@ class OpenCLRunner:
     def transfer(self, call: Call, queue: Any) -> Callable[..., Any]:
         key = call.action, call.queue, call.amount, call.flags
         if key not in self.transfer_buffers:
-            other = self.buffer(call.amount) if call.action == Action.COPY else self.host_memory(call)
-            self.transfer_buffers[key] = [self.buffer(call.amount), other][:: -1 if call.action == Action.READ else 1]
+            other = self.written(call.amount) if call.action == Action.COPY else self.host_memory(call)
+            self.transfer_buffers[key] = [self.written(call.amount), other][:: -1 if call.action == Action.READ else 1]
         target, origin = self.transfer_buffers[key]
         options = {} if call.action == Action.COPY else {"is_blocking": False}
         return lambda events=None: self.cl.enqueue_copy(queue, target, origin, wait_for=events, **options)

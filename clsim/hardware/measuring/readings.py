@@ -75,7 +75,7 @@ class Readings:
         run = self.runs.get("channels-one-by-one-32")
         if not run:
             return {}
-        duration = _at(run[0], "end") - _at(run[0], "start")
+        duration = _length(run[0])
         for count, first in enumerate(run[::3]):
             if count and _at(first, "start") - first.queued_ns > duration / 2:
                 waited_for_end = _at(first, "start") > _at(run[2], "end") - duration / 2
@@ -99,17 +99,26 @@ class Readings:
             keys |= {"staging": "caller", "inline_size": MIB, "staging_wake": "3us"}
         elif pinned > _STAGED * write:
             keys |= {"staging": "thread", "inline_size": max(self.inline_sizes(), default=0)}
-            keys |= {"staging_wake": "20us", "staging_sleep": "60us"}
+            keys |= {"staging_wake": "18us", "staging_sleep": _time(self.sleep())}
         return {f"transfers.{key}": value for key, value in keys.items()}
+
+    def sleep(self) -> float:
+        """How much later the host goes on after a small read that waited long, than after one that hardly waited."""
+        runs = self.matching("host-read-10us") + self.matching("host-read-500us")
+        wakes = [
+            median(after.queued_ns - _at(read, "end") for read, after in zip(run[1::2], run[2::2], strict=False))
+            for run in runs
+        ]
+        return wakes[1] - wakes[0] if len(wakes) == 2 else 0
 
     def transfer_times(self) -> dict[str, str]:
         """From tiny pinned transfers between two kernels. Where they have no stamps, all their time is the switch."""
         runs = self.matching("transfers-pinned-*-behind-4096")
         tiny = [each for run in self.matching("transfers-pinned-*-row-4") for each in run[1:-1]]
-        latency = median(_at(each, "end") - _at(each, "start") for each in tiny)
+        latency = median(map(_length, tiny))
         order = median(self.gaps("end", "start", "host-row-waiting") or [0])
-        between = median(_at(run[-1], "start") - _at(run[0], "end") for run in runs)
-        return {"latency": _time(latency), "switch": _time((between - latency) / 2 - order)}
+        idle = median(_at(last, "start") - _at(first, "end") - _length(copy) for first, copy, _, last in runs)
+        return {"latency": _time(latency), "switch": _time(idle / 2 - order)}
 
     def rate(self, kind: str) -> float | None:
         """Bytes per second, from how much longer a row of large transfers takes than a row of small ones."""
@@ -165,6 +174,10 @@ def _at(command: Stamped, stamp: str) -> int:
     """A stamp that the runtime does not take counts as QUEUED."""
     ns: int | None = getattr(command, f"{stamp}_ns")
     return command.queued_ns if ns is None else ns
+
+
+def _length(command: Stamped) -> int:
+    return _at(command, "end") - _at(command, "start")
 
 
 def _time(ns: float) -> str:

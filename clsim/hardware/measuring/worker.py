@@ -14,6 +14,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -71,8 +72,9 @@ def _add_run(report: Report, name: str, run: int, plan: Plan, times: Times, has_
 
 def _stamped(name: str, run: int, plan: Plan, times: Times) -> Iterator[Stamped]:
     for id, row in enumerate([] if times.stamps is None else times.stamps.tolist()):
-        call, origin = plan.call(id)[0], plan.origins[id]
-        known = [None if stamp == UNWRITTEN else stamp for stamp in row]
+        call, _ = plan.call(id)
+        origin = plan.origins[id]
+        known: list[Any] = [None if stamp == UNWRITTEN else stamp for stamp in row]
         queue = plan.queues[call.queue].name
         if call.action == Action.KERNEL:
             yield Stamped(name, run, origin.kernel, "kernel", queue, "", None, *known)

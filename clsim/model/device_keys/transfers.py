@@ -83,7 +83,7 @@ class Transfers(Section):
     staging_sleep: int = key(
         TIME,
         0,
-        "A staging thread falls asleep when idle. A quarter of its idle time, up to this much, is added to "
+        "Staging threads fall asleep when idle. A quarter of their idle time, up to this much, is added to "
         "`staging_wake`.",
         50_000,
         needs="pageable staging",

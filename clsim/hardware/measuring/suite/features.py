@@ -25,7 +25,7 @@ def _urgent_beside_bulk(device: Sizing, name: str, queues: Document, waves: int 
 
 def _draw_rivals(device: Sizing, dice: random.Random, name: str, queues: Document) -> Document:
     """Long kernels on the first queue, and then shorter ones on the others."""
-    kernels = {}
+    kernels: Document = {}
     host: list[Document] = []
     for number, queue in enumerate(queues):
         for k in range(dice.randint(1, 3)):

@@ -19,7 +19,7 @@ def host_sweeps(device: Sizing) -> Iterator[Document]:
         yield case(f"host-row-{count}", timed(k=0), [launch | {"count": count}])
     yield case("host-row-waiting", timed(k=50), [launch | {"count": 32}])
     yield case("host-markers", timed(k=0), [launch, repeat(32, {"enqueue_marker": None}), launch])
-    waits = {
+    waits: dict[str, list[Document]] = {
         "finish": [launch, _FINISH],
         "event": [launch | {"event": "done"}, {"wait_for_events": ["done"]}],
         "read": [launch, transfer("read", 4, blocking=True)],

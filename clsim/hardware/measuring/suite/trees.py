@@ -74,6 +74,9 @@ def short_sweeps(device: Sizing) -> Iterator[Document]:
     for groups, items in ((1, device.medium), (4, small), (16, small)):
         yield tree(f"short-child-{groups}x{items}", [Level(1, small, 0, calls=many), Level(groups, items, 0)])
     yield tree("short-per-group", [Level(many, small, 0, "work_group"), empty])
+    for groups in (2, 4, 8, 16):
+        yield tree(f"short-groups-{groups}", [Level(groups, small, 0, "work_group", max(1, many // groups)), empty])
+    yield tree("short-groups-items", [Level(4, min(many // 4, device.largest_group), 0, "work_item"), empty])
     yield tree("short-per-item", [Level(1, min(many, device.largest_group), 0, "work_item"), empty])
     for calls, depth in ((2, 7), (4, 4), (16, 2)):
         if calls**depth * 1.5 <= most:
