@@ -13,6 +13,7 @@ from clsim.model.codes import FLAGS
 from clsim.traces.device_file import flow
 from clsim.traces.recordings.trees.forest import Call, Forest, Ints
 from clsim.traces.recordings.trees.levels import host_levels
+from clsim.traces.recordings.trees.rows import Rows
 from clsim.traces.recordings.trees.steps import MOST_MARKERS, Given, Step, find_steps
 from clsim.traces.recordings.trees.tables import Work, tabulate
 from clsim.traces.scenario_files import Table, table_path
@@ -41,8 +42,9 @@ class TreeKernels:
         #: What the kernels look up by `launch`. Each column NAME, also one that is added here, is the list `NAME_of`.
         self.columns: dict[str, Ints] = {"first_row": self._tables.first_row}
         self._names = np.array(forest.kernel)
+        self._enqueues = np.isin(np.arange(len(forest.kernel)), forest.parent).astype(np.int64)
         self._amount = "time_ns" if work_step is None else "amount"
-        self._has_preempted = bool(self._tables.preempted.any())
+        self._preempted_kernels = set(self._names[self.order[self._tables.launch[self._tables.preempted > 0]]].tolist())
         self._steps = [step for steps in self._found.steps.values() for step in steps]
         self._flags = _flag_parameters(self._steps)
         self._levels = host_levels(forest, self.order)
@@ -159,12 +161,18 @@ class TreeKernels:
             "calls: column(groups, 'calls')  # how many the step makes",
             "child: column(groups, 'child')  # the first of their launches",
         ]
-        if self._has_preempted:
+        if self._preempted_kernels:
             groups["preempted_ns"] = own.preempted
             lines += [
                 "preempted_ns: column(groups, 'preempted_ns')  # what a pre-empted work-group lost",
                 "keep_preempted: 0  # 1 puts that time back",
             ]
+        if self.forest.is_open[self.order].any():
+            totals = [name for name in (self._amount, "calls", "preempted_ns") if name in groups]
+            lines += [f"{name}_before: column(groups, '{name}_before')  # the sum of the rows above" for name in totals]
+            # One more row holds the sums of all.
+            groups = {name: np.append(column, 0) for name, column in groups.items()}
+            groups |= {f"{name}_before": np.cumsum(groups[name]) - groups[name] for name in totals}
         tables: dict[Path, Table] = {
             launches_path: {**launches, **{name: column.tolist() for name, column in self.columns.items()}},
             groups_path: {name: column.tolist() for name, column in groups.items()},
@@ -201,7 +209,10 @@ class TreeKernels:
         return [*lines, "body:", *(f"  {line}" for line in self._body(name, steps, own))]
 
     def _body(self, kernel: str, steps: list[Step], own: Ints) -> list[str]:
-        rows = _Rows(self, own, bool(steps))
+        is_resampled = bool(self.forest.is_open[own].any())
+        stride = self._by_launch("stride", own)
+        run = self._by_launch("rows", own) if is_resampled or stride != "1" else ""
+        rows = Rows(run, stride, is_resampled, has_steps=bool(steps))
         needed = {other for step in steps for other in (*step.waits, *step.passes)}
         events: dict[Step | Given, str] = {
             step: f"step{k}" for k, step in enumerate(steps) if step in needed or step.leaks or step.kind.call
@@ -210,28 +221,37 @@ class TreeKernels:
         lines = rows.definitions
         for k, step in enumerate(steps):
             lines += self._work(kernel, rows.amount(self._amount, k))
-            lines += self._calls(step, *rows.calls(k), events, rows.is_resampled)
+            lines += self._calls(step, rows.calls(k), events, is_resampled, own)
             if step.leaks:
                 lines.append(f"- leak_event: {events[step]}")
         amount = rows.amount(self._amount, len(steps))
-        if self._has_preempted:
+        if kernel in self._preempted_kernels:
             amount = f"({amount} + keep_preempted * {rows.amount('preempted_ns', len(steps))})"
         return lines + self._work(kernel, amount)
 
     def _work(self, kernel: str, amount: str) -> list[str]:
         return self._work_step(kernel, amount) if self._work_step else [f"- compute: {amount} * 1ns"]
 
-    def _calls(self, step: Step, count: str, first: str, events: dict[Step | Given, str], merges: bool) -> list[str]:
-        """The step by which a work-group makes `count` calls. Their launches start with number `first`."""
+    def _calls(
+        self, step: Step, calls: tuple[str, str], events: dict[Step | Given, str], merges: bool, own: Ints
+    ) -> list[str]:
+        """A step of the kernel whose launches are `own`. `calls` is as `Rows.calls` gives it.
+
+        With `merges`, one work-group may have to make the calls of several.
+        """
         kind = step.kind
+        count, first = calls
         if step.own_events or (not merges and self._is_per_item(step)):
             first += " + local_id"
             options = ["per: work_item", f"if: not from_host and local_id < {count}"]
-        elif kind.call == Call.KERNEL and (merges or max(map(len, step.calls.values())) > 1):
-            first += " + i"
-            options = ["per: work_group", f"count: {count}", "if: not from_host"]
-        elif not merges and all(group == 0 for _, group in step.calls):
+        elif not merges and max(map(len, step.calls.values())) == 1 and not any(group for _, group in step.calls):
             options = ["per: kernel", f"if: not from_host and {count} > 0"]
+        elif kind.call == Call.KERNEL:
+            # The simulation is quicker for a launch that is known to make no call at all.
+            enqueues = self._value("enqueues", self._enqueues, own, "launch")
+            first += " + i"
+            condition = "not from_host" + ("" if enqueues == "1" else f" and {enqueues} > 0")
+            options = ["per: work_group", f"count: {count}", f"if: {condition}"]
         else:
             options = ["per: work_group", f"if: not from_host and {count} > 0"]
         waits = f"[{', '.join(sorted(events[other] for other in step.waits))}]"
@@ -270,46 +290,6 @@ class TreeKernels:
         values = np.zeros(len(self.forest.kernel), np.int64)
         values[self.order] = getattr(self._tables, name)
         return self._value(name, values, rows, "launch")
-
-
-class _Rows:
-    """Expressions by which the work-groups of one kernel find their rows of the table."""
-
-    def __init__(self, kernels: TreeKernels, own: Ints, has_steps: bool) -> None:
-        #: Whether the device chooses the size of some launch's groups, and so may have more or fewer than the table.
-        self.is_resampled = bool(kernels.forest.is_open[own].any())
-        self._stride = kernels._by_launch("stride", own)
-        is_plain = self._stride == "1" and not self.is_resampled
-        self._run = "num_groups" if is_plain else kernels._by_launch("rows", own)
-        names = {"row": "first_row_of[launch] + group_id" + ("" if self._stride == "1" else f" // {self._stride}")}
-        if self.is_resampled:
-            self._stride = "1"
-            names = {
-                "row": f"first_row_of[launch] + group_id * {self._run} // num_groups",
-                "row_after": f"max(row + 1, first_row_of[launch] + (group_id + 1) * {self._run} // num_groups)",
-            }
-            if has_steps:
-                names["calls_from"] = f"first_row_of[launch] + ceil(group_id * {self._run} / num_groups)"
-                names["calls_to"] = f"first_row_of[launch] + ceil((group_id + 1) * {self._run} / num_groups)"
-        self.definitions = ["- let:", *(f"    {name}: {value}" for name, value in names.items())]
-
-    def amount(self, column: str, step: int) -> str:
-        if not self.is_resampled:
-            return f"{column}[{self._at('row', step)}]"
-        rows = f"{self._at('row', step)}:{self._at('row_after', step)}"
-        return f"sum({column}[{rows}]) / (row_after - row) * {self._run} / num_groups"
-
-    def calls(self, step: int) -> tuple[str, str]:
-        """How many calls the work-group makes in a step, and the first of their launches."""
-        if self.is_resampled:
-            first = self._at("calls_from", step)
-            return f"sum(calls[{first}:{self._at('calls_to', step)}])", f"child[{first}]"
-        row = self._at("row", step)
-        count = f"calls[{row}]" if self._stride == "1" else f"(calls[{row}] if group_id % {self._stride} == 0 else 0)"
-        return count, f"child[{row}]"
-
-    def _at(self, row: str, step: int) -> str:
-        return row if not step else f"{row} + {self._run}" if step == 1 else f"{row} + {step} * {self._run}"
 
 
 def _flag_parameters(steps: list[Step]) -> dict[tuple[str, int], tuple[str, int]]:

@@ -25,6 +25,7 @@ from clsim.traces.yaml_text import duration
 _OVERHEADS = ("enqueue", "setup", "start", "work_group")
 #: A gap between two work-groups that is longer than this is not the cost of going from one to the next.
 _LONGEST_GAP_NS = 5_000
+_SIZES_TRIED = 32
 _CLOSE_ENOUGH = 0.01
 #: A plain run that is this much slower than others of the same tree, against their twins, was disturbed.
 _DISTURBED = 1.3
@@ -49,13 +50,20 @@ def plain_work(runs: Sequence[Trees], device: Device, is_cpu: bool) -> Plain:
     else:
         work = from_pairs(forest, device)
         notes = [WITHOUT_CLOCK]
+    changes |= _chosen_sizes(forest, work, device)
     notes += [f"The device's {key} is set to {value}, as this recording measured it." for key, value in changes.items()]
 
     targets, busiest = _targets(runs)
     is_fitted = ~np.isnan(targets)
     warnings = []
     if is_fitted.any():
-        factors, lowered = _fit(forest, work, device.changed(changes), targets, busiest)
+        factors, lowered, disturbed = _fit(forest, work, device.changed(changes), targets, busiest)
+        if disturbed:
+            notes.append(
+                f"{disturbed:,} tree(s) were slowed by something else on the machine, or by a cold start. They take "
+                "less time here than they were recorded with: that for which the program's threads really ran, or "
+                "that of their repeats."
+            )
         if lowered:
             notes.append(f"The program was quicker than the device's {', '.join(lowered)} allow, so these are lowered.")
         changes |= lowered
@@ -114,6 +122,21 @@ def _measured_costs(trees: Trees, work: Work, device: Device, is_cpu: bool) -> d
     return changes
 
 
+def _chosen_sizes(forest: Forest, work: Work, device: Device) -> dict[str, object]:
+    """The device's `default_local_size` that comes closest to the sizes that it was seen to choose."""
+    sizes = [list(size) for size in device.default_local_size]
+    weights = forest.per_launch(work.amounts) + 1
+    for dimensions in (1, 2, 3):
+        own = (forest.is_open > 0) & (forest.groups > 0) & (forest.dimensions == dimensions)
+        if own.any():
+            seen = np.unique(forest.local_size[own], axis=0)
+            seen = seen[:: -(-len(seen) // _SIZES_TRIED)]
+            counts = [np.ceil(forest.global_size[own] / size).prod(1) for size in seen]
+            misses = [abs(np.log(count / forest.groups[own])) @ weights[own] for count in counts]
+            sizes[dimensions - 1] = seen[np.argmin(misses), :dimensions].tolist()
+    return {"default_local_size": sizes} if sizes != [list(size) for size in device.default_local_size] else {}
+
+
 def _latency(device: Device, name: str) -> float:
     """A latency in nanoseconds, or 0 if it is no fixed time."""
     value = device.get(f"latency.{name}")
@@ -132,8 +155,8 @@ def _targets(runs: Sequence[Trees]) -> tuple[Floats, Floats]:
 
 def _fit(
     forest: Forest, work: Work, device: Device, targets: Floats, busiest: Floats
-) -> tuple[Floats, dict[str, object]]:
-    """The factor for each tree that has a target, and any overheads of the device that had to be lowered.
+) -> tuple[Floats, dict[str, object], int]:
+    """The factor for each tree that has a target, any overheads that had to be lowered, and how many were disturbed.
 
     Of trees with the same shape, one is simulated. Its time is close to a straight line in its work.
     """
@@ -171,15 +194,17 @@ def _fit(
         fixed = (reached - work_part).clip(0, 0.999 * reached)
 
     factors = np.full(len(targets), np.nan)
+    disturbed = 0
     for own, one, constant, time, factor in zip(classes, typical, fixed, reached, first, strict=True):
         per_work = (time - constant) / (factor * totals[one])
-        factors[own] = np.maximum(targets[own] - constant, 0.02 * targets[own]) / (per_work * totals[own])
+        as_timed = np.maximum(targets[own] - constant, 0.02 * targets[own]) / (per_work * totals[own])
         # The threads cannot have worked for longer than they ran, however long they were kept waiting.
-        factors[own] = np.fmin(factors[own], np.where(busiest[own] > 0, busiest[own] / totals[own], np.nan))
+        factors[own] = np.fmin(as_timed, np.where(busiest[own] > 0, busiest[own] / totals[own], np.nan))
         if len(own) >= 3:
             usual = np.median(factors[own])
             factors[own] = np.where(factors[own] > _DISTURBED * usual, usual, factors[own])
-    return factors, lowered
+        disturbed += int((factors[own] < 0.9 * as_timed).sum())
+    return factors, lowered, disturbed
 
 
 def _shapes(forest: Forest) -> Ints:

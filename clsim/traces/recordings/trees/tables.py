@@ -105,7 +105,9 @@ def _strides(forest: Forest, work: Work) -> Ints:
     callers: dict[int, set[int]] = {}
     for parent, group in zip(forest.parent.tolist(), forest.group.tolist(), strict=True):
         callers.setdefault(parent, set()).add(group)
-    for launch in np.flatnonzero((forest.groups >= 2 * _FEWEST_SHARED_ROWS) & (forest.is_open == 0)).tolist():
+    names = np.array(forest.kernel)
+    is_resampled = np.isin(names, names[forest.is_open > 0])
+    for launch in np.flatnonzero((forest.groups >= 2 * _FEWEST_SHARED_ROWS) & ~is_resampled).tolist():
         amounts = work.amounts[forest.first_group[launch] :][: forest.groups[launch]]
         if amounts.max() > max(4 * amounts.sum() / _FEWEST_SHARED_ROWS, 2 * amounts.mean()):
             continue
