@@ -4,7 +4,7 @@
 //   CLSIM_PARAMS    ends the parameters of a host-launched kernel, and of any function that enqueues
 //   CLSIM_ARGS      ends the arguments of a call to such a function (neither takes a comma before it)
 //   CLSIM_BEGIN()   starts a host-launched kernel
-//   CLSIM_END()     ends it; like a barrier, every work-item must reach it
+//   CLSIM_END()     ends it; like a barrier, every work-item must reach it, unless Recorder launches the kernel
 //
 //   CLSIM_ENQUEUE(queue, flags, range, child(a, b))
 //       enqueue_kernel(queue, flags, range, ^{ child(a, b); })
@@ -15,17 +15,23 @@
 #ifndef CLSIM_RECORDER_H
 #define CLSIM_RECORDER_H
 
+// A block in place of the call would be made and never run, so that is refused.
+#define CLSIM_IS_A_(call, type) __builtin_types_compatible_p(__typeof__(({ call; })), type)
+#define CLSIM_NO_BLOCK_(call)                                                    \
+  _Static_assert(!CLSIM_IS_A_(call, __typeof__(({ ^{}; }))),                     \
+                 "write the call that the block makes, such as child(a, b), and not a block")
+
 #ifndef CLSIM_RECORD
 
 #define CLSIM_PARAMS
 #define CLSIM_ARGS
 #define CLSIM_BEGIN()
 #define CLSIM_END()
-#define CLSIM_ENQUEUE(queue, flags, range, call) enqueue_kernel(queue, flags, range, ^{ call; })
+#define CLSIM_ENQUEUE(queue, flags, range, call) enqueue_kernel(queue, flags, range, ^{ CLSIM_NO_BLOCK_(call); call; })
 #define CLSIM_ENQUEUE_EVENTS(queue, flags, range, waits, wait_list, event, call) \
-  enqueue_kernel(queue, flags, range, waits, wait_list, event, ^{ call; })
+  enqueue_kernel(queue, flags, range, waits, wait_list, event, ^{ CLSIM_NO_BLOCK_(call); call; })
 #define CLSIM_ENQUEUE_LOCAL(queue, flags, range, waits, wait_list, event, pointers, call, ...) \
-  enqueue_kernel(queue, flags, range, waits, wait_list, event, ^pointers { call; }, __VA_ARGS__)
+  enqueue_kernel(queue, flags, range, waits, wait_list, event, ^pointers { CLSIM_NO_BLOCK_(call); call; }, __VA_ARGS__)
 
 #else
 
@@ -33,6 +39,7 @@
 #define CLSIM_APART_ __attribute__((noinline, optnone)) static
 
 enum { CLSIM_LAUNCHES, CLSIM_GROUPS, CLSIM_WAITS };
+enum { CLSIM_MARKER = 1 << 8, CLSIM_OPEN_SIZE = 1 << 16 };  // These are added to a launch's flags.
 
 // The buffer is this header and three tables. The host writes the header and zeroes the rest.
 typedef struct {
@@ -124,9 +131,21 @@ static inline void clsim_end(global clsim_header* buffer, uint launch, ulong sta
                        get_global_size(2), get_local_size(0), get_local_size(1), get_local_size(2));
 }
 
+// Whether the text of a range is a call with one argument, which leaves the size of the work-groups open.
+static inline bool clsim_is_open(const constant char* range) {
+  int depth = 0;
+  for (uint i = 0; i < 8; i++)
+    if (range[i] != "ndrange_"[i]) return false;
+  for (; *range; range++) {
+    depth += (*range == '(' || *range == '{') - (*range == ')' || *range == '}');
+    if (*range == ',' && depth == 1) return false;
+  }
+  return range[-1] == ')';
+}
+
 // The two clock readings of a call enclose the recorder's own work, so that none counts as the kernel's.
 CLSIM_APART_ uint clsim_before_call(global clsim_header* buffer, uint parent, uint group, uint item,
-                                    const constant char* call, int flags, uint waits,
+                                    const constant char* call, const constant char* range, int flags, uint waits,
                                     const clk_event_t* wait_list, uint local_bytes) {
   ulong called = clsim_now();
   uint launch = clsim_take(buffer, CLSIM_LAUNCHES);
@@ -144,6 +163,7 @@ CLSIM_APART_ uint clsim_before_call(global clsim_header* buffer, uint parent, ui
   record->item = item;
   record->waits = wait_list ? waits : 0;
   record->flags = flags == CLK_ENQUEUE_FLAGS_NO_WAIT ? 0 : flags == CLK_ENQUEUE_FLAGS_WAIT_KERNEL ? 1 : 2;
+  if (clsim_is_open(range)) record->flags |= CLSIM_OPEN_SIZE;
   clsim_name(record, call);
   return launch;
 }
@@ -163,6 +183,33 @@ CLSIM_APART_ int clsim_after_call(global clsim_header* buffer, uint launch, int 
   }
   return result;
 }
+
+// In a function without CLSIM_PARAMS the two names mean these, and its markers are not recorded.
+typedef struct { char unused; } clsim_add_CLSIM_PARAMS_to_this_function;
+__attribute__((unused)) static constant clsim_add_CLSIM_PARAMS_to_this_function clsim_buffer = {0}, clsim_launch = {0};
+
+__attribute__((overloadable)) static inline int clsim_marker(
+    clsim_add_CLSIM_PARAMS_to_this_function buffer, clsim_add_CLSIM_PARAMS_to_this_function parent, uint group,
+    uint item, queue_t queue, uint waits, const clk_event_t* wait_list, clk_event_t* event) {
+  return enqueue_marker(queue, waits, wait_list, event);
+}
+
+__attribute__((overloadable)) CLSIM_APART_ int clsim_marker(
+    global clsim_header* buffer, uint parent, uint group, uint item, queue_t queue, uint waits,
+    const clk_event_t* wait_list, clk_event_t* event) {
+  uint row = clsim_before_call(buffer, parent, group, item, "", "", CLK_ENQUEUE_FLAGS_NO_WAIT, waits, wait_list, 0);
+  int result = enqueue_marker(queue, waits, wait_list, event);
+  if (row == UINT_MAX) return result;
+  global clsim_launch_record* record = clsim_launches(buffer) + row;
+  record->flags = CLSIM_MARKER;
+  record->event = event && result == CLK_SUCCESS ? clsim_handle(event) : 0;
+  record->result = result;
+  record->returned = clsim_now();
+  return result;
+}
+
+#define enqueue_marker(...) \
+  clsim_marker(clsim_buffer, clsim_launch, clsim_group_id(), get_local_linear_id(), __VA_ARGS__)
 
 static inline uint clsim_sum(const uint* values, uint count) {
   uint sum = 0;
@@ -187,7 +234,7 @@ static inline uint clsim_sum(const uint* values, uint count) {
   const clk_event_t* clsim_list = (wait_list);                                                             \
   clk_event_t clsim_event, *clsim_wanted = (event);                                                        \
   uint clsim_child = clsim_before_call(clsim_buffer, clsim_launch, clsim_group_id(), get_local_linear_id(), \
-                                       name, clsim_flags, clsim_count, clsim_list, local_bytes);           \
+                                       name, #range, clsim_flags, clsim_count, clsim_list, local_bytes);   \
   int clsim_result =                                                                                       \
       enqueue_kernel(queue, clsim_flags, range, clsim_count, clsim_list, &clsim_event, __VA_ARGS__);       \
   clsim_after_call(clsim_buffer, clsim_child, clsim_result, &clsim_event, clsim_wanted);                   \
@@ -195,6 +242,7 @@ static inline uint clsim_sum(const uint* values, uint count) {
 
 // Inside the block, clsim_launch is the child's row: that is how CLSIM_ARGS hands it on.
 #define CLSIM_BODY_(call) {                                    \
+  CLSIM_NO_BLOCK_(call);                                       \
   uint clsim_launch = clsim_child;                             \
   ulong clsim_start = clsim_begin();                           \
   call;                                                        \

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gzip
 import os
-import time
+import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,25 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing
 from clsim.files.text import StrPath
 from clsim.hardware import runtime
+from clsim.hardware.ordinary_programs import OrdinaryProgram, Prober
+from clsim.hardware.recording.children.probes import device_clock
+from clsim.hardware.recording.twins import Unit
 from clsim.traces.recordings import layout
+
+_EARLY_RETURN = re.compile(r"CLSIM_BEGIN\b(?:(?!CLSIM_END\b).)*?\breturn\s*;", re.DOTALL)
+
+
+class _Launch(NamedTuple):
+    kernel: str
+    event: Any
+    queue: Any
+    wait_list: Sequence[Any]
+    is_open: bool
+    local_bytes: int
 
 
 class Recorder:
-    """Records the launch trees of kernels that use `clsim_recorder.h`, for `clsim import`.
+    """Records the launch trees of chosen kernels, for `clsim import`. They may use `clsim_recorder.h`, or be ordinary.
 
     `launches`, `groups` and `waits` are how many enqueue calls, work-groups and wait-list entries
     fit, and `host_launches` how many calls of `launch`. Work-groups are timed if the device has a
@@ -46,18 +61,26 @@ class Recorder:
         for name, size in sizes.items():
             if not isinstance(size, int | np.integer) or not 0 <= size < 2**31:
                 raise InputError(f"{size!r} is not a number of rows from 0 to 2**31 - 1", Place(key=name))
-        self._context, self._enabled = context, enabled
-        self._events: list[Any] = []
+        self._context = context
+        self._enabled = enabled
+        self._launches: list[_Launch] = []
+        self._with_header: list[Any] = []
+        # These two are by the programs' handles.
+        self._sources: dict[int, tuple[Any, Unit]] = {}
+        self._twins: dict[int, OrdinaryProgram] = {}
         if enabled:
             self._allocate([host_launches + launches, groups, waits], host_launches, clock)
 
     def build(self, source: str, options: Sequence[str] = ()) -> Any:
-        """Compile OpenCL C that includes "clsim_recorder.h", and return the `pyopencl.Program`."""
+        """Compile OpenCL C, which may include "clsim_recorder.h", and return the `pyopencl.Program`."""
         folder = os.fspath(self.HEADER.parent)
         ours = ["-I", f'"{folder}"' if " " in folder else folder]
         if self._enabled:
             ours += ["-DCLSIM_RECORD", "-DCLSIM_CLOCK"] if self._header["clock_hz"] else ["-DCLSIM_RECORD"]
-        return runtime.build(self._context, source, [*ours, *options])
+        program = runtime.build(self._context, source, [*ours, *options])
+        if self._enabled:
+            self._sources[program.int_ptr] = program, Unit(source, " ".join(["-I", shlex.quote(folder), *options]))
+        return program
 
     def launch(
         self,
@@ -73,16 +96,27 @@ class Recorder:
             return kernel(queue, global_size, local_size, *args, **options)
         if not queue.properties & runtime.opencl().command_queue_properties.PROFILING_ENABLE:
             raise InputError("the host queue has no profiling", hint="Create it with PROFILING_ENABLE.")
-        if kernel.num_args != len(args) + 2:
+        handle = kernel.program.int_ptr
+        is_ordinary = kernel.num_args == len(args) and handle in self._sources
+        if kernel.num_args != len(args) + 2 and not is_ordinary:
             raise InputError(
                 f"{kernel.function_name} does not take these {len(args)} arguments and the recorder's two",
-                hint="End its parameters with CLSIM_PARAMS, and compile it with this recorder's build().",
+                hint="Compile it with this recorder's build(). With the header, end its parameters with CLSIM_PARAMS.",
             )
-        row = len(self._events)
+        row = len(self._launches)
         if row == self._header["host_launches"]:
             raise InputError(f"more than {row:,} host launches", hint="Raise host_launches, or call reset().")
-        event = kernel(queue, global_size, local_size, *args, self._buffer, np.uint32(row), **options)
-        self._events.append(event)
+        # A work-item that returns early would miss CLSIM_END(). Without CLSIM_RECORD, such a program is an ordinary one.
+        if is_ordinary or (handle in self._sources and _EARLY_RETURN.search(self._sources[handle][1].source)):
+            kernel, hidden = self._twin(handle).twin(kernel.function_name, row, global_size, local_size)
+        else:
+            hidden = [self._buffer, np.uint32(row)]
+            if handle in self._sources and kernel.program not in self._with_header:
+                self._with_header.append(kernel.program)
+        event = kernel(queue, global_size, local_size, *args, *hidden, **options)
+        awaited = list(options.get("wait_for") or ())
+        launch = _Launch(kernel.function_name, event, queue, awaited, local_size is None, _local_bytes(kernel))
+        self._launches.append(launch)
         return event
 
     def reset(self) -> None:
@@ -91,7 +125,9 @@ class Recorder:
             return
         cl = runtime.opencl()
         self._wait()
-        self._events.clear()
+        self._launches.clear()
+        for twin in self._twins.values():
+            twin.reset()
         cl.enqueue_fill_buffer(self._queue, self._buffer, np.uint32(0), 0, self._offsets[-1])
         cl.enqueue_copy(self._queue, self._buffer, self._header.tobytes())
 
@@ -105,6 +141,12 @@ class Recorder:
         with replacing(path) as temporary:
             temporary.write_bytes(gzip.compress(content, mtime=0) if Path(path).suffix == ".gz" else content)
 
+    def _twin(self, handle: int) -> OrdinaryProgram:
+        if handle not in self._twins:
+            sizes = self._header["capacity"].tolist(), int(self._header["clock_hz"])
+            self._twins[handle] = OrdinaryProgram(self._queue, self._sources[handle][1], *sizes)
+        return self._twins[handle]
+
     def _allocate(self, capacity: list[int], host_launches: int, clock: bool) -> None:
         cl = runtime.opencl()
         device = runtime.OpenCLDevice(0, self._context.devices[0])
@@ -116,7 +158,8 @@ class Recorder:
         header["capacity"] = capacity
         header["compute_units"] = device.compute_units
         header["device"] = str(device).encode()
-        header["clock_hz"] = _clock_hz(self._queue) if clock and device.has_clock else 0
+        found = device_clock(Prober(self._queue), "") if clock else None
+        header["clock_hz"] = found.hz if found else 0
         self._offsets = layout.offsets(capacity)
         if self._offsets[-1] > device.handle.max_mem_alloc_size:
             raise InputError(f"a recorder's buffer of {self._offsets[-1]:,} bytes is too large for {device}")
@@ -124,8 +167,8 @@ class Recorder:
         self.reset()
 
     def _wait(self) -> None:
-        for event in self._events:
-            event.wait()
+        for launch in self._launches:
+            launch.event.wait()
 
     def _read(self, dtype: np.dtype[np.void], rows: int, offset: int) -> np.ndarray[Any, Any]:
         table = np.zeros(rows, dtype)
@@ -135,34 +178,52 @@ class Recorder:
 
     def _dump(self) -> bytes:
         """The buffer without its unused rows, and with the host launches' own pairs."""
-        if not self._events:
+        if not self._launches:
             cause = "nothing was launched through the recorder" if self._enabled else "the recorder is off"
             raise InputError(f"there is nothing to save: {cause}")
         self._wait()
         header = self._read(layout.HEADER, 1, 0)[0]
         if overflow := layout.overflow(header):
             raise InputError(overflow, hint="Give Recorder() at least those sizes, and run again.")
-        header["capacity"] = header["count"]
         tables = list(map(self._read, layout.TABLES.values(), header["count"].tolist(), self._offsets))
-        for row, event in enumerate(self._events):
-            stamps = event.profile
-            tables[0]["captured"][row] = [(end - stamps.start) % 2**64 for end in (stamps.end, stamps.complete)]
+        self._add_static_memory(tables[0])
+        for twin in self._twins.values():
+            tables = twin.add_to(tables, [launch.kernel for launch in self._launches])
+        tables[2] = np.concatenate((tables[2], self._add_host_launches(tables[0])))
+        header["capacity"] = header["count"] = list(map(len, tables))
         return b"".join(part.tobytes() for part in (header, *tables))
 
+    def _add_static_memory(self, launches: np.ndarray[Any, Any]) -> None:
+        """The header cannot see the local memory that a kernel declares. That counts when the kernel is a child."""
+        for program in self._with_header:
+            for kernel in program.all_kernels():
+                launches["local_bytes"][launches["kernel"] == kernel.function_name.encode()] += _local_bytes(kernel)
 
-def _clock_hz(queue: Any) -> int:
-    """The rate of the device's clock, whose unit OpenCL leaves open, against the profiling timer."""
-    cl = runtime.opencl()
-    (kernel,) = runtime.build(queue.context, runtime.CLOCK_PROBE).all_kernels()
-    buffer, ticks = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 8), np.zeros(1, np.uint64)
+    def _add_host_launches(self, launches: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+        """Fill in what only the host knows of its launches, and give the entries of their wait lists."""
+        handles = {launch.event: row + 1 for row, launch in enumerate(self._launches)}
+        queues = list(dict.fromkeys(launch.queue for launch in self._launches))
+        origin = min(launch.event.profile.queued for launch in self._launches)
+        out_of_order = runtime.opencl().command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+        waits = []
+        for row, launch in enumerate(self._launches):
+            stamps = launch.event.profile
+            own = launches[row]
+            awaited = [handles[event] for event in launch.wait_list if event in handles]
+            waits += [(handle, row, 0) for handle in awaited]
+            own["captured"] = [(end - stamps.start) % 2**64 for end in (stamps.end, stamps.complete)]
+            own["called"] = stamps.queued - origin
+            own["returned"] = max(stamps.complete, stamps.end, stamps.queued) - origin
+            own["event"] = handles[launch.event]
+            own["waits"] = len(awaited)
+            own["local_bytes"] = launch.local_bytes
+            own["group"] = queues.index(launch.queue)
+            own["flags"] = launch.is_open * layout.OPEN_SIZE
+            own["flags"] |= bool(launch.queue.properties & out_of_order) * layout.OUT_OF_ORDER
+        return np.array(waits, layout.WAIT)
 
-    def reading() -> tuple[int, int, int]:
-        event = kernel(queue, (1,), (1,), buffer)
-        cl.enqueue_copy(queue, ticks, buffer)
-        return event.profile.end - event.profile.start, event.profile.end, int(ticks[0])
 
-    # The shortest launch ties the two clocks together most tightly.
-    _, first_ns, first_ticks = min(reading() for _ in range(5))
-    time.sleep(0.05)
-    _, last_ns, last_ticks = min(reading() for _ in range(5))
-    return max(0, int(float(f"{(last_ticks - first_ticks) / (last_ns - first_ns) * 1e9:.3g}")))
+def _local_bytes(kernel: Any) -> int:
+    """With that of the arguments that are set."""
+    query = runtime.opencl().kernel_work_group_info.LOCAL_MEM_SIZE
+    return int(kernel.get_work_group_info(query, kernel.context.devices[0]))

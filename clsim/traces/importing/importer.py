@@ -77,15 +77,16 @@ def import_trace(
         if isinstance(source, Launches):
             hint = "A scenario needs a timeline. This file can be given to `clsim validate` as it is."
             raise InputError(f"this {source.format} holds durations, but no timeline", Place(os.fspath(path)), hint)
-        if isinstance(source, Recording) and len(sources) > 1:
-            raise InputError("a dump of clsim_recorder.h can only be imported by itself", Place(os.fspath(path)))
+        if isinstance(source, Recording) and not all(isinstance(other, Recording) for other in sources):
+            message = "a dump of clsim_recorder.h can only be imported by itself, or with others of its kind"
+            raise InputError(message, Place(os.fspath(path)))
 
     runs = [source for source in sources if isinstance(source, Run)]
     if traces := [each for source in sources if isinstance(source, list) for each in source]:
         found = _from_timelines(traces, runs, Path(output), choices)
     elif isinstance(sources[0], Recording):
         _refuse_choices(choices, os.fspath(paths[0]))
-        found = _from_dump(sources[0], Path(output), choices)
+        found = _from_dumps([each for each in sources if isinstance(each, Recording)], Path(output), choices)
     else:
         found = _from_recordings(runs, Path(output), choices, bool(measured))
 
@@ -141,7 +142,8 @@ def _from_recordings(runs: list[Run], output: Path, choices: Choices, wants_meas
     return _Found(scenario, measurements, "recording", sum(map(count_launches, runs)))
 
 
-def _from_dump(dump: Recording, output: Path, choices: Choices) -> _Found:
-    measurements = from_source(dump, dump.path)
-    launches = sum(row.launches for row in measurements.rows)
-    return _Found(recorded_scenario(dump, output, choices.device), measurements, measurements.format, launches)
+def _from_dumps(dumps: list[Recording], output: Path, choices: Choices) -> _Found:
+    measurements = from_source(dumps[0], dumps[0].path)
+    launches = sum(int((dump.groups > 0).sum()) for dump in dumps)
+    scenario = recorded_scenario(dumps[0], output, choices.device, *dumps[1:])
+    return _Found(scenario, measurements, measurements.format, launches)

@@ -171,7 +171,8 @@ def _times(
         raise InputError(
             f"work-group {at - first_group[launch]} of {name!r} was timed {records[at]} times, not once",
             place,
-            f"A host-launched kernel must start with CLSIM_BEGIN(). {_DUMP_LATER}",
+            f"Every work-item of a host-launched kernel must reach CLSIM_END(), which `clsim record` does not need. "
+            f"{_DUMP_LATER}",
         )
     groups = groups[np.argsort(position)]
     by_device = parent != HOST

@@ -63,12 +63,15 @@ def split_options(options: str) -> tuple[list[str], list[str]]:
 
 
 def may_mention(unit: Unit, folder: str, name: str) -> bool:
-    """Whether `name` occurs in the unit, or in any file that it includes on a device with no macros of its own."""
+    """Whether `name` occurs in the unit or in a file that it includes, or could once the device's macros are known."""
     if name in unit.source or name in unit.options or any(name in text for text in unit.headers.values()):
         return True
     if "include" not in unit.source + unit.options:
         return False
-    return any(name in text for text in _run(unit, folder, {}).texts)
+    texts = _run(unit, folder, {}).texts
+    # Before OpenCL C 2.0 a program cannot enqueue, so asking the device about it would only cost time.
+    is_recent = bool(re.search(r"-cl-std=CL[^1]", unit.options))
+    return any(name in text for text in texts) or (is_recent and bool(_tested_names(texts)))
 
 
 def expand(unit: Unit, folder: str, ask: AskMacros) -> Expanded:
@@ -119,7 +122,7 @@ def _run(unit: Unit, folder: str, predefined: Mapping[str, str]) -> _Run:
 
 def _tested_names(texts: Iterable[str]) -> set[str]:
     """The names that conditionals test, directly or through the program's own macros."""
-    text = _COMMENT.sub(" ", re.sub(r"\\\r?\n", "", "\n".join(texts)))
+    text = _COMMENT.sub(" ", re.sub(r"\\\r?\n", "", "\n".join(texts).replace("\ufeff", "")))
     bodies: dict[str, str] = {}
     for name, body in _DEFINITION.findall(text):
         bodies[name] = f"{bodies.get(name, '')} {body}"

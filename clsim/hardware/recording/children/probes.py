@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from clsim.hardware.recording.twins import Build, Twin, Unit, Unsupported
+from clsim.hardware.recording.twins import Probed, Twin, Unit, Unsupported
 
 _MACRO_BYTES = 256
 _READINGS = 64
@@ -32,6 +32,14 @@ kernel void clsim_probe(global ulong* out) {{
 """
 
 
+class Prober(Protocol):
+    """A device that can build a probe and run it, as `Build` can."""
+
+    def compile(self, twin: Twin) -> None: ...
+
+    def run_probe(self, output_bytes: int) -> Probed: ...
+
+
 class Clock(NamedTuple):
     """A device's `clock_read_device()`."""
 
@@ -39,7 +47,7 @@ class Clock(NamedTuple):
     reading_ns: float  # what one reading takes
 
 
-def predefined_macros(build: Build, options: str, names: list[str]) -> Mapping[str, str]:
+def predefined_macros(build: Prober, options: str, names: list[str]) -> Mapping[str, str]:
     """The text of those macros that the device's compiler defines by itself, under these build options."""
     lines = "\n".join(f"#ifdef {name}\nCLSIM_TELL({row}, {name})\n#endif" for row, name in enumerate(names))
     build.compile(Twin([Unit(_MACROS % {"size": _MACRO_BYTES, "lines": lines}, options)]))
@@ -49,7 +57,7 @@ def predefined_macros(build: Build, options: str, names: list[str]) -> Mapping[s
     return {name: text if re.fullmatch(r"[\dxXa-fA-FuUlL()<>|+\- ]*", text) else name for name, text in texts.items()}
 
 
-def device_clock(build: Build, options: str) -> Clock | None:
+def device_clock(build: Prober, options: str) -> Clock | None:
     """The clock that kernels can read under these build options, if any. OpenCL leaves its unit open."""
     try:
         build.compile(Twin([Unit(_CLOCK, options)]))
