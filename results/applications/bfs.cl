@@ -1,7 +1,8 @@
 // Breadth-first search. Each level has one work-item for each vertex of its frontier; a vertex with
 // many edges hands them to a child. A one-item kernel waits for all of that and starts the next level.
 // Events give the order, so every value of FLAGS is correct.
-#include "clsim_recorder.h"
+enum { GROUP = 64, MANY_EDGES = 64 };
+#define FLAGS CLK_ENQUEUE_FLAGS_NO_WAIT
 
 // `found` lists the vertices level after level, and `sizes` says how many each level has.
 typedef struct { global int *offsets, *edges, *levels, *found, *sizes; int level, first, size; } Search;
@@ -18,31 +19,28 @@ void hub(Search search, int first, int end) {
 
 ndrange_t covering(int items) { return ndrange_1D((items + GROUP - 1) / GROUP * GROUP, GROUP); }
 
-void expand(Search search CLSIM_PARAMS) {
+void expand(Search search) {
   if (get_global_id(0) >= search.size) return;
   int vertex = search.found[search.first + get_global_id(0)];
   int first = search.offsets[vertex], end = search.offsets[vertex + 1];
   if (end - first > MANY_EDGES)
-    CLSIM_ENQUEUE(get_default_queue(), FLAGS, covering(end - first), hub(search, first, end));
+    enqueue_kernel(get_default_queue(), FLAGS, covering(end - first), ^{ hub(search, first, end); });
   else
     for (int edge = first; edge < end; edge++) visit(search, edge);
 }
 
-void advance(Search last CLSIM_PARAMS) {
+void advance(Search last) {
   Search search = last;
   search.first += last.size;
   search.size = search.sizes[++search.level];
   if (!search.size) return;
   queue_t queue = get_default_queue();
   clk_event_t expanded;
-  CLSIM_ENQUEUE_EVENTS(queue, FLAGS, covering(search.size), 0, NULL, &expanded, expand(search CLSIM_ARGS));
-  CLSIM_ENQUEUE_EVENTS(queue, FLAGS, ndrange_1D(1), 1, &expanded, NULL, advance(search CLSIM_ARGS));
+  enqueue_kernel(queue, FLAGS, covering(search.size), 0, NULL, &expanded, ^{ expand(search); });
+  enqueue_kernel(queue, FLAGS, ndrange_1D(1), 1, &expanded, NULL, ^{ advance(search); });
   release_event(expanded);
 }
 
-kernel void bfs(global int* offsets, global int* edges, global int* levels, global int* found,
-                global int* sizes CLSIM_PARAMS) {
-  CLSIM_BEGIN();
-  advance((Search){offsets, edges, levels, found, sizes, -1, 0, 0} CLSIM_ARGS);
-  CLSIM_END();
+kernel void root(global int* offsets, global int* edges, global int* levels, global int* found, global int* sizes) {
+  advance((Search){offsets, edges, levels, found, sizes, -1, 0, 0});
 }

@@ -1,7 +1,8 @@
 // Quicksort. Many work-groups partition a piece from one array into the other; a one-item kernel then
 // starts on both sides; a small piece is finished by one group in local memory. Events give the
 // order, so every value of FLAGS is correct.
-#include "clsim_recorder.h"
+enum { GROUP = 64, SHARE = 64, LEAF = 2048, SAMPLES = 15 };
+#define FLAGS CLK_ENQUEUE_FLAGS_NO_WAIT
 
 // `counts` holds the number of pieces so far, then how many keys of each fell below and above its pivot.
 typedef struct { global uint *from, *to, *sorted, *counts; int first, size; } Piece;
@@ -57,33 +58,31 @@ uint median_of_samples(Piece piece) {
   return samples[SAMPLES / 2];
 }
 
-void split(Piece piece, uint pivot, global uint* counts CLSIM_PARAMS);
+void split(Piece piece, uint pivot, global uint* counts);
 
-void sort(Piece piece CLSIM_PARAMS) {
+void sort(Piece piece) {
   queue_t queue = get_default_queue();
   if (piece.size > LEAF) {
     uint pivot = median_of_samples(piece);
     global uint* counts = piece.counts + 1 + 2 * atomic_inc(piece.counts);
     ndrange_t blocks = ndrange_1D((piece.size + GROUP * SHARE - 1) / (GROUP * SHARE) * GROUP, GROUP);
     clk_event_t parted;
-    CLSIM_ENQUEUE_EVENTS(queue, FLAGS, blocks, 0, NULL, &parted, partition(piece, pivot, counts));
-    CLSIM_ENQUEUE_EVENTS(queue, FLAGS, ndrange_1D(1), 1, &parted, NULL, split(piece, pivot, counts CLSIM_ARGS));
+    enqueue_kernel(queue, FLAGS, blocks, 0, NULL, &parted, ^{ partition(piece, pivot, counts); });
+    enqueue_kernel(queue, FLAGS, ndrange_1D(1), 1, &parted, NULL, ^{ split(piece, pivot, counts); });
     release_event(parted);
   } else if (piece.size) {
-    CLSIM_ENQUEUE_LOCAL(queue, FLAGS, ndrange_1D(GROUP, GROUP), 0, NULL, NULL, (local void* keys),
-                        finish(piece, keys), LEAF * (uint)sizeof(uint));
+    void (^last)(local void*) = ^(local void* keys) { finish(piece, keys); };
+    enqueue_kernel(queue, FLAGS, ndrange_1D(GROUP, GROUP), last, LEAF * (uint)sizeof(uint));
   }
 }
 
-void split(Piece piece, uint pivot, global uint* counts CLSIM_PARAMS) {
+void split(Piece piece, uint pivot, global uint* counts) {
   int below = counts[0], above = counts[1], end = piece.first + piece.size;
   for (int k = piece.first + below; k < end - above; k++) piece.sorted[k] = pivot;
-  sort((Piece){piece.to, piece.from, piece.sorted, piece.counts, piece.first, below} CLSIM_ARGS);
-  sort((Piece){piece.to, piece.from, piece.sorted, piece.counts, end - above, above} CLSIM_ARGS);
+  sort((Piece){piece.to, piece.from, piece.sorted, piece.counts, piece.first, below});
+  sort((Piece){piece.to, piece.from, piece.sorted, piece.counts, end - above, above});
 }
 
-kernel void quicksort(global uint* keys, global uint* spare, global uint* counts, int size CLSIM_PARAMS) {
-  CLSIM_BEGIN();
-  sort((Piece){keys, spare, keys, counts, 0, size} CLSIM_ARGS);
-  CLSIM_END();
+kernel void root(global uint* keys, global uint* spare, global uint* counts, int size) {
+  sort((Piece){keys, spare, keys, counts, 0, size});
 }

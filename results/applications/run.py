@@ -1,112 +1,82 @@
-"""Run one of the three programs on a real device, check it against NumPy, and time or record it."""
+"""Run one program that enqueues from the device, once for each line of input, and print its root's COMPLETE-START.
 
-import argparse
-import importlib
-import os
-import statistics
+yes | head -5 | python run.py quicksort
+"""
+
+import importlib.util
 import sys
-import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
 
-from clsim.errors import InputError
-from clsim.files.output import replacing
-from clsim.hardware import runtime
-from clsim.hardware.recorder import Recorder
-from clsim.model.codes import FLAGS
-
-SIZES = {"mandelbrot": 1024, "quicksort": 2**19, "bfs": 512}
-WARM_UP = 3
+HERE = Path(__file__).parent
+SHARED = HERE.parent / "programs" / "sources"
 
 
-class Program:
-    """One program with its input on the device. `recorder` are the options of its `Recorder`."""
-
-    def __init__(self, name, size, flags="no_wait", **recorder):
-        self.host = importlib.import_module(name)
-        self.cl = cl = runtime.opencl()
-        context = cl.Context([runtime.pick_device(device_enqueue=True).handle])
-        self.device_queue = runtime.default_device_queue(context)
-        self.queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-        self.recorder = Recorder(context, **recorder)
-        constants = self.host.CONSTANTS | {"FLAGS": f"CLK_ENQUEUE_FLAGS_{flags.upper()}"}
-        source = Path(__file__).with_name(f"{name}.cl").read_text()
-        self.kernel = cl.Kernel(self.recorder.build(source, [f"-D{k}={v}" for k, v in constants.items()]), name)
-        self.inputs, self.expected = self.host.arguments(size), self.host.expected(size)
-        self.arguments = [
-            cl.Buffer(context, cl.mem_flags.READ_WRITE, value.nbytes) if value.ndim else value for value in self.inputs
-        ]
-
-    def run(self):
-        """Run from fresh input, check the result, and return the root's COMPLETE - START in ns."""
-        self.recorder.reset()
-        for argument, value in zip(self.arguments, self.inputs, strict=True):
-            if value.ndim:
-                self.cl.enqueue_copy(self.queue, argument, value)
-        event = self.recorder.launch(self.kernel, self.queue, *self.host.RANGE, *self.arguments)
-        self.queue.finish()
-        result = np.empty_like(self.expected)
-        self.cl.enqueue_copy(self.queue, result, self.arguments[self.host.RESULT])
-        if wrong := np.count_nonzero(result != self.expected):
-            raise RuntimeError(f"{wrong:,} of {result.size:,} values differ from NumPy's")
-        return event.profile.complete - event.profile.start
-
-    def time(self, runs):
-        return [self.run() for _ in range(WARM_UP + runs)][WARM_UP:]
-
-    def record(self, runs, path):
-        """Like `time`, and keep one run's recording."""
-        self.time(0)
-        with tempfile.TemporaryDirectory() as folder:
-            times, files = [], [Path(folder, f"{k}{Path(path).suffix}") for k in range(runs)]
-            for file in files:
-                times.append(self.run())
-                self.recorder.save(file)
-            keep_median(times, files, path)
-        return times
+def quicksort(rng):
+    keys = rng.integers(2**32, size=2**19, dtype=np.uint32)
+    return 1, 1, [keys, np.zeros_like(keys), np.zeros(len(keys) // 4, np.uint32), np.int32(len(keys))]
 
 
-def keep_median(times, recordings, path):
-    """Any one run may have been disturbed, so the one in the middle stands for them all."""
-    with replacing(path) as temporary:
-        temporary.write_bytes(recordings[times.index(statistics.median_low(times))].read_bytes())
+def bfs(rng):
+    """A grid of vertices with edges to others nearby. Most have 4 to 28, and one in 200 has 200 to 600."""
+    side = 512
+    is_hub = rng.random(side**2) < 1 / 200
+    degrees = np.where(is_hub, rng.integers(200, 601, side**2), rng.integers(4, 29, side**2))
+    place = np.divmod(np.repeat(np.arange(side**2, dtype=np.int32), degrees), side)
+    y, x = (np.clip(own + rng.integers(-12, 13, len(own), np.int32), 0, side - 1) for own in place)
+    levels = np.full(side**2, -1, np.int32)
+    found, sizes = np.zeros((2, side**2 + 1), np.int32)
+    levels[0] = 0
+    sizes[0] = 1
+    return 1, 1, [np.append(0, np.cumsum(degrees)).astype(np.int32), y * side + x, levels, found, sizes]
 
 
-def prepare(name, cores=None):
-    """Set what Intel's runtime reads when it is loaded."""
-    if name == "bfs":
-        # The compiler leaves the plain kernels scalar, but would widen the recorded ones, to their cost.
-        os.environ["CL_CONFIG_CPU_VECTORIZER_MODE"] = "1"
-    if cores:
-        # Children ignore CL_CONFIG_CPU_TBB_NUM_WORKERS=1 and sub-devices: they still run on two cores.
-        allowed = sorted(os.sched_getaffinity(0))
-        if not 0 < cores <= len(allowed):
-            raise ValueError(f"{cores} cores were asked for, and there are {len(allowed)}")
-        os.sched_setaffinity(0, allowed[:cores])
+def carpet(rng):
+    return 1, 1, [np.zeros(3**12, np.int8), np.int32(3**6)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", choices=SIZES)
-    parser.add_argument("--size", type=int, help="the image's or grid's side, or the number of keys")
-    parser.add_argument("--flags", choices=FLAGS, default="no_wait")
-    parser.add_argument("--cores", type=int, help="how many of the CPU's cores to use")
-    parser.add_argument("--runs", type=int, default=15)
-    parser.add_argument("--record", metavar="FILE", help="write the median run's recording")
-    args = parser.parse_args()
-    if args.runs < 1:
-        parser.error("--runs must be at least 1")
-    try:
-        prepare(args.program, args.cores)
-        program = Program(args.program, args.size or SIZES[args.program], args.flags, enabled=bool(args.record))
-        times = program.record(args.runs, args.record) if args.record else program.time(args.runs)
-    except (InputError, ValueError) as error:
-        sys.exit(str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
-    print(f"matches NumPy; COMPLETE - START: {statistics.median(times) / 1e6:.2f} ms, the median of {args.runs}")
+def mergesort(rng):
+    keys = rng.integers(0, 2**30, 2**19, np.int32)
+    return 1, 1, [keys, np.zeros_like(keys), np.int32(len(keys))]
+
+
+def programs():
+    """By name: each program's source file, and a function that gives its root's sizes and arguments."""
+    specification = importlib.util.spec_from_file_location("trees", SHARED / "trees.py")
+    trees = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(trees)
+    found = {name: (SHARED / f"{name}.cl", inputs) for name, inputs in trees.PROGRAMS.items()}
+    for own in (quicksort, bfs, carpet, mergesort):
+        found[own.__name__] = HERE / f"{own.__name__}.cl", lambda own=own: own(np.random.default_rng(1))
+    return found
+
+
+def main(name):
+    import pyopencl as cl
+
+    warnings.simplefilter("ignore", cl.CompilerWarning)
+    source, inputs = programs()[name]
+    items, group, arguments = inputs()
+    context = cl.Context(dev_type=cl.device_type.CPU, properties=[(cl.context_properties.PLATFORM, _intel(cl))])
+    bits = cl.command_queue_properties
+    queue = cl.CommandQueue(context, properties=bits.PROFILING_ENABLE)
+    on_device = bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    device_queue = cl.CommandQueue(context, properties=on_device)
+    root = cl.Program(context, source.read_text("utf-8")).build("-cl-std=CL2.0").root
+    print("COMPLETE-START in ns", flush=True)
+    for _ in sys.stdin:
+        buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) if a.shape else a for a in arguments]
+        event = root(queue, (items,), (group,), *buffers)
+        event.wait()
+        print(event.profile.complete - event.profile.start, flush=True)
+    del device_queue
+
+
+def _intel(cl):
+    return next(platform for platform in cl.get_platforms() if platform.name == "Intel(R) OpenCL")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])
