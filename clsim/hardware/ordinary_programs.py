@@ -68,6 +68,7 @@ class OrdinaryProgram:
             for kernel in runtime.build(queue.context, rewritten.sources[0], shlex.split(options)).all_kernels()
         }
         self._about = {"sites": [site._asdict() for site in rewritten.sites], "clock": clock_hz and {"hz": clock_hz}}
+        self._clock_hz = clock_hz
         self._queue = queue
         calls, groups, waits = capacity
         self._tables = np.zeros(4, streams.TABLE)
@@ -100,7 +101,7 @@ class OrdinaryProgram:
         """The three tables of layout 1, with this program's trees. `names` are those of the host's launches."""
         if not self._roots:
             return tables
-        return _with_forest(tables, self._forest(names), self._about["clock"]["hz"] if self._about["clock"] else 0)
+        return _with_forest(tables, self._forest(names), self._clock_hz)
 
     def _forest(self, names: Sequence[str]) -> Forest:
         cl = runtime.opencl()

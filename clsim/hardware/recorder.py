@@ -106,7 +106,7 @@ class Recorder:
         row = len(self._launches)
         if row == self._header["host_launches"]:
             raise InputError(f"more than {row:,} host launches", hint="Raise host_launches, or call reset().")
-        # A work-item that returns early would miss CLSIM_END(). Without CLSIM_RECORD, such a program is an ordinary one.
+        # A work-item that returns early would miss CLSIM_END(), so such a program is taken with plain macros.
         if is_ordinary or (handle in self._sources and _EARLY_RETURN.search(self._sources[handle][1].source)):
             kernel, hidden = self._twin(handle).twin(kernel.function_name, row, global_size, local_size)
         else:

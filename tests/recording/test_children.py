@@ -202,6 +202,13 @@ def test_a_small_buffer_on_a_gpu_without_a_clock_says_what_to_raise_and_grows(
     assert any("no clock" in note for note in clsim.import_trace(tmp_path / "run.rec", tmp_path / "app.yaml").notes)
 
 
+def test_a_twin_that_does_not_build_leaves_the_program_untouched(enqueue_device, tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr(instrument.Rewriter, "text", lambda self: "kernel void broken(")
+    recorded = clsim.record([*PROGRAM, "aliased"], tmp_path / "run.rec")
+    assert (recorded.status, *capfd.readouterr()) == (0, ALIASED_OUTPUT, "")
+    assert "ran as it is, since the device refused its instrumented copy" in recorded.notes[0]
+
+
 def test_damage_to_a_tree_is_refused_or_read_but_never_a_crash(rehearsed, tmp_path):
     content = rehearsed.path.read_bytes()
     first = content.index(b"trees".ljust(16, b"\0")) + 32

@@ -35,3 +35,12 @@ def test_a_recording_with_counts(tmp_path):
     assert (commands["depth"] == 1)[commands["kind"] == "kernel"].sum() == 5
     # One group has 5,000 dependent sines, each of at least 15 cycles at 1.98 GHz.
     assert commands.of("slow_group")["end_minus_start_ns"][0] > 5000 * 15 / 1.98
+
+
+def test_a_recording_of_trees_still_predicts_the_plain_program(tmp_path):
+    """It is of ten runs of `queens` from results/applications, on two cores. On one, that took 35.97 ms unrecorded."""
+    imported = clsim.import_trace(FORMAT_1.with_name("layout_2") / "queens.rec.gz", tmp_path / "app.yaml", range="root")
+    commands = clsim.simulate(tmp_path / "app.yaml", set={"device.compute_units": 1}).commands
+    # The root places 12 queens in the first row, and 110 in the second row are safe from those.
+    assert imported.launches == len(commands["id"]) == 1 + 12 + 110
+    assert abs(commands["complete_minus_start_ns"][0] / 35.97e6 - 1) < 0.2
