@@ -78,9 +78,19 @@ def test_only_the_macros_that_conditionals_test_are_asked_of_the_device(tmp_path
         return {name: value for name, value in {"cl_vendor": "1", "VENDOR_WIDTH": "8"}.items() if name in names}
 
     unit = Unit(source, '-cl-std=CL2.0 -D "SIZE=(1 + 2)"')
-    assert (
-        expand(unit, str(tmp_path), ask).text.split()
-        == ["int", "wide", "=", "enqueue_kernel;", "int", "size", "=", "(1", "+", "2)", "+", "INT_MAX;"]
-    )
+    assert expand(unit, str(tmp_path), ask).text.split() == [
+        "int",
+        "wide",
+        "=",
+        "enqueue_kernel;",
+        "int",
+        "size",
+        "=",
+        "(1",
+        "+",
+        "2)",
+        "+",
+        "INT_MAX;",
+    ]
     assert asked == ["cl_vendor", "VENDOR_WIDTH", "WIDTH"]
     assert may_mention(unit, str(tmp_path), "enqueue_")
