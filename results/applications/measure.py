@@ -12,11 +12,18 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import run
 
 from clsim.hardware.runtime import runtime_environment
 
 RUNS = 5
+
+
+def others_time():
+    """The seconds for which the cores have run other processes than this one's, and those that have passed."""
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return np.array([(user + nice + system) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4]), time.monotonic()])
 
 
 def measure(name, folder):
@@ -28,6 +35,7 @@ def measure(name, folder):
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         sys.exit("This needs two cores.")
+    before = others_time()
     with ExitStack() as stack:
         variables = os.environ | runtime_environment(
             Path(stack.enter_context(tempfile.TemporaryDirectory())), os.environ
@@ -47,6 +55,9 @@ def measure(name, folder):
         for process in processes.values():
             process.stdout.readline()
         rounds = [{key: once(process) for key, process in processes.items()} for _ in range(RUNS)]
+    others, elapsed = others_time() - before
+    if others > 0.1 * elapsed:
+        print(f"Other processes took {others / elapsed:.0%} of a core. Measure {name} again.", file=sys.stderr)
     (folder / f"{name}.json").write_text(json.dumps({cores: [each[cores] for each in rounds] for cores in "21"}))
 
 
