@@ -32,7 +32,7 @@ latency:
 enqueue_calls:
   serial: true                       # A group's work-items call one after another, as on a CPU.
   # Empirical. Added to a call when one other call is under way anywhere on the device. See `device_exponent` for more.
-  device_contention: 0
+  device_contention: 138ns
   # Empirical. With `work_stealing`: added to a call whose child can run at once, while another compute unit has no work
   # of its own and so takes the child.
   hand_over: 231ns
@@ -97,26 +97,33 @@ fitted:
     by: clsim calibrate
     driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
     data: results/hardware/suite/intel-cpu/calibration.csv
-    data_sha256: ace7debc1e54e9b14fe603c04dd7b7116250c08ba7315573431fbb1e56b85ae3
-    keys: [latency.enqueue, latency.completion, latency.setup, enqueue_calls.device_contention, enqueue_calls.hand_over,
-        dispatch.steal]
-    error: "median 6.16%, mean 11.48%, p90 31.53%, whole 10.45% in 35 scenario(s)"
-    held_out_data: results/hardware/suite/intel-cpu/validation.csv
-    held_out_error: "median 6.17%, mean 16.55%, p90 62.10%, whole 6.32% in 20 scenario(s)"
+    data_sha256: 7c4d768210049908df644a02067fa2e61f38b5782aac1e61a63496ba0f9e2709
+    keys: [enqueue_calls.device_contention]
+    error: "median 0.34%, mean 1.01%, p90 2.23%, whole 1.01% in 5 scenario(s)"
     earlier:
       by: clsim calibrate
       driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
       data: results/hardware/suite/intel-cpu/calibration.csv
       data_sha256: ace7debc1e54e9b14fe603c04dd7b7116250c08ba7315573431fbb1e56b85ae3
-      keys: [latency.work_group, latency.host_start]
-      error: "median 2.77%, mean 3.42%, p90 8.16%, whole 3.42% in 4 scenario(s)"
+      keys: [latency.enqueue, latency.completion, latency.setup, enqueue_calls.device_contention,
+          enqueue_calls.hand_over, dispatch.steal]
+      error: "median 6.16%, mean 11.48%, p90 31.53%, whole 10.45% in 35 scenario(s)"
+      held_out_data: results/hardware/suite/intel-cpu/validation.csv
+      held_out_error: "median 6.17%, mean 16.55%, p90 62.10%, whole 6.32% in 20 scenario(s)"
       earlier:
         by: clsim calibrate
-        driver: Intel CPU Runtime for OpenCL 2026.2
-        data: results/hardware/intel-cpu/calibration.csv
-        data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
-        keys: [latency.enqueue, latency.setup, latency.start, latency.work_group, latency.host_start, dispatch.steal,
-            compute_scale]
-        error: "median 1.15%, mean 2.19%, p90 4.80%, whole 2.26% in 48 scenario(s)"
-        held_out_data: results/hardware/intel-cpu/validation.csv
-        held_out_error: "median 0.59%, mean 1.28%, p90 2.64%, whole 1.05% in 50 scenario(s)"
+        driver: "Intel(R) OpenCL, 2026.22.11.0.18_160000.xmain-hotfix"
+        data: results/hardware/suite/intel-cpu/calibration.csv
+        data_sha256: ace7debc1e54e9b14fe603c04dd7b7116250c08ba7315573431fbb1e56b85ae3
+        keys: [latency.work_group, latency.host_start]
+        error: "median 2.77%, mean 3.42%, p90 8.16%, whole 3.42% in 4 scenario(s)"
+        earlier:
+          by: clsim calibrate
+          driver: Intel CPU Runtime for OpenCL 2026.2
+          data: results/hardware/intel-cpu/calibration.csv
+          data_sha256: e013d4273f4b2c0ba486ce04c0f3f27663cfa37179b987c1dd685f22014d434f
+          keys: [latency.enqueue, latency.setup, latency.start, latency.work_group, latency.host_start, dispatch.steal,
+              compute_scale]
+          error: "median 1.15%, mean 2.19%, p90 4.80%, whole 2.26% in 48 scenario(s)"
+          held_out_data: results/hardware/intel-cpu/validation.csv
+          held_out_error: "median 0.59%, mean 1.28%, p90 2.64%, whole 1.05% in 50 scenario(s)"

@@ -190,7 +190,9 @@ def intel_cpu_runtime_with_suite(device):
     )
     device = marked(device, {"latency.start": f"{round(leaf) - device.get('latency.work_group')}ns"}, "measured")
     suite.cases = suite.cases._replace(measurements=dataclasses.replace(suite.cases.measurements, rows=rows))
-    device = suite.fit(device, [key for key in guesses if device.about.sources[key] == "assumed"], "short-*")
+    device = suite.fit(device, [key for key in guesses if device.about.sources[key] == "assumed"], "short-[!g]*")
+    # Only in these do both cores enqueue for one parent all the time.
+    device = suite.fit(device, ["enqueue_calls.device_contention"], "short-groups-*")
     device = fit(device, "intel-cpu", ["compute_scale"], "Intel CPU Runtime for OpenCL 2026.2")
     return device
 
