@@ -1,0 +1,110 @@
+"""Compare the built-in devices with the suite's unseen cases on every machine, and write accuracy-suite.md.
+
+python results/accuracy_suite.py
+"""
+
+import json
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from accuracy import table
+
+import clsim
+from clsim.files.output import write_text
+from clsim.hardware.measuring.fitting import MeasuredSet
+from clsim.hardware.measuring.suite import PARTS
+from clsim.report.text import duration
+from clsim.traces.measurements import read_measurements
+
+HERE = Path(__file__).resolve().parent
+SETS = HERE / "hardware" / "suite"
+DEVICES = {
+    "nvidia-h200-opencl": "h200-opencl",
+    "nvidia-h200-cuda": "h200-cuda",
+    "nvidia-h100-opencl": "h100-opencl",
+    "nvidia-h100-cuda": "h100-cuda",
+    "intel-cpu-runtime": "intel-cpu",
+}
+PAGE = """\
+# Accuracy on the whole system
+
+Written by `python results/accuracy_suite.py`. Each figure is the error of the whole run on the random cases of one
+[part of the suite](../docs/measure.md#the-parts-of-the-suite): the median, and in brackets the 90th percentile. No
+number was fitted on these cases. [hardware/README.md](hardware/README.md#the-suite) says how they were measured.
+
+The first column of each table is the machine that the device was fitted on. The others show what to expect on a machine
+of your own. The sets that end in `-b` guided the choice of mechanisms. Those that end in `-c` were measured after the
+mechanisms were settled.
+
+{devices}
+
+## Variation between machines
+
+The lowest and highest value that the sweeps showed on the machines above, beside the one that the device has.
+
+{variation}
+
+## Single programs through CUDA
+
+[These scenarios](hardware/twins/scenarios.yaml) on `nvidia-h200-cuda`, and on the machine `h200-cuda`. The solver is
+that of the [worked study](../docs/studies.md#launching-from-the-host-from-a-command-buffer-or-from-the-device).
+
+{twins}
+"""
+
+
+def errors(device, folder):
+    seed = json.loads((folder / "hardware.json").read_text())["seed"]
+    scenarios = clsim.load_all(folder / "validation.yaml.gz", device=device)
+    unseen = MeasuredSet(scenarios, read_measurements(folder / "validation.csv"))
+    parts = {part: own for part in PARTS if (own := unseen.only(f"{part}-*")).scenarios}
+    return {part: clsim.validate(*own, seed=seed).summary["whole"] for part, own in parts.items()}
+
+
+def device_table(device, by_machine):
+    def cell(whole):
+        return f"{whole['median']:.1%} ({whole['p90']:.0%})" if whole else ""
+
+    parts = [part for part in PARTS if any(part in found for found in by_machine.values())]
+    rows = [[f"`{part}`", *(cell(found.get(part)) for found in by_machine.values())] for part in parts]
+    return f"## `{device}`\n\n" + table(["Part", *by_machine], rows)
+
+
+def variation_table():
+    devices = [clsim.load_device(name) for name in DEVICES if "h100" not in name]
+    keys = dict.fromkeys(key for device in reversed(devices) for key in device.about.variation)
+
+    def cell(device, key):
+        span = device.about.variation.get(key)
+        return f"{span[0]} to {span[1]}; {device.settings()[key]}" if span else ""
+
+    header = ["Key", "H100 and H200, OpenCL", "H100 and H200, CUDA", "Intel's runtime, at two times"]
+    return table(header, [[f"`{key}`", *(cell(device, key) for device in devices)] for key in keys])
+
+
+def twins_table():
+    measured = read_measurements(HERE / "hardware/twins/h200.csv")
+    compared = clsim.validate(HERE / "hardware/twins/scenarios.yaml", measured).summary["scenarios"]
+    rows = [
+        [each["scenario"], duration(whole["measured_ns"]), duration(whole["predicted_ns"]), f"{whole['error']:+.1%}"]
+        for each in compared
+        if (whole := each["whole"])
+    ]
+    return table(["Scenario", "Measured", "Predicted", "Error"], rows)
+
+
+def main():
+    machines = [(device, folder) for device, name in DEVICES.items() for folder in sorted(SETS.glob(f"{name}*"))]
+    twins = twins_table()
+    with ProcessPoolExecutor() as pool:
+        found = dict(zip(machines, pool.map(errors, *zip(*machines, strict=True)), strict=True))
+    tables = [
+        device_table(device, {folder.name: each for (name, folder), each in found.items() if name == device})
+        for device in DEVICES
+    ]
+    page = PAGE.format(devices="\n\n".join(tables), variation=variation_table(), twins=twins)
+    write_text(HERE / "accuracy-suite.md", page)
+
+
+if __name__ == "__main__":
+    main()
