@@ -16,7 +16,7 @@ from pathlib import Path
 
 from clsim.cli import COMMANDS
 from clsim.files import limits
-from clsim.model import grammar
+from clsim.model import counted_work, grammar
 from clsim.model.catalog import ABOUT
 from clsim.model.device import Device
 from clsim.model.keys import Key, Section
@@ -63,6 +63,25 @@ def device_keys() -> str:
     )
 
 
+def work_keys() -> str:
+    groups = {
+        "Instructions of one warp, after optimisation. An operation on a vector counts once for each element.": (
+            counted_work.ARITHMETIC
+        ),
+        "Calls of one warp, which a compiler expands into many instructions.": counted_work.FUNCTIONS,
+        "Memory instructions of one warp. A *pass* is one turn of the hardware, and an instruction may need several. "
+        "Global memory includes `constant` arguments, and private arrays with an index that varies.": (
+            counted_work.ACCESSES
+        ),
+        "Bytes for each work-item, in whole sectors. An access is *scattered* if the warp touches eight lines or "
+        "more, at uneven distances.": counted_work.TRAFFIC,
+        "What one warp must do one thing after another.": counted_work.DEPENDENCES,
+        "The work as a whole.": counted_work.CIRCUMSTANCES,
+    }
+    tables = {text: meanings({key: counted_work.MEANINGS[key] for key in keys}) for text, keys in groups.items()}
+    return "\n".join(f"{text}\n\n{keys}" for text, keys in tables.items())
+
+
 def parser_of(name: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser()
     importlib.import_module(f"clsim.cli.{COMMANDS[name].module}").add_arguments(parser)
@@ -101,14 +120,18 @@ def input_limits() -> str:
     return table(["At most", "Of", "Variable"], [[f"{it.default:,}", it.what, f"`{it.variable}`"] for it in found])
 
 
-def figures(page: str, header: Sequence[str], *columns: int) -> str:
+def figures(page: str, header: Sequence[str], *columns: int, rows: int | None = None) -> str:
     """Some columns of the first table of a page in results/, for the README."""
     lines = re.findall(r"(?m)(?:^\|.*\n)+", (DOCS.parent / "results" / page).read_text("utf-8"))[0].splitlines()
-    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines[2:]]
-    return table(header, [[row[column] for column in columns] for row in rows])
+    cells = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines[2:][:rows]]
+    return table(header, [[row[column] for column in columns] for row in cells])
 
 
 PARTS = {
+    "programs": lambda: figures(
+        "programs/README.md", ["Prediction", "From", "Programs", "Median", "p90"], 0, 1, 2, 3, 4, rows=6
+    ),
+    "work": work_keys,
     "accuracy": lambda: figures("accuracy.md", ["Device", "Workload", "Median", "p90", "Whole run"], 1, 2, 5, 7, 9),
     "applications": lambda: figures("applications/README.md", ["Error", "Result", "Target", ""], 0, 2, 1, 3),
     "speed": lambda: figures("speed.md", ["Workload", "clsim", "Times as fast", "Not compiled"], 0, 2, 3, 5),

@@ -1,0 +1,168 @@
+"""Predict every measured program again, and write the tables, the plot and the errors that clsim quotes.
+
+python results/programs/accuracy.py
+"""
+
+import csv
+import json
+import re
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import predictions
+from predictions import ALL_UNITS, FEWER_UNITS, HERE, UNSEEN, Prediction
+
+from clsim.timeline.evidence import SEEN_ERRORS
+
+
+def fewer(basis):
+    return [f"{basis} {units}" for units in FEWER_UNITS]
+
+
+#: What is predicted, from what, the questions of `predictions.py` that answer it, and the target.
+ROWS = (
+    ("Programs on an H200", "counts from a CPU", ["counts h200"], "15% / 40%"),
+    ("Programs on an H100", "counts from a CPU", ["counts h100"], ""),
+    ("Launch trees on both GPUs", "counts from a CPU", ["tree h200", "tree h100"], "20%; worst 60%"),
+    ("Programs on 66, 32 and 12 of 132 units", "an H200's times, and counts", fewer("both"), "4% / 20%"),
+    ("Programs on an H100", "an H200's times, and counts", ["both h100"], "2.5% / 10%"),
+    ("Programs on the built-in H200", "an H200's times, and counts", ["both h200"], "1% / 3%"),
+    ("Programs on 66, 32 and 12 of 132 units", "an H200's times alone", fewer("times"), ""),
+    ("Programs on an H100", "an H200's times alone", ["times h100"], ""),
+    ("Programs on the built-in H200", "an H200's times alone", ["times h200"], ""),
+)
+#: The errors that answers quote, under the names that `clsim.timeline.evidence` looks up.
+QUOTED = {
+    "counts: programs": (["counts h200", "counts h100"], "real programs"),
+    "counts: trees": (["tree h200", "tree h100"], "launch trees, with CUDA standing in for device-side enqueue"),
+    **{
+        f"{name}: {question}": (questions, of)
+        for basis, name in (("both", "counts and times"), ("times", "times"))
+        for question, questions, of in (
+            ("the same device", [f"{basis} h200"], "real programs on the device that timed them"),
+            ("fewer units", fewer(basis), "real programs on fewer compute units"),
+            ("another device", [f"{basis} h100"], "real programs from an H200 to an H100"),
+        )
+    },
+}
+PANELS = (
+    ("From counts alone", ["counts h200", "counts h100"]),
+    ("Launch trees, from counts alone (CUDA as a stand-in)", ["tree h200", "tree h100"]),
+    ("Fewer units and an H100, from times and counts", [*fewer("both"), "both h100"]),
+)
+
+
+def predict(program):
+    with tempfile.TemporaryDirectory() as folder:
+        if program in predictions.tree_times("h200"):
+            return list(predictions.tree_from_counts(program, folder))
+        return [
+            *predictions.from_counts(program, folder),
+            *predictions.from_stamps(program, folder),
+            *predictions.from_stamps(program, folder, with_counts=False),
+        ]
+
+
+def chosen(found, questions):
+    return [each for each in found if each.question in questions]
+
+
+def errors(found):
+    """The median, the 90th percentile and the worst of the absolute errors."""
+    return np.quantile([abs(each.error) for each in found], [0.5, 0.9, 1]).tolist()
+
+
+def table(header, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def summary_table(found):
+    rows = []
+    for what, source, questions, target in ROWS:
+        own = chosen(found, questions)
+        median, high, worst = errors(own)
+        unseen = errors([each for each in own if each.program in UNSEEN])
+        programs = str(len({each.program for each in own}))
+        figures = [f"{median:.1%}", f"{high:.1%}", f"{worst:.0%}", f"{unseen[0]:.1%} / {unseen[1]:.1%}"]
+        rows.append([what, source, programs, *figures, target])
+    return table(["Prediction", "From", "Programs", "Median", "p90", "Worst", "Unseen: median / p90", "Target"], rows)
+
+
+def program_table(found, columns):
+    by_program = defaultdict(dict)
+    for each in chosen(found, columns):
+        by_program[each.program][each.question] = each
+    rows = [
+        [
+            f"`{program}`" + " (unseen)" * (program in UNSEEN),
+            f"{own[next(iter(columns))].measured_ns / 1000:,.0f}",
+            *(f"{own[question].error:+.0%}" if question in own else "" for question in columns),
+        ]
+        for program, own in by_program.items()
+    ]
+    return table(["Program", "On the H200, µs", *columns.values()], rows)
+
+
+def write_page(found):
+    columns = {"counts h200": "Counts: H200", "counts h100": "H100", "both h100": "Times and counts: H100"}
+    parts = {
+        "summary": summary_table(found),
+        "programs": program_table(found, columns | {f"both {units}": f"{units} units" for units in FEWER_UNITS}),
+        "trees": program_table(found, {"tree h200": "H200", "tree h100": "H100"}),
+    }
+    page = HERE / "README.md"
+    pattern = r"(?s)(<!-- written by accuracy.py: (\w+) -->\n).*?(<!-- end -->)"
+    text = re.sub(pattern, lambda match: match[1] + parts[match[2]] + match[3], page.read_text("utf-8"))
+    page.write_text(text, "utf-8")
+
+
+def write_plot(found):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(13, 4.4), layout="constrained")
+    for axes, (title, questions) in zip(figure.subplots(1, 3), PANELS, strict=True):
+        own = chosen(found, questions)
+        points = np.array([(each.measured_ns, each.predicted_ns) for each in own]) / 1000
+        is_unseen = np.array([each.program in UNSEEN for each in own])
+        ends = np.array([points.min() / 1.5, points.max() * 1.5])
+        axes.fill_between(ends, ends * 0.8, ends * 1.2, color="0.9", label="within 20%")
+        axes.plot(ends, ends, color="0.5", linewidth=0.8)
+        axes.scatter(*points[~is_unseen].T, s=14, color="#0072b2", label="seen while modelling")
+        axes.scatter(*points[is_unseen].T, s=22, color="#d55e00", marker="^", label="unseen")
+        axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="measured, µs", ylabel="predicted, µs")
+        axes.set_title(title, fontsize=10)
+    figure.axes[0].legend(frameon=False)
+    figure.savefig(HERE / "accuracy.png", dpi=100)
+
+
+def quoted_errors(found):
+    quoted = {}
+    for name, (questions, of) in QUOTED.items():
+        own = chosen(found, questions)
+        median, high, _ = errors(own)
+        programs = len({each.program for each in own})
+        quoted[name] = {"of": f"{programs} {of}", "median": round(median, 3), "p90": round(high, 3)}
+    devices = {f"nvidia-{gpu}-{runtime}": ALL_UNITS for gpu in ("h200", "h100") for runtime in ("opencl", "cuda")}
+    return {"devices": devices, "errors": quoted}
+
+
+def stored_predictions():
+    with open(HERE / "predictions.csv", newline="") as file:
+        return [Prediction(*row[:2], float(row[2]), float(row[3])) for row in list(csv.reader(file))[1:]]
+
+
+def write_all(found):
+    with open(HERE / "predictions.csv", "w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([Prediction._fields, *found])
+    SEEN_ERRORS.write_text(json.dumps(quoted_errors(found), indent=1) + "\n")
+    write_page(found)
+    write_plot(found)
+    print(summary_table(found))
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        programs = [*predictions.tree_times("h200"), *predictions.programs()]
+        write_all([each for found in pool.map(predict, programs) for each in found])

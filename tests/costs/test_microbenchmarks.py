@@ -1,0 +1,50 @@
+"""The keys that the stored microbenchmarks give, and the microbenchmarks themselves on a real runtime."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+import clsim
+from clsim.hardware import runtime
+from clsim.hardware.microbenchmarks.cases import cases
+from clsim.hardware.microbenchmarks.measure import read_times, with_work_keys
+from clsim.hardware.microbenchmarks.timing import time_cases
+
+PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
+DEVICES = [(gpu, api) for gpu in ("h200", "h100") for api in ("opencl", "cuda")]
+
+
+@pytest.mark.parametrize(("gpu", "api"), DEVICES)
+def test_the_built_in_keys_are_those_of_the_microbenchmarks(gpu, api):
+    measured = runpy.run_path(str(PROGRAMS / "write_keys.py"))["measured_device"](gpu, api)
+    built_in = clsim.load_device(f"nvidia-{gpu}-{api}")
+    assert built_in.missing_work_keys == []
+    assert built_in.settings() == measured.settings(), "run: python results/programs/write_keys.py"
+
+
+@pytest.mark.parametrize(("gpu", "peak_bandwidth"), [("h200", 4.8e12), ("h100", 3.35e12)])
+def test_the_keys_agree_with_what_nvidia_publishes(gpu, peak_bandwidth):
+    """The results per cycle of a compute unit of compute capability 9.0, and the data sheets' bandwidth."""
+    device = clsim.load_device(f"nvidia-{gpu}-opencl")
+    for key, results in {"issue": 128, "logic": 64, "multiply": 64, "double": 64, "special": 16, "passes": 32}.items():
+        assert 0.9 * results < 32 * device.get(f"pipelines.{key}") < 1.01 * results, key
+    assert 0.85 < device.memory.read_efficiency * device.rates.bytes_per_device / peak_bandwidth < 1
+
+
+def test_a_gpu_without_doubles_gets_no_rate_for_them():
+    times = read_times(PROGRAMS / "measured" / "h200" / "microbenchmarks.csv")
+    assert set(times) == set(cases(132))
+    plain = clsim.load_device({"compute_units": 132})
+    device = with_work_keys(plain, {case: ns for case, ns in times.items() if "double" not in case.kernel}, 1.98e9)
+    assert device.pipelines.double is None
+    assert all("double" in key for key in device.missing_work_keys)
+
+
+def test_every_kernel_builds_and_runs():
+    pytest.importorskip("pyopencl")
+    if not runtime.list_devices():
+        pytest.skip("there is no OpenCL runtime")
+    tiny = {case.kernel: case._replace(groups=1, items=32, rounds=1, a=1, b=1) for case in cases(1)}
+    times = time_cases(runtime.pick_device(), list(tiny.values()), lambda line: None)
+    assert {case.kernel for case, ns in times.items() if ns > 0} == set(tiny)

@@ -1,0 +1,54 @@
+"""The accuracy on real programs, from their stored counts. A sample is predicted again, since all take minutes."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import pytest
+
+from clsim.timeline.evidence import seen_errors
+
+PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
+#: Between them, these are bound by every part of the device.
+SAMPLE = (
+    *("array_math", "matrix_product", "transpose", "perlin_noise", "projections", "row_norms", "gather", "median_box"),
+    *("backprojection", "global_histogram", "collatz", "gravity", "binary_search", "jacobi", "sieve", "search"),
+)
+
+
+@pytest.fixture(scope="module")
+def accuracy():
+    sys.path.insert(0, str(PROGRAMS))
+    yield importlib.import_module("accuracy")
+    sys.path.remove(str(PROGRAMS))
+
+
+@pytest.mark.parametrize("program", SAMPLE)
+def test_no_prediction_has_become_worse(accuracy, program):
+    stored = {each.question: each for each in accuracy.stored_predictions() if each.program == program}
+    found = accuracy.predict(program)
+    assert {each.question for each in found} == set(stored)
+    for each in found:
+        assert abs(each.error) < abs(stored[each.question].error) + 0.02, each
+
+
+@pytest.mark.parametrize(
+    ("questions", "median", "high"),
+    [
+        (["counts h200"], 0.15, 0.40),
+        (["tree h200", "tree h100"], 0.20, 0.60),
+        (["both 66", "both 32", "both 12"], 0.04, 0.20),
+        (["both h100"], 0.025, 0.10),
+        (["both h200"], 0.01, 0.03),
+    ],
+)
+def test_the_stored_predictions_meet_their_targets(accuracy, questions, median, high):
+    seen = accuracy.errors(accuracy.chosen(accuracy.stored_predictions(), questions))
+    assert seen[0] <= median
+    assert seen[2 if "tree" in questions[0] else 1] <= high
+
+
+def test_answers_and_the_page_quote_the_stored_predictions(accuracy):
+    stored = accuracy.stored_predictions()
+    assert seen_errors() == accuracy.quoted_errors(stored)
+    assert accuracy.summary_table(stored) in (PROGRAMS / "README.md").read_text("utf-8")
