@@ -64,9 +64,12 @@ def explain(fault: Exception, place: Place, where: str = "") -> InputError:
 
 class _Compiler:
     def __init__(self, scope: Scope, place: Place, site: str) -> None:
-        self.scope, self.place, self.site = scope, place, site
+        self.scope = scope
+        self.place = place
+        self.site = site
         self.terms = self.depth = self.draws = 0
-        self.most_terms, self.deepest = EXPRESSION_TERMS.value, NESTING.value
+        self.most_terms = EXPRESSION_TERMS.value
+        self.deepest = NESTING.value
 
     def term(self, tree: ast.expr) -> Term:
         self.terms += 1
@@ -150,7 +153,8 @@ class _Compiler:
         try:
             return self.term(tree)
         except FAULTS as fault:
-            self.depth, kept = depth, fault
+            self.depth = depth
+            kept = fault
 
             def fail(frame: Frame) -> Any:
                 raise kept

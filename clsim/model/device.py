@@ -147,7 +147,8 @@ class Device(Section):
             return self
         changes: dict[str, Node] = {}
         for name, value in settings.items():
-            node, inner = Node.of(value, Place(key=f"device.{name}")), self.entries().get(fold(name))
+            node = Node.of(value, Place(key=f"device.{name}"))
+            inner = self.entries().get(fold(name))
             if isinstance(inner, type):
                 changes |= self.flatten({fold(name): node})
             else:

@@ -14,8 +14,11 @@ from clsim.model.frame import Frame
 
 _MASK = 2**64 - 1
 # Odd constants with no small linear relation. The first, and the two of `mix`, are SplitMix64's.
-_GROUP, _ITEM, _CALL = 0x9E3779B97F4A7C15, 0xD1B54A32D192ED03, 0x8CB92BA72F3D8DD7
-_FIRST, _SECOND = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+_GROUP = 0x9E3779B97F4A7C15
+_ITEM = 0xD1B54A32D192ED03
+_CALL = 0x8CB92BA72F3D8DD7
+_FIRST = 0xBF58476D1CE4E5B9
+_SECOND = 0x94D049BB133111EB
 
 
 def mix(x: int) -> int:
@@ -103,7 +106,8 @@ def _poisson(lib: Any, x: int, mean: float) -> int:
         from scipy.special import pdtrik
 
         return math.ceil(float(pdtrik(u, mean)))
-    k, term = 0, math.exp(-mean)
+    k = 0
+    term = math.exp(-mean)
     while u > term > 0:
         u -= term
         k += 1

@@ -130,10 +130,13 @@ class Expr(Generic[T]):
     get: Callable[[Frame], T]
 
     def __init__(self, term: Term, kind: Kind[T], node: Node) -> None:
-        self.term, self.node, self.varies = term, node, term.varies
+        self.term = term
+        self.node = node
+        self.varies = term.varies
         if kind.unit is not None and term.unit is not None and term.unit != kind.unit:
             raise _wrong_unit(term, kind, node)
-        evaluate, convert = term.evaluate, kind.convert
+        evaluate = term.evaluate
+        convert = kind.convert
         if term.varies & DRAWN and (kind.unit == 1 or kind is AMOUNT):
             convert = lambda value: kind.convert(max(_real(value), 0))  # noqa: E731
 

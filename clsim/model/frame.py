@@ -20,7 +20,8 @@ class Launch:
     __slots__ = ("args", "depth", "params", "path", "range")
 
     def __init__(self, params: dict[str, Any], path: int) -> None:
-        self.params, self.path = params, path
+        self.params = params
+        self.path = path
         self.args: dict[str, Any] = NO_NAMES
         self.depth = 0
         self.range = NO_RANGE
@@ -34,7 +35,8 @@ class Frame:
     groups: Any
 
     def __init__(self, launch: Launch, group: int = 0) -> None:
-        self.launch, self.group = launch, group
+        self.launch = launch
+        self.group = group
         self.item = self.i = 0
         self.lets: dict[Any, Any] = NO_NAMES
 

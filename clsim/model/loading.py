@@ -112,9 +112,13 @@ def _changed(source: Scenario, changes: DeviceChanges, settings: dict[str, Node]
 
 def _documents(source: StrPath | Mapping[str, Any], wanted: str | None) -> dict[str, Node]:
     if isinstance(source, Mapping):
-        file, stem, documents = "", "scenario", [Node.of(source, Place())]
+        file = ""
+        stem = "scenario"
+        documents = [Node.of(source, Place())]
     else:
-        file, stem, documents = os.fspath(source), Path(source).stem, read_yaml(source)
+        file = os.fspath(source)
+        stem = Path(source).stem
+        documents = read_yaml(source)
     if not documents:
         raise InputError("the file holds no scenario", Place(file, 1))
     named: dict[str, Node] = {}
@@ -195,7 +199,8 @@ def _replaced(node: Node, path: list[str], value: Node, walked: tuple[str, ...])
     """A copy of `node` with `value` at `path`. What the user names (params, kernels, queues) must exist already."""
     if not path:
         return value
-    key, rest = path[0], path[1:]
+    key = path[0]
+    rest = path[1:]
     if isinstance(node.value, list) and walked in (("queues",), ("device_queues",)) and not key.isdecimal():
         node = Node(node.named_or_listed(), node.place)
     if isinstance(node.value, list):

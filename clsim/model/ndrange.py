@@ -14,7 +14,8 @@ class NDRange:
     __slots__ = ("counts", "global_size", "groups", "local_size", "offset", "uniform", "work_items")
 
     def __init__(self, global_size: Sizes, local_size: Sizes, offset: Sizes = ()) -> None:
-        self.global_size, self.local_size = global_size, local_size
+        self.global_size = global_size
+        self.local_size = local_size
         self.offset = offset or (0,) * len(global_size)
         pairs = list(zip(global_size, local_size, strict=True))
         self.counts = tuple(-(-whole // part) for whole, part in pairs)

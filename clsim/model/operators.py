@@ -19,7 +19,8 @@ from clsim.errors import Place
 
 _LARGEST_BITS = 256
 _LARGEST = 2**_LARGEST_BITS
-_LONGEST_LIST, _DEEPEST_LIST = 10_000_000, 8
+_LONGEST_LIST = 10_000_000
+_DEEPEST_LIST = 8
 
 
 class Operator(NamedTuple):

@@ -176,7 +176,8 @@ def build_scenario(
     places = {name: node.place for name, node in section("kernels").named().items()}
     program.learnt = True
     while program.learnt:
-        program.learnt, program.calls = False, []
+        program.learnt = False
+        program.calls = []
         host = StepReader(program, scope.inner()).steps(section("host"), "host")
         built = {name: _kernel(name, places[name], kernel, program, scope) for name, kernel in kernels.items()}
     for call in program.calls:
@@ -200,7 +201,8 @@ def _device_queue(node: Node, scope: Scope) -> DeviceQueue:
 
 
 def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, outer: Scope) -> Kernel:
-    scope, signature = outer.inner(name), program.signatures[name]
+    scope = outer.inner(name)
+    signature = program.signatures[name]
     defaults = []
     for key, node in declared_arguments(fields).items():
         check_name(key, node.place)
@@ -225,7 +227,8 @@ def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, 
 
 
 def _check_arguments(call: KernelCall, kernel: Kernel, fields: dict[str, Node], usage: Usage) -> None:
-    declared, given = declared_arguments(fields), dict(call.args)
+    declared = declared_arguments(fields)
+    given = dict(call.args)
     for name, value in given.items():
         if declared and name not in declared and (kernel.name, name) not in usage.names:
             raise value.node.error(f"'{kernel.name}' has no argument '{name}'", suggest(name, declared))

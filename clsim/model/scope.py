@@ -77,7 +77,9 @@ class Scope:
     """`words` are the names of kernels and queues, which stand for themselves where nothing else has them."""
 
     def __init__(self, folder: Path = Path(), words: Iterable[str] = (), tables: Tables | None = None) -> None:
-        self.folder, self.words, self.tables = folder, frozenset(words), {} if tables is None else tables
+        self.folder = folder
+        self.words = frozenset(words)
+        self.tables = {} if tables is None else tables
         #: Where a table is looked for if it is not in `folder`.
         self.other_folder: Path | None = None
         self.params: dict[str, Term] = {}
@@ -90,7 +92,8 @@ class Scope:
 
     def inner(self, kernel: str = "") -> Scope:
         scope = copy.copy(self)
-        scope.names, scope.kernel = dict(self.names), kernel or self.kernel
+        scope.names = dict(self.names)
+        scope.kernel = kernel or self.kernel
         return scope
 
     def has(self, name: str) -> bool:

@@ -14,7 +14,8 @@ class Argument:
     """What the values given so far have shown."""
 
     def __init__(self, is_event: bool = False) -> None:
-        self.is_event, self.drawn = is_event, False
+        self.is_event = is_event
+        self.drawn = False
         self.unit: int | None = None
 
     def learn(self, term: Term, node: Node) -> bool:

@@ -47,7 +47,9 @@ class Program:
     """What the readers of one scenario's steps share."""
 
     def __init__(self, signatures: Signatures, queues: Collection[str], device_queues: Collection[str]) -> None:
-        self.signatures, self.queues, self.device_queues = signatures, queues, device_queues
+        self.signatures = signatures
+        self.queues = queues
+        self.device_queues = device_queues
         #: An argument's unit was learnt, so steps that use it must be read again.
         self.learnt = False
         self.calls: list[KernelCall] = []
@@ -58,7 +60,9 @@ class Program:
 
 class StepReader:
     def __init__(self, program: Program, scope: Scope, events: Collection[str] = ()) -> None:
-        self.program, self.scope, self.on_host = program, scope, not scope.kernel
+        self.program = program
+        self.scope = scope
+        self.on_host = not scope.kernel
         self.elsewhere = "in a kernel's body" if self.on_host else "on the host"
         #: The event names declared so far, and whether work-items make their own.
         self.events = dict.fromkeys(events, False)
@@ -77,7 +81,8 @@ class StepReader:
         if isinstance(node.value, str) and fold(node.value) in grammar.STEPS:  # as in `- finish`
             node = Node({node.value: Node(None, node.place)}, node.place)
         action = self.action(node)
-        self.site, self.fields = site, self.options(node, action)
+        self.site = site
+        self.fields = self.options(node, action)
         own = self.fields[action]
         place = own.place
         self.scope.in_item_step = self.setting("per", kinds.CALLER, PER_KERNEL) == PER_WORK_ITEM
@@ -217,7 +222,8 @@ class StepReader:
         return node.text()
 
     def event(self, node: Node, per: int) -> EventRef:
-        name, position = node.text(), None
+        name = node.text()
+        position = None
         if name not in self.events and (indexed := re.fullmatch(r"([^\[]+)\[(.+)\]", name)):
             name = indexed[1].strip()
             position = expression(Node(indexed[2], node.place), kinds.INDEX, self.scope, f"{self.site}/{name}")
@@ -251,7 +257,8 @@ class StepReader:
         if "count" in self.fields and self.scope.names.get("i") is _ROUND:
             self.scope = outer.inner()
             self.scope.names["i"] = CALL_INDEX
-        guard, wait_for = self.optional("if", kinds.TRUTH), self.event_list("wait_for", per)
+        guard = self.optional("if", kinds.TRUTH)
+        wait_for = self.event_list("wait_for", per)
         what: KernelCall | Transfer | BufferCall | None = None
         if is_kernel:
             what = self.kernel_call(per)
@@ -268,7 +275,8 @@ class StepReader:
         event = self.declare(self.fields.get("event") if what else self.fields[action], per)
         if not (what or event or self.on_host):
             raise self.fields[action].error("a marker on the device needs a name for its event")
-        chain, site = self.setting("chain", kinds.TRUTH, False), draws.site(self.site)
+        chain = self.setting("chain", kinds.TRUTH, False)
+        site = draws.site(self.site)
         return Enqueue(
             place,
             guard,
@@ -289,7 +297,8 @@ class StepReader:
         signatures = self.program.signatures
         kernel = self.name("enqueue_kernel", "kernel", signatures)
         callees = list(signatures) if kernel.varies else [kernel.value]
-        values, events = [], []
+        values = []
+        events = []
         for name, node in (self.fields["args"].named() if "args" in self.fields else {}).items():
             arguments = [signatures[callee][name] for callee in callees]
             if isinstance(node.value, str) and node.value in self.events and not self.scope.has(node.value):
@@ -316,13 +325,12 @@ class StepReader:
         return call
 
     def transfer(self) -> Transfer:
-        size, time = self.optional("bytes", kinds.SIZE), self.optional("time", kinds.TIME)
+        size = self.optional("bytes", kinds.SIZE)
+        time = self.optional("time", kinds.TIME)
         if size is None and time is None:
             raise self.fields["enqueue_transfer"].error("give either bytes or time")
-        name, direction = (
-            self.name("enqueue_transfer", "transfer", None),
-            self.get("direction", _DIRECTIONS, "write"),
-        )
+        name = self.name("enqueue_transfer", "transfer", None)
+        direction = self.get("direction", _DIRECTIONS, "write")
         blocking, pinned = (self.setting(key, kinds.TRUTH, False) for key in ("blocking", "pinned"))
         transfer = Transfer(name, direction, size, time, blocking, pinned)
         if "to" not in self.fields:
@@ -357,7 +365,8 @@ class StepReader:
         return reader
 
     def arrivals(self, place: Place, guard: Expr[bool] | None) -> Arrivals:
-        name, site = self.fields["arrivals"].text(), draws.site(self.site)
+        name = self.fields["arrivals"].text()
+        site = draws.site(self.site)
         warm_up = self.optional("warm_up", kinds.COUNT)
         max_count = fixed(self.fields["max_count"], kinds.COUNT, self.scope) if "max_count" in self.fields else None
         request = self.inner(self.events)
@@ -367,15 +376,22 @@ class StepReader:
 
     def loop(self, reader: StepReader) -> tuple[tuple[Step, ...], frozenset[str]]:
         """The steps under `do`, and the event names that they make."""
-        body, names = self.fields["do"], reader.scope.names
-        outer_index, outer_made, outer_in_loop = names.get("i"), reader.made, reader.in_loop
-        names["i"], reader.made, reader.in_loop = _ROUND, set(), True
+        body = self.fields["do"]
+        names = reader.scope.names
+        outer_index = names.get("i")
+        outer_made = reader.made
+        outer_in_loop = reader.in_loop
+        names["i"] = _ROUND
+        reader.made = set()
+        reader.in_loop = True
         for name in _names_set_in(body) & set(reader.scope.params) - set(names):
             # From the second round on, even the earlier steps see the new value.
             reader.scope.let(name, None, 0, conditional=True)
         reader.ahead |= events_made_in(body)
-        steps, made = reader.steps(body, self.site), frozenset(reader.made)
-        reader.made, reader.in_loop = outer_made | made, outer_in_loop
+        steps = reader.steps(body, self.site)
+        made = frozenset(reader.made)
+        reader.made = outer_made | made
+        reader.in_loop = outer_in_loop
         del names["i"]
         if outer_index:
             names["i"] = outer_index

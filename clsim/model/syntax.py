@@ -13,7 +13,8 @@ from clsim.files.limits import EXPRESSION_TERMS
 #: A time is parsed as a call of this name with its nanoseconds.
 TIME_LITERAL = "_nanoseconds"
 
-_MICRO_SIGN, _GREEK_MU = "\u00b5", "\u03bc"
+_MICRO_SIGN = "\u00b5"
+_GREEK_MU = "\u03bc"
 _TIME_UNITS = {
     "ns": 1,
     "us": 10**3,
@@ -55,7 +56,8 @@ def parse(text: str, place: Place) -> ast.expr:
 
 
 def _literal(match: re.Match[str], place: Place) -> str:
-    number, unit = match["number"], match["unit"]
+    number = match["number"]
+    unit = match["unit"]
     if not number:
         return match[0]
     if re.match(r"0[0-9_]", number):

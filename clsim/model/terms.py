@@ -69,7 +69,8 @@ def apply(
         value = function(*(operand.value for operand in operands))
         return Term(lambda frame: value, unit, 0)
     if len(operands) == 2 and not operands[1].varies:  # as in `depth < 6`: the usual case, so spare it a call
-        left, right = operands[0].evaluate, operands[1].value
+        left = operands[0].evaluate
+        right = operands[1].value
         evaluate: Evaluator = lambda frame: function(left(frame), right)  # noqa: E731
     else:
         evaluate = _call(function, [operand.evaluate for operand in operands])
