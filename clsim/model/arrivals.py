@@ -56,7 +56,7 @@ class Timing(NamedTuple):
         return self._replace(limit=_scaled(self.limit, factor), duration=_scaled(self.duration, factor))
 
     def schedule(self, frame: Frame, site: int) -> Iterator[tuple[int, int]]:
-        """Each request's `i`, and its time since the step began, in order of time. It changes `frame.group`."""
+        """Yield each request's `i` and its time since the step began, in order of time. This changes `frame.group`."""
         most = self.limit.get(frame) if self.limit else math.inf
         end = self.duration.get(frame) if self.duration else math.inf
         if self.limit:
@@ -132,7 +132,10 @@ def _poisson_times(rate: Expr[float], frame: Frame, site: int, end: float, is_st
 
 
 def read_timing(fields: Mapping[str, Node], outer: Scope, scope: Scope, site: str, calendar: Calendar) -> Timing:
-    """`outer` has the names around the step, and `scope` those of a request."""
+    """Read the keys of an `arrivals` step that say when its requests come.
+
+    `outer` has the names that are known around the step, and `scope` those that are known inside a request.
+    """
     own = fields["arrivals"]
     given = [key for key in ("interval", "rate", "at") if key in fields]
     if len(given) != 1:
@@ -163,7 +166,7 @@ def read_timing(fields: Mapping[str, Node], outer: Scope, scope: Scope, site: st
         return timing._replace(interval=interval)
     if follows_time and not duration:
         raise fields[key].error("a rate that varies with time needs a duration", "For example: duration: 60s")
-    scope.drew()
+    scope.note_draw()
     return timing._replace(rate=expression(fields[key], kinds.AMOUNT, scope, f"{site}/{key}"))
 
 

@@ -33,6 +33,7 @@ _BUILT_IN = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAG
 
 
 def built_in_devices() -> dict[str, Path]:
+    """The file of each device that comes with clsim, by its name, in alphabetical order."""
     return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
 
 
@@ -42,7 +43,10 @@ def load_device(source: DeviceLike) -> Device:
 
 
 def read_device(node: Node, folder: Path, chain: tuple[Path, ...] = ()) -> Device:
-    """`folder` is where relative paths start. `chain` holds the files whose bases led here."""
+    """The device that a node gives, by a built-in name, a path or a mapping.
+
+    Relative paths start at `folder`. `chain` holds the files whose bases led here, so that a cycle is refused.
+    """
     if node.value is None or isinstance(node.value, dict):
         return _from_mapping(node, "", folder, chain)
     name = node.text()

@@ -1,4 +1,4 @@
-"""A syntax tree to a term. Only the nodes handled here can run: nothing is ever given to `eval`."""
+"""Compiling a syntax tree into a term. Only the nodes handled here can run: nothing is ever given to `eval`."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ _UNIT_HINT = "Give the number a unit, such as 10us, or multiply by one: n * 1ns.
 
 
 def compile_term(node: Node, scope: Scope, site: str) -> Term:
-    """`site` names the expression's place in the program, and so decides its draws."""
+    """Compile the expression that a node holds, or raise an InputError at the node's place.
+
+    `site` names the expression within the program, as in `parent/0/count`. Its random draws depend on that name.
+    """
     if isinstance(node.value, tuple):
         return constant(Column(node.value), 0 if any(node.value) else None)
     compiler = _Compiler(scope, node.place, site)
@@ -51,7 +54,7 @@ def compile_term(node: Node, scope: Scope, site: str) -> Term:
 
 
 def explain(fault: Exception, place: Place, where: str = "") -> InputError:
-    """The error for arithmetic that went wrong. A second line of the fault's message is a hint."""
+    """The InputError for arithmetic that went wrong. A second line of the fault's message becomes the hint."""
     message, _, hint = str(fault).partition("\n")
     if isinstance(fault, ZeroDivisionError):
         message = "division by zero"
@@ -248,7 +251,7 @@ class _Compiler:
         if not variation(operands):  # bad parameters are found before the run
             distribution.draw(math, 0, *(operand.value for operand in operands))
         self.draws += 1
-        self.scope.drew()
+        self.scope.note_draw()
         where = draws.site(f"{self.site}#{self.draws}")
         bits = Term(lambda f: draws.bits(f, where), 0, DRAW, lambda f: draws.bits_of_groups(f, where))
 

@@ -26,7 +26,10 @@ def _default_sizes(value: Any) -> tuple[Sizes, ...]:
 
 
 class About(NamedTuple):
-    """`sources` gives each key one of `SOURCES`. `fitted` is the free-form record of a calibration."""
+    """What a device says about itself, beside the keys that are simulated.
+
+    `sources` gives each key one of `SOURCES`. `fitted` is the free-form record of a calibration.
+    """
 
     name: str = "custom"
     description: str = ""
@@ -99,6 +102,7 @@ class Device(Section):
 
     @property
     def name(self) -> str:
+        """The name that results show: the device's `name` key, or else its file's stem."""
         return self.about.name
 
     @property
@@ -108,6 +112,7 @@ class Device(Section):
 
     @property
     def is_random(self) -> bool:
+        """Whether any of its latencies is a distribution, so that the seed matters."""
         timed = self.latency, self.transfers
         values = (getattr(section, name) for section in timed for name in section.entries())
         return any(isinstance(value, Expr) and value.varies for value in values)
@@ -191,5 +196,6 @@ def _known(name: str, place: Place) -> str:
 
 
 def check_format(node: Node | None, newest: int) -> None:
+    """Refuse a file whose `format` key, given as `node`, is above the `newest` version that can be read."""
     if node and (version := fixed(node, POSITIVE)) > newest:
         raise node.error(f"format {version} is newer than this clsim, which reads up to {newest}", "Upgrade clsim.")

@@ -41,7 +41,7 @@ def entry_nodes(document: Node) -> dict[str, Node]:
 
 
 def copies(node: Node, scope: Scope) -> int:
-    """The `count` of an entry."""
+    """How many devices an entry of `devices` stands for: its `count`, or else 1."""
     count = next((item for key, item in _mapping(node).items() if fold(key) == "count"), None)
     if count is None or count.value is None:
         return 1
@@ -62,7 +62,7 @@ class DeviceChanges:
     """
 
     def __init__(self, device: DeviceLike | None, settings: dict[tuple[str, ...], Node]) -> None:
-        # Under None stands the only entry, whatever its name.
+        # In these three, the key None stands for the scenario's only device, whatever its name.
         self._replaced: dict[str | None, Device] = {} if device is None else {None: load_device(device)}
         self._keys: dict[str | None, dict[str, Node]] = {}
         self._places: dict[str | None, Place] = {None: Place(key="device")}
@@ -92,7 +92,7 @@ class DeviceChanges:
     def update(
         self, devices: Mapping[str, Device], before: Node, after: Node, folder: Path, tables: Tables
     ) -> dict[str, Device]:
-        """The same, for devices that were read from the document `before`, and may have been changed since."""
+        """As `read` for the document `after`, given the `devices` of `before`. Earlier changes to them are kept."""
         replaced = self._by_name(self._replaced, devices)
         devices = dict(devices)
         if before is not after:

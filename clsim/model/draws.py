@@ -22,6 +22,7 @@ _SECOND = 0x94D049BB133111EB
 
 
 def mix(x: int) -> int:
+    """SplitMix64's hash of the low 64 bits of `x`. Inputs that are close give unrelated results."""
     x &= _MASK
     x = (x ^ x >> 30) * _FIRST & _MASK
     x = (x ^ x >> 27) * _SECOND & _MASK
@@ -29,12 +30,13 @@ def mix(x: int) -> int:
 
 
 def site(name: str) -> int:
-    """The hash that stands for one place in a program."""
+    """The hash of a site's name. A site is one step or expression of a program, such as `parent/0/count`."""
     text = name.encode(errors="replace")
     return mix(zlib.crc32(text) << 32 | zlib.adler32(text))
 
 
 def root_path(seed: int, run: int) -> int:
+    """The path of the host program in one run. Every launch's path, and so every draw, derives from it."""
     return mix(mix(seed * _GROUP + _ITEM) + run * _CALL)
 
 
@@ -121,7 +123,10 @@ def _sample(lib: Any, x: Any, values: Sequence[Any]) -> Any:
 
 
 class Distribution(NamedTuple):
-    """The first `scaled` parameters carry the unit of the result; the others have none."""
+    """A distribution that expressions can draw from, by `draw(lib, random_bits, *parameters)`.
+
+    The first `scaled` parameters carry the unit of the result, and the others have none.
+    """
 
     draw: Callable[..., Any]
     parameters: tuple[str, ...]

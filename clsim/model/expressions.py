@@ -92,6 +92,8 @@ def _status(value: Any) -> int:
 
 
 def choice(*words: str) -> Kind[str]:
+    """The kind of a key that takes exactly one of these words."""
+
     def convert(value: Any) -> str:
         if value not in words:
             raise ValueError(f"{describe(value)} is not one of {', '.join(words)}")
@@ -124,7 +126,7 @@ ANY: Kind[Any] = Kind("value", lambda value: value, None)
 
 
 class Expr(Generic[T]):
-    """`get(frame)` gives a value of the right kind, or raises an InputError that names the place."""
+    """A compiled expression. `get(frame)` gives a value of its kind, or raises an InputError at its place."""
 
     __slots__ = ("get", "node", "term", "varies")
     get: Callable[[Frame], T]
@@ -154,11 +156,12 @@ class Expr(Generic[T]):
 
     @property
     def value(self) -> T:
-        """Of an expression that does not vary."""
+        """The value of an expression that does not vary."""
         return self.get(NO_FRAME)
 
     @property
     def place(self) -> Place:
+        """Where the expression was written, for an error message."""
         return self.node.place
 
     def __repr__(self) -> str:
@@ -166,6 +169,11 @@ class Expr(Generic[T]):
 
 
 def expression(node: Node, kind: Kind[T], scope: Scope, site: str = "") -> Expr[T]:
+    """Compile a node into an expression of this kind, or raise an InputError at the node's place.
+
+    A bare word of the kind, such as `wait_kernel`, stands for itself unless `scope` has that name. `site` names the
+    expression within the program, and decides its random draws.
+    """
     if isinstance(node.value, str) and not scope.has(node.value):
         word = fold(node.value)
         if word in kind.words:
@@ -186,7 +194,7 @@ def fixed(node: Node, kind: Kind[T], scope: Scope | None = None) -> T:
 
 
 def literal(value: Any, kind: Kind[T], place: Place = NOWHERE) -> Expr[T]:
-    """The expression for a default."""
+    """An expression with a constant value that no file gives, such as the default of a key."""
     return Expr(constant(value, None), kind, Node(str(value), place))
 
 

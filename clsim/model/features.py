@@ -69,7 +69,10 @@ _FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fix
 
 
 class Features:
-    """`present` are the `FEATURES` of a scenario, and `kernels` those of each kernel that it can launch."""
+    """What a scenario may do, which tells whether a device key can have any effect on it.
+
+    `present` are the `FEATURES` of the whole scenario, and `kernels` those of each kernel that it can launch.
+    """
 
     def __init__(self, scenario: Scenario, device: Device | None = None) -> None:
         """`device` is one of the scenario's, by default the first."""

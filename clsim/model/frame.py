@@ -41,6 +41,7 @@ class Frame:
         self.lets: dict[Any, Any] = NO_NAMES
 
     def bind(self, name: Any, value: Any) -> None:
+        """Set a name for the later steps of this frame, as `let` does. No other frame sees it."""
         if self.lets is NO_NAMES:
             self.lets = {}
         self.lets[name] = value

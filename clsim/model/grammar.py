@@ -98,6 +98,8 @@ NOT_IN = {"host": ("per", "flags"), "body": ()}
 
 
 class StepKind(NamedTuple):
+    """One kind of step. `options` are the keys that may stand beside its own, and `required` those that must."""
+
     where: str  # body, host or both
     meaning: str
     options: tuple[str, ...] = ()
@@ -108,7 +110,7 @@ _COMMAND = ("wait_for", "queue")
 _RANGE = ("global_size", "local_size", "global_offset", "local_args")
 
 STEPS = {
-    "compute": StepKind("body", "Hold the work-group's place for a time, or do `{flops, bytes}` of shared work."),
+    "compute": StepKind("body", "Hold the work-group's slot for a time, or do `{flops, bytes}` of shared work."),
     "work": StepKind("body", "Do counted instructions and memory accesses, which take as long as the device needs."),
     "let": StepKind("both", "Name values for the later steps."),
     "enqueue_kernel": StepKind(

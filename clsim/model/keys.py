@@ -93,6 +93,7 @@ class Section:
 
     @classmethod
     def entries(cls) -> dict[str, Key | type[Section]]:
+        """The keys and the inner sections that this class declares, by name and in order."""
         return {
             name: entry
             for name, entry in vars(cls).items()
@@ -101,6 +102,7 @@ class Section:
 
     @classmethod
     def all_keys(cls, prefix: str = "") -> Iterator[tuple[str, Key]]:
+        """Every key, with those of inner sections, each with its dotted name after `prefix`."""
         for name, entry in cls.entries().items():
             if isinstance(entry, Key):
                 yield prefix + name, entry
@@ -121,4 +123,5 @@ class Section:
 
 
 def section(kind: type[Section]) -> Any:
+    """Declare a group of keys inside a section, such as `latency` inside a device."""
     return kind

@@ -25,7 +25,7 @@ class NDRange:
         self.uniform = all(whole % part == 0 or whole < part for whole, part in pairs)
 
     def group_id(self, group: Any, dimension: int) -> Any:
-        """`group` is a linear index, or an array of them."""
+        """OpenCL's `get_group_id(dimension)` for a group's linear index, or for an array of such indices."""
         return _coordinate(group, self.counts, dimension)
 
     def shape(self, group: int) -> Sizes:
@@ -36,6 +36,7 @@ class NDRange:
         )
 
     def items_in(self, group: int) -> int:
+        """How many work-items a group has. One at the edge of a non-uniform range has fewer than the rest."""
         return self.work_items if self.uniform else prod(self.shape(group))
 
     def end_of_shape(self, group: int) -> int:
@@ -50,6 +51,7 @@ class NDRange:
         return self.groups
 
     def local_id(self, group: int, item: int, dimension: int) -> int:
+        """OpenCL's `get_local_id(dimension)` for the work-item with this linear index in its group."""
         return int(_coordinate(item, self.shape(group), dimension))
 
     def position(self, group: int, item: int, dimension: int) -> int:
@@ -60,6 +62,7 @@ class NDRange:
         return corner + self.local_id(group, item, dimension)
 
     def global_linear_id(self, group: int, item: int) -> int:
+        """OpenCL's `get_global_linear_id()` for the work-item with this linear index in its group."""
         if len(self.counts) == 1:
             return group * self.local_size[0] + item
         return sum(self.position(group, item, d) * prod(self.global_size[:d]) for d in range(len(self.counts)))

@@ -24,7 +24,7 @@ _DEEPEST_LIST = 8
 
 
 class Operator(NamedTuple):
-    """`units` says how the operands' units give the result's:
+    """An operator or function of expressions. `units` says how the operands' units give the result's:
 
     `same`: all agree, and so does the result. `compare`: all agree, and the result has none.
     `plain`: none anywhere. `any`: the result has none, whatever goes in. `sum`, `difference`: of the powers.
@@ -49,6 +49,7 @@ class Column(tuple[Any, ...]):
 
     @functools.cached_property
     def array(self) -> Any:
+        """The entries as floats. Raises TypeError or OverflowError if floats cannot hold them exactly."""
         if any(issubclass(kind, str | tuple) for kind in set(map(type, self))):
             raise TypeError("not numbers")
         return _exact(np.array(self, dtype=np.float64))
@@ -61,6 +62,7 @@ class TextCell(str):
     place: Place
 
     def refuse(self, *_: object) -> NoReturn:
+        """Raise the TypeError that names this cell's file and line, in place of any arithmetic on it."""
         raise TypeError(f"expected a number, but found {describe(self)}\nPut a number there, or remove its row.")
 
     def _order(self, other: object, compare: Callable[[str, str], bool]) -> bool:
@@ -86,12 +88,13 @@ class TextCell(str):
 
 
 def whole(value: Any) -> int:
+    """The value as an int. Raises TypeError for text or a list, and ValueError for a number with a fraction."""
     if type(value) is int:
         return value
     if isinstance(value, str | tuple):
         raise TypeError(f"expected a whole number, but found {describe(value)}")
     nearest: int = round(value)
-    if abs(value - nearest) > 1e-9:  # forgives 0.1 * 30
+    if abs(value - nearest) > 1e-9:  # Rounding errors, as in 0.1 * 30, are forgiven.
         raise ValueError(f"{value:g} is not a whole number\nDivide with //, or use ceil(), floor() or round().")
     return nearest
 
@@ -117,7 +120,10 @@ def _list_length(length: int) -> None:
 
 
 def make_list(*entries: Any) -> Column:
-    """Lists of the same lists grow exponentially while taking no memory, and comparing them would never end."""
+    """A list of these entries, within the limits on length and nesting.
+
+    Lists of the same lists grow exponentially while taking no memory, and comparing them would never end.
+    """
     made = Column(entries)
     _list_length(made.extent[0])
     if made.extent[1] > _DEEPEST_LIST:
@@ -126,6 +132,7 @@ def make_list(*entries: Any) -> Column:
 
 
 def size_of(value: Any) -> int:
+    """How many entries a list has, with those of the lists inside it. Anything else has 0."""
     return value.extent[0] if type(value) is Column else len(value) if isinstance(value, tuple) else 0
 
 

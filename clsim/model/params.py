@@ -15,7 +15,7 @@ NAME = re.compile(r"(?<![\w.])(?<![0-9] )[^\W\d]\w*\b(?!\()")
 
 
 def read_params(node: Node, scope: Scope) -> dict[str, Expr[Any]]:
-    """Each may use those before it. They are added to `scope`."""
+    """Compile a scenario's `params` and add them to `scope`. Each may use those before it."""
     return {name: _param(check_name(name, item.place), item, scope) for name, item in node.named().items()}
 
 

@@ -15,6 +15,8 @@ from clsim.model.scope import Scope
 
 
 class HostQueue(NamedTuple):
+    """A host queue as the scenario declares it under `queues`."""
+
     out_of_order: bool = False
     auto_flush: bool = True
     #: The entry of `devices` that it is on.

@@ -25,12 +25,16 @@ from clsim.model.steps import Arrivals, CountedWork, Kernel, KernelCall, Step, w
 
 
 class DeviceQueue(NamedTuple):
+    """A device queue as the scenario declares it. `size` is in bytes, and None leaves it to the device."""
+
     place: Place
     size: int | None = None
     profiling: bool = True
 
 
 class BuildOptions(NamedTuple):
+    """The options of `clBuildProgram` that change what an enqueue does."""
+
     debug: bool = False
     uniform_work_group_size: bool = False
 
@@ -110,6 +114,7 @@ class Scenario:
 
     @property
     def measured_on(self) -> MeasuredOn:
+        """Where its times were measured. The fields are empty if the scenario does not say."""
         return read_measured_on(self.document)
 
     @property

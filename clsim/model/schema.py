@@ -19,10 +19,12 @@ _NAMES: Schema = {"type": ["object", "null"]}
 
 
 def device_schema() -> Schema:
+    """The JSON Schema (draft 7) of a device file, with the meaning of each key as its description."""
     return {"$schema": _DIALECT, "title": "clsim device", **_device()}
 
 
 def scenario_schema() -> Schema:
+    """The JSON Schema (draft 7) of a scenario file, including any device that is written inside it."""
     kernel = _record(grammar.KERNEL, args={"type": ["object", "array", "null"]}, body=_steps("body"))
     top = _record(
         grammar.SCENARIO,

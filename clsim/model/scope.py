@@ -74,7 +74,10 @@ class Usage:
 
 
 class Scope:
-    """`words` are the names of kernels and queues, which stand for themselves where nothing else has them."""
+    """The names that an expression may use, each with the term that it stands for.
+
+    `words` are the names of kernels and queues, which stand for themselves where nothing else has them.
+    """
 
     def __init__(self, folder: Path = Path(), words: Iterable[str] = (), tables: Tables | None = None) -> None:
         self.folder = folder
@@ -85,21 +88,24 @@ class Scope:
         self.params: dict[str, Term] = {}
         self.names: dict[str, Term] = {}
         self.kernel = ""
-        #: What stands for a term in a step that is per work-item, and whether the step in hand is one.
+        #: What stands for a term in a step that is per work-item, and whether the step being read is one.
         self.per_item: dict[Term, Term] = {}
         self.in_item_step = False
         self.usage = Usage()
 
     def inner(self, kernel: str = "") -> Scope:
+        """A copy whose new names stay its own. With a `kernel`, it is the scope of that kernel's body."""
         scope = copy.copy(self)
         scope.names = dict(self.names)
         scope.kernel = kernel or self.kernel
         return scope
 
     def has(self, name: str) -> bool:
+        """Whether the scenario defines this name, as a param, an argument or in an earlier step."""
         return name in self.names or name in self.params
 
     def lookup(self, name: str, place: Place) -> Term:
+        """The term that a name stands for, noted as used. An unknown name is an InputError at `place`."""
         self.usage.names.add((self.kernel, name))
         if name in self.names:
             term = self.names[name]
@@ -125,6 +131,7 @@ class Scope:
         raise InputError(f"unknown name '{name}'", place, suggest(name, known))
 
     def dimension(self, name: str, dimension: int, place: Place) -> Term:
+        """The term for a call such as `group_id(1)`. Outside a kernel that is an InputError at `place`."""
         if not self.kernel:
             raise InputError(f"'{name}' has a value only inside a kernel", place)
         return GEOMETRY[name][1](dimension)
@@ -143,16 +150,20 @@ class Scope:
             self.names[name] = Term(lambda f: f.lets[name], unit, varies, lambda f: f.lets[name])
 
     def result(self, name: str, per_item: bool) -> None:
-        """A return code. Who made no call reads 0, and a step of the whole group reads its first failure."""
+        """Let `name` read a step's return code, which is 0 for whoever made no call.
 
+        If the step is `per_item`, each work-item has its own code, and the whole group reads the first failure.
+        """
         self.names[name] = Term(lambda f: f.lets.get(name, 0), 0, LET | GROUP)
         if per_item:
             self.per_item[self.names[name]] = Term(lambda f: f.lets.get((name, f.item), 0), 0, LET | GROUP | ITEM)
 
     def argument(self, name: str, unit: int | None, drawn: bool) -> None:
+        """Let `name` read the launch's argument. It is `drawn` if any caller passes a random value."""
         self.names[name] = Term(lambda f: f.launch.args[name], unit, LAUNCH | DRAWN * drawn)
 
-    def drew(self) -> None:
+    def note_draw(self) -> None:
+        """Note that the program draws random values, so that its results depend on the seed."""
         self.usage.draws = True
 
     def beside(self, file: str) -> Scope:
@@ -173,6 +184,7 @@ class Scope:
 
 
 def check_name(name: str, place: Place) -> str:
+    """Return a name that the user has chosen, or raise an InputError if no expression could refer to it."""
     if not name.isidentifier() or keyword.iskeyword(name):
         hint = "Use letters, digits and _, and none of Python's keywords."
         raise InputError(f"'{name}' cannot be used as a name in expressions", place, hint)

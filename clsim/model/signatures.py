@@ -11,7 +11,7 @@ _EVENT_MAKERS = ("event", "enqueue_marker", "enqueue_barrier", "create_user_even
 
 
 class Argument:
-    """What the values given so far have shown."""
+    """What is known of one argument of a kernel, from the values that its callers pass."""
 
     def __init__(self, is_event: bool = False) -> None:
         self.is_event = is_event
@@ -32,7 +32,7 @@ Signatures = dict[str, dict[str, Argument]]
 
 
 def declared_arguments(kernel: dict[str, Node]) -> dict[str, Node]:
-    """With their defaults, which are empty nodes where there is none."""
+    """The arguments under a kernel's `args`, each with its default, which is an empty node if there is none."""
     return kernel["args"].named_or_listed() if "args" in kernel else {}
 
 
@@ -64,6 +64,7 @@ def find_signatures(kernels: dict[str, dict[str, Node]], host: Node) -> Signatur
 
 
 def events_made_in(steps: Node) -> set[str]:
+    """The names that these steps, and those inside them, give to the events that they make."""
     return {step[key].value for step in _steps(steps) for key in _EVENT_MAKERS if _is_text(step.get(key))}
 
 

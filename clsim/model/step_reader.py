@@ -1,4 +1,4 @@
-"""A list of nodes to the steps of one body, or of the host program."""
+"""Reading the steps of one kernel's body, or of the host program, from the nodes of a file."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ from clsim.model.steps import (
 from clsim.model.terms import GROUP, Term, apply, constant
 
 T = TypeVar("T")
-# The host has no work-groups, so its frames keep the round of a loop in that place.
+# The host has no work-groups, so its frames use `group` for the round of a loop.
 _ROUND = Term(lambda frame: frame.group, 0, GROUP)
 _DIRECTIONS = kinds.choice("write", "read", "copy")
 
@@ -59,6 +59,12 @@ class Program:
 
 
 class StepReader:
+    """Reads steps in order, and keeps the names and events that each one makes for those after it.
+
+    `events` are the event names that exist before the first step. While a step is being read, `fields` has its keys,
+    and `site` names it within the program. Every method raises an InputError for what is not allowed.
+    """
+
     def __init__(self, program: Program, scope: Scope, events: Collection[str] = ()) -> None:
         self.program = program
         self.scope = scope
@@ -75,9 +81,11 @@ class StepReader:
         self.site = ""
 
     def steps(self, node: Node, site: str) -> tuple[Step, ...]:
+        """Read a list of steps. Each one's site is `site` followed by its index."""
         return tuple(self.step(item, f"{site}/{k}") for k, item in enumerate(node.items()))
 
     def step(self, node: Node, site: str) -> Step:
+        """Read one step of any kind, and make it the current one."""
         if isinstance(node.value, str) and fold(node.value) in grammar.STEPS:  # as in `- finish`
             node = Node({node.value: Node(None, node.place)}, node.place)
         action = self.action(node)
@@ -126,6 +134,7 @@ class StepReader:
         return self.event_step(action, place, guard)
 
     def action(self, node: Node) -> str:
+        """The one key that says what a step does, such as `compute`, if that is allowed here."""
         where = "host" if self.on_host else "body"
         allowed = [name for name, kind in grammar.STEPS.items() if kind.where in (where, "both")]
         entries = {fold(key): value for key, value in node.named().items()}
@@ -150,6 +159,7 @@ class StepReader:
         return actions[0]
 
     def options(self, node: Node, action: str) -> dict[str, Node]:
+        """All the keys of a step, once it is checked that they suit its action and that none is missing."""
         kind = grammar.STEPS[action]
         fields = node.fields((action, "if", *kind.options))
         for key in grammar.NOT_IN["host" if self.on_host else "body"]:
@@ -165,14 +175,17 @@ class StepReader:
         return fields
 
     def get(self, key: str, kind: Kind[T], default: Any = None) -> Expr[T]:
+        """The expression under a key of the current step, or a constant `default` if it is not given."""
         if key not in self.fields:
             return literal(default, kind)
         return expression(self.fields[key], kind, self.scope, f"{self.site}/{key}")
 
     def optional(self, key: str, kind: Kind[T]) -> Expr[T] | None:
+        """The expression under a key of the current step, or None if it is not given."""
         return self.get(key, kind) if key in self.fields else None
 
     def setting(self, key: str, kind: Kind[T], default: T) -> T:
+        """The value of a key of the current step that must be the same throughout a run."""
         return fixed(self.fields[key], kind, self.scope) if key in self.fields else default
 
     def name(self, key: str, what: str, names: Collection[str] | None) -> Expr[str]:
@@ -204,17 +217,20 @@ class StepReader:
         return Expr(copy, Kind("name", str, None), node)
 
     def let(self, name: str, node: Node, guard: Expr[bool] | None) -> tuple[str, Expr[Any]]:
+        """Read one entry of a `let` step, and make its name known to the steps that follow."""
         value = expression(node, kinds.ANY, self.scope, f"{self.site}/{name}")
         varies = value.varies | (guard.varies if guard else 0)
         self.scope.let(check_name(name, node.place), value.term.unit, varies, bool(guard) or self.in_loop)
         return name, value
 
     def result(self, per: int) -> str:
+        """Make the name under the step's `result` known to later steps. Returns it, or "" if there is none."""
         if node := self.fields.get("result"):
             self.scope.result(check_name(node.text(), node.place), per == PER_WORK_ITEM)
         return node.text() if node else ""
 
     def declare(self, node: Node | None, per: int) -> str:
+        """Make an event's name known to later steps. Returns it, or "" if the node is missing or empty."""
         if node is None or node.value is None:
             return ""
         self.events[node.text()] = self.events.get(node.text(), False) or per == PER_WORK_ITEM
@@ -222,6 +238,7 @@ class StepReader:
         return node.text()
 
     def event(self, node: Node, per: int) -> EventRef:
+        """Read a reference to the events of an earlier step: a name, or a name with an index, as in `done[i]`."""
         name = node.text()
         position = None
         if name not in self.events and (indexed := re.fullmatch(r"([^\[]+)\[(.+)\]", name)):
@@ -235,9 +252,11 @@ class StepReader:
         return EventRef(name, position, per == PER_WORK_ITEM and self.events[name])
 
     def event_list(self, key: str, per: int) -> tuple[EventRef, ...]:
+        """The references under a key such as `wait_for`, which takes one or a list, and may be left out."""
         return tuple(self.event(node, per) for node in self.fields[key].one_or_more()) if key in self.fields else ()
 
     def event_step(self, action: str, place: Place, guard: Expr[bool] | None) -> EventStep:
+        """Read a step that acts on events and enqueues nothing, such as `release_event`."""
         per = self.setting("per", kinds.CALLER, PER_WORK_GROUP)
         if (name := self.fields.get("name")) and name.text().upper() not in (EXEC_TIME, "1"):
             raise name.error(f"unknown profiling name '{name.value}'", f"The only one is {EXEC_TIME}.")
@@ -250,6 +269,7 @@ class StepReader:
         return EventStep(place, guard, action, per, events, self.get("status", kinds.STATUS, 0), self.result(per))
 
     def enqueue(self, action: str, place: Place) -> Enqueue:
+        """Read a step that enqueues a kernel, transfer, command buffer, marker or barrier."""
         is_kernel = action == "enqueue_kernel"
         per = self.setting("per", kinds.CALLER, PER_KERNEL if is_kernel else PER_WORK_GROUP)
         calls = self.get("count", kinds.COUNT, 1)
@@ -294,6 +314,7 @@ class StepReader:
         )
 
     def kernel_call(self, per: int) -> KernelCall:
+        """Read the kernel, range and arguments of an `enqueue_kernel` step, and learn the arguments' units."""
         signatures = self.program.signatures
         kernel = self.name("enqueue_kernel", "kernel", signatures)
         callees = list(signatures) if kernel.varies else [kernel.value]
@@ -325,6 +346,7 @@ class StepReader:
         return call
 
     def transfer(self) -> Transfer:
+        """Read the size, direction and destination of an `enqueue_transfer` step."""
         size = self.optional("bytes", kinds.SIZE)
         time = self.optional("time", kinds.TIME)
         if size is None and time is None:
@@ -340,6 +362,7 @@ class StepReader:
         return transfer._replace(direction=literal("copy", _DIRECTIONS), to=self.host_queue("to"))
 
     def threads(self, place: Place, guard: Expr[bool] | None) -> Threads:
+        """Read a `threads` step. The events that its threads make are known after it, but not their other names."""
         number = self.get("threads", kinds.COUNT)
         site = draws.site(self.site)
         thread = self.inner(self.events)
@@ -349,7 +372,7 @@ class StepReader:
         return Threads(place, guard, site, number, steps, made)
 
     def command_buffer(self, place: Place, guard: Expr[bool] | None) -> RecordBuffer:
-        """Its events are OpenCL's sync points: they and the events outside cannot see each other."""
+        """Read a `command_buffer` step. Its events are OpenCL's sync points, which are apart from those outside."""
         name = self.fields["command_buffer"].text()
         recorder = self.inner(())
         recorder.in_buffer = True
@@ -365,6 +388,7 @@ class StepReader:
         return reader
 
     def arrivals(self, place: Place, guard: Expr[bool] | None) -> Arrivals:
+        """Read an `arrivals` step. The names and events that a request makes are known only inside it."""
         name = self.fields["arrivals"].text()
         site = draws.site(self.site)
         warm_up = self.optional("warm_up", kinds.COUNT)

@@ -47,16 +47,21 @@ class CountedWork(NamedTuple):
 
 
 class Let(NamedTuple):
+    """`let`: names with their values, each of which may use those before it."""
+
     place: Place
     guard: Expr[bool] | None
     values: tuple[tuple[str, Expr[Any]], ...]
 
     def bind(self, frame: Frame) -> None:
+        """Evaluate the values in order, and set their names in `frame`. The caller has checked `guard`."""
         for name, value in self.values:
             frame.bind(name, value.get(frame))
 
 
 class Fail(NamedTuple):
+    """`fail`: the work-group ends here, and its kernel gets this negative status. A status of 0 does nothing."""
+
     place: Place
     guard: Expr[bool] | None
     status: Expr[int]
@@ -81,6 +86,8 @@ class Enqueue(NamedTuple):
 
 
 class KernelCall(NamedTuple):
+    """The kernel, range, flag and arguments of an `enqueue_kernel` step. A size of None was left out."""
+
     kernel: Expr[str]
     global_size: Expr[Sizes]
     local_size: Expr[Sizes] | None
@@ -92,6 +99,8 @@ class KernelCall(NamedTuple):
 
 
 class Transfer(NamedTuple):
+    """What an `enqueue_transfer` step moves. It has `bytes`, a fixed `time`, or both."""
+
     name: Expr[str]
     direction: Expr[str]
     bytes: Expr[int] | None
@@ -130,6 +139,8 @@ class QueueStep(NamedTuple):
 
 
 class Repeat(NamedTuple):
+    """`repeat`: the host runs the steps so many times, one round after another."""
+
     place: Place
     guard: Expr[bool] | None
     site: int
@@ -190,7 +201,10 @@ Step = (
 
 
 class Kernel(NamedTuple):
-    """Its body is `steps`, or else the generator `function`. `scale` multiplies all that it computes."""
+    """A kernel as the scenario declares it.
+
+    Its body is `steps`, or else the generator `function`. `scale` multiplies all that it computes.
+    """
 
     name: str
     place: Place
@@ -205,6 +219,7 @@ class Kernel(NamedTuple):
     function: Callable[..., Any] | None
 
     def require(self, given: Collection[str], place: Place) -> None:
+        """Raise an InputError at `place`, the call, unless the arguments that are `given` include all required ones."""
         for name, required in self.arguments.items():
             if required and name not in given:
                 hint = f"Add args: {{{name}: ...}} here, or give it a default under kernels.{self.name}.args."

@@ -1,4 +1,4 @@
-"""The text of an expression to a Python syntax tree, with units turned into numbers."""
+"""Parsing the text of an expression into a Python syntax tree, with units turned into numbers."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _TYPOGRAPHY = str.maketrans({"\u2212": "-", "‘": "'", "’": "'", "“": '"', 
 
 
 def parse(text: str, place: Place) -> ast.expr:
-    """The tree is only parsed here. Which of its nodes are allowed is up to the compiler."""
+    """The syntax tree of an expression, or an InputError at `place`. The compiler decides which nodes are allowed."""
     text = text.translate(_TYPOGRAPHY).strip()
     EXPRESSION_TERMS.check(len(text) / 20, place)
     source = _TOKEN.sub(lambda match: _literal(match, place), text)

@@ -24,8 +24,9 @@ Evaluator = Callable[[Frame], Any]
 
 
 class Term(NamedTuple):
-    """`unit` is the power of time: 1 for a time, 0 for a plain number, None where either will do.
+    """A compiled piece of an expression. `varies` says what its value depends on, in the bits above.
 
+    `unit` is the power of time: 1 for a time, 0 for a plain number, None where either will do.
     `for_groups` evaluates for all of `frame.groups` at once, where that can be done.
     """
 
@@ -36,21 +37,23 @@ class Term(NamedTuple):
 
     @property
     def value(self) -> Any:
-        """Of a constant."""
+        """The value of a term that does not vary."""
         return self.evaluate(NO_FRAME)
 
     @property
     def vectorised(self) -> Evaluator | None:
+        """What evaluates the term for all of `frame.groups` at once, or None if that cannot be done."""
         return self.for_groups if self.varies & GROUP else self.evaluate
 
 
 def constant(value: Any, unit: int | None = 0) -> Term:
-    """A plain zero serves as a time too."""
+    """The term for a fixed value. A plain zero gets no unit, so that it serves as a time too."""
     is_zero = type(value) in (int, float) and value == 0
     return Term(lambda frame: value, None if is_zero and unit == 0 else unit, 0)
 
 
 def variation(terms: Sequence[Term]) -> int:
+    """What any of these terms depends on, as the union of their `varies` bits."""
     varies = 0
     for term in terms:
         varies |= term.varies
@@ -78,6 +81,7 @@ def apply(
 
 
 def over_groups(on_arrays: Callable[..., Any] | None, operands: Sequence[Term]) -> Evaluator | None:
+    """The `for_groups` of a term that applies `on_arrays` to the operands. None if any lacks a form for arrays."""
     parts = [part for operand in operands if (part := operand.vectorised)]
     return _call(on_arrays, parts) if on_arrays and len(parts) == len(operands) else None
 

@@ -12,7 +12,7 @@ class Dispatch(Section):
     policy: str = key(
         choice("first_come", "newest_first", "work_stealing", "rounds"),
         "first_come",
-        "`first_come`: kernels place their groups in the order in which they became able to. "
+        "`first_come`: kernels dispatch their groups in the order in which they became able to. "
         "`newest_first`: the reverse, which walks a tree depth first. "
         "`work_stealing`: each compute unit takes its own newest work, or else another's oldest. "
         "`rounds`: a scheduler launches children in batches, each when the batch before has ended.",
@@ -93,13 +93,13 @@ class Dispatch(Section):
 
 
 class Stamps(Section):
-    """Where the runtime takes the stamps that it reports. None of this changes what happens."""
+    """When the runtime takes the stamps that it reports. None of this changes what happens."""
 
     resolution: float = key(FINE_TIME, 1, "One tick of the timer. Stamps are rounded down to it.")
     start: str = key(
         choice("first_group", "ready"),
         "first_group",
-        "A child's START is taken when its `first_group` is placed, or with `ready` as soon as one could be.",
+        "A child's START is taken when its `first_group` takes a slot, or with `ready` as soon as one could.",
         needs="enqueue",
     )
     end: str = key(
@@ -116,7 +116,7 @@ class Stamps(Section):
     host_start: str = key(
         choice("first_group", "ready"),
         "first_group",
-        "A host-launched kernel's START is taken when its `first_group` is placed, or with `ready` before "
+        "A host-launched kernel's START is taken when its `first_group` takes a slot, or with `ready` before "
         "`latency.host_launch` and any wait for room.",
     )
     host_end: str = key(

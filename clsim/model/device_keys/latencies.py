@@ -13,7 +13,7 @@ class Latency(Section):
         "The time that a work-item spends in one device-side enqueue call.", needs="enqueue", shortens="enqueue"
     )
     launch: Expr[int] = latency(
-        "The time from a device-enqueued kernel being ready until its first group can be placed.", needs="enqueue"
+        "The time from a device-enqueued kernel being ready until its first group can take a slot.", needs="enqueue"
     )
     dependency: Expr[int] = latency(
         "The time from the last thing that a device-enqueued kernel waits for until the kernel is ready.",
@@ -37,10 +37,10 @@ class Latency(Section):
         shortens="overhead",
     )
     work_group: Expr[int] = latency(
-        "The time from a work-group being placed on a compute unit until its body begins.", 300, shortens="overhead"
+        "The time from a work-group taking its slot on a compute unit until its body begins.", 300, shortens="overhead"
     )
     work_group_release: Expr[int] = latency(
-        "The time from a work-group's end until another can take its room.", 300, shortens="overhead"
+        "The time from a work-group's end until another can take its slot.", 300, shortens="overhead"
     )
     end: Expr[int] = latency("The time from the end of a kernel's last group until its END.", shortens="overhead")
     completion: Expr[int] = latency(
@@ -86,7 +86,7 @@ class Latency(Section):
         shortens="dependency",
     )
     host_launch: Expr[int] = latency(
-        "The time from a host-launched kernel being ready until its first group can be placed."
+        "The time from a host-launched kernel being ready until its first group can take a slot."
     )
     host_start: Expr[int] = latency(
         "The time from a host-launched kernel's START until its first groups begin.", shortens="overhead"
@@ -123,7 +123,7 @@ class EnqueueCalls(Section):
     device_contention: float = key(
         FINE_TIME,
         0,
-        "Added to a call when one other call is under way anywhere on the device. See `device_exponent` for more.",
+        "Added to a call when one other call is under way anywhere on the device. See `device_exponent`.",
         500,
         needs="enqueue",
         shortens="enqueue_contention",

@@ -7,7 +7,7 @@ from clsim.model.keys import Section, key
 
 
 class PerComputeUnit(Section):
-    """What one compute unit holds at a time. A work-group is placed only on a unit where all of these leave room."""
+    """What one compute unit holds at a time. A work-group gets a slot only on a unit where all of these leave room."""
 
     work_groups: int = key(POSITIVE, 1, "The most work-groups that a unit holds.", role="limit")
     work_items: int | None = key(POSITIVE, None, "The most work-items that a unit holds.", role="limit")

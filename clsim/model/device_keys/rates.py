@@ -21,7 +21,7 @@ class Rates(Section):
         POSITIVE,
         None,
         "If given, a unit's arithmetic goes to its oldest groups first, and not to all alike. Among groups that "
-        "were placed together, each this many work-items count as one age.",
+        "were dispatched together, each this many work-items count as one age.",
         needs="flops",
         empirical=True,
     )
