@@ -39,6 +39,7 @@ class Clock:
 
     @property
     def now(self) -> int:
+        """The simulated time, in whole nanoseconds."""
         return self.env.now  # type: ignore[return-value]
 
     def start(self, generator: Process) -> simpy.Process:
@@ -61,6 +62,7 @@ class Clock:
         return event
 
     def too_long(self) -> InputError:
+        """The error for a run that would pass `END_OF_TIME`, for the caller to raise."""
         hint = "Check the units of times and rates."
         return InputError("the run would last for years of simulated time", self.place, hint)
 
@@ -86,6 +88,7 @@ class ScaledClock(Clock):
 
     @property
     def now(self) -> int:
+        """The environment's time, rounded to whole nanoseconds."""
         return round(self.env.now * self.unit)
 
     def _timeout(self, delay: int) -> simpy.Event:

@@ -36,11 +36,13 @@ class Queue:
         self.peak_commands = 0
 
     def enter(self) -> None:
+        """One more command takes room. The caller has checked that there is some."""
         self.commands += 1
         if self.commands > self.peak_commands:
             self.peak_commands = self.commands
 
     def leave(self, command: Command) -> None:
+        """A command gives its room back. This is called once for each, at the stamp `held_until`."""
         self.commands -= 1
 
     def tail_called(self, kernel: Command) -> None:
@@ -58,11 +60,13 @@ class EventPool:
         self.peak = 0
 
     def add(self, event: Event) -> None:
+        """Count a new event as alive. The caller has checked `limit`."""
         event.pool = self
         self.alive.add(event)
         self.peak = max(self.peak, len(self.alive))
 
     def remove(self, event: Event) -> None:
+        """An event has been destroyed, which makes room for another."""
         self.alive.remove(event)
 
 
@@ -75,9 +79,9 @@ class Command(Launch):
 
     __slots__ = (
         "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "complete", "default_queue", "delay",
-        "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags", "groups_left", "id", "joins", "kind",
+        "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags", "groups_left", "id", "kind",
         "name", "open_children", "ordered", "parent", "priority", "queue", "queued", "ready", "retired", "set_up",
-        "shape", "start", "submit", "unit", "wait_list",
+        "shape", "start", "submit", "tail_launches", "unit", "wait_list",
     )  # fmt: skip
     #: Commands are numbered in the order in which they are enqueued.
     id: int
@@ -109,7 +113,7 @@ class Command(Launch):
         self.ordered = False
         #: What the runtime spends on it after its waits and before it is ready.
         self.delay = 0
-        #: If it was enqueued as part of a command buffer, the first command of that.
+        #: If it was enqueued as part of a command buffer, that buffer's first command.
         self.buffer: Command | None = None
 
         self.queued = now
@@ -122,12 +126,12 @@ class Command(Launch):
         self.by_group = self.by_item = 0
         self.children: list[Command] | None = None
         self.open_children = 0
-        #: What its tail launches that have not been let go are waiting for, in the order of their calls.
-        self.joins: deque[Signal] | None = None
+        #: A signal for each of its tail launches that still waits, in the order of their calls.
+        self.tail_launches: deque[Signal] | None = None
 
         #: How many of its work-groups have been given a slot.
         self.dispatched = 0
-        #: The compute unit of whatever last moved it on.
+        #: The compute unit that last enqueued, released or ended it. Work stealing gives it to that unit.
         self.unit = 0
         #: What its process is waiting for: the end of its last work-group, or the COMPLETE of its last child.
         self.awaited: simpy.Event | None = None
@@ -166,6 +170,7 @@ class Signal:
         self.waits: list[Wait] = []
 
     def fire(self, now: int, unit: int = 0, status: int = 0) -> None:
+        """It happens `now`, on this compute unit, and all who wait are told. A negative status is a failure."""
         self.status = status
         self.time = now
         self.unit = unit
@@ -203,6 +208,7 @@ class Event(Signal):
         self.command = command
 
     def add_holder(self, holder: object) -> None:
+        """Give a work-group or a launch one more reference, which it drops when it ends."""
         self.holders[holder] = self.holders.get(holder, 0) + 1
 
     def drop_holder(self, holder: object) -> None:
@@ -213,6 +219,7 @@ class Event(Signal):
         self.destroy_if_unused()
 
     def destroy_if_unused(self) -> None:
+        """Destroy a device's event if it has fired and nothing refers to it. A host's event is never destroyed."""
         if self.pool and self.valid and self.status != PENDING and not (self.holders or self.kept or self.listed):
             self.valid = False
             self.pool.remove(self)
@@ -240,6 +247,7 @@ class Wait(simpy.Event):
             signal.waits.append(self)
 
     def hear(self, signal: Signal) -> None:
+        """One of the signals has fired. Trigger if it was the last, or a failure that ends the wait."""
         self.pending -= 1
         if not self.triggered and (not self.pending or (self.wake_on_failure and signal.status)):
             self.succeed()

@@ -55,12 +55,14 @@ class Caller(Frame):
     events: dict[Any, list[Event]]
 
     def remember(self, name: str, event: Event, item: int = WHOLE_GROUP) -> None:
+        """Add an event to those that `name` stands for. `item` is the work-item that made it, if only one did."""
         if self.events is NO_NAMES:
             self.events = {}
         self.events.setdefault(name, []).append(event)
         self.events.setdefault((name, item), []).append(event)
 
     def named(self, name: str) -> Sequence[Event]:
+        """The events that a name stands for, oldest first. There are none if its steps made none."""
         return self.events.get(name, ())
 
     def resolve(self, refs: Sequence[EventRef]) -> list[Event]:
@@ -90,8 +92,8 @@ class Cohort(Caller):
     """
 
     __slots__ = (
-        "began", "dispatched", "ended", "held", "kernel", "order", "segments", "shape", "steps", "tail", "tail_callers",
-        "units",
+        "began", "dispatched", "ended", "held", "kernel", "order", "segments", "shape", "steps", "tail", "units",
+        "wait_kernel_callers",
     )  # fmt: skip
 
     def __init__(
@@ -115,7 +117,7 @@ class Cohort(Caller):
         #: Fires when it ends, if a child waits for that.
         self.ended: Signal | None = None
         #: The work-items that have made a wait_kernel call, on a device where later such calls cost less.
-        self.tail_callers: set[int] | None = None
+        self.wait_kernel_callers: set[int] | None = None
         #: What its latest step adds to the kernel's END, should that be the kernel's last.
         self.tail = 0
         #: Kept only for an observer.
@@ -160,5 +162,5 @@ class Body(Protocol):
     def times(self, kernel: Command, first: int, count: int) -> Times:
         """The fixed times of `count` quiet work-groups of one shape."""
 
-    def demand(self, cohort: Cohort, turns: int = 1) -> Demand | None:
-        """The shared work that quiet work-groups do after their fixed time, if any."""
+    def demand(self, cohort: Cohort, per_slot: int = 1) -> Demand | None:
+        """The shared work that follows the fixed time of quiet work-groups, if each slot runs `per_slot` of them."""

@@ -9,7 +9,7 @@ from clsim.engine.groups import Cohort, Shape
 
 
 class Hooks:
-    """No hook may change what happens."""
+    """What the engine calls as a run goes on. A subclass overrides those that it needs, and may change nothing."""
 
     def __init__(self) -> None:
         #: Whether it matters when each work-group began. If not, those that end together may be reported as one.
@@ -35,8 +35,8 @@ class Hooks:
     def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
         """The short cut has run these work-groups back to back, in one slot for each entry of `units`."""
 
-    def took_turns(self, kernel: Command, first: int, now: int, turns: int) -> None:
-        """Each slot that the groups from `first` on have taken `now` will run so many groups back to back."""
+    def dispatched_ahead(self, kernel: Command, first: int, now: int, per_slot: int) -> None:
+        """Each slot that the groups from `first` on have taken `now` will run `per_slot` groups back to back."""
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         """A scheduler has made one pass, which `cause` set going."""

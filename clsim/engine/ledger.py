@@ -30,6 +30,8 @@ class Loss(NamedTuple):
 
 
 class Ledger:
+    """What all the devices of a run share: its commands, failed calls and waits, and what is left of its limits."""
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.commands: list[Command] = []
@@ -40,7 +42,7 @@ class Ledger:
         self.losses: dict[Loss, tuple[int, int]] = {}
         #: Who is waiting, and for what. Whatever is left when the run stalls is the deadlock.
         self.waiting: dict[object, Sequence[Signal]] = {}
-        #: The time that work-groups have spent on fixed and on shared `compute`.
+        #: The nanoseconds that work-groups have spent on fixed and on shared `compute`.
         self.fixed_time = 0
         self.shared_time = 0
         #: Whether there was so much shared work that work-groups came and went in batches.

@@ -57,6 +57,8 @@ class Round(NamedTuple):
 
 
 class Observer(Hooks):
+    """Keeps what the hooks report, for explanations, traces and pages. `Hooks` says when each method is called."""
+
     def __init__(self) -> None:
         super().__init__()
         self.follows_groups = True
@@ -83,7 +85,7 @@ class Observer(Hooks):
         #: By thread other than the first: the thread that started it, and when that began the step which did.
         self.origins: dict[int, tuple[int, int]] = {}
         #: By command and time of dispatch: the first group of the slots that run several, and how many each runs.
-        self._turns: dict[tuple[int, int], tuple[int, int]] = {}
+        self._back_to_back: dict[tuple[int, int], tuple[int, int]] = {}
 
     def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:
         levels = self.levels[device]
@@ -110,16 +112,16 @@ class Observer(Hooks):
         command = cohort.kernel.id
         units = cohort.units
         since = cohort.dispatched
-        first, turns = self._turns.get((command, since), (0, 1))
-        groups = len(units) * (turns if cohort.group >= first else 1)
+        first, per_slot = self._back_to_back.get((command, since), (0, 1))
+        groups = len(units) * (per_slot if cohort.group >= first else 1)
         self.spans.append(Span(command, cohort.group, groups, units, since, cohort.began, time, cohort.segments))
         self.first_dispatch[command] = min(since, self.first_dispatch.get(command, since))
 
     def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
         self.spans.append(Span(kernel.id, first, groups, units, start, start, end))
 
-    def took_turns(self, kernel: Command, first: int, now: int, turns: int) -> None:
-        self._turns[kernel.id, now] = first, turns
+    def dispatched_ahead(self, kernel: Command, first: int, now: int, per_slot: int) -> None:
+        self._back_to_back[kernel.id, now] = first, per_slot
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         for rounds, commands in ((self.retired_in, retired), (self.launched_in, launched)):

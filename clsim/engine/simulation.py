@@ -29,7 +29,10 @@ _STEPS_BETWEEN_REPORTS = 1000
 
 
 class Simulation:
-    """Making it starts the processes. They run when the clock's environment does, which by default is a new one."""
+    """One run of a scenario.
+
+    Making it starts the processes. They run when the clock's environment does, which by default is a new one.
+    """
 
     def __init__(
         self, scenario: Scenario, seed: int = 0, run: int = 0, hooks: Hooks | None = None, clock: Clock | None = None

@@ -48,7 +48,7 @@ def captured_pair(command: Command, stamps: Stamps) -> tuple[int, int]:
 
 
 def as_reported(commands: Sequence[Command], true: dict[str, Ints], parents: Ints, stamps: Stamps) -> dict[str, Ints]:
-    """Move the stamps to where the runtime takes them.
+    """The stamps as a device reports them, given when its runtime takes each one and how fine its timer is.
 
     `true` has the columns of the stamps and of `kind`. `parents` has the row of each parent, which comes earlier.
     """

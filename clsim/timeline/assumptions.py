@@ -46,7 +46,7 @@ _RATE = "transfers.bytes_per_second"
 
 
 class Assumptions:
-    """`assumed` and `missing` name only keys that bear on these runs. `warnings` says the same in words."""
+    """The device keys that these runs rest on and that are `assumed` or `missing`, and `warnings` that say so."""
 
     def __init__(self, scenario: Scenario, runs: Sequence[Run]) -> None:
         self.assumed: list[str] = []

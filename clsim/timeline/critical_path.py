@@ -16,21 +16,24 @@ PHASES = {"before_start": ("queued", "start"), "start_to_end": ("start", "end"),
 
 
 class Paths:
-    """Of a run that was simulated with detail. Each path is a list of pieces in order of time, with no gap."""
+    """The critical paths of a run that was simulated with detail.
+
+    Each path is a list of pieces in order of time, with no gap.
+    """
 
     def __init__(self, run: Run) -> None:
         self.stamps = {stamp: run.commands[f"true_{stamp}_ns"] for stamp in STAMPS}
         self.history = History(run)
 
     def of_run(self) -> list[Piece]:
-        """From the first QUEUED to the last COMPLETE, or in a deadlock to the last stamp of any kind."""
+        """The path from the first QUEUED to the last COMPLETE, or in a deadlock to the last stamp of any kind."""
         if not len(self.stamps["queued"]):
             return []
         stamp = max(reversed(STAMPS), key=lambda stamp: self.stamps[stamp].max())
         return self.back_from(int(self.stamps[stamp].argmax()), stamp, int(self.stamps["queued"].min()))
 
     def of_command(self, command: int) -> dict[str, list[Piece]]:
-        """Its QUEUED to its COMPLETE by phase. Of a command that never ran, all is before its START."""
+        """The path of each of a command's `PHASES`. If it never ran, all of it is `before_start`."""
         times = {stamp: int(self.stamps[stamp][command]) for stamp in STAMPS}
         paths: dict[str, list[Piece]] = {phase: [] for phase in PHASES}
         if times["start"] == UNSET:

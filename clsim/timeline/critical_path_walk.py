@@ -52,7 +52,10 @@ class History:
 
 
 class Walk:
-    """`now` only goes back, and each step of it is a piece: so the pieces add up to the whole."""
+    """One walk back in time, from `now` to `floor`. Each move back adds a piece, so the pieces leave no gap.
+
+    A method that is named for a moment walks back from that moment, and returns where the walk goes on.
+    """
 
     def __init__(self, history: History, now: int, floor: int) -> None:
         self.history = history
@@ -139,7 +142,7 @@ class Walk:
         return self.ready(command)
 
     def in_line(self, since: int, command: int, started: bool) -> None:
-        """A group could have been placed from `since` on. The limits on kernels do not hold one that has started."""
+        """Through a work-group's wait for a slot, back to `since`. A kernel that has `started` waits only for room."""
         blocked = self.seen.blocked[self.history.device(command)]
         k = bisect_left(blocked, self.now, key=_FIRST)
         while self.now > max(since, self.floor):

@@ -28,9 +28,10 @@ _MANY_CALLS = 100
 
 
 class Evidence:
-    """`rests_on` has an entry for each basis that some kernel has, and `warnings` name what is known to miss.
+    """Whether each kernel's time rests on counts, on measured times or on both.
 
-    A scenario whose times are simply stated, with no `work` step and no `measured_on`, has neither.
+    `rests_on` has an entry for each such basis that some kernel has, and `warnings` name what is known to miss. A
+    scenario whose times are simply stated, with no `work` step and no `measured_on`, has neither.
     """
 
     def __init__(self, scenario: Scenario, runs: Sequence[Run]) -> None:
@@ -49,7 +50,7 @@ class Evidence:
 
         self.warnings = []
         for kind, sentence in KNOWN_MISSES.items():
-            if names := [name for name, totals in counted.items() if kind in totals.doubts]:
+            if names := [name for name, totals in counted.items() if kind in totals.known_misses]:
                 self.warnings.append(f"Known to miss: {listed(names)}. {sentence}")
         if counted and (names := [name for name in _busy_callers(run) if name in counted]):
             self.warnings.append(

@@ -19,7 +19,7 @@ _BATCHES_IN_A_RUN = 4
 
 
 def mean_by_run(by_run: Sequence[Column], pooled: Column, is_steady: bool) -> list[float]:
-    """For the mean."""
+    """A value for each run, whose mean is the mean latency and whose spread gives its confidence interval."""
     mean = float(pooled.mean())
     offsets, error = _offsets(by_run, is_steady)
     widening = _widening_for_skew(error / (mean - float(pooled[0])), len(by_run)) if error and mean > pooled[0] else 1
@@ -27,8 +27,9 @@ def mean_by_run(by_run: Sequence[Column], pooled: Column, is_steady: bool) -> li
 
 
 def percentile_by_run(by_run: Sequence[Column], pooled: Column, rank: float, is_steady: bool) -> list[float]:
-    """For a percentile. The runs' own percentiles would not do: in the tail they are biased and skewed.
+    """A value for each run, whose mean is this percentile and whose spread gives its confidence interval.
 
+    The runs' own percentiles would not do: in the tail they are biased and skewed.
     Woodruff's method takes an interval for the share of values beyond the percentile, here on the scale of its
     logarithm, and looks its ends up among the values. The longer side gives the half-width.
     """

@@ -44,10 +44,12 @@ class Stream:
 
     @functools.cached_property
     def stability(self) -> Stability:
+        """Whether requests are served as fast as they arrive, judged over all the runs together."""
         return judge(self._served, self.is_steady and self.is_random)
 
     @property
     def is_stable(self) -> bool:
+        """Whether the backlog stays bounded, even if that is a close call."""
         return self.stability in (Stability.STABLE, Stability.BARELY_STABLE)
 
     @property
@@ -71,6 +73,7 @@ class Stream:
 
     @functools.cached_property
     def latencies(self) -> list[Column]:
+        """For each run, the ns from each counted request's arrival to the last COMPLETE of its commands."""
         return [(run.done - run.arrived)[rows] for run, rows in zip(self.by_run, self.counted, strict=True)]
 
     @functools.cached_property
@@ -183,7 +186,7 @@ def request_columns(streams: Sequence[Stream]) -> dict[str, Column]:
 
 
 def load_warnings(streams: Sequence[Stream], entries: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """What the reader of these streams' summaries must know."""
+    """Warnings about streams that are not stable, ran too briefly or ended early. `entries` are their summaries."""
     for entry in entries:
         name = entry["name"]
         if not entry["stable"]:

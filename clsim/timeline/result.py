@@ -55,7 +55,7 @@ class Result(Displayed):
 
     @property
     def failed_enqueues(self) -> float:
-        """The mean of the runs."""
+        """How many device-side calls were refused, as the mean of the runs. The times leave their work out."""
         return mean([run.failed_enqueues for run in self._runs])
 
     @property
@@ -89,5 +89,5 @@ def records(result: Result) -> list[Run]:
 
 
 def longer_records(result: Result) -> Sequence[Run]:
-    """The lengthened runs that gave the figures of `arrivals`. None if the runs were not lengthened."""
+    """The lengthened runs that gave the figures of `arrivals`. Empty if the runs were not lengthened."""
     return result._longer

@@ -58,6 +58,8 @@ class Detail(NamedTuple):
 
 
 class Run(NamedTuple):
+    """The outcome of one run. Times are in ns, and `status` is `complete`, `failed` or `deadlock`."""
+
     status: str
     commands: Commands
     makespan_ns: int
@@ -66,11 +68,14 @@ class Run(NamedTuple):
     peaks: dict[str, int]
     capacities: dict[str, int | None]
     utilisation: dict[str, float | None]
+    #: The ids of the commands whose events were captured, in order.
     captured: Column
     requests: dict[str, Requests]
+    #: If the run stalled, sentences that say who waits for what.
     deadlock: list[str]
     #: Events that nobody released, counted by the place that made them.
     leaks: dict[str, int]
+    #: The time that work-groups spent on fixed times and on shared work, each summed over the groups.
     fixed_time_ns: int
     shared_time_ns: int
     host_blocked_ns: int
@@ -86,6 +91,7 @@ class Run(NamedTuple):
 
     @property
     def failed_enqueues(self) -> int:
+        """How many device-side calls were refused. Their work never ran, so the times leave it out."""
         return int(sum(failure.calls for failure in self.failures))
 
 

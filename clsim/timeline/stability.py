@@ -19,7 +19,7 @@ _WINDOWS = 8
 
 
 class Stability(enum.Enum):
-    """The two in the middle are close calls, which longer runs may overturn."""
+    """The verdict on a stream. The two `BARELY` verdicts are close calls, which longer runs may overturn."""
 
     STABLE = enum.auto()
     BARELY_STABLE = enum.auto()
@@ -39,7 +39,7 @@ class Served(NamedTuple):
 
 
 def judge(by_run: Sequence[Served], is_stationary_and_random: bool) -> Stability:
-    """A random stream at a constant rate also has its close calls told apart."""
+    """Whether the backlog of these runs stays bounded. Only a stationary random stream can be a close call."""
     by_run = [run for run in by_run if len(run.arrived) >= _WINDOWS]
     # A deep pipeline that is still filling has a growing backlog too, but no request waits for it.
     drifting = [run for run in by_run if _drifts(run.done - run.arrived)]

@@ -37,7 +37,7 @@ def mean(values: Sequence[float]) -> float:
 
 
 def percentile(ordered: Column, rank: float) -> float:
-    """Interpolated between neighbours, as `numpy.percentile` does, which is slow to load."""
+    """The percentile `rank` (0 to 100) of sorted values. It equals `numpy.percentile`, which is slow to load."""
     position = (len(ordered) - 1) * rank / 100
     below = ordered[math.floor(position)].item()
     above = ordered[math.ceil(position)].item()

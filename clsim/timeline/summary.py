@@ -40,10 +40,11 @@ def summarise(
     longer: Sequence[Run] = (),
     kernels: Collection[str] | None = None,
 ) -> Summary:
-    """Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's.
+    """The summary of some runs, as `clsim run --json` prints it.
 
-    Statistics have these `percentiles` too. If the runs were made `longer`, those give the figures of `arrivals`.
-    A caller that needs only some `kernels` may name them, which saves time where there are many.
+    Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's. Statistics have
+    these `percentiles` too. If the runs were made `longer`, those give the figures of `arrivals`. A caller that needs
+    only some `kernels` may name them, which saves time where there are many.
     """
     first = runs[0]
     failures = _failures(runs)

@@ -41,6 +41,7 @@ class CallCosts:
         return round(self._unit_contention * (self._on_unit[unit] - 1) + self._device_contention * crowd)
 
     def end(self, unit: int, calls: int) -> None:
+        """So many calls have ended on a compute unit, and no longer add to the contention of others."""
         self._on_device -= calls
         self._on_unit[unit] -= calls
 
@@ -50,7 +51,7 @@ def _appends(group: Cohort, calls: Sequence[Command]) -> bool:
     callers = {call.by_item for call in calls if call.flags in AFTER_PARENT and not call.failure}
     if not callers:
         return False
-    known = group.tail_callers = group.tail_callers or set()
+    known = group.wait_kernel_callers = group.wait_kernel_callers or set()
     appends = len(callers) == len(calls) and callers <= known
     known |= callers
     return appends

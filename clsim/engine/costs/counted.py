@@ -38,10 +38,10 @@ class Totals:
 
     #: For each of `PARTS` its busy time, and then the groups' time with nothing in their way, summed in ns.
     demands: Floats = field(default_factory=lambda: np.zeros(LATENCY + 1))
-    #: The part of the first of those, instruction issue, in which work-items took part.
+    #: The busy time of instruction issue, weighted by the share of work-items that took part.
     active: float = 0
     #: The kinds of work in it that the model is known to miss, as keys of `work_model.KNOWN_MISSES`.
-    doubts: set[str] = field(default_factory=set)
+    known_misses: set[str] = field(default_factory=set)
     #: Whether a measured time has corrected it.
     is_corrected: bool = False
 
@@ -63,8 +63,10 @@ class CountedRates:
     def _model(self) -> WorkModel:
         return WorkModel(self.device)
 
-    def demand(self, step: CountedWork, values: Sequence[float | Floats], cohort: Cohort, turns: int) -> Demand | None:
-        """What a cohort asks of the device, if each of its slots runs `turns` such groups one after another."""
+    def demand(
+        self, step: CountedWork, values: Sequence[float | Floats], cohort: Cohort, per_slot: int
+    ) -> Demand | None:
+        """What a cohort asks of the device, if each of its slots runs `per_slot` groups one after another."""
         if not self.totals and (missing := self.device.missing_work_keys):
             raise InputError(_cannot_price(self.device, missing), step.place, _HOW_TO_PRICE)
         kernel = cohort.kernel.body.kernel
@@ -74,15 +76,16 @@ class CountedRates:
         active = given.pop("active", 1.0)
         correction = given.pop("correction", 1.0)
         is_corrected = isinstance(correction, np.ndarray) or correction != 1
-        correction = correction * turns
+        correction = correction * per_slot
         if "working_set" not in given:
             given["times"] = times  # The default working set grows with it.
             times = 1.0
-        # The demands are in proportion to those three, so groups that differ in nothing else share one evaluation.
+        # The demands are in proportion to `times`, `imbalance` and `correction`, so groups that differ in nothing
+        # else share one evaluation.
         entries: Any = tuple(given.items())
         evaluate = self._evaluate_once if np.ndarray in map(type, given.values()) else self._evaluate
         space = cohort.kernel.range
-        demands, doubts = evaluate(entries, space.items_in(cohort.group), prod(space.global_size))
+        demands, known_misses = evaluate(entries, space.items_in(cohort.group), prod(space.global_size))
         if np.ndarray in (type(times), type(imbalance), type(correction)):
             demands = demands * np.ones(len(cohort.units))
         demands = demands * (times * correction)
@@ -101,7 +104,7 @@ class CountedRates:
         totals = self.totals.get(kernel.name) or self.totals.setdefault(kernel.name, Totals())
         totals.demands += sums
         totals.active += sums[0] * (active.mean() if isinstance(active, np.ndarray) else active)
-        totals.doubts.update(doubts)
+        totals.known_misses.update(known_misses)
         totals.is_corrected |= is_corrected
         demands[LATENCY] += _INSTANT
         demands[:LATENCY] /= demands[LATENCY]
@@ -114,6 +117,7 @@ class CountedRates:
         return self._model.demands(dict(given), items, launch_items)
 
     def speeds(self, residents: Residents) -> Floats:
+        """The share of its unhindered speed that each resident work-group gets, as a table of one row."""
         shares = residents.traits[:_LAUNCH]
         count = shares.shape[1]
         delays = np.zeros_like(shares)

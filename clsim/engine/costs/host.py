@@ -72,5 +72,5 @@ class HostCosts:
         return self._fetch(kernel.path) + (self._first_fetch(kernel.path) if kernel is self._first else 0)
 
     def launch(self, kernel: Command) -> int:
-        """From then, or from its being ready if that is later, until it is dispatchable."""
+        """From a kernel being both fetched and ready until it is dispatchable."""
         return self._launch(kernel.path)

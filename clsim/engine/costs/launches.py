@@ -51,7 +51,7 @@ class LaunchCosts:
         return delay
 
     def completion(self, kernel: Command, last_child: Command | None) -> int:
-        """Until COMPLETE: from that of the last child, or without one from the kernel being retired."""
+        """The time until a kernel's COMPLETE, from its last child's COMPLETE or else from its being retired."""
         if last_child and self._tail_calls and last_child.flags in AFTER_PARENT:
             return 0
         if not kernel.parent and not kernel.children and self._host_completion is not None:

@@ -44,6 +44,7 @@ class SharedRates:
         return Demand(self, (flops / filled, size, filled), tail, tails)
 
     def speeds(self, residents: Residents) -> Floats:
+        """A row of the flops, and a row of the bytes, that each resident work-group gets through in a nanosecond."""
         speeds: Floats = residents.items * residents.active
         computing, reading = speeds
         crowd: Floats = np.bincount(residents.units, computing)  # type: ignore[assignment]

@@ -41,7 +41,7 @@ class TransferCosts:
         self._latency = timer(device.transfers.latency)
 
     def carriage(self, direction: str, size: int, pinned: bool, path: int) -> Carriage:
-        """For a transfer of `size` bytes. `path` decides the draw of its latency."""
+        """How a transfer of `size` bytes is carried out. `path` decides the draw of its latency."""
         keys = self._keys
         latency = self._latency(path)
         pageable_rate = keys.bytes_per_second

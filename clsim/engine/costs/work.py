@@ -1,4 +1,4 @@
-"""Which cost model turns each kind of shared work into a demand."""
+"""Which cost model per_slot each kind of shared work into a demand."""
 
 from __future__ import annotations
 
@@ -27,13 +27,13 @@ class WorkCosts:
         return [step.flops, step.bytes] if isinstance(step, Work) else list(step.counts.values())
 
     def demand(
-        self, step: SharedStep, values: Sequence[float | Floats], cohort: Cohort, turns: int = 1
+        self, step: SharedStep, values: Sequence[float | Floats], cohort: Cohort, per_slot: int = 1
     ) -> Demand | None:
         """What a cohort asks of the device. Each value is a number, or an array with one for each of its groups.
 
-        With `turns`, each slot of the cohort runs that many equal groups of counted work one after another.
+        Each slot of the cohort runs `per_slot` equal groups of counted work one after another.
         """
         if isinstance(step, CountedWork):
-            return self.counted.demand(step, values, cohort, turns)
+            return self.counted.demand(step, values, cohort, per_slot)
         scale = cohort.kernel.body.kernel.scale
         return self.rates.demand(values[0] * scale, values[1] * scale, cohort, step.place)

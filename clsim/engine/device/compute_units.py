@@ -25,7 +25,10 @@ _IN_ORDER = attrgetter("order")
 
 
 class ComputeUnits:
-    """`first_unit` is the number of the first of them among all that share the device's throughput."""
+    """Runs the work-groups that hold slots on one device or sub-device, and ends their kernels.
+
+    `first_unit` is the number of its first unit among all those that share the board's throughput.
+    """
 
     def __init__(
         self,
@@ -51,23 +54,23 @@ class ComputeUnits:
     def begin(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, time: int) -> None:
         """Start work-groups, from `first` on, that took their slots `now` and get going at `time`."""
         body = kernel.body
-        if body.counted:
-            self._begin_counted(kernel, first, units, shape, now, time)
-            return
-        alone = len(units) if self.costs.drawn else body.alone(kernel, first, len(units))
+        counted = body.counted  # The cost model of counted work charges for starting each work-group itself.
+        alone = len(units) if self.costs.drawn and not counted else body.alone(kernel, first, len(units))
         if alone:
             for k in range(alone):
                 group = Cohort(kernel, first + k, [units[k]], shape, now, time)
-                group.began += self.costs.overhead.get(group)
+                if not counted:
+                    group.began += self.costs.overhead.get(group)
                 self.agenda.at(group.began + body.start(group)).append(group)
             first += alone
             units = units[alone:]
             if not units:
                 return
-        began = time + self._overhead
+        began = time if counted else time + self._overhead
         if body.uniform:
+            per_slot = self._dispatch_ahead(kernel, first, len(units), now) if body.back_to_back else 1
             cohort = Cohort(kernel, first, units, shape, now, began)
-            self._begin_quiet(cohort, body.time(cohort))
+            self._begin_quiet(cohort, body.time(cohort), per_slot)
         else:
             for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
                 self._begin_quiet(Cohort(kernel, first + k, [units[k]], shape, now, began), own_time)
@@ -90,42 +93,25 @@ class ComputeUnits:
         for time, cohorts in by_time.items():
             self.agenda.withdraw(time, cohorts.__contains__)
 
-    def _begin_counted(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, time: int) -> None:
-        """As `begin`, for a kernel with counted work. Its cost model charges for starting each work-group."""
-        body = kernel.body
-        alone = body.alone(kernel, first, len(units))
-        for k in range(alone):
-            group = Cohort(kernel, first + k, [units[k]], shape, now, time)
-            self.agenda.at(time + body.start(group)).append(group)
-        first += alone
-        units = units[alone:]
-        if units and body.uniform:
-            turns = self._turns_for(kernel, len(units)) if body.back_to_back and kernel.range.uniform else 1
-            if turns > 1:
-                kernel.dispatched += (turns - 1) * len(units)
-                kernel.groups_left -= (turns - 1) * len(units)
-                self.hooks.took_turns(kernel, first, now, turns)
-            cohort = Cohort(kernel, first, units, shape, now, time)
-            self._begin_quiet(cohort, body.time(cohort), turns)
-        elif units:
-            for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
-                self._begin_quiet(Cohort(kernel, first + k, [units[k]], shape, now, time), own_time)
-
-    def _turns_for(self, kernel: Command, taken: int) -> int:
-        """How many work-groups each of the slots that the kernel has just `taken` runs back to back."""
+    def _dispatch_ahead(self, kernel: Command, first: int, taken: int, now: int) -> int:
+        """Give later work-groups to the slots that the kernel has just `taken`. Returns how many each slot runs."""
         remaining = kernel.range.groups - kernel.dispatched
-        if not remaining:
+        if not (remaining and kernel.range.uniform):
             return 1
         slots = self.slots.occupancy.capacity(kernel.shape)
-        if taken >= slots * _NEARLY_ALL:
-            return 1 + remaining // slots  # Every wave would be like this one.
-        return 1 + remaining // (slots * _SHRINKING)
+        # If this wave fills the device, every later wave would be like it.
+        ahead = remaining // (slots if taken >= slots * _NEARLY_ALL else slots * _SHRINKING)
+        if ahead:
+            kernel.dispatched += ahead * taken
+            kernel.groups_left -= ahead * taken
+            self.hooks.dispatched_ahead(kernel, first, now, 1 + ahead)
+        return 1 + ahead
 
-    def _begin_quiet(self, cohort: Cohort, time: int, turns: int = 1) -> None:
+    def _begin_quiet(self, cohort: Cohort, time: int, per_slot: int = 1) -> None:
         """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""
         self.ledger.fixed_time += time * len(cohort.units)
         body = cohort.kernel.body
-        if body.shares and (demand := body.demand(cohort, turns)):
+        if body.shares and (demand := body.demand(cohort, per_slot)):
             cohort.steps = iter((demand,))
         self.agenda.at(cohort.began + time).append(cohort)
 

@@ -38,6 +38,7 @@ class Board(NamedTuple):
 
     @classmethod
     def new(cls, described: Device, ledger: Ledger, hooks: Hooks) -> Board:
+        """The idle board of a device. This starts the SimPy process that serves it."""
         timetable = Timetable(ledger.clock)
         sharing = Sharing(timetable, ledger, hooks)
         return cls(timetable, sharing, CopyEngines(described, ledger.clock), Channels(described.host_queue))

@@ -21,7 +21,10 @@ from clsim.model.device_keys import Dispatch
 
 
 class Dispatcher:
-    """It takes a turn only when that can start a work-group, and then catches up on what has happened since."""
+    """Gives slots to the kernels that are offered to it.
+
+    It takes a turn only when that can start a work-group, and then catches up on what has happened since.
+    """
 
     def __init__(
         self, timetable: Timetable, limits: Dispatch, slots: Slots, starter: Starter, shortcut: Shortcut, hooks: Hooks
@@ -38,7 +41,8 @@ class Dispatcher:
         self._offers: list[tuple[int, int, Command]] = []
         #: A policy for each priority that is in use, the most urgent first.
         self._policies = {MEDIUM: POLICIES[limits.policy](limits, slots, starter)}
-        self._one_line = self._policies[MEDIUM].keeps_order
+        #: Whether all kernels wait in one line, so that a new kernel can never overtake.
+        self._in_strict_order = self._policies[MEDIUM].keeps_order
         #: What held up the next work-group at the end of the latest turn.
         self._obstacle: Shape | str = ""
 
@@ -52,7 +56,7 @@ class Dispatcher:
         heappush(self._offers, (time, kernel.id, kernel))
         if kernel.priority not in self._policies:
             self._add_priority(kernel.priority)
-        if not (self._obstacle and self._one_line):
+        if not (self._obstacle and self._in_strict_order):
             self.agenda.at(time)
 
     def kernel_ended(self, now: int) -> None:
@@ -70,8 +74,9 @@ class Dispatcher:
     def _add_priority(self, priority: int) -> None:
         self._policies[priority] = POLICIES[self.limits.policy](self.limits, self.slots, self.starter)
         self._policies = dict(sorted(self._policies.items()))
-        self._one_line = False
-        self.agenda.at(self.timetable.clock.now)  # what could be put off for one line no longer can
+        self._in_strict_order = False
+        # Offers that were left waiting behind a blocked kernel may now overtake it.
+        self.agenda.at(self.timetable.clock.now)
 
     def _take_turn(self, _: list[None], now: int) -> None:
         slots = self.slots
@@ -94,21 +99,21 @@ class Dispatcher:
         self._plan_next_turn(now)
 
     def _try_shortcut(self, policy: Policy, now: int) -> None:
-        if (kernel := policy.heir()) and self.shortcut.worthwhile(kernel, now):
+        if (kernel := policy.refilling_kernel()) and self.shortcut.worthwhile(kernel, now):
             self.shortcut.run_ahead(kernel, now, self._horizon())
         elif isinstance(policy, WorkStealing) and self._own_ranges.worthwhile(policy):
             self._own_ranges.run_ahead(policy, self._horizon())
 
     def _horizon(self) -> int:
         """When something next happens that the short cut cannot foresee."""
-        horizon = self._offers[0][0] if self._offers and not self._one_line else NEVER
+        horizon = self._offers[0][0] if self._offers and not self._in_strict_order else NEVER
         return min(horizon, self.timetable.next_besides(self.agenda, self.starter.units.agenda))
 
     def _plan_next_turn(self, now: int) -> None:
         obstacle = self._obstacle
         slots = self.slots
-        # In one line, only the end of what holds up its head can change anything.
-        only_head = obstacle and self._one_line
+        # In strict order, nothing can start until the kernel at the head of the line is no longer held up.
+        only_head = obstacle and self._in_strict_order
         needs_slot = isinstance(obstacle, Shape)
         if self._offers and not only_head:
             self.agenda.at(self._offers[0][0])

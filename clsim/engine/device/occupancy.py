@@ -14,8 +14,8 @@ from clsim.model.device_keys import PerComputeUnit
 _UNLIMITED = 2**60
 #: From this many work-groups on, NumPy is faster than a loop.
 _MANY = 100
-#: The most loads that are remembered. Only kernels of very many shapes get there.
-_MOST_LOADS = 50_000
+#: The most states that are remembered. Only kernels of very many shapes get there.
+_MOST_STATES = 50_000
 
 
 class Holdings(NamedTuple):
@@ -28,7 +28,7 @@ class Holdings(NamedTuple):
     carve_out: int
 
 
-class Load:
+class UnitState:
     """Holdings, with what has been worked out about them. Compute units that hold the same share one.
 
     Most units are in one of a few states at any time, so that little has to be worked out twice.
@@ -38,8 +38,8 @@ class Load:
 
     def __init__(self, holdings: Holdings) -> None:
         self.holdings = holdings
-        #: The load after so many work-groups of a shape have come, or with a negative number have gone.
-        self.after: dict[tuple[Shape, int], Load] = {}
+        #: The state after so many work-groups of a shape have come, or with a negative number have gone.
+        self.after: dict[tuple[Shape, int], UnitState] = {}
         #: How many more work-groups of a shape fit.
         self.room: dict[Shape, int] = {}
 
@@ -56,13 +56,14 @@ class Occupancy:
         self._most_items = min(limits.work_items or _UNLIMITED, _UNLIMITED)
         self._most_memory = _UNLIMITED if limits.local_memory is None else min(limits.local_memory, _UNLIMITED)
         self._most_registers = limits.registers or _UNLIMITED
-        self._empty = Load(Holdings(0, 0, 0, 0, 0))
+        self._empty = UnitState(Holdings(0, 0, 0, 0, 0))
         self._known = {self._empty.holdings: self._empty}
-        self._loads = [self._empty] * size
+        self._states = [self._empty] * size
         self._shapes: dict[tuple[int, ...], Shape] = {}
         self._shape: Shape | None = None
         self._room: list[int] = []
-        #: `unit - room * size` for the units with room, among stale entries. None if it must be rebuilt.
+        #: A heap of `unit - room * size`, so that the unit with most room is on top. Entries that are out of date
+        #: are skipped when they come up. None if it must be rebuilt.
         self._heap: list[int] | None = None
 
     def shape_of(self, items: int, local_memory: int, registers: int, is_child: bool) -> Shape:
@@ -79,18 +80,19 @@ class Occupancy:
         return self._shapes.setdefault(sizes, Shape(*sizes))
 
     def holdings(self, unit: int) -> Holdings:
-        return self._loads[unit].holdings
+        """The work-groups, work-items, local memory and registers that one compute unit holds now."""
+        return self._states[unit].holdings
 
     def has_slot(self, unit: int) -> bool:
         """Whether the unit could hold one more work-group, if that were small enough."""
-        return self._loads[unit].holdings.groups < self._most_groups
+        return self._states[unit].holdings.groups < self._most_groups
 
     def room_on(self, unit: int, shape: Shape) -> int:
         """How many more work-groups of this shape fit on the unit."""
-        load = self._loads[unit]
-        room = load.room.get(shape)
+        state = self._states[unit]
+        room = state.room.get(shape)
         if room is None:
-            room = load.room[shape] = self._room_beside(load.holdings, shape)
+            room = state.room[shape] = self._room_beside(state.holdings, shape)
         return room
 
     def capacity(self, shape: Shape) -> int:
@@ -201,14 +203,14 @@ class Occupancy:
                 self._change(unit, shape, count)
 
     def _change(self, unit: int, shape: Shape, groups: int) -> None:
-        before = self._loads[unit]
-        after = self._loads[unit] = before.after.get((shape, groups)) or self._work_out(before, shape, groups)
+        before = self._states[unit]
+        after = self._states[unit] = before.after.get((shape, groups)) or self._work_out(before, shape, groups)
         if before is self._empty:
             self.busy += 1
         elif after is self._empty:
             self.busy -= 1
 
-    def _work_out(self, before: Load, shape: Shape, groups: int) -> Load:
+    def _work_out(self, before: UnitState, shape: Shape, groups: int) -> UnitState:
         held = before.holdings
         if held.groups + groups == 0:
             holdings = self._empty.holdings
@@ -220,11 +222,11 @@ class Occupancy:
                 held.registers + groups * shape.registers,
                 held.carve_out if held.groups else shape.carve_out,
             )
-        if len(self._known) > _MOST_LOADS:
-            for load in self._known.values():
-                load.after.clear()
+        if len(self._known) > _MOST_STATES:
+            for state in self._known.values():
+                state.after.clear()
             self._known = {self._empty.holdings: self._empty}
-        after = before.after[shape, groups] = self._known.setdefault(holdings, Load(holdings))
+        after = before.after[shape, groups] = self._known.setdefault(holdings, UnitState(holdings))
         return after
 
     def _room_beside(self, held: Holdings, shape: Shape) -> int:
@@ -237,8 +239,8 @@ class Occupancy:
         return min(room, (capacity - held.memory) // shape.memory) if shape.memory else room
 
     def _survey(self, shape: Shape) -> None:
-        examples = dict(zip(self._loads, range(self.size), strict=True))
-        room = {load: self.room_on(unit, shape) for load, unit in examples.items()}
-        self._room = list(map(room.__getitem__, self._loads))
+        examples = dict(zip(self._states, range(self.size), strict=True))
+        room = {state: self.room_on(unit, shape) for state, unit in examples.items()}
+        self._room = list(map(room.__getitem__, self._states))
         self._shape = shape
         self._heap = None

@@ -17,6 +17,8 @@ _MOST = 4096
 
 
 class OwnRanges:
+    """The short cut for a device whose compute units steal work, and hold one work-group each."""
+
     def __init__(self, parts: shortcut.Shortcut) -> None:
         self.slots = parts.slots
         self.units = parts.units

@@ -11,6 +11,8 @@ from clsim.model.device import Device
 
 
 class DeviceQueue(Queue):
+    """A device queue as the scenario has `asked` for it. It holds `capacity` commands, and its events in `pool`."""
+
     def __init__(
         self, name: str, asked: scenario.DeviceQueue, device: str, described: Device, clock: Clock, hooks: Hooks
     ) -> None:
@@ -36,10 +38,12 @@ class TailCallQueue(DeviceQueue):
         self._gone: set[Command] = set()
 
     def tail_called(self, kernel: Command) -> None:
+        """The kernel gives its room back now, ahead of its COMPLETE."""
         self.commands -= 1
         self._gone.add(kernel)
 
     def leave(self, command: Command) -> None:
+        """The command is complete, and gives its room back unless it has done so already."""
         if command in self._gone:
             self._gone.remove(command)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.engine.costs.groups import PARTS
+from clsim.engine.costs.groups import PARTS_PER_NS
 
 Ints = NDArray[np.int64]
 
@@ -18,13 +18,13 @@ class Refills:
     def __init__(self, free: Ints, first: int, interval: int, busy_until: int) -> None:
         self.bits = len(free).bit_length()
         self.mask = (1 << self.bits) - 1
-        #: Beyond this a key, or the dispatcher's time, might overflow.
-        self.longest = 2**60 >> max(self.bits, PARTS.bit_length())
+        #: Beyond this time, an entry of `keys` or the dispatcher's own time might overflow.
+        self.longest = 2**60 >> max(self.bits, PARTS_PER_NS.bit_length())
         #: The time at which a slot comes free, and below it the slot: sorted, they give the order of refilling.
         self.keys: Ints = np.sort(np.minimum(free, self.longest) << self.bits | np.arange(len(free)))
         #: The kernel's next work-group.
         self.next = first
-        #: The dispatcher's time for each group, and when it is next idle. Both are in PARTS.
+        #: In parts of a nanosecond: the dispatcher's time for each group, and when it is next idle.
         self.interval = interval
         self.busy_until = busy_until
         #: When the first slot was refilled, and when the latest was.
@@ -38,24 +38,28 @@ class Refills:
         self.steps: Ints = np.arange(len(free) + 1)
 
     def free_times(self) -> Ints:
+        """When each slot comes free, in the order of the slots."""
         times = np.empty_like(self.keys)
         times[self.keys & self.mask] = self.keys >> self.bits
         return times
 
     def run_equal(self, time: int, overhead: int, stop: int, horizon: int) -> None:
-        """For groups of one length. Once a wave leaves the slots as it found them, only later, so will all."""
+        """As `run`, for work-groups that all take `time`.
+
+        Once a wave only shifts the slots' times by one amount, so will all that follow, and they are skipped.
+        """
         size = len(self.keys)
         times = np.full(size, min(time, self.longest))
         while time < self.longest:
             before = self.keys.copy()
-            lag = max(0, self.busy_until - (int(before[0]) >> self.bits) * PARTS)
+            lag = max(0, self.busy_until - (int(before[0]) >> self.bits) * PARTS_PER_NS)
             start = self.next
             self.run(lambda at, n: times[:n], overhead, min(stop, start + size), horizon)
             if self.next == start:
                 return
             shift = int(self.keys[0] - before[0]) >> self.bits
             same = self.next - start == size and np.array_equal(self.keys - before, np.full(size, shift << self.bits))
-            if same and lag == max(0, self.busy_until - (int(self.keys[0]) >> self.bits) * PARTS):
+            if same and lag == max(0, self.busy_until - (int(self.keys[0]) >> self.bits) * PARTS_PER_NS):
                 room = (min(horizon, self.longest) - 1 - self.reached) // shift if shift else stop
                 self.repeat(max(0, min((stop - self.next) // size, room)), shift, time)
 
@@ -68,7 +72,7 @@ class Refills:
         self.dispatched += delay
         if self.interval:
             self.served += delay
-            self.busy_until += delay * PARTS
+            self.busy_until += delay * PARTS_PER_NS
         self.next += groups
         self.reached += delay
         self.work += groups * time
@@ -109,5 +113,5 @@ class Refills:
     def serve(self, free: Ints) -> tuple[Ints, Ints]:
         """When the dispatcher gets to each group's batch, and when it is done with each group."""
         work = self.steps[: len(free)] * self.interval
-        turn = np.maximum(np.maximum.accumulate(free * PARTS - work), self.busy_until) + work
-        return turn[free.searchsorted(free)] // PARTS, turn + self.interval
+        turn = np.maximum(np.maximum.accumulate(free * PARTS_PER_NS - work), self.busy_until) + work
+        return turn[free.searchsorted(free)] // PARTS_PER_NS, turn + self.interval

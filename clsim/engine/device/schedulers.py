@@ -54,9 +54,11 @@ class Rounds(Scheduler):
         self.trees: dict[Command, Tree] = {}
 
     def submit(self, child: Command) -> None:
+        """Record the child once it is ready. It reaches the dispatcher only when a round chooses it."""
         self.clock.timeout(child.ready - self.clock.now).callbacks.append(lambda _: self._record(child))
 
     def end_seen(self, kernel: Command) -> simpy.Event | None:
+        """An event that triggers when the next round retires the kernel. None for a kernel that is in no tree."""
         if not (kernel.parent or kernel.children):
             return None
         tree = self._tree(kernel.parent or kernel)
@@ -92,7 +94,7 @@ class Rounds(Scheduler):
         retired = list(tree.ended)
         for kernel in retired:
             tree.ended.pop(kernel).succeed()
-        turn = clock.env.event()  # what the retired kernels release goes out in this same round
+        turn = clock.env.event()  # Children that the retired kernels release are launched in this same round.
         self.agenda.at(clock.now).append(turn)
         yield turn
         chosen = tree.choose()
@@ -119,6 +121,7 @@ class Tree:
         self.in_round = False
 
     def add(self, child: Command) -> None:
+        """Record a child that is ready, for a later round to choose."""
         queue = child.queue
         if self.limits.round_stride_step and isinstance(queue, DeviceQueue) and queue.size:
             self.stride = self.limits.round_stride * max(1, queue.size // self.limits.round_stride_step)

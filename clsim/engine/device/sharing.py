@@ -63,6 +63,8 @@ class Member:
 
 
 class Pool:
+    """The work-groups that compete under one cost model. It books their progress, and hands back those that finish."""
+
     def __init__(self, model: Throughput, timetable: Timetable, ledger: Ledger, hooks: Hooks) -> None:
         self.table = WorkTable(model)
         self.ledger = ledger
@@ -87,6 +89,7 @@ class Pool:
         self._moved = False
 
     def join(self, member: Member) -> None:
+        """Add a cohort. The rates change at once, or in batches a little later. Groups with no work leave at once."""
         idle = self.table.add(member.cohort, member.demand, self._numbered, member.first_unit)
         self._members[self._numbered] = member
         self._numbered += 1

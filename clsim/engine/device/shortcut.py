@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from clsim.engine.commands import Command
-from clsim.engine.costs.groups import PARTS, GroupCosts
+from clsim.engine.costs.groups import PARTS_PER_NS, GroupCosts
 from clsim.engine.device.compute_units import ComputeUnits
 from clsim.engine.device.refills import Ints, Refills
 from clsim.engine.device.slots import Slots
@@ -26,6 +26,8 @@ WORTHWHILE = 64
 
 
 class Shortcut:
+    """Runs one device's slots ahead of the clock. The dispatcher asks `worthwhile`, and then calls `run_ahead`."""
+
     def __init__(
         self, slots: Slots, units: ComputeUnits, starter: Starter, costs: GroupCosts, ledger: Ledger, hooks: Hooks
     ) -> None:
@@ -74,7 +76,7 @@ class Shortcut:
             return
         free = np.repeat([time - now for time in free_at.values()], [len(cohort.units) for cohort in free_at])
         order = np.argsort(units, kind="stable")
-        refills = Refills(free[order], first, self.costs.interval, self.costs.busy_until - now * PARTS)
+        refills = Refills(free[order], first, self.costs.interval, self.costs.busy_until - now * PARTS_PER_NS)
         overhead = self.costs.overhead.value + linger
         # The last group of the shape is left to the policy, which then moves on to what follows.
         if kernel.body.uniform:
@@ -115,4 +117,4 @@ class Shortcut:
         kernel.dispatched = refills.next
         kernel.groups_left -= done
         self.ledger.fixed_time += refills.work
-        self.costs.busy_until = refills.busy_until + now * PARTS
+        self.costs.busy_until = refills.busy_until + now * PARTS_PER_NS

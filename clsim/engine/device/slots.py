@@ -12,7 +12,10 @@ from clsim.engine.hooks import Hooks
 
 
 class Slots:
-    """A slot comes free a little after its work-group ends. Unless a kernel waits for it, that is booked later."""
+    """The slots of a device over time.
+
+    A slot comes free a little after its work-group ends. Unless a kernel waits for it, that is booked later.
+    """
 
     def __init__(self, device: str, occupancy: Occupancy, hooks: Hooks) -> None:
         self.device = device

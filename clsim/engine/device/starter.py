@@ -16,6 +16,8 @@ LAUNCH_INTERVAL = "dispatch.launch_interval"
 
 
 class Starter:
+    """Stamps a kernel's START, counts the kernels that are running, and hands work-groups to the compute units."""
+
     def __init__(
         self, limits: Dispatch, slots: Slots, units: ComputeUnits, launch_costs: LaunchCosts, group_costs: GroupCosts
     ) -> None:

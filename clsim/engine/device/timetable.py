@@ -35,6 +35,8 @@ _AWAKE = -1
 
 
 class Timetable:
+    """Gives each `Agenda` of a board its turns, in order of time and then of phase. Making it starts its process."""
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         #: The instant of the latest turn. The parts of the device read it while they take theirs.

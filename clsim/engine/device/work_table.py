@@ -78,6 +78,7 @@ class WorkTable:
             self.columns[AGE] = _runs(self.columns[UNIT], self.columns[AGE])
 
     def work_out_speeds(self) -> None:
+        """Ask the cost model for new `speeds`. They are out of date whenever groups have joined or left."""
         columns = self.columns
         units = columns[UNIT].astype(np.intp)
         traits = columns[self._amounts.stop :]

@@ -33,6 +33,7 @@ class Quietness:
         self._never = never or varies or len(self._conditions) < len(steps)
 
     def holds(self, kernel: Command) -> bool:
+        """Whether the work-groups of this launch are sure to skip all the steps."""
         if self._never:
             return False
         frame = Frame(kernel)
@@ -43,7 +44,7 @@ class Quietness:
 
 
 class KernelBody:
-    """A `Body`, for a kernel that is written as steps or as a Python generator."""
+    """A kernel that is written as steps or as a Python generator. `groups.Body` gives the methods' contracts."""
 
     def __init__(self, scenario: Scenario, name: str, context: Context) -> None:
         self.kernel = kernel = scenario.kernels[name]
@@ -113,8 +114,8 @@ class KernelBody:
     def times(self, kernel: Command, first: int, count: int) -> Times:
         return self._quiet.times(kernel, first, count)
 
-    def demand(self, cohort: Cohort, turns: int = 1) -> Demand | None:
-        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort, turns)
+    def demand(self, cohort: Cohort, per_slot: int = 1) -> Demand | None:
+        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort, per_slot)
 
     def fixed(self, time: int) -> int:
         """Scale one work-group's fixed time, and count it."""

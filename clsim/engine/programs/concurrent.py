@@ -30,7 +30,7 @@ class ConcurrentProgram(HostProgram):
         self.numbers = itertools.count(1)
 
     def run_and_release(self, thread: Thread, steps: Sequence[Step]) -> Process:
-        """The host's own steps, or a request's. Their end releases the queues, which flushes them."""
+        """Run the host's own steps, or a request's. Their end releases the queues, which flushes them."""
         yield from self.run(thread, steps)
         if thread.request:
             thread.request.returned = self.clock.now
@@ -38,6 +38,7 @@ class ConcurrentProgram(HostProgram):
             queue.flush()
 
     def start_threads(self, thread: Thread, step: Threads | Arrivals) -> Process:
+        """Run a `threads` step until all its threads have ended, or start the stream of an `arrivals` step."""
         if isinstance(step, Threads):
             yield from self._fork_and_join(thread, step)
         else:

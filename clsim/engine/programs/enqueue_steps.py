@@ -63,6 +63,8 @@ class Callers:
 
 
 class EnqueueStep:
+    """An enqueue step of a body, prepared once for one device, and then run by each work-group that reaches it."""
+
     def __init__(self, step: Enqueue, scenario: Scenario, context: Context) -> None:
         self.step = step
         self.kernels = scenario.kernels

@@ -73,6 +73,7 @@ class HostProgram:
         self._recording: list[tuple[HostCall, Event]] | None = None
 
     def run(self, thread: Thread, steps: Sequence[Step]) -> Process:
+        """Run steps in order on a thread. This is a part of that thread's process."""
         for step in steps:
             if isinstance(step, Enqueue):
                 mark = thread.made_so_far(step.event)

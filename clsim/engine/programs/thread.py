@@ -25,12 +25,15 @@ class Thread(HostThread):
         self.stale: frozenset[str] = frozenset()
 
     def remember(self, name: str, event: Event, item: int = WHOLE_GROUP) -> None:
+        """Add an event to those that `name` stands for. The host has no work-items, so `item` plays no part."""
         self.events.setdefault(name, []).append(event)
 
     def named(self, name: str) -> Sequence[Event]:
+        """The events that a name stands for. In a loop, those are the ones of the latest round that made any."""
         return self.events.get(name, [])[self.marks.get(name, 0) :]
 
     def made_so_far(self, name: str) -> int:
+        """How many events have been made under a name, in all rounds."""
         return len(self.events.get(name, ()))
 
     def renew(self, name: str, mark: int) -> None:

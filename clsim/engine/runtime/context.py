@@ -20,7 +20,10 @@ from clsim.model.scenario import BuildOptions
 
 
 class Context:
-    """`build` makes the code of a kernel, by its name, for this context. It is called when that is first launched."""
+    """What the runtime keeps for one device or sub-device: its costs, its calls and its kernels' code.
+
+    `build` makes the code of a kernel, given its name, when that kernel is first launched here.
+    """
 
     def __init__(
         self,

@@ -104,7 +104,7 @@ class DeviceCalls:
             parent.children = []
         parent.children.append(child)
         parent.open_children += 1
-        if wait_list or flags in AFTER_PARENT or parent.joins:
+        if wait_list or flags in AFTER_PARENT or parent.tail_launches:
             child.ordered = True
             child.wait_list = wait_list
             for awaited in wait_list:
@@ -192,12 +192,12 @@ def _awaited_by_flag(group: Cohort, flags: int) -> Signal | None:
         return None
     parent = group.kernel
     if flags == TAIL_LAUNCH:
-        if parent.joins is None:
-            parent.joins = deque()
+        if parent.tail_launches is None:
+            parent.tail_launches = deque()
             for sibling in parent.children or ():
                 sibling.ordered = True
-        parent.joins.append(Signal("parent_end", parent))
-        return parent.joins[-1]
+        parent.tail_launches.append(Signal("parent_end", parent))
+        return parent.tail_launches[-1]
     if flags == WAIT_KERNEL:
         parent.ended = parent.ended or Signal("parent_end", parent)
         return parent.ended

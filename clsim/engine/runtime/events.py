@@ -30,10 +30,12 @@ class EventCalls:
         return 0, event
 
     def set_user_event_status(self, group: Cohort, event: Event, status: int, place: Place) -> None:
+        """Complete a user event, or with a negative status fail it. Doing so twice is an InputError."""
         _must_exist(event, place)
         set_user_event(event, status, place, self.ledger.clock.now, group.kernel, group.group, group.units[0])
 
     def capture_event_profiling_info(self, group: Cohort, event: Event, place: Place) -> None:
+        """Ask for a command's two profiling values. An event may be captured once, if its queue has profiling."""
         _must_exist(event, place)
         if event.what == "user_event" or not event.command:
             hint = "Only the events of enqueue_kernel and enqueue_marker have profiling information."
@@ -69,6 +71,7 @@ class EventCalls:
         return captured_pair(self.read_profiling_info(group, event, place), self.calls.device.described.stamps)
 
     def retain_event(self, group: Cohort, event: Event, place: Place) -> None:
+        """Add a reference that outlives the work-group, and that only `release_event` drops."""
         _must_exist(event, place)
         event.kept += 1
 

@@ -26,6 +26,8 @@ _WAKE_UP = draws.site("host/wake")
 
 
 class HostCalls:
+    """OpenCL's host calls on a simulated platform. `place` is always the caller's position, for error messages."""
+
     def __init__(self, platform: Platform, ledger: Ledger, hooks: Hooks) -> None:
         self.platform = platform
         self.ledger = ledger
@@ -87,10 +89,12 @@ class HostCalls:
         return self._block(thread, events)
 
     def create_user_event(self, thread: HostThread, name: str, place: Place) -> Event:
+        """A new event that fires only when its status is set. It counts against the limit on commands."""
         self.ledger.spend(place)
         return Event(None, name, place)
 
     def set_user_event_status(self, thread: HostThread, event: Event, status: int, place: Place) -> None:
+        """Complete a user event, or with a negative status fail it. Doing so twice is an InputError."""
         set_user_event(event, status, place, self.clock.now, None, thread.number)
 
     def set_default_device_queue(self, name: str, place: Place) -> None:

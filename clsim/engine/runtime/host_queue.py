@@ -26,6 +26,8 @@ class Entry(NamedTuple):
 
 
 class HostQueue(Queue):
+    """One copy of a host queue, on the device of `context`. Making it starts its process."""
+
     def __init__(self, name: str, asked: queues.HostQueue, context: Context, hooks: Hooks) -> None:
         super().__init__(name, context.device.name)
         limits = context.device.described.host_queue
@@ -95,6 +97,7 @@ class HostQueue(Queue):
         return pending
 
     def leave(self, command: Command) -> None:
+        """A command is complete. The thread that has waited longest for room in the queue may go on."""
         super().leave(command)
         if self.vacancies:
             vacancy = self.vacancies.popleft()

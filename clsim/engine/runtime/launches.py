@@ -57,10 +57,10 @@ class Launches:
             kernel.ended.fire(now, kernel.unit)
 
         if kernel.open_children:
-            if kernel.ended or kernel.joins:
+            if kernel.ended or kernel.tail_launches:
                 kernel.queue.tail_called(kernel)
-            if kernel.joins:
-                _join(kernel, kernel, now)
+            if kernel.tail_launches:
+                _release_tail_launch(kernel, kernel, now)
             kernel.awaited = clock.env.event()
             yield kernel.awaited
         last_child = _last_child(kernel) if kernel.children else None
@@ -106,8 +106,8 @@ class Launches:
         self.hooks.child_released(child, last if ready > child.submit else None)
         if not child.failure:
             child.ready = ready + child.delay
-        elif flag and child.parent and child.parent.joins and flag in child.parent.joins:
-            child.parent.joins.remove(flag)
+        elif flag and child.parent and child.parent.tail_launches and flag in child.parent.tail_launches:
+            child.parent.tail_launches.remove(flag)
 
     def _start_and_end_at_once(self, command: Command) -> Process:
         yield from self.clock.until(command.ready)
@@ -135,8 +135,8 @@ class Launches:
             parent.open_children -= 1
             if not parent.open_children and parent.retired != UNSET:
                 parent.wake(now)
-            elif parent.joins and parent.retired != UNSET:
-                _join(parent, command, now)
+            elif parent.tail_launches and parent.retired != UNSET:
+                _release_tail_launch(parent, command, now)
 
 
 def _last_child(parent: Command) -> Command | None:
@@ -145,11 +145,11 @@ def _last_child(parent: Command) -> Command | None:
     return last if last.complete >= parent.retired else None
 
 
-def _join(parent: Command, last: Command, now: int) -> None:
+def _release_tail_launch(parent: Command, last: Command, now: int) -> None:
     """Let a parent's next tail launch go, if its other children are complete. `last` has just ended or completed."""
-    assert parent.joins
-    if parent.open_children <= len(parent.joins):
-        signal = parent.joins.popleft()
+    assert parent.tail_launches
+    if parent.open_children <= len(parent.tail_launches):
+        signal = parent.tail_launches.popleft()
         signal.what = "parent_end" if last is parent else "complete"
         signal.command = last
         signal.fire(now, last.unit)

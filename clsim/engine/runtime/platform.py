@@ -19,6 +19,8 @@ from clsim.model.scenario import Scenario
 
 
 class Platform:
+    """Makes every device, sub-device and host queue of a scenario. `build` makes a kernel's code for one of them."""
+
     def __init__(self, scenario: Scenario, build: Callable[[str, Context], Body], ledger: Ledger, hooks: Hooks) -> None:
         #: A context for each device and sub-device, by name.
         self.contexts: dict[str, Context] = {}

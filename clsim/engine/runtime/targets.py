@@ -31,7 +31,7 @@ class KernelRange(NamedTuple):
 
 
 class Target(NamedTuple):
-    """What a device makes of that. `shape` is None where local memory depends on the launch."""
+    """A `KernelRange` as a device takes it. `shape` is None if it is refused, or if local memory varies by launch."""
 
     body: Body
     range: NDRange
@@ -41,7 +41,10 @@ class Target(NamedTuple):
 
 
 class Targets:
-    """For the calls of the host, or with `on_device` those of kernels. `body_of` gives a kernel's code by its name."""
+    """Checks the ranges that the host asks for, or with `on_device` those that kernels ask for.
+
+    `body_of` gives a kernel's code by its name.
+    """
 
     def __init__(
         self, device: Device, occupancy: Occupancy, body_of: Callable[[str], Body], uniform_only: bool, on_device: bool
@@ -54,6 +57,10 @@ class Targets:
         self._known: dict[KernelRange, Target] = {}
 
     def find(self, asked: KernelRange, place: Place) -> Target:
+        """What the device makes of a kernel and its range. A range that it refuses gives a target with a `refusal`.
+
+        Sizes that differ in their number of dimensions are an InputError at `place`.
+        """
         if (target := self._known.get(asked)) is None:
             if len(self._known) > _MOST_KNOWN:
                 self._known.clear()

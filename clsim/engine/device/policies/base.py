@@ -12,6 +12,8 @@ from clsim.model.device_keys import Dispatch
 
 
 class Policy(ABC):
+    """Holds the dispatchable kernels of one priority, and chooses whose work-groups take the free slots."""
+
     #: Whether a new kernel always waits behind those that are waiting already.
     keeps_order = False
 
@@ -36,6 +38,6 @@ class Policy(ABC):
         """Whether another compute unit would steal new work from this one."""
         return False
 
-    def heir(self) -> Command | None:
+    def refilling_kernel(self) -> Command | None:
         """The kernel whose next work-groups, in order, will get every slot that comes free, if there is one."""
         return None

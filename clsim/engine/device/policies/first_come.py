@@ -13,6 +13,8 @@ from clsim.model.device_keys import Dispatch
 
 
 class FirstCome(Policy):
+    """Kernels are served in the order in which they became dispatchable. One with no room holds up all behind it."""
+
     keeps_order = True
 
     def __init__(self, limits: Dispatch, slots: Slots, starter: Starter) -> None:
@@ -20,16 +22,19 @@ class FirstCome(Policy):
         self.line: deque[Command] = deque()
 
     def add(self, kernel: Command) -> None:
+        """Put the kernel at the end of the line."""
         self.line.append(kernel)
 
-    def heir(self) -> Command | None:
+    def refilling_kernel(self) -> Command | None:
+        """The kernel at the head of the line, which must not be empty."""
         return self.line[0]
 
     def give_way(self) -> bool:
-        """The head may not start. Put a kernel before it that has started already, and say whether there was one."""
+        """When the head may not start, move a kernel that has started ahead of it. Returns whether there was one."""
         return False
 
     def dispatch(self, now: int) -> Shape | str:
+        """Start work-groups from the head of the line until one is held up. Returns what holds it up, or ""."""
         line = self.line
         starter = self.starter
         burst = self.limits.refill_burst if self.slots.last_freed == now else None
@@ -68,11 +73,13 @@ class NewestFirst(FirstCome):
         self.overtaken: list[Command] = []
 
     def add(self, kernel: Command) -> None:
+        """Put the kernel at the head of the line, even ahead of one that is partly dispatched."""
         if self.line and self.line[0].dispatched:
             self.overtaken.append(self.line[0])
         self.line.appendleft(kernel)
 
     def give_way(self) -> bool:
+        """Move the latest kernel that was overtaken while partly dispatched back to the head, if there is one."""
         while self.overtaken:
             kernel = self.overtaken.pop()
             if kernel.dispatched < kernel.range.groups:

@@ -18,6 +18,8 @@ from clsim.model.device_keys import Dispatch
 
 
 class WorkStealing(Policy):
+    """Each compute unit runs its own newest work, and steals another's oldest when it has none."""
+
     def __init__(self, limits: Dispatch, slots: Slots, starter: Starter) -> None:
         super().__init__(limits, slots, starter)
         #: For each unit that has work: ranges, each a kernel with its first group and the group after its last.
@@ -27,9 +29,11 @@ class WorkStealing(Policy):
         self.latest_groups = 0
 
     def add(self, kernel: Command) -> None:
+        """Push all the kernel's work-groups, as one range, on the stack of the unit that made it ready."""
         self.stacks.setdefault(kernel.unit, deque()).append((kernel, 0, kernel.range.groups))
 
     def dispatch(self, now: int) -> Shape | str:
+        """Let the units take work until none can. Returns what held up the last to try, or "" if no work is left."""
         self.take_all(now)
         return self.obstacle if self.stacks else ""
 
@@ -52,10 +56,11 @@ class WorkStealing(Policy):
                     victims = self.victims(now)
 
     def has_thief(self, unit: int) -> bool:
+        """Whether any compute unit other than this one has no work of its own."""
         return len(self.stacks) - (unit in self.stacks) < self.occupancy.size - 1
 
     def victims(self, now: int) -> Collection[int]:
-        """The units to steal from. While no more kernels may start, they are those with work of a started kernel."""
+        """The units to steal from. At a limit on starting kernels, only those with work of a started kernel."""
         if not (self.stacks and self.starter.obstacle(now)):
             return self.stacks
         return [unit for unit, stack in self.stacks.items() if any(kernel.dispatched for kernel, _, _ in stack)]
