@@ -39,13 +39,3 @@ class Bodies(NamedTuple):
     device_queues: Sequence[str] = ()  # lines under `device_queues`
     warnings: Sequence[str] = ()  # what every run of the scenario should repeat
     after_launch: AfterLaunch | None = None
-
-
-def find_bodies(sources: Sources) -> list[Bodies]:
-    """Where several give a body for one launch, the last counts."""
-    # These modules import this one.
-    from clsim.traces.recordings.counts.bodies import counted_bodies
-    from clsim.traces.recordings.trees.bodies import timed_trees
-
-    finders: list[Callable[[Sources], Bodies | None]] = [timed_trees, counted_bodies]
-    return [bodies for finder in finders if (bodies := finder(sources))]

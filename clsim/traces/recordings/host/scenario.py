@@ -11,8 +11,8 @@ import numpy as np
 from clsim.files.limits import COMMANDS
 from clsim.model.device import Device
 from clsim.model.measured_on import MeasuredOn
-from clsim.traces.recordings.counts.bodies import device_for_counts
-from clsim.traces.recordings.host.bodies import Sources, find_bodies
+from clsim.traces.recordings.counts.bodies import counted_bodies, device_for_counts
+from clsim.traces.recordings.host.bodies import Sources
 from clsim.traces.recordings.host.calls import NONE, Run
 from clsim.traces.recordings.host.columns import Cells
 from clsim.traces.recordings.host.devices import (
@@ -29,6 +29,7 @@ from clsim.traces.recordings.host.merging import merge, typical_first
 from clsim.traces.recordings.host.steps import HostSteps
 from clsim.traces.recordings.host.threads import arrange
 from clsim.traces.recordings.host.timing import find_timing
+from clsim.traces.recordings.trees.bodies import timed_trees
 from clsim.traces.scenario_files import ScenarioFiles, Table, table_path
 from clsim.traces.yaml_text import bullets, comment, scalar
 
@@ -74,7 +75,9 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
         counted = [each.run for each in arranged]
     alone = timing.duration if timing else np.full(len(run.calls), NONE)
     delay = timing.delay if timing else np.zeros_like(alone)
-    bodies = find_bodies(Sources(run, timed, counted, devices, alone, path, delay))
+    sources = Sources(run, timed, counted, devices, alone, path, delay)
+    # Where both give a body for one launch, the counted one is used.
+    bodies = [found for found in (timed_trees(sources), counted_bodies(sources)) if found]
     for each in bodies:
         devices = [model.changed(each.device) for model in devices]
         notes += each.notes
