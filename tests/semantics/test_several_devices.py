@@ -100,6 +100,14 @@ host:
     assert list(routes.values()) == [[f"work[{copy}]", f"after[{copy}]"] for copy in (0, 1, 0, 0)]
 
 
+def test_requests_that_wait_for_room_in_a_queue_count_as_load():
+    result = run("""
+devices: {gpu: {count: 2, host_queue: {depth: 1}}}
+host: [{arrivals: r, count: 6, interval: 0, do: [{enqueue_kernel: k, global_size: 1}]}]
+""")
+    assert result.makespan_ns == 3 * 10_000
+
+
 @pytest.mark.parametrize(("link", "time"), [(None, 1000 + 500), (1e10, 100)])
 def test_a_copy_between_devices_takes_the_link_or_goes_through_the_host(link, time):
     text = """
@@ -256,6 +264,34 @@ host:
   - set_user_event_status: go
 """)
     assert [time / 1000 for time in result.commands.of("k")["start_ns"]] == [4, 14, 14, 24]
+
+
+def test_a_barrier_in_a_buffer_orders_only_that_buffer():
+    result = run("""
+device: {compute_units: 4}
+queues: {main: {out_of_order: true}}
+host:
+  - {enqueue_kernel: k, global_size: 1, args: {time: 100us}}
+  - command_buffer: halves
+    do: [{enqueue_kernel: k, global_size: 1}, enqueue_barrier, {enqueue_kernel: k, global_size: 1}]
+  - enqueue_command_buffer: halves
+  - {enqueue_kernel: k, global_size: 1}
+""")
+    assert list(result.commands.of("k")["start_ns"]) == [0, 0, 10_000, 0]
+
+
+@pytest.mark.parametrize("out_of_order", [False, True])
+def test_the_event_of_a_buffer_fails_if_any_of_its_commands_does(out_of_order):
+    text = scenario("""
+host:
+  - command_buffer: pair
+    do: [{enqueue_kernel: broken, global_size: 1}, {enqueue_kernel: k, global_size: 1}]
+  - {enqueue_command_buffer: pair, event: whole}
+  - {enqueue_kernel: parent, global_size: 1, wait_for: whole}
+""")
+    text["kernels"]["broken"] = {"body": [{"fail": -5}]}
+    result = clsim.simulate(text, set={"queues.main.out_of_order": out_of_order})
+    assert list(result.commands.of("parent")["code"]) == [-5]
 
 
 def test_values_are_fixed_when_a_buffer_is_recorded_and_draws_of_its_kernels_are_not():

@@ -107,10 +107,9 @@ class WorkGroup:
         kernels = self._body.scenario.kernels
         if kernel not in kernels:
             raise InputError(f"unknown kernel '{kernel}'", place, suggest(kernel, kernels))
-        size, local, offset = (
-            () if value is None else self._value(value, kinds.SIZES, place)
-            for value in (global_size, local_size, global_offset)
-        )
+        size = self._value(global_size, kinds.SIZES, place)
+        local = () if local_size is None else self._value(local_size, kinds.SIZES, place)
+        offset = () if global_offset is None else self._value(global_offset, kinds.SIZES, place)
         extra = self._value(local_args, kinds.SIZE_LIST, place)
         target = self._body.context.calls.targets.find(KernelRange(kernel, size, local, offset, extra), place)
         given = checked_arguments(kernels[kernel], args or {}, place)

@@ -25,6 +25,8 @@ def converted(value: Any, kind: Kind[T], place: Place) -> T:
 
 def checked_arguments(kernel: Kernel, args: Mapping[str, Any], place: Place) -> dict[str, Any]:
     """A kernel's arguments: as they are for a Python body, and checked and converted for a body of steps."""
+    if not isinstance(args, Mapping):
+        raise InputError(f"args takes a mapping of names to values, but found {args!r}", place)
     if kernel.function:
         return dict(args)
     given: dict[str, Any] = {}

@@ -40,6 +40,8 @@ class Context:
         self.work_costs = work_costs
         self.ledger = ledger
         self.host_queues: list[Queue] = []
+        #: How many enqueue calls are waiting for room in those queues.
+        self.blocked_calls = 0
         body_of = functools.cache(lambda kernel: build(kernel, self))
         occupancy = device.slots.occupancy
         targets = functools.partial(Targets, device.described, occupancy, body_of, options.uniform_work_group_size)
@@ -50,5 +52,5 @@ class Context:
 
     @property
     def unfinished(self) -> int:
-        """The commands that the host has enqueued here, and that are not complete."""
-        return sum(queue.commands for queue in self.host_queues)
+        """The commands that the host has enqueued here and that are not complete, and those that wait for room."""
+        return self.blocked_calls + sum(queue.commands for queue in self.host_queues)

@@ -40,6 +40,11 @@ def describe(waiting: Mapping[object, Sequence[Signal]], commands: Sequence[Comm
             named.add(behind := head.queue.submitted[0].command)
             lines.append(f"{behind} waits behind {head} in queue '{head.queue.name}'")
 
+    if not lines:  # Only a user's own model can end without a flush.
+        unflushed = {each.queue.name: each for each in reversed(commands) if each.submit == UNSET}
+        lines = [f"{first} never runs: its queue '{name}' is never flushed" for name, first in unflushed.items()]
+        named.update(unflushed.values())
+
     parents: dict[str, list[Command]] = {}
     for command in commands:
         if command.end != UNSET and command.complete == UNSET:

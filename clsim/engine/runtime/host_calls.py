@@ -8,7 +8,7 @@ from typing import Any
 import simpy
 
 from clsim.engine.clock import Process
-from clsim.engine.commands import KERNEL, MARKER, Command, Event, Signal
+from clsim.engine.commands import BARRIER, KERNEL, MARKER, Command, Event, Signal
 from clsim.engine.costs.transfers import Carriage
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
@@ -45,18 +45,26 @@ class HostCalls:
     def enqueue_command_buffer(
         self, thread: HostThread, queue_name: str | None, buffer: CommandBuffer, whole: HostCall
     ) -> Enqueuing:
-        """Enqueue all the commands of a buffer in one call. `whole` has the wait list, and the name of the event."""
+        """Enqueue all the commands of a buffer in one call. `whole` has the wait list, and the name of the event.
+
+        Wait lists carry their order. So a barrier acts only within the buffer, and a failure reaches its event.
+        """
         queue = self.platform.queue(thread, queue_name, whole.place)
         events: dict[Event, Event] = {}
+        barrier: list[Event] = []
         made = []
         for number, (recorded, stand_in) in enumerate(buffer):
-            wait_list = [*(events[each] for each in recorded.wait_list), *whole.wait_list]
-            call = recorded._replace(wait_list=wait_list, path=whole.path and draws.mix(whole.path + number))
+            earlier = list(events.values()) if recorded.follows_all and queue.out_of_order else barrier
+            wait_list = [*earlier, *(events[each] for each in recorded.wait_list), *whole.wait_list]
+            path = whole.path and draws.mix(whole.path + number)
+            call = recorded._replace(wait_list=wait_list, follows_all=False, path=path)
             if number == len(buffer) - 1 and not queue.out_of_order:  # its event can stand for them all
                 call = call._replace(event=whole.event)
             command = self._command(thread, queue, call)
             assert command.event
             events[stand_in] = command.event
+            if command.kind == BARRIER or not queue.out_of_order:
+                barrier = [command.event]
             made.append((command, call))
         if queue.out_of_order or not made:
             call = whole._replace(kind=MARKER, name="(marker)", wait_list=[*whole.wait_list, *events.values()])
@@ -159,11 +167,13 @@ class HostCalls:
     def _wait_for_room(self, thread: HostThread, queue: HostQueue, path: int) -> Process:
         since = self.clock.now
         take_turn = queue.vacancies.append
+        queue.context.blocked_calls += 1
         while queue.commands >= queue.depth:
             queue.flush()
             take_turn(vacancy := Signal("vacancy", None))
             yield from self._block(thread, [vacancy], path)
             take_turn = queue.vacancies.appendleft  # should another thread have taken the room meanwhile
+        queue.context.blocked_calls -= 1
         queue.blocked_time += self.clock.now - since
 
     def _block(self, thread: HostThread, signals: Sequence[Signal], path: int | None = None) -> Process:

@@ -66,7 +66,7 @@ class HostQueue(Queue):
         else:
             earlier = self._barrier
             self._frontier.append(command.event)
-        if command.kind == BARRIER:
+        if command.kind == BARRIER and not command.buffer:
             self._barrier = [command.event]
         entry = Entry(command, earlier, self.clock.env.event())
         self.unflushed.append(entry)
