@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from clsim.model.scope import Scope, Tables
 #: The name of the entry that a scenario's `device` stands for.
 ONLY = "device"
 _MOST_COPIES = 10_000
+_EXAMPLE = "For example: devices: {gpu: {base: nvidia-h200-opencl, count: 4}}"
 
 
 class DeviceEntry(NamedTuple):
@@ -32,17 +34,24 @@ def entry_nodes(document: Node) -> dict[str, Node]:
     """What the document says of each entry, by name."""
     fields = document.fields(grammar.SCENARIO)
     if "devices" not in fields:
-        return {ONLY: fields.get("device", Node("ideal", document.place))}
+        only = fields.get("device", Node("ideal", document.place))
+        if count := _entry(only, "count"):
+            raise count.error("only an entry of `devices` has a count", _EXAMPLE)
+        return {ONLY: only}
     if "device" in fields:
         raise fields["devices"].error("give either device or devices", "Make the device an entry of `devices`.")
-    if not (entries := fields["devices"].named()):
-        raise fields["devices"].error("name at least one device", "For example: devices: {gpu: nvidia-h200-opencl}")
+    if not (isinstance(fields["devices"].value, dict) and (entries := fields["devices"].named())):
+        raise fields["devices"].error("give each device under a name", _EXAMPLE)
+    for name, node in entries.items():
+        if re.search(r"[\[\]/]", name):
+            hint = "Results use those for copies and sub-devices, as in gpu[0]/slice."
+            raise node.error("the name of a device cannot have brackets or a slash", hint)
     return entries
 
 
 def copies(node: Node, scope: Scope) -> int:
     """How many devices an entry of `devices` stands for: its `count`, or else 1."""
-    count = next((item for key, item in _mapping(node).items() if fold(key) == "count"), None)
+    count = _entry(node, "count")
     if count is None or count.value is None:
         return 1
     if (value := fixed(count, POSITIVE, scope)) > _MOST_COPIES:
@@ -71,7 +80,9 @@ class DeviceChanges:
             if section == "device" or (section == "devices" and len(path) > 1):
                 entry = None if section == "device" else path[1]
                 key = ".".join(path[1 if entry is None else 2 :])
-                if entry and (fold(key) in ("count", "base") or "count" in map(fold, _mapping(node))):
+                if entry is None and fold(key) == "count":
+                    raise node.error("only an entry of `devices` has a count", "Set it as devices.NAME.count.")
+                if entry and (fold(key) in ("count", "base") or _entry(node, "count")):
                     continue
                 self._places[entry] = node.place
                 if key:
@@ -142,7 +153,13 @@ def _without_count(entry: Node) -> Node:
 
 
 def _base(entry: Node) -> object:
-    return next((node.value for key, node in _mapping(as_mapping(entry)).items() if fold(key) == "base"), None)
+    base = _entry(as_mapping(entry), "base")
+    return base.value if base else None
+
+
+def _entry(node: Node, key: str) -> Node | None:
+    """What a mapping has under a key, in any letter case."""
+    return next((value for written, value in _mapping(node).items() if fold(written) == key), None)
 
 
 def _mapping(node: Node) -> dict[str, Node]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+import operator
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clsim.errors import InputError, Place
 from clsim.model.frame import Frame
 
 _MASK = 2**64 - 1
@@ -33,6 +35,14 @@ def site(name: str) -> int:
     """The hash of a site's name. A site is one step or expression of a program, such as `parent/0/count`."""
     text = name.encode(errors="replace")
     return mix(zlib.crc32(text) << 32 | zlib.adler32(text))
+
+
+def checked_seed(seed: SupportsIndex) -> int:
+    """A seed that a caller gave, as an `int`. Anything but a whole number, Python's or NumPy's, is an InputError."""
+    try:
+        return operator.index(seed)
+    except TypeError:
+        raise InputError(f"expected a whole number, but found {seed!r}", Place(key="seed")) from None
 
 
 def root_path(seed: int, run: int) -> int:

@@ -84,7 +84,8 @@ def _load(
     if isinstance(source, Scenario):
         return [_changed(source, changes, settings)]
     if not isinstance(source, Mapping | str | os.PathLike):
-        raise InputError(f"expected a scenario, a path or a mapping, but found a {type(source).__name__}")
+        hint = "Only sweep and capacity take a SimPy model. Call it for its Result." if callable(source) else ""
+        raise InputError(f"expected a scenario, a path or a mapping, but found a {type(source).__name__}", hint=hint)
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     scenarios = []
     for own_name, written in _documents(source, name).items():
@@ -212,7 +213,8 @@ def _replaced(node: Node, path: list[str], value: Node, walked: tuple[str, ...])
     entries = dict((as_mapping(node) if len(walked) == 2 and walked[0] == "devices" else node).named())
     if walked in (("params",), ("kernels",), ("queues",), ("device_queues",), ("devices",)):
         if not entries and (walked[0], key) not in (("queues", "main"), ("device_queues", "default")):
-            raise value.error(f"the scenario has no {walked[0]}")
+            hint = "It has one `device`. For several, write devices: {NAME: DEVICE}." if walked[0] == "devices" else ""
+            raise value.error(f"the scenario has no {walked[0]}", hint)
         if entries and key not in entries:
             raise value.error(f"there is no '{key}' in {walked[0]}", suggest(key, entries))
     else:

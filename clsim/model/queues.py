@@ -10,6 +10,7 @@ from clsim.files.nodes import Node
 from clsim.model import expressions as kinds
 from clsim.model import grammar
 from clsim.model.codes import MEDIUM, PRIORITIES
+from clsim.model.device_entries import ONLY
 from clsim.model.expressions import fixed
 from clsim.model.scope import Scope
 
@@ -34,25 +35,29 @@ def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope) -> 
     """The `queues` of a scenario whose `devices` have these names."""
     fields = {name: node.fields(grammar.HOST_QUEUE) for name, node in nodes.items()}
     queues = {name: _queue(name, own, nodes[name].place, devices[0], scope) for name, own in fields.items()}
-    owners = {name: queue for name, queue in queues.items() if queue.sub_device and queue.device in devices}
+    # A queue with `compute_units: 0` can be named too, so that a study can begin with no sub-device.
+    owners = {name: queue for name, queue in queues.items() if "compute_units" in fields[name]}
     for name, queue in queues.items():
         if queue.device in devices:
             continue
         node = fields[name]["device"]
-        if queue.device not in owners:
-            hint = suggest(queue.device, [*devices, *owners]) + " Name an entry of `devices`."
+        if queue.device not in queues:
+            named = [device for device in devices if device != ONLY]
+            hint = f"{suggest(queue.device, [*named, *owners])} Name an entry of `devices`."
             raise node.error(f"unknown device '{queue.device}'", hint.strip())
-        if queue.sub_device:
+        if queue.device not in owners:
+            raise node.error(f"the queue '{queue.device}' makes no sub-device to share", "Give it compute_units.")
+        owner = owners[queue.device]
+        if queue.sub_device or owner.device not in devices:
             raise node.error("a sub-device cannot be divided again", "Take the compute units from its device.")
-        queues[name] = queue._replace(device=owners[queue.device].device, sub_device=queue.device)
+        queues[name] = queue._replace(device=owner.device, sub_device=owner.sub_device)
     return queues
 
 
 def _queue(name: str, fields: Mapping[str, Node], place: Place, first_device: str, scope: Scope) -> HostQueue:
-    queue = HostQueue(device=first_device, place=place)
-    for switch in ("out_of_order", "auto_flush"):
-        if switch in fields:
-            queue = queue._replace(**{switch: fixed(fields[switch], kinds.TRUTH, scope)})  # type: ignore[arg-type]
+    out_of_order = "out_of_order" in fields and fixed(fields["out_of_order"], kinds.TRUTH, scope)
+    auto_flush = "auto_flush" not in fields or fixed(fields["auto_flush"], kinds.TRUTH, scope)
+    queue = HostQueue(out_of_order, auto_flush, first_device, place=place)
     given = {key: node for key, node in fields.items() if node.value is not None}
     if node := given.get("device"):
         is_param = node.text() in scope.params

@@ -10,6 +10,7 @@ from clsim.engine.observer import Observer
 from clsim.engine.simulation import Progress, Simulation
 from clsim.errors import InputError, Place
 from clsim.model.catalog import DeviceLike
+from clsim.model.draws import checked_seed
 from clsim.model.loading import ScenarioLike, Settings, load
 from clsim.model.scenario import Scenario
 from clsim.studies.running.run_length import lengthened, longer_runs
@@ -42,6 +43,7 @@ def simulate(
         raise InputError(f"there must be at least one run, not {runs}", Place(key="runs"))
     if bad := [rank for rank in percentiles if not 0 <= rank <= 100]:
         raise InputError(f"a percentile lies from 0 to 100, and {bad[0]:g} does not", Place(key="percentiles"))
+    seed = checked_seed(seed)
     loaded = load(scenario, device=device, set=set)
 
     def reporter(run: int) -> Progress | None:

@@ -25,7 +25,7 @@ from clsim.model import expressions as kinds
 from clsim.model.frame import Launch
 
 Sizes = int | Sequence[int]
-WaitList = simpy.Event | Iterable[simpy.Event]
+WaitList = simpy.Event | Iterable[simpy.Event] | None
 _DIRECTIONS = kinds.choice("write", "read", "copy")
 
 
@@ -55,7 +55,7 @@ class Queue:
     """Made by `System.queue`. Each `enqueue_` method returns at once with a `CommandEvent`, which you may yield.
 
     The calls are made in order, and each takes the host's time. `wait_for` takes SimPy events of any kind: the command
-    waits until they have triggered, and fails if one of them does.
+    waits until they have triggered, and fails if one of them does. A wrong argument is an InputError at your line.
     """
 
     def __init__(self, sim: Simulation, queue: HostQueue) -> None:
@@ -89,14 +89,14 @@ class Queue:
         """Launch one of the scenario's kernels. An argument that is a time is given in nanoseconds."""
         place = _caller()
         kernels = self._sim.scenario.kernels
-        if kernel not in kernels:
-            raise InputError(f"unknown kernel '{kernel}'", place, suggest(kernel, kernels))
-        sizes = (global_size, local_size, global_offset)
-        size, local, offset = (() if each is None else converted(each, kinds.SIZES, place) for each in sizes)
+        if not isinstance(kernel, str) or kernel not in kernels:
+            raise InputError(f"unknown kernel '{kernel}'", place, suggest(str(kernel), kernels))
+        size = converted(global_size, kinds.SIZES, place)
+        local = () if local_size is None else converted(local_size, kinds.SIZES, place)
+        offset = () if global_offset is None else converted(global_offset, kinds.SIZES, place)
         asked = KernelRange(kernel, size, local, offset, converted(local_args, kinds.SIZE_LIST, place))
-        return self._enqueue(
-            KERNEL, kernel, asked, checked_arguments(kernels[kernel], args or {}, place), wait_for, place
-        )
+        given = checked_arguments(kernels[kernel], args or {}, place)
+        return self._enqueue(KERNEL, kernel, asked, given, wait_for, place)
 
     def enqueue_transfer(
         self,
@@ -111,6 +111,8 @@ class Queue:
         """Move data: `write` to the device, `read` from it, or `copy` within it or `to` another queue's device."""
         place = _caller()
         size = kinds.fixed(Node.of(bytes, place), kinds.SIZE)
+        if to is not None and not (isinstance(to, Queue) and to._sim is self._sim):
+            raise InputError(f"to takes a queue of this system, but found {to!r}", place, "Use system.queue(name).")
         direction = "copy" if to else converted(direction, _DIRECTIONS, place)
         copy = Copy(direction, size, None, pinned=bool(pinned), to=to.name if to else None)
         return self._enqueue(TRANSFER, str(name), copy, None, wait_for, place)
@@ -127,6 +129,7 @@ class Queue:
         """Enqueue, in one call, a command buffer that the scenario's `host` steps have recorded."""
         place = _caller()
         event, thread, call = self._prepare(MARKER, name, None, None, wait_for, place)
+        call = call._replace(follows_all=False)
 
         def enqueue() -> Enqueuing:
             buffers = self._sim.main_thread.buffers
@@ -158,9 +161,9 @@ class Queue:
     ) -> tuple[CommandEvent, HostThread, HostCall]:
         event = CommandEvent(self._sim, place)
         thread = self._thread(name)
-        listed = [wait_for] if isinstance(wait_for, simpy.Event) else wait_for
+        listed = () if wait_for is None else wait_for if isinstance(wait_for, Iterable) else [wait_for]
         wait_list = [self._as_opencl(each, place) for each in listed]
-        follows_all = name in ("(marker)", "(barrier)") and not wait_list
+        follows_all = kind in (MARKER, BARRIER) and not wait_list
         path = thread.launch.path
         return event, thread, HostCall(kind, name, what, args, wait_list, follows_all, 0, "", path, place, event._event)
 
@@ -182,7 +185,7 @@ class Queue:
 
         def follow(_: simpy.Event) -> None:
             status = (event.value if isinstance(event, CommandEvent) else 0) if event.ok else -1
-            if not event.ok:
+            if not event.ok and not isinstance(event, simpy.Process):  # An error in a process still stops the run.
                 event.defused = True
             sim.host.set_user_event_status(sim.main_thread, user_event, status or 0, place)
 

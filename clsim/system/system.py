@@ -16,8 +16,10 @@ from clsim.engine.simulation import Simulation
 from clsim.errors import InputError, Place
 from clsim.files.nodes import Node
 from clsim.model.catalog import DeviceLike
+from clsim.model.draws import checked_seed
 from clsim.model.expressions import FINE_TIME, fixed
 from clsim.model.loading import ScenarioLike, Settings, load_for_model
+from clsim.model.steps import Arrivals, walk
 from clsim.system.queues import Queue
 from clsim.timeline.result import Result
 from clsim.timeline.run import record
@@ -48,13 +50,14 @@ class System:
         if not unit:
             raise InputError("the unit must be longer than 0", Place(key="time_unit"))
         loaded = load_for_model(scenario, device, set)
-        self._seed = seed
+        self._seed = checked_seed(seed)
         self._clock = ScaledClock(env, unit, loaded.document.place)
-        self._sim = Simulation(loaded, seed, 0, Observer() if detail else None, self._clock)
+        self._sim = Simulation(loaded, self._seed, 0, Observer() if detail else None, self._clock)
         self._queues: dict[commands.Queue, Queue] = {
             queue: Queue(self._sim, queue) for queue in self._sim.platform.all_queues
         }
         self._arrivals: Counter[str] = Counter()
+        self._own_streams = {step.name for step in walk(loaded.host) if isinstance(step, Arrivals)}
         #: The scenario's params, with times in nanoseconds.
         self.params: Mapping[str, Any] = self._sim.main_thread.launch.params
 
@@ -64,6 +67,9 @@ class System:
         Where its device has several copies, `"work[2]"` is the queue of one. A plain `"work"` is that of the copy
         with the fewest unfinished commands at this moment, the lowest of equals.
         """
+        if not isinstance(name, str | None):
+            hint = "For one copy of a queue, write its index in the name, as in 'work[1]'."
+            raise InputError(f"expected the name of a host queue, but found {name!r}", Place(key="queue"), hint)
         platform = self._sim.platform
         copies = platform.queues.get(name or next(iter(platform.queues)))
         if copies is None:
@@ -74,7 +80,10 @@ class System:
     def request(self, stream: str = "requests") -> Request:
         """Note that a request arrives now. The result has the statistics of each `stream` under `arrivals`."""
         self._sim.ledger.spend(Place(key="request"))
-        noted = threads.Request(str(stream), self._arrivals[stream], 0, self._clock.now, is_ended_by_model=True)
+        stream = str(stream)
+        if stream in self._own_streams:
+            raise InputError(f"the scenario has an arrivals step named '{stream}' too", Place(key="request"))
+        noted = threads.Request(stream, self._arrivals[stream], 0, self._clock.now, is_ended_by_model=True)
         self._arrivals[stream] += 1
         self._sim.program.requests.append(noted)
         return Request(noted, self._clock)
@@ -84,7 +93,10 @@ class System:
 
         If the environment was stopped with work under way, the result says so and its figures leave that work out.
         """
-        return Result(self._sim.scenario, self._seed, [record(self._sim)])
+        run = record(self._sim)
+        if run.status != "deadlock" and any(queue.unfinished for queue in self._queues.values()):
+            run = run._replace(cut_short=True)  # A call that has not been made yet has left no command.
+        return Result(self._sim.scenario, self._seed, [run])
 
 
 class Request:

@@ -189,6 +189,31 @@ def test_sub_devices_compete_for_bandwidth_unless_they_have_a_share(share, times
     assert us(run(SLICED + steps, **{"queues.slice.bandwidth": share}), "end_minus_start_ns") == times
 
 
+@pytest.mark.parametrize(("units", "device"), [(0, "device"), (1, "device/slice")])
+def test_a_queue_shares_a_sub_device_even_where_a_study_gives_that_no_units(units, device):
+    text = """
+device: {compute_units: 2}
+queues: {guest: {device: slice}, slice: {compute_units: 1}}
+host: [{enqueue_kernel: k, global_size: 1}]
+"""
+    assert list(run(text, **{"queues.slice.compute_units": units}).commands["device"]) == [device]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("devices: {'g[0]': ideal}", "cannot have brackets"),
+        ("devices: {a/b: ideal}", "or a slash"),
+        ("devices: [ideal, ideal]", "each device under a name"),
+        ("device: {count: 2}", "only an entry of `devices` has a count"),
+        ("queues: {a: , b: {device: a}}", "makes no sub-device"),
+        ("queues: {a: {device: a, compute_units: 1}}", "cannot be divided again"),
+    ],
+)
+def test_mistakes_in_naming_devices(text, message):
+    refused(text + "\nhost: [finish]", message)
+
+
 def test_sub_devices_may_take_all_units_if_no_queue_needs_the_rest():
     steps = "  - {enqueue_kernel: k, global_size: 6, local_size: 1, queue: rest}\n"
     assert us(run(SLICED + steps, **{"queues.rest.compute_units": 3}), "end_ns") == [20]

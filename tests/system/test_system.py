@@ -1,5 +1,6 @@
 """clsim on a user's own SimPy environment. The times are worked out by hand."""
 
+import numpy as np
 import pytest
 import simpy
 
@@ -229,6 +230,11 @@ def test_a_page_and_a_trace(tmp_path):
         (lambda system: system.queue().enqueue_kernel("work", -1), "negative"),
         (lambda system: system.queue().enqueue_kernel("work", 1, args={"tiem": 1}), "no argument 'tiem'"),
         (lambda system: system.queue().enqueue_kernel("work", 1, wait_for=[3]), "wait_for takes events"),
+        (lambda system: system.queue().enqueue_kernel("work", 1, wait_for=3), "wait_for takes events"),
+        (lambda system: system.queue().enqueue_kernel("work", None), "None"),
+        (lambda system: system.queue().enqueue_kernel("work", 1, args=[1]), "args takes a mapping"),
+        (lambda system: system.queue().enqueue_transfer("t", 1, to="b"), "a queue of this system"),
+        (lambda system: system.queue().enqueue_transfer("t", 1, to=joined()[1].queue()), "a queue of this system"),
         (lambda system: system.queue().enqueue_transfer("t", 1, direction="up"), "not one of write"),
         (lambda system: system.queue().enqueue_marker().profiling_info(), "not complete"),
     ],
@@ -237,6 +243,53 @@ def test_a_mistake_names_the_users_line(call, message):
     with pytest.raises(clsim.InputError, match=message) as caught:
         call(joined()[1])
     assert caught.value.place.file == __file__
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: joined(seed=None), "seed: expected a whole number"),
+        (lambda: clsim.simulate(PLAIN | {"host": ["finish"]}, seed=1.5), "seed: expected a whole number"),
+        (lambda: joined()[1].queue(1), "expected the name of a host queue"),
+        (lambda: clsim.simulate(joined), "Only sweep and capacity"),
+        (lambda: joined(PLAIN | {"host": [{"arrivals": "r", "at": 0, "count": 1, "do": []}]})[1].request("r"), "too"),
+    ],
+)
+def test_other_mistakes(call, message):
+    with pytest.raises(clsim.InputError, match=message):
+        call()
+
+
+def test_a_seed_may_come_from_numpy():
+    scenario = PLAIN | {"host": [{"enqueue_kernel": "random", "global_size": 1}]}
+    env, system = joined(scenario, seed=np.int64(3))
+    env.run()
+    assert system.result().summary == clsim.simulate(scenario, seed=3).summary
+
+
+def test_a_result_before_the_environment_has_run_says_so():
+    _, system = joined()
+    system.queue().enqueue_kernel("work", 1, wait_for=None)
+    assert "work under way" in system.result().summary["warnings"][0]
+
+
+def test_a_forgotten_flush_is_named():
+    env, system = joined(set={"queues.a.auto_flush": False})
+    system.queue().enqueue_kernel("work", 1)
+    env.run()
+    assert system.result().summary["deadlock"] == ["kernel #0 'work' never runs: its queue 'a' is never flushed"]
+
+
+def test_an_error_in_a_process_that_a_command_waits_for_is_not_swallowed():
+    env, system = joined()
+
+    def faulty():
+        yield env.timeout(1)
+        raise ZeroDivisionError
+
+    system.queue().enqueue_kernel("work", 1, wait_for=env.process(faulty()))
+    with pytest.raises(ZeroDivisionError):
+        env.run()
 
 
 def test_a_request_ends_once():
