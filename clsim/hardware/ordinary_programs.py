@@ -34,6 +34,7 @@ class Prober:
         self._queue = queue
 
     def compile(self, twin: Twin) -> None:
+        """Build a probe, in place of the one before. Raises `Unsupported` with the compiler's error."""
         try:
             program = runtime.build(self._queue.context, twin.units[0].source, shlex.split(twin.units[0].options))
         except InputError as error:
@@ -41,6 +42,7 @@ class Prober:
         (self._kernel,) = program.all_kernels()
 
     def run_probe(self, output_bytes: int) -> Probed:
+        """Run one work-item of the probe that was built last, on a zeroed buffer of this size."""
         cl = runtime.opencl()
         output = np.zeros(output_bytes, np.uint8)
         buffer = cl.Buffer(self._queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=output)

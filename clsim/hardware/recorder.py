@@ -153,7 +153,8 @@ class Recorder:
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(self._context, properties=profiling)
         self._header = header = np.zeros(1, layout.HEADER)[0]
-        header["magic"], header["version"] = layout.MAGIC, layout.VERSION
+        header["magic"] = layout.MAGIC
+        header["version"] = layout.VERSION
         header["host_launches"] = header["count"][0] = host_launches
         header["capacity"] = capacity
         header["compute_units"] = device.compute_units

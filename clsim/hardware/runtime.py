@@ -34,26 +34,32 @@ class OpenCLDevice:
 
     @property
     def name(self) -> str:
+        """CL_DEVICE_NAME, without the spaces that some drivers pad it with."""
         return str(self.handle.name).strip()
 
     @property
     def platform(self) -> str:
+        """CL_PLATFORM_NAME of the device's platform."""
         return str(self.handle.platform.name).strip()
 
     @property
     def driver(self) -> str:
+        """CL_DRIVER_VERSION."""
         return str(self.handle.driver_version).strip()
 
     @property
     def compute_units(self) -> int:
+        """CL_DEVICE_MAX_COMPUTE_UNITS."""
         return int(self.handle.max_compute_units)
 
     @property
     def has_device_enqueue(self) -> bool:
+        """Whether kernels on this device can call `enqueue_kernel`."""
         return has_device_enqueue(self.handle)
 
     @functools.cached_property
     def has_clock(self) -> bool:
+        """Whether kernels on this device can call `clock_read_device()`. Asking builds a small program."""
         return has_clock(self.handle)
 
     def __str__(self) -> str:
@@ -130,6 +136,7 @@ def has_device_enqueue(handle: Any) -> bool:
 
 
 def require_device_enqueue(handle: Any) -> None:
+    """Raise `InputError` unless kernels on a `pyopencl.Device` can call `enqueue_kernel`."""
     if not has_device_enqueue(handle):
         name = handle.name.strip()
         raise InputError(f"device-side enqueue is not supported by {name}", hint=_INSTALL_INTEL)

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 
-SIZE, TILES, GROUP = 1024, 8, 32
+SIZE = 1024
+TILES = 8
+GROUP = 32
 
 context = cl.create_some_context(interactive=False)
 bits = cl.command_queue_properties

@@ -51,7 +51,8 @@ def _installed_loaders() -> Iterator[Path]:
 def _is_for_this_machine(library: Path) -> bool:
     """Whether the file is there, with the same word size and processor in its ELF header as Python has."""
     with contextlib.suppress(OSError), library.open("rb") as file, open(sys.executable, "rb") as python:
-        own, wanted = file.read(20), python.read(20)
+        own = file.read(20)
+        wanted = python.read(20)
         return own[:5] == wanted[:5] and own[18:] == wanted[18:]
     return False
 

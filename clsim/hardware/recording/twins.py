@@ -54,6 +54,8 @@ class Unit:
 
 
 class DeviceFacts(NamedTuple):
+    """What the layer reports of the device that a program was built for."""
+
     name: str
     is_cpu: bool
     enqueues: bool  # whether it has device queues

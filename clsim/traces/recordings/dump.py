@@ -44,9 +44,11 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     """Raises `InputError` unless the dump is whole and agrees with itself."""
     place = Place(path)
     header, (launches, groups, waits) = _tables(content, place)
-    hosts, hz = int(header["host_launches"]), int(header["clock_hz"])
+    hosts = int(header["host_launches"])
+    hz = int(header["clock_hz"])
     rows = np.arange(len(launches))
-    is_host, ran = rows < hosts, launches["dimensions"] > 0
+    is_host = rows < hosts
+    ran = launches["dimensions"] > 0
     if not (is_host & ran).any():
         hint = "Build with -DCLSIM_RECORD, and put CLSIM_BEGIN() and CLSIM_END() in the host's kernel."
         raise InputError("the recording holds no host launch", place, hint)
@@ -55,7 +57,8 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     parent = np.where(is_host, HOST, launches["parent"].astype(np.int64))
     _refuse(parent >= rows, "has a parent that was launched after it", place)
     _refuse(~is_host & (launches["group"] >= counts[parent]), "comes from a group that never ran", place)
-    flags, kind = launches["flags"] & 0xFF, launches["flags"] >> layout.KIND_SHIFT & 0xFF
+    flags = launches["flags"] & 0xFF
+    kind = launches["flags"] >> layout.KIND_SHIFT & 0xFF
     is_unknown = (flags >= len(FLAGS)) | (kind > Call.SET_STATUS) | (launches["flags"] >= 2 * layout.OUT_OF_ORDER)
     _refuse(is_unknown | ((kind != Call.KERNEL) & (ran | is_host)), "has unknown flags", place)
     _refuse((kind == Call.SET_STATUS) & (launches["waits"] != 1), "sets no user event", place)
@@ -143,7 +146,8 @@ def _refuse(wrong: NDArray[np.bool_], what: str, place: Place, table: str = "lau
 
 def _group_counts(launches: Table, place: Place) -> Ints:
     ran = launches["dimensions"] > 0
-    items, sizes = launches["global_size"], launches["local_size"]
+    items = launches["global_size"]
+    sizes = launches["local_size"]
     used = np.arange(3) < launches["dimensions"][:, None]
     bad = (sizes == 0) | (items < sizes) | (items >= _TOO_LARGE) | (~used & (items != 1))
     _refuse(ran & (bad.any(1) | (launches["dimensions"] > 3)), "has an impossible range", place)
@@ -183,7 +187,8 @@ def _times(
     wrong = (launches["returned"] < launches["called"]) | (returned > caller["end"]) | (launches["called"] == 0)
     _refuse(by_device & wrong, "was enqueued outside the run of its work-group", place)
 
-    origin, scale = groups["start"].min(), 1e9 / hz
+    origin = groups["start"].min()
+    scale = 1e9 / hz
     too_late = (groups["end"] - origin) * scale >= _TOO_LARGE
     _refuse(too_late, "has an impossible clock reading", place, "group record")
     readings = groups["start"], groups["end"], *(np.where(by_device, t, origin) for t in (called, returned))

@@ -114,7 +114,8 @@ def _choose_device(recording: Recording) -> tuple[Device, list[str]]:
 
 def _device_lines(device: Device, folder: Path) -> list[str]:
     """The device's own file as a base, and whatever differs from it."""
-    settings, lines = device.settings(), []
+    settings = device.settings()
+    lines = []
     if device.files:
         file = Path(device.files[0])
         is_built_in = file in built_in_devices().values()

@@ -35,9 +35,11 @@ kernel void clsim_probe(global ulong* out) {{
 class Prober(Protocol):
     """A device that can build a probe and run it, as `Build` can."""
 
-    def compile(self, twin: Twin) -> None: ...
+    def compile(self, twin: Twin) -> None:
+        """Build a probe, in place of the one before. Raises `Unsupported` with the compiler's error."""
 
-    def run_probe(self, output_bytes: int) -> Probed: ...
+    def run_probe(self, output_bytes: int) -> Probed:
+        """Run one work-item of the probe that was built last, on a zeroed buffer of this size."""
 
 
 class Clock(NamedTuple):

@@ -26,6 +26,8 @@ _SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", 
 
 
 class Token(NamedTuple):
+    """A word, number, literal or punctuation mark of the preprocessed source."""
+
     text: str
     space: str  # the white space before it
     line: int  # in the file that the programmer wrote
@@ -66,6 +68,8 @@ class Variable:
 
 @dataclass
 class Syntax:
+    """What the parser found in one unit. Every position is an index into `tokens`."""
+
     tokens: list[Token]
     partner: dict[int, int]  # for each bracket, the one that matches it
     functions: list[Function] = field(default_factory=list)
@@ -75,6 +79,7 @@ class Syntax:
     hidden_reach: str = ""  # how its kernels could reach memory that is not among their arguments
 
     def text(self, at: int) -> str:
+        """The text of a token, or nothing for a position outside the unit."""
         return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
 
     def is_call(self, at: int) -> bool:

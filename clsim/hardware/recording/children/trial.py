@@ -34,6 +34,7 @@ def try_building(twin: Twin, device: str) -> None:
 
 
 def main() -> None:
+    """Build the twin that standard input describes. If the device refuses it, print the log and exit with 3."""
     order = json.load(sys.stdin)
     try:
         devices = [each.handle for each in runtime.list_devices() if each.name == order["device"]]

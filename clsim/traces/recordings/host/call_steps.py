@@ -82,7 +82,8 @@ class CallSteps:
 
         With `by_name`, those must also have the same kernel or transfer, and the same queue.
         """
-        calls, launches = self._run.calls, self._launches
+        calls = self._run.calls
+        launches = self._launches
         count = len(calls)
         arguments = [(kernel.argument, kernel.after_launch) for kernel in launches.kernels]
         parts = [
@@ -137,7 +138,8 @@ class CallSteps:
 
     def launch(self, rounds: Rounds) -> Step:
         """The kernel, sizes and argument of these rows of the launches."""
-        launches, columns = self._launches, self.columns
+        launches = self._launches
+        columns = self.columns
         row = rounds.rows[0]
         name = columns.text("kernel", [kernel.name for kernel in launches.kernels], launches.kernel, rounds)
         step: Step = {"enqueue_kernel": scalar(name)}

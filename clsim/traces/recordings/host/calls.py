@@ -80,10 +80,12 @@ class Run:
         return short_names(shape.kernel for shape in self.objects.shapes)
 
     def of_kind(self, *kinds: Kind) -> Mask:
+        """Which calls are of any of these kinds."""
         return np.isin(self.calls["kind"], kinds)
 
     @property
     def is_command(self) -> Mask:
+        """Which calls enqueued a command."""
         return self.calls["kind"] < Kind.CREATE_USER_EVENT
 
     def rows_of(self, ids: NDArray[Any]) -> Ints:
@@ -115,7 +117,7 @@ def moments(calls: Table) -> Ints:
 
 
 def read_run(file: RecordingFile) -> Run:
-    """Raises `InputError` if the recording is damaged, or holds no command that finished."""
+    """The host's calls that a file holds. Raises `InputError` if it is damaged, or holds no command that finished."""
     written, first_wait, waited = _written(file)
     failed = Counter(written["result"][(written["result"] != 0) & (written["kind"] < Kind.CREATE_USER_EVENT)].tolist())
     kept = (written["result"] == 0) | ((written["kind"] == Kind.WAIT) & (written["waits"] > 0))
@@ -157,7 +159,9 @@ def read_run(file: RecordingFile) -> Run:
 def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
     """The rows of all processes, where each row's wait list starts, and the wait lists."""
     lists = file.tables("waits", rows.WAIT)
-    tables, firsts, pools = [np.empty(0, rows.CALL)], [np.empty(0, np.int64)], [np.empty(0, rows.WAIT)]
+    tables = [np.empty(0, rows.CALL)]
+    firsts = [np.empty(0, np.int64)]
+    pools = [np.empty(0, rows.WAIT)]
     for process, table in file.tables("calls", rows.CALL).items():
         pool = lists.get(process, pools[0])
         ends = np.cumsum(table["waits"], dtype=np.int64)
@@ -213,7 +217,8 @@ def _start_command_buffers(calls: Table) -> list[str]:
     for queue in np.unique(calls["queue"][buffers]).tolist():
         rows = np.flatnonzero(calls["queue"] == queue)
         free[rows[1:]] = np.maximum(free[rows[1:]], np.maximum.accumulate(calls["complete"][rows])[:-1])
-    took, waited = (calls["end"] - calls["start"])[buffers], (calls["start"] - free)[buffers]
+    took = (calls["end"] - calls["start"])[buffers]
+    waited = (calls["start"] - free)[buffers]
     if not buffers.any() or np.median(took) > min(_STAMP_ONLY_NS, np.median(waited)):
         return []
     calls["start"][buffers] = np.minimum(free, calls["start"])[buffers]
@@ -223,7 +228,8 @@ def _start_command_buffers(calls: Table) -> list[str]:
 def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
     """The kept calls by time, with threads renumbered. What the others spent goes to the next that is kept."""
     by_thread = np.argsort(calls["thread"], kind="stable")
-    thread, kind = calls["thread"][by_thread], calls["kind"][by_thread]
+    thread = calls["thread"][by_thread]
+    kind = calls["kind"][by_thread]
     follows = np.append(False, thread[1:] == thread[:-1])
     # A program that does other things between its questions has waited only since the last of those.
     polls = np.flatnonzero((kind == Kind.POLL) & follows)

@@ -18,7 +18,8 @@ def clock_offsets(
     as it must from each command to the next.
     """
     order = np.argsort(called, kind="stable")
-    least, most = (called - queued)[order], (returned - queued)[order] + _SLACK_NS
+    least = (called - queued)[order]
+    most = (returned - queued)[order] + _SLACK_NS
     fitting = int((np.maximum.accumulate(least) <= np.minimum.accumulate(most)).sum())
     offsets = np.full(len(order), least[:fitting].max() if fitting else 0)
     offset = int(offsets[0]) if fitting else 0

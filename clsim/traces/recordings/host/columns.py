@@ -61,21 +61,23 @@ class Columns:
         self.used: dict[str, NDArray[Any]] = {}
 
     def look_up(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:
+        """The expression that reads the current round's value from a column, which the table will then hold."""
         self.used[name] = column
         return f"{name}[{rounds.row}]"
 
     def number(self, name: str, column: NDArray[Any], rounds: Rounds, written: Callable[[Any], str] = str) -> str:
-        """`written` gives the text of a constant."""
+        """The expression for a column of numbers. `written` gives the text of a constant."""
         return formula(column[rounds.rows], rounds, written) or self.look_up(name, column, rounds)
 
     def time(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:
+        """The expression for a column of nanoseconds: a constant if all rounds agree, and else a look-up."""
         values = column[rounds.rows]
         if (values == values[0]).all():
             return duration(int(values[0]))
         return f"{self.look_up(name, column, rounds)} * 1ns"
 
     def text(self, name: str, texts: list[str], index: Ints, rounds: Rounds) -> str:
-        """`index` says which of the texts each call has, or is negative for none."""
+        """The expression for a name. `index` says which of the texts each call has, or is negative for none."""
         values = index[rounds.rows]
         if (values == values[0]).all():
             return texts[int(values[0])]

@@ -87,7 +87,8 @@ def queue_names(run: Run) -> dict[int, str]:
 
 
 def _numbered(names: list[str]) -> list[str]:
-    totals, seen = Counter(names), Counter[str]()
+    totals = Counter(names)
+    seen = Counter[str]()
     numbered = []
     for name in names:
         numbered.append(f"{name}{seen[name]}" if totals[name] > 1 else name)
@@ -96,7 +97,7 @@ def _numbered(names: list[str]) -> list[str]:
 
 
 def devices_lines(devices: Mapping[str, Device], folder: Path) -> Iterator[str]:
-    """`device`, or `devices` for several. `folder` is the scenario's."""
+    """The section `device` of the scenario, or `devices` for several. `folder` is the scenario's."""
     yield "device:" if len(devices) == 1 else "devices:"
     for name, device in devices.items():
         if len(devices) > 1:
@@ -106,7 +107,7 @@ def devices_lines(devices: Mapping[str, Device], folder: Path) -> Iterator[str]:
 
 
 def queues_lines(run: Run, devices: Mapping[int, str], waits_for_flush: frozenset[int]) -> Iterator[str]:
-    """`devices` has the names of those that the scenario has, by their index."""
+    """The section `queues` of the scenario. `devices` has the names of the scenario's devices, by their index."""
     yield "queues:"
     first_of_part: dict[int, str] = {}
     for index, name in queue_names(run).items():

@@ -15,7 +15,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def name_events(arranged: Arranged, names: list[str], label: Ints, is_repeated: bool, padded: bool = False) -> Events:
-    """`label` says which of `names` each call's event has. Each of several threads gets names of its own."""
+    """Name the calls' events. `label` says which of `names` each has. Each thread gets names of its own."""
     # Two makers may have one name, as a kernel that is called `read` and a transfer do.
     distinct, index = np.unique([re.sub(r"[^A-Za-z0-9_]", "_", name) for name in names], return_inverse=True)
     names = distinct.tolist()
@@ -78,6 +78,7 @@ class Events:
         return sums.astype(np.int64)
 
     def made(self, row: int) -> str | None:
+        """The name of the event that a call makes, or None if no call waits for an event of that name."""
         return None if self.label[row] == NONE else self.names[self.label[row]]
 
     def wait_list(self, rounds: Rounds) -> list[str]:

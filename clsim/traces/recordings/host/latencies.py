@@ -28,7 +28,7 @@ _PARTS = {
 
 
 def own_latencies(device: Device) -> Latencies:
-    """Those that the device gives as fixed times."""
+    """The host's latencies that a device gives as fixed times."""
     given = {key: [device.get(f"latency.{part}") for part in parts] for key, parts in _PARTS.items()}
     return {
         key: sum(values)

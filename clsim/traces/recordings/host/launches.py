@@ -41,22 +41,25 @@ class Launches(NamedTuple):
 
 
 def find_launches(run: Run, duration: Ints, devices: Sequence[Device], bodies: Sequence[Bodies]) -> Launches:
-    """`duration` is each call's END−START. `devices` are as they will be when the scenario runs."""
-    calls, shapes = run.calls, run.objects.shapes
+    """Give each launch its kernel and argument, so that it takes `duration`, its END−START, on `devices`.
+
+    A launch that one of `bodies` covers takes its kernel from there.
+    """
+    calls = run.calls
+    shapes = run.objects.shapes
     shape = np.where(calls["kind"] == Kind.KERNEL, calls["detail"], NONE)
     device = np.array([queue.device for queue in run.objects.queues] + [0])[calls["queue"]]
     shape, device, time, notes = _with_buffered(run, shape, device, duration.astype(float))
 
     kernels: dict[Kernel, int] = {}
-    kernel, value = np.full(len(shape), NONE), np.zeros(len(shape))
+    kernel = np.full(len(shape), NONE)
+    value = np.zeros(len(shape))
     for each in bodies:
         rows = run.rows_of(np.array(list(each.launches), np.int64)).tolist()
         for row, (name, launch) in zip(rows, each.launches.values(), strict=True):
             if row != NONE:
-                kernel[row], value[row] = (
-                    kernels.setdefault(Kernel(name, "launch", None, each.after_launch), len(kernels)),
-                    launch,
-                )
+                kernel[row] = kernels.setdefault(Kernel(name, "launch", None, each.after_launch), len(kernels))
+                value[row] = launch
     is_timed = (shape != NONE) & (kernel == NONE)
     if unknown := int(
         (is_timed & (time < 0) & np.append(calls["status"] == 0, np.ones(len(shape) - len(calls), bool))).sum()
@@ -91,7 +94,9 @@ def find_launches(run: Run, duration: Ints, devices: Sequence[Device], bodies: S
 
 def _with_buffered(run: Run, shape: Ints, device: Ints, time: Floats) -> tuple[Ints, Ints, Floats, list[str]]:
     """Add the launches of each command buffer. They divide its mean time by their numbers of work-items."""
-    shapes, devices, times = [shape], [device], [time]
+    shapes = [shape]
+    devices = [device]
+    times = [time]
     for number, launches in enumerate(run.objects.command_buffers):
         uses = np.flatnonzero((run.calls["kind"] == Kind.COMMAND_BUFFER) & (run.calls["detail"] == number))
         known = time[uses][time[uses] >= 0]
@@ -128,7 +133,7 @@ def _costs(run: Run, shape: Ints, device: Ints, wanted: Ints, devices: Sequence[
 
 
 def kernels_lines(kernels: Sequence[Kernel], given: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    """`given` are the kernels whose bodies came from elsewhere."""
+    """The section `kernels` of the scenario. `given` are the kernels whose bodies are already written."""
     yield "kernels:" if kernels or given else "kernels: {}"
     for name, lines in given.items():
         yield from (f"  {scalar(name)}:", *(f"    {line}" for line in lines))

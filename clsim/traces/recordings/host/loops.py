@@ -26,7 +26,8 @@ def find_loops(kinds: Ints, stretch: range, most_steps: int) -> list[Loop] | Non
 
     Calls with equal `kinds` can be made by one step.
     """
-    loops, start = [], stretch.start
+    loops = []
+    start = stretch.start
     while start < stretch.stop:
         ahead = kinds[start : stretch.stop]
         periods = np.flatnonzero(ahead[1 : _LONGEST_ROUND + 1] == ahead[0])[:_MOST_PERIODS] + 1
@@ -50,7 +51,8 @@ def _saved(loop: Loop) -> int:
 
 def _matching(kinds: Ints, period: int) -> int:
     """For how many calls from the first on each equals the one that comes `period` later."""
-    done, block = 0, 256
+    done = 0
+    block = 256
     while done < len(kinds) - period:
         later = kinds[done + period : done + period + block]
         if (differs := later != kinds[done : done + len(later)]).any():

@@ -24,7 +24,7 @@ class KernelTimes(NamedTuple):
 
 
 def kernel_times(run: Run) -> dict[str, KernelTimes]:
-    """By the kernels' names in scenarios. Raises `InputError` for a recording whose times mean nothing."""
+    """Each kernel's times, by its name in scenarios. Raises `InputError` for a recording of counts."""
     if run.is_counted:
         hint = "Record it again without --count."
         raise InputError("this recording holds counts of work, and no times", Place(run.file.path), hint)
@@ -52,7 +52,8 @@ def recorder_delays(run: Run) -> Ints:
     order = np.argsort(moments(calls), kind="stable")
     commands = np.flatnonzero(calls["start"][order] != NONE)
     spent = np.diff(np.cumsum(calls["recording"][order])[commands], prepend=0)
-    queued, complete = calls["queued"][order[commands]], calls["complete"][order[commands]]
+    queued = calls["queued"][order[commands]]
+    complete = calls["complete"][order[commands]]
     idle = np.append(0, queued[1:] - np.maximum.accumulate(complete)[:-1]).clip(0)
     delays = np.zeros(len(calls), np.int64)
     delays[commands] = np.minimum(spent, idle[: len(spent)])
@@ -99,6 +100,7 @@ def transfer_times(run: Run) -> dict[str, Ints]:
 
 
 def count_launches(run: Run) -> int:
+    """How many kernels ran: those of the host, those in command buffers, and children."""
     buffers = run.calls["detail"][run.of_kind(Kind.COMMAND_BUFFER)].tolist()
     buffered = sum(len(run.objects.command_buffers[buffer]) for buffer in buffers)
     return int(run.of_kind(Kind.KERNEL).sum()) + buffered + children_of(run)[0] + counted_launches(run.file)[1]

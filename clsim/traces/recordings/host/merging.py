@@ -80,8 +80,10 @@ def _keys(run: Run, numbers: dict[object, int]) -> Ints:
 
 def _counterparts(wanted: Ints, keys: Ints) -> Ints:
     """For the n-th occurrence of each key in `wanted`, the position of its n-th occurrence in `keys`, or NONE."""
-    own_order, order = np.argsort(wanted, kind="stable"), np.argsort(keys, kind="stable")
-    own, others = wanted[own_order], keys[order]
+    own_order = np.argsort(wanted, kind="stable")
+    order = np.argsort(keys, kind="stable")
+    own = wanted[own_order]
+    others = keys[order]
     position = np.searchsorted(others, own) + np.arange(len(own)) - np.searchsorted(own, own)
     exists = position < np.searchsorted(others, own, side="right")
     found = np.empty(len(own), np.int64)

@@ -15,7 +15,10 @@ from clsim.traces.recordings.host.rows import Kind
 
 Size = tuple[int, ...]
 
-_OUT_OF_ORDER, _ON_DEVICE, _ON_DEVICE_DEFAULT = 1, 4, 8  # bits of CL_QUEUE_PROPERTIES
+# These are bits of CL_QUEUE_PROPERTIES
+_OUT_OF_ORDER = 1
+_ON_DEVICE = 4
+_ON_DEVICE_DEFAULT = 8
 _CPU = 2  # a bit of CL_DEVICE_TYPE
 _PRIORITIES = {1: "high", 4: "low"}  # values of CL_QUEUE_PRIORITY_KHR
 _LARGEST_RANGE = 2**62
@@ -116,7 +119,8 @@ def _devices_and_queues(file: RecordingFile) -> tuple[list[RecordedDevice], list
         return whole(described[note["parent"]]) if note["parent"] else note
 
     devices: dict[RecordedDevice, int] = {}
-    queues, ids = [], []
+    queues = []
+    ids = []
     for note in file.notes("queue"):
         own = described[note["device"]]
         root = whole(own)

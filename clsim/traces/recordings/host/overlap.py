@@ -12,8 +12,11 @@ from clsim.traces.recordings.host.calls import NONE, Ints, Run
 from clsim.traces.recordings.host.objects import RecordedDevice, Shape
 from clsim.traces.recordings.host.rows import Kind
 
-#: What a compute unit of most GPUs holds, and the size of group that is assumed where the program left it open.
-GPU_WORK_GROUPS, GPU_WORK_ITEMS, _OPEN_SIZE = 32, 2048, 64
+#: What a compute unit of most GPUs holds.
+GPU_WORK_GROUPS = 32
+GPU_WORK_ITEMS = 2048
+#: The size of work-group that is assumed where the program left it open.
+_OPEN_SIZE = 64
 
 
 def durations_alone(run: Run, rows: Ints, device: int, starts_when_ready: bool) -> tuple[Ints, Ints]:
@@ -23,8 +26,10 @@ def durations_alone(run: Run, rows: Ints, device: int, starts_when_ready: bool) 
     comes before a kernel has found room, the oldest is served first, and otherwise all alike.
     """
     calls = run.calls
-    start, end = calls["start"][rows], calls["end"][rows]
-    alone, room = end - start, np.full(len(rows), NONE)
+    start = calls["start"][rows]
+    end = calls["end"][rows]
+    alone = end - start
+    room = np.full(len(rows), NONE)
     sub_device = np.array([queue.sub_device for queue in run.objects.queues])[calls["queue"][rows]]
     for part in np.unique(sub_device).tolist():
         own = np.flatnonzero(sub_device == part)
@@ -59,11 +64,13 @@ def _progress(start: Ints, end: Ints, wanted: NDArray[np.float64], oldest_first:
     """The time for which each kernel would have had to run with all that it wanted. `start` ascends."""
     moments = np.concatenate((start, end))
     order = np.argsort(moments, kind="stable")
-    shares, done = wanted.tolist(), [0.0] * len(start)
+    shares = wanted.tolist()
+    done = [0.0] * len(start)
     running: dict[int, None] = {}  # in the order of their starts
     since = 0
     for index, moment in zip(order.tolist(), moments[order].tolist(), strict=True):
-        free, total = 1.0, sum(shares[kernel] for kernel in running) if not oldest_first else 1.0
+        free = 1.0
+        total = sum(shares[kernel] for kernel in running) if not oldest_first else 1.0
         for kernel in running:
             given = min(shares[kernel], free) if oldest_first else shares[kernel] / max(total, 1)
             done[kernel] += (moment - since) * given / shares[kernel]

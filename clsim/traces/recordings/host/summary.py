@@ -18,7 +18,7 @@ _NO_CALL = (
 
 
 def summarise(file: RecordingFile) -> tuple[str, bool]:
-    """The sentence, and whether the recording holds any command."""
+    """A sentence on what a recording holds, and whether it holds any command."""
     if not file.processes:
         return _NO_CALL, False
     calls = file.table("calls", CALL)

@@ -33,11 +33,12 @@ class Arranged(NamedTuple):
 
     @property
     def stretches(self) -> list[range]:
+        """The stretches of all phases, in the order of the scenario's text."""
         return [stretch for phase in self.phases for stretch in phase]
 
 
 def arrange(run: Run) -> Arranged:
-    """A run with one thread stays as it is."""
+    """Put a run's calls in the order of the scenario's text. A run with one thread stays as it is."""
     everything = [[range(len(run.calls))]]
     if not run.calls["thread"].any():
         return Arranged(run, everything)
@@ -50,7 +51,8 @@ def arrange(run: Run) -> Arranged:
         run = _in_one_sequence(run)
         return Arranged(replace(run, notes=[*run.notes, IN_ONE_SEQUENCE]), [[range(len(run.calls))]])
     order = np.lexsort((branch, phase))
-    phase, branch = phase[order], branch[order]
+    phase = phase[order]
+    branch = branch[order]
     edges = np.flatnonzero(np.concatenate(([True], (np.diff(phase) != 0) | (np.diff(branch) != 0), [True]))).tolist()
     stretches = itertools.starmap(range, itertools.pairwise(edges))
     phases = [list(group) for _, group in itertools.groupby(stretches, lambda stretch: phase[stretch.start])]
@@ -59,13 +61,16 @@ def arrange(run: Run) -> Arranged:
 
 def _phases(run: Run) -> tuple[Ints, Ints]:
     """For each call its phase, and its branch, which is 0 where no other thread runs beside it."""
-    thread, moment = run.calls["thread"], moments(run.calls)
-    first, last = np.full(thread.max() + 1, 2**62), np.zeros(thread.max() + 1, np.int64)
+    thread = run.calls["thread"]
+    moment = moments(run.calls)
+    first = np.full(thread.max() + 1, 2**62)
+    last = np.zeros(thread.max() + 1, np.int64)
     np.minimum.at(first, thread, run.calls["called"])
     np.maximum.at(last, thread, run.calls["returned"])
     # The first thread usually starts and joins the others, so only theirs are the spans that make a phase. Each is
     # widened to take in the calls that the first thread is in as it begins and ends.
-    own_moment, own_returned = moment[thread == 0], run.calls["returned"][thread == 0]
+    own_moment = moment[thread == 0]
+    own_returned = run.calls["returned"][thread == 0]
     under_way = np.searchsorted(own_moment, first, side="right") - 1
     first = np.where(own_returned[under_way] > first, own_moment[under_way], first)
     last = np.maximum(last, own_returned[np.searchsorted(own_moment, last, side="right") - 1])
@@ -75,10 +80,12 @@ def _phases(run: Run) -> tuple[Ints, Ints]:
             spans[-1][1] = max(spans[-1][1], until)
         else:
             spans.append([since, until])
-    changes, branch = np.zeros(len(thread) + 1, np.int64), np.zeros(len(thread), np.int64)
+    changes = np.zeros(len(thread) + 1, np.int64)
+    branch = np.zeros(len(thread), np.int64)
     branches = done = 0
     for since, until in spans:
-        start, stop = max(int(np.searchsorted(moment, since)), done), np.searchsorted(moment, until, side="right")
+        start = max(int(np.searchsorted(moment, since)), done)
+        stop = np.searchsorted(moment, until, side="right")
         present, index = np.unique(thread[start:stop], return_inverse=True)
         if len(present) > 1:
             branch[start:stop] = branches + 1 + index
@@ -90,7 +97,8 @@ def _phases(run: Run) -> tuple[Ints, Ints]:
 
 def _in_one_sequence(run: Run) -> Run:
     """Each wait moves to the moment when it ended, so that it holds up nothing that another thread did meanwhile."""
-    calls, pools = run.calls.copy(), [run.waited]
+    calls = run.calls.copy()
+    pools = [run.waited]
     moment = moments(calls)
     is_overtaken = np.append(moment[1:], 2**62) < calls["returned"]
 

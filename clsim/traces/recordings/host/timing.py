@@ -50,11 +50,12 @@ class _Before(NamedTuple):
 
 
 def find_timing(arranged: Arranged, devices: list[Device]) -> Timing:
-    """`devices` has a model for each of the run's."""
+    """Split a run's times into their causes. `devices` has a model for each of the run's devices."""
     run = arranged.run
     calls = run.calls
     device = np.array([queue.device for queue in run.objects.queues] + [0])[calls["queue"]]
-    moment, before = moments(calls), _before(run)
+    moment = moments(calls)
+    before = _before(run)
     submitted, waits_for_flush = _submitted(run, moment, before)
     has_stamps = (calls["start"] != NONE) & ~run.of_kind(Kind.MARKER, Kind.BARRIER)
     is_blocking = blocks(run)
@@ -62,7 +63,8 @@ def find_timing(arranged: Arranged, devices: list[Device]) -> Timing:
     had_to_wait = awaited > moment
     in_call = calls["returned"] - calls["called"]
 
-    latencies, depths = [], []
+    latencies = []
+    depths = []
     cost, wake, delay = np.zeros((3, len(calls)), np.int64)
     duration = np.where(has_stamps, calls["end"] - calls["start"], NONE)
     room = np.full(len(calls), NONE)
@@ -102,7 +104,8 @@ def host_waits(timing: Timing, arranged: Arranged) -> Ints:
         # Being ahead lasts only until the host blocks. So the sums start again after each call that did.
         starts = np.append(True, timing.is_blocked[stretch.start : stretch.stop - 1])
         first = np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))
-        total, most = np.cumsum(own_time), np.cumsum(own_time.clip(0))
+        total = np.cumsum(own_time)
+        most = np.cumsum(own_time.clip(0))
         floor = (most - own_time.clip(0))[first]
         reached = np.maximum.accumulate((total - (total - own_time)[first]).clip(0) + floor) - floor
         each = np.where(starts, reached, np.diff(reached, prepend=0))
@@ -129,7 +132,8 @@ def _call_costs(run: Run, own: Mask, enqueues: Mask) -> Ints:
     rows = np.flatnonzero(own & run.is_command)
     moment = moments(run.calls)[rows]
     order = np.argsort(moment, kind="stable")
-    rows, moment = rows[order], moment[order]
+    rows = rows[order]
+    moment = moment[order]
     until = np.minimum(run.calls["returned"][rows], np.append(moment[1:], 2**62))
     return (until - moment)[enqueues[rows]]  # type: ignore[no-any-return]
 
@@ -171,7 +175,8 @@ def _last_awaited(run: Run, done: Ints) -> _Before:
     np.maximum.at(before.in_queue, waiter[same], done[awaited[same]])
     np.maximum.at(before.elsewhere, waiter[~same], done[awaited[~same]])
     for queue, rows in zip(run.objects.queues, _by_queue(run), strict=True):
-        kind, own = calls["kind"][rows], np.maximum(done[rows], before.elsewhere[rows])
+        kind = calls["kind"][rows]
+        own = np.maximum(done[rows], before.elsewhere[rows])
         earlier = _running_latest(own)
         if queue.out_of_order:
             follows_all = np.isin(kind, (Kind.MARKER, Kind.BARRIER, Kind.FINISH)) & (calls["waits"][rows] == 0)
@@ -186,7 +191,9 @@ def _submitted(run: Run, moment: Ints, before: _Before) -> tuple[Ints, frozenset
 
     Those are the queues in which several commands had time to start before the next flush, and none ever did.
     """
-    calls, submitted, waiting = run.calls, moment.copy(), set()
+    calls = run.calls
+    submitted = moment.copy()
+    waiting = set()
     flushes_any = np.sort(calls["called"][run.of_kind(Kind.WAIT, Kind.POLL)])
     flushes_own = run.of_kind(Kind.FLUSH, Kind.FINISH) | (calls["flags"] & Flag.BLOCKING > 0)
     for number, rows in enumerate(_by_queue(run)):
@@ -202,7 +209,8 @@ def _submitted(run: Run, moment: Ints, before: _Before) -> tuple[Ints, frozenset
 
 def _depth(run: Run, enqueues: Mask, in_call: Ints) -> tuple[int, Mask]:
     """The number of unfinished commands at which enqueue calls became slow, or 0, and which calls met it."""
-    calls, unfinished = run.calls, np.zeros(len(run.calls), np.int64)
+    calls = run.calls
+    unfinished = np.zeros(len(run.calls), np.int64)
     for rows in _by_queue(run):
         rows = rows[enqueues[rows] & (calls["complete"][rows] != NONE)]
         finished = np.searchsorted(np.sort(calls["complete"][rows]), calls["called"][rows])

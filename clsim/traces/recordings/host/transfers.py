@@ -25,7 +25,8 @@ NAMES = tuple(f"{name}{memory}" for name in _KINDS.values() for memory in ("", "
 
 def transfers(run: Run) -> tuple[Ints, Ints]:
     """For each call an index into NAMES and one into DIRECTIONS. Both are NONE for a call that is no transfer."""
-    calls, flags = run.calls, run.calls["flags"]
+    calls = run.calls
+    flags = run.calls["flags"]
     number = np.full(max(Kind) + 1, NONE)
     number[list(_KINDS)] = range(len(_KINDS))
     number = number[calls["kind"]]

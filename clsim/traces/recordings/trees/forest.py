@@ -81,10 +81,12 @@ class Forest:
 
     @functools.cached_property
     def first_group(self) -> Ints:
+        """For each launch, the row of its first work-group in `start` and `end`."""
         return np.cumsum(self.groups) - self.groups
 
     @functools.cached_property
     def launch_of_group(self) -> Ints:
+        """For each work-group, the row of its launch."""
         return np.repeat(np.arange(len(self.groups)), self.groups)
 
     @functools.cached_property

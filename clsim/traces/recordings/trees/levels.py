@@ -21,7 +21,10 @@ class Levels(NamedTuple):
 
 
 def host_levels(forest: Forest, order: Ints) -> Levels:
-    """A child's level follows that of its parent, and those of everything that must complete before it starts."""
+    """Sort the children into the levels in which the host would launch them.
+
+    A child's level follows that of its parent, and those of everything that must complete before it starts.
+    """
     level = _levels(forest)[order]
     tree = np.searchsorted(forest.roots, forest.root[order])
     count = np.zeros(len(order), np.int64)

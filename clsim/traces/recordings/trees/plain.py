@@ -32,6 +32,8 @@ _DISTURBED = 1.3
 
 
 class Plain(NamedTuple):
+    """The work of the program as it runs with no recorder, and what the scenario should say about that."""
+
     work: Work
     device: dict[str, object]  # keys that the recording has measured better than the device has them
     notes: list[str]

@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 
 
 class Trees(NamedTuple):
-    """The columns have an entry for each root. Those of floats are NaN where nothing is known."""
+    """A run's launch trees. Each column has an entry for each root, and a float is NaN where nothing is known."""
 
     forest: Forest  # the pair of a root is its twin's
     row: Ints  # among the run's calls
@@ -68,7 +68,7 @@ def captured_pairs(run: Run) -> dict[str, Ints]:
 
 @functools.lru_cache(maxsize=16)
 def read_trees(run: Run) -> Trees | None:
-    """None if the run has no recorded tree. Raises `InputError` if the recording is damaged."""
+    """The run's launch trees, or None if it has none. Raises `InputError` if the recording is damaged."""
     buffers = [] if run.is_counted else list(streams.buffers(run.file))
     roots = _roots(run) if buffers else {}
     try:

@@ -83,6 +83,7 @@ def without_preemption(forest: Forest, work: Work, lost_ns: Floats | None = None
 
 
 def preemption_note(work: Work) -> list[str]:
+    """A note on the work-groups that were marked as pre-empted, if there are any."""
     if work.preempted is None or not (count := int(np.count_nonzero(work.preempted))):
         return []
     return [

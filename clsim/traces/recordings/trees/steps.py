@@ -59,13 +59,15 @@ class _Run:
 
 @dataclass
 class KernelSteps:
+    """The steps of each kernel, and how much of the forest they could not express."""
+
     steps: dict[str, list[Step]]  # by enqueuing kernel
     lost_waits: int  # wait-list entries that no step expresses
     folded_markers: int
 
 
 def find_steps(forest: Forest) -> KernelSteps:
-    """Calls that failed or launched nothing are left out."""
+    """The steps by which each kernel makes its calls. Calls that failed or launched nothing are left out."""
     events = _Events(forest)
     columns = forest.kind, forest.flags, forest.queue, forest.is_open
     kinds = [

@@ -45,7 +45,7 @@ class Tables(NamedTuple):
 
 
 def tabulate(forest: Forest, found: KernelSteps, work: Work) -> Tables:
-    """A step's calls are put at their mean moment."""
+    """The tables for a forest's steps and work. A step's calls are put at their mean moment."""
     made = sorted(
         (group[0], position, group[1], rows)
         for steps in found.steps.values()

@@ -20,7 +20,7 @@ _ROUNDS = 8
 
 
 def from_clock(forest: Forest, reading_ns: float = 0) -> Work:
-    """The time between a group's clock readings, less that within its calls.
+    """Each work-group's time between its clock readings, less the time within its calls.
 
     Each stretch of a group's own work lies between two readings, and so holds the cost of one, `reading_ns`.
     """
@@ -56,7 +56,7 @@ def scaled(forest: Forest, work: Work, factors: NDArray[np.float64] | float) -> 
 
 
 def from_pairs(forest: Forest, device: Device) -> Work:
-    """From the captured pairs alone, by simulation on the device that they were captured on."""
+    """The work that gives the captured values, found by simulation on the device that they were captured on."""
     own, complete = forest.captured.T
     is_known = own >= 0
     if device.stamps.host_end == "with_children":
@@ -83,11 +83,12 @@ def from_pairs(forest: Forest, device: Device) -> Work:
 
 
 def most_groups_at_once(forest: Forest) -> int:
-    """At least 1, which is all that can be said without a clock."""
+    """The most work-groups that ran at the same time. Without a clock that is taken to be 1."""
     steps = np.repeat([-1, 1], len(forest.start))
     order = np.argsort(np.concatenate((forest.end, forest.start)), kind="stable")
     return max(int(steps[order].cumsum().max()), 1)
 
 
 def whole(times: NDArray[np.float64]) -> Ints:
+    """The times, rounded to whole nanoseconds."""
     return np.rint(times).astype(np.int64)
