@@ -16,6 +16,7 @@ from clsim.hardware.recording.children import instrument, probes
 from clsim.traces.measurements import read_measurements
 from clsim.traces.recordings.container import open_recording
 from clsim.traces.recordings.host.calls import read_run
+from clsim.traces.recordings.trees import streams
 from clsim.traces.recordings.trees.forest import HOST, NEVER, Call
 from clsim.traces.recordings.trees.recorded import read_trees
 
@@ -168,6 +169,31 @@ def test_a_rehearsed_tree_takes_the_time_of_the_untouched_kernel(rehearsed):
     was_rehearsed = {trees.forest.kernel[row] for row in trees.forest.roots[~np.isnan(trees.plain_ns)]}
     assert was_rehearsed == {"both", "many", "once"}
     assert "since it keeps `total` from one launch to the next" in " ".join(rehearsed.imported().notes)
+
+
+@pytest.mark.parametrize(("late_ns", "unseen_ns"), [(-5000, 0), (7000, 7000)])
+def test_a_late_reading_of_the_threads_clocks_does_not_shorten_a_tree(rehearsed, monkeypatch, late_ns, unseen_ns):
+    """On a busy machine, the callback that reads the clocks may run when the untouched kernel is nearly over."""
+    run = read_run(open_recording(rehearsed.path))
+    call = run.calls[rehearsed.trees.row[0]]
+    start, complete = (run.origin + call[stamp] for stamp in ("start", "complete"))
+    readings = [
+        (call["id"], streams.AFTER_TWIN, 900, 0, start + late_ns),
+        (call["id"], streams.AFTER_ORIGINAL, 1000, 0, complete + 7000),
+    ]
+    table = run.file.table
+    monkeypatch.setattr(
+        run.file, "table", lambda name, row: np.array(readings, row) if name == "usage" else table(name, row)
+    )
+    assert read_trees(run).plain_cpu_ns[0] == 100 + unseen_ns * run.objects.devices[0].compute_units
+
+
+def test_the_threads_clocks_are_read_on_the_clock_of_the_calls(rehearsed):
+    run = read_run(open_recording(rehearsed.path))
+    readings = run.file.table("usage", streams.USAGE)
+    calls = run.calls[run.rows_of(readings["command"])]
+    after_call = readings["taken"] - run.origin - calls["called"]
+    assert len(readings) and ((after_call > 0) & (after_call < 300e9)).all()
 
 
 def test_a_binary_is_recorded_if_its_source_was_seen_and_else_reported(rehearsed, tmp_path, monkeypatch, capfd):

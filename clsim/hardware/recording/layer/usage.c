@@ -14,6 +14,7 @@ enum { SHORTEST_NS = 1000000 };
 struct usage_row {
   uint32_t command, moment;
   uint64_t running, waiting;
+  uint64_t taken;  // when the reading was over. On a busy machine a callback may run long after its event
 };
 
 static stream usage = {.name = "usage"};
@@ -36,7 +37,7 @@ static uint64_t thread_time(int thread) {
 
 void note_usage(uint32_t command, enum moment moment) {
   if (now() - __atomic_load_n(&last_reading, __ATOMIC_RELAXED) < SHORTEST_NS) return;
-  struct usage_row row = {command, moment, 0, 0};
+  struct usage_row row = {.command = command, .moment = moment};
   DIR* threads = opendir("/proc/self/task");
   if (!threads) return;
   for (struct dirent* entry; (entry = readdir(threads));) {
@@ -50,8 +51,9 @@ void note_usage(uint32_t command, enum moment moment) {
       row.waiting += waiting;
   }
   closedir(threads);
+  row.taken = now();
   append(&usage, &row, sizeof row);
-  __atomic_store_n(&last_reading, now(), __ATOMIC_RELAXED);
+  __atomic_store_n(&last_reading, row.taken, __ATOMIC_RELAXED);
 }
 
 static void on_complete(cl_event event, cl_int status, void* data) {

@@ -67,6 +67,7 @@ class Run:
     notes: list[str]  # what the recording lacks
     unfinished: int  # commands that are left out since the recording ends before they do
     refused: int  # enqueue calls that failed
+    origin: int  # the host's clock at the first call
     busy_until: int = NONE  # where this is a part of a run, when the commands before it were complete
 
     @property
@@ -142,18 +143,19 @@ def read_run(file: RecordingFile) -> Run:
     # OpenCL 1.1's barriers have no event to ask.
     is_finished = _add_stamps(calls, file, objects) | ~is_command | (calls["kind"] == Kind.BARRIER)
     unfinished = int((kept & is_command & ~(is_finished & is_described)).sum())
-    calls = _in_order(calls, kept & is_finished & is_described, file)
+    calls = _in_order(calls, kept & is_finished & is_described)
     if not (calls["kind"] < Kind.MARKER).any() and not (calls["kind"] > Kind.BARRIER)[calls["start"] != NONE].any():
         why = f"none of its {unfinished:,} commands had finished when it ends" if unfinished else "it holds no command"
         raise InputError(f"the recording has nothing to read: {why}", Place(file.path), " ".join(file.lacks()))
 
+    origin = _count_from_first_call(calls, file)
     notes = file.lacks() + _start_command_buffers(calls)
     if unfinished:
         notes.append(f"Commands that had not finished when the recording ends are left out: {unfinished:,}.")
     if failed:
         codes = ", ".join(f"{count:,} with code {code}" for code, count in failed.items())
         notes.append(f"Enqueue calls of the host FAILED ({codes}). They are left out.")
-    return Run(file, objects, calls, waited, notes, unfinished, failed.total())
+    return Run(file, objects, calls, waited, notes, unfinished, failed.total(), origin)
 
 
 def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
@@ -225,7 +227,7 @@ def _start_command_buffers(calls: Table) -> list[str]:
     return ["The runtime stamps only the end of a command buffer. It is taken to start when its queue is free."]
 
 
-def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
+def _in_order(calls: Table, kept: Mask) -> Table:
     """The kept calls by time, with threads renumbered. What the others spent goes to the next that is kept."""
     by_thread = np.argsort(calls["thread"], kind="stable")
     thread = calls["thread"][by_thread]
@@ -249,16 +251,19 @@ def _in_order(calls: Table, kept: Mask, file: RecordingFile) -> Table:
     for name in CALL.names or ():  # column by column, so that a large table is never in memory twice
         calls[name][: len(order)] = calls[name][order]
     calls = calls[: len(order)]
-    if not len(calls):
-        return calls
-    origin = min(calls["called"].min(), calls["queued"][calls["queued"] != NONE].min(initial=2**62))
+    calls["thread"] = threads_by_first_call(calls["thread"])
+    return calls
+
+
+def _count_from_first_call(calls: Table, file: RecordingFile) -> int:
+    """Make all times count from the first call, and return the host's clock at that moment."""
+    origin = int(min(calls["called"].min(), calls["queued"][calls["queued"] != NONE].min(initial=2**62)))
     if max(calls["returned"].max(), calls["complete"].max()) - origin >= _LONGEST_SPAN:
         raise file.damaged("its times span more than 100 days")
     has_stamps = calls["start"] != NONE
     for name in ("called", "returned", *STAMPS):
         calls[name] -= origin * (has_stamps if name in STAMPS else 1)
-    calls["thread"] = threads_by_first_call(calls["thread"])
-    return calls
+    return origin
 
 
 def threads_by_first_call(thread: NDArray[Any]) -> Ints:

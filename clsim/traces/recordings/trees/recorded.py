@@ -24,8 +24,8 @@ class Trees(NamedTuple):
     forest: Forest  # the pair of a root is its twin's
     row: Ints  # among the run's calls
     plain_ns: Floats  # after a rehearsal, the COMPLETE−START of the untouched kernel with the device to itself
-    plain_cpu_ns: Floats  # and how long the process's threads ran meanwhile
-    twin_cpu_ns: Floats  # how long they ran during the twin
+    plain_cpu_ns: Floats  # and the longest that the process's threads can have run meanwhile
+    twin_cpu_ns: Floats  # the same during the twin
     twin_waiting_ns: Floats  # and how long they were kept from running
     reading_ns: float  # what a reading of the device's clock takes
     enqueue_ns: float  # the median time within the runtime's enqueue_kernel, or 0 without a clock
@@ -81,26 +81,48 @@ def read_trees(run: Run) -> Trees | None:
     if not (forests := [each for each in forests if each.kernel]):
         return None
     forest = join(forests, list(roots))
-    commands = forest.command[forest.parent == HOST]
-    row = run.rows_of(commands)
+    row = run.rows_of(forest.command[forest.roots])
     took = rehearsal_times(run)
     whole = (run.calls["complete"] - run.calls["start"])[row]
-    usage = run.file.table("usage", streams.USAGE)
-
-    def used(column: str, moment: int) -> Floats:
-        own = usage[usage["moment"] == moment]
-        return np.append(own[column].astype(float), np.nan)[find(own["command"], commands)]
-
+    start = run.calls["start"][row]
+    twin_start = np.where(took[row] > 0, start - forest.captured[forest.roots, 1], start)
+    twin = _usage(run, row, streams.BEFORE_TWIN, twin_start)
     return Trees(
         forest,
         row,
         plain_ns=np.where((took[row] > 0) & _is_alone(run, took)[row], whole, np.nan),
-        plain_cpu_ns=used("running", streams.AFTER_ORIGINAL) - used("running", streams.AFTER_TWIN),
-        twin_cpu_ns=used("running", streams.AFTER_TWIN) - used("running", streams.BEFORE_TWIN),
-        twin_waiting_ns=used("waiting", streams.AFTER_TWIN) - used("waiting", streams.BEFORE_TWIN),
+        plain_cpu_ns=_usage(run, row, streams.AFTER_TWIN, start).running_ns,
+        twin_cpu_ns=twin.running_ns,
+        twin_waiting_ns=twin.waiting_ns,
         reading_ns=reading_ns,
         enqueue_ns=max(enqueue_ns, 0),
         unrehearsable=list(dict.fromkeys(str(why) for each in buffers if (why := each.about.get("unrehearsable")))),
+    )
+
+
+class _Usage(NamedTuple):
+    running_ns: Floats  # the longest that the process's threads can have run, in sum
+    waiting_ns: Floats  # how long they were seen to wait for a core
+
+
+def _usage(run: Run, rows: Ints, moment: int, since: Ints) -> _Usage:
+    """What the threads did from the times `since` to the reading that follows `moment`, for each of these launches.
+
+    The reading at `moment` is taken in a callback, which on a busy machine may come long after `since`. Every
+    compute unit may have worked in between.
+    """
+    readings = run.file.table("usage", streams.USAGE)
+    calls = run.calls[rows]
+
+    def read(column: str, at: int) -> Floats:
+        own = readings[readings["moment"] == at]
+        return np.append(own[column].astype(float), np.nan)[find(own["command"], calls["id"])]
+
+    units = np.array([queue.compute_units for queue in run.objects.queues])[calls["queue"]]
+    unseen = units * (read("taken", moment) - run.origin - since).clip(0)
+    return _Usage(
+        running_ns=read("running", moment + 1) - read("running", moment) + unseen,
+        waiting_ns=read("waiting", moment + 1) - read("waiting", moment),
     )
 
 

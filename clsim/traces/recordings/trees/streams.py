@@ -44,7 +44,7 @@ ROOT = np.dtype(
     ]
 )
 REHEARSAL = np.dtype([("command", "<u4"), ("unused", "<u4"), ("took", "<i8"), ("captured", "<i8", 2)])
-USAGE = np.dtype([("command", "<u4"), ("moment", "<u4"), ("running", "<i8"), ("waiting", "<i8")])
+USAGE = np.dtype([("command", "<u4"), ("moment", "<u4"), ("running", "<i8"), ("waiting", "<i8"), ("taken", "<i8")])
 
 
 class Buffer(NamedTuple):
