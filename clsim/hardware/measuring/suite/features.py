@@ -51,14 +51,8 @@ def draw_priorities(device: Sizing, dice: random.Random, name: str) -> Document:
     return _draw_rivals(device, dice, name, {f"q{k}": {"priority": each} for k, each in enumerate(priorities)})
 
 
-def _shares(device: Sizing) -> list[int]:
-    """Sizes of sub-devices that leave some units over. GPUs hand out their units in pairs or larger sets."""
-    step = 8 if device.units > 16 else 1
-    return sorted({max(step, device.units // share // step * step) for share in (16, 8, 4, 2)})
-
-
 def sub_device_sweeps(device: Sizing) -> Iterator[Document]:
-    for units in _shares(device):
+    for units in device.sub_device_sizes:
         queues = {"back": {}, "urgent": {"compute_units": units}}
         yield _urgent_beside_bulk(device, f"sub-devices-{units}", queues, waves=24)
         alone = [enqueue("k", units * 16, device.medium, queue="urgent", count=4)]
@@ -68,7 +62,8 @@ def sub_device_sweeps(device: Sizing) -> Iterator[Document]:
 
 
 def draw_sub_devices(device: Sizing, dice: random.Random, name: str) -> Document:
-    return _draw_rivals(device, dice, name, {"q0": {}, "q1": {"compute_units": dice.choice(_shares(device))}})
+    units = dice.choice(device.sub_device_sizes)
+    return _draw_rivals(device, dice, name, {"q0": {}, "q1": {"compute_units": units}})
 
 
 def _buffered(name: str, kernels: Document, recorded: list[Document], times: int, *between: Document) -> Document:

@@ -8,6 +8,9 @@ from clsim.hardware.measuring.plan import BYTES_PER_READ, FLOPS_PER_ROUND
 from clsim.hardware.measuring.suite.documents import Document, case, queue_names, repeat, transfer
 from clsim.hardware.measuring.suite.sizing import KIB, MIB, Sizing, spread
 
+#: The depth at which a kernel has no children.
+_LEAF = 2
+
 
 def draw_program(device: Sizing, dice: random.Random, name: str) -> Document:
     writer = _Writer(device, dice)
@@ -25,11 +28,19 @@ class _Writer:
         self.events: list[str] = []
         self.named = 0
         self.queues = {name: self.queue_keys() for name in queue_names(dice.choice((1, 2, 2, 3, 4, 12)))}
+        # A CPU has too few cores to spare some for a sub-device.
+        if not device.is_cpu and self.sometimes_with("sub-devices", 0.25):
+            self.queues["q0"]["compute_units"] = dice.choice(device.sub_device_sizes)
 
     def sometimes(self, share: float) -> bool:
         return self.dice.random() < share
 
+    def sometimes_with(self, feature: str, share: float) -> bool:
+        return feature in self.device.hardware.features and self.sometimes(share)
+
     def queue_keys(self) -> Document:
+        if self.sometimes_with("priorities", 0.3):
+            return {"priority": self.dice.choice(("high", "low"))}
         if self.device.is_cuda:
             return {}
         return self.dice.choice(({}, {}, {}, {}, {"out_of_order": True}, {"auto_flush": False}))
@@ -44,6 +55,10 @@ class _Writer:
                 self.events = outside
             elif not self.device.is_cuda and self.sometimes(0.05):
                 steps += self.gated_launch()
+            elif may_loop and self.sometimes_with("command-buffers", 0.08):
+                steps += self.command_buffer()
+            elif may_loop and self.sometimes_with("threads", 0.06):
+                steps.append(self.threads())
             else:
                 steps.append(self.dice.choice(kinds)())
         return steps
@@ -90,7 +105,7 @@ class _Writer:
         device = self.device
         name = f"k{len(self.kernels)}"
         kernel = self.kernels[name] = {}
-        is_parent = device.hardware.has_device_enqueue and depth < 2 and self.sometimes(0.25)
+        is_parent = device.hardware.has_device_enqueue and depth < _LEAF and self.sometimes(0.25)
         keys, items = self.ranges(4 if is_parent else device.units * 4)
         body = [self.work(items)]
         if is_parent:
@@ -113,6 +128,8 @@ class _Writer:
         while not way or not self.device.allows(*way):
             way = dice.choice(callers), dice.choice(("no_wait", "wait_kernel", "wait_work_group")), self.sometimes(0.3)
         first = self.kernel(depth) | {"per": way[0], "flags": way[1], "chain": way[2], "count": dice.randint(1, 3)}
+        if self.device.is_cuda and way[1] == "no_wait" and self.sometimes(0.3):
+            return [first, self.kernel(_LEAF) | {"per": "kernel", "flags": "tail_launch"}]
         if self.device.is_cuda or way[0] == "work_item" or self.sometimes(0.6):
             return [first]
         done = self.new_name()
@@ -121,7 +138,7 @@ class _Writer:
             marked = self.new_name()
             steps.append({"enqueue_marker": marked, "wait_for": [done], "per": way[0]})
             done = marked
-        return [*steps, self.kernel(2) | {"per": way[0], "wait_for": [done]}]
+        return [*steps, self.kernel(_LEAF) | {"per": way[0], "wait_for": [done]}]
 
     def launch(self) -> Document:
         several = {"count": self.dice.randint(2, 6), "chain": self.sometimes(0.3)} if self.sometimes(0.2) else {}
@@ -135,6 +152,19 @@ class _Writer:
             {"wait": f"{spread(self.dice, 10, 200)}us"},
             {"set_user_event_status": gate},
         ]
+
+    def command_buffer(self) -> list[Document]:
+        name = self.new_name()
+        recorded = [self.kernel(_LEAF) | {"count": self.dice.randint(1, 8)} for _ in range(self.dice.randint(1, 3))]
+        enqueued = {"enqueue_command_buffer": name, "count": self.dice.randint(1, 3), **self.ordering()}
+        return [{"command_buffer": name, "do": recorded}, enqueued]
+
+    def threads(self) -> Document:
+        queue = self.dice.choice(list(self.queues))
+        steps = [self.kernel(_LEAF) | {"queue": queue, "count": self.dice.randint(1, 4)}]
+        if self.sometimes(0.5):
+            steps.append({"finish": queue})
+        return {"threads": self.dice.randint(2, 4), "do": steps}
 
     def transfer(self) -> Document:
         direction = self.dice.choice(("write", "write", "read", "read", "copy"))

@@ -38,6 +38,9 @@ class Sizing:
         #: How many children the device queue is sure to hold at once.
         self.queue_room = min((limits.queue_preferred_size or math.inf) / 256, (limits.max_events or math.inf) / 2)
         self.most_launches = max(2, int(min(200 if self.is_cpu else 600, self.queue_room)))
+        step = 8 if self.units > 16 else 1
+        #: Sizes of sub-devices that leave some units over. GPUs hand out their units in pairs or larger sets.
+        self.sub_device_sizes = sorted({max(step, self.units // share // step * step) for share in (16, 8, 4, 2)})
         #: Rounds of arithmetic and reads of a work-item that take about 100 us in a group alone.
         self.amounts = {"flops": 1024, "bytes": 1024} if self.is_cpu else {"flops": 16384, "bytes": 256}
 
