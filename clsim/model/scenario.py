@@ -14,13 +14,14 @@ from clsim.model import expressions as kinds
 from clsim.model import grammar
 from clsim.model.device import Device, check_format
 from clsim.model.device_entries import ONLY, DeviceEntry, copies, entry_nodes
+from clsim.model.enqueue_reader import Program
 from clsim.model.expressions import Expr, expression, fixed, literal
 from clsim.model.measured_on import MeasuredOn, read_measured_on
 from clsim.model.params import names_in, read_params
 from clsim.model.queues import HostQueue, read_queues
 from clsim.model.scope import Scope, Tables, Usage, check_name
 from clsim.model.signatures import declared_arguments, find_signatures
-from clsim.model.step_reader import Program, StepReader
+from clsim.model.step_reader import StepReader
 from clsim.model.steps import Arrivals, CountedWork, Kernel, KernelCall, Step, walk
 
 
@@ -107,10 +108,10 @@ class Scenario:
         return [file for file in dict.fromkeys(own) if file]
 
     @property
-    def table_warnings(self) -> list[str]:
-        """What is doubtful in the tables that it and its device read."""
-        columns = self._tables().values()
-        return list(dict.fromkeys(column.warning for column, _ in columns if column.warning))
+    def input_warnings(self) -> list[str]:
+        """What is doubtful in its steps, and in the tables that it and its devices read."""
+        of_tables = [column.warning for column, _ in self._tables().values() if column.warning]
+        return list(dict.fromkeys([*self.usage.warnings.values(), *of_tables]))
 
     @property
     def measured_on(self) -> MeasuredOn:
@@ -179,9 +180,9 @@ def build_scenario(
 
     program = Program(find_signatures(kernels, section("host")), queues, device_queues)
     places = {name: node.place for name, node in section("kernels").named().items()}
-    program.learnt = True
-    while program.learnt:
-        program.learnt = False
+    program.must_read_again = True
+    while program.must_read_again:
+        program.must_read_again = False
         program.calls = []
         host = StepReader(program, scope.inner()).steps(section("host"), "host")
         built = {name: _kernel(name, places[name], kernel, program, scope) for name, kernel in kernels.items()}
@@ -212,8 +213,9 @@ def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, 
     for key, node in declared_arguments(fields).items():
         check_name(key, node.place)
         if node.value is not None and not signature[key].is_event:
-            defaults.append((key, value := expression(node, kinds.ANY, scope, f"{name}/args/{key}")))
-            program.learnt |= signature[key].learn(value.term, node)
+            value = expression(node, kinds.ANY, scope, f"{name}/args/{key}")
+            defaults.append((key, value))
+            program.must_read_again |= signature[key].learn(value.term, node)
     for key, argument in signature.items():
         if not argument.is_event:
             scope.argument(key, argument.unit, argument.drawn)

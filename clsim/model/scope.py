@@ -57,7 +57,10 @@ GEOMETRY: dict[str, tuple[Term, Callable[[int], Term]]] = {
 }
 _IN_KERNELS = {name: linear for name, (linear, _) in GEOMETRY.items()}
 _IN_KERNELS["depth"] = Term(lambda f: f.launch.depth, 0, LAUNCH)
+# What `i` can stand for. The host has no work-groups, so its frames keep the index of a loop or a thread in `group`.
 CALL_INDEX = Term(lambda f: f.i, 0, CALL)
+ROUND_INDEX = Term(lambda f: f.group, 0, GROUP)
+THREAD_INDEX = Term(lambda f: f.group, 0, GROUP)
 
 #: The columns that a scenario has read, by file and name, each with its unit.
 Tables = dict[tuple[str, str], tuple[Column, int | None]]
@@ -71,6 +74,8 @@ class Usage:
         self.list_entries = 0
         self.names: set[tuple[str, str]] = set()  # (kernel, name) for each name that was looked up
         self.tables: Tables = {}
+        #: What is allowed but probably not meant, by the place where it was written.
+        self.warnings: dict[Place, str] = {}
 
 
 class Scope:
@@ -91,6 +96,7 @@ class Scope:
         #: What stands for a term in a step that is per work-item, and whether the step being read is one.
         self.per_item: dict[Term, Term] = {}
         self.in_item_step = False
+        self.in_threads = False
         self.usage = Usage()
 
     def inner(self, kernel: str = "") -> Scope:

@@ -22,11 +22,11 @@ from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node
 from clsim.model import draws
 from clsim.model import expressions as kinds
+from clsim.model.enqueue_reader import DIRECTIONS
 from clsim.model.frame import Launch
 
 Sizes = int | Sequence[int]
 WaitList = simpy.Event | Iterable[simpy.Event] | None
-_DIRECTIONS = kinds.choice("write", "read", "copy")
 
 
 class CommandEvent(simpy.Event):
@@ -113,7 +113,7 @@ class Queue:
         size = kinds.fixed(Node.of(bytes, place), kinds.SIZE)
         if to is not None and not (isinstance(to, Queue) and to._sim is self._sim):
             raise InputError(f"to takes a queue of this system, but found {to!r}", place, "Use system.queue(name).")
-        direction = "copy" if to else converted(direction, _DIRECTIONS, place)
+        direction = "copy" if to else converted(direction, DIRECTIONS, place)
         copy = Copy(direction, size, None, pinned=bool(pinned), to=to.name if to else None)
         return self._enqueue(TRANSFER, str(name), copy, None, wait_for, place)
 

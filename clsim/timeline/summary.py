@@ -199,7 +199,7 @@ def _captures(run: Run) -> list[Summary]:
 
 
 def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_load: list[str]) -> list[str]:
-    warnings = scenario.table_warnings + scenario.what_if_warnings
+    warnings = scenario.input_warnings + scenario.what_if_warnings
     if lost := summary["failed_enqueues"]:
         often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
         warnings.append(

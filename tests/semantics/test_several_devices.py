@@ -246,6 +246,26 @@ host:
     assert us(result, "complete_ns")[-1] == 30
 
 
+@pytest.mark.parametrize(
+    ("steps", "queues", "is_warned"),
+    [
+        ("{ENQUEUE, queue: 'main[i]'}", [0, 1], False),
+        ("{ENQUEUE, queue: 'main[i]', count: 1}", [0, 0], True),
+        ("{repeat: 1, do: [{ENQUEUE, queue: 'main[i]'}]}", [0, 0], True),
+        ("{let: {thread: i}}, {ENQUEUE, queue: 'main[thread]', count: 1}", [0, 1], False),
+    ],
+)
+def test_a_warning_says_when_the_index_of_a_queue_is_not_the_threads(steps, queues, is_warned):
+    steps = steps.replace("ENQUEUE", "enqueue_kernel: k, global_size: 1")
+    result = run(f"devices: {{gpu: {{count: 2}}}}\nhost: [{{threads: 2, do: [{steps}]}}]")
+    assert list(result.commands["queue"]) == [f"main[{copy}]" for copy in queues]
+    assert any("not the threads" in warning for warning in result.summary["warnings"]) == is_warned
+
+
+def test_a_misspelt_queue_with_an_index():
+    refused("host: [{finish: 'mian[0]'}]", "unknown host queue 'mian'")
+
+
 def test_a_thread_that_never_ends_is_a_deadlock():
     result = run("host: [{create_user_event: go}, {threads: 2, do: [{wait_for_events: go}]}]")
     assert result.status == "deadlock"
