@@ -100,7 +100,11 @@ def _exercised(features: set[str], runs: Sequence[Run], entry: str, scenario: Sc
             seen |= {"host_order", "round_trip"} & (features | {"host_order"})
         if (run.commands["kind"][own] == "transfer").any():
             seen |= _OF_TRANSFERS & features
-    return (features - {"enqueue", "host_order", "round_trip", *_OF_TRANSFERS}) | seen
+        if (run.commands["thread"][own] > 0).any():
+            seen |= {"threads"} & features
+        if (run.commands["command_buffer"][own] >= 0).any():
+            seen.add("command_buffer")
+    return (features - {"enqueue", "host_order", "round_trip", "threads", "command_buffer", *_OF_TRANSFERS}) | seen
 
 
 def _assumed(device: Device, present: set[str], shares_rates: bool) -> list[str]:

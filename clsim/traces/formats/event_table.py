@@ -45,7 +45,7 @@ def read(text: str, header: Header, collector: Collector) -> None:
     rows = zip(
         columns.labels(table, "run"),
         works,
-        map(functools.cache(Track), columns.labels(table, "device"), columns.labels(table, "queue")),
+        map(functools.cache(_track), *(columns.labels(table, name) for name in ("device", "queue", "priority"))),
         columns.labels(table, "id"),
         columns.labels(table, "parent"),
         columns.labels(table, "status"),
@@ -66,6 +66,11 @@ def read(text: str, header: Header, collector: Collector) -> None:
             collector.set_aside[stamps.NOT_COMPLETE] += 1
         elif work.is_kernel or end != start:
             runs[run].add(work, track, start or 0, end or 0, queued, key)
+
+
+def _track(device: str, queue: str, priority: str) -> Track:
+    """Only OpenCL's words are priorities. A number could rank either way."""
+    return Track(device, queue, priority=priority.lower() if priority.lower() in ("high", "low") else "medium")
 
 
 def _work(
