@@ -16,7 +16,7 @@ from predictions import COUNTS, HERE, programs, tree_times
 
 def count(name):
     # A program runs twice, so that the second run finds the caches as the measured runs did.
-    is_tree = name in tree_times("h200")
+    is_tree = (HERE / "sources" / f"{name}.cl").exists()
     device = "nvidia-h200-cuda" if is_tree else "nvidia-h200-opencl"
     command = [sys.executable, *(("trees.py", name, "1") if is_tree else ("program.py", name, "2"))]
     with tempfile.TemporaryDirectory() as folder:

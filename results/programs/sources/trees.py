@@ -97,6 +97,32 @@ def ranks(rng):
     return 96 * 32, 32, [first, rng.integers(0, 1 << 30, first[-1], INT), np.zeros(first[-1], INT)]
 
 
+@program
+def carpet(rng):
+    return 18684 * 256, 256, [np.zeros(2187 * 2187, INT), INT(2187)]
+
+
+@program
+def curves(rng):
+    return 1024, 64, [rng.random(6 * 1024, FLOAT), np.zeros(2048 * 1024, FLOAT)]
+
+
+@program
+def quicksort(rng):
+    return 1, 1, [rng.integers(0, 1 << 30, 8192, INT), np.zeros(8192, INT), INT(8192)]
+
+
+@program
+def merges(rng):
+    return 1 << 20, 256, [rng.integers(0, 1 << 30, 1 << 20, INT), np.zeros(1 << 20, INT)]
+
+
+@program
+def tiles(rng):
+    first = starts(np.minimum(rng.geometric(1 / 400, 512), 2000))
+    return 512 * 64, 64, [first, rng.random(2 * first[-1], FLOAT), np.zeros(first[-1], FLOAT)]
+
+
 if __name__ == "__main__":
     import pyopencl as cl
 
