@@ -72,6 +72,9 @@ class CountedRates:
         kernel = cohort.kernel.body.kernel
         given = dict(zip(step.counts, values, strict=True))
         times = given.pop("times", 1.0) * kernel.scale
+        is_first = step is next(each for each in kernel.steps if isinstance(each, CountedWork))
+        if not (is_first or isinstance(times, np.ndarray) or times):
+            return None
         imbalance = given.pop("imbalance", 1.0)
         active = given.pop("active", 1.0)
         correction = given.pop("correction", 1.0)
@@ -90,7 +93,7 @@ class CountedRates:
             demands = demands * np.ones(len(cohort.units))
         demands = demands * (times * correction)
         demands[LATENCY] *= imbalance
-        if step is next(each for each in kernel.steps if isinstance(each, CountedWork)):
+        if is_first:
             latency = self.device.latency
             stated = latency.work_group.get(cohort) + latency.work_group_release.get(cohort)
             demands[LATENCY] += max(stated, self._model.turnaround) * correction
@@ -120,21 +123,23 @@ class CountedRates:
         """The share of its unhindered speed that each resident work-group gets, as a table of one row."""
         shares = residents.traits[:_LAUNCH]
         count = shares.shape[1]
-        delays = np.zeros_like(shares)
-        used = np.flatnonzero(shares.sum(axis=1) > _NEGLIGIBLE)
-        in_unit = used[used < len(UNIT_PARTS)]
-        delays[in_unit] = _delays(shares[in_unit], residents.units)
-        in_device = slice(len(UNIT_PARTS), _ATOMICS)
-        delays[in_device] = _delays(shares[in_device], np.zeros(count))
+        used = np.flatnonzero(shares.sum(axis=1) > _NEGLIGIBLE).tolist()
+        delays: dict[int, Floats] = {}
+        if in_unit := [part for part in used if part < len(UNIT_PARTS)]:
+            delays.update(zip(in_unit, _delays(shares[in_unit], residents.units), strict=True))
+        if in_device := [part for part in used if len(UNIT_PARTS) <= part < _ATOMICS]:
+            delays.update(zip(in_device, _delays(shares[in_device], np.zeros(count)), strict=True))
         if _ATOMICS in used:
             order = residents.traits[_LAUNCH].argsort(kind="stable")
-            delays[_ATOMICS, order] = _delays(shares[None, _ATOMICS, order], residents.traits[_LAUNCH, order])[0]
-        terms = np.array([np.ones(count), *(delays[rows].max(axis=0) for rows in FAMILIES)])
+            delays[_ATOMICS] = np.empty(count)
+            delays[_ATOMICS][order] = _delays(shares[None, _ATOMICS, order], residents.traits[_LAUNCH, order])[0]
+        families = ([delays[part] for part in family if part in delays] for family in FAMILIES)
+        terms = np.array([np.ones(count), *(functools.reduce(np.maximum, rows) for rows in families if rows)])
         # The norm is taken of ratios to its largest term, so that no exponent can make it overflow.
         largest = terms.max(axis=0)
         overlap = self._model.overlap
         slowdown = largest * ((terms / largest) ** overlap).sum(axis=0) ** (1 / overlap)
-        speeds: Floats = 1 / np.maximum(slowdown, delays[_DISPATCH])
+        speeds: Floats = 1 / np.maximum(slowdown, delays.get(_DISPATCH, 0))
         return speeds[None]
 
 

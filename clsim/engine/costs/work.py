@@ -1,4 +1,4 @@
-"""Which cost model per_slot each kind of shared work into a demand."""
+"""Which cost model turns each kind of shared work into a demand."""
 
 from __future__ import annotations
 
