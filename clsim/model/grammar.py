@@ -26,8 +26,9 @@ MEASURED_ON = {
     "compute_units": "How many it had, or a list likewise. A run on another number carries a warning.",
     "size_guessed": "The import did not know that number, or what a unit holds. Those warnings then say so.",
     "includes": "Costs that the times include already, and that no device charges again: `host_costs` (enqueue "
-    "calls and waking up), `launch_latency` (from QUEUED to an idle device), `kernel_overheads` (all that a device "
-    "adds between START and END) and `device_enqueue` (what children cost).",
+    "calls and waking up), `launch_latency` (from QUEUED to an idle device), `launch_fetch` (what an idle device then "
+    "spends on fetching the kernel), `kernel_overheads` (all that a device adds between START and END) and "
+    "`device_enqueue` (what children cost).",
     "warnings": "Texts that every run passes on.",
 }
 KERNEL = {

@@ -20,6 +20,7 @@ INCLUDED = {
         "command_buffers.enqueue",
     ),
     "launch_latency": ("latency.host_submit", "latency.host_arrival"),
+    "launch_fetch": ("latency.host_fetch", "latency.host_first_fetch"),
     "device_enqueue": (
         *(
             f"latency.{key}"

@@ -19,6 +19,9 @@ from clsim.traces.importing.queues import NEVER, Queues, find_queues
 from clsim.traces.importing.traced_device import TracedDevice, traced_device
 from clsim.traces.trace import UNKNOWN, Column, Trace
 
+#: A command that was waiting starts sooner than this after the one before it.
+_IDLE_NS = 5000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -102,13 +105,24 @@ def _lines(trace: Trace, kind: Column, times: GroupTimes, engine_free_at: Column
 def _included_costs(trace: Trace, devices: list[TracedDevice]) -> tuple[str, ...]:
     """The costs that cannot be told from the measured times, in the words of `measured_on`."""
     has_children = (trace.parent != UNKNOWN).any()
+    has_overheads = has_children or not any(device.has_costs for device in devices)
+    lacks_queued = (trace.queued == UNKNOWN).all()
     costs = {
         "host_costs": True,
-        "launch_latency": (trace.queued == UNKNOWN).all(),
-        "kernel_overheads": has_children or not any(device.has_costs for device in devices),
+        "launch_latency": lacks_queued,
+        # Nothing then says that the first kernel found its device idle, so its whole time is taken to be its own.
+        "launch_fetch": lacks_queued and not has_overheads and _never_idle(trace),
+        "kernel_overheads": has_overheads,
         "device_enqueue": has_children,
     }
     return tuple(word for word, is_included in costs.items() if is_included)
+
+
+def _never_idle(trace: Trace) -> bool:
+    """Whether every command but the first was waiting when those before it ended."""
+    order = np.argsort(trace.start)
+    gaps = trace.start[order][1:] - np.maximum.accumulate(trace.end[order])[:-1]
+    return bool((gaps < _IDLE_NS).all())
 
 
 def _usual_head(costs: LaunchCosts, queues: Queues, times: GroupTimes, calls: Calls) -> Column:
