@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from clsim.model.operators import (
 )
 from clsim.model.scope import GEOMETRY, Scope
 from clsim.model.syntax import TIME_LITERAL, parse
-from clsim.model.terms import DRAW, FAULTS, Evaluator, Term, apply, constant, over_groups, variation
+from clsim.model.terms import CALL, DRAW, FAULTS, ITEM, Evaluator, Term, apply, constant, over_groups, variation
 
 #: Up to this many operators in a row, nested closures are faster than a loop.
 _LONGEST_NESTED_CHAIN = 4
@@ -100,6 +101,9 @@ class _Compiler:
             case ast.Compare(left, ops, rights) if all(type(op) in OPERATORS for op in ops):
                 sides = [self.term(side) for side in (left, *rights)]
                 links = [self.operate(OPERATORS[type(op)], sides[k : k + 2]) for k, op in enumerate(ops)]
+                is_local_id = _dotted(left) == "local_id" and sides[0].varies == ITEM
+                if is_local_id and isinstance(ops[0], ast.Lt) and not sides[1].varies & (ITEM | CALL):
+                    links[0] = links[0]._replace(false_from=sides[1].evaluate)
                 return _logic(links, stop_at=False)
             case ast.BoolOp(op, values):
                 return _logic([self.lazy(value) for value in values], stop_at=isinstance(op, ast.Or))
@@ -337,7 +341,16 @@ def _logic(terms: list[Term], stop_at: bool) -> Term:
         return terms[0]
     units = {term.unit for term in terms} - {None}
     unit = units.pop() if len(units) == 1 else None
-    return Term(evaluate, unit, variation(terms), over_groups(on_arrays, terms))
+    false_from = None if stop_at else _all_false_from(terms)
+    return Term(evaluate, unit, variation(terms), over_groups(on_arrays, terms), false_from)
+
+
+def _all_false_from(terms: list[Term]) -> Evaluator | None:
+    """The `false_from` of terms joined by `and`: that of the first one that differs between work-items."""
+    common = list(takewhile(lambda term: not term.varies & (ITEM | CALL), terms))
+    if len(common) == len(terms) or not (bound := terms[len(common)].false_from):
+        return None
+    return lambda frame: bound(frame) if all(term.evaluate(frame) for term in common) else 0
 
 
 def _dotted(tree: ast.expr) -> str:

@@ -28,12 +28,14 @@ class Term(NamedTuple):
 
     `unit` is the power of time: 1 for a time, 0 for a plain number, None where either will do.
     `for_groups` evaluates for all of `frame.groups` at once, where that can be done.
+    `false_from` gives, for a work-group, a `local_id` from which on the term is false, where its form shows one.
     """
 
     evaluate: Evaluator
     unit: int | None
     varies: int
     for_groups: Evaluator | None = None
+    false_from: Evaluator | None = None
 
     @property
     def value(self) -> Any:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import zip_longest
+from math import ceil
 from typing import Any
 
 from clsim.engine.commands import Command, Event
@@ -18,7 +20,7 @@ from clsim.model.codes import NO_WAIT, PER_KERNEL, PER_WORK_ITEM
 from clsim.model.frame import Frame
 from clsim.model.scenario import Scenario
 from clsim.model.steps import Enqueue, KernelCall
-from clsim.model.terms import CALL, ITEM, LAUNCH
+from clsim.model.terms import CALL, FAULTS, ITEM, LAUNCH
 
 _ONE_CALLER = range(1)
 
@@ -35,10 +37,16 @@ class Callers:
         self.group_guard = step.guard if for_group else None
         self._item_guard = step.guard if not for_group and not varies & CALL else None
         self._call_guard = step.guard if varies & CALL else None
+        self._false_from = self._item_guard.term.false_from if self._item_guard and not step.result else None
 
     def items(self, group: Frame) -> range:
         """The work-items of a group that take a turn."""
         if self.step.per == PER_WORK_ITEM:
+            if self._false_from:
+                with suppress(*FAULTS):  # The condition then raises the fault, with its place.
+                    items = max(0, min(group.launch.range.items_in(group.group), ceil(self._false_from(group))))
+                    self.ledger.take_turns(items, self.step.place)
+                    return range(items)
             return work_items(group, self.ledger, self.step.place)
         return range(0) if self.step.per == PER_KERNEL and group.group else _ONE_CALLER
 
