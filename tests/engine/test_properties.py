@@ -122,6 +122,7 @@ def test_cohorts_and_the_short_cut_equal_single_groups_on_a_real_device(launches
             "base": "nvidia-h200-opencl",
             "compute_units": 5,
             "compute_scale": 1.01,
+            "non_uniform_work_groups": True,
             "device_queue": {"queues": 1},
             "latency": {"work_group_release": "500ns", "start": "90ns", "setup": "2us"},
             "dispatch": {"refill_burst": burst, "group_interval": interval},

@@ -100,6 +100,7 @@ case(
 case("the short cut", {"compute": 10, "compute_unit": 1_249_990}, launch("k", groups=1_000_000))
 TWO = f"{K}, {launch('k', 'queue: b')}"
 case("another kernel has the unit", {"compute": 10, "compute_unit": 10}, TWO, "compute_units: 1")
+case("two queues have one channel", {"compute": 10, "channel/compute": 10}, TWO, "host_queue: {channels: 1}")
 case("one kernel at a time", {"compute": 10, "running_kernels": 10}, TWO, "dispatch: {running_kernels: 1}")
 case("launches 4 us apart", {"compute": 10, "launch_rate": 4}, TWO, "dispatch: {launch_interval: 4us}")
 case(

@@ -44,7 +44,7 @@ def scenarios(draw):
     own = {"work_stealing": {"steal": draw(NS)}, "rounds": {"round_time": draw(NS), "round_size": 2}}.get(policy, {})
     device["dispatch"] |= {"policy": policy, "backlog": draw(NS), "tail_calls": draw(st.booleans())} | own
     device["host_queue"] = {"depth": draw(st.sampled_from([100, 2])), "first_in_first_out": draw(st.booleans())}
-    device["rates"] = {"flops_per_compute_unit": 1e9}
+    device["host_queue"] |= draw(st.sampled_from([{}, {}, {"channels": 1}]))
     scenario["queues"] = {"a": {"auto_flush": draw(st.booleans())}, "b": {"out_of_order": draw(st.booleans())}}
     scenario["kernels"]["gate"] = {
         "args": ["status"],

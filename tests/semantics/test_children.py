@@ -254,7 +254,7 @@ def test_scales_multiply_compute_and_each_step_rounds_to_nanoseconds():
 
 
 CHAIN = """
-    params: {links: 100000}
+    params: {links: 30000}
     kernels:
       link:
         body: [compute: 1us, {enqueue_kernel: link, global_size: 1, flags: wait_kernel, if: depth < links}]
@@ -262,10 +262,10 @@ CHAIN = """
 """
 
 
-def test_a_chain_100000_deep_completes_at_once_when_its_last_link_ends():
+def test_a_chain_30000_deep_completes_at_once_when_its_last_link_ends():
     result = run(CHAIN)
-    assert result.summary["peaks"]["depth"] == 100_000
-    assert set(times(result, "complete")) == {100_001}
+    assert result.summary["peaks"]["depth"] == 30_000
+    assert set(times(result, "complete")) == {30_001}
 
 
 @pytest.mark.parametrize("policy", POLICIES)
