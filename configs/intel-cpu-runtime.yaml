@@ -16,8 +16,6 @@ latency:
   setup: 309ns
   start: 270ns                       # The time from a device-enqueued kernel's START until its first groups begin.
   work_group: 0                      # The time from a work-group being placed on a compute unit until its body begins.
-  # The time from a kernel's END, or its last child's COMPLETE if that is later, until its own COMPLETE.
-  completion: 333ns
   host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
   host_enqueue: 1948ns               # The time that the host spends in one enqueue call, with its flush.
   host_first_enqueue: 596ns          # Empirical. Added to `host_enqueue` for the first call of a run.
@@ -66,7 +64,7 @@ driver:
 
 sources:
   measured: [compute_scale, per_compute_unit.work_groups, host_queue.submits_at_once, latency.enqueue, latency.setup,
-      latency.start, latency.work_group, latency.completion, latency.host_completion, latency.host_enqueue,
+      latency.start, latency.work_group, latency.host_completion, latency.host_enqueue,
       latency.host_first_enqueue, latency.host_submit, latency.host_arrival, latency.host_order,
       latency.host_dependency, latency.host_start, latency.host_wake, enqueue_calls.serial,
       enqueue_calls.device_contention, enqueue_calls.hand_over, dispatch.policy, dispatch.steal,

@@ -172,7 +172,7 @@ def settled(before, calibration):
 def intel_cpu_runtime_with_suite(device):
     # The first machine was slower in everything that takes under a microsecond, and had few cases that show it.
     suite = Suite("intel-cpu")
-    times = {"enqueue": "400ns", "setup": "400ns", "start": "200ns", "work_group": "70ns", "completion": "400ns"}
+    times = {"enqueue": "400ns", "setup": "400ns", "start": "200ns", "work_group": "70ns"}
     guesses = {f"latency.{key}": time for key, time in (times | {"host_start": "250ns"}).items()}
     guesses |= {
         "dispatch.steal": "2.5us",

@@ -146,6 +146,9 @@ def fit_suite(
     write_device(folder / "start.yaml", start)
     driver = f"{hardware}, {hardware.limits.driver}"
     hold = [*read, "transfers", "command_buffers", "pipelines", "stalls", "memory"]
+    if start.dispatch.policy == "work_stealing":
+        # A core completes a kernel itself, and then runs what waited for it. In a delay it would steal other work.
+        hold += ["latency.completion", "latency.dependency"]
     patterns = [*KERNEL_CASES, *[SHORT_CASES] * (hardware.limits.type == "CPU")]
     calibration = fit_stage(start, cases.only(*patterns), unseen.only(*patterns), driver, jobs, tell, hold=hold)
     device = calibration.device
