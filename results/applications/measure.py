@@ -17,7 +17,7 @@ import run
 
 from clsim.hardware.runtime import runtime_environment
 
-RUNS = 5
+RUNS = 15
 
 
 def others_time():
@@ -27,9 +27,7 @@ def others_time():
 
 
 def measure(name, folder):
-    """The three processes take turns, since a shared machine's speed drifts. In each turn a process runs twice, and
-    the first run wakes its threads.
-    """
+    """The three processes take turns, since a shared machine's speed drifts. The first turn is a warm-up."""
     plain = [sys.executable, run.__file__, name]
     recorded = [sys.executable, "-m", "clsim", "record", "-o", folder / f"{name}.rec", "--", *plain]
     cores = sorted(os.sched_getaffinity(0))
@@ -48,13 +46,13 @@ def measure(name, folder):
 
         def once(process):
             time.sleep(0.005)  # The other processes' threads spin for a while before they sleep.
-            print("\n", file=process.stdin, flush=True)
-            return [int(process.stdout.readline()) for _ in range(2)][1]
+            print(file=process.stdin, flush=True)
+            return int(process.stdout.readline())
 
         processes = {"recorded": start(recorded, 2), "2": start(plain, 2), "1": start(plain, 1)}
         for process in processes.values():
             process.stdout.readline()
-        rounds = [{key: once(process) for key, process in processes.items()} for _ in range(RUNS)]
+        rounds = [{key: once(process) for key, process in processes.items()} for _ in range(1 + RUNS)][1:]
     others, elapsed = others_time() - before
     if others > 0.1 * elapsed:
         print(f"Other processes took {others / elapsed:.0%} of a core. Measure {name} again.", file=sys.stderr)

@@ -39,7 +39,7 @@ def predict(name, folder):
     }
     for cores, measured in json.loads((folder / f"{name}.json").read_text()).items():
         commands = clsim.simulate(scenario.files[0], set={"device.compute_units": int(cores)}).commands
-        predicted = int(np.median(commands["complete_minus_start_ns"][commands["depth"] == 0][1::2]))
+        predicted = int(np.median(commands["complete_minus_start_ns"][commands["depth"] == 0][1:]))
         yield {
             "program": name,
             "cores": cores,
