@@ -5,6 +5,10 @@ from pathlib import Path
 import clsim
 
 FORMAT_1 = Path(__file__).parent / "format_1"
+#: Format 1, with the keys that were added after release 0.1.0.
+EXTENDED = FORMAT_1.with_name("format_1_extended")
+#: What that release wrote itself.
+RELEASE = FORMAT_1.with_name("release_0_1_0")
 
 
 def test_a_scenario_with_its_device_and_table():
@@ -31,7 +35,10 @@ def test_a_recording_of_layout_2(tmp_path):
 def test_a_recording_with_counts(tmp_path):
     """It is of `known.py slow_group` and then `features.py children`, from tests/counting."""
     clsim.import_trace(FORMAT_1.with_name("layout_2") / "counts.rec.gz", tmp_path / "app.yaml")
-    commands = clsim.simulate(tmp_path / "app.yaml").commands
+    check_counted(clsim.simulate(tmp_path / "app.yaml").commands)
+
+
+def check_counted(commands):
     assert (commands["depth"] == 1)[commands["kind"] == "kernel"].sum() == 5
     # One group has 5,000 dependent sines, each of at least 15 cycles at 1.98 GHz.
     assert commands.of("slow_group")["end_minus_start_ns"][0] > 5000 * 15 / 1.98
@@ -44,3 +51,33 @@ def test_a_recording_of_trees_still_predicts_the_plain_program(tmp_path):
     # The root places 12 queens in the first row, and 110 in the second row are safe from those.
     assert imported.launches == len(commands["id"]) == 1 + 12 + 110
     assert abs(commands["complete_minus_start_ns"][0] / 35.97e6 - 1) < 0.2
+
+
+def test_a_scenario_with_several_devices():
+    result = clsim.simulate(EXTENDED / "fleet.yaml")
+    assert (result.makespan_ns, list(result.requests["latency_ns"])) == (41_000, [10_000, 10_000])
+
+
+def test_a_study_with_a_cost():
+    found = clsim.capacity(EXTENDED / "cheapest.yaml", jobs=1)
+    assert found.values == {"devices.gpu.count": 2, "devices.gpu.compute_units": 2}
+
+
+def test_a_scenario_that_was_imported_from_counts():
+    """It is what `clsim import` made of `layout_2/counts.rec.gz`."""
+    check_counted(clsim.simulate(EXTENDED / "counted.yaml").commands)
+
+
+def test_a_trace_that_the_release_imported_and_the_device_that_it_calibrated():
+    for device in (None, RELEASE / "calibrated.yaml"):
+        assert clsim.validate(
+            RELEASE / "kineto.yaml", RELEASE / "kineto.measured.csv", device=device, max_error=1e-9
+        ).passed
+
+
+def test_a_recording_of_layout_1_and_what_the_release_made_of_it(tmp_path):
+    """It is of `quicksort` from results/applications, without a clock. Its root took 22.44 ms."""
+    assert clsim.import_trace(RELEASE / "quicksort.rec.gz", tmp_path / "app.yaml").launches == 1181
+    found = clsim.validate(RELEASE / "quicksort.yaml", RELEASE / "quicksort.measured.csv").summary
+    assert found["differing_launches"] == []
+    assert found["whole"]["worst"] < 0.1
