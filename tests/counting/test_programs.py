@@ -95,3 +95,17 @@ def test_a_program_sees_the_type_and_limits_of_the_device_that_it_is_shown(recor
 def test_nvidias_opencl_devices_show_what_decides_the_launches_of_libraries(name):
     driver = clsim.load_device(name).driver
     assert (driver.platform, driver.kernel_work_group_size) == ("nvidia", 256)
+
+
+def test_a_kernel_that_still_runs_at_exit_is_counted(record_program):
+    program = """if True:
+        import pyopencl as cl
+        context = cl.create_some_context(interactive=False)
+        queue = cl.CommandQueue(context)
+        out = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4096)
+        source = "kernel void slow(global float* a) { for (int k = 0; k < 30000; k++) a[get_global_id(0)] += sin(*a); }"
+        cl.Program(context, source).build().slow(queue, (1024,), (64,), out)
+        queue.flush()
+        import ctypes; ctypes.CDLL(None).exit(0)"""
+    _, counted = record_program("--count", "-c", program)
+    assert "Counted the work of 1 kernel launch." in counted.stderr

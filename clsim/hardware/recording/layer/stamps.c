@@ -151,6 +151,7 @@ void collect_after_wait(const call* it) {
 
 // The layer's thread must not be in the driver when that shuts down. The program's may still wait, and so collect.
 static void collect_at_exit(void) {
+  wait_for_counted_launches();
   pthread_mutex_lock(&host_lock);
   has_exited = true;
   collect_listed(0);
