@@ -15,27 +15,28 @@ latency:
   # How long a device-enqueued kernel's first groups occupy their compute units before its START.
   setup: 309ns
   start: 270ns                       # The time from a device-enqueued kernel's START until its first groups begin.
-  work_group: 0                      # The time from a work-group being placed on a compute unit until its body begins.
+  # The time from a work-group taking its slot on a compute unit until its body begins.
+  work_group: 0
   host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
-  host_enqueue: 1948ns               # The time that the host spends in one enqueue call, with its flush.
-  host_first_enqueue: 596ns          # Empirical. Added to `host_enqueue` for the first call of a run.
+  host_enqueue: 2646ns               # The time that the host spends in one enqueue call, with its flush.
+  host_first_enqueue: 298ns          # Empirical. Added to `host_enqueue` for the first call of a run.
   host_submit: 110ns                 # The time from a host command being flushed until its SUBMIT.
-  host_arrival: 1001ns               # The time from a host command's SUBMIT until it can be ready.
+  host_arrival: 1114ns               # The time from a host command's SUBMIT until it can be ready.
   # The time from the COMPLETE of a host command until the next one of its queue is ready.
-  host_order: 290ns
+  host_order: 270ns
   # Replaces `host_order` where a host command waits for an event that is not of its own queue.
-  host_dependency: 1526ns
+  host_dependency: 2637ns
   host_start: 321ns                  # The time from a host-launched kernel's START until its first groups begin.
-  host_wake: 2408ns                  # The time from the end of what the host was blocked on until the host goes on.
+  host_wake: 2668ns                  # The time from the end of what the host was blocked on until the host goes on.
 enqueue_calls:
   serial: true                       # A group's work-items call one after another, as on a CPU.
-  # Empirical. Added to a call when one other call is under way anywhere on the device. See `device_exponent` for more.
+  # Empirical. Added to a call when one other call is under way anywhere on the device. See `device_exponent`.
   device_contention: 138ns
   # Empirical. With `work_stealing`: added to a call whose child can run at once, while another compute unit has no work
   # of its own and so takes the child.
   hand_over: 231ns
 dispatch:
-  # `first_come`: kernels place their groups in the order in which they became able to. `newest_first`: the reverse,
+  # `first_come`: kernels dispatch their groups in the order in which they became able to. `newest_first`: the reverse,
   # which walks a tree depth first. `work_stealing`: each compute unit takes its own newest work, or else another's
   # oldest. `rounds`: a scheduler launches children in batches, each when the batch before has ended.
   policy: work_stealing
@@ -64,12 +65,12 @@ driver:
 
 sources:
   measured: [compute_scale, per_compute_unit.work_groups, host_queue.submits_at_once, latency.enqueue, latency.setup,
-      latency.start, latency.work_group, latency.host_completion, latency.host_enqueue,
-      latency.host_first_enqueue, latency.host_submit, latency.host_arrival, latency.host_order,
-      latency.host_dependency, latency.host_start, latency.host_wake, enqueue_calls.serial,
-      enqueue_calls.device_contention, enqueue_calls.hand_over, dispatch.policy, dispatch.steal,
-      transfers.bytes_per_second, transfers.pinned_bytes_per_second, transfers.copy_bytes_per_second,
-      transfers.read_scale, transfers.latency, transfers.switch, transfers.turns, stamps.host_end]
+      latency.start, latency.work_group, latency.host_completion, latency.host_enqueue, latency.host_first_enqueue,
+      latency.host_submit, latency.host_arrival, latency.host_order, latency.host_dependency, latency.host_start,
+      latency.host_wake, enqueue_calls.serial, enqueue_calls.device_contention, enqueue_calls.hand_over,
+      dispatch.policy, dispatch.steal, transfers.bytes_per_second, transfers.pinned_bytes_per_second,
+      transfers.copy_bytes_per_second, transfers.read_scale, transfers.latency, transfers.switch, transfers.turns,
+      stamps.host_end]
   driver: [compute_units, max_work_group_size, max_local_memory, stamps.resolution, driver.type,
       driver.preferred_multiple]
 

@@ -169,6 +169,13 @@ def settled(before, calibration):
     return named_like(before, marked(calibration.device, {key: before.settings()[key] for key in known}, "measured"))
 
 
+def usual_host_times(name):
+    """The host's costs on a virtual machine change from hour to hour, so these are the means of all its sweeps."""
+    files = sorted((HERE / "suite").glob(f"{name}*/calibration-commands.csv"))
+    sweeps = [Readings(read_commands(file)).host() for file in files]
+    return {key: f"{statistics.mean(int(each[key].removesuffix('ns')) for each in sweeps):.0f}ns" for key in sweeps[0]}
+
+
 def intel_cpu_runtime_with_suite(device):
     # The first machine was slower in everything that takes under a microsecond, and had few cases that show it.
     suite = Suite("intel-cpu")
@@ -179,7 +186,7 @@ def intel_cpu_runtime_with_suite(device):
         "enqueue_calls.hand_over": "400ns",
         "enqueue_calls.device_contention": "200ns",
     }
-    device = marked(marked(device, suite.read, "measured"), guesses, "assumed")
+    device = marked(marked(device, suite.read | usual_host_times("intel-cpu"), "measured"), guesses, "assumed")
     device = suite.fit(device, ["latency.host_start", "latency.work_group"], "single-*", "empty-*")
     # The children's own few hundred nanoseconds would outvote the time of the whole tree, so only the roots count.
     rows = [row for row in suite.cases.measurements.rows if row.kernel == "level0"]

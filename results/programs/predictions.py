@@ -19,6 +19,7 @@ FEWER_UNITS = (66, 32, 12)
 UNSEEN = (
     *("compaction", "bessel", "fft_double_3d", "random_gamma", "bilateral", "maximum_3d", "edges_3d"),
     *("naive_product", "integral_image", "deposit", "julia", "page_rank", "paths", "ranks"),
+    *("carpet", "curves", "quicksort", "merges", "tiles"),
 )
 
 

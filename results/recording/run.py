@@ -1,6 +1,6 @@
 """Record unedited programs with the installed `clsim` command, import each, and see how well it replays.
 
-    python results/recording/run.py [--jobs N] [--keep FOLDER] [--programs FOLDER] [NAME ...]
+    python results/recording/run.py [--jobs N] [--keep FOLDER] [NAME ...]
 
 It prints a CSV with a row for each program, and exits with 1 if any could not be recorded, imported and validated,
 or if the C or C++ program printed something else than it does unrecorded. With no names it takes them all.
@@ -19,6 +19,7 @@ from pathlib import Path
 from clsim.hardware.runtime import runtime_environment
 
 ROOT = Path(__file__).resolve().parents[2]
+SOURCES = ROOT / "results/programs/sources"
 CLSIM = [sys.executable, "-m", "clsim"]
 COMPILED = {
     "c": ("cc", ROOT / "tests/recording/programs/host.c"),
@@ -26,13 +27,13 @@ COMPILED = {
 }
 
 
-def commands(sources: Path) -> dict[str, list[str]]:
+def commands() -> dict[str, list[str]]:
     """The command of each program, by its name. The compiled ones are in the current folder."""
     found = {"c": ["./c", "threads", "50"], "c++": ["./c++"], "clpeak": ["clpeak"]}
     found["clpeak-latency"] = ["clpeak", "--kernel-latency"]
-    for script in (sources / "libraries.py", sources / "trees.py"):
-        for name in re.findall(r"^@program\ndef (\w+)", script.read_text("utf-8"), re.MULTILINE):
-            found[name] = [sys.executable, str(script), name, "2"]
+    for defined_in, script in (("libraries.py", "program.py"), ("trees.py", "trees.py")):
+        for name in re.findall(r"^@program\ndef (\w+)", (SOURCES / defined_in).read_text("utf-8"), re.MULTILINE):
+            found[name] = [sys.executable, str(SOURCES / script), name, "2"]
     return found
 
 
@@ -61,9 +62,8 @@ def main() -> int:
     parser.add_argument("names", nargs="*")
     parser.add_argument("--jobs", type=int, default=1, help="programs at a time")
     parser.add_argument("--keep", type=Path, help="a folder for the recordings and scenarios")
-    parser.add_argument("--programs", type=Path, default=ROOT / "results/programs/sources")
     arguments = parser.parse_args()
-    known = commands(arguments.programs.resolve())
+    known = commands()
     failures = 0
     with tempfile.TemporaryDirectory() as scratch, concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
         os.chdir(arguments.keep or scratch)  # away from the checkout, so that Python finds the installed clsim
