@@ -1,4 +1,4 @@
-"""Run the worked studies again, and write their answers into studies.md and their plots beside it.
+"""Run the worked studies again, and write their answers into worked-studies.md and their plots beside it.
 
 python docs/write_studies.py [NAME ...]
 
@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PAGE = Path(__file__).with_name("studies.md")
+PAGE = Path(__file__).with_name("worked-studies.md")
 _BLOCK = re.compile(r"(<!-- study: (\w+) -->\n```text\n\$ ((?:.*\\\n)*.*)\n)(?s:.*?)(```)")
 
 

@@ -25,6 +25,15 @@ DEVICES = {
     "nvidia-h100-cuda": "h100-cuda",
     "intel-cpu-runtime": "intel-cpu",
 }
+FAMILIES = {
+    "odd-groups": ("Groups of 65 to 321 work-items", "3%"),
+    "many-queues": ("10 to 32 queues", "5%"),
+    "round-trips": ("A finish or a small blocking read after each launch", "15%"),
+    "upload-compute-download": ("Upload, compute and download, with 64 KiB to 16 MiB", "25%"),
+    "cpu-round-trips": ("A finish or a small blocking read after each launch", "15%"),
+    "empty-children": ("250 to 500 children that do nothing", "10%"),
+}
+FAMILY_MACHINES = {"nvidia-h200-opencl": "h200", "nvidia-h100-opencl": "h100", "intel-cpu-runtime": "intel-*"}
 PAGE = """\
 # Accuracy on the whole system
 
@@ -38,6 +47,16 @@ mechanisms were settled.
 
 {devices}
 
+## Six families of plain programs
+
+Each family has 30 random cases, which [a script](hardware/families/draw.py) that shares no code with the suite drew after
+the mechanisms were settled. The figure is again the error of the whole run.
+
+{families}
+
+Intel's runtime was measured seven times, on two virtual machines. The same program can take twice as long at one time as at
+another, probably as the two virtual cores move nearer to or further from each other. No one device fits both states.
+
 ## Variation between machines
 
 The lowest and highest value that the sweeps showed on the machines above, beside the one that the device has.
@@ -47,16 +66,29 @@ The lowest and highest value that the sweeps showed on the machines above, besid
 ## Single programs through CUDA
 
 [These scenarios](hardware/twins/scenarios.yaml) on `nvidia-h200-cuda`, and on the machine `h200-cuda`. The solver is
-that of the [worked study](../docs/studies.md#launching-from-the-host-from-a-command-buffer-or-from-the-device).
+that of the [worked study](../docs/worked-studies.md#launching-from-the-host-from-a-command-buffer-or-from-the-device).
 
 {twins}
 """
+
+
+def has_rates_for(scenario):
+    """Whether the device can run it. Intel's runtime has no rates for `flops` and `bytes`."""
+    try:
+        clsim.simulate(scenario)
+    except clsim.InputError as error:
+        if "has no rate" not in error.message:
+            raise
+        return False
+    return True
 
 
 def errors(device, folder):
     seed = json.loads((folder / "hardware.json").read_text())["seed"]
     scenarios = clsim.load_all(folder / "validation.yaml.gz", device=device)
     unseen = MeasuredSet(scenarios, read_measurements(folder / "validation.csv"))
+    if "intel" in device:
+        unseen = unseen.only(*(scenario.name for scenario in scenarios if has_rates_for(scenario)))
     parts = {part: own for part in PARTS if (own := unseen.only(f"{part}-*")).scenarios}
     return {part: clsim.validate(*own, seed=seed).summary["whole"] for part, own in parts.items()}
 
@@ -82,6 +114,17 @@ def variation_table():
     return table(header, [[f"`{key}`", *(cell(device, key) for device in devices)] for key in keys])
 
 
+def families_table():
+    rows = []
+    for family, (what, target) in FAMILIES.items():
+        for device, machines in FAMILY_MACHINES.items():
+            files = sorted(HERE.glob(f"hardware/families/{machines}/{family}.csv"))
+            scenarios = HERE / f"hardware/families/{family}.yaml"
+            if wholes := [clsim.validate(scenarios, file, device=device).summary["whole"] for file in files]:
+                rows.append([what, f"`{device}`", ", ".join(f"{whole['median']:.1%}" for whole in wholes), target])
+    return table(["Family", "Device", "Median, for each time that it was measured", "Target"], rows)
+
+
 def twins_table():
     measured = read_measurements(HERE / "hardware/twins/h200.csv")
     compared = clsim.validate(HERE / "hardware/twins/scenarios.yaml", measured).summary["scenarios"]
@@ -102,7 +145,7 @@ def main():
         device_table(device, {folder.name: each for (name, folder), each in found.items() if name == device})
         for device in DEVICES
     ]
-    page = PAGE.format(devices="\n\n".join(tables), variation=variation_table(), twins=twins)
+    page = PAGE.format(devices="\n\n".join(tables), families=families_table(), variation=variation_table(), twins=twins)
     write_text(HERE / "accuracy-suite.md", page)
 
 

@@ -4,22 +4,9 @@
 #   helper      each level launches a one-item helper, which reads the size and launches the next, as in AMD's SDK
 #   last_group  the group that finishes last knows the size, by an atomic count, and launches the next level itself
 #
-# No runtime was measured with both kinds of launch, so the device joins two that were measured on an H200: device-side
-# costs through CUDA, and host-side costs through OpenCL. The read, the host's waking and the kernels' times are assumed.
+# The kernels' times are illustrative.
 
-device:
-  name: h200-with-both-launches
-  base: nvidia-h200-cuda
-  latency:
-    host_enqueue: 14.6us
-    host_submit: 3us
-    host_arrival: 4.2us
-    host_fetch: 2.8us
-    host_order: 1.3us
-    host_launch: 1.5us
-    host_wake: 5us
-  transfers: {latency: 2us}
-  sources: {assumed: [latency.host_wake, transfers.latency]}
+device: nvidia-h200-cuda
 
 params:
   launcher: "'helper'"

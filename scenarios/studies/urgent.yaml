@@ -3,7 +3,7 @@
 #
 #   clsim run scenarios/studies/urgent.yaml --set params.protection=priority --runs 10
 
-device: nvidia-h200-opencl
+device: nvidia-h200-cuda
 
 params:
   protection: "'nothing'"   # or priority, or sub_device
