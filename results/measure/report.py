@@ -10,6 +10,7 @@ from clsim.traces.measurements import read_measurements
 
 HERE = Path(__file__).parent
 SETS = ("intel-cpu", "h200-cuda", "h200-opencl", "h200-contention")
+SUITES = ("intel-cpu-c", "h200-cuda-c", "h200-opencl-c")
 
 
 def errors(summary):
@@ -38,9 +39,8 @@ def repeats():
 
 
 def suites():
-    for name in SETS[:3]:
-        record = json.loads((HERE / f"data/suite-{name}.json").read_text())
-        for part, unseen in record["unseen"].items():
+    for name in SUITES:
+        for part, unseen in json.loads((HERE / f"data/suite-{name}.json").read_text()).items():
             device = f"[{name}](data/suite-{name}.yaml)"
             yield device, part, str(unseen["whole"]["count"]), errors(unseen), f"{unseen['all_values']['spread']:.1%}"
 
