@@ -86,6 +86,7 @@ def main():
         rows = []
         with tempfile.TemporaryDirectory() as scratch:
             folder = arguments.folder or Path(scratch)
+            folder.mkdir(exist_ok=True)
             for name in programs():
                 if not (folder / f"{name}.json").exists():
                     measure(name, folder)

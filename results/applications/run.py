@@ -49,7 +49,11 @@ def programs():
     specification.loader.exec_module(trees)
     found = {name: (SHARED / f"{name}.cl", inputs) for name, inputs in trees.PROGRAMS.items()}
     for own in (quicksort, bfs, carpet, mergesort):
-        found[own.__name__] = HERE / f"{own.__name__}.cl", lambda own=own: own(np.random.default_rng(1))
+        name = own.__name__
+        found[f"{name}_2" if name in found else name] = (
+            HERE / f"{name}.cl",
+            lambda own=own: own(np.random.default_rng(1)),
+        )
     return found
 
 

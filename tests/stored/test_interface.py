@@ -70,7 +70,8 @@ def test_arguments_keep_their_names_defaults_and_positions(name):
 
 @pytest.mark.parametrize("command", RELEASED["flags"])
 def test_flags_remain(command, capsys):
-    assert main([command, "--help"]) == 0
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
     assert set(RELEASED["flags"][command]) <= set(re.findall(r"-[\w-]+", capsys.readouterr().out))
 
 

@@ -66,7 +66,9 @@ static bool write_header(tree_buffer* it) {
   for (uint32_t at = 0; at < TABLES; at++) tables[at] = (struct table){HEADER_UNITS + at * each, each, 0, 0};
   it->launches = 0;
   if (it->shared) return memcpy(it->shared, tables, sizeof it->heading.tables);
-  return !untwinned.clEnqueueWriteBuffer(it->queue, it->memory, CL_TRUE, 0, sizeof it->heading.tables, tables, 0, 0, 0);
+  // A blocking write may return before it is done, and would then erase what a twin on another queue has counted.
+  return !untwinned.clEnqueueWriteBuffer(it->queue, it->memory, CL_TRUE, 0, sizeof it->heading.tables, tables, 0, 0, 0) &&
+         !untwinned.clFinish(it->queue);
 }
 
 // Memory of the host takes room only where it is written, so such a buffer is large, and grows by itself.

@@ -45,7 +45,8 @@ def choose_device(recorded: RecordedDevice) -> tuple[Device, list[str]]:
             device = load_device(name)
             limits = {"max_work_group_size": recorded.largest_group, "max_local_memory": recorded.local_memory}
             larger = {key: limit for key, limit in limits.items() if limit > (device.get(key) or limit)}
-            return device.changed({"compute_units": recorded.compute_units} | larger), []
+            units = {"compute_units": recorded.compute_units} if recorded.compute_units != device.compute_units else {}
+            return device.changed(units | larger), []
     holds = {"work_groups": 1}
     assumed = "one work-group"
     if not recorded.is_cpu:
