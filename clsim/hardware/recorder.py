@@ -130,6 +130,7 @@ class Recorder:
             twin.reset()
         cl.enqueue_fill_buffer(self._queue, self._buffer, np.uint32(0), 0, self._offsets[-1])
         cl.enqueue_copy(self._queue, self._buffer, self._header.tobytes())
+        self._queue.finish()  # A blocking write may return before it is done, and launches may go to other queues.
 
     def save(self, path: StrPath) -> None:
         """Wait for what was launched and write the recording, gzipped if the name ends in .gz.
