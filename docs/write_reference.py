@@ -129,7 +129,7 @@ def figures(page: str, header: Sequence[str], *columns: int, rows: int | None = 
 
 PARTS = {
     "programs": lambda: figures(
-        "programs/README.md", ["Prediction", "From", "Programs", "Median", "p90"], 0, 1, 2, 3, 4, rows=6
+        "programs/README.md", ["Prediction", "From", "Programs", "Median", "p90", "Unseen"], 0, 1, 2, 3, 4, 6, rows=6
     ),
     "work": work_keys,
     "accuracy": lambda: figures("accuracy.md", ["Device", "Workload", "Median", "p90", "Whole run"], 1, 2, 5, 7, 9),
