@@ -18,16 +18,16 @@ latency:
   # The time from a work-group taking its slot on a compute unit until its body begins.
   work_group: 0
   host_completion: 0ns               # Replaces `completion` for a host-launched kernel that has no children.
-  host_enqueue: 2646ns               # The time that the host spends in one enqueue call, with its flush.
-  host_first_enqueue: 298ns          # Empirical. Added to `host_enqueue` for the first call of a run.
+  host_enqueue: 3345ns               # The time that the host spends in one enqueue call, with its flush.
+  host_first_enqueue: 596ns          # Empirical. Added to `host_enqueue` for the first call of a run.
   host_submit: 110ns                 # The time from a host command being flushed until its SUBMIT.
-  host_arrival: 1114ns               # The time from a host command's SUBMIT until it can be ready.
+  host_arrival: 1227ns               # The time from a host command's SUBMIT until it can be ready.
   # The time from the COMPLETE of a host command until the next one of its queue is ready.
-  host_order: 270ns
+  host_order: 280ns
   # Replaces `host_order` where a host command waits for an event that is not of its own queue.
-  host_dependency: 2637ns
+  host_dependency: 3748ns
   host_start: 321ns                  # The time from a host-launched kernel's START until its first groups begin.
-  host_wake: 2668ns                  # The time from the end of what the host was blocked on until the host goes on.
+  host_wake: 2929ns                  # The time from the end of what the host was blocked on until the host goes on.
 enqueue_calls:
   serial: true                       # A group's work-items call one after another, as on a CPU.
   # Empirical. Added to a call when one other call is under way anywhere on the device. See `device_exponent`.
@@ -75,13 +75,13 @@ sources:
       driver.preferred_multiple]
 
 variation:
-  latency.host_enqueue: [1.95us, 3.34us]
-  latency.host_arrival: [1us, 1.23us]
+  latency.host_enqueue: [1.95us, 5.72us]
+  latency.host_arrival: [1us, 3.32us]
   latency.host_order: [251ns, 290ns]
-  latency.host_dependency: [1.53us, 3.75us]
-  latency.host_wake: [2.41us, 2.93us]
-  transfers.bytes_per_second: [2.06e10, 2.67e10]
-  transfers.pinned_bytes_per_second: [1.81e10, 1.87e10]
+  latency.host_dependency: [1.53us, 7.26us]
+  latency.host_wake: [2.41us, 3.44us]
+  transfers.bytes_per_second: [1.29e10, 2.67e10]
+  transfers.pinned_bytes_per_second: [1.21e10, 1.87e10]
 
 fitted:
   by: clsim calibrate

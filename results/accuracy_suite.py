@@ -110,7 +110,7 @@ def variation_table():
         span = device.about.variation.get(key)
         return f"{span[0]} to {span[1]}; {device.settings()[key]}" if span else ""
 
-    header = ["Key", "H100 and H200, OpenCL", "H100 and H200, CUDA", "Intel's runtime, at two times"]
+    header = ["Key", "H100 and H200, OpenCL", "H100 and H200, CUDA", "Intel's runtime, at three times"]
     return table(header, [[f"`{key}`", *(cell(device, key) for device in devices)] for key in keys])
 
 

@@ -23,6 +23,7 @@ BOTH = "counts and times"
 TIMES = "times"
 _IN_WORDS = {COUNTS: "counts alone", BOTH: "counts and measured times", TIMES: "measured times alone"}
 _MOST_NAMED = 5
+_TREES_TIMED_ON = "intel-cpu-runtime"
 #: Children that so many calls of one launch enqueue can keep the memory busy while the later calls are made.
 _MANY_CALLS = 100
 
@@ -72,6 +73,8 @@ def in_words(rests_on: Sequence[dict[str, Any]]) -> list[str]:
                 f" Error seen on {error['of']}: {error['median']:.1%} at the median, "
                 f"{error['p90']:.1%} at the 90th percentile."
             )
+        else:
+            line += " The error of this kind of answer has not been measured."
         lines.append(line)
     return lines
 
@@ -98,19 +101,27 @@ def _name(device: Device) -> str:
 
 
 def _entry(basis: str, kernels: list[str], scenario: Scenario, has_children: bool) -> dict[str, Any]:
-    measured = scenario.measured_on
-    device = scenario.device
     if basis == COUNTS:
         question = "trees" if has_children else "programs"
-    elif has_children:
-        question = ""
-    elif measured.device and _name(device) != measured.device:
-        question = "another device"
-    elif measured.compute_units not in (None, device.compute_units):
-        question = "fewer units"
     else:
-        question = "the same device"
+        question = _question_of_times(scenario, has_children)
     return {"basis": basis, "kernels": kernels, "error": seen_errors()["errors"].get(f"{basis}: {question}")}
+
+
+def _question_of_times(scenario: Scenario, has_children: bool) -> str:
+    """The kind of question that a run asks of measured times, or nothing if no such answer was ever checked."""
+    measured = scenario.measured_on
+    name = _name(scenario.device)
+    timed_on = measured.device or name
+    units = scenario.device.compute_units
+    timed_units = measured.compute_units or units
+    if has_children:
+        return "trees" if name == timed_on == _TREES_TIMED_ON and units <= timed_units else ""
+    if (name, units) == (timed_on, timed_units):
+        return "the same device"
+    if units > timed_units or not {name, timed_on} <= set(seen_errors()["devices"]):
+        return ""
+    return "fewer units" if units < timed_units else "another device"
 
 
 def _busy_callers(run: Run) -> list[str]:

@@ -170,10 +170,12 @@ def settled(before, calibration):
 
 
 def usual_host_times(name):
-    """The host's costs on a virtual machine change from hour to hour, so these are the means of all its sweeps."""
+    """The host's costs on a virtual machine change from hour to hour, so these are the medians of all its sweeps."""
     files = sorted((HERE / "suite").glob(f"{name}*/calibration-commands.csv"))
     sweeps = [Readings(read_commands(file)).host() for file in files]
-    return {key: f"{statistics.mean(int(each[key].removesuffix('ns')) for each in sweeps):.0f}ns" for key in sweeps[0]}
+    return {
+        key: f"{statistics.median(int(each[key].removesuffix('ns')) for each in sweeps):.0f}ns" for key in sweeps[0]
+    }
 
 
 def intel_cpu_runtime_with_suite(device):

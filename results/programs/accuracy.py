@@ -137,6 +137,20 @@ def write_plot(found):
     figure.savefig(HERE / "accuracy.png", dpi=100)
 
 
+def recorded_trees_error():
+    """That of results/applications, whose trees were timed on a CPU."""
+    with open(HERE.parent / "applications" / "times.csv", encoding="utf-8-sig", newline="") as file:
+        found = [
+            Prediction(
+                "", row["program"], np.median(np.array(row["measured_ns"].split(), float)), float(row["predicted_ns"])
+            )
+            for row in csv.DictReader(file)
+        ]
+    median, high, _ = errors(found)
+    of = f"{len({each.program for each in found})} launch trees on as many cores or fewer"
+    return {"of": of, "median": round(median, 3), "p90": round(high, 3)}
+
+
 def quoted_errors(found):
     quoted = {}
     for name, (questions, of) in QUOTED.items():
@@ -144,6 +158,7 @@ def quoted_errors(found):
         median, high, _ = errors(own)
         programs = len({each.program for each in own})
         quoted[name] = {"of": f"{programs} {of}", "median": round(median, 3), "p90": round(high, 3)}
+    quoted["times: trees"] = recorded_trees_error()
     devices = {f"nvidia-{gpu}-{runtime}": ALL_UNITS for gpu in ("h200", "h100") for runtime in ("opencl", "cuda")}
     return {"devices": devices, "errors": quoted}
 

@@ -202,3 +202,23 @@ def test_an_answer_says_what_it_rests_on():
         warnings = clsim.simulate(program, set=change).summary["warnings"]
         assert any("checked against hardware" in warning for warning in warnings)
     assert clsim.simulate({"kernels": {"timed": kernels["timed"]}, "host": host[2:]}).summary["rests_on"] == []
+
+
+@pytest.mark.parametrize(
+    ("timed_on", "timed_units", "seen_on"),
+    [
+        ("nvidia-h200-opencl", 132, "from an H200 to an H100"),
+        ("nvidia-h100-opencl", 132, "on the device that timed them"),
+        ("nvidia-h100-opencl", 66, None),
+        ("GeForce GTX 950", 132, None),
+    ],
+)
+def test_no_error_is_quoted_for_a_question_that_was_never_checked(timed_on, timed_units, seen_on):
+    program = {
+        "device": "nvidia-h100-opencl",
+        "measured_on": {"device": timed_on, "compute_units": timed_units},
+        "kernels": {"timed": {"body": [{"compute": "1us"}]}},
+        "host": [{"enqueue_kernel": "timed", "global_size": 64}],
+    }
+    (entry,) = clsim.simulate(program).summary["rests_on"]
+    assert entry["error"]["of"].endswith(seen_on) if seen_on else entry["error"] is None
