@@ -24,7 +24,7 @@ host:
   - arrivals: urgent
     rate: 500
     duration: 400ms
-    max_count: 1000
+    max_count: 2500
     do: [{enqueue_kernel: answer, global_size: 8 * 1024, local_size: 1024, queue: urgent}]
   - arrivals: batch
     interval: 10ms
