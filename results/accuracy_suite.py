@@ -49,13 +49,13 @@ mechanisms were settled.
 
 ## Six families of plain programs
 
-Each family has 30 random cases, which [a script](hardware/families/draw.py) that shares no code with the suite drew after
-the mechanisms were settled. The figure is again the error of the whole run.
+Each family has 30 random cases, which [a script](hardware/families/draw.py) that shares no code with the suite drew
+after the mechanisms were settled. The figure is again the error of the whole run.
 
 {families}
 
-Intel's runtime was measured seven times, on two virtual machines. The same program can take twice as long at one time as at
-another, probably as the two virtual cores move nearer to or further from each other. No one device fits both states.
+Intel's runtime was measured seven times, on two virtual machines. The same program can take twice as long at one time
+as at another, probably as the two virtual cores move nearer to or further from each other. No one device fits both.
 
 ## Variation between machines
 
