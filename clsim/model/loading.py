@@ -212,11 +212,12 @@ def _replaced(node: Node, path: list[str], value: Node, walked: tuple[str, ...])
         return Node(items, node.place)
     entries = dict((as_mapping(node) if len(walked) == 2 and walked[0] == "devices" else node).named())
     if walked in (("params",), ("kernels",), ("queues",), ("device_queues",), ("devices",)):
-        if not entries and (walked[0], key) not in (("queues", "main"), ("device_queues", "default")):
-            hint = "It has one `device`. For several, write devices: {NAME: DEVICE}." if walked[0] == "devices" else ""
-            raise value.error(f"the scenario has no {walked[0]}", hint)
+        section: str = walked[-1]
+        if not entries and (section, key) not in (("queues", "main"), ("device_queues", "default")):
+            hint = "It has one `device`. For several, write devices: {NAME: DEVICE}." if section == "devices" else ""
+            raise value.error(f"the scenario has no {section}", hint)
         if entries and key not in entries:
-            raise value.error(f"there is no '{key}' in {walked[0]}", suggest(key, entries))
+            raise value.error(f"there is no '{key}' in {section}", suggest(key, entries))
     else:
         key = next((written for written in entries if fold(written) == fold(key)), key)
     entries[key] = _replaced(entries.get(key, Node(None, value.place)), rest, value, (*walked, fold(key)))
