@@ -203,7 +203,8 @@ def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
         is_usable = (start > 0) & (end >= start) & (end - start < _LONGEST_SPAN)
         # A stamp that the runtime lacks, or that is out of order, takes the value of its neighbour.
         queued = np.where((queued > 0) & (queued <= start), queued, start)
-        stamps = queued, submit.clip(queued, start), start, end, np.where(complete < end + _LONGEST_SPAN, complete, 0)
+        complete = np.where(complete < end + _LONGEST_SPAN, complete, 0)
+        stamps: list[Ints] = [queued, submit.clip(queued, start), start, end, complete]
         own = own[is_usable]
         offset = clock_offsets(calls["called"][own], calls["returned"][own], queued[is_usable])
         for stamp, values in zip(STAMPS, stamps, strict=True):
