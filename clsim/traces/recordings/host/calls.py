@@ -202,8 +202,9 @@ def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
         queued, submit, start, end, complete = collected["stamps"][found[own]].T
         is_usable = (start > 0) & (end >= start) & (end - start < _LONGEST_SPAN)
         # A stamp that the runtime lacks, or that is out of order, takes the value of its neighbour.
-        queued = np.where((queued > 0) & (queued <= start), queued, start)
-        complete = np.where(complete < end + _LONGEST_SPAN, complete, 0)
+        is_out_of_order = (queued <= 0) | (queued > start)
+        queued[is_out_of_order] = start[is_out_of_order]
+        complete[complete >= end + _LONGEST_SPAN] = 0
         stamps: list[Ints] = [queued, submit.clip(queued, start), start, end, complete]
         own = own[is_usable]
         offset = clock_offsets(calls["called"][own], calls["returned"][own], queued[is_usable])
