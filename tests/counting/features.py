@@ -157,8 +157,9 @@ def atomics():
       work_group_barrier(CLK_LOCAL_MEM_FENCE);
       atomic_fetch_add_explicit(&sum, get_local_id(0), memory_order_relaxed, memory_scope_work_group);
       work_group_barrier(CLK_LOCAL_MEM_FENCE);
-      int seen = atomic_load(data + 1);
-      while (!atomic_compare_exchange_strong(data + 1, &seen, seen + 1)) {}
+      global atomic_int* own = data + 8 + get_group_id(0);  // Shared by groups, its retries would vary from run to run.
+      int seen = atomic_load(own);
+      while (!atomic_compare_exchange_strong(own, &seen, seen + 1)) {}
       atomic_fetch_max(data + 2, atomic_load(&sum));
       atom_add((global long*)data + 2, 1);
     }"""
