@@ -22,6 +22,8 @@ from clsim.traces.recordings.host.bodies import Bodies, Sources
 from clsim.traces.recordings.host.calls import NONE, Ints, Run
 from clsim.traces.recordings.host.rows import Kind
 
+#: With so many private bytes each, the work-items that an H200 holds at once overflow its shared cache.
+_LARGE_PRIVATE_ARRAYS = 144
 _DEFAULT_DEVICE = "nvidia-h200-opencl"
 _DEFAULT_FOR_TREES = "nvidia-h200-cuda"
 _MOST_NAMED = 5
@@ -118,7 +120,7 @@ def corrected_bodies(timeline: Sequence[TimedLaunch], counted: Sequence[Run], pa
     corrections = np.ones(len(pairs))
     times = np.zeros(len(pairs))
     borrowed: dict[str, object] = {}
-    warnings = _doubts(launch for _, launch in pairs)
+    warnings = _known_misses(launch for _, launch in pairs)
     for device in {id(each.device): each.device for each, _ in pairs}.values():
         own = [number for number, (each, _) in enumerate(pairs) if each.device is device]
         borrowed |= _borrowed_rates(device)
@@ -157,7 +159,7 @@ def _counts_alone(sources: Sources) -> Bodies:
         hint = " ".join(run.file.lacks()) or "Launches from a command buffer cannot be counted."
         raise InputError("none of the recording's kernels was counted", Place(run.file.path), hint)
 
-    warnings = _doubts(launches.values())
+    warnings = _known_misses(launches.values())
     if uncounted:
         names = _listed(run.kernels[shape.kernel] for shape in uncounted)
         warnings.append(
@@ -216,13 +218,20 @@ def _borrowed_rates(device: Device) -> dict[str, object]:
     return {key: settings[key] for key in missing}
 
 
-def _doubts(launches: Iterable[Launch]) -> list[str]:
-    if names := _listed(launch.kernel.name for launch in launches if launch.kernel.retries):
-        return [
+def _known_misses(launches: Iterable[Launch]) -> list[str]:
+    kernels = list(dict.fromkeys(launch.kernel for launch in launches))
+    warnings = []
+    if names := _listed(kernel.name for kernel in kernels if kernel.retries):
+        warnings.append(
             f"A compare-and-exchange is retried in a loop in {names}. A GPU runs far more work-items at once than the "
             "CPU that counted, so it retries more often, and may be much slower than predicted."
-        ]
-    return []
+        )
+    if names := _listed(kernel.name for kernel in kernels if kernel.private_bytes >= _LARGE_PRIVATE_ARRAYS):
+        warnings.append(
+            f"Known to miss: {names}. Large private arrays are taken to stay in the shared cache. Where those of all "
+            "resident work-items did not fit, a kernel has taken twice as long."
+        )
+    return warnings
 
 
 def _surprises(timeline: Sequence[TimedLaunch], corrections: Floats) -> list[str]:
