@@ -36,12 +36,14 @@ ignore_missing_imports = True
 [mypy-clsim.cli.*,clsim.hardware.*,clsim.report.*,clsim.studies.*,clsim.timeline.*,clsim.traces.*,scipy.*,yaml.*]
 follow_imports = skip
 """
+#: mypyc needs the types of the libraries that those modules import.
+_NEEDED = ["mypy>=2.5,<2.6", "numpy>=2.0", "setuptools", "simpy>=4.1,<5"]
 _LONGEST_SECONDS = 600
 
 
 class CompileEngine(BuildHookInterface):  # type: ignore[type-arg]
     def dependencies(self) -> list[str]:
-        return [] if os.environ.get("CLSIM_COMPILE") == "0" else ["mypy>=2.5,<2.6", "setuptools", "simpy>=4.1,<5"]
+        return [] if os.environ.get("CLSIM_COMPILE") == "0" else _NEEDED
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory()

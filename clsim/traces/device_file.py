@@ -55,11 +55,13 @@ def device_entries(device: Device, folder: Path | None) -> list[str]:
         lines.append(f"base: {file.stem if file in built_in_devices().values() else scalar(path)}")
         base = load_device(file).settings()
         settings = {key: value for key, value in (dict.fromkeys(base) | settings).items() if base.get(key) != value}
+    else:
+        settings = {"compute_units": device.compute_units} | settings
     sections: dict[str, list[str]] = {}
-    for key, value in ({"compute_units": device.compute_units} | settings).items():
+    for key, value in settings.items():
         section, _, name = key.rpartition(".")
         sections.setdefault(section, []).append(f"{name}: {flow(value)}")
-    lines += sections.pop("")
+    lines += sections.pop("", [])
     for name, entries in sections.items():
         line = f"{name}: {{{', '.join(entries)}}}"
         lines += [line] if len(line) + 4 <= _WIDTH else [f"{name}:", *(f"  {entry}" for entry in entries)]
