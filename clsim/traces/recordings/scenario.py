@@ -10,7 +10,7 @@ import numpy as np
 from clsim.errors import InputError
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import Device
-from clsim.traces.device_file import flow
+from clsim.traces.device_file import device_entries, flow
 from clsim.traces.recordings.dump import Recording
 from clsim.traces.recordings.trees import repeats
 from clsim.traces.recordings.trees import times as group_times
@@ -18,7 +18,7 @@ from clsim.traces.recordings.trees.forest import HOST, UNKNOWN
 from clsim.traces.recordings.trees.kernels import TreeKernels
 from clsim.traces.recordings.trees.needs import needs_note
 from clsim.traces.scenario_files import ScenarioFiles
-from clsim.traces.yaml_text import bullets, comment, duration, scalar
+from clsim.traces.yaml_text import bullets, comment, duration
 
 _BUILT_IN_FOR_PLATFORM = {"Intel(R) OpenCL": "intel-cpu-runtime"}
 _ASSUMED = [
@@ -113,19 +113,4 @@ def _choose_device(recording: Recording) -> tuple[Device, list[str]]:
 
 
 def _device_lines(device: Device, folder: Path) -> list[str]:
-    """The device's own file as a base, and whatever differs from it."""
-    settings = device.settings()
-    lines = []
-    if device.files:
-        file = Path(device.files[0])
-        is_built_in = file in built_in_devices().values()
-        lines.append(f"base: {file.stem if is_built_in else scalar(os.path.relpath(file, folder))}")
-        base = load_device(file).settings()
-        cleared = dict.fromkeys(base)
-        settings = {key: value for key, value in (cleared | settings).items() if base.get(key) != value}
-    sections: dict[str, list[str]] = {}
-    for key, value in ({"compute_units": device.compute_units} | settings).items():
-        section, _, name = key.rpartition(".")
-        sections.setdefault(section, []).append(f"{name}: {flow(value)}")
-    lines += sections.pop("") + [f"{name}: {{{', '.join(entries)}}}" for name, entries in sections.items()]
-    return ["device:", *(f"  {line}" for line in lines)]
+    return ["device:", *(f"  {line}" for line in device_entries(device, folder))]
