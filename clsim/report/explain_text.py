@@ -197,7 +197,7 @@ def limit_lines(summary: Summary) -> list[str]:
         lines.append(f"{limit['key']} ({value}) held {held}")
     if any(".per_compute_unit." in limit["key"] for limit in summary["limits"]):
         busy = percent(summary["utilisation"]["compute_units"])
-        lines.append(f"Earlier groups, of the same kernel or others, held the places: the units were {busy} busy")
+        lines.append(f"Earlier groups, of the same kernel or others, held the slots: the units were {busy} busy")
     if summary["host_blocked_ns"]:
         lines.append(f"The host waited {duration(summary['host_blocked_ns'])} in all for room in a full host queue")
     if lost := [failure for failure in summary["failures"] if failure["limit"]]:

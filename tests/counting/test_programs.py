@@ -109,3 +109,9 @@ def test_a_kernel_that_still_runs_at_exit_is_counted(record_program):
         import ctypes; ctypes.CDLL(None).exit(0)"""
     _, counted = record_program("--count", "-c", program)
     assert "Counted the work of 1 kernel launch." in counted.stderr
+
+
+def test_a_range_counts_only_its_own_children(record_program, tmp_path):
+    path, _ = record_program("--count", FEATURES, "children", "children")
+    assert clsim.import_trace(path, tmp_path / "all.yaml").launches == 2 * (1 + 5)
+    assert clsim.import_trace(path, tmp_path / "last.yaml", range="children").launches == 1 + 5

@@ -55,7 +55,7 @@ def generate(program: Program, hardware: Hardware, ticks: int = ONE_TICK_PER_NS)
 
 
 def _steps(body: Body, has_calls: bool) -> Iterator[str]:
-    """One work-item does what stands for the group, while the others wait at a barrier and so keep their places."""
+    """One work-item does what stands for the group, while the others wait at a barrier and so keep their slot."""
     statements, at = [], 0
     for step in body.steps:
         values = [f"row[{at + k}]" for k in range(WIDTHS[step])]

@@ -41,7 +41,7 @@ class PathTimes:
         return self._by_key[name or improvement.key] + sum(self._activities[cause] for cause in causes)
 
     def likeliest(self, improvements: Sequence[Improvement]) -> list[Improvement]:
-        """In order of promise. A kernel that runs long off the path may still hold the places that the path needs."""
+        """In order of promise. A kernel that runs long off the path may still hold the slots that the path needs."""
         return sorted(improvements, key=lambda own: -max(self.on_path(own), self._running[own.key] / 2))
 
 

@@ -139,7 +139,7 @@ def _from_recordings(runs: list[Run], output: Path, choices: Choices, wants_meas
     scenario = scenario_of_runs(runs, output, choices.device, choices.repeat or 1)
     if wants_measurements and not has_times:
         scenario.notes.append("No measurements were written, since the recording has no time of a single kernel.")
-    return _Found(scenario, measurements, "recording", sum(map(count_launches, runs)))
+    return _Found(scenario, measurements, "recording", sum(map(count_launches, timed)))
 
 
 def _from_dumps(dumps: list[Recording], output: Path, choices: Choices) -> _Found:

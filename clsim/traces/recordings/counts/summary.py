@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clsim.traces.recordings.container import RecordingFile
 from clsim.traces.recordings.counts.layout import LAUNCH
 
 
-def counted_launches(file: RecordingFile) -> tuple[int, int]:
-    """How many launches by the host were counted, and how many children."""
+def counted_launches(file: RecordingFile, commands: ArrayLike | None = None) -> tuple[int, int]:
+    """How many launches by the host were counted, and how many children: of these `commands`, or else of all."""
     rows = file.table("count_launches", LAUNCH)
+    if commands is not None:
+        rows = rows[np.isin(rows["command"], commands)]
     by_host = int(np.count_nonzero(rows["id"] == rows["command"]))
     return by_host, len(rows) - by_host
 

@@ -103,7 +103,8 @@ def count_launches(run: Run) -> int:
     """How many kernels ran: those of the host, those in command buffers, and children."""
     buffers = run.calls["detail"][run.of_kind(Kind.COMMAND_BUFFER)].tolist()
     buffered = sum(len(run.objects.command_buffers[buffer]) for buffer in buffers)
-    return int(run.of_kind(Kind.KERNEL).sum()) + buffered + children_of(run)[0] + counted_launches(run.file)[1]
+    children = children_of(run)[0] + counted_launches(run.file, run.calls["id"])[1]
+    return int(run.of_kind(Kind.KERNEL).sum()) + buffered + children
 
 
 def set_aside(run: Run) -> Counter[str]:

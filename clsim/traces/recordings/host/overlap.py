@@ -47,7 +47,7 @@ def durations_alone(run: Run, rows: Ints, device: int, starts_when_ready: bool) 
                 together = own[first:stop]
                 alone[together] = _progress(start[together], end[together], wanted[first:stop], starts_when_ready)
         if not starts_when_ready:
-            # A kernel that starts while another runs, or just after, may have waited for its place until then.
+            # A kernel that starts while another runs, or just after, may have waited for a slot until then.
             room[own[1:]] = np.minimum(busy_until[:-1], start[own][1:])
     return alone, room
 
