@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import mean
 
 import clsim
-from clsim.traces.clinfo import read_clinfo
-from clsim.traces.clinfo_device import device_from_clinfo
-from clsim.traces.measurements import read_measurements
+from clsim.readers.devices.clinfo import read_clinfo
+from clsim.readers.devices.clinfo_device import device_from_clinfo
+from clsim.readers.measurements import read_measurements
 
 MOST_ERROR = 0.02
 CAUSES = {r"report|summary|_cq\b": "no timeline", r"rounded": "timestamps are ruined"}

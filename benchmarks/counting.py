@@ -14,10 +14,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from clsim.hardware.runtime import runtime_environment
-from clsim.traces.recordings.container import open_recording
-from clsim.traces.recordings.host.calls import read_run
-from clsim.traces.recordings.host.rows import Kind
+from clsim.readers.recording.calls import read_run
+from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.rows import Kind
+from clsim.runtimes import runtime_environment
 
 SOURCES = Path(__file__).parents[1] / "results" / "programs" / "sources"
 LIBRARIES = """radix_sort prefix_sum array_math random_normal fft_2d matrix_product transpose median_2d image_statistics

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from clsim.hardware.runtime import runtime_environment
+from clsim.runtimes import runtime_environment
 
 CLSIM = [sys.executable, "-m", "clsim"]
 TIMED_LAUNCHES, ROUNDS = 50_000, 3

@@ -12,21 +12,22 @@ from clsim.version import __version__ as __version__
 if TYPE_CHECKING:
     from clsim.engine.programs.python_bodies import WorkGroup as WorkGroup
     from clsim.errors import InputError as InputError
-    from clsim.hardware.measuring.measure import Measured as Measured
-    from clsim.hardware.measuring.measure import measure as measure
-    from clsim.hardware.measuring.new_device import MeasuredDevice as MeasuredDevice
-    from clsim.hardware.measuring.new_device import measure_device as measure_device
-    from clsim.hardware.recorder import Recorder as Recorder
-    from clsim.hardware.recording.record import Recorded as Recorded
-    from clsim.hardware.recording.record import record as record
-    from clsim.hardware.runtime import opencl as opencl
+    from clsim.infer.importer import import_trace as import_trace
+    from clsim.measuring.measure import Measured as Measured
+    from clsim.measuring.measure import measure as measure
+    from clsim.measuring.new_device import MeasuredDevice as MeasuredDevice
+    from clsim.measuring.new_device import measure_device as measure_device
     from clsim.model.catalog import load_device as load_device
     from clsim.model.device import Device as Device
     from clsim.model.loading import load as load
     from clsim.model.loading import load_all as load_all
     from clsim.model.scenario import Scenario as Scenario
+    from clsim.recording.header.recorder import Recorder as Recorder
+    from clsim.recording.record import Recorded as Recorded
+    from clsim.recording.record import record as record
     from clsim.report.html import write_html as write_html
     from clsim.report.perfetto import write_trace as write_trace
+    from clsim.runtimes import opencl as opencl
     from clsim.studies.comparing.calibration.calibrate import Calibration as Calibration
     from clsim.studies.comparing.calibration.calibrate import calibrate as calibrate
     from clsim.studies.comparing.compare import Comparison as Comparison
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
     from clsim.system.system import System as System
     from clsim.timeline.commands import Commands as Commands
     from clsim.timeline.result import Result as Result
-    from clsim.traces.importing.importer import import_trace as import_trace
 
 _MODULES = {
     "Calibration": "studies.comparing.calibration.calibrate",
@@ -56,10 +56,10 @@ _MODULES = {
     "Device": "model.device",
     "Explanation": "studies.explaining.explain",
     "InputError": "errors",
-    "Measured": "hardware.measuring.measure",
-    "MeasuredDevice": "hardware.measuring.new_device",
-    "Recorded": "hardware.recording.record",
-    "Recorder": "hardware.recorder",
+    "Measured": "measuring.measure",
+    "MeasuredDevice": "measuring.new_device",
+    "Recorded": "recording.record",
+    "Recorder": "recording.header.recorder",
     "Result": "timeline.result",
     "Scenario": "model.scenario",
     "Sensitivity": "studies.what_if.sensitivity",
@@ -72,14 +72,14 @@ _MODULES = {
     "compare": "studies.comparing.compare",
     "explain": "studies.explaining.explain",
     "import_clinfo": "studies.devices",
-    "import_trace": "traces.importing.importer",
+    "import_trace": "infer.importer",
     "load": "model.loading",
     "load_all": "model.loading",
     "load_device": "model.catalog",
-    "measure": "hardware.measuring.measure",
-    "measure_device": "hardware.measuring.new_device",
-    "opencl": "hardware.runtime",
-    "record": "hardware.recording.record",
+    "measure": "measuring.measure",
+    "measure_device": "measuring.new_device",
+    "opencl": "runtimes",
+    "record": "recording.record",
     "sensitivity": "studies.what_if.sensitivity",
     "simulate": "studies.simulate",
     "sweep": "studies.what_if.sweep",

@@ -33,7 +33,9 @@ _SETTINGS = """
 [mypy]
 follow_imports = silent
 ignore_missing_imports = True
-[mypy-clsim.cli.*,clsim.hardware.*,clsim.report.*,clsim.studies.*,clsim.timeline.*,clsim.traces.*,scipy.*,yaml.*]
+[mypy-clsim.cli.*,clsim.counting.*,clsim.infer.*,clsim.measuring.*,clsim.readers.*,clsim.recording.*,clsim.report.*]
+follow_imports = skip
+[mypy-clsim.studies.*,clsim.timeline.*,clsim.trace.*,scipy.*,yaml.*]
 follow_imports = skip
 """
 #: mypyc needs the types of the libraries that those modules import.

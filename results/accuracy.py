@@ -11,9 +11,9 @@ import numpy as np
 
 import clsim
 from clsim.files.output import write_text
+from clsim.readers.measurements import read_measurements
 from clsim.report.validate_plot import plot_validations
 from clsim.studies.comparing.matching import COMPLETE, END, error
-from clsim.traces.measurements import read_measurements
 
 HERE = Path(__file__).resolve().parent
 SETS = {

@@ -11,10 +11,10 @@ from accuracy import table
 
 import clsim
 from clsim.files.output import write_text
-from clsim.hardware.measuring.fitting import MeasuredSet
-from clsim.hardware.measuring.suite import PARTS
+from clsim.measuring.fitting import MeasuredSet
+from clsim.measuring.suite import PARTS
+from clsim.readers.measurements import read_measurements
 from clsim.report.text import duration
-from clsim.traces.measurements import read_measurements
 
 HERE = Path(__file__).resolve().parent
 SETS = HERE / "hardware" / "suite"

@@ -13,7 +13,7 @@ def enqueue_device():
 
     Where there is none the test is skipped, or fails if CLSIM_REQUIRE_RUNTIME=1.
     """
-    from clsim.hardware.runtime import pick_device
+    from clsim.runtimes import pick_device
 
     try:
         return pick_device(device_enqueue=True)

@@ -1,7 +1,7 @@
 """Descriptions of devices, for the parts of `clsim measure` that need no real one."""
 
-from clsim.hardware.measuring.hardware import CLOCK, CUDA_FEATURES, LOOP, NVIDIA_CLOCK, Hardware
-from clsim.traces.clinfo import DriverLimits
+from clsim.measuring.hardware import CLOCK, CUDA_FEATURES, LOOP, NVIDIA_CLOCK, Hardware
+from clsim.readers.devices.clinfo import DriverLimits
 
 _QUEUE = {"queue_preferred_size": 2**18, "queue_max_size": 2**23, "max_queues": 1, "max_events": 1024}
 

@@ -13,10 +13,10 @@ from clsim.cli import DONE, outputs
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs
 from clsim.model.catalog import built_in_devices, load_device
+from clsim.model.device_file import write_device
 from clsim.report.devices_text import print_device, print_entry
 from clsim.report.terminal import say
 from clsim.studies.devices import describe, import_clinfo
-from clsim.traces.device_file import write_device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

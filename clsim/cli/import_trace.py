@@ -11,10 +11,10 @@ import argparse
 
 from clsim.cli import DONE, options
 from clsim.errors import InputError, Place
+from clsim.infer.importer import import_trace
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
 from clsim.report.terminal import say
-from clsim.traces.importing.importer import import_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,14 +14,14 @@ from typing import Any
 from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.errors import InputError
 from clsim.files.output import check_outputs, write_text
-from clsim.hardware.measuring.commands_file import write_commands
-from clsim.hardware.measuring.hardware import BACKENDS, list_hardware
-from clsim.hardware.measuring.measure import RUNS, TIME_LIMIT, measure
-from clsim.hardware.measuring.new_device import CASES, measure_device
-from clsim.hardware.measuring.suite import PARTS
+from clsim.measuring.commands_file import write_commands
+from clsim.measuring.hardware import BACKENDS, list_hardware
+from clsim.measuring.measure import RUNS, TIME_LIMIT, measure
+from clsim.measuring.new_device import CASES, measure_device
+from clsim.measuring.suite import PARTS
+from clsim.readers.measurements import write_measurements
 from clsim.report import measure_text
 from clsim.report.progress import progress_line
-from clsim.traces.measurements import write_measurements
 
 _FOR_FILE = ("scenario", "device", "set", "source", "commands")
 _FOR_SUITE = ("parts", "cases", "jobs")

@@ -17,7 +17,7 @@ import signal
 from pathlib import Path
 
 from clsim.errors import InputError, Place
-from clsim.hardware.recording.record import record
+from clsim.recording.record import record
 from clsim.report.progress import progress_line
 from clsim.report.terminal import say
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from clsim.model.device import KEYS
+from clsim.model.device_file import flow
 from clsim.report.terminal import say
 from clsim.report.text import NOTHING
 from clsim.timeline.summary import Summary
-from clsim.traces.device_file import flow
 
 
 def print_entry(device: Summary) -> None:

@@ -10,10 +10,10 @@ from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
 from clsim.model.catalog import load_device
 from clsim.model.device import KEYS, Device
+from clsim.model.device_file import write_device
+from clsim.readers.devices.clinfo import DriverLimits, read_clinfo
+from clsim.readers.devices.clinfo_device import device_from_clinfo
 from clsim.timeline.summary import Summary
-from clsim.traces.clinfo import DriverLimits, read_clinfo
-from clsim.traces.clinfo_device import device_from_clinfo
-from clsim.traces.device_file import write_device
 
 FORMAT = 1
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import run
 
-from clsim.hardware.runtime import runtime_environment
+from clsim.runtimes import runtime_environment
 
 RUNS = 15
 

@@ -13,9 +13,9 @@ from run import programs
 
 import clsim
 from clsim.files.output import write_csv, write_text
-from clsim.traces.recordings.container import open_recording
-from clsim.traces.recordings.host.calls import read_run
-from clsim.traces.recordings.trees.recorded import read_trees
+from clsim.readers.recording.calls import read_run
+from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.trees import read_trees
 
 HERE = Path(__file__).parent
 TIMES = HERE / "times.csv"

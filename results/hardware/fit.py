@@ -20,15 +20,15 @@ from pathlib import Path
 import yaml
 
 import clsim
-from clsim.hardware.measuring.commands_file import read_commands
-from clsim.hardware.measuring.fitting import fit_stage, fit_transfers, marked
-from clsim.hardware.measuring.new_device import read_suite
-from clsim.hardware.measuring.readings import Readings
+from clsim.files.yaml_text import duration
+from clsim.measuring.commands_file import read_commands
+from clsim.measuring.fitting import fit_stage, fit_transfers, marked
+from clsim.measuring.new_device import read_suite
+from clsim.measuring.readings import Readings
 from clsim.model.device import KEYS, Device
+from clsim.model.device_file import write_device
 from clsim.report.calibrate_text import print_calibration
 from clsim.report.progress import progress_line
-from clsim.traces.device_file import write_device
-from clsim.traces.yaml_text import duration
 
 ROOT = Path(__file__).resolve().parents[2]
 HERE = Path("results/hardware")  # relative, as the devices record it

@@ -13,7 +13,7 @@ from statistics import median
 from reference import PROGRAMS
 
 import clsim
-from clsim.traces.measurements import Measurements, Row, Whole, write_measurements
+from clsim.readers.measurements import Measurements, Row, Whole, write_measurements
 
 HERE = Path(__file__).parent
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 import clsim
-from clsim.hardware import runtime
-from clsim.hardware.measuring.cuda_runner import find_compiler
-from clsim.hardware.measuring.hardware import pick_hardware
+from clsim import runtimes
+from clsim.measuring.cuda_runner import find_compiler
+from clsim.measuring.hardware import pick_hardware
 from clsim.model.steps import Compute, Enqueue
-from clsim.traces.measurements import Measurements, Row, Whole, read_measurements
+from clsim.readers.measurements import Measurements, Row, Whole, read_measurements
 
 METHOD = Path(__file__).parents[1] / "hardware/method"
 RUNS, WARM_UPS = 15, 3
@@ -82,10 +82,10 @@ def build_and_run(compiler, arguments, lines):
 
 def tree_cl(scenarios):
     cl = clsim.opencl()
-    context = cl.Context([runtime.pick_device(device_enqueue=True).handle])
-    root = runtime.build(context, (METHOD / "tree.cl").read_text()).root
+    context = cl.Context([runtimes.pick_device(device_enqueue=True).handle])
+    root = runtimes.build(context, (METHOD / "tree.cl").read_text()).root
     queues = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-    queues = queues, runtime.default_device_queue(context)
+    queues = queues, runtimes.default_device_queue(context)
     measured = Measurements([])
     for scenario in scenarios:
         table, bases = [], [0, 1]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import clsim
-from clsim.traces.measurements import read_measurements
+from clsim.readers.measurements import read_measurements
 
 HERE = Path(__file__).parent
 SETS = ("intel-cpu", "h200-cuda", "h200-opencl", "h200-contention")

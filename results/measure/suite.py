@@ -19,7 +19,7 @@ from pathlib import Path
 from record import choice, medians
 
 import clsim
-from clsim.traces.measurements import read_measurements, write_measurements
+from clsim.readers.measurements import read_measurements, write_measurements
 
 RESULTS = Path(__file__).resolve().parents[1]
 

@@ -6,8 +6,8 @@ python results/programs/write_keys.py
 from pathlib import Path
 
 import clsim
-from clsim.hardware.microbenchmarks.measure import read_times, with_work_keys
-from clsim.traces.device_file import write_device
+from clsim.measuring.microbenchmarks.measure import read_times, with_work_keys
+from clsim.model.device_file import write_device
 
 HERE = Path(__file__).parent
 CONFIGS = HERE.parents[1] / "configs"

@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from clsim.hardware.runtime import runtime_environment
+from clsim.runtimes import runtime_environment
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ROOT / "results/programs/sources"

@@ -7,7 +7,7 @@ import yaml
 
 import clsim
 from clsim.cli import main
-from clsim.traces.measurements import Measurements, Row, Whole, write_measurements
+from clsim.readers.measurements import Measurements, Row, Whole, write_measurements
 
 TRUTH = {"enqueue": "6us", "launch": "1500ns", "completion": "700ns"}
 TRUE_NS = {"latency.enqueue": 6000, "latency.launch": 1500, "latency.completion": 700}

@@ -9,7 +9,7 @@ import pytest
 import clsim
 from clsim.cli import main
 from clsim.model.catalog import built_in_devices
-from clsim.traces.device_file import write_device
+from clsim.model.device_file import write_device
 
 ROOT = Path(__file__).parents[2]
 MEASURED = ["intel-cpu-runtime", "nvidia-h200-cuda", "nvidia-h200-opencl", "nvidia-h100-cuda", "nvidia-h100-opencl"]

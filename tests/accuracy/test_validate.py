@@ -8,7 +8,7 @@ import pytest
 
 import clsim
 from clsim.cli import main
-from clsim.traces.measurements import Measurements, Row, Whole, write_measurements
+from clsim.readers.measurements import Measurements, Row, Whole, write_measurements
 
 # root: END-START 10 us, COMPLETE-START 30 us. Two children side by side, 20 us each.
 TREE = """

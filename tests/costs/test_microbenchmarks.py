@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.hardware import runtime
-from clsim.hardware.microbenchmarks.cases import cases
-from clsim.hardware.microbenchmarks.measure import read_times, with_work_keys
-from clsim.hardware.microbenchmarks.timing import time_cases
+from clsim import runtimes
+from clsim.measuring.microbenchmarks.cases import cases
+from clsim.measuring.microbenchmarks.measure import read_times, with_work_keys
+from clsim.measuring.microbenchmarks.timing import time_cases
 
 PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
 DEVICES = [(gpu, api) for gpu in ("h200", "h100") for api in ("opencl", "cuda")]
@@ -43,8 +43,8 @@ def test_a_gpu_without_doubles_gets_no_rate_for_them():
 
 def test_every_kernel_builds_and_runs():
     pytest.importorskip("pyopencl")
-    if not runtime.list_devices():
+    if not runtimes.list_devices():
         pytest.skip("there is no OpenCL runtime")
     tiny = {case.kernel: case._replace(groups=1, items=32, rounds=1, a=1, b=1) for case in cases(1)}
-    times = time_cases(runtime.pick_device(), list(tiny.values()), lambda line: None)
+    times = time_cases(runtimes.pick_device(), list(tiny.values()), lambda line: None)
     assert {case.kernel for case, ns in times.items() if ns > 0} == set(tiny)

@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 import clsim
-from clsim.traces.recordings.container import open_recording
-from clsim.traces.recordings.counts.launches import read_launches
+from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.count_launches import read_launches
 
 KNOWN = Path(__file__).with_name("known.py")
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from clsim.hardware.counting.flow import find_flow
-from clsim.hardware.counting.ir import Layout
-from clsim.traces.recordings.counts.joining import Timed, join
-from clsim.traces.recordings.counts.layout import BUFFER
-from clsim.traces.recordings.counts.warmth import working_sets
+from clsim.counting.flow import find_flow
+from clsim.counting.ir import Layout
+from clsim.infer.counts.joining import Timed, join
+from clsim.readers.recording.count_rows import BUFFER
+from clsim.readers.recording.working_sets import working_sets
 
 
 def test_a_loop_is_kept_together_ahead_of_its_exits():

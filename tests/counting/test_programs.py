@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.hardware.runtime import runtime_environment
 from clsim.model.catalog import built_in_devices
-from clsim.traces.recordings.container import open_recording
-from clsim.traces.recordings.counts.launches import read_launches
+from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.count_launches import read_launches
+from clsim.runtimes import runtime_environment
 
 FEATURES = Path(__file__).with_name("features.py")
 

@@ -9,7 +9,7 @@ from clsim.errors import InputError
 from clsim.files.output import write_text
 from clsim.files.text import read_bytes
 from clsim.files.yaml_reader import parse_yaml
-from clsim.traces.measurements import read_measurements
+from clsim.readers.measurements import read_measurements
 
 TRACES = {
     "gzip bomb": (lambda: gzip.compress(bytes(2**20)) * 5000, "CLSIM_MAX_GZIP_RATIO"),

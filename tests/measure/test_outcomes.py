@@ -8,12 +8,12 @@ import pytest
 from fake_hardware import CPU, CUDA
 
 import clsim
-from clsim.hardware.measuring import cuda_runner
-from clsim.hardware.measuring.plan import Program
-from clsim.hardware.measuring.planner import make_plan
-from clsim.hardware.measuring.runner import UNWRITTEN, Job, Times
-from clsim.hardware.measuring.source import generate
-from clsim.hardware.measuring.worker import WARM_UPS, reports
+from clsim.measuring import cuda_runner
+from clsim.measuring.plan import Program
+from clsim.measuring.planner import make_plan
+from clsim.measuring.runner import UNWRITTEN, Job, Times
+from clsim.measuring.source import generate
+from clsim.measuring.worker import WARM_UPS, reports
 from clsim.report.measure_text import print_failures
 
 TREE = clsim.load(

@@ -7,10 +7,10 @@ import pytest
 from fake_hardware import CPU, CUDA, HOST_ONLY
 
 import clsim
-from clsim.hardware.measuring.cuda_runner import check_plan
-from clsim.hardware.measuring.plan import Action, Program
-from clsim.hardware.measuring.planner import make_plan
-from clsim.hardware.measuring.source import generate
+from clsim.measuring.cuda_runner import check_plan
+from clsim.measuring.plan import Action, Program
+from clsim.measuring.planner import make_plan
+from clsim.measuring.source import generate
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 LEAF = {"enqueue_kernel": "leaf", "global_size": 1}

@@ -13,9 +13,9 @@ import pytest
 
 import clsim
 from clsim.cli import main
-from clsim.hardware.measuring.plan import Action
-from clsim.hardware.measuring.planner import make_plan
-from clsim.traces.measurements import read_measurements
+from clsim.measuring.plan import Action
+from clsim.measuring.planner import make_plan
+from clsim.readers.measurements import read_measurements
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 MS = 1_000_000
@@ -92,7 +92,7 @@ def test_a_call_that_fails_on_the_device_is_reported(enqueue_device, monkeypatch
         plan.table[plan.origins[1].offset] = Action.MARKER
         return plan
 
-    monkeypatch.setattr("clsim.hardware.measuring.measure.make_plan", spoilt)
+    monkeypatch.setattr("clsim.measuring.measure.make_plan", spoilt)
     child = {"enqueue_kernel": "leaf", "global_size": 1, "count": 3, "chain": True}
     kernels = {"root": {"body": [child]}, "leaf": {"body": []}}
     scenario = {"kernels": kernels, "host": [{"enqueue_kernel": "root", "global_size": 1}]}

@@ -4,12 +4,12 @@ import pytest
 from fake_hardware import CPU, CUDA, GPU, HOST_ONLY
 
 import clsim
-from clsim.hardware.measuring.cuda_runner import check_plan
-from clsim.hardware.measuring.plan import Program
-from clsim.hardware.measuring.planner import make_plan
-from clsim.hardware.measuring.structure import starting_device
-from clsim.hardware.measuring.suite import Suite, parts_for
-from clsim.traces.measurements import Measurements, Row
+from clsim.measuring.cuda_runner import check_plan
+from clsim.measuring.plan import Program
+from clsim.measuring.planner import make_plan
+from clsim.measuring.structure import starting_device
+from clsim.measuring.suite import Suite, parts_for
+from clsim.readers.measurements import Measurements, Row
 
 
 @pytest.mark.parametrize("hardware", [CPU, GPU, HOST_ONLY, CUDA], ids=["cpu", "gpu", "host-only", "cuda"])

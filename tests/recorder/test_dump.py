@@ -10,7 +10,7 @@ from recorder.dumps import dump, launch
 
 from clsim.errors import InputError
 from clsim.files.text import read_bytes
-from clsim.traces.recordings.dump import HOST, UNKNOWN, parse_recording
+from clsim.readers.header.dump import HOST, UNKNOWN, parse_recording
 
 ROOT = launch("root", groups=2, pair=(90, 200))
 FIRST = launch("first", group=1, item=3, call=(1020, 1030), pair=(40, 45), event=77, flags=1)

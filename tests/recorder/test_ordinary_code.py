@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import clsim
+from clsim import runtimes
 from clsim.errors import InputError
-from clsim.hardware import runtime
 
 FORMS = Path(__file__).parents[1] / "recording" / "programs" / "forms.cl"
 LEAF = '#include "clsim_recorder.h"\nvoid leaf(global int* out) { atomic_inc(out); }\n'
@@ -45,7 +45,7 @@ class Host:
     """Its device queue has no profiling."""
 
     def __init__(self, device, **options):
-        self.cl = cl = runtime.opencl()
+        self.cl = cl = runtimes.opencl()
         self.bits = bits = cl.command_queue_properties
         self.context = cl.Context([device.handle])
         kind = bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT | bits.OUT_OF_ORDER_EXEC_MODE_ENABLE
@@ -123,6 +123,6 @@ def test_a_block_in_place_of_the_call_does_not_build(enqueue_device, enabled, bl
       void (^kept)(void) = ^{{ leaf(out); }};
       CLSIM_ENQUEUE(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(8), {block});
     }}"""
-    recorder = clsim.Recorder(runtime.opencl().Context([enqueue_device.handle]), enabled=enabled, clock=False)
+    recorder = clsim.Recorder(runtimes.opencl().Context([enqueue_device.handle]), enabled=enabled, clock=False)
     with pytest.raises(InputError, match="and not a block"):
         recorder.build(source)

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from clsim import runtimes
 from clsim.errors import InputError
 from clsim.files.text import read_bytes
-from clsim.hardware import runtime
-from clsim.hardware.recorder import Recorder
-from clsim.traces.recordings.dump import HOST, parse_recording
+from clsim.readers.header.dump import HOST, parse_recording
+from clsim.recording.header.recorder import Recorder
 
 SOURCE = """
 #include "clsim_recorder.h"
@@ -44,9 +44,9 @@ kernel void tree(global int* out, int depth CLSIM_PARAMS) {
 
 class Tree:
     def __init__(self, device, **options):
-        self.cl = cl = runtime.opencl()
+        self.cl = cl = runtimes.opencl()
         self.context = cl.Context([device.handle])
-        self.device_queue = runtime.default_device_queue(self.context)
+        self.device_queue = runtimes.default_device_queue(self.context)
         self.queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
         self.recorder = Recorder(self.context, **options)
         self.kernel = cl.Kernel(self.recorder.build(SOURCE), "tree")
@@ -133,8 +133,8 @@ def test_overflow_leaves_the_result_right_and_says_what_was_needed(enqueue_devic
 def test_switched_off_the_program_is_the_plain_one(enqueue_device, tmp_path, monkeypatch):
     folder = tmp_path / "a folder with spaces"
     folder.mkdir()
+    shutil.copy(Recorder.HEADER, folder)
     monkeypatch.setattr(Recorder, "HEADER", folder / Recorder.HEADER.name)
-    shutil.copy(runtime.__file__.replace("runtime.py", Recorder.HEADER.name), folder)
     tree = Tree(enqueue_device, enabled=False)
     tree.run()
     assert tree.kernel.num_args == 2
@@ -156,7 +156,7 @@ def test_mistakes_in_the_host_program_are_named(tree, tmp_path):
 def test_the_manuals_example_records_its_tree(enqueue_device, tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "recorder-header.md").read_text(encoding="utf-8")
     source, script = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("c", "py"))
-    cl = runtime.opencl()
+    cl = runtimes.opencl()
     monkeypatch.setattr(cl, "create_some_context", lambda interactive: cl.Context([enqueue_device.handle]))
     monkeypatch.chdir(tmp_path)
     exec(script, {"source": source})

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from clsim import runtimes
 from clsim.errors import InputError
-from clsim.hardware import runtime
 
 
 def handle(name, version="OpenCL 3.0 ", capabilities=0, queues=0):
@@ -25,7 +25,7 @@ def handle(name, version="OpenCL 3.0 ", capabilities=0, queues=0):
 @pytest.fixture
 def two_devices(monkeypatch):
     handles = [handle("NVIDIA RTX 4090", queues=4), handle("Intel CPU", capabilities=3, queues=1)]
-    monkeypatch.setattr(runtime, "list_devices", lambda: list(map(runtime.OpenCLDevice, (0, 1), handles)))
+    monkeypatch.setattr(runtimes, "list_devices", lambda: list(map(runtimes.OpenCLDevice, (0, 1), handles)))
 
 
 @pytest.mark.parametrize(
@@ -39,30 +39,30 @@ def two_devices(monkeypatch):
     ],
 )
 def test_device_enqueue_is_what_the_device_reports(device, expected):
-    assert runtime.has_device_enqueue(device) is expected
+    assert runtimes.has_device_enqueue(device) is expected
 
 
 @pytest.mark.parametrize(("choice", "index"), [(None, 0), (1, 1), ("1", 1), (" intel", 1), ("4090", 0)])
 def test_a_device_is_picked_by_index_or_name(two_devices, choice, index):
-    assert runtime.pick_device(choice).index == index
+    assert runtimes.pick_device(choice).index == index
 
 
 def test_device_enqueue_is_refused_where_it_is_not_reported(two_devices):
-    assert runtime.pick_device(device_enqueue=True).name == "Intel CPU"
+    assert runtimes.pick_device(device_enqueue=True).name == "Intel CPU"
     with pytest.raises(InputError, match="not supported by NVIDIA RTX 4090"):
-        runtime.pick_device("nvidia", device_enqueue=True)
+        runtimes.pick_device("nvidia", device_enqueue=True)
 
 
 def test_an_unknown_choice_lists_the_devices(two_devices):
     with pytest.raises(InputError, match=r"0: NVIDIA RTX 4090.*1: Intel CPU"):
-        runtime.pick_device("amd")
+        runtimes.pick_device("amd")
 
 
 def test_registered_runtimes_stay_visible_and_none_is_loaded_twice(tmp_path):
     (tmp_path / "a.icd").write_text("libpocl.so.2\r\n")
     (tmp_path / "b.icd").write_text("libnvidia-opencl.so.1\n")
     (tmp_path / "c.icd").write_text("/no/such/folder/libintelocl.so\n")
-    merged = runtime._merge_libraries(
+    merged = runtimes._merge_libraries(
         [tmp_path, tmp_path / "absent"], ["/env/lib/libintelocl.so", "libnvidia-opencl.so.1"]
     )
     assert merged == ["libpocl.so.2", "libnvidia-opencl.so.1", "/env/lib/libintelocl.so"]
@@ -71,12 +71,12 @@ def test_registered_runtimes_stay_visible_and_none_is_loaded_twice(tmp_path):
 def test_missing_pyopencl_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyopencl", None)
     with pytest.raises(InputError, match=r"pip install .\.\[opencl\]"):
-        runtime.opencl.__wrapped__()
+        runtimes.opencl.__wrapped__()
 
 
 def test_the_search_leaves_no_file_or_variable_behind(enqueue_device, tmp_path):
     script = (
-        "import os; from clsim.hardware.runtime import pick_device\n"
+        "import os; from clsim.runtimes import pick_device\n"
         "before = os.environ.get('OCL_ICD_VENDORS')\n"
         "print(pick_device(device_enqueue=True).name, os.environ.get('OCL_ICD_VENDORS') == before)"
     )
@@ -87,6 +87,6 @@ def test_the_search_leaves_no_file_or_variable_behind(enqueue_device, tmp_path):
 
 
 def test_a_compiler_error_is_reported_with_its_log(enqueue_device):
-    context = runtime.opencl().Context([enqueue_device.handle])
+    context = runtimes.opencl().Context([enqueue_device.handle])
     with pytest.raises(InputError, match="undeclared identifier 'missing'"):
-        runtime.build(context, "kernel void broken(global int* out) { *out = missing; }")
+        runtimes.build(context, "kernel void broken(global int* out) { *out = missing; }")

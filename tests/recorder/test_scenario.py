@@ -7,7 +7,7 @@ from recorder.dumps import dump, launch
 
 import clsim
 from clsim.cli import main
-from clsim.traces.measurements import read_measurements
+from clsim.readers.measurements import read_measurements
 
 WAIT_KERNEL, WAIT_WORK_GROUP = 1, 2
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from clsim.hardware.runtime import runtime_environment
+from clsim.runtimes import runtime_environment
 
 PROGRAMS = Path(__file__).with_name("programs")
 

@@ -12,13 +12,13 @@ import pytest
 
 import clsim
 from clsim.errors import InputError
-from clsim.hardware.recording.children import instrument, probes
-from clsim.traces.measurements import read_measurements
-from clsim.traces.recordings.container import open_recording
-from clsim.traces.recordings.host.calls import read_run
-from clsim.traces.recordings.trees import streams
-from clsim.traces.recordings.trees.forest import HOST, NEVER, Call
-from clsim.traces.recordings.trees.recorded import read_trees
+from clsim.readers.measurements import read_measurements
+from clsim.readers.recording import tree_streams as streams
+from clsim.readers.recording.calls import read_run
+from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.trees import read_trees
+from clsim.recording.children import instrument, probes
+from clsim.trace.forest import HOST, NEVER, Call
 
 PROGRAM = [sys.executable, str(Path(__file__).with_name("programs") / "children.py")]
 FORMS_OUTPUT = """\

@@ -2,9 +2,9 @@
 
 import pytest
 
-from clsim.hardware.recording.children.instrument import rewrite
-from clsim.hardware.recording.children.preprocessing import expand, may_mention
-from clsim.hardware.recording.twins import DeviceFacts, Unit, Unsupported
+from clsim.recording.children.instrument import rewrite
+from clsim.recording.children.preprocessing import expand, may_mention
+from clsim.recording.twins import DeviceFacts, Unit, Unsupported
 
 pytest.importorskip("clang.cindex")
 

@@ -5,13 +5,13 @@ import pytest
 from recorder.dumps import dump, launch
 
 import clsim
-from clsim.traces.recordings.trees import plain, repeats
-from clsim.traces.recordings.trees.forest import HOST, NEVER, Call, Forest
-from clsim.traces.recordings.trees.needs import queue_needs
-from clsim.traces.recordings.trees.recorded import Trees
-from clsim.traces.recordings.trees.replay import Replay
-from clsim.traces.recordings.trees.tables import Work
-from clsim.traces.recordings.trees.times import from_clock
+from clsim.infer.trees import plain, repeats
+from clsim.infer.trees.needs import queue_needs
+from clsim.infer.trees.replay import Replay
+from clsim.infer.trees.tables import Work
+from clsim.infer.trees.times import from_clock
+from clsim.readers.recording.trees import Trees
+from clsim.trace.forest import HOST, NEVER, Call, Forest
 
 MS = 1_000_000
 MARKER, OPEN_SIZE = 1 << 8, 1 << 16

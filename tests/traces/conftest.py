@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.traces.importing import scenario_text
+from clsim.infer import scenario_text
 
 
 @pytest.fixture(params=["steps", "table"])

@@ -4,8 +4,8 @@ import pytest
 
 from clsim.errors import InputError
 from clsim.model.catalog import load_device
-from clsim.traces.clinfo import UNLIMITED, DriverLimits, read_clinfo
-from clsim.traces.clinfo_device import device_from_clinfo
+from clsim.readers.devices.clinfo import UNLIMITED, DriverLimits, read_clinfo
+from clsim.readers.devices.clinfo_device import device_from_clinfo
 
 TEXT = """\
 Number of platforms                               1

@@ -10,8 +10,8 @@ from timelines import makespan, timeline
 
 import clsim
 from clsim.errors import InputError
-from clsim.traces.sources import read_source
-from clsim.traces.trace import DeviceFacts, Mark
+from clsim.readers.sources import read_source
+from clsim.trace.trace import DeviceFacts, Mark
 
 HERE = Path(__file__).parent
 

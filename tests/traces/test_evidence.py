@@ -5,8 +5,8 @@ import json
 import pytest
 
 from clsim.errors import InputError
-from clsim.traces.formats.detect import read_timeline
-from clsim.traces.measurements import read_measurements
+from clsim.readers.detect import read_timeline
+from clsim.readers.measurements import read_measurements
 
 
 def read(source):

@@ -16,9 +16,9 @@ from pathlib import Path
 import pytest
 
 from clsim.errors import InputError
-from clsim.traces.formats.detect import read_timeline
-from clsim.traces.measurements import read_measurements
-from clsim.traces.trace import UNKNOWN, DeviceFacts, short_names
+from clsim.readers.detect import read_timeline
+from clsim.readers.measurements import read_measurements
+from clsim.trace.trace import UNKNOWN, DeviceFacts, short_names
 
 SAMPLES = Path(__file__).parent / "samples"
 NAMES = sorted(path.name for path in SAMPLES.iterdir())

@@ -9,8 +9,8 @@ from timelines import HEADER, timeline
 
 import clsim
 from clsim.cli import main
-from clsim.traces import scenario_files
-from clsim.traces.measurements import read_measurements
+from clsim.infer import scenario_files
+from clsim.readers.measurements import read_measurements
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from clsim.errors import InputError
-from clsim.traces.measurements import Measurements, Row, Whole, read_measurements, write_measurements
+from clsim.readers.measurements import Measurements, Row, Whole, read_measurements, write_measurements
 
 HARDWARE = Path(__file__).parents[2] / "results" / "hardware"
 

@@ -6,7 +6,7 @@ from timelines import HEADER, Torch, makespan, timeline
 import clsim
 from clsim.cli import main
 from clsim.errors import InputError
-from clsim.traces.measurements import read_measurements
+from clsim.readers.measurements import read_measurements
 
 
 def training(waits=True):

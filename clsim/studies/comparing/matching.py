@@ -14,12 +14,12 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.model.scenario import Scenario
+from clsim.readers.measurements import Measurements, Row, Whole, named_as
 from clsim.studies.simulate import simulate
 from clsim.timeline.commands import Column
 from clsim.timeline.result import records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import merged_warnings, rows_by_name, worst_status
-from clsim.traces.measurements import Measurements, Row, Whole, named_as
 
 END = "end_minus_start_ns"
 COMPLETE = "complete_minus_start_ns"

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.errors import InputError, Place, suggest
+from clsim.infer import selection
+from clsim.infer.host import selection as recording_selection
+from clsim.readers import stamps
+from clsim.readers.header.dump import Recording
+from clsim.readers.measurements import Measurements, from_source, names_a_device
+from clsim.readers.recording import calls
+from clsim.readers.recording.measured import kernel_times, plain_stamps, set_aside, transfer_times, whole_time
+from clsim.readers.recording.trees import children_of
+from clsim.readers.sources import read_source
 from clsim.studies.comparing.profiles import Part, Profile, RunTimes, Times, kernel_time
-from clsim.traces import stamps
-from clsim.traces.importing import selection
-from clsim.traces.measurements import Measurements, from_source, names_a_device
-from clsim.traces.recordings.dump import Recording
-from clsim.traces.recordings.host import calls
-from clsim.traces.recordings.host import selection as recording_selection
-from clsim.traces.recordings.host.measured import kernel_times, plain_stamps, set_aside, transfer_times, whole_time
-from clsim.traces.recordings.trees.recorded import children_of
-from clsim.traces.sources import read_source
-from clsim.traces.trace import UNKNOWN, Trace, short_names
+from clsim.trace.trace import UNKNOWN, Trace, short_names
 
 
 class Picked(NamedTuple):

@@ -13,6 +13,8 @@ from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import ScenarioLike, Settings, load_all
 from clsim.model.scenario import Scenario
+from clsim.readers import stamps
+from clsim.readers.measurements import Measurements, names_a_device, read_measurements
 from clsim.studies.comparing import gate
 from clsim.studies.comparing.matching import (
     CAPTURES,
@@ -30,8 +32,6 @@ from clsim.studies.comparing.matching import (
 from clsim.timeline.display import Displayed
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
-from clsim.traces import stamps
-from clsim.traces.measurements import Measurements, names_a_device, read_measurements
 
 FORMAT = 1
 Scenarios = ScenarioLike | Sequence[ScenarioLike]

@@ -13,7 +13,10 @@ from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.device import About, Device
+from clsim.model.device_file import write_device
 from clsim.model.loading import Settings
+from clsim.readers import stamps
+from clsim.readers.measurements import Measurements
 from clsim.studies.comparing import gate
 from clsim.studies.comparing.calibration import hold_out as holding
 from clsim.studies.comparing.calibration.numbers import NEEDED, NUMBERS, PLAIN, SCALE, Point, choose, resting
@@ -26,9 +29,6 @@ from clsim.studies.running.workers import Workers
 from clsim.timeline.display import Displayed
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
-from clsim.traces import stamps
-from clsim.traces.device_file import write_device
-from clsim.traces.measurements import Measurements
 
 FORMAT = 1
 HOLD_OUT = 0.2

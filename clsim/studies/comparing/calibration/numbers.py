@@ -12,9 +12,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from clsim.errors import InputError, Place, suggest
+from clsim.files.yaml_text import duration
 from clsim.model.device import KEYS, Device
 from clsim.model.expressions import TIME
-from clsim.traces.yaml_text import duration
 
 #: A position for each key that is in the fit.
 Point = dict[str, float]

@@ -1,0 +1,101 @@
+"""What a compiler knows about a pointer: what it points into, and which part of its offset is constant."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from clsim.counting import ir
+from clsim.counting.ir import Function, Instruction, Layout, Operand
+
+
+class Address(NamedTuple):
+    """`base`, plus each value of `terms` times its factor, plus `offset`. A GPU adds the offset for nothing."""
+
+    base: str
+    terms: tuple[tuple[str, int], ...] = ()
+    offset: int = 0
+
+    @property
+    def variable_part(self) -> tuple[str, tuple[tuple[str, int], ...]]:
+        return self.base, self.terms
+
+
+class Addresses:
+    """Answers questions about the pointers of one function."""
+
+    def __init__(self, function: Function, layout: Layout) -> None:
+        self._layout = layout
+        self._defined = {each.name: each for each in function.instructions if each.name}
+        self._addresses: dict[str, Address] = {}
+
+    def of(self, pointer: Operand) -> Address:
+        if pointer.value not in self._addresses:
+            self._addresses[pointer.value] = self._decompose(pointer)
+        return self._addresses[pointer.value]
+
+    def origins(self, pointer: Operand) -> set[Operand]:
+        """The parameters, variables, allocations and loaded pointers that `pointer` may be derived from."""
+        found = set()
+        seen = set()
+        pending = [pointer]
+        while pending:
+            each = pending.pop()
+            if each in seen or each.value in ("null", "poison", "undef"):
+                continue
+            seen.add(each)
+            made = self._maker(each)
+            if made and made.opcode in ("getelementptr", "addrspacecast", "bitcast", "freeze"):
+                pending.append(made.operands[0])
+            elif made and made.opcode in ("phi", "select"):
+                pending += made.operands[made.opcode == "select" :]
+            else:
+                found.add(each)
+        return found
+
+    def space(self, pointer: Operand) -> int:
+        """The memory that `pointer` points into. A generic pointer of unknown origin is taken for global."""
+        if ir.space(pointer.type) != ir.GENERIC:
+            return ir.space(pointer.type)
+        spaces = {ir.space(origin.type) for origin in self.origins(pointer)}
+        return spaces.pop() if len(spaces) == 1 and ir.GENERIC not in spaces else ir.GLOBAL
+
+    def _maker(self, value: Operand) -> Instruction | None:
+        return self._defined.get(value.value) or ir.constant_expression(value)
+
+    def _decompose(self, pointer: Operand) -> Address:
+        made = self._maker(pointer)
+        if made is None or made.opcode not in ("getelementptr", "addrspacecast", "bitcast"):
+            return Address(pointer.value)
+        base, known, offset = self.of(made.operands[0])
+        terms = dict(known)
+        kind = f"[0 x {made.subject}]"
+        for index in made.operands[1:]:
+            kind, field, stride = self._layout.member(kind, ir.integer(index.value))
+            value, factor, constant = self._linear(index.value)
+            offset += field + stride * constant
+            if factor:
+                terms[value] = terms.get(value, 0) + stride * factor
+        return Address(base, tuple(sorted(terms.items())), offset)
+
+    def _linear(self, value: str) -> tuple[str, int, int]:
+        """`value` as another value times a factor, plus a constant."""
+        if ir.is_constant(value):
+            return "", 0, ir.integer(value) or 0
+        made = self._defined.get(value)
+        if made is not None and made.opcode in ("sext", "zext", "freeze"):
+            return self._linear(made.operands[0].value)
+        number = ir.integer(made.operands[1].value) if made is not None and made.opcode in ir.BINARY else None
+        if made is None or number is None:
+            return value, 1, 0
+        inner, factor, constant = self._linear(made.operands[0].value)
+        if made.opcode == "add" or (made.opcode == "or" and " disjoint " in made.text):
+            return inner, factor, constant + number
+        if made.opcode in ("mul", "shl"):
+            times = number if made.opcode == "mul" else 1 << number
+            return inner, factor * times, constant * times
+        # LLVM writes the conversion of a `size_t` to `int` and back as two shifts, and to `uint` and back as a mask.
+        if made.opcode == "ashr" and not (factor | constant) % (1 << number):
+            return inner, factor >> number, constant >> number
+        if made.opcode == "and" and number == 0xFFFFFFFF:
+            return inner, factor, constant
+        return value, 1, 0

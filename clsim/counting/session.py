@@ -1,0 +1,161 @@
+"""What `clsim record --count` adds to a recorded run: Intel's runtime, counting twins, and word of the progress."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import json
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator
+from importlib import metadata
+from pathlib import Path
+
+from clsim.counting.instrument import MARK_LINES, bitcode_of
+from clsim.counting.lowering import UncountableError
+from clsim.counting.worker import Worker
+from clsim.errors import InputError, install
+from clsim.readers.recording import count_rows as layout
+from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.count_summary import counted_launches
+from clsim.recording.build import cache_folder
+from clsim.recording.twins import Build, Instrumenter, Twin, Unit, Unsupported
+from clsim.runtimes import intel_runtime
+
+_LOSS = "Its kernels are not counted."
+_BLOCK = b"_block_invoke"
+_DEBUGGING = r"(?<!\S)-g(line-tables-only)?(?!\S)"
+_KEPT_BYTES = 256 << 20
+_PROGRESS_SECONDS = 0.5
+
+
+def counting_environment(scratch: Path) -> dict[str, str]:
+    """The variables that turn counting on, and leave the command no runtime but Intel's for the CPU."""
+    library = intel_runtime()
+    if library is None or importlib.util.find_spec("llvmlite") is None:
+        missing = "Intel's CPU runtime" if library is None else "llvmlite"
+        raise InputError(f"counting needs {missing}", hint=f"On x86-64 Linux, run {install('all')}.")
+    vendors = scratch / "intel"
+    vendors.mkdir()
+    (vendors / "intel.icd").write_bytes(os.fsencode(library) + b"\n")
+    return {"CLSIM_COUNT": "1", "OCL_ICD_VENDORS": str(vendors)}
+
+
+class Counter:
+    """Makes the counting twins of one run. `tell` is given a few words on the progress, now and then."""
+
+    def __init__(self, tell: Callable[[str], None] | None) -> None:
+        self.instrumenter = Instrumenter(self._make_twin, _LOSS)
+        self._tell = tell
+        self._programs = 0
+        self._worker = Worker()
+
+    @contextlib.contextmanager
+    def watching(self, recording: Path) -> Iterator[None]:
+        """Hold this while the command runs and writes `recording`."""
+        done = threading.Event()
+
+        def watch(tell: Callable[[str], None]) -> None:
+            while not done.wait(_PROGRESS_SECONDS):
+                with contextlib.suppress(InputError):
+                    launches = sum(counted_launches(open_recording(recording)))
+                    tell(f"programs built: {self._programs:,}; launches counted: {launches:,}")
+
+        watcher = threading.Thread(target=watch, args=[self._tell], daemon=True)
+        if self._tell:
+            watcher.start()
+        try:
+            yield
+        finally:
+            self._worker.close()
+            done.set()
+            if self._tell:
+                watcher.join()
+
+    def _make_twin(self, build: Build) -> Twin | None:
+        try:
+            if not build.device.is_cpu:
+                raise UncountableError(f"it was built for {build.device.name} and not for Intel's CPU runtime")
+            bitcode = _bitcode(build)
+            options = build.link_options or " ".join(unit.options for unit in build.units[:1])
+            name = hashlib.sha256(
+                repr((_version(), build.device.name, options, build.units)).encode() + bitcode
+            ).hexdigest()
+            folder = cache_folder()
+            kept = folder / "counting" / name if folder else None
+            twin = _load(kept) or self._compile(build, bitcode, options, kept)
+        except UncountableError as error:
+            raise Unsupported(str(error)) from None
+        self._programs += 1
+        return twin
+
+    def _compile(self, build: Build, bitcode: bytes, options: str, kept: Path | None) -> Twin:
+        made = self._worker.instrument(bitcode, _rebuilt(build, MARK_LINES) if _BLOCK in bitcode else b"")
+        lacks = [f"The kernel {name} is not counted, since {reason}." for name, reason in made.uncounted.items()]
+        # The runtime reads these options when it launches a kernel, and when it generates code.
+        options = " ".join(word for word in options.split() if word.startswith("-cl-") and word != "-cl-opt-disable")
+        twin = Twin(binary=made.bitcode, options=options, kernels=sorted(made.kernels), lacks=lacks)
+        if kept:
+            build.compile(twin)
+            twin.binary = build.compiled_binary() or twin.binary
+            _keep(twin, kept)
+        return twin
+
+
+def _bitcode(build: Build) -> bytes:
+    """The user's program. Only Intel's LLVM reads Intel's debugging information, so that is left out if it can be."""
+    has_debugging = any(re.search(_DEBUGGING, unit.options) for unit in build.units)
+    return (has_debugging and _rebuilt(build, "")) or bitcode_of(build.binary)
+
+
+def _rebuilt(build: Build, prefix: str) -> bytes:
+    """The program without debugging information and with `prefix` before its sources, or nothing if that fails."""
+    if not all(unit.source and not unit.headers for unit in build.units):
+        return b""
+    units = [Unit(prefix + unit.source, re.sub(_DEBUGGING, "", unit.options)) for unit in build.units]
+    try:
+        build.compile(Twin(units, options=build.link_options or ""))
+        return bitcode_of(build.compiled_binary())
+    except (Unsupported, UncountableError):
+        return b""
+
+
+@functools.cache
+def _version() -> str:
+    """Changes whenever the twin of a program might."""
+    digest = hashlib.sha256()
+    for file in [*sorted(Path(__file__).parent.glob("*.py")), Path(layout.__file__)]:
+        digest.update(file.read_bytes())
+    return f"{digest.hexdigest()} {metadata.version('llvmlite')} {intel_runtime()} {os.uname().nodename}"
+
+
+def _load(kept: Path | None) -> Twin | None:
+    """Compiling a twin takes several times as long as compiling its program, so twins are kept between runs."""
+    if kept is None:
+        return None
+    try:
+        heading, _, binary = kept.read_bytes().partition(b"\n")
+        facts = json.loads(heading)
+        kept.touch()
+        return Twin(binary=binary, **facts["twin"]) if facts["sha256"] == hashlib.sha256(binary).hexdigest() else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _keep(twin: Twin, kept: Path) -> None:
+    """Store the twin, and drop those that were used longest ago once all take more than `_KEPT_BYTES`."""
+    fields = {"options": twin.options, "kernels": twin.kernels, "lacks": twin.lacks}
+    heading = json.dumps({"twin": fields, "sha256": hashlib.sha256(twin.binary).hexdigest()})
+    with contextlib.suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_bytes(heading.encode() + b"\n" + twin.binary)
+        total = 0
+        for status, file in sorted(
+            ((each.stat(), each) for each in kept.parent.iterdir()), key=lambda it: -it[0].st_mtime
+        ):
+            total += status.st_size
+            if total > _KEPT_BYTES:
+                file.unlink()

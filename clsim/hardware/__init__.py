@@ -1,1 +1,0 @@
-"""Everything that touches a real OpenCL or CUDA runtime."""

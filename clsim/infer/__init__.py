@@ -1,0 +1,1 @@
+"""From a Trace to a scenario: its device, causes, kernels and loops."""

@@ -1,0 +1,99 @@
+"""What a described device adds to a launch, found by trying launches on it. Measured times include that already."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clsim.infer.replay import replay
+from clsim.infer.room import Shape
+from clsim.model.device import Device
+from clsim.trace.trace import Column
+
+_LONG_NS = 1_000_000  # longer than any latency
+_ROUNDS = 3
+_MOST_TRIED = 6  # group times for each shape, in each round
+
+
+class Latencies(NamedTuple):
+    """The least time to a command's START from each of the three things that it waits for."""
+
+    arrival: int = 0  # from QUEUED
+    order: int = 0  # from the END of the command before it in its queue
+    dependency: int = 0  # from the END of a command of another queue
+
+
+class LaunchCosts(NamedTuple):
+    of_kernels: Latencies = Latencies()
+    of_transfers: Latencies = Latencies()
+    of_buffers: Latencies = Latencies()  # `order` is that between the kernels of one command buffer
+    head: int = 0  # from a kernel's START until it can get a slot
+    idle: int = 0  # what a kernel's END-START gains when it is enqueued on an idle device
+    first: int = 0  # what the program's first command gains beyond that
+
+
+def launch_costs(device: Device) -> LaunchCosts:
+    """The device's latencies as its stamps show them, whichever of its keys they come from."""
+    kernel = {"enqueue_kernel": "k", "global_size": 1, "args": {"time": f"{_LONG_NS}ns"}}
+    transfer = {"enqueue_transfer": "t", "direction": "copy", "time": f"{_LONG_NS}ns"}
+    idling = ["finish", {"wait": f"{_LONG_NS}ns"}]
+    host: list[Any] = [kernel]
+    for step in (kernel, transfer):
+        host += [*idling, step, step | {"event": "e"}, step | {"queue": "b", "wait_for": "e"}]
+    host += [*idling, {"command_buffer": "c", "do": [kernel, kernel]}, {"enqueue_command_buffer": "c"}]
+    commands = replay(_scenario(host), device=device)
+    queued, start, end = (commands[f"{stamp}_ns"].tolist() for stamp in ("queued", "start", "end"))
+    kernels, transfers = (
+        Latencies(start[row] - queued[row], start[row + 1] - end[row], start[row + 2] - end[row + 1]) for row in (1, 4)
+    )
+    buffers = Latencies(start[7] - queued[7], start[8] - end[7], kernels.dependency)
+    head = max(int(commands["true_start_ns"][2]) - start[2], 0)
+    first, idle, busy = (end[row] - start[row] for row in range(3))
+    return LaunchCosts(kernels, transfers, buffers, head, max(idle - busy, 0), max(first - idle, 0))
+
+
+def own_times(device: Device, shapes: list[Shape], shape: Column, wanted: Column, guess: Column) -> Column:
+    """For each launch, the group time with which its END-START is `wanted`, alone on the device and back to back.
+
+    `shape` is an index into `shapes`, and `guess` is a time that is not too short.
+    """
+    by_shape = np.argsort(shape, kind="stable")
+    members = np.split(by_shape, np.cumsum(np.bincount(shape, minlength=len(shapes)))[:-1])
+    durations: list[dict[int, int]] = [{} for _ in shapes]  # for each group time that was tried
+    times = np.maximum(guess, 1)
+    for _ in range(_ROUNDS):
+        trials = [
+            (number, time)
+            for number, rows in enumerate(members)
+            for time in {1, *_spread(times[rows])} - durations[number].keys()
+        ]
+        host = [_launch(shapes[0], _LONG_NS), *(_launch(shapes[number], time) for number, time in trials)]
+        measured = replay(_scenario(host), device=device)["end_minus_start_ns"][1:].tolist()
+        for (number, time), duration in zip(trials, measured, strict=True):
+            durations[number][time] = duration
+        for rows, tried in zip(members, durations, strict=True):
+            known = sorted(tried)
+            times[rows] = np.rint(np.interp(wanted[rows], np.maximum.accumulate([tried[t] for t in known]), known))
+    return times
+
+
+def _spread(times: Column) -> list[int]:
+    """A few of these times, from the least to the greatest."""
+    distinct = np.unique(times)
+    chosen: list[int] = distinct[np.linspace(0, len(distinct) - 1, _MOST_TRIED).astype(int)].tolist()
+    return chosen
+
+
+def _launch(shape: Shape, time: int) -> dict[str, Any]:
+    return {
+        "enqueue_kernel": "k",
+        "global_size": list(shape.global_size),
+        "local_size": list(shape.local_size),
+        "args": {"time": f"{time}ns", "local": shape.local_memory},
+    }
+
+
+def _scenario(host: list[Any]) -> dict[str, Any]:
+    kernel = {"args": {"time": "0us", "local": 0}, "local_memory": "local", "body": [{"compute": "time"}]}
+    return {"kernels": {"k": kernel}, "queues": ["a", "b"], "host": host}

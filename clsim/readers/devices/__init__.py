@@ -1,0 +1,1 @@
+"""What clinfo reports of a device."""

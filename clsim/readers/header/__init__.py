@@ -1,0 +1,1 @@
+"""The dumps that `clsim_recorder.h` writes."""

@@ -1,0 +1,231 @@
+"""One table of measurements, from whatever file a user has: what `validate` and `calibrate` compare with.
+
+`read_measurements` tells these apart by their content:
+
+- a CSV of means, with `launches`, `end_minus_start_ns` and perhaps `complete_minus_start_ns`;
+- a CSV of stamps, a row for each launch, with `start_ns`, `end_ns` and perhaps `queued_ns`,
+  `complete_ns`, `parent` and `status`, as `clsim run --commands` writes it;
+- a CSV of captured pairs, a row for each launch, with or without a header and a kernel's name;
+- a raw dump of the capture buffer: little-endian pairs of uint64;
+- the recorder's dump, and any profiler's timeline that `clsim import` reads.
+
+The CSV files may have the columns `scenario`, `run` and `kernel`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from clsim.errors import InputError, Place
+from clsim.files.output import write_csv
+from clsim.files.text import StrPath
+from clsim.readers import stamps
+from clsim.readers.header.dump import Recording
+from clsim.readers.measured_tables import Launch, Launches
+from clsim.readers.recording.calls import Run
+from clsim.readers.recording.measured import kernel_times, set_aside, whole_time
+from clsim.readers.sources import read_source
+from clsim.trace.forest import HOST
+from clsim.trace.trace import Column, Trace, short_names
+
+
+class Row(NamedTuple):
+    """One kernel in one run. Times are means over its usable launches.
+
+    `scenario` is empty where the file names none, and then stands for any. `kernel` is empty for captured
+    pairs that have no name.
+    """
+
+    scenario: str
+    run: int
+    kernel: str
+    launches: int
+    end_minus_start_ns: float
+    complete_minus_start_ns: float | None = None  # None where COMPLETE was not recorded
+    deviation_ns: float | None = None  # standard deviation of END−START, where the file has each launch
+    set_aside: int = 0  # further launches, whose stamps were unusable
+
+
+class Whole(NamedTuple):
+    """How long one run took.
+
+    With a `root`, this is that kernel's COMPLETE−START. Without, it is the time from the first QUEUED
+    (or START, where QUEUED is unknown) to the last END (or COMPLETE, where that is known).
+    """
+
+    ns: float
+    root: str | None = None
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Never empty. Rows keep the order in which the file first names them."""
+
+    rows: list[Row]
+    whole: dict[tuple[str, int], Whole] = field(default_factory=dict)  # by scenario and run, where known
+    counts_launches: bool = True  # False for captured pairs, which may cover any share of the launches
+    set_aside: dict[str, int] = field(default_factory=dict)  # launches left out, by cause
+    notes: list[str] = field(default_factory=list)  # what to tell the user beside that
+    file: str = ""
+    format: str = ""  # in words: "CSV of means", "nvprof trace"
+
+
+def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None, together: bool = False) -> Measurements:
+    """Read any of the formats above, gzipped or not. `columns` and `together` are as for `import_trace`."""
+    return from_source(read_source(path, columns, wants_timeline=False, together=together), os.fspath(path))
+
+
+def names_a_device(scenario: str | None) -> bool:
+    """Whether this is a name that an import gives to one device of a trace that has several: `device0` and so on."""
+    return bool(re.fullmatch(r"device\d+", scenario or ""))
+
+
+def from_source(source: Run | Recording | list[Trace] | Launches, file: str) -> Measurements:
+    if isinstance(source, Run):
+        return from_runs([source])
+    if isinstance(source, list):
+        return _from_traces(source)
+    return _summarise(source if isinstance(source, Launches) else _captured(source), file)
+
+
+def from_runs(runs: Sequence[Run]) -> Measurements:
+    """Recordings of one program, which become its runs 0, 1 and so on."""
+    rows = [
+        Row("", number, name, len(own), float(own.mean()), float(whole.mean()), _deviation(own))
+        for number, run in enumerate(runs)
+        for name, (own, whole) in kernel_times(run).items()
+    ]
+    if not rows:
+        raise InputError("this recording holds no kernel with usable times", Place(runs[0].file.path))
+    wholes = {("", number): Whole(*whole_time(run)) for number, run in enumerate(runs)}
+    left_out = sum((set_aside(run) for run in runs), Counter[str]())
+    notes = list(dict.fromkeys(note for run in runs for note in run.notes))
+    return Measurements(rows, wholes, True, dict(left_out), notes, runs[0].file.path, "recording")
+
+
+def _deviation(times: Column) -> float | None:
+    return float(times.std(ddof=1)) if len(times) > 1 else None
+
+
+def write_measurements(path: StrPath, measurements: Measurements) -> None:
+    """Write the CSV of means. Where the rows do not imply the whole, `whole_ns` or `root_ns` gives it."""
+    header = ["scenario", "run", "kernel", "launches", "end_minus_start_ns", "complete_minus_start_ns"]
+    stated = [_stated_whole(row, measurements.whole.get(row[:2])) for row in measurements.rows]
+    extra = [name for name in ("whole_ns", "root_ns") if any(name in own for own in stated)]
+    rows = zip(measurements.rows, stated, strict=True)
+    write_csv(path, header + extra, ([*row[:4], *map(_cell, [*row[4:6], *map(own.get, extra)])] for row, own in rows))
+
+
+def _stated_whole(row: Row, whole: Whole | None) -> dict[str, float]:
+    """The mean of a root that is also its own child does not tell how long the root itself took."""
+    if whole and whole.root is None:
+        return {"whole_ns": whole.ns}
+    return {"root_ns": whole.ns} if whole and whole.root == row.kernel and row.launches > 1 else {}
+
+
+def named_as(rows: Sequence[Row], kernels: Collection[str]) -> list[Row]:
+    """A table's `void add<float>(int)` is the `add` that an import makes of it, unless another could be too."""
+    short = {name: short_names([name])[name] for name in {row.kernel for row in rows} if name}
+    counts = Counter(short.values())
+    names = {name: to for name, to in short.items() if name not in kernels and to in kernels and counts[to] == 1}
+    return [row._replace(kernel=names.get(row.kernel, row.kernel)) for row in rows]
+
+
+def _captured(recording: Recording) -> Launches:
+    """A row for each launch that ran."""
+    columns = zip(recording.kernel, recording.captured.tolist(), recording.groups.tolist(), strict=True)
+    rows = [
+        Launch(("", 0, kernel), 1, end, complete, stamps.NEVER_WRITTEN if end < 0 else None)
+        for kernel, (end, complete), groups in columns
+        if groups
+    ]
+    launches = Launches("recording", rows)
+    roots = np.flatnonzero((recording.parent == HOST) & (recording.groups > 0))
+    if len(roots) == 1 and (complete := int(recording.captured[roots[0], 1])) > 0:
+        launches.trees["", 0] = complete, recording.kernel[roots[0]]
+    return launches
+
+
+def _from_traces(traces: Sequence[Trace]) -> Measurements:
+    """The kernels of a timeline. Transfers count only towards the whole."""
+    rows: list[Row] = []
+    for trace in traces:
+        names = list(trace.kernels.values())
+        numbers = {name: number for number, name in enumerate(trace.kernels)}
+        kernel = np.array([numbers[work.name] if work.is_kernel else -1 for work in trace.works])[trace.work]
+        durations, kernel = (trace.end - trace.start)[kernel >= 0].astype(float), kernel[kernel >= 0]
+        counts = np.bincount(kernel)
+        means = np.bincount(kernel, durations) / counts
+        deviations = np.sqrt(np.bincount(kernel, (durations - means[kernel]) ** 2) / np.maximum(counts - 1, 1))
+        rows += [
+            Row(trace.scenario, trace.run, name, count, mean, None, deviation if count > 1 else None)
+            for name, count, mean, deviation in zip(
+                names, counts.tolist(), means.tolist(), deviations.tolist(), strict=True
+            )
+        ]
+    whole = {(trace.scenario, trace.run): Whole(int(trace.end.max())) for trace in traces if trace.has_clock}
+    first = traces[0]
+    return Measurements(rows, whole, True, first.set_aside, first.notes, first.file, first.format)
+
+
+def _summarise(launches: Launches, file: str) -> Measurements:
+    groups: dict[tuple[str, int, str], list[Launch]] = {}
+    faults: Counter[tuple[str, int, str]] = Counter()
+    set_aside: Counter[str] = Counter()
+    for launch in launches.rows:
+        if launch.fault:
+            set_aside[launch.fault] += launch.launches
+            faults[launch.key] += launch.launches
+        elif launch.launches:
+            groups.setdefault(launch.key, []).append(launch)
+    if not groups:
+        detail = f"all were set aside ({stamps.describe(set_aside)})" if set_aside else "it has no rows"
+        hint = "Read the values only once the commands are complete, from a queue with profiling enabled."
+        raise InputError(f"this {launches.format} holds no measurement: {detail}", Place(file), hint * bool(set_aside))
+    rows = [_row(group, faults[key]) for key, group in groups.items()]
+    whole = {run: Whole(ns) for run, ns in launches.spans.items()}
+    if launches.counts_launches:
+        whole |= _roots(rows, launches)
+    whole |= {run: Whole(*tree) for run, tree in launches.trees.items()}
+    return Measurements(rows, whole, launches.counts_launches, dict(set_aside), [], file, launches.format)
+
+
+def _row(group: list[Launch], set_aside: int) -> Row:
+    count = sum(launch.launches for launch in group)
+    end = sum(launch.launches * launch.end for launch in group) / count
+    known = [(launch.launches, launch.complete) for launch in group if launch.complete is not None]
+    complete = sum(weight * ns for weight, ns in known) / count if len(known) == len(group) else None
+    deviation = None
+    if count == len(group) > 1:
+        deviation = (sum((launch.end - end) ** 2 for launch in group) / (count - 1)) ** 0.5
+    return Row(*group[0].key, count, end, complete, deviation, set_aside)
+
+
+def _roots(rows: Iterable[Row], launches: Launches) -> dict[tuple[str, int], Whole]:
+    """The runs that are one tree. Among means, the root is what takes longest, if it was launched once."""
+    longest: dict[tuple[str, int], Row] = {}
+    for row in rows:
+        run = row[:2]
+        may_be_root = launches.roots.get(run) == row.kernel if run in launches.spans else True
+        best = (longest[run].complete_minus_start_ns or 0) if run in longest else -1
+        if may_be_root and row.complete_minus_start_ns is not None and row.complete_minus_start_ns > best:
+            longest[run] = row
+    return {
+        run: Whole(row.complete_minus_start_ns or 0, row.kernel)
+        for run, row in longest.items()
+        if row.launches == 1 and not row.set_aside
+    }
+
+
+def _cell(ns: float | None) -> float | str:
+    if ns is None:
+        return ""
+    # Four decimals: three could be taken for a group of thousands once a spreadsheet has saved them.
+    return int(ns) if ns == int(ns) else round(ns, 4)

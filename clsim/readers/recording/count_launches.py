@@ -1,0 +1,184 @@
+"""From the samples of a counted recording to the work of each launch, in the keys of a `work` step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clsim.model import counted_work
+from clsim.model.counted_work import WARP
+from clsim.readers.recording import count_rows as layout
+from clsim.readers.recording.container import RecordingFile
+from clsim.readers.recording.working_sets import working_sets
+
+Floats = NDArray[np.float64]
+Rows = NDArray[Any]
+
+_ALONG_PATH = ("chain", "load_waits", "miss_waits", "local_waits")
+_NEEDED = (*_ALONG_PATH, "issued", "active", "busiest", "barriers", "atomic_passes")
+#: Samples whose weights lie within this factor of the one nearest to a group all stand for that group.
+_ALIKE = 1.1
+#: Groups are kept apart if the slowest exceeds their mean by this factor.
+_UNEVEN = 1.1
+#: About as many groups as the largest device runs at once. A slow group matters if it adds a twentieth to a launch
+#: that is spread over so many.
+_MOST_RESIDENT = 4096
+
+
+class Kernel(NamedTuple):
+    """What the optimised code of a kernel says about it."""
+
+    name: str
+    registers: int
+    local_memory: int
+    private_bytes: int
+    retries: bool  # whether it has a compare-and-exchange and a loop
+
+
+@dataclass
+class Launch:
+    """`work` is that of the mean group. If the groups differ, consecutive ones form *runs*.
+
+    For each run, `groups` says how many it has, `times` its work over the mean, and `imbalance` its own value of that
+    key. `command` is the host's command that it is, or descends from.
+    """
+
+    id: int
+    command: int
+    kernel: Kernel
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    local_memory: int
+    work: dict[str, float]
+    groups: NDArray[np.int64] = field(repr=False)
+    times: Floats = field(repr=False)
+    imbalance: Floats = field(repr=False)
+
+
+def read_launches(file: RecordingFile) -> dict[int, Launch]:
+    """Every launch that was counted to its end, by its id. That of a launch by the host is its command's number."""
+    try:
+        facts = {note["id"]: note["facts"] for note in file.notes("counted_kernel")}
+        kernels = {number: Kernel(*(each[name] for name in Kernel._fields)) for number, each in facts.items()}
+        keys = next((each.get("keys", layout.SAMPLE_KEYS) for each in facts.values()), layout.SAMPLE_KEYS)
+        columns = {key: keys.index(key) for key in (*keys, *_NEEDED)}
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise file.damaged("the facts of a counted kernel are incomplete") from None
+    rows = file.table("count_launches", layout.LAUNCH)
+    samples = _by_launch(file.table("count_samples", layout.sample_row(len(keys))))
+    runs = _by_launch(file.table("count_runs", layout.RUN))
+    buffers = file.table("count_buffers", layout.BUFFER)
+    warmth = working_sets(buffers)
+    footprints: dict[int, list[int]] = {}
+    spans: dict[int, int] = {}
+    for command, _, low, high, read, written, _ in buffers.tolist():
+        spans[command] = max(spans.get(command, 0), high - low)
+        sums = footprints.setdefault(command, [0, 0])
+        sums[0] += read
+        sums[1] += written
+    has_children = set(rows["command"][rows["id"] != rows["command"]].tolist())
+
+    launches = {}
+    for row in rows:
+        number = int(row["id"])
+        command = int(row["command"])
+        if number not in samples or number not in runs or row["kernel"] not in kernels:
+            continue  # The file is cut short.
+        if not _is_sound(row, samples[number], runs[number]):
+            raise file.damaged("a counted launch has impossible numbers")
+        # A tree's footprint is exact as a whole, and only bounds the estimate for each of its launches.
+        exact = footprints.get(command, [0, 0])
+        estimated = float(row["unique_read"]), float(row["unique_written"])
+        unique = np.minimum(exact, estimated) if command in has_children and command in footprints else estimated
+        launch = _launch(row, kernels[row["kernel"]], samples[number], runs[number], columns)
+        items = float(np.prod(row["global_size"], dtype=float))
+        read, written = unique if command in has_children else exact
+        launch.work |= {"unique_read_bytes": read / items, "unique_written_bytes": written / items}
+        launch.work["working_set"] = warmth.get(command, 0)
+        # Memory of unknown size, such as a program's own variables, may lie anywhere.
+        launch.work["scattered_range"] = min(launch.work["scattered_range"], spans.get(command, math.inf))
+        launches[number] = launch
+    return launches
+
+
+def _is_sound(row: np.void, samples: Rows, runs: Rows) -> bool:
+    if not (1 <= row["dimensions"] <= 3 and row["local_size"].all() and row["global_size"].all()):
+        return False
+    sizes = zip(row["global_size"].tolist(), row["local_size"].tolist(), strict=True)
+    groups = math.prod(-(-whole // part) for whole, part in sizes)
+    estimates = row[["unique_read", "unique_written", "scattered_range", "busiest_atomics"]].tolist()
+    weights = (table[key] for table in (samples, runs) for key in ("summed", "most"))
+    numbers = np.concatenate([samples["counts"].ravel(), estimates, *weights])
+    return bool(((numbers >= 0) & (numbers < 1e30)).all()) and groups == sum(runs["groups"].tolist())
+
+
+def _by_launch(rows: Rows) -> dict[int, Rows]:
+    rows = rows[np.argsort(rows["launch"], kind="stable")]
+    numbers, starts = np.unique(rows["launch"], return_index=True)
+    return dict(zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False))
+
+
+def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows, columns: Mapping[str, int]) -> Launch:
+    groups = runs["groups"].astype(np.int64)
+    summed = runs["summed"].astype(float)
+    most = runs["most"].astype(float)
+    counts = _extrapolate(samples, groups, summed, most, columns)
+    totals = dict(zip(columns, (groups @ counts).tolist(), strict=True))
+    group_count = int(groups.sum())
+    warps = group_count * -(-int(row["local_size"].prod()) // WARP)
+    items = float(np.prod(row["global_size"], dtype=float))
+    issued = totals["issued"] or 1.0
+
+    imbalance = max(1.0, totals["busiest"] * warps / group_count / issued)
+    work = {}
+    for key in counted_work.COUNTS:
+        if key in _ALONG_PATH:
+            work[key] = totals[key] / group_count / imbalance
+        elif key in totals:
+            work[key] = totals[key] / (items if key in counted_work.TRAFFIC else warps)
+    work["imbalance"] = imbalance
+    work["active"] = totals["active"] / issued / WARP or 1.0
+    work["scattered_range"] = float(row["scattered_range"])
+    work["atomic_spread"] = max(1.0, totals["atomic_passes"] / row["busiest_atomics"]) if row["busiest_atomics"] else 0
+    work["reuse_distance"] = totals["reuse_distances"] / (totals["reread_bytes"] or 1) * group_count / items
+
+    own_issued = counts[:, columns["issued"]]
+    own_busiest = counts[:, columns["busiest"]]
+    times = own_issued * group_count / issued
+    own_imbalance = np.maximum(1, own_busiest * warps / group_count / np.maximum(own_issued, 1e-9))
+    mean_busiest = totals["busiest"] / group_count
+    outlasts = (own_busiest.max() - mean_busiest) * _MOST_RESIDENT > totals["busiest"] / 20
+    if not outlasts or max(own_busiest.max() / (mean_busiest or 1), times.max()) < _UNEVEN:
+        groups = np.array([group_count])
+        times = np.ones(1)
+        own_imbalance = np.array([imbalance])
+    dimensions = int(row["dimensions"])
+    whole, group = (tuple(row[key][:dimensions].tolist()) for key in ("global_size", "local_size"))
+    local_memory = kernel.local_memory + int(row["local_bytes"])
+    return Launch(
+        int(row["id"]), int(row["command"]), kernel, whole, group, local_memory, work, groups, times, own_imbalance
+    )
+
+
+def _extrapolate(
+    samples: Rows, groups: NDArray[np.int64], summed: Floats, most: Floats, columns: Mapping[str, int]
+) -> Floats:
+    """The counts of one group of each run: those of the samples of most similar weight, scaled to its own."""
+    sampled = samples["summed"].astype(float) + 1
+    distance = np.abs(np.log((summed[:, None] + 1) / sampled))
+    shares = (distance <= distance.min(axis=1, keepdims=True) + np.log(_ALIKE)).astype(float)
+    # The first group is always sampled, and often lies at an edge, so it stands for no more than one group.
+    shares[:, samples["group"] == 0] *= min(1, len(samples) / groups.sum())
+    counts: Floats = shares @ samples["counts"].astype(float)
+    scale = np.repeat(((summed + 1) / (shares @ sampled))[:, None], counts.shape[1], axis=1)
+    by_busiest = (most + 1) / (shares @ (samples["most"].astype(float) + 1))
+    for key in (*_ALONG_PATH, "busiest"):
+        scale[:, columns[key]] = by_busiest
+    scale[:, columns["barriers"]] = np.minimum(by_busiest, scale[:, columns["barriers"]])
+    counts *= scale
+    return counts

@@ -1,1 +1,0 @@
-"""Readers of profilers' traces, measurements and device descriptions."""

@@ -1,1 +1,0 @@
-"""From a profiler's timeline to a scenario that holds its causes."""
