@@ -54,6 +54,7 @@ class MeasuredOn(NamedTuple):
     includes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     others: tuple[tuple[str, int], ...] = ()  # the name and compute units of each further device
+    lacks: tuple[str, ...] = ()  # a sentence for each piece of work that is missing or of unknown cost
 
     def without_included(self, device: Device) -> Device:
         """The device, without the costs that the scenario's times include already."""
@@ -69,7 +70,7 @@ class MeasuredOn(NamedTuple):
         if device.compute_units in namesakes or (namesakes and name != self.device):
             units = min(namesakes, key=lambda units: abs(units - device.compute_units))
             return self._replace(device=name, compute_units=units, others=()).warnings_on(device, timed_kernels)
-        warnings = list(self.warnings)
+        warnings = [*self.lacks, *self.warnings]
         names = ", ".join(timed_kernels[:_MOST_NAMED])
         if len(timed_kernels) > _MOST_NAMED:
             names += f" and {len(timed_kernels) - _MOST_NAMED:,} more"
@@ -113,6 +114,7 @@ def read_measured_on(document: Node) -> MeasuredOn:
         if fold(entry.text()) not in INCLUDED:
             raise entry.error(f"unknown costs '{entry.text()}'", suggest(entry.text(), INCLUDED))
     warnings = fields["warnings"].one_or_more() if "warnings" in fields else []
+    lacks = fields["lacks"].one_or_more() if "lacks" in fields else []
     names = [entry.text() for entry in fields["device"].one_or_more()] if "device" in fields else []
     sizes = fields["compute_units"].one_or_more() if "compute_units" in fields else []
     units = [fixed(entry, POSITIVE) for entry in sizes]
@@ -123,4 +125,5 @@ def read_measured_on(document: Node) -> MeasuredOn:
         size_guessed=fixed(fields["size_guessed"], TRUTH) if "size_guessed" in fields else False,
         includes=tuple(fold(entry.text()) for entry in includes),
         warnings=tuple(entry.text() for entry in warnings),
+        lacks=tuple(entry.text() for entry in lacks),
     )

@@ -82,6 +82,7 @@ def summarise(
         "host_queues": describe_queues(runs, percentiles),
         "host": describe_host(runs),
         "shared_in_batches": any(run.shared_in_batches for run in runs),
+        "lacks": list(scenario.measured_on.lacks),
         "rests_on": evidence.rests_on,
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),

@@ -59,3 +59,11 @@ def test_a_pattern_sets_the_kernels_whose_name_or_description_matches(pattern, m
 def test_a_pattern_that_matches_nothing_is_refused():
     with pytest.raises(clsim.InputError, match="no kernel matches 'conv"):
         clsim.load(scenario(), set={"kernels.conv*.scale": 0.5})
+
+
+def test_what_a_recording_lacks_is_in_the_answer():
+    lacks = ["The kernel blur could not be counted."]
+    program = {"kernels": {"k": {"body": [{"compute": "1us"}]}}, "host": [{"enqueue_kernel": "k", "global_size": 1}]}
+    summary = clsim.simulate(clsim.load({"device": "ideal", "measured_on": {"lacks": lacks}, **program})).summary
+    assert summary["lacks"] == lacks
+    assert summary["warnings"] == lacks
