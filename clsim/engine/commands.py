@@ -78,10 +78,10 @@ class Command(Launch):
     """
 
     __slots__ = (
-        "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "complete", "default_queue", "delay",
-        "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags", "groups_left", "id", "kind",
-        "name", "open_children", "ordered", "parent", "priority", "queue", "queued", "ready", "retired", "set_up",
-        "shape", "start", "submit", "tail_launches", "unit", "wait_list",
+        "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "cold_fetch", "complete",
+        "default_queue", "delay", "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags",
+        "groups_left", "id", "kind", "name", "open_children", "ordered", "parent", "priority", "queue", "queued",
+        "ready", "retired", "set_up", "shape", "start", "submit", "tail_launches", "unit", "uses_bus", "wait_list",
     )  # fmt: skip
     #: Commands are numbered in the order in which they are enqueued.
     id: int
@@ -113,6 +113,10 @@ class Command(Launch):
         self.ordered = False
         #: What the runtime spends on it after its waits and before it is ready.
         self.delay = 0
+        #: How much longer its fetch takes, since it found the driver cold.
+        self.cold_fetch = 0
+        #: Whether it is a transfer to or from the host or another device.
+        self.uses_bus = False
         #: If it was enqueued as part of a command buffer, that buffer's first command.
         self.buffer: Command | None = None
 

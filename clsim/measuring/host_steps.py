@@ -48,6 +48,15 @@ class PlannedHost:
         self.table.add(Call(Action.PAUSE, amount=time), [], thread, place)
         yield from ()
 
+    def allocate(self, thread: HostThread, queue_name: str | None, size: int, pinned: bool, place: Place) -> Process:
+        raise inexpressible("an allocation", place)
+
+    def build(self, thread: HostThread, queue_name: str | None, programs: int, place: Place) -> Process:
+        raise inexpressible("a build", place)
+
+    def release_memory(self, thread: HostThread, events: Sequence[Event], place: Place) -> Process:
+        raise inexpressible("a release of memory", place)
+
     def flush(self, thread: HostThread, queue_name: str | None, place: Place) -> None:
         self._on_queues(Action.FLUSH, thread, queue_name, place)
 
@@ -96,6 +105,8 @@ class PlannedHost:
             return self.table.add(Call(action, queue=queue), call.wait_list, thread, call.place)
         if what.bytes is None:
             raise inexpressible("a transfer that is given as a time", call.place, "Give its 'bytes'.")
+        if what.blocks_in_call or what.mapped or what.untouched:
+            raise inexpressible("a transfer with `blocking: call`, `mapped` or `untouched`", call.place)
         planned = Call(Action[what.direction.upper()], queue=queue, flags=PINNED * what.pinned)
         planned = planned._replace(amount=max(1, what.bytes))
         return self.table.add(planned, call.wait_list, thread, call.place, transfer=call.name)

@@ -121,11 +121,15 @@ def _transfer(step: StepKeys, program: Program) -> Transfer:
         raise step.own.error("give either bytes or time")
     name = step.name("enqueue_transfer", "transfer", None)
     direction = step.get("direction", DIRECTIONS, "write")
-    blocking = step.setting("blocking", kinds.TRUTH, False)
-    pinned = step.setting("pinned", kinds.TRUTH, False)
+    in_call = "blocking" in step.fields and step.fields["blocking"].value == "call"
+    blocking = in_call or step.setting("blocking", kinds.TRUTH, False)
+    mapped = step.setting("mapped", kinds.TRUTH, False)
+    pinned = step.setting("pinned", kinds.TRUTH, False) or mapped
+    untouched = step.get("untouched", kinds.TRUTH, False)
+    transfer = Transfer(name, direction, size, time, blocking, pinned, None, in_call, mapped, untouched)
     if "to" not in step.fields:
-        return Transfer(name, direction, size, time, blocking, pinned)
+        return transfer
     if "direction" in step.fields and (direction.varies or direction.value != "copy"):
         raise step.fields["direction"].error("a transfer to another device is a copy", "Remove 'direction'.")
     to = step.host_queue("to", program.queues)
-    return Transfer(name, literal("copy", DIRECTIONS), size, time, blocking, pinned, to)
+    return transfer._replace(direction=literal("copy", DIRECTIONS), to=to)

@@ -14,6 +14,7 @@ from clsim.model.steps import (
     BufferCall,
     Compute,
     CountedWork,
+    DriverCall,
     Enqueue,
     EventStep,
     KernelCall,
@@ -46,6 +47,13 @@ FEATURES = {
     "pageable": "no transfer is to or from pageable memory",
     "pinned": "no transfer is to or from pinned memory",
     "copy": "no transfer is a copy within a device",
+    "untouched": "no transfer is to untouched memory",
+    "mapped": "no transfer is a map",
+    "allocate": "the host allocates nothing",
+    "release": "the host releases no memory",
+    "build": "the host builds no program",
+    "pause": "the host never pauses between its calls",
+    "unprofiled": "every host queue has profiling",
     "staging": "transfers.staging is none",
     "channels": "the device has no host_queue.channels",
     "threads": "the host has no threads step",
@@ -64,7 +72,7 @@ FEATURES = {
     "registers": "the device has no per_compute_unit.registers",
     "contention": "enqueue_calls.device_contention is 0",
 }
-_FOR_MODELS = ("host_order", "host_events", "host_wait", "transfer", "pageable", "read", "default_local_size")
+_FOR_MODELS = ("host_order", "host_events", "host_wait", "pause", "transfer", "pageable", "default_local_size")
 _FOR_KERNELS = ("enqueue", "events", "wait_list", "waiting", "wait_kernel", "fixed", "flops", "bytes", "bandwidth")
 
 
@@ -109,10 +117,17 @@ class Features:
 
     def _of_host_step(self, step: Step, repeated: bool) -> Iterator[str]:
         if isinstance(step, Repeat | Arrivals | Threads | RecordBuffer):
-            yield from ["threads"] * isinstance(step, Threads)
+            if isinstance(step, Threads | Arrivals):
+                yield "threads" if isinstance(step, Threads) else "pause"
             yield from self._of_host(step.steps, repeated=True)
         elif isinstance(step, EventStep | QueueStep) and step.action in ("finish", "wait_for_events"):
             yield "host_wait"
+        elif isinstance(step, EventStep) and step.action == "release_memory":
+            yield from ("release", "host_wait")
+        elif isinstance(step, DriverCall):
+            yield step.action
+        elif isinstance(step, Compute):
+            yield "pause"
         elif isinstance(step, Enqueue):
             if repeated or not _is(step.calls, 1):
                 yield "host_order"
@@ -171,6 +186,10 @@ def _of_transfer(transfer: Transfer, scenario: Scenario) -> Iterator[str]:
     if not transfer.bytes or (transfer.time and not scenario.prefers_transfer_sizes):
         return
     yield "transfer"
+    if transfer.mapped:
+        yield "mapped"
+    if not _is(transfer.untouched, False):
+        yield "untouched"
     if not transfer.to and (transfer.direction.varies or transfer.direction.value == "copy"):
         yield "copy"
     if not transfer.to and not _is(transfer.direction, "copy"):
@@ -183,6 +202,7 @@ def _of_settings(scenario: Scenario, device: Device) -> Iterator[str]:
         "command_size": device.device_queue.command_size,
         "device_size": any(queue.size is None for queue in scenario.device_queues.values()),
         "out_of_order": any(queue.out_of_order for queue in scenario.queues.values()),
+        "unprofiled": not all(queue.profiling for queue in scenario.queues.values()),
         "memory": device.per_compute_unit.local_memory is not None,
         "local_memory": device.per_compute_unit.local_memory_overhead or device.per_compute_unit.carve_outs,
         "carve_outs": device.per_compute_unit.carve_outs,

@@ -44,6 +44,9 @@ KERNEL = {
 HOST_QUEUE = {
     "out_of_order": "Order commands by wait lists and barriers alone. The default is false.",
     "auto_flush": "Submit each command at once. If false, commands wait for a flush. The default is true.",
+    "profiling": "The program profiles its commands, which costs time. The default is false, or true where the times "
+    "were `measured_on` a device. `validate` and `calibrate` take it as true.",
+    "events": "It takes an event for each command, as PyOpenCL does, which costs a part of that. The default is false.",
     "device": "An entry of `devices`, by default the first. Or a queue with `compute_units`, to share its sub-device.",
     "priority": "`high`, `medium` (the default) or `low`. It decides whose work-group gets the next free slot.",
     "compute_units": "The queue has a sub-device of this many, which the device's other queues lose. 0: it has none.",
@@ -86,8 +89,11 @@ OPTIONS = {
     "`transfers.bytes_per_second`, or that it was `measured_on`.",
     "direction": "`write` (to the device, the default), `read` or `copy`. Each has its own engine.",
     "to": "A queue of another device. The transfer then copies from its own queue's device to that one.",
-    "blocking": "The host waits until the transfer is complete.",
+    "blocking": "`true`: the host then waits for the transfer. `call`: the call itself blocks, as with CL_TRUE, so the "
+    "caller stages pageable memory and no thread of the driver's has to wake.",
     "pinned": "The host's memory is pinned (page-locked). The default is ordinary, pageable memory.",
+    "mapped": "It is a map or an unmap: as fast as with pinned memory, and free with `transfers.unified_memory`.",
+    "untouched": "The host's pages were never touched before, so each must be mapped first.",
     "do": "The steps to run each time.",
     "duration": "For how long requests arrive, in place of `count`. With both, the first that is reached ends them.",
     "interval": "The time from each request to the next. The first arrives at once. It may use `elapsed`.",
@@ -110,6 +116,7 @@ class StepKind(NamedTuple):
 
 
 _COMMAND = ("wait_for", "queue")
+_HOST_MEMORY = ("pinned", "mapped", "untouched")
 _RANGE = ("global_size", "local_size", "global_offset", "local_args")
 
 STEPS = {
@@ -135,8 +142,13 @@ STEPS = {
     "enqueue_transfer": StepKind(
         "host",
         "Move data, under this name.",
-        (*_COMMAND, "bytes", "time", "direction", "to", "blocking", "pinned", "count", "chain", "event", "delay"),
+        (*_COMMAND, "bytes", "time", "direction", "to", "blocking", *_HOST_MEMORY, "count", "chain", "event", "delay"),
     ),
+    "allocate": StepKind(
+        "host", "Allocate so many bytes on a queue's device, or `pinned` on the host.", ("queue", "pinned")
+    ),
+    "release_memory": StepKind("host", "Release memory that these events use. Some drivers wait for them."),
+    "build": StepKind("host", "Build so many programs for a queue's device, from the driver's cache.", ("queue",)),
     "command_buffer": StepKind(
         "host",
         "Record kernels, transfers and barriers under this name, as in `cl_khr_command_buffer`.",

@@ -29,12 +29,14 @@ class HostQueue(NamedTuple):
     compute_units: int | None = None
     bandwidth: float | None = None
     place: Place = NOWHERE
+    profiling: bool = False
+    events: bool = False
 
 
-def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope) -> dict[str, HostQueue]:
-    """The `queues` of a scenario whose `devices` have these names."""
+def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope, profiling: bool) -> dict[str, HostQueue]:
+    """The `queues` of a scenario whose `devices` have these names. `profiling` is that key's default."""
     fields = {name: node.fields(grammar.HOST_QUEUE) for name, node in nodes.items()}
-    queues = {name: _queue(name, own, nodes[name].place, devices[0], scope) for name, own in fields.items()}
+    queues = {name: _queue(name, own, nodes[name].place, devices[0], scope, profiling) for name, own in fields.items()}
     # A queue with `compute_units: 0` can be named too, so that a study can begin with no sub-device.
     owners = {name: queue for name, queue in queues.items() if "compute_units" in fields[name]}
     for name, queue in queues.items():
@@ -54,10 +56,18 @@ def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope) -> 
     return queues
 
 
-def _queue(name: str, fields: Mapping[str, Node], place: Place, first_device: str, scope: Scope) -> HostQueue:
-    out_of_order = "out_of_order" in fields and fixed(fields["out_of_order"], kinds.TRUTH, scope)
-    auto_flush = "auto_flush" not in fields or fixed(fields["auto_flush"], kinds.TRUTH, scope)
-    queue = HostQueue(out_of_order, auto_flush, first_device, place=place)
+def _queue(name: str, fields: Mapping[str, Node], place: Place, first_device: str, scope: Scope, profiling: bool) -> HostQueue:
+    def switch(key: str, default: bool) -> bool:
+        return fixed(fields[key], kinds.TRUTH, scope) if key in fields else default
+
+    queue = HostQueue(
+        switch("out_of_order", False),
+        switch("auto_flush", True),
+        first_device,
+        place=place,
+        profiling=switch("profiling", profiling),
+        events=switch("events", False),
+    )
     given = {key: node for key, node in fields.items() if node.value is not None}
     if node := given.get("device"):
         is_param = node.text() in scope.params

@@ -69,7 +69,12 @@ class Scenario:
     def __reduce__(self) -> tuple[Any, ...]:
         # Closures do not pickle. The tables travel along, since a worker may not see the files.
         arguments = self.document, self.name, self.described, self.folder, self.usage.tables
-        return build_scenario, arguments, {"settings": self.settings, "is_in_model": self.is_in_model}
+        return build_scenario, arguments, {"settings": self.settings, "is_in_model": self.is_in_model, "queues": self.queues}
+
+    def profiled(self) -> Scenario:
+        """The scenario with profiling on every host queue, as it runs when its stamps are measured."""
+        queues = {name: queue._replace(profiling=True) for name, queue in self.queues.items()}
+        return dataclasses.replace(self, queues=queues)
 
     @property
     def devices(self) -> dict[str, DeviceEntry]:
@@ -174,7 +179,8 @@ def build_scenario(
         ("", name) for name in (names_in(section("device")) | names_in(section("devices"))) & params.keys()
     }
     entries = {name: DeviceEntry(devices[name], copies(node, scope)) for name, node in entry_nodes(document).items()}
-    queues = read_queues(queue_nodes, list(entries), scope)
+    measured_on = read_measured_on(document)
+    queues = read_queues(queue_nodes, list(entries), scope, bool(measured_on.device or measured_on.includes))
     device_queues = {name: _device_queue(node, scope) for name, node in device_queue_nodes.items()}
     options = BuildOptions(**_switches(section("build_options"), grammar.BUILD_OPTIONS, scope))
 

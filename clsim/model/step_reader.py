@@ -20,6 +20,7 @@ from clsim.model.steps import (
     Arrivals,
     Compute,
     CountedWork,
+    DriverCall,
     EventRef,
     EventStep,
     Fail,
@@ -76,6 +77,10 @@ class StepReader:
             case "flush" | "finish":
                 queue = None if step.own.value is None else step.host_queue(action, self._program.queues)
                 return QueueStep(place, guard, action, queue)
+            case "allocate" | "build":
+                amount = step.get(action, kinds.SIZE if action == "allocate" else kinds.COUNT)
+                queue = step.host_queue("queue", self._program.queues) if "queue" in step.fields else None
+                return DriverCall(place, guard, action, amount, queue, step.setting("pinned", kinds.TRUTH, False))
             case "set_default_device_queue":
                 return QueueStep(place, guard, action, step.name(action, "device queue", self._program.device_queues))
             case "repeat":

@@ -106,9 +106,13 @@ class Transfer(NamedTuple):
     bytes: Expr[int] | None
     time: Expr[int] | None
     blocking: bool
-    pinned: bool = False
+    pinned: bool
     #: A queue of the device that receives the bytes, for a copy between devices.
-    to: Expr[str] | None = None
+    to: Expr[str] | None
+    #: It is the call that blocks, and not a wait after it.
+    blocks_in_call: bool
+    mapped: bool
+    untouched: Expr[bool]
 
 
 class BufferCall(NamedTuple):
@@ -136,6 +140,17 @@ class QueueStep(NamedTuple):
     guard: Expr[bool] | None
     action: str
     queue: Expr[str] | None
+
+
+class DriverCall(NamedTuple):
+    """`allocate` with its bytes, or `build` with its number of programs."""
+
+    place: Place
+    guard: Expr[bool] | None
+    action: str
+    amount: Expr[int]
+    queue: Expr[str] | None
+    pinned: bool
 
 
 class Repeat(NamedTuple):
@@ -193,6 +208,7 @@ Step = (
     | Enqueue
     | EventStep
     | QueueStep
+    | DriverCall
     | Repeat
     | Arrivals
     | Threads

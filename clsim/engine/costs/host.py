@@ -4,44 +4,77 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from clsim.engine.commands import KERNEL, TRANSFER, Command, Event
+from clsim.engine.commands import KERNEL, Command, Event
 from clsim.engine.costs.timers import timer
 from clsim.model.device import Device
+from clsim.model.queues import HostQueue
 
-_SWITCHES = ((KERNEL, TRANSFER), (TRANSFER, KERNEL))
 
-
-class HostCosts:
-    """Each method gives nanoseconds. The timers are the device's `latency.host_*` keys."""
+class DriverCosts:
+    """The nanoseconds that do not depend on the queue: allocations, builds, and a driver that has gone cold."""
 
     def __init__(self, device: Device) -> None:
+        self._allocations = device.allocations
+        self._cold = device.cold_start
+        self._first_enqueue = timer(device.latency.host_first_enqueue)
+        self._first_fetch = timer(device.latency.host_first_fetch)
+        self._is_first = True
+        self._has_new_program = False
+
+    def allocate(self, size: int, pinned: bool) -> int:
+        """An allocation of `size` bytes, with its release."""
+        keys = self._allocations
+        if pinned:
+            rate = keys.pinned_bytes_per_second
+            return keys.pinned_time + (round(size * 1e9 / rate) if rate else 0)
+        return keys.pooled_time if size < keys.pool_size else keys.time
+
+    def build(self, programs: int) -> int:
+        """Building so many programs. The next launch is then a first one."""
+        self._has_new_program |= programs > 0
+        return programs * self._cold.build
+
+    def warm_up(self, command: Command, idle: int) -> int:
+        """What a cold driver adds to a call after `idle` ns without one. This sets the command's `cold_fetch`."""
+        cold = self._cold
+        enqueue = 0
+        if idle > 0:
+            share = idle / (idle + cold.half_after)
+            enqueue = round(cold.enqueue * share)
+            command.cold_fetch = round(cold.fetch * share)
+        if self._is_first:
+            self._is_first = False
+            enqueue += self._first_enqueue(command.path)
+            command.cold_fetch += self._first_fetch(command.path)
+        if self._has_new_program and command.kind == KERNEL:
+            self._has_new_program = False
+            command.cold_fetch = max(command.cold_fetch, cold.first_launch)
+        return enqueue
+
+
+class QueueCosts:
+    """The nanoseconds that the commands of one host queue cost. The timers are the device's `latency.host_*` keys."""
+
+    def __init__(self, device: Device, queue: HostQueue) -> None:
         latency = device.latency
-        self.submit = timer(latency.host_submit)
-        self._arrival = timer(latency.host_arrival)
-        self.wake = timer(latency.host_wake)
-        self._enqueue = timer(latency.host_enqueue)
-        self._first_enqueue = timer(latency.host_first_enqueue)
+        enqueue, order, round_trip = _shares(device, queue)
+        self.submit = timer(latency.host_submit, round_trip)
+        self._arrival = timer(latency.host_arrival, round_trip)
+        self.wake = timer(latency.host_wake, round_trip)
+        self._enqueue = timer(latency.host_enqueue, enqueue)
         self._launch = timer(latency.host_launch)
         self._fetch = timer(latency.host_fetch)
-        self._first_fetch = timer(latency.host_first_fetch)
-        self._order = timer(latency.host_order)
+        self._order = timer(latency.host_order, order)
         self._dependency = timer(latency.host_dependency)
         self._buffers = device.command_buffers
         self._switch = device.transfers.switch
-        self._exclusive = latency.host_exclusive
-        #: The device's first command, which finds the runtime cold.
-        self._first: Command | None = None
+        self._exclusive = None if latency.host_exclusive is None else round(latency.host_exclusive * enqueue)
 
     def call(self, commands: Sequence[Command]) -> int:
         """What it costs a thread to enqueue one command, or all those of a command buffer."""
         first = commands[0]
         cost = self._buffers.enqueue if first.buffer else None
-        if cost is None:
-            cost = self._enqueue(first.path)
-        if self._first:
-            return cost
-        self._first = first
-        return cost + self._first_enqueue(first.path)
+        return self._enqueue(first.path) if cost is None else cost
 
     def exclusive(self, call: int) -> int:
         """The part of a call of this length during which the other threads of a `threads` step must wait."""
@@ -58,7 +91,8 @@ class HostCosts:
         earlier = event.command
         if earlier is None or earlier.queue is not command.queue:
             return self._dependency(command.path)
-        switch = self._switch if (earlier.kind, command.kind) in _SWITCHES else 0
+        switches = (earlier.kind == KERNEL and command.uses_bus) or (earlier.uses_bus and command.kind == KERNEL)
+        switch = self._switch if switches else 0
         if command.buffer and earlier.buffer is command.buffer and self._buffers.order is not None:
             return self._buffers.order + switch
         return self._order(command.path) + switch
@@ -69,8 +103,18 @@ class HostCosts:
 
     def fetch(self, kernel: Command) -> int:
         """From a kernel's arrival until its launch can begin."""
-        return self._fetch(kernel.path) + (self._first_fetch(kernel.path) if kernel is self._first else 0)
+        return self._fetch(kernel.path) + kernel.cold_fetch
 
     def launch(self, kernel: Command) -> int:
         """From a kernel being both fetched and ready until it is dispatchable."""
         return self._launch(kernel.path)
+
+
+def _shares(device: Device, queue: HostQueue) -> tuple[float, float, float]:
+    """How much a queue pays of the profiled costs of a call, of the order of commands, and of a round trip."""
+    keys = device.unprofiled
+    if queue.profiling:
+        return 1, 1, 1
+    if queue.events:
+        return keys.event_enqueue, keys.event_order, keys.event_round_trip
+    return keys.enqueue, keys.order, keys.round_trip

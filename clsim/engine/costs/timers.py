@@ -10,9 +10,9 @@ from clsim.model.frame import NO_NAMES, Frame, Launch
 Timer = Callable[[int], int]
 
 
-def timer(latency: Expr[int]) -> Timer:
-    """A function from a command's path to the latency in nanoseconds."""
+def timer(latency: Expr[int], share: float = 1) -> Timer:
+    """A function from a command's path to this share of the latency, in nanoseconds."""
     if latency.varies:
-        return lambda path: latency.get(Frame(Launch(NO_NAMES, path)))
-    value = latency.value
+        return lambda path: round(share * latency.get(Frame(Launch(NO_NAMES, path))))
+    value = round(share * latency.value)
     return lambda path: value

@@ -19,6 +19,10 @@ class Staging(NamedTuple):
     piece: int
     #: What the engine takes for that piece.
     engine_piece: int
+    #: What the whole takes of the host's memory bandwidth, which all devices share.
+    shared: int
+    #: The caller stages, and is awake already.
+    by_caller: bool
 
 
 class Carriage(NamedTuple):
@@ -40,29 +44,38 @@ class TransferCosts:
         self._keys = device.transfers
         self._latency = timer(device.transfers.latency)
 
-    def carriage(self, direction: str, size: int, pinned: bool, path: int) -> Carriage:
+    def carriage(self, direction: str, size: int, pinned: bool, path: int, blocks_in_call: bool = False, untouched: bool = False) -> Carriage:
         """How a transfer of `size` bytes is carried out. `path` decides the draw of its latency."""
         keys = self._keys
         latency = self._latency(path)
         pageable_rate = keys.bytes_per_second
         pinned_rate = keys.pinned_bytes_per_second or pageable_rate
         if direction == "copy":
+            latency = latency if keys.copy_latency is None else keys.copy_latency
             return Carriage(direction, latency + _time(size, keys.copy_bytes_per_second or pageable_rate))
         if pinned:
             return Carriage(direction, latency + _time(size, pinned_rate))
         if direction == "read" and pageable_rate:
             pageable_rate /= keys.read_scale
+        whole = _time(size, pageable_rate) + (_time(size, keys.untouched_bytes_per_second) if untouched else 0)
+        if direction == "write" and keys.large_size is not None and size > keys.large_size:
+            whole += round(_time(size - keys.large_size, pageable_rate) * (keys.large_write_scale - 1))
         if keys.staging == "none":
-            return Carriage(direction, latency + _time(size, pageable_rate))
+            return Carriage(direction, latency + whole)
 
         # Pinned memory is never the slower of the two, whatever a study makes of the pageable rate.
         engine_rate = max(pinned_rate or 0, pageable_rate or 0)
         engine = latency + _time(size, engine_rate)
         if direction == "write" and size <= keys.inline_size:
-            return Carriage(direction, engine, inline=_time(size, pageable_rate))
+            return Carriage(direction, engine, inline=whole)
         piece = min(size, keys.staging_size)
-        staging = Staging(_time(size, pageable_rate), _time(piece, pageable_rate), latency + _time(piece, engine_rate))
+        shared = _time(size, max(keys.host_bytes_per_second or engine_rate, pageable_rate or 0))
+        staging = Staging(whole, _time(piece, pageable_rate), latency + _time(piece, engine_rate), shared, blocks_in_call)
         return Carriage(direction, engine, staging, blocks_caller=keys.staging == "caller")
+
+    def mapping(self, direction: str, size: int, path: int) -> Carriage:
+        """A map or an unmap. It goes through pinned memory of the driver's, unless nothing has to move."""
+        return Carriage(direction, 0) if self._keys.unified_memory else self.carriage(direction, size, True, path)
 
     def to_peer(self, size: int, path: int) -> int | None:
         """The time of a transfer straight to another device. None where the two have no link."""

@@ -34,10 +34,23 @@ class _Turns:
             self.waiting.pop(min(self.waiting, key=rank) if rank else next(iter(self.waiting))).succeed()
 
 
+class HostMemory:
+    """The bandwidth of the host's memory, through which all devices stage."""
+
+    def __init__(self) -> None:
+        self._busy_until = 0
+
+    def reserve(self, earliest: int, time: int) -> int:
+        """Take all of it for `time` ns, and return when that is over."""
+        self._busy_until = max(self._busy_until, earliest) + time
+        return self._busy_until
+
+
 class CopyEngines:
     """Writes and reads each have a thread that stages them, but the host copies for only one of them at a time."""
 
-    def __init__(self, device: Device, clock: Clock) -> None:
+    def __init__(self, device: Device, host_memory: HostMemory, clock: Clock) -> None:
+        self._host_memory = host_memory
         self.clock = clock
         self.costs = TransferCosts(device)
         self._stays_with_queue = device.transfers.turns == "by_queue"
@@ -74,15 +87,15 @@ class CopyEngines:
     def _staged_write(self, transfer: Command, engine_time: int, staging: Staging) -> Process:
         clock = self.clock
         thread = self._threads["write"]
-        wake = 0 if thread.busy else self.costs.wake(clock.now - self._idle_since)
+        wake = 0 if thread.busy or staging.by_caller else self.costs.wake(clock.now - self._idle_since)
         yield from thread.take(transfer, clock.env)
-        copying = self._reserve_copying(clock.now + wake, staging.whole)
+        copying, copied = self._reserve_copying(clock.now + wake, staging)
         yield from clock.until(copying + staging.piece)
-        rest = staging.whole - staging.piece
+        rest = copied - copying - staging.piece
         yield from self._use_engine(transfer, "write", lambda: max(engine_time, rest + staging.engine_piece))
         # The thread is busy until it has noticed the END. It then takes the oldest write that is ready.
         self._idle_since = clock.now
-        clock.timeout(self.costs.wake(0)).callbacks.append(lambda _: thread.hand_on(_age))
+        clock.timeout(0 if staging.by_caller else self.costs.wake(0)).callbacks.append(lambda _: thread.hand_on(_age))
 
     def _staged_read(self, transfer: Command, engine_time: int, staging: Staging) -> Process:
         clock = self.clock
@@ -92,23 +105,23 @@ class CopyEngines:
 
         def duration() -> int:
             nonlocal copied
-            copied = self._reserve_copying(clock.now + staging.engine_piece, staging.whole) + staging.whole
+            _, copied = self._reserve_copying(clock.now + staging.engine_piece, staging)
             return (
                 max(engine_time, copied - staging.piece - clock.now) if staging.whole > staging.piece else engine_time
             )
 
         yield from self._use_engine(transfer, "read", duration)
         transfer.end = clock.now
-        wake = self.costs.wake(max(0, transfer.start - self._idle_since))
+        wake = 0 if staging.by_caller else self.costs.wake(max(0, transfer.start - self._idle_since))
         yield from clock.until(max(copied, clock.now + staging.piece) + wake)
         self._idle_since = clock.now
         thread.hand_on(_age)
 
-    def _reserve_copying(self, earliest: int, duration: int) -> int:
-        """Returns when the host can begin to copy."""
+    def _reserve_copying(self, earliest: int, staging: Staging) -> tuple[int, int]:
+        """Returns when the host begins to copy, and when it is done."""
         begins = max(earliest, self._copying_until)
-        self._copying_until = begins + duration
-        return begins
+        self._copying_until = max(begins + staging.whole, self._host_memory.reserve(begins, staging.shared))
+        return begins, self._copying_until
 
 
 def _age(transfer: Command) -> int:

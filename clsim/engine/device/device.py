@@ -12,7 +12,7 @@ from clsim.engine.costs.groups import GroupCosts
 from clsim.engine.costs.launches import LaunchCosts
 from clsim.engine.device.channels import Channels
 from clsim.engine.device.compute_units import ComputeUnits
-from clsim.engine.device.copy_engines import CopyEngines
+from clsim.engine.device.copy_engines import CopyEngines, HostMemory
 from clsim.engine.device.dispatcher import Dispatcher
 from clsim.engine.device.occupancy import Occupancy
 from clsim.engine.device.queues import DeviceQueue, TailCallQueue
@@ -37,11 +37,11 @@ class Board(NamedTuple):
     channels: Channels
 
     @classmethod
-    def new(cls, described: Device, ledger: Ledger, hooks: Hooks) -> Board:
+    def new(cls, described: Device, host_memory: HostMemory, ledger: Ledger, hooks: Hooks) -> Board:
         """The idle board of a device. This starts the SimPy process that serves it."""
         timetable = Timetable(ledger.clock)
         sharing = Sharing(timetable, ledger, hooks)
-        return cls(timetable, sharing, CopyEngines(described, ledger.clock), Channels(described.host_queue))
+        return cls(timetable, sharing, CopyEngines(described, host_memory, ledger.clock), Channels(described.host_queue))
 
 
 class SimulatedDevice:

@@ -22,6 +22,7 @@ from clsim.model.steps import (
     Arrivals,
     BufferCall,
     Compute,
+    DriverCall,
     Enqueue,
     EventStep,
     KernelCall,
@@ -46,6 +47,12 @@ class Host(Protocol):
     ) -> Enqueuing: ...
 
     def pause(self, thread: HostThread, time: int, place: Place) -> Process: ...
+
+    def allocate(self, thread: HostThread, queue_name: str | None, size: int, pinned: bool, place: Place) -> Process: ...
+
+    def build(self, thread: HostThread, queue_name: str | None, programs: int, place: Place) -> Process: ...
+
+    def release_memory(self, thread: HostThread, events: Sequence[Event], place: Place) -> Process: ...
 
     def flush(self, thread: HostThread, queue_name: str | None, place: Place) -> None: ...
 
@@ -91,6 +98,8 @@ class HostProgram:
                 yield from self._on_events(thread, step)
             elif isinstance(step, QueueStep):
                 yield from self._on_queues(thread, step)
+            elif isinstance(step, DriverCall):
+                yield from self._call_driver(thread, step)
             elif isinstance(step, Repeat):
                 yield from self._repeat(thread, step)
             elif isinstance(step, RecordBuffer):
@@ -129,9 +138,17 @@ class HostProgram:
         events = thread.resolve(step.events)
         if step.action == "wait_for_events":
             yield from self.host.wait_for_events(thread, events, step.place)
-            return
-        for event in events:
-            self.host.set_user_event_status(thread, event, step.status.get(thread), step.place)
+        elif step.action == "release_memory":
+            yield from self.host.release_memory(thread, events, step.place)
+        else:
+            for event in events:
+                self.host.set_user_event_status(thread, event, step.status.get(thread), step.place)
+
+    def _call_driver(self, thread: Thread, step: DriverCall) -> Process:
+        queue = step.queue.get(thread) if step.queue else None
+        if step.action == "build":
+            return self.host.build(thread, queue, step.amount.get(thread), step.place)
+        return self.host.allocate(thread, queue, step.amount.get(thread), step.pinned, step.place)
 
     def _on_queues(self, thread: Thread, step: QueueStep) -> Process:
         name = step.queue.get(thread) if step.queue else None
@@ -184,7 +201,8 @@ class HostProgram:
             if size is not None and time is not None:
                 size, time = (size, None) if self._prefers_sizes else (None, time)
             to = asked.to.get(thread) if asked.to else None
-            what = Copy(asked.direction.get(thread), size, time, asked.pinned, to)
+            direction, untouched = asked.direction.get(thread), asked.untouched.get(thread)
+            what = Copy(direction, size, time, asked.pinned, to, asked.blocks_in_call, asked.mapped, untouched)
         elif asked:
             kind = MARKER
             name = asked.name.get(thread)

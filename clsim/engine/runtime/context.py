@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 
 from clsim.engine.commands import Queue
-from clsim.engine.costs.host import HostCosts
+from clsim.engine.costs.host import DriverCosts
 from clsim.engine.costs.work import WorkCosts
 from clsim.engine.device.device import SimulatedDevice
 from clsim.engine.groups import Body
@@ -28,7 +28,7 @@ class Context:
     def __init__(
         self,
         device: SimulatedDevice,
-        host_costs: HostCosts,
+        driver_costs: DriverCosts,
         work_costs: WorkCosts,
         build: Callable[[str, Context], Body],
         options: BuildOptions,
@@ -36,7 +36,7 @@ class Context:
         hooks: Hooks,
     ) -> None:
         self.device = device
-        self.host_costs = host_costs
+        self.driver_costs = driver_costs
         self.work_costs = work_costs
         self.ledger = ledger
         self.host_queues: list[Queue] = []

@@ -36,6 +36,8 @@ class HostCalls:
         self._default_device_queue = "default"
         #: The runtime takes one enqueue call at a time, from whatever thread. This is when it can take the next.
         self._next_call = 0
+        #: When the host was last inside the driver, or None before its first call.
+        self._last_active: int | None = None
 
     def enqueue(self, thread: HostThread, queue_name: str | None, call: HostCall) -> Enqueuing:
         """Enqueue one command. The call blocks while the queue is full, and then takes the host's time."""
@@ -77,6 +79,25 @@ class HostCalls:
         """Let time pass on a thread."""
         return self.clock.until(self.clock.now + time)
 
+    def allocate(self, thread: HostThread, queue_name: str | None, size: int, pinned: bool, place: Place) -> Process:
+        """Allocate memory on a queue's device, or pinned memory on the host."""
+        costs = self.platform.queue(thread, queue_name, place).context.driver_costs
+        return self._spend(thread, costs.allocate(size, pinned))
+
+    def build(self, thread: HostThread, queue_name: str | None, programs: int, place: Place) -> Process:
+        """Build programs for a queue's device."""
+        return self._spend(thread, self.platform.queue(thread, queue_name, place).context.driver_costs.build(programs))
+
+    def release_memory(self, thread: HostThread, events: Sequence[Event], place: Place) -> Process:
+        """Release memory that the commands of these events use."""
+        waited_for = [
+            event
+            for event in events
+            if event.command
+            and self.platform.contexts[event.command.queue.device].device.described.allocations.release_waits
+        ]
+        return self.wait_for_events(thread, waited_for, place)
+
     def flush(self, thread: HostThread, queue_name: str | None, place: Place) -> None:
         """Submit the commands of a queue, or without a name of all."""
         for queue in self.platform.queues_named(thread, queue_name, place):
@@ -113,6 +134,13 @@ class HostCalls:
                 raise InputError(f"'{device.name}' cannot replace its default device queue", place)
         self._default_device_queue = name
 
+    def _spend(self, thread: HostThread, time: int) -> Process:
+        now = self.clock.now
+        self.hooks.host_called(thread.number, now, now + time)
+        if self._last_active is not None:
+            self._last_active += time  # which is no pause, and warms no launch up either
+        return self.clock.until(now + time)
+
     def _command(self, thread: HostThread, queue: HostQueue, call: HostCall) -> Command:
         params = thread.launch.params
         command = Command(call.kind, call.name, params, call.path, queue, self._default_device_queue, self.clock.now)
@@ -122,7 +150,9 @@ class HostCalls:
         command.by_group = thread.number
         command.event = call.event or Event(None, call.event_name, call.place)
         command.event.belongs_to(command)
-        if isinstance(call.what, KernelRange):
+        if isinstance(call.what, Copy):
+            command.uses_bus = call.what.direction != "copy" or bool(call.what.to)
+        elif isinstance(call.what, KernelRange):
             targets = queue.context.host_targets
             if refusal := targets.apply(targets.find(call.what, call.place), command, call.args):
                 message = f"'{call.name}' cannot be launched on '{targets.device.name}': {refusal.reason}"
@@ -139,9 +169,10 @@ class HostCalls:
         # The transfers of a command buffer are staged when they run, and never by the caller.
         own = carriages.get(made[0][0]) if not made[0][0].buffer else None
         inline = own.inline if own else 0
-        cost = queue.costs.call([command for command, _ in made])
+        idle = 0 if self._last_active is None else clock.now - self._last_active
+        cost = queue.costs.call([command for command, _ in made]) + queue.context.driver_costs.warm_up(made[0][0], idle)
         begins = max(clock.now, self._next_call)
-        ends = begins + inline + cost
+        ends = self._last_active = begins + inline + cost
         # The requests of a stream are served by one thread, so only other threads can overlap their calls.
         self._next_call = ends if thread.request or not thread.number else begins + queue.costs.exclusive(cost)
         self.hooks.host_called(thread.number, clock.now, ends)
@@ -185,9 +216,9 @@ class HostCalls:
         yield from self.ledger.wait(thread, signals)
         if clock.now > since:
             last = max(signals, key=lambda signal: signal.time).command
-            contexts = self.platform.contexts
-            context = contexts[last.queue.device] if last else next(iter(contexts.values()))
-            yield from clock.until(clock.now + context.host_costs.wake(path))
+            queue = last.queue if last and isinstance(last.queue, HostQueue) else self.platform.all_queues[0]
+            self._last_active = clock.now + queue.costs.wake(path)
+            yield from clock.until(self._last_active)
             self.hooks.host_woke(thread.number, since, clock.now, signals)
 
     def _carriage(self, queue: HostQueue, call: HostCall) -> Carriage:
@@ -197,7 +228,10 @@ class HostCalls:
         if copy.time is not None or copy.bytes is None:
             return Carriage(copy.direction, copy.time or 0)
         costs = queue.context.device.board.copy_engines.costs
-        return costs.carriage(copy.direction, copy.bytes, copy.pinned or bool(copy.to), call.path)
+        if copy.mapped:
+            return costs.mapping(copy.direction, copy.bytes, call.path)
+        pinned = copy.pinned or bool(copy.to)
+        return costs.carriage(copy.direction, copy.bytes, pinned, call.path, copy.blocks_in_call, copy.untouched)
 
     def _carry(self, thread: HostThread, transfer: Command, queue: HostQueue, call: HostCall, how: Carriage) -> Process:
         """The work of a transfer. Where it goes is decided now, and it begins when its process gets to it."""

@@ -10,6 +10,7 @@ import simpy
 
 from clsim.engine.clock import NEVER, Process
 from clsim.engine.commands import BARRIER, KERNEL, PENDING, Command, Event, Queue, Signal
+from clsim.engine.costs.host import QueueCosts
 from clsim.engine.hooks import Hooks
 from clsim.engine.runtime.context import Context
 from clsim.model import queues
@@ -32,7 +33,7 @@ class HostQueue(Queue):
         super().__init__(name, context.device.name)
         limits = context.device.described.host_queue
         self.context = context
-        self.costs = context.host_costs
+        self.costs = QueueCosts(context.device.described, asked)
         self.ledger = context.ledger
         self.clock = context.ledger.clock
         self.hooks = hooks

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from clsim.engine.costs.host import HostCosts
+from clsim.engine.costs.host import DriverCosts
 from clsim.engine.costs.work import WorkCosts
+from clsim.engine.device.copy_engines import HostMemory
 from clsim.engine.device.device import Board, SimulatedDevice
 from clsim.engine.groups import Body
 from clsim.engine.hooks import Hooks
@@ -27,18 +28,19 @@ class Platform:
         #: Each host queue exists once for each copy of its device.
         self.queues: dict[str, list[HostQueue]] = {name: [] for name in scenario.queues}
         self._entries = {name: queue.device for name, queue in scenario.queues.items()}
+        host_memory = HostMemory()
         for entry, (described, count) in scenario.devices.items():
             parts = partitions(scenario.queues, entry, described)
             for copy in range(count):
-                board = Board.new(described, ledger, hooks)
-                host_costs = HostCosts(described)
+                board = Board.new(described, host_memory, ledger, hooks)
+                driver_costs = DriverCosts(described)
                 work_costs = {part.memory: WorkCosts(part.memory) for part in parts}
                 for part in parts:
                     name = copy_name(entry, copy, count) + part.suffix
                     queues = scenario.device_queues
                     device = SimulatedDevice(name, part.described, board, part.units, queues, ledger, hooks)
                     costs = work_costs[part.memory]
-                    context = Context(device, host_costs, costs, build, scenario.build_options, ledger, hooks)
+                    context = Context(device, driver_costs, costs, build, scenario.build_options, ledger, hooks)
                     self.contexts[name] = context
                     for queue in part.queues:
                         made = HostQueue(copy_name(queue, copy, count), scenario.queues[queue], context, hooks)

@@ -61,6 +61,9 @@ class Copy(NamedTuple):
     time: int | None
     pinned: bool = False
     to: str | None = None
+    blocks_in_call: bool = False
+    mapped: bool = False
+    untouched: bool = False
 
 
 class HostCall(NamedTuple):

@@ -2,6 +2,7 @@
 
 from clsim.model.device_keys.dispatch import Dispatch, Stamps
 from clsim.model.device_keys.driver import Driver
+from clsim.model.device_keys.host import Allocations, ColdStart, Unprofiled
 from clsim.model.device_keys.latencies import CommandBuffers, EnqueueCalls, Latency
 from clsim.model.device_keys.limits import DeviceQueueLimits, HostQueueLimits, PerComputeUnit
 from clsim.model.device_keys.rates import Rates
@@ -9,6 +10,8 @@ from clsim.model.device_keys.transfers import Transfers
 from clsim.model.device_keys.work import Memory, Pipelines, Stalls
 
 __all__ = [
+    "Allocations",
+    "ColdStart",
     "CommandBuffers",
     "DeviceQueueLimits",
     "Dispatch",
@@ -23,4 +26,5 @@ __all__ = [
     "Stalls",
     "Stamps",
     "Transfers",
+    "Unprofiled",
 ]

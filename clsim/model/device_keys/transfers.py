@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim.model.expressions import RATE, SIZE, TIME, Expr, choice
+from clsim.model.expressions import RATE, SIZE, TIME, TRUTH, Expr, choice
 from clsim.model.keys import Section, key, latency
 
 _CAUSES = "transfer transfer_engine"
@@ -36,12 +36,23 @@ class Transfers(Section):
     read_scale: float = key(
         RATE, 1, "Multiplies the time per byte of a read into pageable memory.", 1, needs="pageable"
     )
+    large_size: int | None = key(
+        SIZE, None, "A pageable write of more than this no longer fits the host's caches.", needs="pageable"
+    )
+    large_write_scale: float = key(RATE, 1, "Multiplies the time per byte of a write beyond that.", needs="pageable")
+    untouched_bytes_per_second: float | None = _rate(
+        "The rate at which the host maps pages that a transfer is the first to touch.", 1e9, "untouched"
+    )
+    unified_memory: bool = key(TRUTH, False, "The device uses the host's memory, so maps are free.", needs="mapped")
+    copy_latency: int | None = key(
+        TIME, None, "Replaces `latency` for a copy or a fill within the device.", needs="copy", shortens=_CAUSES
+    )
     latency: Expr[int] = latency("Added to each transfer that is given in bytes.", needs="transfer", shortens=_CAUSES)
     switch: int = key(
         TIME,
         0,
-        "Added to `latency.host_order` between a kernel and a transfer, whichever comes first, as the queue "
-        "moves to another engine.",
+        "Added to `latency.host_order` between a kernel and a read or write, whichever comes first, as the "
+        "queue moves to another engine.",
         3000,
         needs="transfer host_order",
         shortens="dependency",
@@ -59,6 +70,13 @@ class Transfers(Section):
         "Who stages pageable memory: a `thread` of the driver, which takes the oldest transfer that is ready, or "
         "the `caller`, which is blocked until COMPLETE. The host copies for one transfer at a time.",
         needs="pageable",
+    )
+    host_bytes_per_second: float | None = key(
+        RATE,
+        None,
+        "The rate at which the host stages for all its devices together. The default is `pinned_bytes_per_second`.",
+        needs="pageable staging",
+        shortens=_CAUSES,
     )
     staging_size: int = key(
         SIZE,

@@ -141,7 +141,7 @@ def predict(
     The runs' warnings take a summary of them, which a fit's many trials do without.
     """
     runs = (RANDOM_RUNS if case.scenario.is_random else 1) if runs is None else runs
-    result = simulate(case.scenario, seed=seed, runs=runs, progress=progress)
+    result = simulate(case.scenario.profiled(), seed=seed, runs=runs, progress=progress)
     means: dict[tuple[str, str], list[float]] = {}
     launches: dict[str, list[int]] = {}
     wholes = []
