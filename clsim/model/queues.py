@@ -56,7 +56,9 @@ def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope, pro
     return queues
 
 
-def _queue(name: str, fields: Mapping[str, Node], place: Place, first_device: str, scope: Scope, profiling: bool) -> HostQueue:
+def _queue(
+    name: str, fields: Mapping[str, Node], place: Place, first_device: str, scope: Scope, profiling: bool
+) -> HostQueue:
     def switch(key: str, default: bool) -> bool:
         return fixed(fields[key], kinds.TRUTH, scope) if key in fields else default
 

@@ -69,7 +69,11 @@ class Scenario:
     def __reduce__(self) -> tuple[Any, ...]:
         # Closures do not pickle. The tables travel along, since a worker may not see the files.
         arguments = self.document, self.name, self.described, self.folder, self.usage.tables
-        return build_scenario, arguments, {"settings": self.settings, "is_in_model": self.is_in_model, "queues": self.queues}
+        return (
+            build_scenario,
+            arguments,
+            {"settings": self.settings, "is_in_model": self.is_in_model, "queues": self.queues},
+        )
 
     def profiled(self) -> Scenario:
         """The scenario with profiling on every host queue, as it runs when its stamps are measured."""

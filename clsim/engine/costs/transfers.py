@@ -44,7 +44,9 @@ class TransferCosts:
         self._keys = device.transfers
         self._latency = timer(device.transfers.latency)
 
-    def carriage(self, direction: str, size: int, pinned: bool, path: int, blocks_in_call: bool = False, untouched: bool = False) -> Carriage:
+    def carriage(
+        self, direction: str, size: int, pinned: bool, path: int, blocks_in_call: bool = False, untouched: bool = False
+    ) -> Carriage:
         """How a transfer of `size` bytes is carried out. `path` decides the draw of its latency."""
         keys = self._keys
         latency = self._latency(path)
@@ -70,7 +72,9 @@ class TransferCosts:
             return Carriage(direction, engine, inline=whole)
         piece = min(size, keys.staging_size)
         shared = _time(size, max(keys.host_bytes_per_second or engine_rate, pageable_rate or 0))
-        staging = Staging(whole, _time(piece, pageable_rate), latency + _time(piece, engine_rate), shared, blocks_in_call)
+        staging = Staging(
+            whole, _time(piece, pageable_rate), latency + _time(piece, engine_rate), shared, blocks_in_call
+        )
         return Carriage(direction, engine, staging, blocks_caller=keys.staging == "caller")
 
     def mapping(self, direction: str, size: int, path: int) -> Carriage:

@@ -41,7 +41,9 @@ class Board(NamedTuple):
         """The idle board of a device. This starts the SimPy process that serves it."""
         timetable = Timetable(ledger.clock)
         sharing = Sharing(timetable, ledger, hooks)
-        return cls(timetable, sharing, CopyEngines(described, host_memory, ledger.clock), Channels(described.host_queue))
+        return cls(
+            timetable, sharing, CopyEngines(described, host_memory, ledger.clock), Channels(described.host_queue)
+        )
 
 
 class SimulatedDevice:
