@@ -15,6 +15,15 @@ SECTOR = 32
 LINE = 128
 
 
+class Geometry(NamedTuple):
+    """What counts depend on: the work-items of a warp, the bytes of a sector and of a line, and the banks."""
+
+    warp_size: int = 32
+    sector_size: int = 32
+    line_size: int = 128
+    banks: int = 32
+
+
 class Count(NamedTuple):
     """One key. `default` says in words what it is when left out, if that is not 0."""
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node, fold
 from clsim.model import device_keys as sections
+from clsim.model.counted_work import Geometry
+from clsim.model.device_keys.work import OPTIONAL
 from clsim.model.expressions import AMOUNT, COUNT, POSITIVE, SIZES, TRUTH, Expr, Kind, fixed
 from clsim.model.keys import Key, Section, key, section
 from clsim.model.ndrange import Sizes
@@ -131,9 +133,16 @@ class Device(Section):
         return [name for name, mark in self.about.sources.items() if mark == "assumed" and KEYS[name].typical]
 
     @property
+    def geometry(self) -> Geometry:
+        """What counts of work depend on. A device that states no warps is taken to have those of 32."""
+        warp_size = self.per_compute_unit.warp_size
+        memory = self.memory
+        return Geometry(warp_size if warp_size > 1 else 32, memory.sector_size, memory.line_size, memory.banks)
+
+    @property
     def missing_work_keys(self) -> list[str]:
         """The keys that a `work` step needs and the device does not give. It can run counted work if there are none."""
-        names = [name for name, key in KEYS.items() if key.needs == "work"]
+        names = [name for name, key in KEYS.items() if key.needs == "work" and name not in OPTIONAL]
         return [name for name in [*names, "rates.bytes_per_device"] if self.get(name) is None]
 
     def get(self, name: str) -> Any:

@@ -167,9 +167,9 @@ def test_bad_counts_are_refused(work):
 @pytest.mark.parametrize(
     ("work", "items", "bound"),
     [
-        ({"double": 100, "chain": 1}, ITEMS, "double precision"),
-        ({"loads": 1, "read_bytes": 1000}, ITEMS, "memory bandwidth"),
-        ({"local": 10, "local_passes": 3200}, 128, "the unit's cache and local memory"),
+        ({"double": 100, "chain": 1}, ITEMS, "FP64"),
+        ({"loads": 1, "read_bytes": 1000}, ITEMS, "DRAM"),
+        ({"local": 10, "local_passes": 3200}, 128, "L1 and local memory"),
         ({"float": 100, "chain": 100}, 128, "latency"),
     ],
 )

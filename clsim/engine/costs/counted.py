@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from clsim.engine.costs.work_model import DEVICE_PARTS, FAMILIES, LATENCY, PARTS, UNIT_PARTS, WorkModel
+from clsim.engine.costs.work_model import CONTENTION, DISPATCH, LATENCY, RESOURCES, WorkModel
 from clsim.engine.demands import Demand, Floats, Indices, Residents
 from clsim.engine.groups import Cohort
 from clsim.errors import InputError
@@ -22,9 +22,13 @@ from clsim.model.device import Device
 from clsim.model.steps import CountedWork
 
 #: The row of the traits, after those of the parts, that tells one launch from another.
-_LAUNCH = len(PARTS)
-_ATOMICS = len(UNIT_PARTS) + len(DEVICE_PARTS)
-_DISPATCH = PARTS.index("starting work-groups")
+_LAUNCH = len(RESOURCES)
+_ATOMICS = RESOURCES.index(CONTENTION)
+_DISPATCH = RESOURCES.index(DISPATCH)
+_FAMILIES = [
+    [row for row, each in enumerate(RESOURCES) if each.family == family]
+    for family in dict.fromkeys(each.family for each in RESOURCES if each.family)
+]
 #: A part whose shares add up to less than this delays nobody.
 _NEGLIGIBLE = 0.01
 #: A group takes at least this many ns alone, so that its shares are finite.
@@ -36,7 +40,7 @@ _TINY = 1e-30
 class Totals:
     """The counted work that one kernel has done on one device."""
 
-    #: For each of `PARTS` its busy time, and then the groups' time with nothing in their way, summed in ns.
+    #: For each of `RESOURCES` its busy time, and then the groups' time with nothing in their way, summed in ns.
     demands: Floats = field(default_factory=lambda: np.zeros(LATENCY + 1))
     #: The busy time of instruction issue, weighted by the share of work-items that took part.
     active: float = 0
@@ -50,7 +54,7 @@ class CountedRates:
     """A `Throughput` for counted work. `totals` has the sums by kernel."""
 
     amounts = 1
-    traits = len(PARTS) + 1
+    traits = len(RESOURCES) + 1
     items_per_age = 0
     coarseness = 3
 
@@ -125,15 +129,15 @@ class CountedRates:
         count = shares.shape[1]
         used = np.flatnonzero(shares.sum(axis=1) > _NEGLIGIBLE).tolist()
         delays: dict[int, Floats] = {}
-        if in_unit := [part for part in used if part < len(UNIT_PARTS)]:
+        if in_unit := [part for part in used if RESOURCES[part].scope == "unit"]:
             delays.update(zip(in_unit, _delays(shares[in_unit], residents.units), strict=True))
-        if in_device := [part for part in used if len(UNIT_PARTS) <= part < _ATOMICS]:
+        if in_device := [part for part in used if RESOURCES[part].scope == "device"]:
             delays.update(zip(in_device, _delays(shares[in_device], np.zeros(count)), strict=True))
         if _ATOMICS in used:
             order = residents.traits[_LAUNCH].argsort(kind="stable")
             delays[_ATOMICS] = np.empty(count)
             delays[_ATOMICS][order] = _delays(shares[None, _ATOMICS, order], residents.traits[_LAUNCH, order])[0]
-        families = ([delays[part] for part in family if part in delays] for family in FAMILIES)
+        families = ([delays[part] for part in family if part in delays] for family in _FAMILIES)
         terms = np.array([np.ones(count), *(functools.reduce(np.maximum, rows) for rows in families if rows)])
         # The norm is taken of ratios to its largest term, so that no exponent can make it overflow.
         largest = terms.max(axis=0)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,26 +20,55 @@ from clsim.model.device import Device
 #: A number for all groups, or an array with one for each.
 Amount = Any
 
-#: The parts that groups compete for: within a compute unit, within the device, and within a launch.
-UNIT_PARTS = (
-    "instruction issue",
-    "integer and logic instructions",
-    "double precision",
-    "special functions",
-    "the unit's cache and local memory",
-    "constant memory",
-    "image reads",
-    "barriers",
-    "the unit's link to the shared cache",
+
+class Resource(NamedTuple):
+    """A part of the device that work-groups compete for.
+
+    `scope` says which groups share one: those of a compute `unit`, of the `device`, or of one `launch`. The resources
+    of a `family` mostly serve the same instructions one after another, so only the busiest of them counts.
+    """
+
+    name: str
+    scope: str
+    family: str
+
+
+ISSUE = Resource("instruction issue", "unit", "arithmetic")
+FP32 = Resource("FP32", "unit", "arithmetic")
+INTEGER = Resource("integer and logic", "unit", "arithmetic")
+FP64 = Resource("FP64", "unit", "arithmetic")
+SFU = Resource("special functions", "unit", "arithmetic")
+SCALAR = Resource("scalar unit", "unit", "arithmetic")
+L1 = Resource("L1 and local memory", "unit", "L1")
+CONSTANT = Resource("constant cache", "unit", "L1")
+TEXTURE = Resource("texture unit", "unit", "L1")
+BARRIERS = Resource("barriers", "unit", "L1")
+LINK = Resource("L1 to L2 link", "unit", "link")
+L2 = Resource("L2", "device", "memory")
+DRAM = Resource("DRAM", "device", "memory")
+#: Dispatch overlaps everything, so it is in no family.
+DISPATCH = Resource("work-group dispatch", "device", "")
+CONTENTION = Resource("contended addresses", "launch", "memory")
+#: The rows of `demands`, in order.
+RESOURCES = (
+    ISSUE,
+    FP32,
+    INTEGER,
+    FP64,
+    SFU,
+    SCALAR,
+    L1,
+    CONSTANT,
+    TEXTURE,
+    BARRIERS,
+    LINK,
+    L2,
+    DRAM,
+    DISPATCH,
+    CONTENTION,
 )
-DEVICE_PARTS = ("the shared cache", "memory bandwidth", "starting work-groups")
-LAUNCH_PARTS = ("atomics on few addresses",)
-PARTS = UNIT_PARTS + DEVICE_PARTS + LAUNCH_PARTS
-#: The row of `demands`, after those of the parts, that holds a group's time with nothing in its way.
-LATENCY = len(PARTS)
-#: The parts of a family mostly serve the same instructions one after another, so only the busiest of them counts:
-#: arithmetic, a unit's own memories, its link, and all that lies beyond. Starting work-groups overlaps everything.
-FAMILIES = ([0, 1, 2, 3], [4, 5, 6, 7], [8], [9, 10, 12])
+#: The row after those, which holds a group's time with nothing in its way.
+LATENCY = len(RESOURCES)
 #: The kinds of work for which the model has been seen to be far off.
 KNOWN_MISSES = {
     "images": "A driver spends time on a kernel's images after its START, above all on one that was just uploaded, "
@@ -113,7 +142,7 @@ class WorkModel:
         self.overlap: float = self._stalls.overlap
 
     def demands(self, given: Mapping[str, Amount], items: int, launch_items: int) -> tuple[Floats, list[str]]:
-        """A row for each of `PARTS` and one for `LATENCY`, in ns, with a column for each group or one for all.
+        """A row for each of `RESOURCES` and one for `LATENCY`, in ns, with a column for each group or one for all.
 
         `given` are the step's keys, `items` the work-items of a group and `launch_items` those of the launch. The
         caller applies `imbalance` and `correction`, and adds the cost of starting a group. The list names the
@@ -127,32 +156,38 @@ class WorkModel:
         calls = sum(getattr(counts, name) / getattr(pipes, name) for name in FUNCTIONS)
         accesses = counts.loads + counts.stores + counts.local + counts.constant + counts.images + counts.atomics
         instructions = sum(getattr(counts, name) for name in ARITHMETIC) + accesses + counts.barriers
-        passes = counts.passes + counts.local_passes + counts.local_atomics + counts.atomics
-        cycles_per_warp = (
-            instructions / pipes.issue + calls,
-            np.maximum(counts.logic / pipes.logic, counts.multiply / pipes.multiply),
-            counts.double / pipes.double,
-            (counts.special + counts.divide + counts.sqrt + counts.exp) / pipes.special,
-            passes / pipes.passes,
-            counts.constant_passes / pipes.constant_passes,
-            counts.image_passes / pipes.image_passes,
-            counts.barriers / pipes.barriers,
-        )
-        link = np.maximum(traffic.requests / pipes.requests, traffic.bytes / pipes.bytes)
-        cache = np.maximum(traffic.requests / self._memory.cache_requests, traffic.bytes / self._memory.cache_bytes)
+        cached = (counts.passes + counts.atomics) / pipes.passes
+        local = (counts.local_passes + counts.local_atomics) / (pipes.local_passes or pipes.passes)
+        addresses = (counts.loads + counts.stores + counts.atomics) / (pipes.accesses or math.inf)
+        cycles_per_warp = {
+            ISSUE: instructions / pipes.issue + calls,
+            FP32: counts.float / (pipes.float or math.inf),
+            INTEGER: np.maximum(
+                np.maximum(counts.logic / pipes.logic, counts.multiply / pipes.multiply),
+                (counts.integer + counts.logic) / (pipes.integer or math.inf),
+            ),
+            FP64: counts.double / pipes.double,
+            SFU: (counts.special + counts.divide + counts.sqrt + counts.exp) / pipes.special,
+            L1: np.maximum(np.maximum(cached, local) if pipes.local_passes else cached + local, addresses),
+            CONSTANT: counts.constant_passes / pipes.constant_passes,
+            TEXTURE: counts.image_passes / pipes.image_passes,
+            BARRIERS: counts.barriers / pipes.barriers,
+        }
+        memory = self._memory
+        times = {resource: cycles * (warps * self._cycle) for resource, cycles in cycles_per_warp.items()} | {
+            LINK: np.maximum(traffic.requests / pipes.requests, traffic.bytes / pipes.bytes) * self._cycle,
+            L2: np.maximum(traffic.requests / memory.cache_requests, traffic.bytes / memory.cache_bytes) * 1e9,
+            DRAM: self._memory_time(traffic),
+            CONTENTION: counts.atomic_passes * warps / np.maximum(counts.atomic_spread, 1) / memory.atomic_passes * 1e9,
+        }
         rows = [
-            *(cycles * (warps * self._cycle) for cycles in cycles_per_warp),
-            link * self._cycle,
-            cache * 1e9,
-            self._memory_time(traffic),
-            0.0,  # starting work-groups
-            counts.atomic_passes * warps / np.maximum(counts.atomic_spread, 1) / self._memory.atomic_passes * 1e9,
+            *(times.get(resource, 0.0) for resource in RESOURCES),
             self._latency(counts, traffic, instructions, calls),
         ]
         table = np.empty((len(rows), max(np.size(row) for row in rows)))
         for number, row in enumerate(rows):
             table[number] = row
-        return table, ["images"] * bool(np.any(counts.images))
+        return table, ["images"] if np.any(counts.images) else []
 
     def _memory_time(self, traffic: _Traffic) -> Amount:
         memory = self._memory

@@ -35,6 +35,7 @@ class PerComputeUnit(Section):
         empirical=True,
     )
     registers: int | None = key(POSITIVE, None, "The registers of a unit.", role="limit")
+    max_registers: int = key(POSITIVE, 255, "The most registers of a work-item. Counted work spills the rest.")
     default_registers: int = key(
         COUNT, 0, "The registers of a work-item whose kernel does not give `registers`.", needs="registers"
     )

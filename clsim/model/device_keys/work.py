@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from clsim.model.expressions import AMOUNT, FINE_TIME, RATE, SIZE
+from clsim.model.expressions import AMOUNT, FINE_TIME, POSITIVE, RATE, SIZE, TRUTH
 from clsim.model.keys import Section, key
 
+#: Within `Pipelines`, `float` names a key.
+Rate = float | None
 _SHORTENS = "compute sharing"
 
 
@@ -31,17 +33,20 @@ def _time(meaning: str) -> Any:
 
 
 class Pipelines(Section):
-    """What one compute unit does of a `work` step in a cycle. An instruction or a call is that of a whole warp."""
+    """Throughput of one compute unit, in warp instructions or calls per cycle."""
 
     clock: float | None = _rate("Cycles per second.")
-    issue: float | None = _rate(
-        "Instructions of any kind. Additions and single-precision arithmetic have no other limit."
+    issue: float | None = _rate("Instructions of any kind.")
+    integer: float | None = _rate("Integer additions and moves, if fewer than `issue`.", role="")
+    scalar: float | None = _rate(
+        "Instructions of a scalar unit. If given, it runs the warp-uniform integer instructions, branches and loads.",
+        role="",
     )
-    logic: float | None = _rate("Instructions counted as `logic`.")
+    logic: float | None = _rate("Bit operations, shifts, comparisons and selects.")
     multiply: float | None = _rate("Integer multiplications.", role="")
-    double: float | None = _rate("Double-precision instructions.")
-    special: float | None = _rate("Instructions counted as `special`.")
-    divide: float | None = _number("Single-precision divisions.")
+    double: float | None = _rate("FP64 instructions.")
+    special: float | None = _rate("Instructions of the special function unit (SFU).")
+    divide: float | None = _number("FP32 divisions.")
     sqrt: float | None = _number("Calls of `sqrt`.")
     exp: float | None = _number("Calls of `exp`.")
     log: float | None = _number("Calls of `log`.")
@@ -49,59 +54,76 @@ class Pipelines(Section):
     pow: float | None = _number("Calls of `pow`.")
     function: float | None = _number("Calls of other functions: the mean of `atan2`, `tanh` and `erf`.")
     integer_divide: float | None = _number("Integer divisions.")
-    double_divide: float | None = _number("Double-precision divisions.")
-    double_function: float | None = _number("Double-precision functions: the mean of `exp`, `log` and `sin`.")
-    passes: float | None = _rate("Passes through the unit's own cache and its local memory, which are one store.")
-    constant_passes: float | None = _rate("Passes through the cache for `constant` arrays.", role="")
-    image_passes: float | None = _rate("Passes of image reads.", role="")
+    double_divide: float | None = _number("FP64 divisions.")
+    double_function: float | None = _number("FP64 functions: the mean of `exp`, `log` and `sin`.")
+    accesses: float | None = _rate(
+        "Global loads, stores and atomics of any width, if address processing limits them before `passes`.", role=""
+    )
+    passes: float | None = _rate("L1 passes, each of one word from every bank.")
+    local_passes: float | None = _rate("Local memory passes. Without it, local memory shares `passes` with L1.")
+    constant_passes: float | None = _rate("Constant cache passes.", role="")
+    image_passes: float | None = _rate("Texture unit passes.", role="")
     barriers: float | None = _rate("Warps that pass a barrier.", role="")
-    requests: float | None = _rate("Requests to the shared cache: a line to read, a sector or part of a line to write.")
-    bytes: float | None = _rate("Bytes from the shared cache.", role="")
+    requests: float | None = _rate("Requests from L1 to L2: a line to read, or a sector or partial line to write.")
+    bytes: float | None = _rate("Bytes from L2 to L1.", role="")
     work_groups: float | None = _rate(
-        "Work-groups that the whole device starts. For a kernel with a `work` step, this takes the place of "
+        "Work-groups that the whole device dispatches. For a kernel with a `work` step, this replaces "
         "`dispatch.group_interval` and `dispatch.group_spread`."
     )
+    float: Rate = _rate("FP32 additions, multiplications and FMAs, if fewer than `issue`.")
 
 
 class Stalls(Section):
-    """How many cycles a warp waits in a `work` step, on a compute unit that does nothing else."""
+    """Latencies in cycles, as one warp sees them on an otherwise idle compute unit."""
 
-    issue: float | None = _cycles("Between two instructions that do not depend on each other.")
-    arithmetic: float | None = _cycles("For the result of an arithmetic instruction.")
-    double: float | None = _cycles("For that of a double-precision one.")
-    branch: float | None = _cycles("For a branch.")
-    call: float | None = _cycles("For a call, for each cycle that it takes of the unit.")
-    local: float | None = _cycles("For local or constant memory.")
-    load: float | None = _cycles("For a load from the unit's own cache.")
-    image: float | None = _cycles("For an image read from that cache.")
-    extra_pass: float | None = _cycles("For each pass of an access after the first.")
-    barrier: float | None = _cycles("At a barrier.")
+    issue: float | None = _cycles("Between two independent instructions.")
+    arithmetic: float | None = _cycles("An FP32 or integer instruction.")
+    double: float | None = _cycles("An FP64 instruction.")
+    branch: float | None = _cycles("A branch.")
+    call: float | None = _cycles("A maths function, as a multiple of its issue cycles.")
+    local: float | None = _cycles("A load from local or constant memory.")
+    load: float | None = _cycles("An L1 hit.")
+    image: float | None = _cycles("A texture cache hit.")
+    extra_pass: float | None = _cycles("Each further pass of an access, as from a bank conflict.")
+    barrier: float | None = _cycles("A barrier.")
     work_group: float | None = _cycles(
-        "From the end of a group until the next one runs in its slot. `latency.work_group` and "
-        "`latency.work_group_release` together take its place where they are longer."
+        "From the end of a group until the next runs in its slot, unless `latency.work_group` and "
+        "`latency.work_group_release` together are longer."
     )
     overlap: float | None = _number(
-        "How well warps fill each other's waits. A group's time alone and the busy time of each part of the "
-        "device add up as a norm with this exponent: 1 is their sum, and a large one their maximum."
+        "The exponent of the norm that combines a group's latency with each resource's busy time: 1 is their sum, "
+        "and a large one their maximum."
     )
 
 
 class Memory(Section):
-    """The caches and the memory, for `work` steps. The memory's bandwidth is `rates.bytes_per_device`."""
+    """The caches and DRAM, for `work` steps. DRAM's peak bandwidth is `rates.bytes_per_device`."""
 
-    unit_cache_size: int | None = _size("What a compute unit's own cache holds.")
+    sector_size: int = key(POSITIVE, 32, "The bytes that a miss fetches.", needs="work")
+    line_size: int = key(POSITIVE, 128, "The bytes of an L1 line.", needs="work")
+    banks: int = key(POSITIVE, 32, "The four-byte banks of local memory and L1.", needs="work")
+    l1_loads: bool = key(TRUTH, True, "Whether L1 caches global loads. If not, each goes to L2.", needs="work")
+    unit_cache_size: int | None = _size("Effective L1 size.")
     cache_size: int | None = _size(
-        "The largest working set that the shared cache keeps whole. It keeps nothing of one half as large again.",
-        role="limit",
+        "Effective L2 size. The hit rate falls from 100% at this size to 0 at 1.5 times it.", role="limit"
     )
-    scattered_cache_size: int | None = _size("What it holds of data that every compute unit reads.")
-    cache_latency: float | None = _time("A load from the shared cache.")
-    latency: float | None = _time("A load from memory.")
-    atomic_latency: float | None = _time("An atomic in the shared cache, until its result is back.")
-    cache_bytes: float | None = _rate("Bytes per second that the shared cache gives to all units together.")
-    cache_requests: float | None = _rate("Requests per second that it takes from them.")
-    read_efficiency: float | None = _number("The share of the bandwidth that reading alone reaches.")
-    mixed_efficiency: float | None = _number("The share that as much writing as reading reaches.")
-    scattered_reads: float | None = _rate("Scattered sectors per second that memory reads.")
-    scattered_writes: float | None = _rate("Scattered sectors per second that it updates.", role="")
-    atomic_passes: float | None = _rate("Passes per second of atomics that all go to one place.")
+    scattered_cache_size: int | None = _size("Effective L2 size for data that every compute unit reads.")
+    l3_size: int | None = _size("The size of a cache between L2 and DRAM, if there is one.")
+    l3_bytes: float | None = _rate("Its bandwidth, in bytes per second.", role="")
+    cache_latency: float | None = _time("An L2 hit.")
+    latency: float | None = _time("A load from DRAM.")
+    atomic_latency: float | None = _time("An atomic in L2, until its result is back.")
+    cache_bytes: float | None = _rate("L2 read bandwidth, in bytes per second.")
+    cache_requests: float | None = _rate("L2 requests per second.")
+    read_efficiency: float | None = _number("The share of DRAM's peak bandwidth that reads reach.")
+    mixed_efficiency: float | None = _number("The share that equal reads and writes reach.")
+    scattered_reads: float | None = _rate("Random sectors per second that DRAM reads.")
+    scattered_writes: float | None = _rate("Random sectors per second that DRAM updates.", role="")
+    atomic_passes: float | None = _rate("Atomic passes per second on one address.")
+
+
+#: The keys that a device may leave out and still run counted work.
+OPTIONAL = frozenset(
+    {f"pipelines.{name}" for name in ("float", "integer", "scalar", "accesses", "local_passes")}
+    | {"memory.l3_size", "memory.l3_bytes"}
+)

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from clsim.engine.costs.counted import Totals
-from clsim.engine.costs.work_model import LATENCY, LAUNCH_PARTS, PARTS, UNIT_PARTS
+from clsim.engine.costs.work_model import LATENCY, RESOURCES
 from clsim.engine.observer import Span
 from clsim.timeline.commands import Column
 from clsim.timeline.run import Run
@@ -51,12 +51,12 @@ def kernel_bounds(run: Run) -> list[Summary]:
         on_device = _covered(boards[launch], began, ended)
         in_launches = _covered(launch, began, ended)
         available = [
-            *(on_units if part in UNIT_PARTS else in_launches if part in LAUNCH_PARTS else on_device for part in PARTS),
+            *({"unit": on_units, "launch": in_launches, "device": on_device}[each.scope] for each in RESOURCES),
             float(((ended - began) * sizes).sum()),
         ]
         shares = np.minimum(sum(own.demands for own in own_totals) / np.maximum(available, 1), 1)
         ranked = np.argsort(-shares, kind="stable").tolist()
-        names = [WAITING if row == LATENCY else PARTS[row] for row in ranked]
+        names = [WAITING if row == LATENCY else RESOURCES[row].name for row in ranked]
         busy = {
             part: tidy(float(shares[row])) for part, row in zip(names, ranked, strict=True) if shares[row] >= _SHOWN
         }
