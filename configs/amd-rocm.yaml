@@ -1,4 +1,4 @@
-format: 1
+base: drivers/amd-rocm
 description: >-
   An AMD GPU under ROCm's OpenCL, which launches children in scheduler rounds. Never measured: the limits are the
   runtime's, the launch latency is a published figure, and the size of the GPU and every other time are assumed.
@@ -42,10 +42,8 @@ stamps:
   start: ready                       # the scheduler reads the clock before it dispatches a child,
   end: retired                       # and again in a later round
   host_complete_is_end: true
-driver: {platform: amd, preferred_multiple: 64}
 
 sources:
-  driver: [max_work_group_size, default_local_size, host_default_items, device_queue, host_queue, dispatch, stamps,
-      driver]
+  driver: [max_work_group_size, default_local_size, host_default_items, device_queue, host_queue, dispatch, stamps]
   published: [latency.host_launch]
   assumed: [compute_units, max_local_memory, per_compute_unit, latency, dispatch.round_time]

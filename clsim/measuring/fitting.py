@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from clsim.measuring.measure import Progress
@@ -41,13 +41,6 @@ class MeasuredSet(NamedTuple):
         whole = {run: value for run, value in everything.whole.items() if run[0] in names}
         scenarios = [scenario for scenario in self.scenarios if scenario.name in names]
         return MeasuredSet(scenarios, Measurements(rows, whole, file=everything.file, format=everything.format))
-
-
-def marked(device: Device, settings: Mapping[str, Any], mark: str) -> Device:
-    """A copy with these keys, which are marked as coming from this source."""
-    changed = device.changed(settings)
-    sources = dict(changed.about.sources) | {key: mark for key, value in settings.items() if value is not None}
-    return Device(changed.nodes, changed.about._replace(sources=sources), changed.tables)
 
 
 def fit_stage(

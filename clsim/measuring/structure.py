@@ -13,7 +13,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from clsim.errors import InputError
-from clsim.measuring.fitting import marked
 from clsim.measuring.hardware import Hardware
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
@@ -63,11 +62,11 @@ def from_driver(hardware: Hardware) -> Device:
     device = load_device(device_from_clinfo(hardware.limits) | {"description": description})
     if hardware.backend == "cuda":
         unknown = dict.fromkeys(("device_queue.queues", "latency.host_enqueue", "latency.host_launch"))
-        device = marked(device.changed(unknown), {"latency.enqueue": 0, "latency.launch": 0}, "assumed")
+        device = device.changed(unknown).marked({"latency.enqueue": 0, "latency.launch": 0}, "assumed")
     elif hardware.limits.type == "CPU":
-        device = marked(device, {"dispatch.policy": "work_stealing"}, "assumed")
+        device = device.marked({"dispatch.policy": "work_stealing"}, "assumed")
     reported = {f"per_compute_unit.{key}": value for key, value in hardware.per_compute_unit}
-    return marked(device, reported | {"non_uniform_work_groups": hardware.non_uniform}, "driver")
+    return device.marked(reported | {"non_uniform_work_groups": hardware.non_uniform}, "driver")
 
 
 def starting_device(
@@ -83,10 +82,10 @@ def starting_device(
     tick = device.stamps.resolution
     if any(row.end_minus_start_ns % tick for row in measured.rows if row.launches == 1):
         device = device.changed({"stamps.resolution": None})  # NVIDIA reports 1 us, and ticks every 32 ns
-    device = marked(device, dict.fromkeys(_usual_times(hardware, scenarios), 0), "assumed")
+    device = device.marked(dict.fromkeys(_usual_times(hardware, scenarios), 0), "assumed")
     if hardware.limits.type == "CPU":  # the operating system takes a share of every core
-        device = marked(device, {"compute_scale": 1}, "assumed")
-    device = marked(device, readings, "measured")
+        device = device.marked({"compute_scale": 1}, "assumed")
+    device = device.marked(readings, "measured")
     for key, sweeps, values in _CHOICES:
         shown = [case for case in cases if fnmatch.fnmatchcase(case.scenario.name, sweeps)]
         is_open = device.about.sources.get(key) != "driver" and not (hardware.limits.type == "CPU" and "unit" in key)
@@ -95,9 +94,9 @@ def starting_device(
             errors = {value: _error(device.changed({key: value}), shown) for value in (device.get(key), *values)}
             best, *others = sorted(errors, key=errors.__getitem__)
             if errors[best] < _CLEARLY_BETTER * errors[others[0]]:
-                device = marked(device, {key: best}, "measured")
+                device = device.marked({key: best}, "measured")
             elif errors[best] < _CLEARLY_BETTER * errors[device.get(key)]:
-                device = marked(device, {key: best}, "assumed")
+                device = device.marked({key: best}, "assumed")
     return _like_nvidia(device, hardware.backend) if "nvidia" in hardware.limits.vendor.lower() else device
 
 
@@ -127,7 +126,7 @@ def _like_nvidia(device: Device, backend: str) -> Device:
         settings["per_compute_unit.carve_outs"] = [size for size in sizes if size <= memory]
     else:
         settings.pop("per_compute_unit.child_carve_out_items", None)
-    return marked(device, settings, "assumed")
+    return device.marked(settings, "assumed")
 
 
 def _error(device: Device, cases: Sequence[Case]) -> float:

@@ -1,9 +1,14 @@
-"""Finding and reading devices: built-in names, files and mappings, each perhaps on a base."""
+"""Finding and reading devices: built-in names, files and mappings, each perhaps on bases.
+
+The built-in devices are made of parts, each in a folder of configs/: an architecture, a chip of it, a runtime, and
+what that runtime's driver shows. A file beside those folders is a whole device.
+"""
 
 from __future__ import annotations
 
 import functools
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +18,8 @@ from clsim.files.limits import NESTING
 from clsim.files.nodes import Node
 from clsim.files.text import StrPath
 from clsim.files.yaml_reader import read_yaml
-from clsim.model.device import FORMAT, KEYS, SOURCES, About, Device, check_format
+from clsim.model.device import FORMAT, Device, check_format
+from clsim.model.device_layers import Layer, Setting, changes_hardware, read_sources, read_variation, stacked
 
 DeviceLike = Device | StrPath | Mapping[str, Any]
 
@@ -21,20 +27,21 @@ ABOUT = {
     "format": "The version of the file format. The default is 1.",
     "name": "The default is the file's stem.",
     "description": "Free text.",
-    "base": "A device to start from: a built-in name, or a path relative to this file.",
-    "sources": "Lists of keys or sections, under `measured`, `driver`, `published` and `assumed`.",
+    "base": "What to start from, or a list in which later ones count over earlier ones: a built-in device or part, "
+    "or a path relative to this file.",
+    "architecture": "The built-in architecture whose errors apply. The default is the base's.",
+    "sources": "Lists of keys or sections, under `measured`, `driver`, `published` and `assumed`. An entry "
+    "`REFERENCE: [KEY, ...]` also says where they stand.",
     "variation": "For keys that differ between machines with this device: the lowest and highest value seen.",
     "fitted": "What a calibration records about itself: the driver, the data and the error.",
 }
+#: Keys of the built-in files only. configs/README.md explains them.
+BUILT_IN_KEYS = ("matches", "measured_on", "runtimes")
+ARCHITECTURES, CHIPS, RUNTIMES, DRIVERS = _FOLDERS = "architectures/", "chips/", "runtimes/", "drivers/"
 
 # A wheel carries the devices inside the package. A checkout has them beside it.
 _PACKAGE = Path(__file__).parent.parent
 _BUILT_IN = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-
-
-def built_in_devices() -> dict[str, Path]:
-    """The file of each device that comes with clsim, by its name, in alphabetical order."""
-    return {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
 
 
 def load_device(source: DeviceLike) -> Device:
@@ -48,75 +55,184 @@ def read_device(node: Node, folder: Path, chain: tuple[Path, ...] = ()) -> Devic
     Relative paths start at `folder`. `chain` holds the files whose bases led here, so that a cycle is refused.
     """
     if node.value is None or isinstance(node.value, dict):
-        return _from_mapping(node, "", folder, chain)
+        return _own_layer(node, "", folder, chain).device()
     name = node.text()
-    if name.lower() in built_in_devices():
-        return _built_in(name.lower())
+    if built_in := _full_name(name.lower()):
+        return _built_in(built_in)
     path = folder / os.path.expanduser(name)
     if not os.path.isfile(path):
-        is_path = "/" in name or "\\" in name or name.lower().endswith((".yaml", ".yml"))
-        if is_path:
+        if name.lower() in _files():
+            raise node.error(f"'{name}' is only a part of a device", "Name it under `base` in a device of your own.")
+        if "/" in name or "\\" in name or name.lower().endswith((".yaml", ".yml")):
             raise node.error(f"there is no device file {path}")
         raise node.error(f"unknown device '{name}'", suggest(name, built_in_devices()))
+    if path.parent.resolve() == _BUILT_IN.resolve() and path.stem in _files():
+        return _built_in(path.stem)
     if path.resolve() in chain:
         raise node.error(f"{path} is its own base")
     NESTING.check(len(chain), node.place)
-    return _from_file(path, (*chain, path.resolve()))
+    layer = _own_layer(_document(path), path.stem, path.parent, (*chain, path.resolve()))
+    return layer._replace(about=layer.about._replace(files=(str(path), *layer.about.files), origin=str(path))).device()
+
+
+@functools.cache
+def built_in_devices() -> tuple[str, ...]:
+    """The names of the devices that come with clsim, in alphabetical order."""
+    names = {name for name in _files() if "/" not in name}
+    for chip in parts(CHIPS):
+        names |= {_full_name(f"{chip}-{suffix}") for suffix in runtimes_of(CHIPS + chip)}
+    return tuple(sorted(names))
+
+
+def parts(folder: str) -> list[str]:
+    """The names of the built-in `ARCHITECTURES`, `CHIPS` or `RUNTIMES`."""
+    return [name.removeprefix(folder) for name in _files() if name.startswith(folder)]
+
+
+def runtimes_of(part: str) -> dict[str, str]:
+    """The runtimes of a built-in architecture or chip, by the suffix of a device's name. The first is the default."""
+    fields = _fields(part)
+    if "runtimes" in fields:
+        return {suffix: RUNTIMES + node.text() for suffix, node in fields["runtimes"].named().items()}
+    return runtimes_of(fields["base"].one_or_more()[0].text())
+
+
+def matching(folder: str, text: str) -> list[str]:
+    """The `ARCHITECTURES` or `CHIPS` that a driver's words for its device fit, with the longest match first."""
+    lengths: dict[str, int] = {}
+    for name in parts(folder):
+        patterns = _fields(folder + name).get("matches")
+        for pattern in patterns.one_or_more() if patterns else ():
+            if found := re.search(rf"(?<![a-z0-9])(?:{pattern.text()})(?![a-z0-9])", text, re.IGNORECASE):
+                lengths[name] = max(len(found[0]), lengths.get(name, 0))
+    return sorted(lengths, key=lambda name: -lengths[name])
+
+
+def match_device(name: str, compute_units: int | None = None) -> Device | None:
+    """The built-in device for a GPU that its driver or a profiler calls `name`, or None.
+
+    Of several that fit, one with these compute units is preferred. The caller sets them if they still differ.
+    """
+    devices = [_built_in(_full_name(chip)) for chip in matching(CHIPS, name)]
+    return min(devices, key=lambda device: device.compute_units != compute_units, default=None)
+
+
+@functools.cache
+def _files() -> dict[str, Path]:
+    paths = {folder + path.stem: path for folder in ("", *_FOLDERS) for path in (_BUILT_IN / folder).glob("*.yaml")}
+    return dict(sorted(paths.items()))
+
+
+def _chip_and_runtime(name: str) -> tuple[str, str] | None:
+    if CHIPS + name in _files():
+        return name, next(iter(runtimes_of(CHIPS + name)))
+    chip, _, suffix = name.rpartition("-")
+    return (chip, suffix) if CHIPS + chip in _files() and suffix in runtimes_of(CHIPS + chip) else None
+
+
+def _full_name(name: str) -> str:
+    """The one name of the built-in device that `name` stands for, or nothing."""
+    if name in _files() and "/" not in name:
+        return name
+    if not (found := _chip_and_runtime(name)):
+        return ""
+    both = "-".join(found)
+    return found[0] if both not in _files() and found == _chip_and_runtime(found[0]) else both
 
 
 @functools.cache
 def _built_in(name: str) -> Device:
-    return _from_file(built_in_devices()[name], ())
+    if name in _files():
+        layer = _built_in_layer(name)
+    else:
+        chip_name, suffix = _chip_and_runtime(name) or ("", "")
+        runtime, chip = map(_built_in_layer, (runtimes_of(CHIPS + chip_name)[suffix], CHIPS + chip_name))
+        layer = stacked([runtime, chip])
+        description = f"{chip.about.description} through {runtime.about.description}"
+        layer = layer._replace(about=layer.about._replace(description=description))
+    return layer._replace(about=layer.about._replace(name=name, origin=name)).device()
 
 
-def _from_file(path: Path, chain: tuple[Path, ...]) -> Device:
+@functools.cache
+def _fields(name: str) -> dict[str, Node]:
+    return _document(_files()[name]).fields([*ABOUT, *BUILT_IN_KEYS, *Device.entries()])
+
+
+@functools.cache
+def _built_in_layer(name: str) -> Layer:
+    fields, stem = _fields(name), _files()[name].stem
+    base = stacked([_built_in_layer(node.text()) for node in _bases(fields)])
+    if name.startswith(ARCHITECTURES):
+        base = base.assumed()._replace(about=base.about._replace(architecture=stem))
+    elif name.startswith(CHIPS):
+        base = base._replace(about=base.about._replace(chip=stem), is_whole=True)
+    layer = _over(base, fields, stem, is_built_in=True)
+    return layer._replace(about=layer.about._replace(files=(str(_files()[name]), *layer.about.files)))
+
+
+def _own_layer(node: Node, stem: str, folder: Path, chain: tuple[Path, ...]) -> Layer:
+    """A user's file or mapping. With a name of its own and other hardware than its base's, it is another chip."""
+    fields = node.fields([*ABOUT, *Device.entries()])
+    base = stacked([_base(each, folder, chain) for each in _bases(fields)])
+    name = fields["name"].text() if "name" in fields else stem
+    if base.is_whole and name not in ("", base.about.name) and changes_hardware(base, _own_keys(fields)):
+        base = base.assumed()
+        base = base._replace(about=base.about._replace(description=f"Other hardware, based on {base.about.name}."))
+    return _over(base, fields, stem)
+
+
+def _base(node: Node, folder: Path, chain: tuple[Path, ...]) -> Layer:
+    name = node.text().lower() if isinstance(node.value, str) else ""
+    if name in _files() and "/" in name:
+        return _built_in_layer(name)
+    if name.startswith(_FOLDERS) and not os.path.isfile(folder / node.text()) and "." not in name:
+        raise node.error(f"unknown part '{node.text()}'", suggest(name, _files()))
+    return Layer.of(read_device(node, folder, chain))
+
+
+def _bases(fields: Mapping[str, Node]) -> list[Node]:
+    if "base" not in fields:
+        return []
+    return fields["base"].items() if isinstance(fields["base"].value, list) else [fields["base"]]
+
+
+def _own_keys(fields: Mapping[str, Node]) -> dict[str, Node]:
+    entries = Device.entries()
+    return Device.flatten({key: node for key, node in fields.items() if key in entries})
+
+
+def _over(base: Layer, fields: Mapping[str, Node], stem: str, is_built_in: bool = False) -> Layer:
+    """What a file or a mapping states, over its bases. A built-in file assumes what it does not mark."""
+    check_format(fields.get("format"), FORMAT)
+    own = _own_keys(fields)
+    mark = "assumed" if is_built_in else ""
+    layer = base.stating({key: Setting(node, mark, is_formula=is_built_in) for key, node in own.items()})
+    settings = dict(layer.settings)
+    chips = tuple(node.text() for node in fields["measured_on"].one_or_more()) if "measured_on" in fields else ()
+    for key, (mark, reference) in (read_sources(fields["sources"], own) if "sources" in fields else {}).items():
+        if key in settings:
+            only_on = chips if mark == "measured" else ()
+            settings[key] = settings[key]._replace(mark=mark, reference=reference, chips=only_on)
+    spans = {key: setting.variation for key, setting in base.settings.items() if is_built_in and setting.variation}
+    for key, span in (spans | (read_variation(fields["variation"]) if "variation" in fields else {})).items():
+        if key in settings:
+            settings[key] = settings[key]._replace(variation=span)
+    about = base.about._replace(name=stem or base.about.name + (", changed" if base.settings and own else ""))
+    texts: dict[str, Any] = {
+        key: fields[key].text() for key in ("name", "description", "architecture") if key in fields
+    }
+    if "architecture" in texts and texts["architecture"] not in (known := parts(ARCHITECTURES)):
+        unknown = texts["architecture"]
+        raise fields["architecture"].error(f"unknown architecture '{unknown}'", suggest(unknown, known))
+    if "fitted" in fields and fields["fitted"].named():
+        texts["fitted"] = fields["fitted"].plain()
+    return Layer(settings, about._replace(**texts), base.is_whole)
+
+
+def _document(path: Path) -> Node:
     documents = read_yaml(path)
     if len(documents) != 1:
         raise InputError(f"a device file holds one device, not {len(documents)}", Place(str(path), 1))
     if "host" in documents[0].named():
         raise documents[0].error("this is a scenario, not a device")
-    device = _from_mapping(documents[0], path.stem, path.parent, chain)
-    return Device(device.nodes, device.about._replace(files=(str(path), *device.files)))
-
-
-def _from_mapping(node: Node, stem: str, folder: Path, chain: tuple[Path, ...]) -> Device:
-    fields = node.fields([*ABOUT, *Device.entries()])
-    about = {key: fields.pop(key) for key in ABOUT if key in fields}
-    check_format(about.get("format"), FORMAT)
-    own = Device.flatten(fields)
-    base = read_device(about["base"], folder, chain) if "base" in about else Device({}, About())
-    nodes = base.nodes | own
-    sources = {name: mark for name, mark in base.about.sources.items() if name not in own}
-    if "sources" in about:
-        sources |= _read_sources(about["sources"], nodes)
-    name = about["name"].text() if "name" in about else stem or base.name + (", changed" if base.nodes and own else "")
-    description = about["description"].text() if "description" in about else base.about.description
-    fitted = {key: item.plain() for key, item in about["fitted"].named().items()} if "fitted" in about else None
-    variation = {name: span for name, span in base.about.variation.items() if name not in own}
-    variation |= _read_variation(about["variation"]) if "variation" in about else {}
-    return Device(nodes, About(name, description, sources, fitted or base.about.fitted, base.files, variation))
-
-
-def _read_variation(node: Node) -> dict[str, tuple[str, ...]]:
-    spans = {}
-    for name, span in node.fields(KEYS).items():
-        spans[name] = tuple(end.text() for end in span.one_or_more())
-        if len(spans[name]) != 2:
-            raise span.error("give the lowest and the highest value", "For example: [12us, 17us]")
-    return spans
-
-
-def _read_sources(node: Node, nodes: Mapping[str, Node]) -> dict[str, str]:
-    """A key's own mark counts over its section's."""
-    by_key: dict[str, str] = {}
-    by_section: dict[str, str] = {}
-    for mark, entries in node.fields(SOURCES).items():
-        for entry in entries.one_or_more():
-            name = entry.text()
-            if name in KEYS:
-                by_key[name] = mark
-            elif name in Device.entries():
-                by_section |= {key: mark for key in nodes if key.startswith(name + ".")}
-            else:
-                raise entry.error(f"a device has no key '{name}'", suggest(name, KEYS))
-    return by_section | by_key
+    return documents[0]

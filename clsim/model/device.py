@@ -40,6 +40,12 @@ class About(NamedTuple):
     files: tuple[str, ...] = ()
     #: For keys that differ between machines: the lowest and the highest value seen, as they are written.
     variation: Mapping[str, tuple[str, ...]] = {}
+    #: For keys that are published: where.
+    references: Mapping[str, str] = {}
+    architecture: str = ""
+    chip: str = ""
+    #: The built-in name or the file that gives it, or that gives the device from which it was changed.
+    origin: str = ""
 
 
 class Device(Section):
@@ -111,6 +117,16 @@ class Device(Section):
         return self.about.name
 
     @property
+    def architecture(self) -> str:
+        """The built-in architecture that it has, such as `nvidia-hopper`, or nothing."""
+        return self.about.architecture
+
+    @property
+    def chip(self) -> str:
+        """The built-in chip that it is, such as `nvidia-h200`. A file that changes the hardware is none of them."""
+        return self.about.chip
+
+    @property
     def files(self) -> tuple[str, ...]:
         """Every file that went into it: its own, its bases' and the tables that its keys read."""
         return tuple(dict.fromkeys([*self.about.files, *(file for file, _ in self.tables)]))
@@ -170,9 +186,17 @@ class Device(Section):
                 changes |= self.flatten({fold(name): node})
             else:
                 changes[_known(name, node.place)] = node
-        sources = {name: mark for name, mark in self.about.sources.items() if name not in changes}
-        variation = {name: span for name, span in self.about.variation.items() if name not in changes}
-        return Device(self.nodes | changes, self.about._replace(sources=sources, variation=variation), self.tables)
+        kept: dict[str, Any] = {
+            field: {name: value for name, value in getattr(self.about, field).items() if name not in changes}
+            for field in ("sources", "references", "variation")
+        }
+        return Device(self.nodes | changes, self.about._replace(**kept), self.tables)
+
+    def marked(self, settings: Mapping[str, Any], mark: str) -> Device:
+        """As `changed`, with the new values marked as coming from this one of `SOURCES`."""
+        changed = self.changed(settings)
+        sources = dict(changed.about.sources) | {key: mark for key, value in settings.items() if value is not None}
+        return Device(changed.nodes, changed.about._replace(sources=sources), changed.tables)
 
     def queue_size(self, asked: int | None) -> int | None:
         """The bytes of a device queue: what the scenario asks for, else the device's size, else its largest.

@@ -13,7 +13,7 @@ from typing import Any
 from clsim.files.output import write_text
 from clsim.files.text import StrPath
 from clsim.files.yaml_text import printable, scalar
-from clsim.model.catalog import built_in_devices, load_device
+from clsim.model.catalog import load_device
 from clsim.model.device import FORMAT, KEYS, SOURCES, Device
 
 _WIDTH, _COMMENT_COLUMN = 120, 36
@@ -27,6 +27,7 @@ def write_device(path: StrPath, device: Device, named: bool = True) -> None:
 def device_text(device: Device, named: bool = True) -> str:
     """Each key comes with what it means. Unless `named`, the device will take the name of its file."""
     about = {"format": FORMAT, "name": device.name if named else "", "description": device.about.description}
+    about["architecture"] = device.architecture
     lines = _block({key: value for key, value in about.items() if value})
     lines.append("")
     opened = ""
@@ -49,11 +50,10 @@ def device_entries(device: Device, folder: Path | None) -> list[str]:
     `folder` is the scenario's. Without one, the path of that file is absolute.
     """
     settings, lines = device.settings(), []
-    if device.about.files:
-        file = Path(device.about.files[0])
-        path = os.path.relpath(file.resolve(), folder.resolve()) if folder else os.path.abspath(file)
-        lines.append(f"base: {file.stem if file in built_in_devices().values() else scalar(path)}")
-        base = load_device(file).settings()
+    if origin := device.about.origin:
+        path = os.path.relpath(Path(origin).resolve(), folder.resolve()) if folder else os.path.abspath(origin)
+        lines.append(f"base: {scalar(path) if origin in device.files else origin}")
+        base = load_device(origin).settings()
         settings = {key: value for key, value in (dict.fromkeys(base) | settings).items() if base.get(key) != value}
     else:
         settings = {"compute_units": device.compute_units} | settings

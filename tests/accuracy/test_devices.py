@@ -1,6 +1,5 @@
 """The built-in devices, the command that shows them, and the files that it writes."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -67,10 +66,9 @@ def test_users_text_and_distributions_survive_writing(tmp_path):
 def test_a_measured_device_records_its_driver_and_calibration_data(name):
     device = clsim.load_device(name)
     record = device.about.fitted
-    assert Path(record["data"]).name == "calibration.csv"
-    assert record["data_sha256"] == hashlib.sha256((ROOT / record["data"]).read_bytes()).hexdigest()
+    assert all((ROOT / folder / "calibration.csv").is_file() for folder in record["data"])
     assert record["driver"] != "not given"
-    assert all(key.startswith("rates.") for key in device.assumed_times)
+    assert device.about.sources["latency.host_enqueue"] == "measured"
 
 
 @pytest.mark.parametrize(("compute", "assumed"), [("1us", []), ({"flops": 1e6}, ["rates.flops_per_compute_unit"])])

@@ -127,7 +127,7 @@ def calibrate(
         }
 
     numbers = _numbers(start, fitted, found, undetermined)
-    record = _record(start, measurements, files[1:], fit_on, driver, numbers, errors)
+    record = _record(measurements, files[1:], fit_on, driver, numbers, errors)
     summary = {
         "format": FORMAT,
         "start": start.name,
@@ -240,7 +240,6 @@ def _numbers(start: Device, fitted: Device, found: Point, undetermined: dict[str
 
 
 def _record(
-    start: Device,
     measurements: Measurements,
     checked: Sequence[str],
     patterns: Sequence[str],
@@ -259,10 +258,6 @@ def _record(
     if os.path.isfile(measurements.file):
         with open(measurements.file, "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-    refitted = {number["key"] for number in numbers}
-    inherits = any(
-        mark == "measured" and name in NUMBERS.keys() - refitted for name, mark in start.about.sources.items()
-    )
     record = {
         "by": "clsim calibrate",
         "driver": driver or "not given",
@@ -274,7 +269,6 @@ def _record(
         "error": in_words(errors["fitted_on"]),
         "held_out_data": checked[0] if checked else None,
         "held_out_error": in_words(errors["held_out"]),
-        "earlier": dict(start.about.fitted) if inherits else None,
     }
     return {name: value for name, value in record.items() if value}
 
@@ -286,7 +280,8 @@ def _marked(start: Device, fitted: Device, numbers: Sequence[Summary], record: d
     description = (
         f"'{start.name}', fitted to {os.path.basename(record['data']) if 'data_sha256' in record else 'measurements'}."
     )
-    return Device(fitted.nodes, About(f"{start.name}, fitted", description, sources, record))
+    about = About(f"{start.name}, fitted", description, sources, record, architecture=start.architecture)
+    return Device(fitted.nodes, about._replace(references=fitted.about.references))
 
 
 def _warnings(errors: Summary, cases: int, share: float) -> list[str]:

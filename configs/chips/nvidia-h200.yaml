@@ -1,0 +1,30 @@
+base: architectures/nvidia-hopper
+description: NVIDIA H200
+matches: [H200]
+
+compute_units: 132
+rates:
+  flops_per_compute_unit: 4.903e11
+  flops_per_work_item: 3.711e9
+  bytes_per_device: 4.696e12
+  bytes_per_work_item: 7.489e7
+pipelines:
+  clock: 1.98e9
+memory:
+  unit_cache_size: 135KiB
+  cache_size: 37109KiB
+  scattered_cache_size: 33232KiB
+  cache_latency: 157.1ns
+  latency: 358.1ns
+  atomic_latency: 268.6ns
+  cache_bytes: 8.626e12
+  cache_requests: 1.477e11
+  read_efficiency: 0.9294
+  mixed_efficiency: 0.8251
+  scattered_reads: 3.874e10
+  scattered_writes: 1.544e10
+  atomic_passes: 1.367e9
+
+sources:
+  measured: [rates, memory, rates.saturation, rates.starvation]
+  driver: [compute_units, pipelines.clock]

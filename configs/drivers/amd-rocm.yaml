@@ -1,0 +1,6 @@
+driver:
+  platform: amd
+  preferred_multiple: 64
+
+sources:
+  driver: [driver]

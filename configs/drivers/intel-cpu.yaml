@@ -1,0 +1,6 @@
+driver:
+  type: cpu
+  preferred_multiple: 128
+
+sources:
+  driver: [driver]

@@ -1,0 +1,5 @@
+driver:
+  platform: nvidia
+
+sources:
+  driver: [driver]
