@@ -55,8 +55,6 @@ def main(arguments: argparse.Namespace) -> int:
             as_device=arguments.shown,
             progress=progress,
         )
-    if recorded.status < 0:
-        say(f"clsim: The command was ended by a signal: {signal.strsignal(-recorded.status)}.", stderr=True)
     say(f"clsim: {recorded.summary}", "" if recorded.path else "yellow", stderr=True)
     for note in recorded.notes:
         say(f"clsim: note: {note}", "yellow", stderr=True)

@@ -42,6 +42,8 @@ def cache_folder() -> Path | None:
     try:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "clsim").absolute()
         folder.mkdir(parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)  # It holds the user's kernels.
         can_run = not os.statvfs(folder).f_flag & os.ST_NOEXEC
     except (OSError, RuntimeError):  # RuntimeError: there is no home folder
         return None

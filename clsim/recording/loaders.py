@@ -30,6 +30,12 @@ def loader_environment(scratch: Path, environment: Mapping[str, str]) -> dict[st
     folder.mkdir()
     for name in (_NAME, _NAME.removesuffix(".1")):
         (folder / name).symlink_to(capable.resolve())
+    # A loader looks for the libraries that came with it beside the name by which it was loaded.
+    if capable not in system:
+        content = capable.read_bytes()
+        for library in capable.parent.glob("lib*.so*"):
+            if os.fsencode(library.name) + b"\0" in content and not library.name.startswith("libOpenCL"):
+                (folder / library.name).symlink_to(library)
     return {_SEARCH_PATH: ":".join(filter(None, [str(folder), environment.get(_SEARCH_PATH)]))}
 
 

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import gzip
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from clsim.errors import InputError, Place
-from clsim.files.output import check_outputs, replacing
+from clsim.errors import InputError
+from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike, load_device
-from clsim.readers.recording.container import empty_recording, open_recording
 from clsim.readers.recording.summary import summarise
 from clsim.recording.build import layer_library
 from clsim.recording.children.instrument import children_instrumenter
 from clsim.recording.command import run_command
 from clsim.recording.disguise import disguise
 from clsim.recording.loaders import loader_environment
+from clsim.recording.output import close_recording, new_recording
 from clsim.recording.twins import serving_twins
 from clsim.runtimes import runtime_environment
 
@@ -78,13 +77,13 @@ def record(
             counter = Counter(progress)
         instrumenter = counter.instrumenter if count else children_instrumenter(buffer_bytes, rehearse)
         variables |= stack.enter_context(serving_twins(instrumenter))
-        path = stack.enter_context(_new_recording(target, folder))
+        path = stack.enter_context(new_recording(target, folder))
         variables["CLSIM_RECORDING"] = str(path)
 
         with counter.watching(path) if count else contextlib.nullcontext():
             status = run_command(words, variables)
 
-        file = open_recording(path)
+        file = close_recording(path, status)
         summary, has_work = summarise(file)
         if not has_work:
             path.unlink()
@@ -102,35 +101,3 @@ def _with_layer(environment: Mapping[str, str], scratch: Path) -> dict[str, str]
         "OPENCL_LAYERS": ":".join(layers),
         "PYOPENCL_NO_CACHE": "1",  # Its cache would hand the runtime binaries, and hide the source.
     }
-
-
-@contextlib.contextmanager
-def _new_recording(target: Path, scratch: Path) -> Iterator[Path]:
-    """An empty recording for the layer to write into. If the block fails or deletes it, an older `target` stays."""
-    is_packed = target.suffix == ".gz"
-    is_copied = is_packed or (target.exists() and not target.is_file())
-    path = scratch / "recording" if is_copied else target.resolve()
-    older = path.with_name(f".{path.name}.{os.getpid()}.older")
-    try:
-        if path.exists():
-            path.replace(older)
-        path.write_bytes(empty_recording())
-    except OSError as error:
-        raise InputError(f"cannot write the file: {error.strerror}", Place(os.fspath(target))) from None
-    try:
-        yield path
-    except InputError:
-        path.unlink(missing_ok=True)
-        raise
-    finally:
-        if older.exists() and not path.exists():
-            older.replace(path)
-        older.unlink(missing_ok=True)
-    if is_copied and path.exists():
-        with (
-            replacing(target) as temporary,
-            path.open("rb") as source,
-            temporary.open("wb") as copy,
-            gzip.GzipFile("", "wb", 6, copy, mtime=0) if is_packed else copy as sink,
-        ):
-            shutil.copyfileobj(source, sink)

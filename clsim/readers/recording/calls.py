@@ -122,7 +122,7 @@ def read_run(file: RecordingFile) -> Run:
     written, first_wait, waited = _written(file)
     failed = Counter(written["result"][(written["result"] != 0) & (written["kind"] < Kind.CREATE_USER_EVENT)].tolist())
     kept = (written["result"] == 0) | ((written["kind"] == Kind.WAIT) & (written["waits"] > 0))
-    kept &= written["kind"] != Kind.BUILD
+    kept &= (written["kind"] != Kind.BUILD) & (written["kind"] < Kind.ALLOCATE)
     objects = read_objects(file, written, kept)
     calls = np.zeros(len(written), CALL)
     for name in ("id", "kind", "flags", "thread", "waits", "bytes", "called", "returned"):

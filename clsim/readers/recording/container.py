@@ -1,4 +1,4 @@
-"""Layout 2 of a recording: a header, then chunks that each continue one named stream of one process.
+"""Layouts 2 and 3 of a recording: a header, then chunks that each continue one named stream of one process.
 
 docs/recorder.md describes the bytes. This module knows nothing of what the streams mean, except that `notes`
 holds one JSON object a line.
@@ -22,8 +22,10 @@ from numpy.typing import DTypeLike, NDArray
 from clsim.errors import InputError, Place
 from clsim.files.text import StrPath
 from clsim.readers.header.layout import MAGIC
+from clsim.readers.recording.seal import BrokenSealError, read_seal
 
-VERSION = 2
+VERSION = 3
+_FIRST_VERSION = 2  # with streams
 Note = dict[str, Any]
 
 _HEADER = struct.Struct("<8sIIQIII")  # magic, version, processes, end, last id, error, start of the first chunk
@@ -38,7 +40,7 @@ def empty_recording() -> bytes:
 
 def has_streams(content: bytes) -> bool:
     """Whether a file that starts with these bytes is a recording of layout 2 or later."""
-    return content.startswith(MAGIC) and int.from_bytes(content[8:12], "little") >= VERSION
+    return content.startswith(MAGIC) and int.from_bytes(content[8:12], "little") >= _FIRST_VERSION
 
 
 def is_plain_recording(path: StrPath) -> bool:
@@ -68,9 +70,15 @@ class RecordingFile:
         if len(content) < _HEADER.size:
             raise InputError("the recording is cut short within its header", Place(path), "Copy or record it again.")
         _, version, self.processes, end, _, self._error, at = _HEADER.unpack_from(content)
-        if version != VERSION:
-            message = f"the recording has version {version}, and this clsim reads 1 and {VERSION}"
+        if not _FIRST_VERSION <= version <= VERSION:
+            message = f"the recording has version {version}, and this clsim reads 1 to {VERSION}"
             raise InputError(message, Place(path), "Import it with the clsim that recorded it.")
+        try:
+            #: The command's exit status, or minus the signal that ended it. None if that is not known.
+            self.status, self._ending = read_seal(content, is_expected=version > _FIRST_VERSION)
+        except BrokenSealError as error:
+            raise self.damaged(str(error)) from None
+        self.version = version
         self._content = content
         self._is_cut = False
         self._parts: dict[str, dict[int, list[memoryview]]] = defaultdict(lambda: defaultdict(list))
@@ -124,7 +132,7 @@ class RecordingFile:
 
     def lacks(self) -> list[str]:
         """Sentences for the user on what the recording does not hold."""
-        sentences = [str(note.get("text")) for note in self.notes("lacks")]
+        sentences = [str(note.get("text")) for note in self.notes("lacks")] + self._ending
         if self._error:
             advice = {
                 errno.ENOSPC: "Free some space, or record to another disk.",

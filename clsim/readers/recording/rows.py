@@ -32,10 +32,19 @@ class Kind(IntEnum):
     CALLBACK = 38
     BUILD = 39
     SET_DEFAULT_QUEUE = 40
+    #: A buffer, an image or SVM is created. TO_DEVICE: the call copies the host's data for it (CL_MEM_COPY_HOST_PTR).
+    ALLOCATE = 41
+    #: The next command of the thread is the first to use the memory whose ALLOCATE has the id `detail`. The row takes
+    #: no time. TO_DEVICE: the host's data is uploaded now (CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR).
+    FIRST_USE = 42
+    #: The program asked for an event's status and found it complete, but had not been waiting for that as in a POLL.
+    LOOK = 43
+    #: The last release of memory that a command has used. `detail` is as in FIRST_USE, and its wait list the last use.
+    RELEASE = 44
 
 
 class Flag(IntFlag):
-    """Facts about a transfer."""
+    """Facts about a command."""
 
     BLOCKING = 1
     TO_HOST = 2
@@ -43,6 +52,8 @@ class Flag(IntFlag):
     PINNED = 8
     IMAGE = 16
     SVM = 32
+    UNTOUCHED = 64  # most of the host's pages had never been touched
+    EVENT = 128  # the program asked for its event
 
 
 CALL = np.dtype(

@@ -1,16 +1,13 @@
 // What an ICD loader calls (cl_loader_layers), and the stacking of the stages.
-#define _GNU_SOURCE
-#include <dlfcn.h>
-
 #include "layer.h"
 
-#define EXPORTED __attribute__((visibility("default")))
 #define CL_LAYER_API_VERSION 0x4240
 #define CL_LAYER_NAME 0x4241
 
-enum { ENTRIES = sizeof(cl_dispatch) / sizeof(void*), MOST_STAGES = 32, MOST_LOADERS = 8 };
+enum { MOST_STAGES = 32 };
 
 cl_dispatch driver;
+bool is_counted_run;
 
 static struct {
   int order;
@@ -39,12 +36,6 @@ EXPORTED cl_int clGetLayerInfo(QUERY) {
   return CL_INVALID_VALUE;
 }
 
-// The stages keep calling into this loader, even if the program closes it and opens it again.
-static void keep_loaded(const cl_dispatch* loader) {
-  Dl_info library;
-  if (dladdr((void*)loader->clFinish, &library)) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
 // One process may hold several loaders, as when a Python program uses PyOpenCL's and the system's. They all get the
 // same stack, which ends in the first loader: a loader finds the driver through the object that it is handed.
 static cl_int start(cl_uint count, const cl_dispatch* target, cl_uint* count_ret, const cl_dispatch** table_ret) {
@@ -55,7 +46,7 @@ static cl_int start(cl_uint count, const cl_dispatch* target, cl_uint* count_ret
   pthread_mutex_lock(&lock);
   if (!is_started && open_recording(getenv("CLSIM_RECORDING"))) {
     is_started = true;
-    keep_loaded(target);
+    is_counted_run = getenv("CLSIM_COUNT");
     table = driver = *target;
     for (int at = 0; at < stage_count; at++) stages[at].install(&table);
   }
@@ -64,8 +55,7 @@ static cl_int start(cl_uint count, const cl_dispatch* target, cl_uint* count_ret
 
   // A loader fills an empty entry with its own call. So each keeps its own list of platforms.
   static cl_dispatch tables[MOST_LOADERS];
-  static int loaders;
-  cl_dispatch* own = &tables[__atomic_fetch_add(&loaders, 1, __ATOMIC_RELAXED) % MOST_LOADERS];
+  cl_dispatch* own = &tables[add_loader(target) % MOST_LOADERS];
   for (size_t at = 0; at < ENTRIES; at++) {
     void *stacked, *plain;
     memcpy(&stacked, (void**)&table + at, sizeof stacked);

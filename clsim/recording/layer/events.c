@@ -63,23 +63,25 @@ static cl_int get_profiling_info(cl_event event, QUERY) {
   return below.clGetEventProfilingInfo(event, name, size, value, size_ret);
 }
 
-// Asking until an event is complete is a way to wait for it. It is recorded once, from the first question.
+// Asking again and again until an event is complete, with no other call between, is a way to wait for it: a POLL, from
+// the first question on. Any other question that finds it complete is a LOOK, after which the program would have gone
+// on whatever the answer.
 static cl_int get_event_info(cl_event event, QUERY) {
   cl_int result = below.clGetEventInfo(event, name, size, value, size_ret), status;
   if (result || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value) return result;
   memcpy(&status, value, sizeof status);
-  uint64_t since = 0;
   pthread_mutex_lock(&host_lock);
   command* found = map_get(&commands, event);
-  if (found && !found->is_known_complete) {
-    if (!found->first_polled) found->first_polled = now();
-    if ((found->is_known_complete = status <= CL_COMPLETE)) since = found->first_polled;
+  bool is_open = found && !found->is_known_complete, has_polled = is_open && found->polled_in == polling_series();
+  if (is_open) {
+    found->polled_in = polling_series();
+    found->is_known_complete = status <= CL_COMPLETE;
   }
   pthread_mutex_unlock(&host_lock);
-  if (!since) return result;
+  if (is_open && status > CL_COMPLETE) keeps_polling();
+  if (!is_open || status > CL_COMPLETE) return result;
   call it;
-  begin(&it, POLL, NULL, 1, &event, NULL);
-  it.row.called = since;
+  begin(&it, has_polled ? POLL : LOOK, NULL, 1, &event, NULL);
   return end(&it, result);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 
 enum extension {
   CREATE_QUEUE, CREATE_BUFFER, ADD_LAUNCH, ENQUEUE_BUFFER, DEVICE_ALLOCATE, SHARED_ALLOCATE, HOST_ALLOCATE, FREE,
-  BLOCKING_FREE, MEMCPY, MEMFILL, EXTENSIONS,
+  BLOCKING_FREE, MEMCPY, MEMFILL, MEMSET, MIGRATE_MEMORY, EXTENSIONS,
 };
 
 static stream buffered = {.name = "buffered"};
@@ -107,24 +107,26 @@ static cl_int enqueue_buffer(cl_uint count, cl_command_queue* queues, void* hand
 
 #define ALLOCATION const cl_properties *asked, size_t size, cl_uint alignment, cl_int *error
 
-static void* noted(void* address, size_t size, uint8_t flags) {
-  add_region(address, size, flags);
-  return address;
+static void* allocate_for(enum extension which, cl_context context, cl_device_id device, ALLOCATION) {
+  void* (*allocate)(cl_context, cl_device_id, ALLOCATION) = real(which, device_of_context(context));
+  call it;
+  begin(&it, ALLOCATE, NULL, 0, NULL, NULL);
+  return allocated(&it, allocate(context, device, asked, size, alignment, error), size, SVM);
 }
 
 static void* device_allocate(cl_context context, cl_device_id device, ALLOCATION) {
-  __auto_type allocate = REAL(device_allocate, DEVICE_ALLOCATE, device_of_context(context));
-  return noted(allocate(context, device, asked, size, alignment, error), size, SVM);
+  return allocate_for(DEVICE_ALLOCATE, context, device, asked, size, alignment, error);
 }
 
 static void* shared_allocate(cl_context context, cl_device_id device, ALLOCATION) {
-  __auto_type allocate = REAL(shared_allocate, SHARED_ALLOCATE, device_of_context(context));
-  return noted(allocate(context, device, asked, size, alignment, error), size, SVM);
+  return allocate_for(SHARED_ALLOCATE, context, device, asked, size, alignment, error);
 }
 
 static void* host_allocate(cl_context context, ALLOCATION) {
   __auto_type allocate = REAL(host_allocate, HOST_ALLOCATE, device_of_context(context));
-  return noted(allocate(context, asked, size, alignment, error), size, PINNED);
+  call it;
+  begin(&it, ALLOCATE, NULL, 0, NULL, NULL);
+  return allocated(&it, allocate(context, asked, size, alignment, error), size, PINNED);
 }
 
 static cl_int free_now(cl_context context, void* address) {
@@ -138,7 +140,7 @@ static cl_int free_when_idle(cl_context context, void* address) {
 }
 
 static cl_int copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, size, copy_flags(to, from), blocking),
+  ENQUEUE(COPY, moves(&it, size, copy_flags(to, from, size), blocking),
           REAL(copy, MEMCPY, device_of_queue(queue))(queue, blocking, to, from, size, PASSED_ON));
 }
 
@@ -146,6 +148,67 @@ static cl_int fill(cl_command_queue queue, void* address, const void* pattern, s
                    WAITS_AND_EVENT) {
   ENQUEUE(FILL, moves(&it, size, SVM, false),
           REAL(fill, MEMFILL, device_of_queue(queue))(queue, address, pattern, pattern_size, size, PASSED_ON));
+}
+
+static cl_int set(cl_command_queue queue, void* address, cl_int value, size_t size, WAITS_AND_EVENT) {
+  ENQUEUE(FILL, moves(&it, size, SVM, false),
+          REAL(set, MEMSET, device_of_queue(queue))(queue, address, value, size, PASSED_ON));
+}
+
+static cl_int migrate(cl_command_queue queue, const void* address, size_t size, cl_bitfield how, WAITS_AND_EVENT) {
+  ENQUEUE(MIGRATE, migrates(&it, size, how, SVM),
+          REAL(migrate, MIGRATE_MEMORY, device_of_queue(queue))(queue, address, size, how, PASSED_ON));
+}
+
+// ---- Any other function that enqueues
+
+// Each takes a queue first, and a wait list and an event after so many parameters. They move no data of their own.
+static const struct {
+  const char* beginning;
+  int parameters;
+} ordering[] = {
+    {"clEnqueueAcquire", 3},        {"clEnqueueRelease", 3},          {"clEnqueueMemAdviseINTEL", 4},
+    {"clEnqueueWaitSemaphores", 4}, {"clEnqueueSignalSemaphores", 4},
+};
+
+static struct other {
+  char* name;
+  any_call function;
+  int parameters;  // 0 if they are unknown
+  bool was_called;
+} others[32];
+
+static word call_other(struct other* other, word* given) {
+  if (!other->parameters) {
+    if (!__atomic_exchange_n(&other->was_called, true, __ATOMIC_RELAXED))
+      lacks("The program called %s, which clsim does not record.", other->name);
+    return other->function(SPREAD(given));
+  }
+  word* waits = given + other->parameters;
+  call it;
+  begin(&it, OTHER_COMMAND, (cl_command_queue)given[0], (cl_uint)waits[0], (cl_event*)waits[1], (cl_event*)waits[2]);
+  waits[2] = (word)&it.event;
+  return (word)end(&it, (cl_int)other->function(SPREAD(given)));
+}
+
+#define DEFINE(n) \
+  static word other_##n(ANY_PARAMETERS) { return call_other(&others[n], (word[]){ANY_ARGUMENTS}); }
+#define LIST(n) other_##n,
+SIXTEEN(DEFINE, 0) SIXTEEN(DEFINE, 1)
+static const any_call stand_ins[] = {SIXTEEN(LIST, 0) SIXTEEN(LIST, 1)};
+
+static void* wrapped_other(const char* name, void* function) {
+  if (!begins(name, "clEnqueue")) return function;
+  size_t at = 0, room = sizeof others / sizeof *others;
+  pthread_mutex_lock(&host_lock);
+  while (at < room && others[at].name && others[at].function != function) at++;
+  if (at < room && !others[at].name) {
+    others[at] = (struct other){strdup(name), function, 0, false};
+    for (size_t known = 0; known < sizeof ordering / sizeof *ordering; known++)
+      if (begins(name, ordering[known].beginning)) others[at].parameters = ordering[known].parameters;
+  }
+  pthread_mutex_unlock(&host_lock);
+  return at < room ? stand_ins[at] : function;
 }
 
 // ---- Handing them out
@@ -165,12 +228,15 @@ static const struct {
     [BLOCKING_FREE] = {"clMemBlockingFreeINTEL", free_when_idle},
     [MEMCPY] = {"clEnqueueMemcpyINTEL", copy},
     [MEMFILL] = {"clEnqueueMemFillINTEL", fill},
+    [MEMSET] = {"clEnqueueMemsetINTEL", set},
+    [MIGRATE_MEMORY] = {"clEnqueueMigrateMemINTEL", migrate},
 };
 
 static void* wrapped(cl_platform_id platform, const char* name, void* function) {
   int which = 0;
   while (function && which < EXTENSIONS && strcmp(name, wrappers[which].name)) which++;
-  if (!function || which == EXTENSIONS) return function;
+  if (!function) return NULL;
+  if (which == EXTENSIONS) return wrapped_other(name, function);
   pthread_mutex_lock(&host_lock);
   void** functions = map_get(&platforms, platform);
   if (!functions && platform && (functions = calloc(EXTENSIONS, sizeof *functions)))

@@ -9,6 +9,7 @@ enum kind {
   OTHER_COMMAND,
   // Other calls
   CREATE_USER_EVENT = 32, SET_USER_EVENT, FLUSH, FINISH, WAIT, POLL, CALLBACK, BUILD, SET_DEFAULT_QUEUE,
+  ALLOCATE, FIRST_USE, LOOK, RELEASE,
 };
 
 enum flag {
@@ -18,15 +19,17 @@ enum flag {
   PINNED = 8,     // the host's side is memory that the runtime allocated
   IMAGE = 16,
   SVM = 32,
+  UNTOUCHED = 64,  // most of the host's pages were not in memory yet
+  EVENT = 128,     // the program asked for the command's event
 };
 
 // A row of the stream "calls".
 struct call_row {
-  uint32_t id;  // of the command or user event that the call made, or 0
+  uint32_t id;  // of the command, user event or memory that the call made, or 0
   uint8_t kind, flags;
   int16_t result;  // the error code
   uint32_t thread, queue;
-  uint32_t detail;  // a kernel's launch shape, a command buffer, or the status given to a user event
+  uint32_t detail;  // a kernel's launch shape, a command buffer, a user event's status, or memory that is used or released
   uint32_t waits;   // how many entries of the stream "waits" belong to this call
   uint64_t bytes;
   uint64_t called, returned;                   // the host's clock
@@ -38,6 +41,7 @@ typedef struct call {
   struct call_row row;
   cl_uint wait_count;
   const cl_event* wait_list;
+  uint32_t after;    // a command that it waits for with no event, or 0
   cl_event* wanted;  // where the program wants the event, or NULL
   cl_event event;    // where the driver puts it
   struct queue* queue;
@@ -54,7 +58,7 @@ typedef struct command {
   bool is_uncollected, hides_profiling;
   bool is_unset;             // it is a user event, and has no status yet
   bool is_known_complete;    // the program has polled it, and was told so
-  uint64_t first_polled;     // when the program first asked and was told that it is not complete
+  uint64_t polled_in;        // the `polling_series` in which the program was last told that it is not complete
   struct action* actions;
   struct command* next;
 } command;
@@ -63,6 +67,7 @@ typedef struct queue {
   uint32_t id;
   cl_device_id device;
   bool hides_profiling;   // the program did not ask for profiling
+  bool is_out_of_order;
   cl_properties* asked;   // the list that the program gave, or NULL
   size_t asked_bytes;
   int references;         // the program's
@@ -83,8 +88,23 @@ extern pthread_mutex_t host_lock;
 void begin(call* it, enum kind kind, cl_command_queue queue, WAITS_AND_EVENT);
 cl_int end(call* it, cl_int result);
 
-// Writes the numbers of the events that a call waits for, and then its row. The caller holds the lock.
-void write_call(call* it);
+// Writes a row for something that happens as the call `it` begins. The caller holds the lock.
+void write_before(call* it, struct call_row row);
+
+// Names this thread's present series of questions about events, which any call but a flush ends. Call `keeps_polling`
+// when an answer is "not yet": the next POLL then begins with the first such answer.
+uint64_t polling_series(void);
+void keeps_polling(void);
+
+// ---- own_time.c. In a counted run these enclose every call, and may be nested.
+
+void host_pauses(void);
+void host_resumes(void);
+
+// How much of the time since `since` was not this thread's own. Its own time then starts again from 0, if `restarts`.
+uint64_t time_not_own(uint64_t since, uint64_t until, bool restarts);
+
+// ---- The tables of the stage
 
 // Takes over the event of a call that succeeded. The caller holds the lock. Returns whether to `collect` soon.
 bool watch(call* it);
@@ -116,9 +136,34 @@ uint32_t launch_shape(cl_kernel kernel, cl_device_id device, cl_uint dimensions,
 // Describes the data that a call moves. `copy_flags` tells which way a copy between two addresses goes, from the
 // regions of memory that the runtime has handed out.
 void moves(call* it, uint64_t bytes, uint8_t flags, cl_bool blocking);
-uint8_t copy_flags(const void* to, const void* from);
+void migrates(call* it, uint64_t bytes, cl_bitfield how, uint8_t flags);
+uint8_t copy_flags(const void* to, const void* from, uint64_t bytes);
+
+// ---- memory.c
+
+// Regions are the memory that the runtime has handed to the program: mappings (PINNED) and allocations (SVM).
 void add_region(const void* address, uint64_t bytes, uint8_t flags);
 void remove_region(const void* address);
+uint8_t region_flags(const void* address);
+uint64_t region_bytes(const void* address);
+
+// PINNED or UNTOUCHED, as they hold for the host's side of a transfer.
+uint8_t host_flags(const void* address, uint64_t bytes);
+
+// Ends a call of the kind ALLOCATE that gave `address`, and makes that a region.
+void* allocated(call* it, void* address, uint64_t bytes, uint8_t flags);
+
+// Notes that this command uses a buffer or an image, and records it if it is the first to. `overwritten` bytes need not
+// be on the device. `uses_locked` is for a caller that holds the lock, as that of `is_memory` must.
+void uses(call* it, cl_mem memory, uint64_t overwritten);
+void uses_locked(call* it, cl_mem memory, uint64_t overwritten);
+bool is_memory(cl_mem value);
+
+// Whether no command has used it yet, and whether the program's own memory backs it (CL_MEM_USE_HOST_PTR).
+bool is_unused(cl_mem memory);
+bool is_backed_by_host(cl_mem memory);
+
+// ---- Queues, and the parts of the stage
 
 // Makes a queue with `create`, with profiling, and records it.
 cl_command_queue create_queue(cl_command_queue (*create)(cl_context, cl_device_id, const cl_properties*, cl_int*),
@@ -127,6 +172,7 @@ cl_command_queue create_queue(cl_command_queue (*create)(cl_context, cl_device_i
 void install_queues(cl_dispatch* table);
 void install_events(cl_dispatch* table);
 void install_kernels(cl_dispatch* table);
+void install_memory(cl_dispatch* table);
 void install_transfers(cl_dispatch* table);
 void install_extensions(cl_dispatch* table);
 

@@ -18,6 +18,8 @@ typedef struct {
   cl_device_id device;  // for which `local_memory` holds; NULL once an argument has changed it
   size_t local_arguments[LOCAL_ARGUMENTS];
   uint64_t local_memory;
+  cl_mem* memories;  // for each of the first `count` arguments, its buffer or image or NULL
+  cl_uint count;
 } kernel_state;
 
 static stream shapes = {.name = "shapes"};
@@ -95,9 +97,34 @@ uint32_t launch_shape(cl_kernel kernel, cl_device_id device, cl_uint dimensions,
   return shape.id;
 }
 
+static void keep_memory(kernel_state* state, cl_uint index, cl_mem memory) {
+  cl_mem* longer = index >= state->count ? realloc(state->memories, (index + 1) * sizeof memory) : NULL;
+  if (longer) state->memories = longer;
+  while (longer && state->count <= index) longer[state->count++] = NULL;
+  if (index < state->count) state->memories[index] = memory;
+}
+
+static void set_memory(cl_kernel kernel, cl_uint index, const void* value) {
+  cl_mem memory;
+  memcpy(&memory, value, sizeof memory);
+  pthread_mutex_lock(&host_lock);
+  kernel_state* state = state_of(kernel);
+  if (state) keep_memory(state, index, is_memory(memory) ? memory : NULL);
+  pthread_mutex_unlock(&host_lock);
+}
+
+static void uses_arguments(call* it, cl_kernel kernel) {
+  pthread_mutex_lock(&host_lock);
+  kernel_state* state = map_get(&kernels, kernel);
+  for (cl_uint at = 0; state && at < state->count; at++)
+    if (state->memories[at]) uses_locked(it, state->memories[at], 0);
+  pthread_mutex_unlock(&host_lock);
+}
+
 // Only an argument with no value can be local memory.
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   cl_int result = below.clSetKernelArg(kernel, index, size, value);
+  if (value && !result && size == sizeof(cl_mem)) set_memory(kernel, index, value);
   if (value || result) return result;
   pthread_mutex_lock(&host_lock);
   kernel_state* state = state_of(kernel);
@@ -110,8 +137,10 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
 // A new kernel may get the handle of one that was released.
 static cl_kernel fresh(cl_kernel kernel) {
   pthread_mutex_lock(&host_lock);
-  free(map_take(&kernels, kernel));
+  kernel_state* old = map_take(&kernels, kernel);
   pthread_mutex_unlock(&host_lock);
+  if (old) free(old->memories);
+  free(old);
   return kernel;
 }
 
@@ -119,7 +148,14 @@ static cl_kernel create_kernel(cl_program program, const char* name, cl_int* err
   return fresh(below.clCreateKernel(program, name, error));
 }
 
-static cl_kernel clone_kernel(cl_kernel kernel, cl_int* error) { return fresh(below.clCloneKernel(kernel, error)); }
+static cl_kernel clone_kernel(cl_kernel kernel, cl_int* error) {
+  cl_kernel clone = fresh(below.clCloneKernel(kernel, error));
+  pthread_mutex_lock(&host_lock);
+  kernel_state *from = map_get(&kernels, kernel), *to = from && from->count && clone ? state_of(clone) : NULL;
+  for (cl_uint at = 0; to && at < from->count; at++) keep_memory(to, at, from->memories[at]);
+  pthread_mutex_unlock(&host_lock);
+  return clone;
+}
 
 static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel* made, cl_uint* count_ret) {
   cl_uint count = 0;
@@ -130,17 +166,21 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel* made, 
   return result;
 }
 
-static cl_device_id device_of(const call* it) { return it->queue ? it->queue->device : NULL; }
+static void launches(call* it, cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
+                     const size_t* local) {
+  uses_arguments(it, kernel);
+  it->row.detail = launch_shape(kernel, it->queue ? it->queue->device : NULL, dimensions, offset, global, local);
+}
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, WAITS_AND_EVENT) {
-  ENQUEUE(KERNEL, it.row.detail = launch_shape(kernel, device_of(&it), dimensions, offset, global, local),
+  ENQUEUE(KERNEL, launches(&it, kernel, dimensions, offset, global, local),
           below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, PASSED_ON));
 }
 
 static cl_int task(cl_command_queue queue, cl_kernel kernel, WAITS_AND_EVENT) {
   const size_t one = 1;
-  ENQUEUE(KERNEL, it.row.detail = launch_shape(kernel, device_of(&it), 1, NULL, &one, &one),
+  ENQUEUE(KERNEL, launches(&it, kernel, 1, NULL, &one, &one),
           below.clEnqueueTask(queue, kernel, PASSED_ON));
 }
 

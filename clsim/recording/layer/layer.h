@@ -12,6 +12,10 @@
 
 #include "opencl.h"
 
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { ENTRIES = sizeof(cl_dispatch) / sizeof(void*), MOST_LOADERS = 16 };
+
 // ---- Stages (entry.c)
 
 // Stages with a lower order lie nearer to the driver. The host's calls are recorded at HOST_STAGE.
@@ -20,11 +24,31 @@ void add_stage(int order, void (*install)(cl_dispatch* table));
 #define STAGE(order, install) \
   __attribute__((constructor)) static void add_##install(void) { add_stage(order, install); }
 
+extern bool is_counted_run;
+
 // The calls of the driver, below every stage.
 extern cl_dispatch driver;
 
 // Answers a query as OpenCL does, with these bytes.
 cl_int answer(const void* bytes, size_t count, size_t size, void* value, size_t* size_ret);
+
+static inline bool begins(const char* text, const char* start) { return !strncmp(text, start, strlen(start)); }
+
+// No call of OpenCL has more than 16 parameters, and each is an integer or a pointer. A function with these can
+// therefore stand in for any call, and pass it on. `SIXTEEN(M, 2)` gives M(0x20) to M(0x2f), to make a row of them.
+typedef uintptr_t word;
+#define ANY_PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l, \
+                       word m, word n, word o, word p
+#define ANY_ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p
+#define SPREAD(w) w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15]
+typedef word (*any_call)(ANY_PARAMETERS);
+#define SIXTEEN(M, n) M(0x##n##0) M(0x##n##1) M(0x##n##2) M(0x##n##3) M(0x##n##4) M(0x##n##5) M(0x##n##6) M(0x##n##7) \
+                      M(0x##n##8) M(0x##n##9) M(0x##n##a) M(0x##n##b) M(0x##n##c) M(0x##n##d) M(0x##n##e) M(0x##n##f)
+
+// ---- Loaders (loaders.c)
+
+// Notes a loader that has loaded the layer, by its table. Returns how many did so before.
+int add_loader(const cl_dispatch* table);
 
 // ---- The recording (output.c). All of this may be called from any thread, and is on file when it returns.
 

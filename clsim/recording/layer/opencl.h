@@ -53,6 +53,7 @@ typedef struct _cl_sampler* cl_sampler;
 #define CL_QUEUE_ON_DEVICE (1 << 2)
 #define CL_QUEUE_ON_DEVICE_DEFAULT (1 << 3)
 #define CL_MEM_READ_WRITE (1 << 0)
+#define CL_MEM_USE_HOST_PTR (1 << 3)
 #define CL_MEM_ALLOC_HOST_PTR (1 << 4)
 #define CL_MEM_COPY_HOST_PTR (1 << 5)
 #define CL_MAP_READ (1 << 0)
@@ -60,6 +61,7 @@ typedef struct _cl_sampler* cl_sampler;
 #define CL_MAP_WRITE_INVALIDATE_REGION (1 << 2)
 #define CL_MEM_FLAGS 0x1101
 #define CL_MEM_SIZE 0x1102
+#define CL_MEM_ASSOCIATED_MEMOBJECT 0x1107
 #define CL_IMAGE_ELEMENT_SIZE 0x1111
 #define CL_MIGRATE_MEM_OBJECT_HOST (1 << 0)
 #define CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED (1 << 1)

@@ -21,6 +21,7 @@ struct header {
   uint32_t last_id;
   uint32_t error;  // the errno of the first chunk that could not be added
   uint32_t first_chunk;
+  uint32_t sealed;  // `clsim record` has taken the checksum, so nothing may be written any more
 };
 
 struct chunk {
@@ -88,7 +89,7 @@ static bool extend(stream* to) {
 
 void append(stream* to, const void* bytes, size_t count) {
   pthread_mutex_lock(&lock);
-  while (count) {
+  while (count && !__atomic_load_n(&header->sealed, __ATOMIC_RELAXED)) {
     struct chunk* chunk = to->chunk;
     size_t room = chunk ? chunk->size - sizeof *chunk - chunk->used : 0;
     if (!room) {
@@ -166,14 +167,14 @@ bool open_recording(const char* path) {
   struct header first;
   bool is_recording = read(file, &first, sizeof first) == sizeof first && !memcmp(first.magic, "CLSIMREC", 8);
   void* mapped = MAP_FAILED;
-  if (is_recording && first.version == 2)
+  if (is_recording && first.version == 3 && !first.sealed)
     mapped = mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
   if (mapped == MAP_FAILED || !(file_path = strdup(path))) return false;
   header = mapped;
   pthread_atfork(before_fork, in_parent, in_child);
   char* name = quoted(program_invocation_short_name);
-  if (name) note("process", "\"name\": %s", name);
+  if (name) note("process", "\"name\": %s, \"pid\": %d", name, getpid());
   free(name);
   return true;
 }

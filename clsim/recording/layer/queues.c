@@ -104,6 +104,7 @@ static void add_queue(cl_command_queue handle, cl_device_id device, cl_bitfield 
   queue* new = is_alive ? NULL : calloc(1, sizeof *new);
   if (!new) return;
   *new = (queue){.id = new_id(), .device = device, .hides_profiling = hides_profiling, .references = 1};
+  new->is_out_of_order = bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   size_t bytes = (length_of(asked) + 1) * sizeof *asked;
   if (asked && (new->asked = malloc(bytes))) memcpy(new->asked, asked, new->asked_bytes = bytes);
   uint64_t size = value_in(asked, CL_QUEUE_SIZE);

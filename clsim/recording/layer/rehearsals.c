@@ -5,7 +5,7 @@
 // from the other. The parser has made sure that the kernel can reach no memory but through its arguments.
 #include "twins.h"
 
-enum { MEM_ASSOCIATED_MEMOBJECT = 0x1107, MEM_OFFSET = 0x1108, CREATE_TYPE_REGION = 0x1220 };
+enum { MEM_OFFSET = 0x1108, CREATE_TYPE_REGION = 0x1220 };
 
 // A row of the stream "rehearsals".
 struct rehearsal_row {
@@ -55,7 +55,7 @@ static bool has_room(rehearsal* it, size_t bytes) {
 static bool make_copy(rehearsal* it, cl_context context, struct copy* own, cl_mem memory) {
   cl_mem parent = NULL;
   size_t region[2] = {0};
-  untwinned.clGetMemObjectInfo(memory, MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+  untwinned.clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
   untwinned.clGetMemObjectInfo(memory, MEM_OFFSET, sizeof *region, region, NULL);
   if (untwinned.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof *region, region + 1, NULL)) return false;
   struct copy* whole = it->arguments;

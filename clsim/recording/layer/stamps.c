@@ -35,42 +35,51 @@ static bool read_stamps(const command* of, struct stamps_row* row) {
   return true;
 }
 
-// Collects up to BATCH commands from the front of the queue, and returns whether there may be more.
-// It is called with the lock, and gives it up meanwhile.
-static bool collect_batch(queue* from) {
+// Collects those that are complete of the BATCH commands after `*passed`, or from the front if that is NULL. `*passed`
+// becomes the last that is not. Returns how many were collected. It is called with the lock, and gives it up meanwhile.
+static size_t collect_batch(queue* from, command** passed) {
   command* batch[BATCH];
   struct stamps_row rows[BATCH];
-  size_t count = 0, done = 0, unheld = 0;
-  for (command* each = from->first; each && count < BATCH; each = each->next) batch[count++] = each;
+  size_t count = 0, asked = 0, done = 0, unheld = 0;
+  command** link = *passed ? &(*passed)->next : &from->first;
+  for (command* each = *link; each && count < BATCH; each = each->next) batch[count++] = each;
   pthread_mutex_unlock(&host_lock);
-  while (done < count && read_stamps(batch[done], &rows[done])) done++;
+  for (; asked < count && (done == asked || from->is_out_of_order); asked++)
+    if (read_stamps(batch[asked], &rows[done])) batch[done++] = batch[asked];
   append(&stamps, rows, done * sizeof *rows);
   for (size_t at = 0; at < done; at++) run_actions(batch[at]->actions, rows[at].id, rows[at].status);
 
   pthread_mutex_lock(&host_lock);
-  if (done) from->first = batch[done - 1]->next;
   for (size_t at = 0; at < done; at++) {
     batch[at]->is_uncollected = false;
     if (!batch[at]->references) batch[unheld++] = batch[at];
   }
+  while (asked--) {
+    if ((*link)->is_uncollected) link = &(*passed = *link)->next;
+    else *link = (*link)->next;
+  }
+  if (!*link) from->last = *passed;
   pthread_mutex_unlock(&host_lock);
   for (size_t at = 0; at < unheld; at++) {
     below.clReleaseEvent(batch[at]->event);
     free(batch[at]);
   }
   pthread_mutex_lock(&host_lock);
-  return done == count && from->first;
+  return done;
 }
 
-// Collects one queue, unless another thread is at it. That one then goes round once more. The caller holds the lock.
-static void collect_queue(queue* from) {
+// Collects one queue, unless another thread is at it. That one then goes round once more. In a queue that is out of
+// order any command may be complete, but only a thorough round goes on after a batch without one. The caller holds the
+// lock.
+static void collect_queue(queue* from, bool is_thorough) {
   from->is_asked_again = true;
   if (from->is_collecting) return;
   from->is_collecting = true;
   collectors++;
   while (from->is_asked_again) {
     from->is_asked_again = false;
-    while (from->first && collect_batch(from)) continue;
+    for (command* passed = NULL; passed ? from->is_out_of_order && passed->next : from->first != NULL;)
+      if (!collect_batch(from, &passed) && !is_thorough) break;
   }
   from->is_collecting = false;
   collectors--;
@@ -79,7 +88,7 @@ static void collect_queue(queue* from) {
 // Collects the queues that `thread` used last, or with 0 all of them. The caller holds the lock.
 static void collect_listed(uint32_t thread) {
   for (queue* each = listed; each; each = each->next_listed)
-    if (!thread || each->last_thread == thread) collect_queue(each);
+    if (!thread || each->last_thread == thread) collect_queue(each, !thread);
   for (queue** link = &listed; *link;) {
     (*link)->is_listed = (*link)->first != NULL;
     if ((*link)->is_listed)
@@ -91,7 +100,7 @@ static void collect_listed(uint32_t thread) {
 
 void collect(queue* from) {
   pthread_mutex_lock(&host_lock);
-  collect_queue(from);
+  collect_queue(from, false);
   pthread_mutex_unlock(&host_lock);
 }
 

@@ -1,15 +1,5 @@
 // Commands that move data: how many bytes, and which way.
-#define _GNU_SOURCE
-#include <search.h>
-
 #include "host.h"
-
-// Memory that the runtime has handed to the program: a mapping, or an allocation of shared virtual memory.
-typedef struct {
-  uintptr_t start;
-  uint64_t bytes;
-  uint8_t flags;  // PINNED or SVM
-} region;
 
 // A mapping that has not been undone yet. One address may be mapped several times.
 typedef struct mapping {
@@ -18,61 +8,34 @@ typedef struct mapping {
   struct mapping* earlier;
 } mapping;
 
-static void* regions;  // a tree of <search.h>
-static map mappings;   // by address
-
-static int compare_regions(const void* left, const void* right) {
-  const region *a = left, *b = right;
-  return a->start + a->bytes <= b->start ? -1 : b->start + b->bytes <= a->start;
-}
-
-// The caller holds the lock.
-static region* region_at(const void* address) {
-  region point = {(uintptr_t)address, 1, 0};
-  region** found = tfind(&point, &regions, compare_regions);
-  return found ? *found : NULL;
-}
-
-void add_region(const void* address, uint64_t bytes, uint8_t flags) {
-  region* new = address && bytes ? malloc(sizeof *new) : NULL;
-  if (!new) return;
-  *new = (region){(uintptr_t)address, bytes, flags};
-  pthread_mutex_lock(&host_lock);
-  region** found = tsearch(new, &regions, compare_regions);
-  bool is_added = found && *found == new;
-  pthread_mutex_unlock(&host_lock);
-  if (!is_added) free(new);
-}
-
-void remove_region(const void* address) {
-  pthread_mutex_lock(&host_lock);
-  region* found = region_at(address);
-  if (found) tdelete(found, &regions, compare_regions);
-  pthread_mutex_unlock(&host_lock);
-  free(found);
-}
-
-static uint8_t flags_at(const void* address) {
-  pthread_mutex_lock(&host_lock);
-  region* found = region_at(address);
-  uint8_t flags = found ? found->flags : 0;
-  pthread_mutex_unlock(&host_lock);
-  return flags;
-}
+static map mappings;  // by address
 
 void moves(call* it, uint64_t bytes, uint8_t flags, cl_bool blocking) {
   it->row.bytes = bytes;
   it->row.flags = flags | (blocking ? BLOCKING : 0);
 }
 
-uint8_t copy_flags(const void* to, const void* from) {
-  uint8_t target = flags_at(to), source = flags_at(from);
+uint8_t copy_flags(const void* to, const void* from, uint64_t bytes) {
+  uint8_t target = region_flags(to), source = region_flags(from);
   if (target & source & SVM) return SVM;
-  return SVM | (target & SVM ? TO_DEVICE : source & SVM ? TO_HOST : 0) | ((target | source) & PINNED);
+  if (target & SVM) return SVM | TO_DEVICE | host_flags(from, bytes);
+  return SVM | (source & SVM ? TO_HOST | host_flags(to, bytes) : (target | source) & PINNED);
 }
 
-static uint8_t to_host(const void* address) { return TO_HOST | (flags_at(address) ? PINNED : 0); }
-static uint8_t from_host(const void* address) { return TO_DEVICE | (flags_at(address) ? PINNED : 0); }
+// A transfer between a buffer or an image and the host. `flags` has its direction.
+static void with_host(call* it, cl_mem memory, const void* host, uint64_t bytes, uint8_t flags, cl_bool blocking) {
+  uint64_t since = now();
+  uses(it, memory, flags & TO_DEVICE ? bytes : 0);
+  moves(it, bytes, flags | host_flags(host, bytes), blocking);
+  recorder_time(now() - since);
+}
+
+// A copy within the device, or with no `from` a fill.
+static void on_device(call* it, cl_mem from, cl_mem to, uint64_t bytes, uint8_t flags) {
+  uses(it, from, 0);
+  uses(it, to, bytes);
+  moves(it, bytes, flags, false);
+}
 
 static uint64_t volume(const size_t* region) { return region ? (uint64_t)region[0] * region[1] * region[2] : 0; }
 
@@ -86,25 +49,25 @@ static uint64_t image_bytes(cl_mem image, const size_t* region) {
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                           void* host, WAITS_AND_EVENT) {
-  ENQUEUE(READ, moves(&it, size, to_host(host), blocking),
+  ENQUEUE(READ, with_host(&it, buffer, host, size, TO_HOST, blocking),
           below.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, PASSED_ON));
 }
 
 static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                            const void* host, WAITS_AND_EVENT) {
-  ENQUEUE(WRITE, moves(&it, size, from_host(host), blocking),
+  ENQUEUE(WRITE, with_host(&it, buffer, host, size, TO_DEVICE, blocking),
           below.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, PASSED_ON));
 }
 
 static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
                           size_t size, WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, size, 0, false),
+  ENQUEUE(COPY, on_device(&it, from, to, size, 0),
           below.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, PASSED_ON));
 }
 
 static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
                           size_t offset, size_t size, WAITS_AND_EVENT) {
-  ENQUEUE(FILL, moves(&it, size, 0, false),
+  ENQUEUE(FILL, on_device(&it, NULL, buffer, size, 0),
           below.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, PASSED_ON));
 }
 
@@ -114,88 +77,94 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pat
 
 static cl_int read_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool blocking, RECTANGLE, void* host,
                              WAITS_AND_EVENT) {
-  ENQUEUE(READ, moves(&it, volume(region), to_host(host), blocking),
+  ENQUEUE(READ, with_host(&it, buffer, host, volume(region), TO_HOST, blocking),
           below.clEnqueueReadBufferRect(queue, buffer, blocking, SAME_RECTANGLE, host, PASSED_ON));
 }
 
 static cl_int write_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool blocking, RECTANGLE, const void* host,
                               WAITS_AND_EVENT) {
-  ENQUEUE(WRITE, moves(&it, volume(region), from_host(host), blocking),
+  ENQUEUE(WRITE, with_host(&it, buffer, host, volume(region), TO_DEVICE, blocking),
           below.clEnqueueWriteBufferRect(queue, buffer, blocking, SAME_RECTANGLE, host, PASSED_ON));
 }
 
 static cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, RECTANGLE, WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, volume(region), 0, false),
+  ENQUEUE(COPY, on_device(&it, from, to, volume(region), 0),
           below.clEnqueueCopyBufferRect(queue, from, to, SAME_RECTANGLE, PASSED_ON));
 }
 
-static void migrates(call* it, uint64_t bytes, cl_bitfield how, uint8_t flags) {
+void migrates(call* it, uint64_t bytes, cl_bitfield how, uint8_t flags) {
   if (!(how & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) flags |= how & CL_MIGRATE_MEM_OBJECT_HOST ? TO_HOST : TO_DEVICE;
   moves(it, bytes, flags, false);
 }
 
 static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem* objects, cl_bitfield how, WAITS_AND_EVENT) {
+  call it;
+  begin(&it, MIGRATE, queue, wait_count, wait_list, event);
   uint64_t bytes = 0;
   for (cl_uint at = 0; objects && at < count; at++) {
     size_t size = 0;
     if (objects[at]) below.clGetMemObjectInfo(objects[at], CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (!(how & CL_MIGRATE_MEM_OBJECT_HOST)) uses(&it, objects[at], size);
     bytes += size;
   }
-  ENQUEUE(MIGRATE, migrates(&it, bytes, how, 0),
-          below.clEnqueueMigrateMemObjects(queue, count, objects, how, PASSED_ON));
+  migrates(&it, bytes, how, 0);
+  return end(&it, below.clEnqueueMigrateMemObjects(queue, count, objects, how, PASSED_ON));
 }
 
 // ---- Images
 
 static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
                          const size_t* region, size_t row, size_t slice, void* host, WAITS_AND_EVENT) {
-  ENQUEUE(READ, moves(&it, image_bytes(image, region), IMAGE | to_host(host), blocking),
+  ENQUEUE(READ, with_host(&it, image, host, image_bytes(image, region), IMAGE | TO_HOST, blocking),
           below.clEnqueueReadImage(queue, image, blocking, origin, region, row, slice, host, PASSED_ON));
 }
 
 static cl_int write_image(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
                           const size_t* region, size_t row, size_t slice, const void* host, WAITS_AND_EVENT) {
-  ENQUEUE(WRITE, moves(&it, image_bytes(image, region), IMAGE | from_host(host), blocking),
+  ENQUEUE(WRITE, with_host(&it, image, host, image_bytes(image, region), IMAGE | TO_DEVICE, blocking),
           below.clEnqueueWriteImage(queue, image, blocking, origin, region, row, slice, host, PASSED_ON));
 }
 
 static cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin,
                          const size_t* to_origin, const size_t* region, WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, image_bytes(from, region), IMAGE, false),
+  ENQUEUE(COPY, on_device(&it, from, to, image_bytes(from, region), IMAGE),
           below.clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, PASSED_ON));
 }
 
 static cl_int image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
                               const size_t* region, size_t offset, WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, image_bytes(image, region), IMAGE, false),
+  ENQUEUE(COPY, on_device(&it, image, buffer, image_bytes(image, region), IMAGE),
           below.clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset, PASSED_ON));
 }
 
 static cl_int buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
                               const size_t* region, WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, image_bytes(image, region), IMAGE, false),
+  ENQUEUE(COPY, on_device(&it, buffer, image, image_bytes(image, region), IMAGE),
           below.clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, PASSED_ON));
 }
 
 static cl_int fill_image(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin,
                          const size_t* region, WAITS_AND_EVENT) {
-  ENQUEUE(FILL, moves(&it, image_bytes(image, region), IMAGE, false),
+  ENQUEUE(FILL, on_device(&it, NULL, image, image_bytes(image, region), IMAGE),
           below.clEnqueueFillImage(queue, image, colour, origin, region, PASSED_ON));
 }
 
 // ---- Mappings. One brings the data to the host unless it is to be overwritten, and its end takes written data back.
 
-static void maps(call* it, uint64_t bytes, cl_bitfield how, uint8_t flags, cl_bool blocking) {
-  moves(it, bytes, flags | PINNED | (how & CL_MAP_WRITE_INVALIDATE_REGION ? 0 : TO_HOST), blocking);
+static void maps(call* it, cl_mem memory, uint64_t bytes, cl_bitfield how, uint8_t flags, cl_bool blocking) {
+  bool is_hosts = is_backed_by_host(memory), discards = how & CL_MAP_WRITE_INVALIDATE_REGION;
+  bool stays = is_hosts && is_unused(memory) && !discards;  // the data has never left the host
+  if (!stays) uses(it, memory, discards ? bytes : 0);
+  moves(it, bytes, flags | (is_hosts ? 0 : PINNED) | (stays || discards ? 0 : TO_HOST), blocking);
 }
 
 static void* mapped(call* it, void* address, cl_bitfield how, cl_int result, cl_int* error) {
   mapping* new = end(it, result) ? NULL : malloc(sizeof *new);
   if (error) *error = result;
   if (!new) return address;
-  bool is_written = how & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
+  bool is_written = how & CL_MAP_WRITE_INVALIDATE_REGION || (how & CL_MAP_WRITE && it->row.flags & TO_HOST);
   *new = (mapping){it->row.bytes, (it->row.flags & (IMAGE | SVM | PINNED)) | (is_written ? TO_DEVICE : 0), NULL};
-  if (!(it->row.flags & SVM)) add_region(address, it->row.bytes, PINNED);
+  if ((it->row.flags & (SVM | PINNED)) == PINNED) add_region(address, it->row.bytes, PINNED);
   pthread_mutex_lock(&host_lock);
   new->earlier = map_get(&mappings, address);
   if (!map_put(&mappings, address, new)) free(new);
@@ -209,7 +178,7 @@ static void unmaps(call* it, const void* address) {
   if (found && found->earlier) map_put(&mappings, address, found->earlier);
   pthread_mutex_unlock(&host_lock);
   if (!found) return;
-  if (!found->earlier && flags_at(address) == PINNED) remove_region(address);
+  if (!found->earlier && region_flags(address) == PINNED) remove_region(address);
   moves(it, found->bytes, found->flags, false);
   free(found);
 }
@@ -219,7 +188,7 @@ static void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
   call it;
   cl_int result;
   begin(&it, MAP, queue, wait_count, wait_list, event);
-  maps(&it, size, how, 0, blocking);
+  maps(&it, buffer, size, how, 0, blocking);
   void* address = below.clEnqueueMapBuffer(queue, buffer, blocking, how, offset, size, PASSED_ON, &result);
   return mapped(&it, address, how, result, error);
 }
@@ -229,7 +198,7 @@ static void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, c
   call it;
   cl_int result;
   begin(&it, MAP, queue, wait_count, wait_list, event);
-  maps(&it, image_bytes(image, region), how, IMAGE, blocking);
+  maps(&it, image, image_bytes(image, region), how, IMAGE, blocking);
   void* address = below.clEnqueueMapImage(queue, image, blocking, how, origin, region, row, slice, PASSED_ON, &result);
   return mapped(&it, address, how, result, error);
 }
@@ -241,9 +210,9 @@ static cl_int unmap(cl_command_queue queue, cl_mem object, void* address, WAITS_
 // ---- Shared virtual memory
 
 static void* svm_allocate(cl_context context, cl_bitfield flags, size_t size, cl_uint alignment) {
-  void* address = below.clSVMAlloc(context, flags, size, alignment);
-  add_region(address, size, SVM);
-  return address;
+  call it;
+  begin(&it, ALLOCATE, NULL, 0, NULL, NULL);
+  return allocated(&it, below.clSVMAlloc(context, flags, size, alignment), size, SVM);
 }
 
 static void svm_free(cl_context context, void* address) {
@@ -259,7 +228,7 @@ static cl_int svm_free_later(cl_command_queue queue, cl_uint count, void** addre
 
 static cl_int svm_copy(cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size,
                        WAITS_AND_EVENT) {
-  ENQUEUE(COPY, moves(&it, size, copy_flags(to, from), blocking),
+  ENQUEUE(COPY, moves(&it, size, copy_flags(to, from, size), blocking),
           below.clEnqueueSVMMemcpy(queue, blocking, to, from, size, PASSED_ON));
 }
 
@@ -273,7 +242,7 @@ static cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_bitfield how,
                       WAITS_AND_EVENT) {
   call it;
   begin(&it, MAP, queue, wait_count, wait_list, event);
-  maps(&it, size, how, SVM, blocking);
+  maps(&it, NULL, size, how, SVM, blocking);
   cl_int result = below.clEnqueueSVMMap(queue, blocking, how, address, size, PASSED_ON);
   mapped(&it, address, how, result, NULL);
   return result;
@@ -287,12 +256,7 @@ static cl_int svm_unmap(cl_command_queue queue, void* address, WAITS_AND_EVENT) 
 static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void** addresses, const size_t* sizes,
                           cl_bitfield how, WAITS_AND_EVENT) {
   uint64_t bytes = 0;
-  pthread_mutex_lock(&host_lock);
-  for (cl_uint at = 0; addresses && at < count; at++) {
-    region* whole = region_at(addresses[at]);
-    bytes += sizes && sizes[at] ? sizes[at] : whole ? whole->bytes : 0;
-  }
-  pthread_mutex_unlock(&host_lock);
+  for (cl_uint at = 0; addresses && at < count; at++) bytes += sizes && sizes[at] ? sizes[at] : region_bytes(addresses[at]);
   ENQUEUE(MIGRATE, migrates(&it, bytes, how, SVM),
           below.clEnqueueSVMMigrateMem(queue, count, addresses, sizes, how, PASSED_ON));
 }

@@ -7,7 +7,7 @@
 #include "twins.h"
 
 enum { CALLS, SPANS, NOTES, ROOT_SPANS, TABLES };
-enum { UNIT = 16, HEADER_UNITS = 16, MEM_USE_HOST_PTR = 1 << 3 };
+enum { UNIT = 16, HEADER_UNITS = 16 };
 enum { MIB = 1 << 20, SMALLEST = 4096, TOUCHED = 4 * MIB, LAUNCHES_BEFORE_CHANGE = 16 };
 #define UNTIMED 0xffffffffu
 #define LARGEST (32ull << 30)
@@ -80,7 +80,7 @@ static tree_buffer* create(twin* owner, uint64_t bytes) {
     void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED) {
       madvise(it->shared = memory, bytes, MADV_HUGEPAGE);
-      it->memory = untwinned.clCreateBuffer(owner->context, MEM_USE_HOST_PTR, bytes, memory, NULL);
+      it->memory = untwinned.clCreateBuffer(owner->context, CL_MEM_USE_HOST_PTR, bytes, memory, NULL);
     }
   } else if ((it->queue = untwinned.clCreateCommandQueue(owner->context, owner->device, 0, NULL))) {
     it->memory = untwinned.clCreateBuffer(owner->context, CL_MEM_READ_WRITE, bytes, NULL, NULL);

@@ -19,6 +19,11 @@ static twin_kernel* find(cl_kernel kernel) {
   return it;
 }
 
+bool has_twin(cl_kernel kernel) {
+  twin_kernel* it = find(kernel);
+  return it && it->kernel;
+}
+
 static cl_program program_of(cl_kernel kernel) {
   cl_program program = NULL;
   untwinned.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
@@ -161,13 +166,18 @@ static cl_int set_execution_info(cl_kernel kernel, cl_uint name, size_t size, co
   return result;
 }
 
-static void* extension_function(cl_platform_id platform, const char* name) {
-  void* found = untwinned.clGetExtensionFunctionAddressForPlatform(platform, name);
+static void* wrapped(const char* name, void* found) {
   if (!found || strcmp(name, "clSetKernelArgMemPointerINTEL")) return found;
   if (set_unified_pointer_below && (void*)set_unified_pointer_below != found) return found;
   set_unified_pointer_below = (set_pointer)found;
   return (void*)set_unified_pointer;
 }
+
+static void* address_for_platform(cl_platform_id platform, const char* name) {
+  return wrapped(name, untwinned.clGetExtensionFunctionAddressForPlatform(platform, name));
+}
+
+static void* address(const char* name) { return wrapped(name, untwinned.clGetExtensionFunctionAddress(name)); }
 
 static cl_int enqueue(cl_kernel kernel, launch_call call) {
   return untwinned.clEnqueueNDRangeKernel(call.queue, kernel, call.dimensions, call.offset, call.global, call.local,
@@ -275,7 +285,8 @@ static void install_twins(cl_dispatch* table) {
   table->clSetKernelArg = set_argument;
   table->clSetKernelArgSVMPointer = set_svm_pointer;
   table->clSetKernelExecInfo = set_execution_info;
-  table->clGetExtensionFunctionAddressForPlatform = extension_function;
+  table->clGetExtensionFunctionAddressForPlatform = address_for_platform;
+  table->clGetExtensionFunctionAddress = address;
   table->clEnqueueNDRangeKernel = launch;
   table->clEnqueueTask = task;
   table->clCreateCommandQueueWithProperties = create_queue_below;

@@ -71,6 +71,8 @@ typedef struct {
 
 // ---- twin_kernels.c
 
+bool has_twin(cl_kernel kernel);
+
 // Launches a twin's kernel, whose lock the caller holds. If that gives a `buffer`, `tree_is_over` must follow.
 cl_int launch_twin(twin_kernel* it, launch_call call, struct tree_buffer** buffer);
 
