@@ -125,7 +125,7 @@ class Features:
         elif isinstance(step, EventStep) and step.action == "release_memory":
             yield from ("release", "host_wait")
         elif isinstance(step, DriverCall):
-            yield step.action
+            yield from (step.action, "pause")
         elif isinstance(step, Compute):
             yield "pause"
         elif isinstance(step, Enqueue):

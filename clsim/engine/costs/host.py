@@ -19,7 +19,6 @@ class DriverCosts:
         self._first_enqueue = timer(device.latency.host_first_enqueue)
         self._first_fetch = timer(device.latency.host_first_fetch)
         self._is_first = True
-        self._has_new_program = False
 
     def allocate(self, size: int, pinned: bool) -> int:
         """An allocation of `size` bytes, with its release."""
@@ -30,8 +29,7 @@ class DriverCosts:
         return keys.pooled_time if size < keys.pool_size else keys.time
 
     def build(self, programs: int) -> int:
-        """Building so many programs. The next launch is then a first one."""
-        self._has_new_program |= programs > 0
+        """Building so many programs."""
         return programs * self._cold.build
 
     def warm_up(self, command: Command, idle: int) -> int:
@@ -46,9 +44,6 @@ class DriverCosts:
             self._is_first = False
             enqueue += self._first_enqueue(command.path)
             command.cold_fetch += self._first_fetch(command.path)
-        if self._has_new_program and command.kind == KERNEL:
-            self._has_new_program = False
-            command.cold_fetch = max(command.cold_fetch, cold.first_launch)
         return enqueue
 
 

@@ -36,7 +36,7 @@ class HostCalls:
         self._default_device_queue = "default"
         #: The runtime takes one enqueue call at a time, from whatever thread. This is when it can take the next.
         self._next_call = 0
-        #: When the host was last inside the driver, or None before its first call.
+        #: When the host last enqueued a command or waited for one, or None before its first.
         self._last_active: int | None = None
 
     def enqueue(self, thread: HostThread, queue_name: str | None, call: HostCall) -> Enqueuing:
@@ -137,8 +137,6 @@ class HostCalls:
     def _spend(self, thread: HostThread, time: int) -> Process:
         now = self.clock.now
         self.hooks.host_called(thread.number, now, now + time)
-        if self._last_active is not None:
-            self._last_active += time  # which is no pause, and warms no launch up either
         return self.clock.until(now + time)
 
     def _command(self, thread: HostThread, queue: HostQueue, call: HostCall) -> Command:

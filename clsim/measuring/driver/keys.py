@@ -48,7 +48,6 @@ def _cold_start(times: Times) -> dict[str, Any]:
         "cold_start.fetch": _time(extra("kernel", longest) / reached),
         "cold_start.half_after": _time(half_ms * 1e6),
         "cold_start.build": _time(times["build"]),
-        "cold_start.first_launch": _time(times["first kernel"] - times["kernel after 0 ms"]),
     }
 
 

@@ -126,9 +126,7 @@ class _Bench:
             yield f"kernel after {ms} ms", statistics.median(lengths)
 
     def builds(self) -> Times:
-        kernels = []
-        yield "build", _median(lambda: kernels.append(self.kernel(0)))
-        yield "first kernel", statistics.median(_length(self.launch(self.profiled, each)) for each in kernels)
+        yield "build", _median(lambda: self.launch(self.queue, self.kernel(0)).wait())
 
     def allocations(self) -> Times:
         kernel = self.kernel(0)

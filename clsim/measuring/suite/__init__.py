@@ -23,7 +23,7 @@ class Part(NamedTuple):
     needs: str = ""
 
 
-_ENQUEUE, _GPU, _CUDA = "device-side enqueue", "a GPU", "CUDA"
+_ENQUEUE, _GPU, _CUDA, _OPENCL = "device-side enqueue", "a GPU", "CUDA", "OpenCL"
 PARTS = {
     "trees": Part(trees.tree_sweeps, trees.draw_tree, _ENQUEUE),
     "short": Part(trees.short_sweeps, trees.draw_short, _ENQUEUE),
@@ -41,6 +41,8 @@ PARTS = {
     "programs": Part(lambda device: (), programs.draw_program),
     # These are the microbenchmarks of the cost model, which are kernels and not scenarios.
     "work": Part(lambda device: (), None, _GPU),
+    # And these are patterns of calls, timed by the host's clock.
+    "driver": Part(lambda device: (), None, _OPENCL),
 }
 
 
@@ -50,6 +52,7 @@ def parts_for(hardware: Hardware) -> list[str]:
         _ENQUEUE: hardware.has_device_enqueue,
         _GPU: hardware.limits.type != "CPU",
         _CUDA: hardware.backend == "cuda",
+        _OPENCL: hardware.backend == "opencl",
     }
     return [name for name, part in PARTS.items() if has.get(part.needs, part.needs in ("", *hardware.features))]
 

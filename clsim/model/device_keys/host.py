@@ -48,7 +48,4 @@ class ColdStart(Section):
     enqueue: int = _time("Added to the first enqueue call after a pause.", "pause")
     fetch: int = key(TIME, 0, "Added to `latency.host_fetch` for that call's kernel.", needs="pause", shortens="launch")
     half_after: int = key(TIME, 10_000_000, "The pause after which half of those two is due.", needs="pause")
-    build: int = _time("A program of a `build` step, which the driver has in its cache.", "build", 1_000_000)
-    first_launch: int = key(
-        TIME, 0, "Added to `latency.host_fetch` for the next kernel after a `build`.", needs="build", shortens="launch"
-    )
+    build: int = _time("A program that the driver has in its cache, with its first launch.", "build", 1_000_000)
