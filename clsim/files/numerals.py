@@ -1,35 +1,30 @@
-"""Numbers as different countries and spreadsheets spell them: `1,234.5`, `1.234,5`, `1 234,5`."""
+"""Numbers as different countries and spreadsheets spell them: `1,234.5`, `1.234,5`, `1 234,5`. Babel reads them."""
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 import unicodedata
+from decimal import Decimal
 
 _PLAIN = re.compile(r"[-+]?(?:\d+(\.\d*)?|(\.\d+))([eE][-+]?\d+)?", re.ASCII)
+_NUMERAL = re.compile(r"[-+]?[\d.,]{1,60}(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_GROUP_GAP = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _LONGEST = 400  # characters; Python refuses to convert far longer ones
-
-
-def _spelling(mark: str, group: str) -> str:
-    whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)"
-    return rf"[-+]?(?=[{mark}]?\d){whole}(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
-
-
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_CELLS = {mark: re.compile(spelling, re.ASCII) for mark, spelling in _SPELLINGS.items()}
-# A cell, among cells joined by NUL, that is a number under this mark and not under the other.
-_PROOFS = {
-    mark: re.compile(rf"\0 *(?!{_SPELLINGS[other]} *\0){_SPELLINGS[mark]} *(?=\0)", re.ASCII)
-    for mark, other in (".,", ",.")
-}
+#: A locale for each decimal mark. Each groups digits with the other's.
+_LOCALES = {".": "en", ",": "de"}
+#: Which spelling a numeral has does not depend on these digits, so a long column has few shapes to try.
+_SHAPE = str.maketrans("23456789", "11111111")
 
 
 def decimal_mark(column: str) -> str | None:
     """The decimal mark that these cells, joined by NUL, prove; None if they prove neither or both."""
     if "." not in column and "," not in column:
         return None
-    marks = [mark for mark, proof in _PROOFS.items() if proof.search(f"\0{column}\0")]
-    return marks[0] if len(marks) == 1 else None
+    possible = {_possible_marks(_numeral(shape.strip())) for shape in set(column.translate(_SHAPE).split("\0"))}
+    proven = possible & _LOCALES.keys()
+    return proven.pop() if len(proven) == 1 else None
 
 
 def respell(cell: str, mark: str | None, delimiter: str) -> str:
@@ -37,19 +32,17 @@ def respell(cell: str, mark: str | None, delimiter: str) -> str:
 
     `mark` is the table's decimal mark, if known. Raises ValueError for a cell with two meanings.
     """
-    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
-    readings = {
-        each: re.sub(rf"[^-+\deE{each}]", "", text).replace(",", ".")
-        for each, pattern in _CELLS.items()
-        if len(text) < _LONGEST and pattern.fullmatch(text)
-    }
-    if len(set(readings.values())) < 2:
-        return next(iter(readings.values()), cell)
+    text = _numeral(cell)
+    if "." not in text and "," not in text:
+        return text or cell
+    marks = _possible_marks(text.translate(_SHAPE))
+    if len(marks) < 2:
+        return str(_read(text, marks)) if marks else cell
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
     usual = "," if delimiter == ";" else "."
     if mark is None and usual not in text:
-        raise ValueError(f"'{cell}' could mean {readings['.']} or {readings[',']}")
-    return readings[mark or usual]
+        raise ValueError(f"'{cell}' could mean {_read(text, '.')} or {_read(text, ',')}")
+    return str(_read(text, mark or usual))
 
 
 def parse(text: str) -> int | float | str:
@@ -61,3 +54,24 @@ def parse(text: str) -> int | float | str:
         return int(text)
     number = float(text)
     return number if math.isfinite(number) else text
+
+
+def _numeral(cell: str) -> str:
+    """The cell in ASCII and without spaces between its digits, or nothing if it is not made as a number is."""
+    text = _GROUP_GAP.sub("", cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-"))
+    return text if _NUMERAL.fullmatch(text) else ""
+
+
+@functools.lru_cache(maxsize=2**16)
+def _possible_marks(numeral: str) -> str:
+    """The decimal marks under which this is a well-formed number."""
+    return "".join(mark for mark in _LOCALES if numeral and _read(numeral.lstrip("+-"), mark, strict=True) is not None)
+
+
+def _read(numeral: str, mark: str, strict: bool = False) -> Decimal | None:
+    from babel.numbers import parse_decimal
+
+    try:
+        return parse_decimal(numeral, _LOCALES[mark], strict)
+    except (ValueError, ArithmeticError):
+        return None

@@ -34,6 +34,7 @@ _HEADER_LINES = 2000  # a profiled program's own output may come before the head
 _HEADER_CHARACTERS = 2**19
 _BLOCK_ROWS = 2048
 _RULE = re.compile(r"[-=_*+|:\s]{3,}|```\w*")
+_CELL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")  # a spreadsheet's, which is no comment
 _UNIT = re.compile(r"[([]?([numµμ]?s(ec)?|([kmg]i?)?b(/s|ps)?|bytes|%)[])]?", re.IGNORECASE)
 
 
@@ -101,7 +102,7 @@ class Table:
                 column.append("\0".join(cells))
         self._columns = ["\0".join(blocks.pop(0)) for _ in header.names]
         self._units = self._take_units()
-        self._drop_summaries()
+        self._drop_totals()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -137,7 +138,8 @@ class Table:
             "." not in column or (self.header.delimiter == "," and not re.search(r"\.\d*\.", column))
         ):
             return cells
-        mark = numerals.decimal_mark(column) or self._decimal_mark
+        has_marks = "." in column or "," in column
+        mark = (numerals.decimal_mark(column) or self._decimal_mark) if has_marks else None
         spelled = {}
         for row, cell in enumerate(cells):
             if cell not in spelled:
@@ -226,7 +228,11 @@ class Table:
         if (
             all(map(_RULE.fullmatch, filled))
             or (len(filled) > 1 and set(filled) == {"-"})
-            or (filled[0].startswith("#") and (len(filled) == 1 or filled[0].startswith("# ")))
+            or (
+                filled[0].startswith("#")
+                and (len(filled) == 1 or filled[0].startswith("# "))
+                and not _CELL_ERROR.fullmatch(filled[0])
+            )
             or (len(filled) > 1 and filled == [name for name in names if name])
         ):
             return False
@@ -255,30 +261,31 @@ class Table:
         verdicts = self._sums_up("", len(self) - 1, range(len(self) - 1), self._numbers())
         return bool(verdicts) and all(verdicts)
 
-    def _drop_summaries(self) -> None:
-        """Take out the rows labelled `Total`, `Mean` and the like whose numbers bear the label out.
+    def _drop_totals(self) -> None:
+        """Take out the rows labelled `Total` or `Subtotal` whose numbers are the sums of the others.
 
-        The label alone is no proof, since a kernel may be named `total` or `max`.
+        Any other row whose numbers bear out a label such as `max` may as well be a kernel, and is refused.
         """
         labels = self._summary_labels()
         if not labels:
             return
         numbers = self._numbers()
         data = [row for row in range(len(self)) if row not in labels]
-        summaries = set()
-        for row, label in labels.items():
+        sums = set()
+        for row, label in sorted(labels.items()):
             others = data
             if totals.is_subtotal(label):
                 since = max((other for other in labels if other < row), default=-1)
                 others = data[bisect.bisect(data, since) : bisect.bisect(data, row)]
-            is_sure = totals.is_total(label) or totals.is_subtotal(label)
-            verdicts = self._sums_up(label, row, others, numbers) if len(others) >= (1 if is_sure else 2) else []
-            if verdicts and all(verdicts):
-                summaries.add(row)
-            elif any(verdicts) and totals.is_total(label) and row == len(self) - 1:
-                message = "this row could be data or totals: only some of its numbers are sums"
-                raise InputError(message, self.place(row), "Remove it if it holds totals. If it is data, move it up.")
-        self._drop(summaries)
+            is_total = totals.is_total(label)
+            verdicts = self._sums_up(label, row, others, numbers) if len(others) >= (1 if is_total else 2) else []
+            if is_total and verdicts and all(verdicts):
+                sums.add(row)
+            elif any(verdicts) and (is_total or all(verdicts)):
+                which = f"the row '{label}'" if label else "this row"
+                hint = "Remove it if it is a summary. If it is data, move it between other rows."
+                raise InputError(f"{which} could be data or a summary of the other rows", self.place(row), hint)
+        self._drop(sums)
 
     def _summary_labels(self) -> dict[int, str]:
         """The label of each row that could be a summary: subtotals anywhere, and others at the top or the bottom."""
@@ -293,9 +300,10 @@ class Table:
             counts = Counter(found.values())
             bottom = list(itertools.takewhile(found.__contains__, range(len(self) - 1, 0, -1)))
             labels |= {row: found[row] for row in bottom if counts[found[row]] == 1}
-            if totals.is_total(found.get(0, "")) and counts[found[0]] == 1 and len(self) > 2:
+            if totals.is_total(found.get(0, "").capitalize()) and counts[found[0]] == 1 and len(self) > 2:
                 labels[0] = found[0]
-        if not labels and not self._row(-1)[0] and len(self._columns) > 1 and all(self._cells(0)[:-1]):
+        has_names = len(self._columns) > 1 and not totals.number(self._row(0)[0])
+        if not labels and has_names and not self._row(-1)[0] and all(self._cells(0)[:-1]):
             labels[len(self) - 1] = ""  # A spreadsheet's sum often has no label at all.
         return labels
 

@@ -1,13 +1,14 @@
-"""Opening users' files: gzip, byte-order marks, UTF-16, Windows-1252 and any line ending."""
+"""Opening users' files: gzipped or not, in Unicode or a Windows code page, with any line ending."""
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import os
 import stat
 import zlib
+
+import charset_normalizer
 
 from clsim.errors import InputError, Place
 from clsim.files.inputs import note_read
@@ -16,15 +17,10 @@ from clsim.files.limits import DATA_BYTES, GZIP_RATIO, Limit
 StrPath = str | os.PathLike[str]
 
 _ALWAYS_UNPACKED = 64 * 2**20  # a recorder's buffer is mostly zeros, and packs as well as any bomb
-
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+#: By rank, where several fit. Latin-1 takes any bytes, so a comment or a title in another code page does no harm.
+_ENCODINGS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "latin_1": 2, "utf_16_le": 3, "utf_16_be": 3}
+#: Tables and JSON are too full of punctuation for the library's usual limit on what looks unlike prose.
+_MOST_CHAOS = 2.0
 
 
 def read_bytes(path: StrPath, limit: Limit = DATA_BYTES) -> bytes:
@@ -56,16 +52,12 @@ def read_bytes(path: StrPath, limit: Limit = DATA_BYTES) -> bytes:
 
 def decode(content: bytes, place: Place) -> str:
     """Text with `\\n` line endings, whatever encoding and endings it was saved with."""
-    encoding = _encoding(content)
-    try:
-        text = content.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if encoding:
-            raise InputError(f"the text is not valid {encoding} at byte {error.start}", place) from None
-        text = content.decode("cp1252", errors="replace")
-    if "\0" in text.rstrip("\0"):
+    matches = charset_normalizer.from_bytes(content, cp_isolation=list(_ENCODINGS), threshold=_MOST_CHAOS)
+    match = min(matches, key=lambda match: _ENCODINGS[match.encoding], default=None)
+    if match is None or "\0" in (text := str(match).rstrip("\0\x1a")):
         raise InputError("this is a binary file, not text", place)
-    text = text.rstrip("\0\x1a")
+    if not match.encoding.startswith("utf") and not content.decode(errors="ignore").isascii():
+        raise _mixed_encodings(content, place)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -74,14 +66,11 @@ def read_text(path: StrPath, limit: Limit = DATA_BYTES) -> str:
     return decode(read_bytes(path, limit), Place(os.fspath(path)))
 
 
-def _encoding(content: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    # UTF-16 without a mark: mostly ASCII, so nearly every other byte is zero.
-    even = content[0:400:2]
-    odd = content[1:400:2]
-    for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros and zeros.count(0) > 0.8 * len(zeros) and not letters.count(0):
-            return encoding
-    return None
+def _mixed_encodings(content: bytes, place: Place) -> InputError:
+    """Read in either encoding, such a file would have garbled names."""
+    at = len(content.decode(errors="replace").partition("\ufffd")[0].encode())
+    return InputError(
+        f"the byte 0x{content[at]:02X} at offset {at:,} is not UTF-8, though other text in the file is",
+        place._replace(line=content.count(b"\n", 0, at) + 1),
+        "Mend that character, or save the file as UTF-8.",
+    )

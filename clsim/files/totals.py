@@ -21,7 +21,7 @@ _STATISTICS: dict[str, tuple[Statistic, ...]] = {
 }
 _LABEL = rf"[(<\[*= ]*(?:{'|'.join(_STATISTICS)})(?:[ :.)>\]*=][^\0]{{0,30}})?"
 _LABELS = re.compile(rf"\0{_LABEL}(?=\0)", re.IGNORECASE)
-_ONLY_A_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_ONLY_A_TOTAL = re.compile(r"(?=[A-Z])(?i:(grand |sub[- ]?)?totals?:?)")
 _SUBTOTAL = re.compile(r"\W*sub[- ]?total", re.IGNORECASE)
 _NUMBER = re.compile(r"([-+]?\d*(?:\.(\d*))?(?:[eE][-+]?\d{1,2})?) ?([nuµμm]?s|%|)")
 _UNITS = {"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9, "%": 1, "": 1}
@@ -56,7 +56,7 @@ def labelled_rows(column: str) -> dict[int, str]:
 
 
 def is_total(label: str) -> bool:
-    """Whether a label says `Total` and no more. Other labels, such as `sum` or `max`, are common kernel names."""
+    """Whether a label is a spreadsheet's `Total` or `Subtotal`. Others, such as `total` or `max`, may name kernels."""
     return bool(_ONLY_A_TOTAL.fullmatch(label))
 
 

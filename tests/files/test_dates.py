@@ -35,8 +35,9 @@ def test_each_way_of_writing_one_moment(text, fraction):
     "cells",
     [
         ["23:59:59.5", "00:00:00.5"],
-        ["03/04/2025 23:59:59", "04/04/2025 00:00:00"],
-        ["04/03/2025 11:59:59 PM", "04/04/2025 12:00:00 AM"],
+        ["12/04/2025 23:59:59", "13/04/2025 00:00:00"],
+        ["03.04.2025 23:59:59.0", "04.04.2025 00:00"],
+        ["04/12/2025 11:59:59 PM", "04/13/2025 12:00:00 AM"],
         ["2025-03-30T01:59:59+01:00", "2025-03-30T03:00:00+02:00"],
         ["Feb 29 23:59:59", "Mar  1 00:00:00"],
     ],
@@ -53,9 +54,15 @@ def test_other_cells_are_no_dates(cell):
 
 @pytest.mark.parametrize(
     ("cell", "message"),
-    [("n/a", "not a date"), ("2025-02-30 10:00:00", "no such date"), ("2025-03-14 10:00:00Z", "time zone")],
+    [("n/a", "not a date"), ("2025-02-30 10:00:00", "not a date"), ("2025-03-14 10:00:00Z", "time zone")],
 )
 def test_a_bad_cell_is_named_by_its_row(cell, message):
     with pytest.raises(DateError, match=message) as error:
         read_dates(["2025-03-14 10:00:00", cell])
     assert error.value.row == 1
+
+
+@pytest.mark.parametrize("cells", [["03/04/2025 10:00:00"], ["03/04/2025 23:59:59", "04/04/2025 00:00:00"]])
+def test_a_column_that_could_have_the_day_or_the_month_first_is_refused(cells):
+    with pytest.raises(DateError, match="ambiguous"):
+        read_dates(cells)

@@ -40,8 +40,20 @@ def test_every_way_of_saving_gives_the_same_column(column, text):
     assert column(text) == [1.5, 2000]
 
 
-def test_utf_16(column):
-    assert column("time\t µ\r\n7\t8\r\n", encoding="utf-16") == [7]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("name", ["größe", '{"µs"}', "año € 5"])
+def test_every_encoding_gives_the_same_names(column, encoding, name):
+    assert column(f"time;n\r\n{name};1\r\nb;2\r\n", encoding=encoding) == [name, "b"]
+
+
+def test_a_title_in_another_code_page_does_no_harm(column):
+    assert column("Замеры ядер\nkernel,time\na,7\n", encoding="cp1251") == [7]
+
+
+def test_a_bad_byte_in_utf_8_is_named(tmp_path):
+    (tmp_path / "t.csv").write_bytes("name\ngröße\n".encode() + b"a\xff\n")
+    with pytest.raises(InputError, match=r"t.csv:3: the byte 0xFF at offset 14 is not UTF-8"):
+        read_column(tmp_path / "t.csv", "name")
 
 
 def test_whole_numbers_stay_exact_beside_other_cells(column):
@@ -56,18 +68,23 @@ def test_a_row_named_total_is_data_unless_it_holds_the_sum(column):
 @pytest.mark.parametrize(
     "rows",
     [
-        "a,1\nb,2\nc,4\nSum,7",
-        "a,1\nb,2\nc,4\nSumme:,7",
-        "a,1\nb,2\nc,4\nTotal time,7",
-        "a,1\nb,2\nc,4\n,7",
-        "a,1\nb,2\nc,4\nAverage,2.33",
-        "a,1\nb,2\nc,4\nTotal,7\nMean,2.3\nMedian,2\nMin,1\nMax,4\nCount,3\nStd dev,1.53",
+        "a,1\nb,2\nc,4\nTOTAL:,7",
         "Total,7\na,1\nb,2\nc,4",
         "a,1\nb,2\nSubtotal,3\nc,4\nSubtotal,4\nGrand total,7",
     ],
 )
-def test_rows_that_sum_up_the_others_are_no_data(column, rows):
+def test_totals_are_no_data(column, rows):
     assert column(f"kernel,time\n{rows}\n") == [1, 2, 4]
+
+
+@pytest.mark.parametrize("row", ["max,30", "total,40", "Summe:,40", ",40", "Average,20", "Count,2", "Std dev,14.1"])
+def test_a_row_that_could_be_a_summary_or_a_kernel_is_refused(column, row):
+    with pytest.raises(InputError, match=r"table.csv:4: .* could be data or a summary"):
+        column(f"kernel,time\nscan,10\nsort,30\n{row}\n")
+
+
+def test_a_spreadsheets_error_is_no_comment(column):
+    assert column("time\n1\n#N/A\n#DIV/0!\n# checked\n2\n") == [1, "#N/A", "#DIV/0!", 2]
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_what_is_written_is_read_back(tmp_path):
         ("0.0415,0.512\n", ":1: end_minus_start: '0.0415' has a fraction but no unit"),
         ("end_minus_start,complete_minus_start\ncycles,ms\n1,2\n", "'cycles' is not a unit of time"),
         ("kernel,launches,end_minus_start_ns,complete_minus_start_ns\na,1,5,6\nb,1,48", ":3: the file seems cut short"),
-        ("kernel,launches,end_minus_start_ns\npartial,1,5000\ntotal,1,700\n", ":3: this row could be data or totals"),
+        ("kernel,launches,end_minus_start_ns\npartial,1,5000\nTotal,1,700\n", ":3: the row 'Total' could be data"),
         (struct.pack("<4I", 1000, 2000, 3000, 4000), "pairs of 32-bit values"),
         (b"\x93NUMPY\1\0" + struct.pack("<9Q", *range(1, 10)), "a NumPy .npy file"),
         (bytes(range(1, 200)) + b"\0\1", "binary file"),

@@ -53,7 +53,7 @@ class Comparison(Displayed):
         return bool(self.summary["passed"])
 
     def to_pandas(self) -> Any:
-        """A row for each kernel, the largest change first: `summary["kernels"]`. It needs pandas."""
+        """A row for each kernel, the largest change first: `summary["kernels"]`."""
         import pandas
 
         return pandas.DataFrame(self.summary["kernels"])
