@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from clsim.infer.bodies import Bodies
-from clsim.infer.counts.bodies import TimedLaunch, corrected_bodies, flat_launches
-from clsim.infer.counts.joining import Timed, join
+from clsim.infer.bodies import Bodies, HostLaunches, Shape
+from clsim.infer.counts.joining import join
+from clsim.infer.groups import find_bodies
 from clsim.infer.notes import EQUAL_GROUPS
 from clsim.infer.plan import Plan
 from clsim.readers.recording.calls import Run
+from clsim.readers.recording.tree_counts import read_counts
 from clsim.trace.trace import UNKNOWN, Trace, Work
 
 
@@ -22,7 +23,7 @@ def with_counted_sizes(trace: Trace, counted: Sequence[Run]) -> Trace:
     rows = [row for row in np.flatnonzero(trace.is_kernel).tolist() if not trace.works[trace.work[row]].global_size]
     if not rows:
         return trace
-    flat, _ = flat_launches(counted)
+    flat = [launch for run in counted for launch in read_counts(run).flat.values()]
     names = {launch.kernel.name for launch in flat}
     found = join([_timed(trace, row, names) for row in rows], flat).launches
     works = [trace.works[index] for index in trace.work.tolist()]
@@ -39,28 +40,19 @@ def with_counted_work(plan: Plan, counted: Sequence[Run], output: Path) -> tuple
     trace = plan.trace
     names = {name for run in counted for name in run.kernels}
     devices = [device.as_run(plan.includes) for device in plan.devices]
-    in_trees = set(trace.parent.tolist())
-    timeline = [
-        TimedLaunch(
-            row,
-            trace.names[trace.work[row]],
-            _timed(trace, row, names),
-            int(plan.alone_ns[row]),
-            devices[trace.on_device[row]],
-        )
-        for row in plan.rows.tolist()
-        if trace.is_kernel[row] and trace.parent[row] == UNKNOWN and row not in in_trees
-    ]
+    rows = plan.rows[(trace.is_kernel & (trace.parent == UNKNOWN))[plan.rows] & ~np.isin(plan.rows, trace.parent)]
+    shapes = [_timed(trace, row, names) for row in rows.tolist()]
+    timeline = HostLaunches(shapes, rows, np.arange(len(rows)), trace.on_device[rows], plan.alone_ns[rows])
     # Each scenario of a file has tables of its own.
     path = output.with_name(f"{output.stem}-{trace.scenario}{output.suffix}") if trace.scenario else output
-    found = corrected_bodies(timeline, counted, path)
+    found = find_bodies(timeline, None, [read_counts(run) for run in counted], devices, path)
     changed = [device.changed(dict(found.device)) for device in plan.devices]
-    notes = [note for note in plan.notes if note != EQUAL_GROUPS or len(found.launches) < len(timeline)]
+    notes = [note for note in plan.notes if note != EQUAL_GROUPS or len(found.launches) < len(rows)]
     plan = replace(plan, devices=changed, notes=notes, warnings=[*plan.warnings, *found.warnings])
-    return plan, Bodies(found.kernels, found.launches, found.params, found.tables, found.notes)
+    return plan, found
 
 
-def _timed(trace: Trace, row: int, counted_names: set[str]) -> Timed:
+def _timed(trace: Trace, row: int, counted_names: set[str]) -> Shape:
     work = trace.works[trace.work[row]]
     name = work.name if work.name in counted_names else trace.kernels[work.name]
-    return Timed(name, work.global_size, work.local_size)
+    return Shape(trace.names[trace.work[row]], name, work.global_size, work.local_size)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from clsim.errors import InputError
-from clsim.files.yaml_text import bullets, comment, duration
+from clsim.infer.bodies import Bodies, Keys
 from clsim.infer.scenario_files import ScenarioFiles
 from clsim.infer.trees import repeats
 from clsim.infer.trees import times as group_times
@@ -16,7 +16,8 @@ from clsim.infer.trees.kernels import TreeKernels
 from clsim.infer.trees.needs import needs_note
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import Device
-from clsim.model.device_file import device_entries, flow
+from clsim.model.device_file import device_mapping
+from clsim.model.dump import dump, duration
 from clsim.readers.header.dump import Recording
 from clsim.trace.forest import HOST, UNKNOWN
 
@@ -47,30 +48,35 @@ def recorded_scenario(recording: Recording, path: Path, device: Device | None, *
     else:
         work = group_times.from_pairs(recording, chosen)
         notes.append(group_times.WITHOUT_CLOCK)
-    trees = TreeKernels(recording, work, path)
-    notes += trees.notes() + needs_note(recording, chosen)
+    trees = TreeKernels(recording, work, path).bodies()
+    notes += [*trees.notes, *needs_note(recording, chosen)]
     roots = recording.roots
     if len(roots) > 1 and recording.returned[roots].all():
         queues, host = _host_as_recorded(recording, trees)
         notes.append("The host's transfers are not recorded. Their time counts as the host's own.")
     else:
-        queues = []
-        host = trees.launches_in_a_row(np.arange(len(roots)))
+        queues = {}
+        host = [step for row in roots.tolist() for step in _launch(recording, trees, row, {})]
         notes += ["The host's launches follow each other at once, on one in-order queue."] * (len(roots) > 1)
-    sections, tables = trees.sections(host)
-    lines = [
-        *comment(f"Imported from {os.path.basename(recording.path)}, recorded on {recording.device}."),
-        *comment("What the recording could not show, and what was assumed:"),
-        *bullets(notes),
-        "format: 1",
-        *_device_lines(chosen, path.parent),
-        *queues,
-        *sections,
+    heading = [
+        f"Imported from {os.path.basename(recording.path)}, recorded on {recording.device}.",
+        "What the recording could not show, and what was assumed:",
+        *(f"- {note}" for note in notes),
     ]
-    return ScenarioFiles("\n".join([*lines, ""]), tables, notes)
+    sections = {"format": 1, "device": device_mapping(chosen, path.parent), "queues": queues, "params": trees.params}
+    sections |= {"kernels": trees.kernels, "device_queues": trees.device_queues, "host": host}
+    return ScenarioFiles(dump({k: v for k, v in sections.items() if v}, heading), dict(trees.tables), notes)
 
 
-def _host_as_recorded(recording: Recording, trees: TreeKernels) -> tuple[list[str], list[str]]:
+def _launch(recording: Recording, trees: Bodies, row: int, options: Keys) -> list[Keys]:
+    whole, group = (sizes[row, : recording.dimensions[row]] for sizes in (recording.global_size, recording.local_size))
+    step: Keys = {"enqueue_kernel": recording.kernel[row], "global_size": whole, "args": {"launch": row}}
+    step |= {} if recording.is_open[row] else {"local_size": group}
+    assert trees.after_launch
+    return [step | options, *trees.after_launch(str(row), options.get("queue"), "")]
+
+
+def _host_as_recorded(recording: Recording, trees: Bodies) -> tuple[Keys, list[Keys]]:
     """The section `queues`, and the host's steps, from each launch's queue, wait list, QUEUED and COMPLETE.
 
     A host that calls after a launch is complete is taken to have waited for it. The rest of its time is its own.
@@ -78,24 +84,21 @@ def _host_as_recorded(recording: Recording, trees: TreeKernels) -> tuple[list[st
     roots = recording.roots.tolist()
     queued = recording.called.tolist()
     complete = recording.returned.tolist()
-    steps = []
+    steps: list[Keys] = []
     under_way: list[int] = []
     for row in roots:
         over = [other for other in under_way if complete[other] <= queued[row]]
         under_way = [other for other in under_way if other not in over] + [row]
         if over:
-            steps.append(f"- wait_for_events: [{', '.join(f'launch{other}' for other in over)}]")
+            steps.append({"wait_for_events": [f"launch{other}" for other in over]})
         if row and (own_time := queued[row] - max([queued[row - 1], *(complete[other] for other in over)])) > 0:
-            steps.append(f"- wait: {duration(own_time)}")
-        queue = f"q{recording.queue[row]}"
-        options = [f"queue: {queue}", f"event: launch{row}"]
+            steps.append({"wait": duration(own_time)})
+        options: Keys = {"queue": f"q{recording.queue[row]}", "event": f"launch{row}"}
         if awaited := [f"launch{other}" for other in recording.wait_lists[row] if other != UNKNOWN]:
-            options.append(f"wait_for: [{', '.join(awaited)}]")
-        steps += trees.enqueue(recording.kernel[row], np.array([row]), str(row), options)
-        steps += trees.levels(str(row), queue)
+            options["wait_for"] = awaited
+        steps += _launch(recording, trees, row, options)
     numbers = np.unique(recording.queue[roots]).tolist()
-    queues = [f"  q{number}: {flow({'out_of_order': number in recording.out_of_order})}" for number in numbers]
-    return ["queues:", *queues], steps
+    return {f"q{number}": {"out_of_order": number in recording.out_of_order} for number in numbers}, steps
 
 
 def _choose_device(recording: Recording) -> tuple[Device, list[str]]:
@@ -110,7 +113,3 @@ def _choose_device(recording: Recording) -> tuple[Device, list[str]]:
         "work-group(s) each, and launches cost nothing. Fit one with `clsim calibrate`, and import with it."
     )
     return device, [note]
-
-
-def _device_lines(device: Device, folder: Path) -> list[str]:
-    return ["device:", *(f"  {line}" for line in device_entries(device, folder))]

@@ -13,8 +13,8 @@ from clsim.infer import call_table, host_steps
 from clsim.infer.bodies import Bodies
 from clsim.infer.engines import KERNEL
 from clsim.infer.plan import Plan
-from clsim.infer.scenario_files import ScenarioFiles, Table, table_path
-from clsim.model.device_file import device_entries
+from clsim.infer.scenario_files import ScenarioFiles, Table, lines_of, table_path
+from clsim.model.device_file import device_mapping
 from clsim.trace.trace import UNKNOWN
 
 MOST_STEPS = 300  # commands that are written out one by one; more go into a table
@@ -41,7 +41,7 @@ def scenario_files(plan: Plan, bodies: Bodies, output: Path, is_draft: bool = Fa
         "measured_on:",
         *indented(_measured_on(plan)),
         "params:",
-        *indented([*_params(plan, table, path.name), *bodies.params]),
+        *indented([*_params(plan, table, path.name), *lines_of(bodies.params)]),
         "kernels:",
         *indented(_kernels(plan, bodies, table)),
         *_queues(plan),
@@ -55,7 +55,9 @@ def scenario_files(plan: Plan, bodies: Bodies, output: Path, is_draft: bool = Fa
 
 
 def _device(plan: Plan, folder: Path | None) -> Iterator[str]:
-    entries = [[f"name: {scalar(each.device.name)}", *device_entries(each.device, folder)] for each in plan.devices]
+    entries = [
+        [f"name: {scalar(each.device.name)}", *lines_of(device_mapping(each.device, folder))] for each in plan.devices
+    ]
     if len(entries) == 1:
         yield from ("device:", *indented(entries[0]))
         return
@@ -130,6 +132,4 @@ def _kernels(plan: Plan, bodies: Bodies, table: Table) -> Iterator[str]:
                 yield "  body: [{compute: time if group_id < num_groups - tail else tail_time}]"
             else:
                 yield "  body: [{compute: time}]"
-    for name, lines in bodies.kernels.items():
-        yield f"{scalar(name)}:"
-        yield from indented(lines)
+    yield from lines_of(bodies.kernels)

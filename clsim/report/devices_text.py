@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from clsim.model.device import KEYS
-from clsim.model.device_file import flow
+from clsim.model.dump import inline
 from clsim.report.terminal import say
 from clsim.report.text import NOTHING
 from clsim.timeline.summary import Summary
@@ -44,7 +44,7 @@ def print_device(device: Summary) -> None:
 def _shown(key: Summary) -> str:
     if key["written"] is None and key["value"] is None:
         return "none"
-    return flow(key["value"] if key["written"] is None else key["written"])
+    return inline(key["value"] if key["written"] is None else key["written"])
 
 
 def _remarks(key: Summary) -> str:

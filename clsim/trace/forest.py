@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 HOST = UNKNOWN = -1
@@ -102,11 +103,11 @@ class Forest:
             found = higher
         return found
 
-    def per_tree(self, values: NDArray[np.float64] | Ints | Mask) -> NDArray[np.float64]:
+    def per_tree(self, values: Floats | Ints | Mask) -> Floats:
         """The sums of a column over each tree, in the order of `roots`."""
         return np.bincount(self.root, values, len(self.root))[self.roots].astype(float)
 
-    def per_launch(self, values: NDArray[np.float64] | Ints) -> NDArray[np.float64]:
+    def per_launch(self, values: Floats | Ints) -> Floats:
         """The sums of the work-groups' values over each launch."""
         return np.bincount(self.launch_of_group, values, len(self.groups)).astype(float)
 

@@ -7,7 +7,8 @@ import pytest
 
 from clsim.counting.flow import find_flow
 from clsim.counting.ir import Layout
-from clsim.infer.counts.joining import Timed, join
+from clsim.infer.bodies import Shape
+from clsim.infer.counts.joining import join
 from clsim.readers.recording.count_rows import BUFFER
 from clsim.readers.recording.working_sets import working_sets
 
@@ -41,10 +42,10 @@ def test_counts_join_by_name_then_size_then_turn():
         return SimpleNamespace(kernel=SimpleNamespace(name=name), global_size=(items,), local_size=(64,))
 
     launches = [counted("pass", 128), counted("pass", 4096), counted("pass", 4096), counted("pass", 4096)]
-    timed = [Timed("pass", (4096,), ()), Timed("pass", (128, 1), (64, 1)), Timed("pass", (4096,), ())]
-    joined = join([*timed, Timed("other", (128,), ())], launches)
+    timed = [Shape("", "pass", (4096,), ()), Shape("", "pass", (128, 1), (64, 1)), Shape("", "pass", (4096,), ())]
+    joined = join([*timed, Shape("", "other", (128,), ())], launches)
     assert list(map(id, joined.launches)) == list(map(id, [launches[2], launches[0], launches[3], None]))
     assert joined.resized == []
-    joined = join([Timed("pass", (200,), ())], launches)
+    joined = join([Shape("", "pass", (200,), ())], launches)
     assert joined.launches[0] is launches[0]
     assert joined.resized == ["pass"]

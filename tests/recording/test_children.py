@@ -175,7 +175,7 @@ def test_a_rehearsed_tree_takes_the_time_of_the_untouched_kernel(rehearsed):
 def test_a_late_reading_of_the_threads_clocks_does_not_shorten_a_tree(rehearsed, monkeypatch, late_ns, unseen_ns):
     """On a busy machine, the callback that reads the clocks may run when the untouched kernel is nearly over."""
     run = read_run(open_recording(rehearsed.path))
-    call = run.calls[rehearsed.trees.row[0]]
+    call = run.calls[run.rows_of(rehearsed.trees.forest.command[:1])[0]]
     start, complete = (run.origin + call[stamp] for stamp in ("start", "complete"))
     readings = [
         (call["id"], streams.AFTER_TWIN, 900, 0, start + late_ns),

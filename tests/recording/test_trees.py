@@ -10,8 +10,8 @@ from clsim.infer.trees.needs import queue_needs
 from clsim.infer.trees.replay import Replay
 from clsim.infer.trees.tables import Work
 from clsim.infer.trees.times import from_clock
-from clsim.readers.recording.trees import Trees
 from clsim.trace.forest import HOST, NEVER, Call, Forest
+from clsim.trace.groups import TimedTrees
 
 MS = 1_000_000
 MARKER, OPEN_SIZE = 1 << 8, 1 << 16
@@ -102,11 +102,11 @@ def test_repeated_recordings_are_merged_group_by_group(imported):
 
 def fitted(recorded, plain_ns, cpu_ns=np.nan, **device):
     unknown = np.full(len(plain_ns), np.nan)
-    trees = Trees(
-        recorded, recorded.roots, np.array(plain_ns, float), np.full(len(plain_ns), cpu_ns), unknown, unknown, 0, 0, []
+    trees = TimedTrees(
+        recorded, np.array(plain_ns, float), np.full(len(plain_ns), cpu_ns), unknown, unknown, is_cpu=True
     )
     model = clsim.load_device(device)
-    found = plain.plain_work([trees], model, is_cpu=True)
+    found = plain.plain_work([trees], model)
     return Replay(recorded, found.work, model.changed(found.device)).wholes().tolist(), found
 
 

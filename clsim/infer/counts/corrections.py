@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import json
-import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from clsim.files.yaml_text import indented, scalar
-from clsim.infer.counts.joining import Size
-from clsim.infer.counts.work_text import Entry, WorkKernels
-from clsim.infer.replay import replay
-from clsim.infer.scenario_files import ScenarioFiles
+from clsim.infer.bodies import Keys, Size
+from clsim.infer.counts.kernels import Entry, WorkKernels
+from clsim.infer.trial import run_bodies
 from clsim.model.device import Device
-from clsim.readers.recording.count_launches import Launch
-
-Floats = NDArray[np.float64]
+from clsim.trace.counts import CountedLaunch
+from clsim.trace.forest import Floats
 
 _ROUNDS = 4
 _CLOSE = 0.002
@@ -35,7 +29,7 @@ class Measured(NamedTuple):
     """A launch with its counts, and with its sizes and END−START in a timeline. `local_size` is empty if open."""
 
     name: str
-    launch: Launch
+    launch: CountedLaunch
     global_size: Size
     local_size: Size
     ns: int
@@ -87,20 +81,12 @@ def _solve(tried: dict[float, float], wanted: Floats) -> tuple[Floats, Floats]:
 
 def _simulate(trials: Sequence[tuple[Measured, float]], registers: Mapping[str, int], device: Device) -> list[int]:
     """The END−START of each launch with that correction, on a queue that is kept busy."""
-    with tempfile.TemporaryDirectory(prefix="clsim-") as folder:
-        path = Path(folder, "trials.yaml")
-        entries = [Entry(each.name, each.launch, factor) for each, factor in trials]
-        work = WorkKernels(entries, registers, path, is_corrected=True)
-        params, tables = work.parameters()
-        # All are enqueued while this transfer runs.
-        host: list[object] = [{"enqueue_transfer": "first", "time": f"{len(trials) + 1}ms"}]
-        for (each, _), number in zip(trials, work.numbers, strict=True):
-            step = {"enqueue_kernel": each.name, "global_size": each.global_size, "args": {"launch": number}}
-            host.append(step | ({"local_size": each.local_size} if each.local_size else {}))
-        lines = ["params:", *indented(params), "kernels:"]
-        for name, body in work.kernels.items():
-            lines += indented([f"{scalar(name)}:", *indented(body)])
-        lines += ["host:", *(f"  - {json.dumps(step)}" for step in host)]
-        ScenarioFiles("\n".join(lines), tables, []).write([path, *tables])
-        durations: list[int] = replay(path, device)["end_minus_start_ns"][1:].tolist()
+    entries = [Entry(each.name, each.launch, factor) for each, factor in trials]
+    work = WorkKernels(entries, registers, Path("trials.yaml"), is_corrected=True)
+    # All are enqueued while this transfer runs.
+    host: list[Keys] = [{"enqueue_transfer": "first", "time": f"{len(trials) + 1}ms"}]
+    for (each, _), number in zip(trials, work.numbers, strict=True):
+        step = {"enqueue_kernel": each.name, "global_size": each.global_size, "args": {"launch": number}}
+        host.append(step | ({"local_size": each.local_size} if each.local_size else {}))
+    durations: list[int] = run_bodies(work.bodies(), host, device)["end_minus_start_ns"][1:].tolist()
     return durations

@@ -7,40 +7,31 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from clsim.readers.recording.count_launches import Launch
-
-Size = tuple[int, ...]
-
-
-class Timed(NamedTuple):
-    """A launch of a timeline. A size that is unknown or was left open is empty."""
-
-    kernel: str  # as the program names it
-    global_size: Size
-    local_size: Size
+from clsim.infer.bodies import Shape, Size
+from clsim.trace.counts import CountedLaunch
 
 
 class Joined(NamedTuple):
     """`launches` has the counts of each timed launch, or None. `resized` names the kernels counted at another size."""
 
-    launches: list[Launch | None]
+    launches: list[CountedLaunch | None]
     resized: list[str]
 
 
-def join(timed: Sequence[Timed], counted: Iterable[Launch]) -> Joined:
+def join(timed: Sequence[Shape], counted: Iterable[CountedLaunch]) -> Joined:
     """Both sequences are in the order of their launches.
 
     Launches of one kernel and size may still differ in their arguments. They are paired from the last backwards, and
     round again if the timeline has more, so a program's later and warmer rounds stand for its others.
     """
-    by_name: dict[str, list[Launch]] = defaultdict(list)
+    by_name: dict[str, list[CountedLaunch]] = defaultdict(list)
     for launch in counted:
         by_name[launch.kernel.name].append(launch)
-    places: dict[Timed, list[int]] = defaultdict(list)
+    places: dict[Shape, list[int]] = defaultdict(list)
     for place, each in enumerate(timed):
         places[each].append(place)
 
-    found: list[Launch | None] = [None] * len(timed)
+    found: list[CountedLaunch | None] = [None] * len(timed)
     resized = []
     for wanted, own in places.items():
         if wanted.kernel not in by_name:
@@ -55,7 +46,7 @@ def join(timed: Sequence[Timed], counted: Iterable[Launch]) -> Joined:
     return Joined(found, list(dict.fromkeys(resized)))
 
 
-def _distance(wanted: Timed, launch: Launch) -> tuple[float, bool, bool]:
+def _distance(wanted: Shape, launch: CountedLaunch) -> tuple[float, bool, bool]:
     """How far the numbers of work-items are apart, and whether the shapes of the range and of its groups differ."""
     if not wanted.global_size:
         return 0, False, False

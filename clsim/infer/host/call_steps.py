@@ -13,6 +13,7 @@ from clsim.infer.host.devices import queue_names
 from clsim.infer.host.events import Events
 from clsim.infer.host.launches import Launches
 from clsim.infer.host.timing import Timing, blocks
+from clsim.infer.scenario_files import lines_of
 from clsim.readers.recording.calls import NONE, Ints, Run
 from clsim.readers.recording.rows import Flag, Kind
 from clsim.readers.recording.transfers import DIRECTIONS, NAMES, moved_bytes, transfers
@@ -167,7 +168,8 @@ class CallSteps:
         if kernel == NONE or not (after := self._launches.kernels[kernel].after_launch):
             return []
         launch = self.columns.number("launch_number", self._whole_values, rounds)
-        return list(after(launch, self._queue_of(rounds), condition))
+        queue = self._queue_of(rounds)
+        return lines_of(after(launch, queue and queue.strip('"'), condition))
 
     def _queue_of(self, rounds: Rounds) -> str | None:
         """None where there is only one queue."""

@@ -11,9 +11,11 @@ import numpy as np
 from clsim.files.yaml_text import duration, scalar
 from clsim.infer.host.latencies import Latencies
 from clsim.infer.host.overlap import GPU_WORK_GROUPS, GPU_WORK_ITEMS
+from clsim.infer.scenario_files import lines_of
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import Device
-from clsim.model.device_file import device_entries, flow
+from clsim.model.device_file import device_mapping
+from clsim.model.dump import inline
 from clsim.model.measured_on import INCLUDED
 from clsim.readers.recording.calls import NONE, Run
 from clsim.readers.recording.objects import RecordedDevice
@@ -103,7 +105,7 @@ def devices_lines(devices: Mapping[str, Device], folder: Path) -> Iterator[str]:
     for name, device in devices.items():
         if len(devices) > 1:
             yield f"  {name}:"
-        lines = [f"name: {scalar(device.name)}"] * (not device.about.files) + device_entries(device, folder)
+        lines = [f"name: {scalar(device.name)}"] * (not device.about.files) + lines_of(device_mapping(device, folder))
         yield from (("  " if len(devices) == 1 else "    ") + line for line in lines)
 
 
@@ -121,4 +123,4 @@ def queues_lines(run: Run, devices: Mapping[int, str], waits_for_flush: frozense
             keys["compute_units"] = queue.compute_units
         keys |= {"out_of_order": queue.out_of_order, "priority": queue.priority}
         given = {key: value for key, value in keys.items() if value}
-        yield f"  {name}: {flow(given | ({'auto_flush': False} if index in waits_for_flush else {}))}"
+        yield f"  {name}: {inline(given | ({'auto_flush': False} if index in waits_for_flush else {}))}"

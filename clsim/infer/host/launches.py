@@ -9,8 +9,9 @@ import numpy as np
 
 from clsim.errors import InputError, Place
 from clsim.files.yaml_text import scalar
-from clsim.infer.host.bodies import AfterLaunch, Bodies
+from clsim.infer.bodies import AfterLaunch, Bodies, Keys
 from clsim.infer.host.group_times import Floats, launch_costs
+from clsim.infer.scenario_files import lines_of
 from clsim.model.device import Device
 from clsim.readers.recording.calls import NONE, Ints, Run
 from clsim.readers.recording.rows import Kind
@@ -58,7 +59,9 @@ def find_launches(run: Run, duration: Ints, devices: Sequence[Device], bodies: S
         rows = run.rows_of(np.array(list(each.launches), np.int64)).tolist()
         for row, (name, launch) in zip(rows, each.launches.values(), strict=True):
             if row != NONE:
-                kernel[row] = kernels.setdefault(Kernel(name, "launch", None, each.after_launch), len(kernels))
+                kernel[row] = kernels.setdefault(
+                    Kernel(name, "launch", None, each.after_launch if name in each.parents else None), len(kernels)
+                )
                 value[row] = launch
     is_timed = (shape != NONE) & (kernel == NONE)
     if unknown := int(
@@ -132,11 +135,10 @@ def _costs(run: Run, shape: Ints, device: Ints, wanted: Ints, devices: Sequence[
     return fixed, waves
 
 
-def kernels_lines(kernels: Sequence[Kernel], given: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def kernels_lines(kernels: Sequence[Kernel], given: Mapping[str, Keys]) -> Iterator[str]:
     """The section `kernels` of the scenario. `given` are the kernels whose bodies are already written."""
     yield "kernels:" if kernels or given else "kernels: {}"
-    for name, lines in given.items():
-        yield from (f"  {scalar(name)}:", *(f"    {line}" for line in lines))
+    yield from (f"  {line}" for line in lines_of(given))
     for kernel in kernels:
         if kernel.argument == "launch":
             continue

@@ -10,8 +10,9 @@ import numpy as np
 
 from clsim.files.limits import COMMANDS
 from clsim.files.yaml_text import bullets, comment, scalar
-from clsim.infer.counts.bodies import counted_bodies, device_for_counts
-from clsim.infer.host.bodies import Sources
+from clsim.infer.bodies import HostLaunches, Shape
+from clsim.infer.counts.bodies import device_for_counts
+from clsim.infer.groups import find_bodies
 from clsim.infer.host.columns import Cells
 from clsim.infer.host.devices import (
     choose_devices,
@@ -27,11 +28,14 @@ from clsim.infer.host.merging import merge, typical_first
 from clsim.infer.host.steps import HostSteps
 from clsim.infer.host.threads import arrange
 from clsim.infer.host.timing import find_timing
-from clsim.infer.scenario_files import ScenarioFiles, Table, table_path
-from clsim.infer.trees.bodies import timed_trees
+from clsim.infer.overheads import launch_costs
+from clsim.infer.scenario_files import ScenarioFiles, Table, lines_of, table_path
 from clsim.model.device import Device
 from clsim.model.measured_on import MeasuredOn
-from clsim.readers.recording.calls import NONE, Run
+from clsim.readers.recording.calls import NONE, Ints, Run
+from clsim.readers.recording.groups import read_groups
+from clsim.readers.recording.rows import Kind
+from clsim.trace.groups import Counts
 
 _MEANINGS = {
     "host_ns": "the host's own time before the call",
@@ -53,8 +57,9 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
     arranged = [arrange(run) for run in typical_first(timed or counted)]
     run = arranged[0].run
     notes = [note for each in (*(each.run for each in arranged), *counted) for note in each.notes]
-    if device is None and not timed:
-        device, about_device = device_for_counts(run.file)
+    groups = read_groups(run)
+    if device is None and isinstance(groups, Counts):
+        device, about_device = device_for_counts(groups)
         notes += about_device
     chosen = choose_devices(run, device)
     devices = [model for model, _ in chosen]
@@ -75,9 +80,9 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
         counted = [each.run for each in arranged]
     alone = timing.duration if timing else np.full(len(run.calls), NONE)
     delay = timing.delay if timing else np.zeros_like(alone)
-    sources = Sources(run, timed, counted, devices, alone, path, delay)
-    # Where both give a body for one launch, the counted one is used.
-    bodies = [found for found in (timed_trees(sources), counted_bodies(sources)) if found]
+    others = [read_groups(each) for each in (*timed, *counted) if each is not run]
+    found = find_bodies(_host_launches(run, alone, delay, devices), groups, others, devices, path)
+    bodies = [found]
     for each in bodies:
         devices = [model.changed(each.device) for model in devices]
         notes += each.notes
@@ -86,11 +91,12 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
     measured_on = MeasuredOn(
         device=devices[used[0]].name.removesuffix(", changed") if timed and len(used) == 1 else "",
         compute_units=devices[used[0]].compute_units if timed and len(used) == 1 else None,
-        includes=("kernel_overheads",) if timed and not bodies else (),
+        includes=("kernel_overheads",) if timed and not found.kernels else (),
         warnings=(
             *_warnings(run, len(used) if timed else 0),
-            *(warning for each in bodies for warning in each.warnings),
+            *found.warnings,
         ),
+        lacks=tuple(found.lacks),
     )
     launches = find_launches(run, alone, list(map(measured_on.without_included, devices)), bodies)
     steps = HostSteps(arranged[0], timing, launches, repeat)
@@ -101,13 +107,13 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
 
     tables, params = _tables(steps, path)
     names = device_names(run)
-    device_queues = [line for each in bodies for line in each.device_queues]
+    device_queues = lines_of(found.device_queues)
     lines = [
         *_heading(runs, run, notes),
         "format: 1",
         *devices_lines({names[number]: devices[number] for number in used}, path.parent),
         *_measured_on_lines(measured_on),
-        *_section("params", [*(line for each in bodies for line in each.params), *params]),
+        *_section("params", [*lines_of(found.params), *params]),
         *kernels_lines(launches.kernels, {name: body for each in bodies for name, body in each.kernels.items()}),
         *queues_lines(
             run, {number: names[number] for number in used}, timing.waits_for_flush if timing else frozenset()
@@ -117,6 +123,32 @@ def scenario_of_runs(runs: Sequence[Run], path: Path, device: Device | None, rep
     ]
     tables |= {file: table for each in bodies for file, table in each.tables.items()}
     return ScenarioFiles("\n".join(lines) + "\n", tables, notes)
+
+
+def _host_launches(run: Run, alone: Ints, delay: Ints, devices: Sequence[Device]) -> HostLaunches:
+    calls = run.calls
+    device = np.array([queue.device for queue in run.objects.queues] + [0])[calls["queue"]]
+    previous = np.full(len(calls), -(2**62))  # the latest END before each command in its queue
+    for queue in np.unique(calls["queue"]).tolist():
+        own = np.flatnonzero(calls["queue"] == queue)
+        previous[own[1:]] = np.maximum.accumulate(calls["end"][own[:-1]])
+    # The device still fetches a launch that was just enqueued during a part of its END−START.
+    costs = [(each.of_kernels.order, each.of_kernels.arrival, each.idle) for each in map(launch_costs, devices)]
+    order, arrival, idle = np.array(costs)[device].T
+    waited = np.where(calls["start"] - previous < 2 * order, calls["start"] - calls["queued"] - arrival, delay)
+    times = np.where(alone == NONE, NONE, (alone - np.clip(idle - waited, 0, idle)).clip(0)).astype(np.int64)
+    buffered = np.array([shape for buffer in run.objects.command_buffers for shape in buffer], np.int64)
+    rows = run.of_kind(Kind.KERNEL)
+    return HostLaunches(
+        [
+            Shape(run.kernels[each.kernel], each.kernel, each.global_size, each.local_size)
+            for each in run.objects.shapes
+        ],
+        id=np.append(calls["id"][rows].astype(np.int64), np.full(len(buffered), NONE)),
+        shape=np.append(calls["detail"][rows], buffered),
+        device=np.append(device[rows], np.zeros(len(buffered), np.int64)),
+        alone_ns=np.append(times[rows], np.full(len(buffered), NONE)),
+    )
 
 
 def _warnings(run: Run, timed_devices: int) -> Iterator[str]:
@@ -161,6 +193,7 @@ def _measured_on_lines(measured_on: MeasuredOn) -> list[str]:
     if measured_on.includes:
         lines.append(f"includes: [{', '.join(measured_on.includes)}]")
     lines += _section("warnings", [f"- {scalar(warning)}" for warning in measured_on.warnings])
+    lines += _section("lacks", [f"- {scalar(each)}" for each in measured_on.lacks])
     return _section("measured_on", lines)
 
 

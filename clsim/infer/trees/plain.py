@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clsim.files.yaml_text import duration
 from clsim.infer.trees import repeats
 from clsim.infer.trees.replay import Replay
 from clsim.infer.trees.tables import Work
 from clsim.infer.trees.times import WITHOUT_CLOCK, from_clock, from_pairs, scaled
 from clsim.model.device import Device
-from clsim.readers.recording.trees import Floats, Trees
-from clsim.trace.forest import Forest, Ints
+from clsim.model.dump import duration
+from clsim.trace.forest import Floats, Forest, Ints
+from clsim.trace.groups import TimedTrees
 
 #: The costs of a launch and a work-group, which cannot be larger than the plain program's time allows.
 _OVERHEADS = ("enqueue", "setup", "start", "work_group")
@@ -31,7 +31,7 @@ _CLOSE_ENOUGH = 0.01
 _DISTURBED = 1.3
 
 
-class Plain(NamedTuple):
+class PlainWork(NamedTuple):
     """The work of the program as it runs with no recorder, and what the scenario should say about that."""
 
     work: Work
@@ -40,14 +40,14 @@ class Plain(NamedTuple):
     warnings: list[str]
 
 
-def plain_work(runs: Sequence[Trees], device: Device, is_cpu: bool) -> Plain:
+def plain_work(runs: Sequence[TimedTrees], device: Device) -> PlainWork:
     """The work of the first run's forest, with the medians of all the runs, on the device that they were made on."""
     trees = runs[0]
     forest = trees.forest
     changes: dict[str, object] = {}
     if forest.has_clock:
         work, notes = _merged_work(runs)
-        changes = _measured_costs(trees, work, device, is_cpu)
+        changes = _measured_costs(trees, work, device)
         work = scaled(forest, work, 1 / (device.compute_scale or 1))
     else:
         work = from_pairs(forest, device)
@@ -78,7 +78,7 @@ def plain_work(runs: Sequence[Trees], device: Device, is_cpu: bool) -> Plain:
             "two captured values are the rehearsal's."
         )
     unfitted = {forest.kernel[row] for row in forest.roots} - {forest.kernel[row] for row in forest.roots[is_fitted]}
-    if is_cpu and unfitted:
+    if trees.is_cpu and unfitted:
         why = f", since {'; '.join(trees.unrehearsable)}" if trees.unrehearsable else ""
         warnings.append(
             f"The untouched {', '.join(sorted(unfitted))} was never timed with the device to itself{why}. Its times "
@@ -86,10 +86,10 @@ def plain_work(runs: Sequence[Trees], device: Device, is_cpu: bool) -> Plain:
             "compiler can make that copy several times slower or faster: compare with a run that is not recorded, "
             "and set params.scale."
         )
-    return Plain(work, changes, notes + repeats.preemption_note(work), warnings)
+    return PlainWork(work, changes, notes + repeats.preemption_note(work), warnings)
 
 
-def _merged_work(runs: Sequence[Trees]) -> tuple[Work, list[str]]:
+def _merged_work(runs: Sequence[TimedTrees]) -> tuple[Work, list[str]]:
     works = [(each.forest, _own_work(each)) for each in runs if each.forest.has_clock]
     if len(works) == 1:
         return works[0][1], []
@@ -98,7 +98,7 @@ def _merged_work(runs: Sequence[Trees]) -> tuple[Work, list[str]]:
     return work, [note] * (share < 0.95)
 
 
-def _own_work(trees: Trees) -> Work:
+def _own_work(trees: TimedTrees) -> Work:
     """Each group's time, without the recorder's readings and calls, and without pre-emption."""
     forest = trees.forest
     # Groups cannot have run for longer than the process did. That shows a pause which was no wait for a core.
@@ -109,7 +109,7 @@ def _own_work(trees: Trees) -> Work:
     return repeats.without_preemption(forest, from_clock(forest, trees.reading_ns), lost)
 
 
-def _measured_costs(trees: Trees, work: Work, device: Device, is_cpu: bool) -> dict[str, object]:
+def _measured_costs(trees: TimedTrees, work: Work, device: Device) -> dict[str, object]:
     changes: dict[str, object] = {}
     if not device.get("latency.enqueue") and trees.enqueue_ns:
         changes["latency.enqueue"] = duration(round(trees.enqueue_ns))
@@ -117,7 +117,7 @@ def _measured_costs(trees: Trees, work: Work, device: Device, is_cpu: bool) -> d
     forest = trees.forest
     gaps = (forest.start[1:] - forest.end[:-1])[np.diff(forest.launch_of_group) == 0]
     gaps = gaps[(gaps > 0) & (gaps < _LONGEST_GAP_NS)]
-    if is_cpu and len(gaps) >= 100:
+    if trees.is_cpu and len(gaps) >= 100:
         gap = max(round(float(np.median(gaps)) - trees.reading_ns), 0)
         if abs(_latency(device, "work_group") - gap) > 0.25 * work.amounts.mean():
             changes["latency.work_group"] = duration(gap)
@@ -145,7 +145,7 @@ def _latency(device: Device, name: str) -> float:
     return float(value) if isinstance(value, int | float) else 0
 
 
-def _targets(runs: Sequence[Trees]) -> tuple[Floats, Floats]:
+def _targets(runs: Sequence[TimedTrees]) -> tuple[Floats, Floats]:
     """For each tree of the first run, the medians of the plain program's time, and of its threads' running time."""
     keys = [repeats.launch_keys(each.forest.subset(each.forest.parent < 0), numbers_roots=True) for each in runs]
     plain, busiest = (

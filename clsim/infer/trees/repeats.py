@@ -6,12 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clsim.infer.trees.tables import Work
-from clsim.trace.forest import HOST, Forest, Ints
-
-Floats = NDArray[np.float64]
+from clsim.trace.forest import HOST, Floats, Forest, Ints
 
 #: A group that was pre-empted lost at least this long, which is a small part of an operating system's time slice.
 _SHORTEST_LOSS_NS = 300_000

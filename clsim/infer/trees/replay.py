@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from clsim.engine.simulation import Simulation
-from clsim.infer.scenario_files import ScenarioFiles
 from clsim.infer.trees.kernels import TreeKernels
 from clsim.infer.trees.tables import Work
+from clsim.infer.trial import run_bodies
 from clsim.model.device import Device
-from clsim.model.loading import load
-from clsim.timeline.run import record
 from clsim.timeline.summary import rows_by_name
 from clsim.trace.forest import Forest, Ints
 
@@ -22,15 +18,12 @@ class Replay:
     """A run of every tree with the device to itself."""
 
     def __init__(self, forest: Forest, work: Work, device: Device) -> None:
-        with tempfile.TemporaryDirectory(prefix="clsim-") as folder:
-            path = Path(folder, "replay.yaml")
-            trees = TreeKernels(forest, work, path)
-            host = trees.launches_in_a_row(np.arange(len(forest.roots)))
-            sections, tables = trees.sections(host)
-            ScenarioFiles("\n".join(sections), tables, []).write([path, *tables])
-            simulation = Simulation(load(path, device=device))
-        simulation.run()
-        self._commands = record(simulation).commands
+        host = []
+        for launch, row in enumerate(forest.roots.tolist()):
+            whole, group = (sizes[row, : forest.dimensions[row]] for sizes in (forest.global_size, forest.local_size))
+            step = {"enqueue_kernel": forest.kernel[row], "global_size": whole, "args": {"launch": launch}}
+            host.append(step if forest.is_open[row] else step | {"local_size": group})
+        self._commands = run_bodies(TreeKernels(forest, work, Path("replay.yaml")).bodies(), host, device)
 
     def mean_durations(self) -> dict[str, float]:
         """Each kernel's mean END−START."""

@@ -27,7 +27,7 @@ class Rows:
                 names["calls_from"] = f"{first} + ceil(group_id * {rows} / num_groups)"
                 names["calls_to"] = f"{first} + ceil((group_id + 1) * {rows} / num_groups)"
         #: The step that gives the names which the expressions use.
-        self.definitions = ["- let:", *(f"    {name}: {value}" for name, value in names.items())]
+        self.definitions = {"let": names}
 
     def amount(self, column: str, step: int) -> str:
         """The work-group's value in a column, before the step of this number."""

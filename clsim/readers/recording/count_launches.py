@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from clsim.model.counted_work import WARP
 from clsim.readers.recording import count_rows as layout
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.working_sets import working_sets
+from clsim.trace.counts import CountedKernel, CountedLaunch
 
 Floats = NDArray[np.float64]
 Rows = NDArray[Any]
@@ -30,41 +30,13 @@ _UNEVEN = 1.1
 _MOST_RESIDENT = 4096
 
 
-class Kernel(NamedTuple):
-    """What the optimised code of a kernel says about it."""
-
-    name: str
-    registers: int
-    local_memory: int
-    private_bytes: int
-    retries: bool  # whether it has a compare-and-exchange and a loop
-
-
-@dataclass
-class Launch:
-    """`work` is that of the mean group. If the groups differ, consecutive ones form *runs*.
-
-    For each run, `groups` says how many it has, `times` its work over the mean, and `imbalance` its own value of that
-    key. `command` is the host's command that it is, or descends from.
-    """
-
-    id: int
-    command: int
-    kernel: Kernel
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...]
-    local_memory: int
-    work: dict[str, float]
-    groups: NDArray[np.int64] = field(repr=False)
-    times: Floats = field(repr=False)
-    imbalance: Floats = field(repr=False)
-
-
-def read_launches(file: RecordingFile) -> dict[int, Launch]:
+def read_launches(file: RecordingFile) -> dict[int, CountedLaunch]:
     """Every launch that was counted to its end, by its id. That of a launch by the host is its command's number."""
     try:
         facts = {note["id"]: note["facts"] for note in file.notes("counted_kernel")}
-        kernels = {number: Kernel(*(each[name] for name in Kernel._fields)) for number, each in facts.items()}
+        kernels = {
+            number: CountedKernel(*(each[name] for name in CountedKernel._fields)) for number, each in facts.items()
+        }
         keys = next((each.get("keys", layout.SAMPLE_KEYS) for each in facts.values()), layout.SAMPLE_KEYS)
         columns = {key: keys.index(key) for key in (*keys, *_NEEDED)}
     except (KeyError, TypeError, ValueError, AttributeError):
@@ -123,7 +95,9 @@ def _by_launch(rows: Rows) -> dict[int, Rows]:
     return dict(zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False))
 
 
-def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows, columns: Mapping[str, int]) -> Launch:
+def _launch(
+    row: np.void, kernel: CountedKernel, samples: Rows, runs: Rows, columns: Mapping[str, int]
+) -> CountedLaunch:
     groups = runs["groups"].astype(np.int64)
     summed = runs["summed"].astype(float)
     most = runs["most"].astype(float)
@@ -160,7 +134,7 @@ def _launch(row: np.void, kernel: Kernel, samples: Rows, runs: Rows, columns: Ma
     dimensions = int(row["dimensions"])
     whole, group = (tuple(row[key][:dimensions].tolist()) for key in ("global_size", "local_size"))
     local_memory = kernel.local_memory + int(row["local_bytes"])
-    return Launch(
+    return CountedLaunch(
         int(row["id"]), int(row["command"]), kernel, whole, group, local_memory, work, groups, times, own_imbalance
     )
 

@@ -13,23 +13,15 @@ from clsim.readers.recording.calls import NONE, Run, find
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.rows import Kind
 from clsim.readers.recording.tree_buffers import Damaged, Root, join, read_buffer
-from clsim.trace.forest import HOST, Forest, Ints
+from clsim.trace.forest import HOST, Floats, Ints
+from clsim.trace.groups import TimedTrees
 
-Floats = NDArray[np.float64]
 
-
-class Trees(NamedTuple):
-    """A run's launch trees. Each column has an entry for each root, and a float is NaN where nothing is known."""
-
-    forest: Forest  # the pair of a root is its twin's
-    row: Ints  # among the run's calls
-    plain_ns: Floats  # after a rehearsal, the COMPLETE−START of the untouched kernel with the device to itself
-    plain_cpu_ns: Floats  # and the longest that the process's threads can have run meanwhile
-    twin_cpu_ns: Floats  # the same during the twin
-    twin_waiting_ns: Floats  # and how long they were kept from running
-    reading_ns: float  # what a reading of the device's clock takes
-    enqueue_ns: float  # the median time within the runtime's enqueue_kernel, or 0 without a clock
-    unrehearsable: list[str]  # why programs were not rehearsed, as clauses
+def stated_queue_size(run: Run) -> int:
+    """The bytes that the program asked for in its default device queue, or 0 if it left that to the device."""
+    sizes = [queue.size for queue in run.objects.queues if queue.on_device and queue.is_default]
+    # A program that asks for the largest size would ask another device for another.
+    return sizes[-1] if sizes and sizes[-1] < 2**31 else 0
 
 
 def rehearsal_times(run: Run) -> Ints:
@@ -67,7 +59,7 @@ def captured_pairs(run: Run) -> dict[str, Ints]:
 
 
 @functools.lru_cache(maxsize=16)
-def read_trees(run: Run) -> Trees | None:
+def read_trees(run: Run) -> TimedTrees | None:
     """The run's launch trees, or None if it has none. Raises `InputError` if the recording is damaged."""
     buffers = [] if run.is_counted else list(streams.buffers(run.file))
     roots = _roots(run) if buffers else {}
@@ -87,9 +79,8 @@ def read_trees(run: Run) -> Trees | None:
     start = run.calls["start"][row]
     twin_start = np.where(took[row] > 0, start - forest.captured[forest.roots, 1], start)
     twin = _usage(run, row, streams.BEFORE_TWIN, twin_start)
-    return Trees(
+    return TimedTrees(
         forest,
-        row,
         plain_ns=np.where((took[row] > 0) & _is_alone(run, took)[row], whole, np.nan),
         plain_cpu_ns=_usage(run, row, streams.AFTER_TWIN, start).running_ns,
         twin_cpu_ns=twin.running_ns,
@@ -97,6 +88,8 @@ def read_trees(run: Run) -> Trees | None:
         reading_ns=reading_ns,
         enqueue_ns=max(enqueue_ns, 0),
         unrehearsable=list(dict.fromkeys(str(why) for each in buffers if (why := each.about.get("unrehearsable")))),
+        is_cpu=run.objects.devices[run.objects.queues[run.calls["queue"][row[0]]].device].is_cpu,
+        queue_size=stated_queue_size(run),
     )
 
 

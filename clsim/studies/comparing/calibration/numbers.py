@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from clsim.errors import InputError, Place, suggest
-from clsim.files.yaml_text import duration
 from clsim.model.device import KEYS, Device
+from clsim.model.dump import duration
 from clsim.model.expressions import TIME
 
 #: A position for each key that is in the fit.

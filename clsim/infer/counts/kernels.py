@@ -1,9 +1,8 @@
-"""Counted launches as the text of `work` steps. What differs between a kernel's launches goes into a table."""
+"""Counted launches as `work` steps. What differs between a kernel's launches goes into a table."""
 
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +11,11 @@ import numpy as np
 
 from clsim.errors import Place
 from clsim.files.limits import RECORDED_GROUPS
-from clsim.files.yaml_text import scalar
-from clsim.infer.counts.joining import Size
+from clsim.infer.bodies import Bodies, Keys, Size
 from clsim.infer.scenario_files import Table, table_path
 from clsim.model import counted_work
-from clsim.readers.recording.count_launches import Launch
+from clsim.model.dump import Commented
+from clsim.trace.counts import CountedLaunch
 
 #: A count that varies by less than this share over a kernel's launches is written as one number.
 _SAME = 0.002
@@ -35,13 +34,8 @@ _FOLLOWS = {
     "local_waits": ("local", "constant"),
     "chain": (*counted_work.ARITHMETIC, *counted_work.FUNCTIONS),
 }
-_LINES = (
-    counted_work.ARITHMETIC | counted_work.FUNCTIONS,
-    counted_work.ACCESSES,
-    counted_work.TRAFFIC,
-    counted_work.DEPENDENCES,
-    counted_work.CIRCUMSTANCES,
-)
+#: These keys are left out where they are 1.
+_FACTORS = ("imbalance", "active", "times")
 
 
 def rounded(value: float) -> float:
@@ -50,7 +44,7 @@ def rounded(value: float) -> float:
     return int(short) if short.is_integer() else short
 
 
-def choose_registers(launches: Iterable[tuple[str, Launch, Size]]) -> dict[str, int]:
+def choose_registers(launches: Iterable[tuple[str, CountedLaunch, Size]]) -> dict[str, int]:
     """The key `registers` of the kernels that need it, from each launch's kernel, counts and local size.
 
     A scenario's kernel has one value, though kernels of one name may differ. That of the largest launch is taken.
@@ -66,58 +60,55 @@ def choose_registers(launches: Iterable[tuple[str, Launch, Size]]) -> dict[str, 
     return {name: count for name, count in chosen.items() if count > _FEW_REGISTERS}
 
 
-def registers_lines(kernel: str, registers: Mapping[str, int]) -> list[str]:
-    return [f"registers: {registers[kernel]}  # an estimate"] if kernel in registers else []
+def registers_key(kernel: str, registers: Mapping[str, int]) -> Keys:
+    return {Commented("registers", "an estimate"): registers[kernel]} if kernel in registers else {}
 
 
 class WorkTable:
     """A table with a row for each value of the kernels' argument `launch`. It is `name` among the scenario's params."""
 
-    def __init__(self, names: Sequence[str], launches: Sequence[Launch], name: str, scenario: Path) -> None:
+    def __init__(self, names: Sequence[str], launches: Sequence[CountedLaunch], name: str, scenario: Path) -> None:
         self._names = np.array(names)
         self._launches = launches
         self._name = name
         self._path = table_path(scenario, name)
         self._columns: dict[str, Sequence[float]] = {}
 
-    def value(self, kernel: str, column: str, values: Sequence[float]) -> str:
+    def value(self, kernel: str, column: str, values: Sequence[float]) -> float | str:
         """The number, if it is about the same for all launches of the kernel, or else where to look it up."""
         own = np.asarray(values)[self._names == kernel]
         if own.dtype.kind == "i" and own.min() == own.max():
-            return str(own[0])
+            return int(own[0])
         if own.dtype.kind == "f" and own.max() - own.min() <= _SAME * own.max():
-            return str(rounded(own.mean()))
+            return rounded(own.mean())
         self._columns[column] = values if own.dtype.kind == "i" else [rounded(each) for each in values]
         return f"{self._name}_{column}[launch]"
 
-    def entries(self, kernel: str, given: Mapping[str, str]) -> list[str]:
-        """The lines of a flow mapping with the kernel's counts. The expressions in `given` take their keys' place."""
+    def counts(self, kernel: str, given: Mapping[str, float | str]) -> Keys:
+        """The keys of the kernel's `work` step. The expressions in `given` take their keys' place."""
         values = dict(given)
         for key in counted_work.COUNTS:
             if key not in given and key in self._launches[0].work:
                 values[key] = self.value(kernel, key, [float(launch.work[key]) for launch in self._launches])
-        present = {key for key, value in values.items() if value != "0"}
-        lines = []
-        for keys in _LINES:
-            shown = [key for key in keys if key in present or present.intersection(_FOLLOWS.get(key, ()))]
-            entries = [f"{key}:\0{_quoted(values[key])}," for key in shown if _is_news(key, values[key])]
-            lines += textwrap.wrap(" ".join(entries), 104, break_long_words=False, break_on_hyphens=False)
-        return [line.replace("\0", " ") for line in lines]
+        present = {key for key, value in values.items() if value != 0}
+        shown = [key for key in counted_work.COUNTS if key in present or present.intersection(_FOLLOWS.get(key, ()))]
+        return {key: values[key] for key in shown if not (key in _FACTORS and values[key] == 1)}
 
-    def parameters(self, meaning: str) -> tuple[list[str], dict[Path, Table]]:
-        """The lines under `params`, and the table that they read. Ask for these last."""
+    def bodies(self, meaning: str) -> Bodies:
+        """The table, and the params that read it. Ask for these last."""
         if not self._columns:
-            return [], {}
-        lines = [f"{self._name}_table: {scalar(self._path.name)}  # {meaning}"]
-        lines += [f"{self._name}_{column}: column({self._name}_table, '{column}')" for column in self._columns]
-        return lines, {self._path: {"launch": range(len(self._names)), "kernel": self._names.tolist(), **self._columns}}
+            return Bodies()
+        params: Keys = {Commented(f"{self._name}_table", meaning): self._path.name}
+        params |= {f"{self._name}_{column}": f"column({self._name}_table, '{column}')" for column in self._columns}
+        table = {"launch": range(len(self._names)), "kernel": self._names.tolist(), **self._columns}
+        return Bodies(params=params, tables={self._path: table})
 
 
 class Entry(NamedTuple):
     """A launch to write: the scenario's name for its kernel, its counts, and the factor that makes them its time."""
 
     name: str
-    launch: Launch
+    launch: CountedLaunch
     correction: float = 1.0
 
 
@@ -139,22 +130,21 @@ class WorkKernels:
         self._first_rows: list[int] = []
         self._rows: list[int] = []
         self._groups = self._tabulate_groups()
-        #: The lines of each kernel, by its name.
-        self.kernels = {name: self._kernel(name) for name in dict.fromkeys(names)}
 
-    def parameters(self) -> tuple[list[str], dict[Path, Table]]:
-        """The lines under `params`, and the tables that they read."""
-        lines, tables = self._table.parameters("the counts that differ between the launches of a kernel")
-        if self._uneven:
-            lines += [
-                f"work_groups: {scalar(self._groups_path.name)}  # a row for each work-group, where they differ",
-                "group_times: column(work_groups, 'times')  # its work over the mean of its launch",
-                "group_imbalance: column(work_groups, 'imbalance')",
-            ]
-            tables[self._groups_path] = self._groups
+    def bodies(self) -> Bodies:
+        """The kernels, with the params and tables that they read."""
+        kernels = {name: self._kernel(name) for name in dict.fromkeys(entry.name for entry in self._entries)}
+        params: Keys = {Commented("work_scale", "multiplies the work of every counted kernel"): 1}
+        tables = {}
         if self._is_corrected:
-            lines.insert(0, "use_times: true  # false: predict from the counts alone")
-        return ["work_scale: 1  # multiplies the work of every counted kernel", *lines], tables
+            params[Commented("use_times", "false: predict from the counts alone")] = True
+        if self._uneven:
+            params[Commented("work_groups", "a row for each work-group, where they differ")] = self._groups_path.name
+            params[Commented("group_times", "its work over the mean of its launch")] = "column(work_groups, 'times')"
+            params["group_imbalance"] = "column(work_groups, 'imbalance')"
+            tables[self._groups_path] = self._groups
+        own = Bodies(kernels, params=params, tables=tables)
+        return own.merged(self._table.bodies("the counts that differ between the launches of a kernel"))
 
     def _tabulate_groups(self) -> Table:
         """Launches of equal groups have one row, and launches that differ only in their times share their rows."""
@@ -172,24 +162,22 @@ class WorkKernels:
             self._first_rows.append(first_rows[id(launch)])
         return columns
 
-    def _kernel(self, name: str) -> list[str]:
+    def _kernel(self, name: str) -> Keys:
         table = self._table
-        lines = ["args: [launch]", *registers_lines(name, self._registers)]
-        if (memory := table.value(name, "local_memory", [each.launch.local_memory for each in self._entries])) != "0":
-            lines.append(f"local_memory: {memory}")
-        lines.append("body:")
+        kernel: Keys = {"args": ["launch"]} | registers_key(name, self._registers)
+        if memory := table.value(name, "local_memory", [each.launch.local_memory for each in self._entries]):
+            kernel["local_memory"] = memory
+        body = []
         given = {"times": "work_scale"}
         if name in self._uneven:
             first = table.value(name, "first_row", self._first_rows)
             # A device that chooses another local size has more or fewer groups than the table.
-            lines.append(
-                f"  - let: {{row: '{first} + group_id * {table.value(name, 'rows', self._rows)} // num_groups'}}"
-            )
+            body.append({"let": {"row": f"{first} + group_id * {table.value(name, 'rows', self._rows)} // num_groups"}})
             given = {"times": "work_scale * group_times[row]", "imbalance": "group_imbalance[row]"}
         if self._is_corrected:
             correction = table.value(name, "correction", [float(entry.correction) for entry in self._entries])
             given["correction"] = f"{correction} if use_times else 1"
-        return [*lines, "  - work: {", *(f"      {line}" for line in table.entries(name, given)), "    }"]
+        return kernel | {"body": [*body, {"work": table.counts(name, given)}]}
 
 
 def _identity(entry: Entry) -> object:
@@ -197,12 +185,3 @@ def _identity(entry: Entry) -> object:
     work = tuple(f"{value:.3g}" for value in launch.work.values())
     groups = (launch.groups.tobytes(), launch.times.round(2).tobytes()) if len(launch.groups) > 1 else None
     return entry.name, launch.kernel, launch.local_memory, work, groups, rounded(entry.correction)
-
-
-def _quoted(expression: str) -> str:
-    text = f"'{expression}'" if "[" in expression else expression
-    return text.replace(" ", "\0")
-
-
-def _is_news(key: str, value: str) -> bool:
-    return not (key in ("imbalance", "active", "times") and value == "1")
