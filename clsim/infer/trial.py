@@ -22,7 +22,8 @@ def run_bodies(bodies: Bodies, host: Sequence[Keys], device: Device) -> Commands
         for path, table in bodies.tables.items():
             write_csv(paths[path.name], list(table), zip(*table.values(), strict=True))
         params = {name: paths.get(value, value) for name, value in bodies.params.items()}
-        scenario = {"params": params, "kernels": bodies.kernels, "device_queues": bodies.device_queues, "host": host}
+        queues = bodies.device_queues or ["default"]
+        scenario = {"params": params, "kernels": bodies.kernels, "device_queues": queues, "host": host}
         simulation = Simulation(load(scenario, device=device))
     simulation.run()
     return record(simulation).commands
