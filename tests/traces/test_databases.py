@@ -111,3 +111,62 @@ def test_a_database_that_was_cut_short_is_refused(database):
     path.write_bytes(path.read_bytes()[:9000])
     with pytest.raises(InputError, match="damaged or cut short"):
         read(path)
+
+
+def test_a_priority_is_exported_without_its_sign(database):
+    trace = read(database("nsys", "UPDATE TARGET_INFO_CUDA_STREAM SET priority = 4294967291 WHERE streamId = 14;"))
+    assert [track.priority for track in trace.tracks] == ["medium", "high"]
+
+
+#: The wait for the shift, in stream 14, is one for an event that was recorded in stream 7, which ran nothing.
+THROUGH_THE_NULL_STREAM = """
+    INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES (0, 7, 32, 117440512, 2);
+    UPDATE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION SET syncType = 1, eventId = 2 WHERE correlationId = 35;
+"""
+
+
+@pytest.mark.parametrize("streams", ["INSERT INTO TARGET_INFO_CUDA_STREAM VALUES (7, 7, 1, 0, 3);", ""])
+def test_an_event_in_the_null_stream_follows_the_blocking_streams(database, imported, streams):
+    scenario = imported(database("nsys", THROUGH_THE_NULL_STREAM + streams))
+    # The shift ends 10 us earlier, and so does all that follows the wait.
+    assert clsim.simulate(scenario, set={"kernels.shift.scale": 0.5}).makespan_ns == 125_000
+
+
+@pytest.mark.parametrize(("flag", "follows"), [(1, True), (2, False)])
+def test_a_command_in_the_null_stream_follows_blocking_streams_only(database, imported, flag, follows):
+    changes = f"""
+        DELETE FROM CUPTI_ACTIVITY_KIND_SYNCHRONIZATION WHERE syncType = 2;
+        UPDATE TARGET_INFO_CUDA_STREAM SET flag = IIF(streamId = 14, 3, {flag});
+    """
+    scenario = imported(database("nsys", changes), guess=False)
+    commands = clsim.simulate(scenario, set={"kernels.scale.scale": 20, "device.compute_units": 64}).commands
+    assert commands["kernel"][1:3].tolist() == ["scale", "shift"]
+    assert (commands["start_ns"][2] >= commands["end_ns"][1]) == follows
+
+
+def test_the_time_of_page_faults_does_not_follow_the_kernel(database, imported):
+    # Two migrations of 1 MiB overlap, and cover 30 us of the last scale's 50.
+    rows = ", ".join(f"({at}, {at + 20_000}, 0, 0, NULL, 117440512, 1048576, 11)" for at in (590_001, 600_001))
+    scenario = imported(database("nsys", f"INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES {rows};"))
+    assert "2 MiB of unified memory migrate during scale" in imported.notes
+    assert timeline(scenario)[-2:] == [("migration_during_scale", 85, 115), ("scale", 115, 135)]
+
+
+def test_schema_4_of_rocpd_is_read_and_an_unknown_one_is_named(database, imported):
+    schema_4 = """
+        CREATE TABLE rocpd_timestamp_a1 AS SELECT start id, start value FROM rocpd_kernel_dispatch_a1
+            UNION SELECT end, end FROM rocpd_kernel_dispatch_a1;
+        CREATE TABLE rocpd_track_a1 AS SELECT rowid id, agent_id, queue_id, stream_id FROM rocpd_kernel_dispatch_a1;
+        CREATE TABLE rocpd_metadata_a1 AS SELECT 'schema_version' tag, '9.0' value;
+        ALTER TABLE rocpd_kernel_dispatch_a1 RENAME start TO start_id;
+        ALTER TABLE rocpd_kernel_dispatch_a1 RENAME end TO end_id;
+        ALTER TABLE rocpd_kernel_dispatch_a1 ADD track_id;
+        UPDATE rocpd_kernel_dispatch_a1 SET track_id = rowid, agent_id = 99;
+        DROP TABLE rocpd_region_a1; DROP TABLE rocpd_memory_copy_a1;
+    """
+    path = database("rocpd", schema_4)
+    assert timeline(imported(path)) == [("scale", 0, 30), ("shift", 31, 51), ("scale", 69, 119)]
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.executescript("DROP TABLE rocpd_timestamp_a1;")
+    with pytest.raises(InputError, match=r"unknown schema, version 9\.0: rocpd_kernel_dispatch_a1 has no column"):
+        imported(path)

@@ -61,11 +61,11 @@ def read(text: str, header: Header, collector: Collector) -> None:
         if parent not in ("", "-1"):
             if not key:
                 raise InputError("a child needs an id column, for its parent to be found", table.place(row))
-            runs[run].parents[key] = parent
+            runs[run].parents[track.device, key] = track.device, parent
         if not columns.has_succeeded(status):
             collector.set_aside[stamps.NOT_COMPLETE] += 1
         elif work.is_kernel or end != start:
-            runs[run].add(work, track, start or 0, end or 0, queued, key)
+            runs[run].add(work, track, start or 0, end or 0, queued, (track.device, key))
 
 
 def _track(device: str, queue: str, priority: str) -> Track:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from clsim.errors import InputError, Place
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import intel_names
 from clsim.readers.profilers.intel_names import LEVEL_ZERO, OPENCL, intel_work, interface_of
@@ -17,6 +18,9 @@ from clsim.trace.trace import DEVICE, EVENTS, PERHAPS, QUEUE, Blocked, Call, Dev
 _STAGES = (" (Queued)", " (Appended)", " (Submitted)", " (Execution)", " (Executed)")
 _QUEUE = re.compile(r"(IOQ|OOQ) [^\s.]+(\S*) +(.*?)(?: \(CL_DEVICE_TYPE\w*[^()]*\))?")
 _TILE = re.compile(r"Tile #\d+: ")
+#: Any program may write Chrome's format. These tools' names of commands, or queues as addresses, show that one did.
+_OWN_NAME = re.compile(r"^(cl|ze)[A-Z]|SIMD|[GL]WS\[|\((Execution|Executed)\)$")
+_ADDRESS = re.compile(r"(\d+\.)?(0x[0-9a-f]+|\d{8,})", re.IGNORECASE)
 _LAST_THREAD = 2**22  # Linux's PID_MAX_LIMIT
 _LAUNCHING = ("clEnqueue", "zeCommandListAppend")
 _SCOPES = (
@@ -53,9 +57,11 @@ class IntelEvents:
         self._launching: set[str] = set()  # the interfaces that enqueued anything
         self._called: set[str] = set()  # those that were called at all
         self._lost_devices = False
+        self._is_recognised = False
 
     def add_metadata(self, event: Event) -> None:
         arguments = event.get("args")
+        self._is_recognised |= str(event.get("name")).startswith("clintercept")
         if event.get("name") != "thread_name" or not isinstance(arguments, dict):
             return
         if described := _QUEUE.fullmatch(str(arguments.get("name"))[:500]):
@@ -97,6 +103,14 @@ class IntelEvents:
         else:
             self._format = "cl_tracer JSON trace" if is_pti else "Intercept Layer JSON trace"
             track = self._track(process, _queue(thread, name, stage))
+        if not self._is_recognised:
+            is_queue = (
+                _ADDRESS.fullmatch(str(thread)) if is_pti else type(thread) is Decimals or str(thread).startswith("-")
+            )
+            is_numbered = key and key[1].isdecimal() and str(thread) == name
+            self._is_recognised = bool(
+                category or _OWN_NAME.search(name) or (process.isdecimal() and (is_queue or is_numbered))
+            )
         order = int(key[1]) if key and key[1].isdecimal() else None
         self._add_command(_Command(name, track, *interval(event), key, order))
 
@@ -118,6 +132,9 @@ class IntelEvents:
         if not self._format:
             return
         collector = self._collector
+        if not (self._is_recognised or self._called or collector.devices):
+            hint = "Its events may be the host's. Record the device's commands with clsim record or a GPU profiler."
+            raise InputError("no known profiler wrote this trace in Chrome's format", Place(collector.file), hint)
         collector.format = self._format
         self._follow_flows()
         self._add_held()

@@ -9,6 +9,7 @@ from typing import Any
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import streams
 from clsim.readers.profilers.database import Database
+from clsim.readers.profilers.page_faults import Migration, split_migrations
 from clsim.trace.trace import UNKNOWN, DeviceFacts, Mark, Track, Work, grid_work
 
 _ACTIVITY = "CUPTI_ACTIVITY_KIND_"
@@ -16,6 +17,10 @@ _WHERE = ("globalPid", "correlationId", "deviceId", "streamId")
 #: By the values of the tables ENUM_CUDA_MEMCPY_OPER and ENUM_CUPTI_SYNC_TYPE.
 _COPIES = {1: "HtoD", 2: "DtoH", 3: "HtoD", 4: "DtoH", 9: "HtoH", 10: "PtoP", 11: "HtoD", 12: "DtoH"}
 _MIGRATIONS = (11, 12, 13)
+_PREFETCH = 1  # a migration's cause, where the program asked for it
+#: A stream's `flag`.
+_BLOCKING = 1
+_NULL = 3
 _SYNCS = {1: streams.EVENT_SYNC, 2: streams.STREAM_WAIT, 3: streams.STREAM_SYNC}
 
 _Locate = Callable[[Any, Any, Any, Any], tuple[int, Track]]
@@ -29,16 +34,19 @@ def read_database(database: Database, collector: Collector) -> None:
     collector.format = "Nsight Systems database"
     strings = dict(database.rows("StringIds", "id", "value"))
     found = streams.Streams()
-    priorities = {
-        (process, stream): "high" if (priority or 0) < 0 else "medium"  # 0 is CUDA's default, and its lowest
-        for process, stream, priority in database.rows("TARGET_INFO_CUDA_STREAM", "processId", "streamId", "priority")
-    }
+    listed = list(database.rows("TARGET_INFO_CUDA_STREAM", "processId", "streamId", "priority", "flag"))
+    # 0 is CUDA's default priority, and its lowest. Higher ones are negative, but are exported without a sign.
+    priorities = {row[:2]: "high" if (row[2] or 0) & 2**31 else "medium" for row in listed}
+    flags = {row[:2]: row[3] for row in listed}
+    kinds: dict[tuple[int, int, int | None], list[Track]] = {}  # the streams of each process, device and flag
     gpus = {row[:2]: row[2] for row in database.rows("TARGET_INFO_CUDA_DEVICE", "pid", "cudaId", "gpuId")}
 
     @functools.cache
     def track(process: int, device: int, stream: int) -> Track:
         gpu = gpus.get((process, device), device)
-        return Track(str(gpu or 0), f"{process}:{stream}", priority=priorities.get((process, stream), "medium"))
+        own = Track(str(gpu or 0), f"{process}:{stream}", priority=priorities.get((process, stream), "medium"))
+        kinds.setdefault((process, device, flags.get((process, stream))), []).append(own)
+        return own
 
     def locate(global_id: int | None, correlation: int | None, device: int, stream: int) -> tuple[int, Track]:
         return _number(global_id, correlation), track(_process(global_id), device, stream)
@@ -55,6 +63,9 @@ def read_database(database: Database, collector: Collector) -> None:
         number, stream = locate(*where)
         if kind in _SYNCS:
             found.add_sync(number, _SYNCS[kind], stream, (where[0], event))
+    if _NULL in flags.values():
+        nulls = [(key[:2], null) for key, tracks in kinds.items() if key[2] == _NULL for null in tracks]
+        found.blocking = {null: kinds.get((*where, _BLOCKING), []) for where, null in nulls}
     found.finish(collector)
 
     for since, until, text, registered in database.rows("NVTX_EVENTS", "start", "end", "text", "textId"):
@@ -82,10 +93,14 @@ def _read_commands(
     about = ("demangledName", "shortName", "staticSharedMemory", "dynamicSharedMemory", *sizes)
     for row in database.rows(_ACTIVITY + "KERNEL", "start", "end", *_WHERE, *about):
         add(kernel(*row[-len(about) :]), *row)
-    migrations = 0
-    for *copy, kind in database.rows(_ACTIVITY + "MEMCPY", "start", "end", *_WHERE, "copyKind"):
-        if kind in _MIGRATIONS:
-            migrations += 1
+    migrations = []
+    prefetches = 0
+    columns = ("start", "end", *_WHERE, "copyKind", "bytes", "migrationCause")
+    for *copy, kind, size, cause in database.rows(_ACTIVITY + "MEMCPY", *columns):
+        if kind in _MIGRATIONS and cause == _PREFETCH:
+            prefetches += 1
+        elif kind in _MIGRATIONS:
+            migrations.append(Migration(locate(*copy[2:])[1].device, copy[0], copy[1], size or 0))
         else:
             add(Work(f"CUDA memcpy {_COPIES.get(kind, 'DtoD')}", is_kernel=False), *copy)
     for row in database.rows(_ACTIVITY + "MEMSET", "start", "end", *_WHERE):
@@ -98,8 +113,9 @@ def _read_commands(
             "Each CUDA graph is recorded as a whole, and stands here as one kernel of unknown size. For its kernels, "
             "record again with --cuda-graph-trace=node."
         )
-    if migrations:
-        collector.notes.append(f"Migrations of unified memory are in no stream, and were left out: {migrations:,}.")
+    split_migrations(found.commands, migrations, collector)
+    if prefetches:
+        collector.notes.append(f"Prefetches of unified memory are in no stream, and were left out: {prefetches:,}.")
 
 
 def _process(global_id: int | None) -> int:

@@ -11,7 +11,9 @@ from clsim.files.tables import Header, Table
 from clsim.readers import stamps
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import columns
-from clsim.trace.trace import DeviceFacts, Track, Work, grid_work
+from clsim.readers.profilers.page_faults import Migration, split_migrations
+from clsim.readers.profilers.streams import Command
+from clsim.trace.trace import UNKNOWN, DeviceFacts, Track, Work, grid_work
 
 NSYS_EXPORT = (
     "Export the timeline with: nsys export --type sqlite REPORT. The CSV of nsys stats --report cuda_gpu_trace "
@@ -20,6 +22,7 @@ NSYS_EXPORT = (
 
 _NVPROF_BYTES = {"b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30}
 _NSYS_BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "kib": 2**10, "mib": 2**20}
+_UNIFIED = re.compile(r"\bUnified\b")
 _WARNING = re.compile(r"^==[\d=]+ (.*(?:dropped|invalid timestamps).*)", re.MULTILINE | re.IGNORECASE)
 
 
@@ -46,7 +49,8 @@ def read_nvprof(text: str, header: Header, collector: Collector) -> None:
     ]
     ids = list(columns.labels(table, "ID", "Kernel ID", "Grid ID"))
     parents = columns.labels(table, "Parent ID", "Parent", "Parent Kernel ID", "Parent Grid ID")
-    collector.parents = {key: parent for key, parent in zip(ids, parents, strict=True) if key and parent}
+    rows = zip(columns.texts(table, "Device"), ids, parents, strict=True)  # each device counts its own kernels
+    collector.parents = {(device, key): (device, parent) for device, key, parent in rows if key and parent}
     _collect(table, collector, [("Start", 0), ("Duration", 0)], _bytes(table, memory), ids)
 
 
@@ -102,9 +106,22 @@ def _collect(
         numbered,
         strict=True,
     )
-    for start, duration, work, track, key, correlation, (_, appended) in rows:
+    unified = {name for name in {name for name, _ in numbered} if name.startswith("[") and _UNIFIED.search(name)}
+    commands = []
+    ids = []
+    migrations = []
+    for start, duration, work, track, key, correlation, (name, appended) in rows:
         end = 0 if duration is None else start + duration
-        collector.add(work, track, start, end, key=key or None, order=appended if correlation is None else correlation)
+        if name in unified and not track.queue:
+            migrations.append(Migration(track.device, start, end, 0))
+        else:
+            order = appended if correlation is None else correlation
+            commands.append(Command(UNKNOWN if order is None else order, work, track, start, end))
+            ids.append((track.device, key) if key else None)
+    split_migrations(commands, migrations, collector)
+    ids += [None] * (len(commands) - len(ids))
+    for command, own in zip(commands, ids, strict=True):
+        collector.add(*command[1:], key=own, order=command.correlation)
 
 
 def _split_name(name: str) -> tuple[str, int | None]:

@@ -116,7 +116,7 @@ class RocprofEvents:
         commands = []
         for event in sorted(self._events, key=lambda event: event["BeginNs"]):
             process = self._processes.get(event["process"], "")
-            if process.startswith("GPU") or "dev-id" in event or "gpu-id" in event:
+            if process.startswith(("GPU", "COPY")) or "dev-id" in event or "gpu-id" in event:
                 commands.append(event)
             elif process.startswith("Markers"):
                 self._collector.marks.append(Mark(event["name"], event["BeginNs"], event["EndNs"]))
@@ -128,9 +128,10 @@ class RocprofEvents:
         """The file has no correlation ids. On one queue, the n-th launch enqueued the n-th kernel."""
         found = streams.Streams()
         works = list(map(_event_work, commands))
-        tracks = [Track(event["process"], label(event.get("queue-id", ""))) for event in commands]
+        tracks = self._tracks(commands, works)
         launches = [number for number, call in enumerate(calls) if "Launch" in call["name"]]
-        is_joined = len(set(tracks)) == 1 and len(launches) == sum(work.is_kernel for work in works)
+        kernel_tracks = [track for track, work in zip(tracks, works, strict=True) if work.is_kernel]
+        is_joined = len(set(kernel_tracks)) == 1 and len(launches) == len(kernel_tracks)
         numbers = iter(launches)
         for number, call in enumerate(calls):
             found.add_call(number, call["name"], call["BeginNs"], call["EndNs"], label(call.get("tid")))
@@ -140,6 +141,23 @@ class RocprofEvents:
             if event.get("DispatchNs"):
                 self._collector.queued[key] = event["DispatchNs"]
         found.finish(self._collector)
+
+    def _tracks(self, commands: list[Event], works: list[Work]) -> list[Track]:
+        """Copies stand in a process of their own. They belong to the GPU that they name, or else to the first."""
+        kernels = [event for event, work in zip(commands, works, strict=True) if work.is_kernel]
+        gpus = {name.removeprefix("GPU"): pid for pid, name in self._processes.items() if name.startswith("GPU")}
+        gpus |= {_device_id(event): event["process"] for event in kernels if _device_id(event)}
+        first = kernels[0]["process"] if kernels else ""
+        tracks = []
+        for event in commands:
+            is_copy = self._processes.get(event["process"], "").startswith("COPY")
+            device = gpus.get(_device_id(event), first) if is_copy else event["process"]
+            tracks.append(Track(device, label(event.get("queue-id", "copies" if is_copy else ""))))
+        return tracks
+
+
+def _device_id(event: Event) -> str:
+    return label(event.get("dev-id", event.get("gpu-id", "")))
 
 
 def _event_work(event: Event) -> Work:

@@ -17,6 +17,7 @@ from clsim.trace.trace import UNKNOWN, DeviceFacts, Mark, Track, Work
 
 JSON_KEY = '"rocprofiler-sdk-tool"'
 _KERNELS = "rocpd_kernel_dispatch"
+_PLACE = ("agent_id", "queue_id", "stream_id", "tid")
 _GPU = 2  # ROCPROFILER_AGENT_TYPE_GPU
 
 
@@ -90,11 +91,25 @@ def read_database(database: Database, collector: Collector) -> None:
     found.finish(collector)
 
 
-def _read_tables(database: Database, suffix: str, process: _Process, collector: Collector) -> None:
-    def rows(table: str, *columns: str) -> Iterable[tuple[Any, ...]]:
+def _rows(database: Database, suffix: str, table: str, *columns: str) -> Iterable[tuple[Any, ...]]:
+    """Rows with the columns of schema 3. Since schema 4, stamps and places are rows of tables of their own."""
+    if "start" not in columns or f"rocpd_timestamp{suffix}" not in database.tables:
         return database.rows(f"rocpd_{table}{suffix}", *columns)
+    times = dict(_rows(database, suffix, "timestamp", "id", "value"))
+    places = {key: dict(zip(_PLACE, row, strict=True)) for key, *row in _rows(database, suffix, "track", "id", *_PLACE)}
+    stored = [column for column in columns if column not in ("start", "end")]
+    rows = []
+    for track, start, end, *own in database.rows(f"rocpd_{table}{suffix}", "track_id", "start_id", "end_id", *stored):
+        joined = dict(zip(stored, own, strict=True)) | places.get(track, {})
+        joined |= {"start": times.get(start, 0), "end": times.get(end, 0)}
+        rows.append(tuple(map(joined.get, columns)))
+    return rows
 
+
+def _read_tables(database: Database, suffix: str, process: _Process, collector: Collector) -> None:
+    rows = functools.partial(_rows, database, suffix)
     strings = dict(rows("string", "id", "string"))
+    categories = dict(rows("info_category", "id", "name")) or strings
     # `stack_id` holds the number that the profiler gave the call. `correlation_id` is the program's own.
     numbers = dict(rows("event", "id", "stack_id"))
     names = {key: shown or own for key, shown, own in rows("info_kernel_symbol", "id", "display_name", "kernel_name")}
@@ -120,7 +135,7 @@ def _read_tables(database: Database, suffix: str, process: _Process, collector: 
     messages = {
         event: json.loads(details or "{}").get("message")
         for event, category, details in rows("event", "id", "category_id", "extdata")
-        if strings.get(category, "").startswith("MARKER_CORE")
+        if categories.get(category, "").startswith("MARKER_CORE")
     }
     for event, name, since, until, thread in rows("region", "event_id", "name_id", "start", "end", "tid"):
         if event in messages:
@@ -145,8 +160,8 @@ def read_json(text: str, collector: Collector) -> None:
         raise InputError(f"the JSON is damaged or cut short: {error.msg}", place._replace(line=error.lineno)) from None
     except KeyError as error:
         raise InputError(f"a record of this rocprofv3 file has no {error}", place) from None
-    except (TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
-        raise InputError(f"a record of this rocprofv3 file has a value of the wrong kind ({error})", place) from None
+    except (TypeError, ValueError, AttributeError, IndexError, RecursionError):
+        raise InputError("a record of this rocprofv3 file has a value of the wrong kind", place) from None
 
 
 def _whole_or_float(text: str) -> int | float:

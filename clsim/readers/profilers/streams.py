@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -64,9 +64,12 @@ class Streams:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.handles: dict[int, Hashable] = {}  # the stream that a launch names, by the launch's correlation
+        #: For each legacy default stream, the blocking streams that it synchronises with. None if that is not known.
+        self.blocking: dict[Track, list[Track]] | None = None
         self._calls: dict[int, Call] = {}
         self._waiting: dict[int, str] = {}
         self._syncs: list[_Sync] = []
+        self._stream_waits = 0
 
     def __bool__(self) -> bool:
         return bool(self.commands or self._calls)
@@ -74,6 +77,7 @@ class Streams:
     def add_call(self, correlation: int, name: str, since: int, until: int, thread: str) -> None:
         """Note a call of the runtime or the driver. Of two with one number, the first given counts."""
         scope = _scope(name)
+        self._stream_waits += action_of(name) == STREAM_WAIT
         if scope is not None and correlation not in self._calls:
             self._calls[correlation] = Call(since, until, thread, "GraphLaunch" in name)
             if scope:
@@ -100,34 +104,78 @@ class Streams:
 
     def _follow_events(self, collector: Collector) -> dict[int, tuple[int, ...]]:
         """Find the waits between streams. Gives the commands that each of the host's waits is for."""
-        if not self._syncs:
+        shows_all_waits = self._calls and not self._stream_waits
+        if not self._syncs and not (shows_all_waits and any((self.blocking or {}).values())):
             return {}
         collector.waits = []
         tracks = {self.handles.get(command.correlation): command.track for command in self.commands}
-        last: dict[Hashable, tuple[int, ...]] = {}  # each stream's latest command
-        pending: dict[Hashable, tuple[int, ...]] = {}  # what its next command will wait for
+        order = _StreamOrder(self.blocking or {})
         events: dict[Hashable, tuple[int, ...]] = {}
+        elsewhere: dict[Hashable, list[int]] = {}  # each stream's latest command when an event was recorded
         targets = {}
         by_start = sorted(range(len(self.commands)), key=lambda key: self.commands[key].start)
         calls: list[tuple[int, int | _Sync]] = [(self.commands[key].correlation, key) for key in by_start]
         calls += [(sync.correlation, sync) for sync in self._syncs]
         for correlation, entry in sorted(calls, key=itemgetter(0)):
             if isinstance(entry, int):
-                track = self.commands[entry].track
-                collector.waits += [(awaited, entry) for awaited in pending.pop(track, ())]
-                last[track] = (entry,)
+                collector.waits += [(awaited, entry) for awaited in order.enqueue(self.commands[entry].track, entry)]
                 continue
             stream = entry.stream if isinstance(entry.stream, Track) else tracks.get(entry.stream, entry.stream)
-            held = (*last.get(stream, ()), *pending.get(stream, ()))
             if entry.action == RECORD:
-                events[entry.event] = held
+                events[entry.event] = order.follow(stream, ())
+                elsewhere[entry.event] = list(order.last.values())
             elif entry.action == STREAM_WAIT:
-                pending[stream] = tuple({*pending.get(stream, ()), *events.get(entry.event, ())})
+                order.follow(stream, events.get(entry.event, ()))
             elif entry.action == STREAM_SYNC:
-                targets[correlation] = held
+                targets[correlation] = self._awaited(correlation, order.held(stream), list(order.last.values()))
             elif entry.event in events:
-                targets[correlation] = events[entry.event]
+                targets[correlation] = self._awaited(correlation, events[entry.event], elsewhere[entry.event])
         # A wait for an event whose recording is not in the trace tells nothing, so the lists are not complete.
         if any(sync.action == STREAM_WAIT and sync.event not in events for sync in self._syncs):
             collector.waits = collector.waits or None
         return targets
+
+    def _awaited(self, correlation: int, known: tuple[int, ...], elsewhere: list[int]) -> tuple[int, ...]:
+        """What a wait of the host was for, where the trace does not say which stream is the default one.
+
+        A wait that its own stream did not hold up, and within which other streams ended, was for those.
+        """
+        call = self._calls.get(correlation)
+        if self.blocking is not None or not call or any(self.commands[key].end > call.since for key in known):
+            return known
+        return (*known, *(key for key in elsewhere if call.since < self.commands[key].end <= call.until))
+
+
+class _StreamOrder:
+    """What each stream's next command must follow, as the calls go by.
+
+    Whatever enters the legacy default stream follows all blocking streams, and they then follow it.
+    """
+
+    def __init__(self, blocking: Mapping[Track, list[Track]]) -> None:
+        self._blocking: dict[Hashable, list[Track]] = dict(blocking.items())
+        self.last: dict[Hashable, int] = {}
+        self._pending: dict[Hashable, tuple[int, ...]] = {}
+
+    def held(self, stream: Hashable) -> tuple[int, ...]:
+        """The commands after which the stream is empty."""
+        streams = [stream, *self._blocking.get(stream, ())]
+        latest = [self.last[each] for each in streams if each in self.last]
+        return tuple(dict.fromkeys([*latest, *(key for each in streams for key in self._pending.get(each, ()))]))
+
+    def follow(self, stream: Hashable, commands: tuple[int, ...]) -> tuple[int, ...]:
+        """Make the stream wait for these too. Gives all that it then waits for."""
+        held = tuple(dict.fromkeys((*self.held(stream), *commands)))
+        for each in (stream, *self._blocking.get(stream, ())):
+            self._pending[each] = tuple(key for key in held if key != self.last.get(each))
+        return held
+
+    def enqueue(self, stream: Hashable, command: int) -> list[int]:
+        """Add a command. Gives those of other streams that it waits for."""
+        awaited = [key for key in self.held(stream) if key != self.last.get(stream)]
+        self._pending.pop(stream, None)
+        self.last[stream] = command
+        for each in self._blocking.get(stream, ()):
+            self.last.pop(each, None)
+            self._pending[each] = (command,)
+        return awaited
