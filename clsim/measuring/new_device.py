@@ -12,6 +12,7 @@ from clsim.errors import InputError, Place, suggest
 from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
 from clsim.measuring.commands_file import read_commands, write_commands
+from clsim.measuring.driver.measure import measure_driver_keys
 from clsim.measuring.fitting import KERNEL_CASES, SHORT_CASES, MeasuredSet, errors_by_part, fit_stage, fit_transfers
 from clsim.measuring.hardware import Hardware, pick_hardware
 from clsim.measuring.measure import RUNS, TIME_LIMIT, Progress, check_settings, measure_on
@@ -29,11 +30,12 @@ from clsim.readers.measurements import read_measurements, write_measurements
 CASES = 30
 _SETS = ("calibration", "validation")
 _COMMANDS = "calibration-commands.csv"
-_MICROBENCHMARKS = "microbenchmarks.csv"
+#: The parts whose keys are read off timings of their own, and the files that keep those.
+_READ_OFF = {"work": (measure_work_keys, "microbenchmarks.csv"), "driver": (measure_driver_keys, "driver.csv")}
 _FILES = (
     "start.yaml",
     _COMMANDS,
-    _MICROBENCHMARKS,
+    *(file for _, file in _READ_OFF.values()),
     *(f"{name}.{suffix}" for name in _SETS for suffix in ("yaml", "csv")),
 )
 
@@ -83,12 +85,13 @@ def measure_device(
     if not summary.pop("kept"):
         return MeasuredDevice(None, summary | {"calibration": None, "readings": {}, "unseen": {}})
     made = fit_suite(hardware, Path(output), folder, summary, jobs, tell)
-    if made.device and "work" in chosen:
-        try:
-            write_device(output, measure_work_keys(hardware, made.device, folder / _MICROBENCHMARKS, tell), named=False)
-            made.device = load_device(output)
-        except InputError as error:
-            made.summary["failures"].append(Failure("work", error.message)._asdict())
+    for part, (measure_keys, file) in _READ_OFF.items():
+        if made.device and part in chosen:
+            try:
+                write_device(output, measure_keys(hardware, made.device, folder / file, tell), named=False)
+                made.device = load_device(output)
+            except InputError as error:
+                made.summary["failures"].append(Failure(part, error.message)._asdict())
     return made
 
 
@@ -168,6 +171,8 @@ def _parts(hardware: Hardware, wanted: Sequence[str]) -> list[str]:
             raise InputError(message, Place(key="parts"), f"It can run {', '.join(possible)}.")
     if "work" in wanted:
         wanted = [*wanted, "rates"]  # That part finds the memory's bandwidth, of which the cost model takes shares.
+    if "driver" in wanted:
+        wanted = [*wanted, "host"]  # And that one the profiled latencies, of which the unprofiled ones are shares.
     return [part for part in possible if part in wanted or not wanted]
 
 

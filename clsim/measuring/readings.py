@@ -118,7 +118,8 @@ class Readings:
         latency = median(map(_length, tiny))
         order = median(self.gaps("end", "start", "host-row-waiting") or [0])
         idle = median(_at(last, "start") - _at(first, "end") - _length(copy) for first, copy, _, last in runs)
-        return {"latency": _time(latency), "switch": _time(idle / 2 - order)}
+        copy = _length(self.runs["transfers-copy-behind-4096"][1])
+        return {"latency": _time(latency), "copy_latency": _time(copy), "switch": _time(idle / 2 - order)}
 
     def rate(self, kind: str) -> float | None:
         """Bytes per second, from how much longer a row of large transfers takes than a row of small ones."""

@@ -1,4 +1,4 @@
-base: drivers/nvidia-cuda
+base: [drivers/nvidia-cuda, runtimes/host]
 description: >-
   CUDA, whose dynamic parallelism stands in for device-side enqueue. The queue holds the 8,192 pending launches that
   the measurements ran with (CUDA's default is 2,048); its bytes are nominal.

@@ -1,4 +1,4 @@
-base: drivers/nvidia-opencl
+base: [drivers/nvidia-opencl, runtimes/host]
 description: NVIDIA's OpenCL, which has host queues only.
 # Measured on the H200. The H100 has the same die, and its own file has whatever was measured again on it.
 measured_on: [nvidia-h100, nvidia-h200]
@@ -25,6 +25,15 @@ latency:
   host_dependency: 3072ns
   host_launch: 2.776us
   host_wake: 6496ns
+unprofiled:
+  enqueue: 0.399
+  order: 0
+  round_trip: 0.424
+  event_enqueue: 0.537
+  event_order: 0
+  event_round_trip: 0.525
+allocations:
+  release_waits: true
 dispatch:
   group_interval: 0.56ns
   refill_burst: 3
@@ -35,6 +44,7 @@ transfers:
   copy_bytes_per_second: 0.38 * rates.bytes_per_device
   read_scale: 1.0094
   latency: 1104ns
+  copy_latency: 3072ns
   switch: 4064ns
   turns: by_queue
   staging: thread
@@ -45,7 +55,7 @@ stamps:
   host_start: ready
 
 sources:
-  measured: [default_local_size, host_queue, latency, dispatch, transfers, stamps]
+  measured: [default_local_size, host_queue, latency, unprofiled, cold_start, allocations, dispatch, transfers, stamps]
   driver: [max_local_memory, non_uniform_work_groups, device_queue]
   assumed: [dispatch.refill_burst, transfers.copy_bytes_per_second]
 
@@ -57,3 +67,5 @@ variation:
   latency.host_wake: [5.54us, 8.54us]
   transfers.bytes_per_second: [7.99e9, 1.18e10]
   transfers.pinned_bytes_per_second: [5.52e10, 5.61e10]
+  transfers.host_bytes_per_second: [3e10, 7.19e10]
+  unprofiled.enqueue: [0.333, 0.463]

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 from clsim.measuring.driver.timing import ALLOCATIONS, PAUSES_MS, PINNED, STAGED, UNTOUCHED, WRITES
 from clsim.model.device import Device
 
@@ -14,7 +16,7 @@ Times = Mapping[str, float]
 
 def driver_keys(times: Times, device: Device) -> dict[str, Any]:
     """The keys that these times give, for a device whose `latency` has been measured."""
-    return _unprofiled(times, device) | _cold_start(times) | _allocations(times) | _transfers(times)
+    return _unprofiled(times, device) | _cold_start(times) | _allocations(times) | _transfers(times, device)
 
 
 def _unprofiled(times: Times, device: Device) -> dict[str, Any]:
@@ -35,20 +37,20 @@ def _unprofiled(times: Times, device: Device) -> dict[str, Any]:
 
 
 def _cold_start(times: Times) -> dict[str, Any]:
-    def extra(what: str, ms: int) -> float:
-        return max(times[f"{what} after {ms} ms"] - times[f"{what} after 0 ms"], 1)
+    """By least squares, on `extra = most * pause / (pause + half_after)`."""
+    pauses = np.array(PAUSES_MS)
+    kinds = ("round_trip", "kernel")
+    extras = np.array([[times[f"{of} after {ms} ms"] - times[f"{of} after 0 ms"] for ms in PAUSES_MS] for of in kinds])
 
-    # extra = most * pause / (pause + half), where the longest pause nearly reaches `most`.
-    *shorter, longest = PAUSES_MS
-    half_ms = max(median(ms * (extra("round_trip", longest) / extra("round_trip", ms) - 1) for ms in shorter), 0.1)
-    half_ms = min(half_ms, longest)
-    reached = longest / (longest + half_ms)
-    return {
-        "cold_start.enqueue": _time(extra("round_trip", longest) / reached),
-        "cold_start.fetch": _time(extra("kernel", longest) / reached),
-        "cold_start.half_after": _time(half_ms * 1e6),
-        "cold_start.build": _time(times["build"]),
-    }
+    def fit(half_ms: float) -> tuple[float, float, list[float]]:
+        shares = pauses / (pauses + half_ms)
+        most = extras @ shares / (shares @ shares)
+        misfit = (np.outer(most, shares) - extras) / (np.abs(extras).max(axis=1, keepdims=True) + 1)
+        return float(np.square(misfit).sum()), half_ms, most.tolist()
+
+    _, half_ms, (enqueue, fetch) = min(map(fit, np.geomspace(pauses[0] / 10, pauses[-1], 31).tolist()))
+    keys = {"enqueue": enqueue, "fetch": fetch, "half_after": half_ms * 1e6, "build": times["build"]}
+    return {f"cold_start.{key}": _time(ns) for key, ns in keys.items()}
 
 
 def _allocations(times: Times) -> dict[str, Any]:
@@ -70,9 +72,10 @@ def _allocations(times: Times) -> dict[str, Any]:
     return {f"allocations.{key}": value for key, value in keys.items()}
 
 
-def _transfers(times: Times) -> dict[str, Any]:
+def _transfers(times: Times, device: Device) -> dict[str, Any]:
     writes = {size: times[f"write {size}"] for size in WRITES}
-    fast = min(ns / size for size, ns in writes.items())
+    rate = device.transfers.bytes_per_second
+    fast = 1e9 / rate if rate else writes[WRITES[0]] / WRITES[0]
     slow = (writes[WRITES[-1]] - writes[WRITES[-3]]) / (WRITES[-1] - WRITES[-3])
 
     def misfit(knee: int) -> float:
@@ -82,7 +85,6 @@ def _transfers(times: Times) -> dict[str, Any]:
         "large_size": min(WRITES, key=misfit),
         "large_write_scale": round(max(slow / fast, 1), 3),
         "untouched_bytes_per_second": _rate(UNTOUCHED, times["read untouched"] - times["read touched"]),
-        "copy_latency": _time(times["small copy"]),
         "host_bytes_per_second": _rate(STAGED, times["staging on all cores"]),
     }
     return {f"transfers.{key}": value for key, value in keys.items()}

@@ -166,8 +166,6 @@ class _Bench:
         fresh = [mmap.mmap(-1, UNTOUCHED, access=mmap.ACCESS_COPY) for _ in range(_RUNS)]
         unused = iter(fresh)
         yield "read untouched", _median(lambda: self.cl.enqueue_copy(self.queue, next(unused), buffer))
-        copies = [self.cl.enqueue_copy(self.profiled, self.small, buffer, byte_count=4096) for _ in range(_RUNS)]
-        yield "small copy", statistics.median(map(_length, copies))
 
 
 def _staging() -> Times:
