@@ -40,6 +40,8 @@ INCLUDED = {
 }
 #: These lie between START and END too, on a device that stamps START when a kernel is ready.
 _AFTER_READY = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
+#: Any measured timeline holds these.
+AFTER_PAUSE = ("cold_start.enqueue", "cold_start.fetch")
 #: The sections that say how fast a device does counted work. A measured time does not follow them.
 _SPEEDS = ("rates.", "pipelines.", "stalls.", "memory.")
 _MOST_NAMED = 5
@@ -61,6 +63,8 @@ class MeasuredOn(NamedTuple):
         keys = [key for costs in self.includes for key in INCLUDED[costs]]
         if "kernel_overheads" in self.includes and device.stamps.host_start == "ready":
             keys += _AFTER_READY
+        if self.device:
+            keys += AFTER_PAUSE
         return device.changed(dict.fromkeys(keys, 0))
 
     def warnings_on(self, device: Device, timed_kernels: Sequence[str]) -> list[str]:

@@ -48,7 +48,14 @@ def test_a_pause_cools_the_driver():
 def test_allocations_and_builds():
     keys = {"time": "80us", "pool_size": "1MiB", "pooled_time": "5us", "pinned_time": "1ms"}
     device = {"allocations": keys | {"pinned_bytes_per_second": 1e9}, "cold_start": {"build": "2ms"}}
-    host = [{"allocate": 4096}, {"allocate": "1MiB"}, {"allocate": 500_000, "pinned": True}, {"build": 2}, LAUNCH]
+    host = [
+        LAUNCH,
+        {"allocate": 4096},
+        {"allocate": "1MiB"},
+        {"allocate": 500_000, "pinned": True},
+        {"build": 2},
+        LAUNCH,
+    ]
     assert makespan_us(device, host) == 5 + 80 + 1500 + 4000
 
 
