@@ -44,7 +44,7 @@ def steps() -> str:
 
 
 def default(key: Key) -> str:
-    if key.default is None or key.default == ():
+    if key.default in (None, (), {}):
         return "none"
     return f"`{json.dumps(key.default).strip(chr(34))}{'ns' if key.kind.unit == 1 and key.default else ''}`"
 

@@ -34,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--buffer", metavar="SIZE", help="room on the device for a launch's children, as in 256MiB")
     parser.add_argument("--no-rehearsal", action="store_true", help="on a CPU, run a tree once and instrumented")
     parser.add_argument("--count", action="store_true", help="count what work-groups do, on Intel's CPU runtime")
-    parser.add_argument("--as", dest="shown", metavar="DEVICE", help="show the program this device's type and limits")
+    parser.add_argument("--as", dest="shown", metavar="DEVICE", help="show the program this device's vendor and limits")
+    parser.add_argument(
+        "--uncounted", action="append", default=[], metavar="KERNEL", help="with --count, run this kernel as it is"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -53,6 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
             rehearse=not arguments.no_rehearsal,
             count=arguments.count,
             as_device=arguments.shown,
+            uncounted=arguments.uncounted,
             progress=progress,
         )
     say(f"clsim: {recorded.summary}", "" if recorded.path else "yellow", stderr=True)

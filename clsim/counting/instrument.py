@@ -11,6 +11,7 @@ from clsim.counting.description import describe, registers
 from clsim.counting.flow import find_flow
 from clsim.counting.lowering import Lowering, Style, UncountableError
 from clsim.counting.optimise import llvm, optimise, parse, run_passes, with_declarations
+from clsim.model.counted_work import WARP
 from clsim.readers.recording.count_rows import SAMPLE_KEYS
 
 #: Put before a program's source, this leaves the line of each `enqueue_kernel` in its code.
@@ -25,6 +26,8 @@ _HIDDEN_FACTS = {
     "base_type": '!"uint*", !"uint", !"uint"',
     "name": '!"clsim_buffer", !"clsim_launch", !"clsim_spans"',
 }
+#: Signs that a kernel may rely on a warp's running in step. Intel's compiler runs a sub-group so, as one vector.
+_IN_STEP = re.compile(rf"(?:load|store) volatile .*addrspace\((?:{ir.LOCAL}|4)\)|@_Z\d+\w*(?:_fence|sub_group)")
 _EMPTY_FACTS = {"i1": "i1 false", "i32": "i32 0"}
 
 
@@ -120,6 +123,10 @@ class _Program:
                 self._next_fact += 1
                 self.text += f"\n!{number} = !{{{', '.join(filter(None, [own, added]))}}}"
             attached.append(f"!{key} !{number}")
+        if _IN_STEP.search(function.text) and not is_child and "reqd_sub_group_size" not in function.trailer:
+            self.text += f"\n!{self._next_fact} = !{{i32 {WARP}}}"
+            attached.append(f"!intel_reqd_sub_group_size !{self._next_fact}")
+            self._next_fact += 1
         return attached
 
     def _child_name(self, kernel: str) -> str:

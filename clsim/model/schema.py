@@ -95,4 +95,5 @@ def _section(section: type[Section]) -> Schema:
     entries = section.entries()
     meanings = {name: e.described if isinstance(e, Key) else e.__doc__ or "" for name, e in entries.items()}
     inner = {name: _words(e.kind.words) if isinstance(e, Key) else _section(e) for name, e in entries.items()}
+    inner |= {name: {"type": "object"} for name, e in entries.items() if isinstance(e, Key) and e.default == {}}
     return _record(meanings, **inner)

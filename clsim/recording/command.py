@@ -26,6 +26,11 @@ def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
         return started[0].wait()
 
 
+def how_it_ended(status: int) -> str:
+    """A predicate for what `run_command` returns, such as "exited with status 1"."""
+    return f"exited with status {status}" if status >= 0 else f"was ended by a signal ({signal.strsignal(-status)})"
+
+
 def _cannot_start(program: str, error: OSError | ValueError) -> InputError:
     hint = ""
     if program.endswith(".py"):

@@ -7,7 +7,7 @@ import gzip
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from clsim.errors import InputError, Place
@@ -59,16 +59,16 @@ def start_again(path: Path) -> None:
     path.write_bytes(empty_recording())
 
 
-def close_recording(path: Path, status: int) -> RecordingFile:
+def close_recording(path: Path, status: int, lacks: Sequence[str]) -> RecordingFile:
     """Seal the recording of a command that has ended with `status`, and open it for reading."""
     processes = [note["pid"] for note in open_recording(path).notes("process")]
     if any(map(_is_running, processes)):
         time.sleep(_SECONDS_TO_SETTLE)  # A child may be on its way out.
-    is_outlived = any(map(_is_running, processes))
-    seal(path, status, is_outlived)
-    if is_outlived:  # It may have been in the middle of a row.
-        time.sleep(_SECONDS_TO_SETTLE)
-        seal(path, status, is_outlived)
+    if any(map(_is_running, processes)):
+        lacks = [*lacks, "A process was still running when the command ended. What it did afterwards is missing."]
+        seal(path, status, lacks)
+        time.sleep(_SECONDS_TO_SETTLE)  # It may have been in the middle of a row.
+    seal(path, status, lacks)
     return open_recording(path)
 
 

@@ -25,6 +25,15 @@ memory:
   scattered_writes: 1.544e10
   atomic_passes: 1.367e9
 
+driver:
+  info:
+    CL_DEVICE_NAME: NVIDIA H200
+    CL_DEVICE_GLOBAL_MEM_SIZE: 150109880320
+    CL_DEVICE_MAX_MEM_ALLOC_SIZE: 37527470080
+    CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: 4325376
+    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: 9
+    CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: 0
+
 sources:
   measured: [rates, memory, rates.saturation, rates.starvation]
-  driver: [compute_units, pipelines.clock]
+  driver: [compute_units, pipelines.clock, driver]

@@ -1,5 +1,6 @@
+base: drivers/nvidia-cuda
+
 driver:
-  platform: nvidia
   kernel_work_group_size: 256
 
 sources:

@@ -86,15 +86,15 @@ def test_a_program_sees_the_type_and_limits_of_the_device_that_it_is_shown(recor
         print(json.dumps([device.type, *limits, *of_kernel, len(cpus)]))
         print(device.platform.name)"""
     answers, platform = record_program("--count --as nvidia-h200-opencl", "-c", program)[1].stdout.splitlines()
-    assert json.loads(answers) == [4, 132, [1024] * 3, 49152, 256, 32, 0]
-    assert platform == "Intel(R) OpenCL as NVIDIA CUDA"
+    assert json.loads(answers) == [4, 132, [1024, 1024, 64], 49152, 256, 32, 0]
+    assert platform == "NVIDIA CUDA"
     assert "add --as" in record_program("--count", "-c", program)[1].stderr
 
 
 @pytest.mark.parametrize("name", [name for name in built_in_devices() if name.endswith("-opencl")])
 def test_nvidias_opencl_devices_show_what_decides_the_launches_of_libraries(name):
     driver = clsim.load_device(name).driver
-    assert (driver.platform, driver.kernel_work_group_size) == ("nvidia", 256)
+    assert (driver.platform, driver.kernel_work_group_size) == ("NVIDIA CUDA", 256)
 
 
 def test_a_kernel_that_still_runs_at_exit_is_counted(record_program):

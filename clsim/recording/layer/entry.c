@@ -1,4 +1,5 @@
 // What an ICD loader calls (cl_loader_layers), and the stacking of the stages.
+#define _GNU_SOURCE
 #include "layer.h"
 
 #define CL_LAYER_API_VERSION 0x4240
@@ -27,6 +28,12 @@ cl_int answer(const void* bytes, size_t count, size_t size, void* value, size_t*
   if (value && count) memcpy(value, bytes, count);
   if (size_ret) *size_ret = count;
   return CL_SUCCESS;
+}
+
+bool has_word(const char* list, const char* word, size_t length) {
+  for (const char* at = list; length && (at = memmem(at, strlen(at), word, length)); at += length)
+    if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
+  return false;
 }
 
 EXPORTED cl_int clGetLayerInfo(QUERY) {

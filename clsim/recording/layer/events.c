@@ -5,6 +5,7 @@
 #include "host.h"
 
 static map commands;  // by event, for as long as the program holds it
+static stream stamps_read = {.name = "stamps_read"};
 
 uint32_t event_id(cl_event event) {
   command* found = map_get(&commands, event);
@@ -58,6 +59,8 @@ static cl_int get_profiling_info(cl_event event, QUERY) {
   pthread_mutex_lock(&host_lock);
   command* found = map_get(&commands, event);
   bool is_hidden = found && found->hides_profiling;
+  if (found && !is_hidden && !found->were_stamps_read) append(&stamps_read, &found->id, sizeof found->id);
+  if (found) found->were_stamps_read = true;
   pthread_mutex_unlock(&host_lock);
   if (is_hidden) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return below.clGetEventProfilingInfo(event, name, size, value, size_ret);

@@ -56,6 +56,7 @@ typedef struct command {
   struct queue* queue;  // NULL for a user event
   int references;  // the program's
   bool is_uncollected, hides_profiling;
+  bool were_stamps_read;     // by the program
   bool is_unset;             // it is a user event, and has no status yet
   bool is_known_complete;    // the program has polled it, and was told so
   uint64_t polled_in;        // the `polling_series` in which the program was last told that it is not complete

@@ -32,7 +32,13 @@ extern cl_dispatch driver;
 // Answers a query as OpenCL does, with these bytes.
 cl_int answer(const void* bytes, size_t count, size_t size, void* value, size_t* size_ret);
 
+// A variable of the environment, or "" if it is not set.
+static inline const char* setting(const char* name) { return getenv(name) ? getenv(name) : ""; }
+
 static inline bool begins(const char* text, const char* start) { return !strncmp(text, start, strlen(start)); }
+
+// Whether a list that is parted by spaces holds the first `length` characters of `word`, as a whole word.
+bool has_word(const char* list, const char* word, size_t length);
 
 // No call of OpenCL has more than 16 parameters, and each is an integer or a pointer. A function with these can
 // therefore stand in for any call, and pass it on. `SIXTEEN(M, 2)` gives M(0x20) to M(0x2f), to make a row of them.

@@ -18,6 +18,11 @@ typedef struct _cl_kernel* cl_kernel;
 typedef struct _cl_event* cl_event;
 typedef struct _cl_sampler* cl_sampler;
 
+typedef struct {
+  cl_uint version;
+  char name[64];
+} cl_name_version;
+
 #define CL_SUCCESS 0
 #define CL_FALSE 0
 #define CL_TRUE 1
@@ -29,6 +34,7 @@ typedef struct _cl_sampler* cl_sampler;
 #define CL_INVALID_OPERATION (-59)
 #define CL_PLATFORM_NAME 0x0902
 #define CL_DEVICE_TYPE 0x1000
+#define CL_DEVICE_TYPE_CPU (1 << 1)
 #define CL_DEVICE_MAX_COMPUTE_UNITS 0x1002
 #define CL_DEVICE_MAX_WORK_GROUP_SIZE 0x1004
 #define CL_DEVICE_LOCAL_MEM_SIZE 0x1023
@@ -41,6 +47,7 @@ typedef struct _cl_sampler* cl_sampler;
 #define CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE 0x104F
 #define CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE 0x1050
 #define CL_DEVICE_MAX_ON_DEVICE_EVENTS 0x1052
+#define CL_DEVICE_EXTENSIONS_WITH_VERSION 0x1060
 #define CL_CONTEXT_DEVICES 0x1081
 #define CL_QUEUE_CONTEXT 0x1090
 #define CL_QUEUE_DEVICE 0x1091

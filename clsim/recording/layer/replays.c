@@ -4,7 +4,7 @@
 // variables than its twin. So such a buffer is replayed: its commands are enqueued one after another, as ordinary ones.
 #include "twins.h"
 
-enum { REPLAY_STAGE = 60, LONGEST_PATTERN = 128, EXTENSIONS_WITH_VERSION = 0x1060, VERSION_0_9_5 = 0x9005 };
+enum { REPLAY_STAGE = 60, LONGEST_PATTERN = 128, VERSION_0_9_5 = 0x9005 };
 enum { OFFSET = 3, MUTABLE_HANDLE = 11 };  // of a launch: among its enqueue call's parameters, and its command's
 
 // After the buffer, a queue and a list of properties, each function takes the parameters of an enqueue call:
@@ -60,9 +60,9 @@ static command_buffer* find(const void* handle) {
 }
 
 static cl_uint extension_version(cl_device_id device) {
-  struct { cl_uint version; char name[64]; } all[256];
+  cl_name_version all[256];
   size_t bytes = 0;
-  if (driver.clGetDeviceInfo(device, EXTENSIONS_WITH_VERSION, sizeof all, all, &bytes)) return 0;
+  if (driver.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof all, all, &bytes)) return 0;
   for (size_t at = 0; at < bytes / sizeof *all; at++)
     if (!strcmp(all[at].name, "cl_khr_command_buffer")) return all[at].version;
   return 0;

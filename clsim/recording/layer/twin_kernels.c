@@ -78,7 +78,9 @@ static cl_kernel pair(cl_kernel users, twin_kernel* original) {
   if (is_whole) untwinned.clGetKernelInfo(users, CL_KERNEL_FUNCTION_NAME, length, it->name, NULL);
   if (is_whole && owner->program) read_role(it);
   // Kernels that share variables of their program must all come from the twin. One that is rehearsed has none.
-  if (is_whole && owner->program && (it->has_hidden_arguments || !owner->rehearsed)) {
+  if (is_whole && has_word(setting("CLSIM_UNCOUNTED"), it->name, strlen(it->name))) {
+    lacks("The kernel %s is not counted, since --uncounted names it.", it->name);
+  } else if (is_whole && owner->program && (it->has_hidden_arguments || !owner->rehearsed)) {
     it->kernel = original && original->kernel ? untwinned.clCloneKernel(original->kernel, NULL)
                                               : untwinned.clCreateKernel(owner->program, it->name, NULL);
     if (!it->kernel) lacks("The kernel %s ran as it is, since its instrumented copy could not be made.", it->name);

@@ -10,7 +10,7 @@
 
 #include "twins.h"
 
-enum { MOST_DEVICES = 64, MOST_UNITS = 256, DEVICE_ADDRESS_BITS = 0x100D, DEVICE_TYPE_CPU = 2, BUILD_STATUS = 0x1181 };
+enum { MOST_DEVICES = 64, MOST_UNITS = 256, DEVICE_ADDRESS_BITS = 0x100D, BUILD_STATUS = 0x1181 };
 
 typedef struct {
   cl_program program;
@@ -222,7 +222,7 @@ twin* request_twin(cl_program program, const blob* units) {
   }
   *result = (twin){new_id(), 1, it.context, *it.devices, .lock = PTHREAD_MUTEX_INITIALIZER};
   uint64_t facts[] = {
-      device_number(*it.devices, CL_DEVICE_TYPE) & DEVICE_TYPE_CPU,
+      device_number(*it.devices, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU,
       device_number(*it.devices, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE),
       device_number(*it.devices, CL_DEVICE_MAX_ON_DEVICE_EVENTS),
       device_number(*it.devices, DEVICE_ADDRESS_BITS),
