@@ -235,8 +235,9 @@ def test_a_twin_that_does_not_build_leaves_the_program_untouched(enqueue_device,
     assert "ran as it is, since the device refused its instrumented copy" in recorded.notes[0]
 
 
-def test_damage_to_a_tree_is_refused_or_read_but_never_a_crash(rehearsed, tmp_path):
-    content = rehearsed.path.read_bytes()
+def test_damage_to_a_tree_is_refused_or_read_but_never_a_crash(tmp_path):
+    """Layout 2 has no checksum."""
+    content = gzip.decompress((Path(__file__).parents[1] / "stored" / "layout_2" / "queens.rec.gz").read_bytes())
     first = content.index(b"trees".ljust(16, b"\0")) + 32
     rng = np.random.default_rng(1)
     refused = 0

@@ -76,10 +76,10 @@ def buffers(file: RecordingFile) -> Iterator[Buffer]:
             if not isinstance(about := twins.get(int(heading["twin"])), dict):
                 raise file.damaged("a launch tree belongs to no program")
             own = roots[slice(*np.searchsorted(roots["buffer"], [heading["buffer"], int(heading["buffer"]) + 1]))]
-            yield unpack(about, own, heading["tables"], data, [int(edge) for edge in edges])
+            yield _unpack(about, own, heading["tables"], data, [int(edge) for edge in edges])
 
 
-def unpack(about: dict[str, Any], roots: Table, tables: Table, data: bytes, edges: list[int]) -> Buffer:
+def _unpack(about: dict[str, Any], roots: Table, tables: Table, data: bytes, edges: list[int]) -> Buffer:
     """A buffer whose four tables lie in `data`, between these offsets."""
     calls, spans, notes, root_spans = (
         np.frombuffer(data, row, (stop - first) // row.itemsize, first)

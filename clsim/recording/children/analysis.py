@@ -92,7 +92,7 @@ def _is_only_made_here(syntax: Syntax, variable: Variable) -> bool:
 class Program:
     """The units of one program, which may call each other's functions."""
 
-    def __init__(self, units: Sequence[Syntax], every_kernel: bool) -> None:
+    def __init__(self, units: Sequence[Syntax]) -> None:
         self._mentions: dict[str, set[str]] = {}
         self._runs: dict[str, set[str]] = {}
         self._local_bytes: dict[str, int] = {}
@@ -108,11 +108,7 @@ class Program:
         # A kernel that is also a child is recorded when the host launches it too, so that it has one body for both.
         children = {self.child_name(syntax, block) for syntax in units for block in syntax.blocks.values()}
         #: The functions and program-scope blocks that make a call which is recorded, at any depth.
-        self.recorded = {
-            "enqueue_kernel",
-            *EVENT_CALLS,
-            *(name for name in self.kernels if every_kernel or name in children),
-        }
+        self.recorded = {"enqueue_kernel", *EVENT_CALLS, *(name for name in self.kernels if name in children)}
         while more := {name for name, words in self._mentions.items() if words & self.recorded} - self.recorded:
             self.recorded |= more
         self.recorded -= {"enqueue_kernel", *EVENT_CALLS}

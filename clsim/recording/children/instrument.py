@@ -47,15 +47,13 @@ def children_instrumenter(buffer_bytes: int | None = None, rehearse: bool = True
     return Instrumenter(make, "Any children that its kernels enqueue are missing.", needs_device_queue=True)
 
 
-def rewrite(
-    texts: Sequence[Expanded], device: DeviceFacts, has_clock: bool, rehearse: bool = False, every_kernel: bool = False
-) -> Rewritten:
+def rewrite(texts: Sequence[Expanded], device: DeviceFacts, has_clock: bool, rehearse: bool = False) -> Rewritten:
     """Rewrite the preprocessed units of one program. Raises `Unsupported` if that cannot be done safely.
 
-    Kernels that have nothing to do with children stay as they are, unless `every_kernel` is set.
+    Kernels that have nothing to do with children stay as they are.
     """
     units = [parse(text, device.address_bits) for text in texts]
-    program = analysis.Program(units, every_kernel)
+    program = analysis.Program(units)
     kernels = sorted(program.kernels.keys() & program.recorded)
     unrehearsable = _why_unrehearsable(units, [program.kernels[name] for name in kernels]) if rehearse else ""
     rehearsed = {name: program.kernels[name] or "" for name in kernels if rehearse and not unrehearsable}
@@ -129,7 +127,7 @@ def _find_source(build: Build) -> known_sources.Source | None:
         raise Unsupported(_NO_SOURCE)
     if not any(may_mention(unit, build.folder, "enqueue_") for unit in build.units):
         return None
-    options = [compiler_options(unit) for unit in build.units]
+    options = [_compiler_options(unit) for unit in build.units]
     if any("CLC++" in each for each in options):
         raise Unsupported("it is written in C++ for OpenCL")
     texts = [
@@ -145,6 +143,6 @@ def _find_source(build: Build) -> known_sources.Source | None:
     return source
 
 
-def compiler_options(unit: Unit) -> str:
+def _compiler_options(unit: Unit) -> str:
     """The build options that still matter once a unit is preprocessed."""
     return shlex.join(word for word in split_options(unit.options)[1] if word != "-Werror")

@@ -4,7 +4,7 @@
 //   CLSIM_PARAMS    ends the parameters of a host-launched kernel, and of any function that enqueues
 //   CLSIM_ARGS      ends the arguments of a call to such a function (neither takes a comma before it)
 //   CLSIM_BEGIN()   starts a host-launched kernel
-//   CLSIM_END()     ends it; like a barrier, every work-item must reach it, unless Recorder launches the kernel
+//   CLSIM_END()     ends it; like a barrier, every work-item must reach it
 //
 //   CLSIM_ENQUEUE(queue, flags, range, child(a, b))
 //       enqueue_kernel(queue, flags, range, ^{ child(a, b); })

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gzip
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,13 +17,14 @@ from clsim.files.output import check_outputs, replacing
 from clsim.files.text import StrPath
 from clsim.readers.header import layout
 from clsim.recording.children.probes import device_clock
-from clsim.recording.header.ordinary_programs import OrdinaryProgram, Prober
-from clsim.recording.twins import Unit
+from clsim.recording.twins import Probed, Twin, Unsupported
 
-_EARLY_RETURN = re.compile(r"CLSIM_BEGIN\b(?:(?!CLSIM_END\b).)*?\breturn\s*;", re.DOTALL)
+_EARLY_RETURN = re.compile(r"CLSIM_BEGIN\s*\(\s*\)(?:(?!CLSIM_END\b).)*?\breturn\s*;", re.DOTALL)
+_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_WITHOUT_EDITS = "`clsim record -- COMMAND` records a program as it is."
 
 
-class _Launch(NamedTuple):
+class _HostLaunch(NamedTuple):
     kernel: str
     event: Any
     queue: Any
@@ -34,7 +34,7 @@ class _Launch(NamedTuple):
 
 
 class Recorder:
-    """Records the launch trees of chosen kernels, for `clsim import`. They may use `clsim_recorder.h`, or be ordinary.
+    """Records the launch trees of chosen kernels that use `clsim_recorder.h`, for `clsim import`.
 
     `launches`, `groups` and `waits` are how many enqueue calls, work-groups and wait-list entries
     fit, and `host_launches` how many calls of `launch`. Work-groups are timed if the device has a
@@ -63,11 +63,8 @@ class Recorder:
                 raise InputError(f"{size!r} is not a number of rows from 0 to 2**31 - 1", Place(key=name))
         self._context = context
         self._enabled = enabled
-        self._launches: list[_Launch] = []
-        self._with_header: list[Any] = []
-        # These two are by the programs' handles.
-        self._sources: dict[int, tuple[Any, Unit]] = {}
-        self._twins: dict[int, OrdinaryProgram] = {}
+        self._launches: list[_HostLaunch] = []
+        self._programs: list[Any] = []
         if enabled:
             self._allocate([host_launches + launches, groups, waits], host_launches, clock)
 
@@ -76,11 +73,12 @@ class Recorder:
         folder = os.fspath(self.HEADER.parent)
         ours = ["-I", f'"{folder}"' if " " in folder else folder]
         if self._enabled:
+            if _EARLY_RETURN.search(_COMMENT.sub(" ", source)):
+                hint = f"Move the code that returns into a function. {_WITHOUT_EDITS}"
+                raise InputError("a kernel returns between CLSIM_BEGIN() and CLSIM_END()", hint=hint)
             ours += ["-DCLSIM_RECORD", "-DCLSIM_CLOCK"] if self._header["clock_hz"] else ["-DCLSIM_RECORD"]
-        program = runtimes.build(self._context, source, [*ours, *options])
-        if self._enabled:
-            self._sources[program.int_ptr] = program, Unit(source, " ".join(["-I", shlex.quote(folder), *options]))
-        return program
+        self._programs.append(runtimes.build(self._context, source, [*ours, *options]))
+        return self._programs[-1]
 
     def launch(
         self,
@@ -96,26 +94,17 @@ class Recorder:
             return kernel(queue, global_size, local_size, *args, **options)
         if not queue.properties & runtimes.opencl().command_queue_properties.PROFILING_ENABLE:
             raise InputError("the host queue has no profiling", hint="Create it with PROFILING_ENABLE.")
-        handle = kernel.program.int_ptr
-        is_ordinary = kernel.num_args == len(args) and handle in self._sources
-        if kernel.num_args != len(args) + 2 and not is_ordinary:
+        if kernel.num_args != len(args) + 2:
             raise InputError(
                 f"{kernel.function_name} does not take these {len(args)} arguments and the recorder's two",
-                hint="Compile it with this recorder's build(). With the header, end its parameters with CLSIM_PARAMS.",
+                hint=f"End its parameters with CLSIM_PARAMS, and compile it with build(). {_WITHOUT_EDITS}",
             )
         row = len(self._launches)
         if row == self._header["host_launches"]:
             raise InputError(f"more than {row:,} host launches", hint="Raise host_launches, or call reset().")
-        # A work-item that returns early would miss CLSIM_END(), so such a program is taken with plain macros.
-        if is_ordinary or (handle in self._sources and _EARLY_RETURN.search(self._sources[handle][1].source)):
-            kernel, hidden = self._twin(handle).twin(kernel.function_name, row, global_size, local_size)
-        else:
-            hidden = [self._buffer, np.uint32(row)]
-            if handle in self._sources and kernel.program not in self._with_header:
-                self._with_header.append(kernel.program)
-        event = kernel(queue, global_size, local_size, *args, *hidden, **options)
+        event = kernel(queue, global_size, local_size, *args, self._buffer, np.uint32(row), **options)
         awaited = list(options.get("wait_for") or ())
-        launch = _Launch(kernel.function_name, event, queue, awaited, local_size is None, _local_bytes(kernel))
+        launch = _HostLaunch(kernel.function_name, event, queue, awaited, local_size is None, _local_bytes(kernel))
         self._launches.append(launch)
         return event
 
@@ -126,8 +115,6 @@ class Recorder:
         cl = runtimes.opencl()
         self._wait()
         self._launches.clear()
-        for twin in self._twins.values():
-            twin.reset()
         cl.enqueue_fill_buffer(self._queue, self._buffer, np.uint32(0), 0, self._offsets[-1])
         cl.enqueue_copy(self._queue, self._buffer, self._header.tobytes())
         self._queue.finish()  # A blocking write may return before it is done, and launches may go to other queues.
@@ -142,12 +129,6 @@ class Recorder:
         with replacing(path) as temporary:
             temporary.write_bytes(gzip.compress(content, mtime=0) if Path(path).suffix == ".gz" else content)
 
-    def _twin(self, handle: int) -> OrdinaryProgram:
-        if handle not in self._twins:
-            sizes = self._header["capacity"].tolist(), int(self._header["clock_hz"])
-            self._twins[handle] = OrdinaryProgram(self._queue, self._sources[handle][1], *sizes)
-        return self._twins[handle]
-
     def _allocate(self, capacity: list[int], host_launches: int, clock: bool) -> None:
         cl = runtimes.opencl()
         device = runtimes.OpenCLDevice(0, self._context.devices[0])
@@ -160,7 +141,7 @@ class Recorder:
         header["capacity"] = capacity
         header["compute_units"] = device.compute_units
         header["device"] = str(device).encode()
-        found = device_clock(Prober(self._queue), "") if clock else None
+        found = device_clock(_Prober(self._queue), "") if clock else None
         header["clock_hz"] = found.hz if found else 0
         self._offsets = layout.offsets(capacity)
         if self._offsets[-1] > device.handle.max_mem_alloc_size:
@@ -189,17 +170,15 @@ class Recorder:
             raise InputError(overflow, hint="Give Recorder() at least those sizes, and run again.")
         tables = list(map(self._read, layout.TABLES.values(), header["count"].tolist(), self._offsets))
         self._add_static_memory(tables[0])
-        for twin in self._twins.values():
-            tables = twin.add_to(tables, [launch.kernel for launch in self._launches])
         tables[2] = np.concatenate((tables[2], self._add_host_launches(tables[0])))
         header["capacity"] = header["count"] = list(map(len, tables))
         return b"".join(part.tobytes() for part in (header, *tables))
 
     def _add_static_memory(self, launches: np.ndarray[Any, Any]) -> None:
         """The header cannot see the local memory that a kernel declares. That counts when the kernel is a child."""
-        for program in self._with_header:
-            for kernel in program.all_kernels():
-                launches["local_bytes"][launches["kernel"] == kernel.function_name.encode()] += _local_bytes(kernel)
+        sizes = {kernel.function_name: _local_bytes(kernel) for each in self._programs for kernel in each.all_kernels()}
+        for name, size in sizes.items():
+            launches["local_bytes"][launches["kernel"] == name.encode()] += size
 
     def _add_host_launches(self, launches: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
         """Fill in what only the host knows of its launches, and give the entries of their wait lists."""
@@ -220,9 +199,30 @@ class Recorder:
             own["waits"] = len(awaited)
             own["local_bytes"] = launch.local_bytes
             own["group"] = queues.index(launch.queue)
-            own["flags"] = launch.is_open * layout.OPEN_SIZE
-            own["flags"] |= bool(launch.queue.properties & out_of_order) * layout.OUT_OF_ORDER
+            own["flags"] = layout.OPEN_SIZE if launch.is_open else 0
+            own["flags"] |= layout.OUT_OF_ORDER if launch.queue.properties & out_of_order else 0
         return np.array(waits, layout.WAIT)
+
+
+class _Prober:
+    """Runs the clock's probe on a PyOpenCL queue with profiling."""
+
+    def __init__(self, queue: Any) -> None:
+        self._queue = queue
+
+    def compile(self, twin: Twin) -> None:
+        try:
+            (self._kernel,) = runtimes.build(self._queue.context, twin.units[0].source).all_kernels()
+        except InputError as error:
+            raise Unsupported(error.message) from None
+
+    def run_probe(self, output_bytes: int) -> Probed:
+        cl = runtimes.opencl()
+        output = np.zeros(output_bytes, np.uint8)
+        buffer = cl.Buffer(self._queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=output)
+        event = self._kernel(self._queue, (1,), (1,), buffer)
+        cl.enqueue_copy(self._queue, output, buffer)
+        return Probed(event.profile.start, event.profile.end, output.tobytes())
 
 
 def _local_bytes(kernel: Any) -> int:

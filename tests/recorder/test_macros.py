@@ -1,7 +1,5 @@
 """What the header and `Recorder` make of code as people write it, on a real device."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -9,7 +7,6 @@ import clsim
 from clsim import runtimes
 from clsim.errors import InputError
 
-FORMS = Path(__file__).parents[1] / "recording" / "programs" / "forms.cl"
 LEAF = '#include "clsim_recorder.h"\nvoid leaf(global int* out) { atomic_inc(out); }\n'
 WITH_HEADER = f"""{LEAF}
 #define ENQUEUE(...) CLSIM_ENQUEUE_EVENTS(get_default_queue(), __VA_ARGS__)
@@ -71,13 +68,10 @@ class Host:
         return int(result[0]), self.imported(folder).launches, clsim.simulate(folder / "app.yaml", **options)
 
 
-@pytest.fixture(scope="module", params=["header", "header with an early return", "ordinary"])
-def host(request, enqueue_device):
+@pytest.fixture(scope="module")
+def host(enqueue_device):
     host = Host(enqueue_device)
-    ordinary = FORMS.read_text("utf-8").partition("// A block keeps")[0].replace('#include "forms.h"', "")
-    early = WITH_HEADER.replace("if (get_global_id(0) == 0)\n", "if (get_global_id(0) > 0) return;\n")
-    sources = {"header": WITH_HEADER, "header with an early return": early, "ordinary": ordinary}
-    host.program = host.recorder.build(sources[request.param])
+    host.program = host.recorder.build(WITH_HEADER)
     yield host
     del host.device_queue  # Intel's runtime has one default queue for all contexts.
 
@@ -114,6 +108,11 @@ def test_launches_keep_their_queues_and_wait_lists(host, tmp_path):
     commands = clsim.simulate(tmp_path / "app.yaml", set=slow).commands
     start, complete = (commands[name][commands["depth"] == 0] for name in ("start_ns", "complete_ns"))
     assert start[1] < complete[0] and start[2] >= complete[:2].max()
+
+
+def test_a_kernel_that_would_miss_its_end_is_refused(host):
+    with pytest.raises(InputError, match="returns between"):
+        host.recorder.build(WITH_HEADER.replace("if (get_global_id(0) == 0)\n", "if (get_global_id(0) > 0) return;\n"))
 
 
 @pytest.mark.parametrize("enabled", [False, True])
