@@ -21,9 +21,10 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 #: What a device-enqueued kernel passes through, and whatever derives from a class of those modules.
 COMPILED = {
     "model": "frame",
-    "engine": "commands groups hooks ledger observer",
+    "engine": "clock commands groups hooks ledger observer",
     "engine/costs": "calls groups launches timers",
-    "engine/device": "compute_units device dispatcher occupancy queues schedulers slots starter timetable",
+    "engine/device": "alarm compute_units device dispatcher occupancy queues rounds shared_resources slots starter",
+    "engine/device/skips": "base list_schedule own_ranges refilling replay steady_state",
     "engine/device/policies": "base first_come work_stealing",
     "engine/runtime": "device_calls host_queue launches targets threads",
     "engine/programs": "bodies enqueue_steps quiet thread",

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import deque
-from collections.abc import Callable, Generator
-from typing import Any
-from weakref import WeakKeyDictionary
+from collections.abc import Generator
+from typing import Any, Final
 
+import numpy as np
 import simpy
 
 from clsim.errors import NOWHERE, InputError, Place
@@ -16,13 +15,39 @@ from clsim.model.expressions import LONGEST_TIME
 #: The generator of a SimPy process, or a part of one.
 Process = Generator[simpy.Event, Any, None]
 
-NEVER = 2**62
+NEVER: Final = 2**62
 #: No run may go on beyond this time, so that sums of times stay within 64 bits.
-END_OF_TIME = 10 * LONGEST_TIME
+END_OF_TIME: Final = 10 * LONGEST_TIME
 
-# For each environment, the devices that wait for an instant to settle. Two clocks on one environment share the
-# line, since each would otherwise wait for the other's events for ever.
-_LINES: WeakKeyDictionary[simpy.Environment, deque[simpy.Event]] = WeakKeyDictionary()
+# The phases of an instant are SimPy priorities. Whatever a phase sets off in an earlier one goes before the next.
+#: SimPy's own priority: the host, its queues, the commands' processes, and a user's model.
+ORDINARY: Final = 1
+#: Something that lets all of those go first.
+SETTLED: Final = 2
+#: Shared work that is done comes back to the compute units.
+FINISH_SHARED: Final = 3
+#: Work-groups take their next steps, by command and then by group.
+RUN: Final = 4
+#: A scheduler picks its next batch of kernels.
+ROUND: Final = 5
+#: Device queues pass their children on.
+LAUNCH: Final = 6
+#: Work-groups take free slots.
+DISPATCH: Final = 7
+#: The speeds of shared work are worked out again.
+REBALANCE: Final = 8
+_PHASES: Final = 8
+
+
+class _NoEnvironment:
+    """A timeout that is made on this has its value, and is in no environment's queue."""
+
+    def schedule(self, event: object, priority: object, delay: object) -> None:
+        return
+
+
+_NO_ENVIRONMENT: Final[Any] = _NoEnvironment()
+_TIMEOUT: Final[Any] = simpy.Timeout
 
 
 class Clock:
@@ -31,16 +56,18 @@ class Clock:
     def __init__(self, env: simpy.Environment, place: Place = NOWHERE) -> None:
         self.env = env
         self.place = place
-        #: An event that triggers after this many nanoseconds.
-        self.timeout: Callable[[int], simpy.Event] = env.timeout
-        #: The time of the environment's next event, or infinity.
-        self.next_event: Callable[[], float] = env.peek
-        self._line = _LINES.setdefault(env, deque())
+        #: How many events are scheduled for a time that has passed.
+        self.overdue = 0
+        self._schedule: Any = env.schedule
 
     @property
     def now(self) -> int:
         """The simulated time, in whole nanoseconds."""
         return self.env.now  # type: ignore[return-value]
+
+    def next_event(self) -> float:
+        """When the environment's next event is due, in the environment's own unit, or infinity."""
+        return float(self.env.peek())
 
     def start(self, generator: Process) -> simpy.Process:
         """Start a process that runs users' code. What it raises leaves `env.run` as it is, and not as SimPy's copy."""
@@ -48,17 +75,41 @@ class Clock:
         process.callbacks.append(_raise_failure)
         return process
 
+    def event(self) -> simpy.Event:
+        """An event that happens when `schedule` says."""
+        event: simpy.Event = _TIMEOUT(_NO_ENVIRONMENT, 0)
+        event.env = self.env
+        return event
+
+    def schedule(self, event: simpy.Event, time: int, phase: int = ORDINARY) -> None:
+        """Make an `event` happen in a phase of `time`. What is overdue comes before all else, the oldest first."""
+        if time > END_OF_TIME:
+            raise self.too_long()
+        delay = time - self.now
+        if delay >= 0:
+            self._schedule(event, phase, delay)
+        else:
+            self.overdue += 1
+            self._schedule(event, phase + delay * _PHASES, 0)
+
+    def reach(self, time: int) -> None:
+        """Note that an event is happening which was scheduled for another time than `now`."""
+        self.overdue -= 1
+
+    def timeout(self, delay: int) -> simpy.Event:
+        """An event that triggers after this many nanoseconds."""
+        event: simpy.Event = _TIMEOUT(self.env, delay)
+        return event
+
     def until(self, time: int) -> Process:
         """Wait until `time`, unless it has come already."""
-        if time > self.now:
-            yield self.timeout(time - self.now)
+        if (delay := time - self.now) > 0:
+            yield self.timeout(delay)
 
-    def settled(self) -> simpy.Event:
-        """An event that triggers at this instant, once no other process has anything left to do at it."""
-        event = self.env.event()
-        self._line.append(event)
-        if len(self._line) == 1:
-            self._after_next_event().callbacks.append(self._check_settled)
+    def settled(self, phase: int = SETTLED) -> simpy.Event:
+        """An event that triggers at this instant, once the phases before `phase` have nothing left to do."""
+        event = self.event()
+        self.schedule(event, self.now, phase)
         return event
 
     def too_long(self) -> InputError:
@@ -66,42 +117,65 @@ class Clock:
         hint = "Check the units of times and rates."
         return InputError("the run would last for years of simulated time", self.place, hint)
 
-    def _check_settled(self, _: simpy.Event) -> None:
-        if self.next_event() > self.now:
-            self._line.popleft().succeed()
-        if self._line:
-            self._after_next_event().callbacks.append(self._check_settled)
-
-    def _after_next_event(self) -> simpy.Event:
-        """An event at this instant that comes after the next one that is due at it."""
-        return self.env.timeout(0)
-
 
 class ScaledClock(Clock):
-    """The time of a user's environment, which counts in `unit` nanoseconds and may hold fractions."""
+    """The time of a user's environment, which counts in `unit` nanoseconds, in any kind of number.
+
+    Its zero is the environment's, unless that lies years back or ahead: then it is the environment's present.
+    Far from zero, one float stands for many nanoseconds. Priorities then keep their events in order.
+    """
 
     def __init__(self, env: simpy.Environment, unit: float, place: Place = NOWHERE) -> None:
         super().__init__(env, place)
-        self.unit = unit
-        self.timeout = self._timeout
-        self.next_event = self._next_event
+        self._unit = unit
+        start = self._environment_time()
+        self._origin: Any = 0 if 0 <= start * unit <= LONGEST_TIME else start
+        #: The time of the latest event that this clock has scheduled and that has happened.
+        self._reached = 0
 
     @property
     def now(self) -> int:
         """The environment's time, rounded to whole nanoseconds."""
-        return round(self.env.now * self.unit)
+        return max(self._reached, self._nanoseconds(self._environment_time()))
 
-    def _timeout(self, delay: int) -> simpy.Event:
-        time = self.now + delay
-        return self.env.timeout(max(0, (time if self.unit == 1 else time / self.unit) - self.env.now))
+    def schedule(self, event: simpy.Event, time: int, phase: int = ORDINARY) -> None:
+        if not self.now <= time <= END_OF_TIME:
+            super().schedule(event, time, phase)
+            return
+        present = self._environment_time()
+        is_whole = self._unit == 1 and isinstance(present, int)
+        target: Any = self._origin + time if is_whole else self._origin + time / self._unit
+        while self._nanoseconds(target) > time:
+            target = math.nextafter(target, -math.inf)
+        target = max(target, present)
+        delay = target - present
+        if present + delay != target:  # All events of one nanosecond should fall on one float.
+            delay = math.nextafter(delay, math.inf if present + delay < target else 0)
+        if isinstance(self.env.now, np.generic):  # A plain number would be cut down to its type, such as float32.
+            delay = np.array(delay)[()]
+        if phase == ORDINARY:
+            event.callbacks.insert(0, lambda _: self.reach(time))
+        self._schedule(event, phase + (time - self._nanoseconds(target)) * _PHASES, delay)
 
-    def _next_event(self) -> float:
-        time = self.env.peek()
-        return time if time == math.inf else round(time * self.unit)
+    def reach(self, time: int) -> None:
+        if time < self.now:
+            super().reach(time)
+        else:
+            self._reached = time
 
-    def _after_next_event(self) -> simpy.Event:
-        # Events of one nanosecond may lie at slightly different times of the environment.
-        return self.env.timeout(self.env.peek() - self.env.now if self.next_event() <= self.now else 0)
+    def timeout(self, delay: int) -> simpy.Event:
+        event = self.event()
+        self.schedule(event, self.now + delay)
+        return event
+
+    def _environment_time(self) -> Any:
+        time: Any = self.env.now
+        return time.item() if isinstance(time, np.generic) else time
+
+    def _nanoseconds(self, time: Any) -> int:
+        elapsed = time - self._origin
+        nanoseconds: int = round(elapsed if self._unit == 1 else elapsed * self._unit)
+        return nanoseconds
 
 
 def _raise_failure(process: simpy.Event) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -131,36 +132,44 @@ class Cohort(Caller):
         self.held.append(event)
 
 
-class Body(Protocol):
+class Body(ABC):
     """A kernel's code, as a device sees it.
 
     A work-group that enqueues or handles events runs *alone*, step by step. A *quiet* one only computes, so what
     it will do is known when it is dispatched.
     """
 
-    kernel: Kernel
-    #: Registers for each work-item.
-    registers: int
-    #: Whether quiet work-groups of one shape all have the same fixed time.
-    uniform: bool
-    #: Whether quiet work-groups end with work at shared rates.
-    shares: bool
-    #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
-    counted: bool
-    #: Whether a slot may take several of its quiet work-groups at once, to run them one after another.
-    back_to_back: bool
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        #: Registers for each work-item.
+        self.registers = 0
+        #: Whether quiet work-groups of one shape all have the same fixed time.
+        self.uniform = False
+        #: Whether quiet work-groups end with work at shared rates.
+        self.shares = False
+        #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
+        self.counted = False
+        #: Whether quiet work-groups of one shape all do the same counted work, and nothing else.
+        self.equal_counted_work = False
+        #: Whether quiet work-groups draw random numbers, so that launches with the same arguments differ.
+        self.draws = False
 
+    @abstractmethod
     def alone(self, kernel: Command, first: int, count: int) -> int:
         """How many of these work-groups, from the first on, must run alone. The rest are quiet."""
 
+    @abstractmethod
     def start(self, group: Cohort) -> int:
         """Give a work-group that runs alone its `steps`. Returns the time until the first is due."""
 
+    @abstractmethod
     def time(self, group: Frame) -> int:
         """The fixed time of one quiet work-group."""
 
+    @abstractmethod
     def times(self, kernel: Command, first: int, count: int) -> Times:
         """The fixed times of `count` quiet work-groups of one shape."""
 
-    def demand(self, cohort: Cohort, per_slot: int = 1) -> Demand | None:
-        """The shared work that follows the fixed time of quiet work-groups, if each slot runs `per_slot` of them."""
+    @abstractmethod
+    def demand(self, cohort: Cohort) -> Demand | None:
+        """The shared work that follows the fixed time of quiet work-groups."""

@@ -26,17 +26,23 @@ class Hooks:
     def called(self, group: Cohort, start: int, duration: int, alone: int) -> None:
         """A work-group makes an enqueue call, which would take `alone` with no other callers."""
 
-    def shared(self, cohort: Cohort, start: int, end: int, alone: Callable[[], int]) -> None:
-        """Work-groups have done their shared work. `alone` gives what it would have taken on an empty device."""
+    def shared(self, cohort: Cohort, start: int, end: int, alone: int, skipped: int) -> None:
+        """Work-groups have done their shared work, and so have `skipped` more in their slots.
+
+        On an empty device that would have taken `alone`. This is reported only to hooks that follow groups.
+        """
 
     def cohort_ended(self, cohort: Cohort, time: int) -> None:
         """Work-groups have ended."""
 
-    def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
-        """The short cut has run these work-groups back to back, in one slot for each entry of `units`."""
+    def groups_skipped(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
+        """A skip has run these work-groups back to back, in one slot for each entry of `units`."""
 
-    def dispatched_ahead(self, kernel: Command, first: int, now: int, per_slot: int) -> None:
-        """Each slot that the groups from `first` on have taken `now` will run `per_slot` groups back to back."""
+    def launch_ran_alone(self, device: str, kernel: Command, since: int) -> None:
+        """A kernel has had the device to itself, from `since` until its last work-group ended."""
+
+    def launch_replayed(self, device: str, kernel: Command, precedent: Command, shift: int) -> None:
+        """A kernel has run as one that ran alone did, `shift` later. Its work-groups are not reported."""
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         """A scheduler has made one pass, which `cause` set going."""

@@ -42,11 +42,6 @@ class Ledger:
         self.losses: dict[Loss, tuple[int, int]] = {}
         #: Who is waiting, and for what. Whatever is left when the run stalls is the deadlock.
         self.waiting: dict[object, Sequence[Signal]] = {}
-        #: The nanoseconds that work-groups have spent on fixed and on shared `compute`.
-        self.fixed_time = 0
-        self.shared_time = 0
-        #: Whether there was so much shared work that work-groups came and went in batches.
-        self.shared_in_batches = False
 
         self.most_commands = COMMANDS.value
         self.commands_left = self.most_commands

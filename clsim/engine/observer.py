@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from clsim.engine.hooks import Hooks
 class Span(NamedTuple):
     """Work-groups of a command that held slots on `units` together. Their bodies ran from `began` to `ended`.
 
-    `groups` is more than `len(units)` where the short cut ran many short groups back to back in those slots.
+    `groups` is more than `len(units)` where a skip ran groups back to back in those slots.
     """
 
     command: int
@@ -56,6 +57,14 @@ class Round(NamedTuple):
     end: int
 
 
+class _Precedent(NamedTuple):
+    """What was seen while a kernel had its device to itself."""
+
+    spans: list[Span]
+    levels: list[tuple[int, int, int, int, int]]
+    blocked: list[tuple[int, str]]
+
+
 class Observer(Hooks):
     """Keeps what the hooks report, for explanations, traces and pages. `Hooks` says when each method is called."""
 
@@ -84,8 +93,9 @@ class Observer(Hooks):
         self.thread_starts: dict[int, int] = {0: 0}
         #: By thread other than the first: the thread that started it, and when that began the step which did.
         self.origins: dict[int, tuple[int, int]] = {}
-        #: By command and time of dispatch: the first group of the slots that run several, and how many each runs.
-        self._back_to_back: dict[tuple[int, int], tuple[int, int]] = {}
+        #: For a cohort that is about to end: how many more groups a skip has run in its slots.
+        self._refills: dict[Cohort, int] = {}
+        self._precedents: dict[Command, _Precedent] = {}
 
     def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:
         levels = self.levels[device]
@@ -105,23 +115,52 @@ class Observer(Hooks):
     def called(self, group: Cohort, start: int, duration: int, alone: int) -> None:
         _add_segment(group, Segment("enqueue", start, start + duration, alone))
 
-    def shared(self, cohort: Cohort, start: int, end: int, alone: Callable[[], int]) -> None:
-        _add_segment(cohort, Segment("shared", start, end, min(alone(), end - start)))
+    def shared(self, cohort: Cohort, start: int, end: int, alone: int, skipped: int) -> None:
+        _add_segment(cohort, Segment("shared", start, end, min(alone, end - start)))
+        if skipped:
+            self._refills[cohort] = skipped
 
     def cohort_ended(self, cohort: Cohort, time: int) -> None:
         command = cohort.kernel.id
         units = cohort.units
         since = cohort.dispatched
-        first, per_slot = self._back_to_back.get((command, since), (0, 1))
-        groups = len(units) * (per_slot if cohort.group >= first else 1)
+        groups = len(units) + self._refills.pop(cohort, 0)
         self.spans.append(Span(command, cohort.group, groups, units, since, cohort.began, time, cohort.segments))
         self.first_dispatch[command] = min(since, self.first_dispatch.get(command, since))
 
-    def ran_ahead(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
+    def groups_skipped(self, kernel: Command, first: int, groups: int, units: list[int], start: int, end: int) -> None:
         self.spans.append(Span(kernel.id, first, groups, units, start, start, end))
 
-    def dispatched_ahead(self, kernel: Command, first: int, now: int, per_slot: int) -> None:
-        self._back_to_back[kernel.id, now] = first, per_slot
+    def launch_ran_alone(self, device: str, kernel: Command, since: int) -> None:
+        spans = []
+        groups = kernel.range.groups
+        for span in reversed(self.spans):
+            if span.command == kernel.id:
+                spans.append(span)
+                groups -= span.groups
+                if not groups:
+                    break
+        levels, blocked = self.levels[device], self.blocked[device]
+        self._precedents[kernel] = _Precedent(
+            spans[::-1], levels[bisect_left(levels, (since,)) :], blocked[bisect_left(blocked, (since,)) :]
+        )
+
+    def launch_replayed(self, device: str, kernel: Command, precedent: Command, shift: int) -> None:
+        spans, levels, blocked = self._precedents[precedent]
+        for _, first, groups, units, dispatched, began, ended, segments in spans:
+            moved = [Segment(what, start + shift, end + shift, alone) for what, start, end, alone in segments]
+            self.spans.append(
+                Span(kernel.id, first, groups, units, dispatched + shift, began + shift, ended + shift, moved or ())
+            )
+        self.first_dispatch[kernel.id] = self.first_dispatch[precedent.id] + shift
+        own_levels, own_blocked = self.levels[device], self.blocked[device]
+        for time, busy, groups, items, memory in levels:
+            if own_levels[-1][0] == time + shift:
+                own_levels.pop()
+            own_levels.append((time + shift, busy, groups, items, memory))
+        for time, key in blocked:
+            if own_blocked[-1][1] != key:
+                own_blocked.append((time + shift, key))
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         for rounds, commands in ((self.retired_in, retired), (self.launched_in, launched)):

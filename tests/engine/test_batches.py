@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 import clsim
-from clsim.engine.device import sharing
+from clsim.engine.device import shared_resources
 
 # A twelfth of an H200, so that the exact rule is quick enough to compare with.
 DEVICE = {"base": "nvidia-h200-cuda", "compute_units": 11, "rates": {"bytes_per_device": 4.696e12 / 12}}
@@ -18,7 +18,7 @@ def scenario(body, groups, local_size=64):
 
 
 def with_budget(budget, *arguments, **options):
-    with mock.patch.object(sharing, "EXACT_BUDGET", budget):
+    with mock.patch.object(shared_resources, "EXACT_BUDGET", budget):
         return clsim.simulate(*arguments, **options)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import clsim
-from clsim.engine.device.own_ranges import OwnRanges
+from clsim.engine.device.skips.own_ranges import OwnRanges
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -34,9 +34,9 @@ def test_units_that_run_ahead_end_where_they_would_have(seed):
     }
     with mock.patch.object(OwnRanges, "_advance", autospec=True, side_effect=OwnRanges._advance) as advance:
         fast = clsim.simulate(scenario)
-    with mock.patch.object(OwnRanges, "worthwhile", return_value=False):
+    with mock.patch.object(OwnRanges, "plan", return_value=False):
         plain = clsim.simulate(scenario)
-    assert sum(len(call.args[3]) - 1 for call in advance.call_args_list) > 100
+    assert sum(len(call.args[2]) - 1 for call in advance.call_args_list) > 100
     for column in ("kernel", "start_ns", "end_ns", "complete_ns"):
         assert list(fast.commands[column]) == list(plain.commands[column])
     assert fast.summary["utilisation"] == plain.summary["utilisation"]

@@ -12,7 +12,8 @@ from oracle import Oracle
 from programs import as_scenario, programs
 
 import clsim
-from clsim.engine.device import occupancy, shortcut
+from clsim.engine.device import occupancy
+from clsim.engine.device.skips import refilling
 from clsim.timeline.result import records
 
 STAMPS = ("queued", "submit", "start", "end", "complete")
@@ -29,7 +30,7 @@ def stamps(result):
 @contextlib.contextmanager
 def eager():
     """Take the short cut and the NumPy paths even where they would not pay."""
-    with mock.patch.object(shortcut, "WORTHWHILE", -(10**6)), mock.patch.object(occupancy, "_MANY", 3):
+    with mock.patch.object(refilling, "WORTHWHILE", -(10**6)), mock.patch.object(occupancy, "_MANY", 3):
         yield
 
 

@@ -1,7 +1,7 @@
-"""The cost model of `work` steps as the engine sees it: the demand of a cohort, and the speeds of resident groups.
+"""What a cohort's `work` step demands of the device. `contention.py` says how such demands slow each other.
 
 A group's one amount is the time that it takes with nothing in its way. Its traits say what share of that time it
-would keep each part of the device busy. Summed over the groups that share a part, those shares are the part's *load*.
+would keep each resource busy.
 """
 
 from __future__ import annotations
@@ -14,26 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from clsim.engine.costs.work_model import CONTENTION, DISPATCH, LATENCY, RESOURCES, WorkModel
-from clsim.engine.demands import Demand, Floats, Indices, Residents
+from clsim.engine.costs.work_model import DISPATCH, LATENCY, RESOURCES, WorkModel
+from clsim.engine.demands import Demand, Floats
 from clsim.engine.groups import Cohort
 from clsim.errors import InputError
 from clsim.model.device import Device
 from clsim.model.steps import CountedWork
 
-#: The row of the traits, after those of the parts, that tells one launch from another.
-_LAUNCH = len(RESOURCES)
-_ATOMICS = RESOURCES.index(CONTENTION)
 _DISPATCH = RESOURCES.index(DISPATCH)
-_FAMILIES = [
-    [row for row, each in enumerate(RESOURCES) if each.family == family]
-    for family in dict.fromkeys(each.family for each in RESOURCES if each.family)
-]
-#: A part whose shares add up to less than this delays nobody.
-_NEGLIGIBLE = 0.01
 #: A group takes at least this many ns alone, so that its shares are finite.
 _INSTANT = 1e-6
-_TINY = 1e-30
 
 
 @dataclass
@@ -49,14 +39,14 @@ class Totals:
     #: Whether a measured time has corrected it.
     is_corrected: bool = False
 
+    def add(self, demands: Floats, active: float, groups: int) -> None:
+        """Add so many work-groups, with these figures each."""
+        self.demands += demands * groups
+        self.active += active * groups
+
 
 class CountedRates:
-    """A `Throughput` for counted work. `totals` has the sums by kernel."""
-
-    amounts = 1
-    traits = len(RESOURCES) + 1
-    items_per_age = 0
-    coarseness = 3
+    """The demands of counted work on one device. `totals` has the sums by kernel."""
 
     def __init__(self, device: Device) -> None:
         self.device = device
@@ -67,10 +57,8 @@ class CountedRates:
     def _model(self) -> WorkModel:
         return WorkModel(self.device)
 
-    def demand(
-        self, step: CountedWork, values: Sequence[float | Floats], cohort: Cohort, per_slot: int
-    ) -> Demand | None:
-        """What a cohort asks of the device, if each of its slots runs `per_slot` groups one after another."""
+    def demand(self, step: CountedWork, values: Sequence[float | Floats], cohort: Cohort) -> Demand | None:
+        """What a cohort asks of the device. This adds it to the kernel's totals."""
         if not self.totals and (missing := self.device.missing_work_keys):
             raise InputError(_cannot_price(self.device, missing), step.place, _HOW_TO_PRICE)
         kernel = cohort.kernel.body.kernel
@@ -83,7 +71,6 @@ class CountedRates:
         active = given.pop("active", 1.0)
         correction = given.pop("correction", 1.0)
         is_corrected = isinstance(correction, np.ndarray) or correction != 1
-        correction = correction * per_slot
         if "working_set" not in given:
             given["times"] = times  # The default working set grows with it.
             times = 1.0
@@ -109,58 +96,20 @@ class CountedRates:
             raise InputError("this work is too large to simulate", step.place)
 
         totals = self.totals.get(kernel.name) or self.totals.setdefault(kernel.name, Totals())
-        totals.demands += sums
-        totals.active += sums[0] * (active.mean() if isinstance(active, np.ndarray) else active)
+        issued = sums[0] * (active.mean() if isinstance(active, np.ndarray) else active)
+        tally = functools.partial(totals.add, sums / len(cohort.units), issued / len(cohort.units))
+        tally(len(cohort.units))
         totals.known_misses.update(known_misses)
         totals.is_corrected |= is_corrected
         demands[LATENCY] += _INSTANT
         demands[:LATENCY] /= demands[LATENCY]
         *shares, alone = demands[:, 0].tolist() if demands.shape[1] == 1 else demands
-        return Demand(self, [alone, *shares, cohort.kernel.id])
+        return Demand((alone,), shares, tally=tally)
 
     def _evaluate_once(
         self, given: tuple[tuple[str, float | Floats], ...], items: int, launch_items: int
     ) -> tuple[Floats, list[str]]:
         return self._model.demands(dict(given), items, launch_items)
-
-    def speeds(self, residents: Residents) -> Floats:
-        """The share of its unhindered speed that each resident work-group gets, as a table of one row."""
-        shares = residents.traits[:_LAUNCH]
-        count = shares.shape[1]
-        used = np.flatnonzero(shares.sum(axis=1) > _NEGLIGIBLE).tolist()
-        delays: dict[int, Floats] = {}
-        if in_unit := [part for part in used if RESOURCES[part].scope == "unit"]:
-            delays.update(zip(in_unit, _delays(shares[in_unit], residents.units), strict=True))
-        if in_device := [part for part in used if RESOURCES[part].scope == "device"]:
-            delays.update(zip(in_device, _delays(shares[in_device], np.zeros(count)), strict=True))
-        if _ATOMICS in used:
-            order = residents.traits[_LAUNCH].argsort(kind="stable")
-            delays[_ATOMICS] = np.empty(count)
-            delays[_ATOMICS][order] = _delays(shares[None, _ATOMICS, order], residents.traits[_LAUNCH, order])[0]
-        families = ([delays[part] for part in family if part in delays] for family in _FAMILIES)
-        terms = np.array([np.ones(count), *(functools.reduce(np.maximum, rows) for rows in families if rows)])
-        # The norm is taken of ratios to its largest term, so that no exponent can make it overflow.
-        largest = terms.max(axis=0)
-        overlap = self._model.overlap
-        slowdown = largest * ((terms / largest) ** overlap).sum(axis=0) ** (1 / overlap)
-        speeds: Floats = 1 / np.maximum(slowdown, delays.get(_DISPATCH, 0))
-        return speeds[None]
-
-
-def _delays(shares: Floats, sharers: Floats | Indices) -> Floats:
-    """By what factor each part would stretch each group's time, if it were all that mattered.
-
-    `shares` has a row for each part. `sharers` is sorted, and equal for the groups that have the same such parts. For
-    equal groups the factor is the load. One that asks for less than the mean is stretched less, as if served in turn.
-    """
-    starts = np.flatnonzero(np.concatenate(([True], sharers[1:] != sharers[:-1])))
-    sizes = np.diff(starts, append=len(sharers))
-    load = np.add.reduceat(shares, starts, axis=1)
-    mean = (load / sizes + _TINY).repeat(sizes, axis=1)
-    # Light users get more than their proportion, and the factor of the others makes up for that.
-    taken = np.minimum(np.maximum(shares, mean), shares * np.maximum(load, 1).repeat(sizes, axis=1))
-    delays: Floats = np.add.reduceat(taken, starts, axis=1).repeat(sizes, axis=1) * np.minimum(shares / mean, 1)
-    return delays
 
 
 _HOW_TO_PRICE = (

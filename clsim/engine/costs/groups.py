@@ -27,7 +27,8 @@ class GroupCosts:
         #: In parts of a nanosecond: the dispatcher's time for each work-group, and when it is next idle.
         self.interval = round(device.dispatch.group_interval * PARTS_PER_NS)
         self.busy_until = 0
-        self._end = timer(device.latency.end)
+        #: From the end of a kernel's last work-group until its END.
+        self.end = timer(device.latency.end)
         self._spread = 0.0 if counted else device.dispatch.group_spread
         #: For each kernel: when work-groups of it last ended, and how many did then.
         self._latest: dict[Command, tuple[int, int]] = {}
@@ -49,9 +50,9 @@ class GroupCosts:
         if self._spread:
             self._latest[cohort.kernel] = now, self._ending_together(cohort, now)
 
-    def until_end(self, cohort: Cohort, now: int) -> int:
-        """The nanoseconds from the end of a kernel's last work-groups until its END."""
-        delay = cohort.tail + self._end(cohort.kernel.path)
+    def tail(self, cohort: Cohort, now: int) -> int:
+        """What a kernel's last work-groups add to the time until its END."""
+        delay = cohort.tail
         if self._spread:
             # Groups that move together here were really handed out one by one, so the last of them ends later.
             delay += round(self._ending_together(cohort, now) * self._spread)

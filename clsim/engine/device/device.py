@@ -7,23 +7,21 @@ from typing import NamedTuple
 
 import simpy
 
+from clsim.engine.clock import Clock
 from clsim.engine.commands import Command
 from clsim.engine.costs.groups import GroupCosts
 from clsim.engine.costs.launches import LaunchCosts
 from clsim.engine.device.channels import Channels
 from clsim.engine.device.compute_units import ComputeUnits
-from clsim.engine.device.copy_engines import CopyEngines, HostMemory
+from clsim.engine.device.copy_engines import CopyEngines
 from clsim.engine.device.dispatcher import Dispatcher
 from clsim.engine.device.occupancy import Occupancy
-from clsim.engine.device.queues import DeviceQueue, TailCallQueue
-from clsim.engine.device.schedulers import Rounds, Scheduler
-from clsim.engine.device.sharing import Sharing
-from clsim.engine.device.shortcut import Shortcut
+from clsim.engine.device.queues import AbsentQueue, DeviceQueue, Owner, TailCallQueue
+from clsim.engine.device.rounds import Rounds
+from clsim.engine.device.shared_resources import SharedResources
 from clsim.engine.device.slots import Slots
 from clsim.engine.device.starter import Starter
-from clsim.engine.device.timetable import Timetable
 from clsim.engine.hooks import Hooks
-from clsim.engine.ledger import Ledger
 from clsim.model import scenario
 from clsim.model.device import Device
 
@@ -31,19 +29,9 @@ from clsim.model.device import Device
 class Board(NamedTuple):
     """What a physical device has once, and its sub-devices therefore share."""
 
-    timetable: Timetable
-    sharing: Sharing
+    compute_units: int
     copy_engines: CopyEngines
     channels: Channels
-
-    @classmethod
-    def new(cls, described: Device, host_memory: HostMemory, ledger: Ledger, hooks: Hooks) -> Board:
-        """The idle board of a device. This starts the SimPy process that serves it."""
-        timetable = Timetable(ledger.clock)
-        sharing = Sharing(timetable, ledger, hooks)
-        return cls(
-            timetable, sharing, CopyEngines(described, host_memory, ledger.clock), Channels(described.host_queue)
-        )
 
 
 class SimulatedDevice:
@@ -55,45 +43,37 @@ class SimulatedDevice:
         described: Device,
         board: Board,
         units: range,
+        shared: SharedResources,
         queues: Mapping[str, scenario.DeviceQueue],
-        ledger: Ledger,
+        clock: Clock,
         hooks: Hooks,
     ) -> None:
         self.name = name
         self.described = described
         self.board = board
         self.units = units
-        self.env = ledger.clock.env
+        self.clock = clock
         self.costs = LaunchCosts(described)
-        kind = TailCallQueue if described.device_queue.held_until == "tail_call" else DeviceQueue
-        self.queues = {
-            queue: kind(queue, asked, name, described, ledger.clock, hooks)
-            for queue, asked in queues.items()
-            if described.enqueues
-        }
-
-        timetable = board.timetable
         limits = described.dispatch
-        group_costs = GroupCosts(described)
         self.slots = Slots(name, Occupancy(described.per_compute_unit, len(units)), hooks)
-        compute_units = ComputeUnits(timetable, self.slots, board.sharing, units.start, group_costs, ledger, hooks)
-        self.starter = Starter(limits, self.slots, compute_units, self.costs, group_costs)
-        shortcut = Shortcut(self.slots, compute_units, self.starter, group_costs, ledger, hooks)
-        self.dispatcher = Dispatcher(timetable, limits, self.slots, self.starter, shortcut, hooks)
-        self.scheduler = (
-            Rounds(timetable, limits, self.dispatcher, self.costs, hooks)
-            if limits.policy == "rounds"
-            else Scheduler(self.dispatcher, self.costs)
-        )
+        self.compute_units = ComputeUnits(self.slots, shared, units.start, GroupCosts(described), clock, hooks)
+        self.starter = Starter(limits, self.compute_units, self.costs)
+        self.dispatcher = Dispatcher(limits, self.starter, len(units) == board.compute_units, clock, hooks)
+        self.rounds = Rounds(limits, clock, hooks) if limits.policy == "rounds" else None
+
+        owner = Owner(name, described, self.dispatcher, self.costs, clock, hooks)
+        kind = TailCallQueue if described.device_queue.held_until == "tail_call" else DeviceQueue
+        self.queues = {queue: kind(queue, asked, owner) for queue, asked in queues.items() if described.enqueues}
+        self.absent_queue = AbsentQueue(owner)
 
     def run(self, kernel: Command) -> simpy.Event:
-        """Run the work-groups of a kernel that is ready. The device stamps its START and END.
-
-        The event triggers when the last work-group ends, with that time as its value. END may lie a little later.
-        """
-        if kernel.parent:
-            self.scheduler.submit(kernel)
-        else:
+        """Run the work-groups of a kernel that is ready. The device stamps START and END, when the event triggers."""
+        queue = kernel.queue
+        if not isinstance(queue, DeviceQueue):
             self.dispatcher.offer(kernel, kernel.dispatchable)
-        kernel.awaited = simpy.Event(self.env)
-        return kernel.awaited
+        elif self.rounds:
+            self.rounds.submit(kernel)
+        else:
+            queue.launch(kernel, kernel.ready)
+        end = kernel.awaited = self.clock.event()
+        return end

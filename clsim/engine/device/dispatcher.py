@@ -1,127 +1,169 @@
-"""The dispatcher: it gives free slots to the work-groups of waiting kernels, by priority and then by its policy."""
+"""The dispatcher: a SimPy process that gives free slots to waiting kernels, by priority and then by its policy."""
 
 from __future__ import annotations
 
-from heapq import heappop, heappush
-
-from clsim.engine.clock import NEVER
+from clsim.engine.clock import DISPATCH, NEVER, Clock, Process
 from clsim.engine.commands import Command
-from clsim.engine.device.own_ranges import OwnRanges
+from clsim.engine.device.alarm import Alarm
 from clsim.engine.device.policies import POLICIES
 from clsim.engine.device.policies.base import Policy
-from clsim.engine.device.policies.work_stealing import WorkStealing
-from clsim.engine.device.shortcut import Shortcut
-from clsim.engine.device.slots import Slots
+from clsim.engine.device.skips.base import Skip
+from clsim.engine.device.skips.refilling import Refilling
+from clsim.engine.device.skips.replay import Precedents
 from clsim.engine.device.starter import Starter
-from clsim.engine.device.timetable import DISPATCH, Agenda, Timetable
 from clsim.engine.groups import Shape
 from clsim.engine.hooks import Hooks
-from clsim.model.codes import MEDIUM
 from clsim.model.device_keys import Dispatch
 
 
 class Dispatcher:
-    """Gives slots to the kernels that are offered to it.
+    """Wakes only when it may be able to start a work-group, and then catches up on what has happened since.
 
-    It takes a turn only when that can start a work-group, and then catches up on what has happened since.
+    Launches can be replayed only if it `is_whole`: no other sub-device shares its resources. Making it starts it.
     """
 
-    def __init__(
-        self, timetable: Timetable, limits: Dispatch, slots: Slots, starter: Starter, shortcut: Shortcut, hooks: Hooks
-    ) -> None:
-        self.timetable = timetable
+    def __init__(self, limits: Dispatch, starter: Starter, is_whole: bool, clock: Clock, hooks: Hooks) -> None:
         self.limits = limits
-        self.slots = slots
         self.starter = starter
-        self.shortcut = shortcut
-        self._own_ranges = OwnRanges(shortcut)
+        self.slots = starter.slots
         self.hooks = hooks
-        self.agenda: Agenda[None] = Agenda(timetable, DISPATCH, self._take_turn)
-        #: The kernels that no policy has yet, by the time from which they are dispatchable and then by command.
-        self._offers: list[tuple[int, int, Command]] = []
+        self._alarm: Alarm[Command] = Alarm(clock, DISPATCH)
+        #: The kernels that are dispatchable, and that no policy has yet.
+        self._arrived: list[Command] = []
         #: A policy for each priority that is in use, the most urgent first.
-        self._policies = {MEDIUM: POLICIES[limits.policy](limits, slots, starter)}
-        #: Whether all kernels wait in one line, so that a new kernel can never overtake.
-        self._in_strict_order = self._policies[MEDIUM].keeps_order
+        self._policies: dict[int, Policy] = {}
+        #: Whether all kernels wait in one line, so that a new kernel of their priority can never overtake.
+        self._in_strict_order = False
         #: What held up the next work-group at the end of the latest turn.
         self._obstacle: Shape | str = ""
+        self._refilling = Refilling(starter)
+        self._precedents = Precedents(starter, self._simulate)
+        self._replays = is_whole
+        clock.start(self._run())
+
+    def offer(self, kernel: Command, time: int) -> None:
+        """The kernel is dispatchable from `time` on."""
+        self._alarm.at(time).append(kernel)
+
+    def accept(self, children: list[Command], now: int) -> None:
+        """Take kernels from a device queue that are dispatchable `now`."""
+        if self._obstacle and self._in_strict_order:
+            self._arrived += children
+        else:
+            self._alarm.at(now).extend(children)
+
+    def kernel_ended(self, kernel: Command) -> None:
+        """A kernel that ran work-groups has reached its END, so another may start."""
+        starter = self.starter
+        if self._obstacle and starter.running == starter.most_running:
+            self._alarm.at(kernel.end)
+        starter.running -= 1
+        self._precedents.kernel_ended(kernel)
 
     def has_thief(self, priority: int, unit: int) -> bool:
         """Whether another compute unit would take work of this priority from this one, as it has none of its own."""
         return priority in self._policies and self._policies[priority].has_thief(unit)
-
-    def offer(self, kernel: Command, time: int) -> None:
-        """The kernel is dispatchable from `time` on."""
-        kernel.dispatchable = time
-        heappush(self._offers, (time, kernel.id, kernel))
-        if kernel.priority not in self._policies:
-            self._add_priority(kernel.priority)
-        if not (self._obstacle and self._in_strict_order):
-            self.agenda.at(time)
-
-    def kernel_ended(self, now: int) -> None:
-        """A kernel that ran work-groups has reached its END, so another may start."""
-        starter = self.starter
-        if self._obstacle and starter.running == starter.most_running:
-            self.agenda.at(now)
-        starter.running -= 1
 
     def binding_limit(self) -> str:
         """The device key that keeps the next work-group waiting, or ""."""
         obstacle = self._obstacle
         return obstacle if isinstance(obstacle, str) else self.slots.occupancy.binding_limit(obstacle)
 
-    def _add_priority(self, priority: int) -> None:
-        self._policies[priority] = POLICIES[self.limits.policy](self.limits, self.slots, self.starter)
-        self._policies = dict(sorted(self._policies.items()))
-        self._in_strict_order = False
-        # Offers that were left waiting behind a blocked kernel may now overtake it.
-        self.agenda.at(self.timetable.clock.now)
+    def _run(self) -> Process:
+        """Sleep until a kernel arrives or a slot comes free, start what fits, and skip what can be foreseen."""
+        alarm = self._alarm
+        while True:
+            yield alarm.event
+            skip = self._take_turn(alarm.take(), alarm.now)
+            if skip is None:
+                continue
+            if skip.until != NEVER:
+                alarm.at(skip.until)
+            while True:
+                yield alarm.event
+                is_disturbed = self._wake_in_skip(alarm.take(), alarm.now)
+                if is_disturbed or alarm.now >= skip.until:
+                    break
+            self._stop(skip, alarm.now, is_disturbed)
 
-    def _take_turn(self, _: list[None], now: int) -> None:
+    def _take_turn(self, arrived: list[Command], now: int) -> Skip | None:
         slots = self.slots
         slots.catch_up(now)
-        offers = self._offers
-        while offers and offers[0][0] <= now:
-            kernel = heappop(offers)[2]
-            self._policies[kernel.priority].add(kernel)
+        if self._arrived:
+            arrived += self._arrived
+            self._arrived = []
+        if arrived:
+            self._precedents.candidate = None
+        if len(arrived) > 1:
+            arrived.sort(key=_in_order_of_arrival)
+        elif arrived and self._is_idle(now) and (replay := self._precedents.replay(arrived[0], now)):
+            return replay
+        for kernel in arrived:
+            self._policy(kernel.priority).add(kernel)
+        return self._dispatch(now, may_skip=True)
+
+    def _is_idle(self, now: int) -> bool:
+        return self._replays and not (self._obstacle or self.slots.occupancy.busy or self.starter.obstacle(now))
+
+    def _policy(self, priority: int) -> Policy:
+        if priority not in self._policies:
+            policy = self._policies[priority] = POLICIES[self.limits.policy](self.limits, self.slots, self.starter)
+            self._policies = dict(sorted(self._policies.items()))
+            self._in_strict_order = policy.keeps_order and len(self._policies) == 1
+        return self._policies[priority]
+
+    def _dispatch(self, now: int, may_skip: bool) -> Skip | None:
+        skip = None
         self._obstacle = ""
         for policy in self._policies.values():
             obstacle = policy.dispatch(now)
             if isinstance(obstacle, Shape):  # the next free slot is this policy's, so those below it must wait
-                if not self._obstacle:
-                    self._try_shortcut(policy, now)
+                if may_skip and not self._obstacle:
+                    skip = self._refilling.skip(policy, now)
                 self._obstacle = obstacle
                 break
             self._obstacle = self._obstacle or obstacle
-        slots.last_freed = -1
-        self.hooks.dispatched(slots.device, now, self.binding_limit)
+        self.slots.last_freed = -1
+        self.hooks.dispatched(self.slots.device, now, self.binding_limit)
         self._plan_next_turn(now)
-
-    def _try_shortcut(self, policy: Policy, now: int) -> None:
-        if (kernel := policy.refilling_kernel()) and self.shortcut.worthwhile(kernel, now):
-            self.shortcut.run_ahead(kernel, now, self._horizon())
-        elif isinstance(policy, WorkStealing) and self._own_ranges.worthwhile(policy):
-            self._own_ranges.run_ahead(policy, self._horizon())
-
-    def _horizon(self) -> int:
-        """When something next happens that the short cut cannot foresee."""
-        horizon = self._offers[0][0] if self._offers and not self._in_strict_order else NEVER
-        return min(horizon, self.timetable.next_besides(self.agenda, self.starter.units.agenda))
+        return skip
 
     def _plan_next_turn(self, now: int) -> None:
         obstacle = self._obstacle
         slots = self.slots
         # In strict order, nothing can start until the kernel at the head of the line is no longer held up.
-        only_head = obstacle and self._in_strict_order
+        only_head = bool(obstacle) and self._in_strict_order
         needs_slot = isinstance(obstacle, Shape)
-        if self._offers and not only_head:
-            self.agenda.at(self._offers[0][0])
         if obstacle and now < self.starter.next_launch and not (only_head and needs_slot):
-            self.agenda.at(self.starter.next_launch)
+            self._alarm.at(self.starter.next_launch)
         if needs_slot or (obstacle and not only_head):
-            slots.on_free = self.agenda.at
+            slots.wakes = self._alarm
             if slots.lingering:
-                self.agenda.at(slots.lingering[0][0])
+                self._alarm.at(slots.lingering[0][0])
         else:
-            slots.on_free = None
+            slots.wakes = None
+
+    def _wake_in_skip(self, arrived: list[Command], now: int) -> bool:
+        """Whether a slot has come free, or a kernel has arrived that need not wait its turn behind the others."""
+        self._arrived += arrived
+        lingering = self.slots.lingering
+        if lingering and lingering[0][0] <= now:
+            return True
+        wait_in_line = bool(self._obstacle) and self._in_strict_order
+        return any(not (wait_in_line and kernel.priority in self._policies) for kernel in arrived)
+
+    def _stop(self, skip: Skip, now: int, is_disturbed: bool) -> None:
+        if is_disturbed:  # Its turn comes when the device has caught up.
+            self._alarm.at(now).extend(self._arrived)
+            self._arrived = []
+        self._refilling.stopped(now, is_disturbed)
+        skip.stop(now, is_disturbed)
+
+    def _simulate(self, kernel: Command, time: int) -> None:
+        """Dispatch a kernel whose replay was disturbed, as of the time when it arrived."""
+        self._policy(kernel.priority).add(kernel)
+        self._dispatch(time, may_skip=False)
+
+
+def _in_order_of_arrival(kernel: Command) -> tuple[int, int]:
+    return kernel.dispatchable, kernel.id

@@ -95,9 +95,11 @@ class Occupancy:
             room = state.room[shape] = self._room_beside(state.holdings, shape)
         return room
 
-    def capacity(self, shape: Shape) -> int:
-        """How many work-groups of this shape all the units hold when nothing else is on them."""
-        return self.size * self._room_beside(self._empty.holdings, shape)
+    def set_up_for_another(self, shape: Shape) -> list[int]:
+        """The units whose local memory would be set up anew for this shape, if they fell empty."""
+        if not self.limits.carve_outs:
+            return []
+        return [unit for unit, state in enumerate(self._states) if state.holdings.carve_out != shape.carve_out]
 
     def binding_limit(self, shape: Shape) -> str:
         """The device key that keeps this shape off the first unit."""

@@ -1,39 +1,73 @@
-"""A device queue, with its two capacities: bytes for commands, and a pool of events."""
+"""A device queue: a SimPy process that launches children, with room for so many commands and a pool of events."""
 
 from __future__ import annotations
 
-from clsim.engine.clock import NEVER, Clock
+from typing import NamedTuple
+
+from clsim.engine.clock import LAUNCH, NEVER, Clock, Process
 from clsim.engine.commands import Command, Event, EventPool, Queue
+from clsim.engine.costs.launches import LaunchCosts
+from clsim.engine.device.alarm import Alarm
+from clsim.engine.device.dispatcher import Dispatcher
 from clsim.engine.hooks import Hooks
 from clsim.errors import NOWHERE
 from clsim.model import scenario
 from clsim.model.device import Device
 
 
-class DeviceQueue(Queue):
-    """A device queue as the scenario has `asked` for it. It holds `capacity` commands, and its events in `pool`."""
+class Owner(NamedTuple):
+    """What a queue needs of the device that it is on."""
 
-    def __init__(
-        self, name: str, asked: scenario.DeviceQueue, device: str, described: Device, clock: Clock, hooks: Hooks
-    ) -> None:
+    name: str
+    described: Device
+    dispatcher: Dispatcher
+    costs: LaunchCosts
+    clock: Clock
+    hooks: Hooks
+
+
+class DeviceQueue(Queue):
+    """A device queue as the scenario has `asked` for it. Making it starts its process.
+
+    A command takes its room when the call begins, and waits here for its flag and wait list. The queue holds
+    `capacity` commands, and their events in `pool`.
+    """
+
+    def __init__(self, name: str, asked: scenario.DeviceQueue, owner: Owner) -> None:
+        described = owner.described
         limits = described.device_queue
-        super().__init__(name, device, limits.held_until)
+        super().__init__(name, owner.name, limits.held_until)
         #: Its bytes, the key that sets them, and the commands that they hold.
         self.size = described.queue_size(asked.size)
         self.size_key = "device.device_queue.size" if asked.size is None else f"device_queues.{name}.size"
         place = NOWHERE if asked.size is None else asked.place
         capacity = described.queue_slots(self.size, place) if described.enqueues else 0
         self.capacity = NEVER if capacity is None else capacity
-        self.pool = _WatchedPool(self, limits.events, asked.profiling, clock, hooks)
+        self.pool = _WatchedPool(self, limits.events, asked.profiling, owner.clock, owner.hooks)
+        self._dispatcher = owner.dispatcher
+        self._costs = owner.costs
+        self._alarm: Alarm[Command] = Alarm(owner.clock, LAUNCH)
+        owner.clock.env.process(self._run())
+
+    def _run(self) -> Process:
+        """Sleep until children have been through their launch latency, and hand them to the dispatcher."""
+        alarm = self._alarm
+        while True:
+            yield alarm.event
+            children = alarm.take()
+            self._dispatcher.accept(children, alarm.now)
+
+    def launch(self, child: Command, time: int) -> None:
+        """From `time` on, which may lie ahead, one of the queue's kernels waits for nothing but its launch."""
+        child.dispatchable = time + self._costs.launch(child.path)
+        self._alarm.at(child.dispatchable).append(child)
 
 
 class TailCallQueue(DeviceQueue):
     """As in CUDA, a kernel keeps its room until COMPLETE, unless it ends with a child waiting for its END."""
 
-    def __init__(
-        self, name: str, asked: scenario.DeviceQueue, device: str, described: Device, clock: Clock, hooks: Hooks
-    ) -> None:
-        super().__init__(name, asked, device, described, clock, hooks)
+    def __init__(self, name: str, asked: scenario.DeviceQueue, owner: Owner) -> None:
+        super().__init__(name, asked, owner)
         self.held_until = "complete"
         self._gone: set[Command] = set()
 
@@ -53,8 +87,8 @@ class TailCallQueue(DeviceQueue):
 class AbsentQueue(DeviceQueue):
     """What `get_default_queue` gives where the host has created none. It has room for no command and no event."""
 
-    def __init__(self, device: str, described: Device, clock: Clock, hooks: Hooks) -> None:
-        super().__init__("default", scenario.DeviceQueue(NOWHERE), device, described, clock, hooks)
+    def __init__(self, owner: Owner) -> None:
+        super().__init__("default", scenario.DeviceQueue(NOWHERE), owner)
         self.capacity = self.pool.limit = 0
 
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from clsim.engine.clock import NEVER
 from clsim.engine.commands import Command
-from clsim.engine.costs.groups import GroupCosts
 from clsim.engine.costs.launches import LaunchCosts
 from clsim.engine.device.compute_units import ComputeUnits
-from clsim.engine.device.slots import Slots
 from clsim.engine.groups import Shape
 from clsim.model.device_keys import Dispatch
 
@@ -18,13 +16,10 @@ LAUNCH_INTERVAL = "dispatch.launch_interval"
 class Starter:
     """Stamps a kernel's START, counts the kernels that are running, and hands work-groups to the compute units."""
 
-    def __init__(
-        self, limits: Dispatch, slots: Slots, units: ComputeUnits, launch_costs: LaunchCosts, group_costs: GroupCosts
-    ) -> None:
-        self.slots = slots
+    def __init__(self, limits: Dispatch, units: ComputeUnits, launch_costs: LaunchCosts) -> None:
+        self.slots = units.slots
         self.units = units
         self.launch_costs = launch_costs
-        self.group_costs = group_costs
         self.most_running = limits.running_kernels or NEVER
         self.launch_interval = limits.launch_interval
         #: The kernels between their first work-group and their END.
@@ -39,6 +34,13 @@ class Starter:
             return RUNNING_KERNELS
         return LAUNCH_INTERVAL if now < self.next_launch else ""
 
+    def admit(self, now: int) -> None:
+        """One more kernel is running."""
+        self.running += 1
+        if self.running > self.peak_running:
+            self.peak_running = self.running
+        self.next_launch = now + self.launch_interval
+
     def shape_at(self, kernel: Command, group: int) -> tuple[Shape, int]:
         """The shape of a work-group, and the end of the run of groups that share it."""
         space = kernel.range
@@ -52,16 +54,13 @@ class Starter:
     def start(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, delay: int = 0) -> None:
         """Work-groups from `first` on have taken slots on `units`, and get going after `delay`. This stamps START."""
         self.slots.taken(shape, len(units), now)
-        served = now if kernel.body.counted else self.group_costs.served(len(units), now)
+        served = now if kernel.body.counted else self.units.costs.served(len(units), now)
         if kernel.dispatched:
             time = served + delay
             kernel.start = min(kernel.start, max(time, kernel.set_up))
             time = max(time, kernel.begins)
         else:
-            self.running += 1
-            if self.running > self.peak_running:
-                self.peak_running = self.running
-            self.next_launch = now + self.launch_interval
+            self.admit(now)
             if kernel.queue.held_until == "start":
                 kernel.queue.leave(kernel)
             before_start, after_start = self.launch_costs.around_start(kernel)

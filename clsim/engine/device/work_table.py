@@ -1,4 +1,4 @@
-"""The work-groups that share a cost model's throughput, as a NumPy table with a column for each."""
+"""The work-groups that share a device's resources, as a NumPy table with a column for each."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import math
 
 import numpy as np
 
-from clsim.engine.demands import Demand, Floats, Residents, Throughput
+from clsim.engine.costs.contention import Contention
+from clsim.engine.demands import Demand, Floats, Residents
 from clsim.engine.groups import Cohort
 
-# The rows. The model's amounts, as far as they are left to do, and then its traits follow them.
-UNIT, OWNER, GROUP, COMMAND, AGE, ITEMS, KERNEL_START, _VALUES = range(8)
+# The rows. REFILLS counts the groups that a skip has run in the group's slot. The model's
+# amounts, as far as they are left to do, and then its traits follow them.
+UNIT, OWNER, GROUP, COMMAND, AGE, ITEMS, KERNEL_START, REFILLS, _VALUES = range(9)
 #: Work that is due within this much of a nanosecond is done: the rest is rounding.
 SLACK = 1e-6
 
@@ -18,7 +20,7 @@ SLACK = 1e-6
 class WorkTable:
     """The columns are sorted by compute unit, and within a unit from oldest to newest."""
 
-    def __init__(self, model: Throughput) -> None:
+    def __init__(self, model: Contention) -> None:
         self.model = model
         self.columns: Floats = np.empty((_VALUES + model.amounts + model.traits, 0))
         #: How fast each amount of each group falls, per nanosecond.
@@ -40,7 +42,17 @@ class WorkTable:
         """Prepare the cohort's columns, under the number `owner`. Returns those of any groups with no work."""
         kernel = cohort.kernel
         unit = cohort.units[0] + first_unit
-        values = (unit, owner, cohort.group, kernel.id, 0, cohort.shape.items, kernel.start, *demand.values)
+        values = (
+            unit,
+            owner,
+            cohort.group,
+            kernel.id,
+            0,
+            cohort.shape.items,
+            kernel.start,
+            0,
+            *self.model.column(demand),
+        )
         if len(cohort.units) == 1:
             self._new_groups.append(values)  # type: ignore[arg-type]
             return None
@@ -77,12 +89,16 @@ class WorkTable:
         if items_per_age:
             self.columns[AGE] = _runs(self.columns[UNIT], self.columns[AGE])
 
-    def work_out_speeds(self) -> None:
-        """Ask the cost model for new `speeds`. They are out of date whenever groups have joined or left."""
+    def residents(self) -> Residents:
+        """The work-groups, as the model sees them."""
         columns = self.columns
-        units = columns[UNIT].astype(np.intp)
         traits = columns[self._amounts.stop :]
-        self.speeds = self.model.speeds(Residents(units, columns[AGE], columns[ITEMS], self.left != 0, traits))
+        units = columns[UNIT].astype(np.intp)
+        return Residents(units, columns[COMMAND], columns[AGE], columns[ITEMS], self.left != 0, traits)
+
+    def work_out_speeds(self) -> None:
+        """Ask the model for new `speeds`. They are out of date whenever groups have joined or left."""
+        self.speeds = self.model.speeds(self.residents())
 
     def remove_done(self) -> Floats:
         """Take out the work-groups that have nothing left to do, and return their columns."""
@@ -93,13 +109,19 @@ class WorkTable:
         return done
 
 
-def time_alone(model: Throughput, items: int, values: tuple[float, ...]) -> int:
+def time_alone(model: Contention, items: int, values: tuple[float, ...]) -> int:
     """What one work-group's work would take on an empty device, at the speeds that it would begin with."""
     column = np.array(values, dtype=np.float64)[:, None]
     amounts = column[: model.amounts]
     active = amounts > 0
-    group = Residents(np.zeros(1, np.intp), np.zeros(1), np.full(1, float(items)), active, column[model.amounts :])
+    zero = np.zeros(1)
+    group = Residents(np.zeros(1, np.intp), zero, zero, np.full(1, float(items)), active, column[model.amounts :])
     return math.ceil(float((amounts[active] / model.speeds(group)[active]).max(initial=0)) - SLACK)
+
+
+def whole_nanoseconds(times: Floats) -> Floats:
+    """After how many nanoseconds work is seen to be done that takes these times."""
+    return np.maximum(np.ceil(times - SLACK / 2), 1)
 
 
 def _runs(first: Floats, second: Floats) -> Floats:

@@ -8,12 +8,12 @@ from functools import partial
 from clsim.engine.commands import Command
 from clsim.engine.costs.work import SharedStep
 from clsim.engine.demands import Demand
-from clsim.engine.groups import Cohort, Steps, Times
+from clsim.engine.groups import Body, Cohort, Steps, Times
 from clsim.engine.programs.enqueue_steps import EnqueueStep
 from clsim.engine.programs.event_steps import run_event_step
 from clsim.engine.programs.quiet import QuietGroups
 from clsim.engine.runtime.context import Context
-from clsim.model.codes import MEDIUM, PER_KERNEL
+from clsim.model.codes import PER_KERNEL
 from clsim.model.expressions import Expr
 from clsim.model.frame import Frame
 from clsim.model.scenario import Scenario
@@ -43,11 +43,12 @@ class Quietness:
         return True
 
 
-class KernelBody:
+class KernelBody(Body):
     """A kernel that is written as steps or as a Python generator. `groups.Body` gives the methods' contracts."""
 
     def __init__(self, scenario: Scenario, name: str, context: Context) -> None:
-        self.kernel = kernel = scenario.kernels[name]
+        kernel = scenario.kernels[name]
+        super().__init__(kernel)
         self.scenario = scenario
         self.context = context
         device = context.device.described
@@ -81,15 +82,12 @@ class KernelBody:
         self._quiet = QuietGroups(passive, inputs, self.scale, in_order, context.ledger.clock)
         self.uniform = self._quiet.uniform
         self.counted = any(isinstance(step, CountedWork) for step in steps)
-        # Where no other kernel can get a slot before this one has been dispatched whole, nobody sees the slots change
-        # hands. Equal groups of counted work may then be run several at a time.
-        self.back_to_back = (
+        self.equal_counted_work = (
             isinstance(self._work, CountedWork)
             and not any(isinstance(step, Compute) for step in steps)
             and not any(value.varies & GROUP for value in inputs)
-            and device.dispatch.policy == "first_come"
-            and all(queue.priority == MEDIUM for queue in scenario.queues.values())
         )
+        self.draws = self._quiet.draws
 
     def alone(self, kernel: Command, first: int, count: int) -> int:
         if not first and self._first_group.holds(kernel):
@@ -114,14 +112,14 @@ class KernelBody:
     def times(self, kernel: Command, first: int, count: int) -> Times:
         return self._quiet.times(kernel, first, count)
 
-    def demand(self, cohort: Cohort, per_slot: int = 1) -> Demand | None:
-        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort, per_slot)
+    def demand(self, cohort: Cohort) -> Demand | None:
+        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort)
 
     def fixed(self, time: int) -> int:
         """Scale one work-group's fixed time, and count it."""
         if self.scale != 1:
             time = round(time * self.scale)
-        self.context.ledger.fixed_time += time
+        self.context.device.compute_units.fixed_time += time
         return time
 
     def _involves_all(self, step: Step) -> bool:

@@ -17,7 +17,7 @@ from clsim.engine.groups import Cohort, Times
 from clsim.model.expressions import LONGEST_TIME, Expr
 from clsim.model.frame import NO_FRAME, Frame
 from clsim.model.steps import Compute, Let
-from clsim.model.terms import DRAWN, FAULTS, GROUP
+from clsim.model.terms import CALL, DRAWN, FAULTS, GROUP
 
 #: Values are worked out for this many groups ahead, where groups are dispatched in order.
 _BLOCK = 2**15
@@ -51,6 +51,9 @@ class QuietGroups:
         varying = [step for step in steps if any(value.varies & GROUP for value in _expressions(step))]
         #: Whether all groups of one shape have the same fixed time. Names that differ may be for the shared work.
         self.uniform = not any(isinstance(step, Compute) or not inputs for step in varying)
+        expressions = [*inputs, *(value for step in steps for value in _expressions(step))]
+        #: A draw varies with everything, and so with the call. A drawn argument or param does not.
+        self.draws = any(value.varies & CALL for value in expressions)
         self._varying = [k for k, value in enumerate(inputs) if value.varies & GROUP]
         self._blocks: dict[Command, Block] = {}
         self._constant: int | None = None

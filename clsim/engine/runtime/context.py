@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from clsim.engine.commands import Queue
 from clsim.engine.costs.host import DriverCosts
-from clsim.engine.costs.work import WorkCosts
 from clsim.engine.device.device import SimulatedDevice
 from clsim.engine.groups import Body
 from clsim.engine.hooks import Hooks
@@ -29,7 +28,6 @@ class Context:
         self,
         device: SimulatedDevice,
         driver_costs: DriverCosts,
-        work_costs: WorkCosts,
         build: Callable[[str, Context], Body],
         options: BuildOptions,
         ledger: Ledger,
@@ -37,7 +35,7 @@ class Context:
     ) -> None:
         self.device = device
         self.driver_costs = driver_costs
-        self.work_costs = work_costs
+        self.work_costs = device.compute_units.shared.costs
         self.ledger = ledger
         self.host_queues: list[Queue] = []
         #: How many enqueue calls are waiting for room in those queues.

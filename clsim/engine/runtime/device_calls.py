@@ -41,12 +41,12 @@ class DeviceCalls:
         self.ledger = ledger
         self.hooks = hooks
         self.costs = CallCosts(device.described)
-        self._timetable = device.board.timetable
+        self._units = device.compute_units
         limits = device.described.device_queue
         self._max_depth = NEVER if limits.max_depth is None else limits.max_depth
         self._max_children = NEVER if limits.max_children is None else limits.max_children
         self._max_wait_list = NEVER if limits.max_wait_list is None else limits.max_wait_list
-        self._absent_queue = AbsentQueue(device.name, device.described, ledger.clock, hooks)
+        self._process: Any = ledger.clock.env.process
         self._hand_over = device.described.enqueue_calls.hand_over
         self._specific_codes = debug and limits.specific_codes
 
@@ -59,7 +59,7 @@ class DeviceCalls:
         if not device.enqueues:
             hint = "Choose a device that has it, or launch these kernels from the host."
             raise InputError(f"'{kernel}' needs device-side enqueue, which '{device.name}' does not have", place, hint)
-        return self._absent_queue
+        return self.device.absent_queue
 
     def issue(
         self,
@@ -80,7 +80,7 @@ class DeviceCalls:
         parent = group.kernel
         kind = KERNEL if target else MARKER
         name = target.body.kernel.name if target else "(marker)"
-        child = Command(kind, name, parent.params, path, queue, parent.default_queue, self._timetable.now)
+        child = Command(kind, name, parent.params, path, queue, parent.default_queue, self._units.now)
         child.depth = parent.depth + 1
         refusal = (
             (self._wait_list_refusal(wait_list) if wait_list or not target else None)
@@ -120,7 +120,7 @@ class DeviceCalls:
 
     def submit(self, group: Cohort, calls: Sequence[Command]) -> Steps:
         """Spend the time of calls that work-items make together, refused ones too. Their SUBMIT is at its end."""
-        now = self._timetable.now
+        now = self._units.now
         unit = group.units[0]
         alone = self.costs.alone(group, calls)
         cost = alone + self.costs.begin(unit, len(calls))
@@ -135,10 +135,10 @@ class DeviceCalls:
             if child.wait_list or child.flags != NO_WAIT or child.delay:
                 until_ready = launches.flag_and_wait_list(child, _awaited_by_flag(group, child.flags))
                 life = launches.launch if child.kind == KERNEL else launches.pass_through
-                self.device.env.process(life(child, until_ready))
+                self._process(life(child, until_ready))
             else:
                 child.ready = child.submit
-                self.device.env.process(launches.launch(child, None))
+                self._process(launches.launch(child, None))
         if cost:
             yield cost
         self.costs.end(unit, len(calls))

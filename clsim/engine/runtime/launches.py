@@ -26,17 +26,16 @@ class Launches:
     def launch(self, kernel: Command, until_ready: Process | None) -> Process:
         """A kernel, from QUEUED to COMPLETE. `until_ready` waits for its queue, flag and wait list, if it must."""
         clock = self.clock
+        device = self.device
         if until_ready:
             yield from until_ready
             if kernel.failure:
                 return self._terminate(kernel)
 
         if kernel.groups_left:
-            now = yield self.device.run(kernel)  # START, when its first work-group takes a slot
-            if kernel.end > now:
-                yield clock.timeout(kernel.end - now)
-            self.device.dispatcher.kernel_ended(kernel.end)  # END
-            end_seen = self.device.scheduler.end_seen(kernel)
+            yield device.run(kernel)  # START, when its first work-group takes a slot, and END
+            device.dispatcher.kernel_ended(kernel)
+            end_seen = device.rounds.end_seen(kernel) if device.rounds else None
         else:
             yield from self._start_and_end_at_once(kernel)
             end_seen = None

@@ -6,8 +6,10 @@ from collections.abc import Callable
 
 from clsim.engine.costs.host import DriverCosts
 from clsim.engine.costs.work import WorkCosts
-from clsim.engine.device.copy_engines import HostMemory
+from clsim.engine.device.channels import Channels
+from clsim.engine.device.copy_engines import CopyEngines, HostMemory
 from clsim.engine.device.device import Board, SimulatedDevice
+from clsim.engine.device.shared_resources import SharedResources
 from clsim.engine.groups import Body
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
@@ -28,19 +30,32 @@ class Platform:
         #: Each host queue exists once for each copy of its device.
         self.queues: dict[str, list[HostQueue]] = {name: [] for name in scenario.queues}
         self._entries = {name: queue.device for name, queue in scenario.queues.items()}
+        #: The resources that work-groups share, of each device and of each sub-device with a bandwidth of its own.
+        self.shared: list[SharedResources] = []
+        clock = ledger.clock
         host_memory = HostMemory()
         for entry, (described, count) in scenario.devices.items():
             parts = partitions(scenario.queues, entry, described)
             for copy in range(count):
-                board = Board.new(described, host_memory, ledger, hooks)
+                engines = CopyEngines(described, host_memory, clock)
+                board = Board(described.compute_units, engines, Channels(described.host_queue))
                 driver_costs = DriverCosts(described)
-                work_costs = {part.memory: WorkCosts(part.memory) for part in parts}
+                memories = dict.fromkeys(part.memory for part in parts)
+                shared = {each: SharedResources(WorkCosts(each, scenario), clock, hooks) for each in memories}
+                self.shared += shared.values()
                 for part in parts:
                     name = copy_name(entry, copy, count) + part.suffix
-                    queues = scenario.device_queues
-                    device = SimulatedDevice(name, part.described, board, part.units, queues, ledger, hooks)
-                    costs = work_costs[part.memory]
-                    context = Context(device, driver_costs, costs, build, scenario.build_options, ledger, hooks)
+                    device = SimulatedDevice(
+                        name,
+                        part.described,
+                        board,
+                        part.units,
+                        shared[part.memory],
+                        scenario.device_queues,
+                        clock,
+                        hooks,
+                    )
+                    context = Context(device, driver_costs, build, scenario.build_options, ledger, hooks)
                     self.contexts[name] = context
                     for queue in part.queues:
                         made = HostQueue(copy_name(queue, copy, count), scenario.queues[queue], context, hooks)

@@ -1,4 +1,4 @@
-"""How a device-enqueued kernel that is ready gets to the dispatcher, and when the runtime sees a kernel's END."""
+"""Scheduler rounds, as in AMD's ROCm and Intel's GPU runtime. Each round is a SimPy process."""
 
 from __future__ import annotations
 
@@ -9,47 +9,23 @@ from heapq import heappop, heappush
 
 import simpy
 
-from clsim.engine.clock import NEVER, Process
+from clsim.engine.clock import NEVER, ROUND, Clock, Process
 from clsim.engine.commands import Command, Signal
-from clsim.engine.costs.launches import LaunchCosts
-from clsim.engine.device.dispatcher import Dispatcher
 from clsim.engine.device.queues import DeviceQueue
-from clsim.engine.device.timetable import ROUND, Agenda, Timetable
 from clsim.engine.hooks import Hooks
 from clsim.model.device_keys import Dispatch
 
 
-class Scheduler:
-    """Children start at the earliest legal moment, and an END is seen at once."""
+class Rounds:
+    """An enqueue only leaves a record. When the host-launched kernel has ended, a scheduler runs.
 
-    def __init__(self, dispatcher: Dispatcher, costs: LaunchCosts) -> None:
-        self.dispatcher = dispatcher
-        self.costs = costs
-
-    def submit(self, child: Command) -> None:
-        """From `child.ready` on, which may lie ahead, the child waits for nothing."""
-        self.dispatcher.offer(child, child.ready + self.costs.launch(child.path))
-
-    def end_seen(self, kernel: Command) -> simpy.Event | None:
-        """A kernel has reached its END. Returns what to wait for until the runtime sees that, if anything."""
-        return None
-
-
-class Rounds(Scheduler):
-    """Scheduler rounds, as in AMD's ROCm and Intel's GPU runtime.
-
-    An enqueue only leaves a record. When the host-launched kernel has ended, a scheduler runs: it retires the last
-    batch, launches children that are ready, and runs again when all of those have ended.
+    It retires the last batch, launches children that are ready, and runs again when all of those have ended.
     """
 
-    def __init__(
-        self, timetable: Timetable, limits: Dispatch, dispatcher: Dispatcher, costs: LaunchCosts, hooks: Hooks
-    ) -> None:
-        super().__init__(dispatcher, costs)
-        self.clock = timetable.clock
+    def __init__(self, limits: Dispatch, clock: Clock, hooks: Hooks) -> None:
+        self.clock = clock
         self.limits = limits
         self.hooks = hooks
-        self.agenda: Agenda[simpy.Event] = Agenda(timetable, ROUND, _trigger)
         #: The tree of each kernel that has had children.
         self.trees: dict[Command, Tree] = {}
 
@@ -94,13 +70,12 @@ class Rounds(Scheduler):
         retired = list(tree.ended)
         for kernel in retired:
             tree.ended.pop(kernel).succeed()
-        turn = clock.env.event()  # Children that the retired kernels release are launched in this same round.
-        self.agenda.at(clock.now).append(turn)
-        yield turn
+        yield clock.settled(ROUND)  # Children that the retired kernels release are launched in this same round.
         chosen = tree.choose()
         self.hooks.round_ended(cause, clock.now, retired, chosen)
         for child in chosen:
-            self.dispatcher.offer(child, clock.now + self.costs.launch(child.path))
+            assert isinstance(child.queue, DeviceQueue)
+            child.queue.launch(child, clock.now)
         tree.running += len(chosen)
         tree.in_round = False
 
@@ -147,8 +122,3 @@ class Tree:
         caller = child.parent, child.by_group, child.by_item
         self.calls[caller] += 1
         return caller, (self.calls[caller] - 1) // self.stride
-
-
-def _trigger(events: list[simpy.Event], now: int) -> None:
-    for event in events:
-        event.succeed()
