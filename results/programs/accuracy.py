@@ -138,8 +138,8 @@ def write_plot(found):
 
 
 def recorded_trees_error():
-    """That of results/applications, whose trees were timed on a CPU."""
-    with open(HERE.parent / "applications" / "times.csv", encoding="utf-8-sig", newline="") as file:
+    """That of results/launch_trees, whose trees were timed on a CPU."""
+    with open(HERE.parent / "launch_trees" / "times.csv", encoding="utf-8-sig", newline="") as file:
         found = [
             Prediction(
                 "", row["program"], np.median(np.array(row["measured_ns"].split(), float)), float(row["predicted_ns"])

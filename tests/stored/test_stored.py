@@ -45,7 +45,7 @@ def check_counted(commands):
 
 
 def test_a_recording_of_trees_still_predicts_the_plain_program(tmp_path):
-    """It is of ten runs of `queens` from results/applications, on two cores. On one, that took 35.97 ms unrecorded."""
+    """Ten runs of `queens` from benchmarks/launch_trees, on two cores. On one, that took 35.97 ms unrecorded."""
     imported = clsim.import_trace(FORMAT_1.with_name("layout_2") / "queens.rec.gz", tmp_path / "app.yaml", range="root")
     commands = clsim.simulate(tmp_path / "app.yaml", set={"device.compute_units": 1}).commands
     # The root places 12 queens in the first row, and 110 in the second row are safe from those.
@@ -76,7 +76,7 @@ def test_a_trace_that_the_release_imported_and_the_device_that_it_calibrated():
 
 
 def test_a_recording_of_layout_1_and_what_the_release_made_of_it(tmp_path):
-    """It is of `quicksort` from results/applications, without a clock. Its root took 22.44 ms."""
+    """It is of `quicksort` from benchmarks/launch_trees, without a clock. Its root took 22.44 ms."""
     assert clsim.import_trace(RELEASE / "quicksort.rec.gz", tmp_path / "app.yaml").launches == 1181
     found = clsim.validate(RELEASE / "quicksort.yaml", RELEASE / "quicksort.measured.csv").summary
     assert found["differing_launches"] == []

@@ -1,6 +1,6 @@
 """Record unedited programs with the installed `clsim` command, import each, and see how well it replays.
 
-    python results/recording/run.py [--jobs N] [--keep FOLDER] [NAME ...]
+    python benchmarks/recording/replay.py [--jobs N] [--keep FOLDER] [NAME ...]
 
 It prints a CSV with a row for each program, and exits with 1 if any could not be recorded, imported and validated,
 or if the C or C++ program printed something else than it does unrecorded. With no names it takes them all.

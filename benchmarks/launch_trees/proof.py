@@ -1,4 +1,4 @@
-"""Record each program once on two cores, predict it on two cores and on one, and write README.md beside this file."""
+"""Record each program once on two cores, predict it on two cores and on one, and write results/launch_trees."""
 
 import argparse
 import csv
@@ -18,7 +18,8 @@ from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.trees import read_trees
 
 HERE = Path(__file__).parent
-TIMES = HERE / "times.csv"
+RESULTS = HERE.parents[1] / "results" / "launch_trees"
+TIMES = RESULTS / "times.csv"
 SIX = ("mariani", "spmv", "jacobi", "search", "queens", "sieve")
 TARGETS = {50: 0.05, 90: 0.2}
 
@@ -92,7 +93,7 @@ def main():
                     measure(name, folder)
                 rows += predict(name, folder)
         write_csv(TIMES, list(rows[0]), [list(row.values()) for row in rows])
-    write_text(HERE / "README.md", page(read_times()))
+    write_text(RESULTS / "README.md", page(read_times()))
 
 
 if __name__ == "__main__":

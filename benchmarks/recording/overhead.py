@@ -1,6 +1,6 @@
 """What `clsim record` costs the host for each launch, and how long a million commands take to record and import.
 
-    python benchmarks/recording.py [LAUNCHES]
+    python benchmarks/recording/overhead.py [LAUNCHES]
 
 It needs a C compiler, OpenCL's headers and a runtime. The targets are under 2 us for a call, and under a minute and
 1 GB for a million commands. A launch here is two calls, and its cost includes what profiling costs the runtime.
