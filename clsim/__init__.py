@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from clsim.measuring.new_device import measure_device as measure_device
     from clsim.model.catalog import load_device as load_device
     from clsim.model.device import Device as Device
-    from clsim.model.loading import load as load
-    from clsim.model.loading import load_all as load_all
     from clsim.model.scenario import Scenario as Scenario
     from clsim.recording.header.recorder import Recorder as Recorder
     from clsim.recording.record import Recorded as Recorded
@@ -28,6 +26,9 @@ if TYPE_CHECKING:
     from clsim.report.html import write_html as write_html
     from clsim.report.perfetto import write_trace as write_trace
     from clsim.runtimes import opencl as opencl
+    from clsim.sources.loading import load as load
+    from clsim.sources.loading import load_all as load_all
+    from clsim.sources.source import Source as Source
     from clsim.studies.comparing.calibration.calibrate import Calibration as Calibration
     from clsim.studies.comparing.calibration.calibrate import calibrate as calibrate
     from clsim.studies.comparing.compare import Comparison as Comparison
@@ -63,6 +64,7 @@ _MODULES = {
     "Result": "timeline.result",
     "Scenario": "model.scenario",
     "Sensitivity": "studies.what_if.sensitivity",
+    "Source": "sources.source",
     "Sweep": "studies.what_if.sweep",
     "System": "system.system",
     "Validation": "studies.comparing.validate",
@@ -73,8 +75,8 @@ _MODULES = {
     "explain": "studies.explaining.explain",
     "import_clinfo": "studies.devices",
     "import_trace": "infer.importer",
-    "load": "model.loading",
-    "load_all": "model.loading",
+    "load": "sources.loading",
+    "load_all": "sources.loading",
     "load_device": "model.catalog",
     "measure": "measuring.measure",
     "measure_device": "measuring.new_device",

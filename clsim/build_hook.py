@@ -36,7 +36,7 @@ follow_imports = silent
 ignore_missing_imports = True
 [mypy-clsim.cli.*,clsim.counting.*,clsim.infer.*,clsim.measuring.*,clsim.readers.*,clsim.recording.*,clsim.report.*]
 follow_imports = skip
-[mypy-clsim.studies.*,clsim.timeline.*,clsim.trace.*,scipy.*,yaml.*]
+[mypy-clsim.sources.*,clsim.studies.*,clsim.timeline.*,clsim.trace.*,scipy.*,yaml.*]
 follow_imports = skip
 """
 #: mypyc needs the types of the libraries that those modules import.

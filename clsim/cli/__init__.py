@@ -38,9 +38,9 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "run": Command("run", "FILE", "simulate a scenario"),
+    "run": Command("run", "FILE", "say how long a program or a scenario takes"),
     "explain": Command("explain", "FILE", "say where the time went, and what would gain most"),
-    "sweep": Command("sweep", "FILE --vary KEY=VALUES", "run a scenario over ranges of parameters or devices"),
+    "sweep": Command("sweep", "FILE --vary KEY=VALUES", "compare variants of a program, parameters or devices"),
     "capacity": Command(
         "capacity", "FILE --vary KEY=LOW..HIGH --target CONDITION", "find the smallest value that meets a target"
     ),
@@ -143,8 +143,9 @@ def _overview() -> str:
     commands = "".join(f"  {name:13}{command.summary}\n" for name, command in COMMANDS.items())
     return (
         "usage: clsim COMMAND [options], or clsim --version\n\n"
-        "Predicts END-START and COMPLETE-START of OpenCL kernels that enqueue kernels.\n\n"
+        "Predicts how long an OpenCL program takes on a GPU, with END-START and COMPLETE-START of each kernel.\n\n"
         f"commands:\n{commands}\n"
+        "FILE is a scenario, a recording or a trace. In its place, end with -- and a program: clsim run -- ./app\n"
         "clsim COMMAND --help has the options, and examples.\n"
         "Exit status: 0 done, 1 the answer is bad, 2 the input is bad."
     )

@@ -7,9 +7,10 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from clsim.cli.programs import source_of
 from clsim.errors import InputError, Place
-from clsim.model.loading import load_all
 from clsim.model.scenario import Scenario
+from clsim.sources.loading import load_all
 
 
 def positive(text: str) -> int:
@@ -50,7 +51,8 @@ def add_scenario_options(
 ) -> None:
     """`runs` is the value of --runs if it is left out. With None, a random scenario then gets `random_runs`."""
     if file:
-        parser.add_argument("file", metavar="FILE", help=file)
+        parser.add_argument("file", metavar="FILE", help=f"{file}, a recording or a trace; or last, -- and a program")
+        add_source_options(parser, program_at=0)
     group = parser.add_argument_group("the scenario")
     group.add_argument("--scenario", metavar="NAME", help="only this scenario of a file that holds several")
     group.add_argument("--device", metavar="NAME|PATH", help="in place of the scenario's device")
@@ -60,6 +62,23 @@ def add_scenario_options(
     group.add_argument(
         "--runs", type=positive, default=runs, metavar="N", help=f"repeat with other draws (default: {usual})"
     )
+
+
+def add_source_options(parser: argparse.ArgumentParser, program_at: int) -> None:
+    """Let a program after `--` take the place of the first positional argument, or with -1 of the last."""
+    parser.set_defaults(program_at=program_at)
+    group = add_part_options(parser)
+    group.add_argument("--recount", action="store_true", help="count the program even if nothing has changed")
+
+
+def add_part_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Add the options of every command that imports."""
+    group = parser.add_argument_group("what to take from a program, a recording or a trace")
+    group.add_argument("--window", metavar="FROM..TO", help="the commands that start then, as in 1.2s..1.5s")
+    group.add_argument("--range", metavar="NAME", help="from this kernel's last launch on, or a range marked with NVTX")
+    group.add_argument("--repeat", type=positive, metavar="N", help="run them this many times")
+    group.add_argument("--rate", type=float, metavar="N", help="make them a request, of which N arrive each second")
+    return group
 
 
 def add_measured_options(parser: argparse.ArgumentParser, random_runs: int) -> None:
@@ -99,7 +118,8 @@ def settings(arguments: argparse.Namespace) -> dict[str, str]:
 def scenarios(arguments: argparse.Namespace) -> list[Scenario]:
     """The scenarios of FILE, with --scenario, --device and --set applied."""
     try:
-        return load_all(arguments.file, name=arguments.scenario, device=arguments.device, set=settings(arguments))
+        with source_of(arguments.file, arguments) as source:
+            return load_all(source, name=arguments.scenario, device=arguments.device, set=settings(arguments))
     except InputError as error:
         if error.place.file == arguments.file and (hint := _other_kind(error.place)):
             raise InputError(error.message, error.place, hint) from None
@@ -114,9 +134,9 @@ def _other_kind(place: Place) -> str:
         return "This is a device file. Give it with --device, beside a scenario."
     suffix = Path(place.file).suffix.lower()
     if suffix == ".py":
-        return "FILE is a scenario in YAML. Run a Python program with python."
-    if suffix in (".csv", ".log", ".rec"):
-        return "FILE is a scenario in YAML, and comes before MEASURED. clsim import makes one from a trace."
+        return f"To predict an OpenCL program, put its command last: -- python {place.file}"
+    if suffix == ".csv":
+        return "FILE comes before MEASURED."
     return ""
 
 

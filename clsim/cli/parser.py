@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import textwrap
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from clsim.errors import InputError, Place, suggest
+
+
+class Program(str):
+    """The words after `--`, as one argument."""
+
+    words: Sequence[str]
+
+    def __new__(cls, words: Sequence[str]) -> Self:
+        program = super().__new__(cls, f"the program {shlex.join(words)}")
+        program.words = words
+        return program
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,12 +39,24 @@ class Parser(argparse.ArgumentParser):
 
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
         """The arguments. An unknown option raises an InputError that suggests the nearest one."""
+        # Where a program stands among the positional arguments: 0 or -1. None if the command takes none.
+        program_at = self.get_default("program_at")
+        if program_at is not None and "--" in words:
+            words, command = words[: words.index("--")], words[words.index("--") + 1 :]
+            if not command:
+                self.error("there is no program after --")
+            if len(command) == 1 and command[0].lower().endswith((".yaml", ".yml")):
+                words = [*words, "--", *command]
+            else:
+                words = [Program(command), *words] if program_at == 0 else [*words, Program(command)]
         arguments, others = self.parse_known_args(words)
         if others and others[0].startswith("-"):
             option = others[0].partition("=")[0]
             known = self._option_string_actions
             hint = suggest(option, (name for name in known if name.startswith("--")))
             raise InputError(f"there is no option {option}", Place(key=self.prog), hint)
+        if others and any(isinstance(word, Program) for word in words):
+            self.error("a program after -- takes the place of a file, so there is one argument too many")
         if others:
             self.error(f"'{others[0]}' is one argument too many")
         return arguments

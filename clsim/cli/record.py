@@ -14,15 +14,12 @@ import os
 import re
 import shlex
 import signal
-from pathlib import Path
 
+from clsim.cli.programs import users_environment
 from clsim.errors import InputError, Place
 from clsim.recording.record import record
 from clsim.report.progress import progress_line
 from clsim.report.terminal import say
-
-# clsim and Python set these for themselves, and the command should not notice.
-_SET_AT_START = ("OPENBLAS_NUM_THREADS", "LC_CTYPE")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +48,7 @@ def main(arguments: argparse.Namespace) -> int:
         recorded = record(
             command,
             output,
-            environment=_users_environment(),
+            environment=users_environment(),
             buffer_bytes=_size(arguments.buffer),
             rehearse=not arguments.no_rehearsal,
             count=arguments.count,
@@ -74,18 +71,6 @@ def _size(text: str | None) -> int | None:
     if not (found := re.fullmatch(r"(\d+) ?(|B|KiB|MiB|GiB)", text.strip())):
         raise InputError(f"{text!r} is not a size", Place(key="--buffer"), "For example: --buffer 256MiB")
     return int(found[1]) << {"KiB": 10, "MiB": 20, "GiB": 30}.get(found[2], 0)
-
-
-def _users_environment() -> dict[str, str]:
-    environment = dict(os.environ)
-    with contextlib.suppress(OSError):
-        entries = (os.fsdecode(entry).partition("=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
-        at_start = {name: value for name, _, value in entries}
-        for name in _SET_AT_START:
-            environment.pop(name, None)
-            if name in at_start:
-                environment[name] = at_start[name]
-    return environment
 
 
 def _end_by(number: int) -> int:

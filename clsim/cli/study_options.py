@@ -8,14 +8,16 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from clsim.cli import options, outputs
+from clsim.cli.programs import source_of
+from clsim.files.cache import cache_folder
 from clsim.files.output import check_outputs, write_csv
 from clsim.files.text import StrPath
 from clsim.report.figures import check_picture_name
 from clsim.report.progress import progress_line
 from clsim.report.terminal import say, warn
 from clsim.studies.running.point_runner import Execution
-from clsim.studies.running.store import default_folder
 from clsim.studies.what_if.answers import Answer
+from clsim.studies.what_if.ask import study_of
 from clsim.studies.what_if.study import Study
 from clsim.timeline.summary import Summary
 
@@ -24,7 +26,7 @@ Found = TypeVar("Found", bound=Answer)
 
 def add_arguments(parser: argparse.ArgumentParser, rows: str, random_runs: int | None = None) -> None:
     """Declare the options that all studies have. `rows` says what a row of the study's CSV stands for."""
-    options.add_scenario_options(parser, "a scenario file, or a study file", None, random_runs)
+    options.add_scenario_options(parser, "a scenario or study file", None, random_runs)
     parser.set_defaults(seed=None)  # a study file may give it
     output = outputs.add_options(parser, plot=True)
     output.add_argument("-o", "--output", metavar="OUT.csv", help=f"write a row for each {rows}")
@@ -46,10 +48,13 @@ def conduct(
 ) -> Found:
     """Carry a study out and hand its answer over. Its saved points are kept until every output has been made."""
     asked |= {"seed": arguments.seed, "runs": arguments.runs, "set": options.settings(arguments)}
-    study = Study(kind, arguments.file, name=arguments.scenario, device=arguments.device, **asked)
-    check_outputs([arguments.output, arguments.plot, arguments.html], study.files)
+    check_outputs([arguments.output, arguments.plot, arguments.html])
     check_picture_name(arguments.plot)
-    store = arguments.store or default_folder()
+    with source_of(arguments.file, arguments) as source:
+        make = Study if kind == "sensitivity" else study_of  # An improvement is made to the work as it was counted.
+        study = make(kind, source, name=arguments.scenario, device=arguments.device, **asked)
+    check_outputs([arguments.output, arguments.plot, arguments.html], study.files)
+    store = arguments.store or cache_folder()
     with contextlib.ExitStack() as until_delivered:
         with progress_line(study.scenario.name) as progress:
             answer = run(study, Execution(arguments.jobs, arguments.scheduler, store, progress, until_delivered))

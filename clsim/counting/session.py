@@ -18,10 +18,10 @@ from clsim.counting.instrument import MARK_LINES, bitcode_of
 from clsim.counting.lowering import UncountableError
 from clsim.counting.worker import Worker
 from clsim.errors import InputError, install
+from clsim.files.cache import cache_folder
 from clsim.readers.recording import count_rows as layout
 from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.count_summary import counted_launches
-from clsim.recording.build import cache_folder
 from clsim.recording.twins import Build, Instrumenter, Twin, Unit, Unsupported
 from clsim.runtimes import intel_runtime
 

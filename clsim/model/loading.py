@@ -31,12 +31,8 @@ def load(
     device: DeviceLike | None = None,
     set: Settings | None = None,
 ) -> Scenario:
-    """One scenario, from a YAML file, a mapping laid out like one, or another scenario.
-
-    `name` picks one from a file of several. `device` replaces the scenario's. `set` changes keys, as in
-    `{"params.tiles": 128, "device.latency.enqueue": "5us"}`. A kernel's `body` may be a generator function.
-    """
-    return _only(load_all(source, name=name, device=device, set=set))
+    """As `clsim.load`, for a scenario alone."""
+    return only_one(load_all(source, name=name, device=device, set=set))
 
 
 def load_all(
@@ -52,11 +48,12 @@ def load_all(
 
 def load_for_model(source: ScenarioLike, device: DeviceLike | None, set: Settings | None) -> Scenario:
     """As `load`, for a user's own SimPy model, which takes the part of the host. The scenario needs no `host` steps."""
-    scenario = _only(_load_all(source, None, device, set, needs_host=False))
+    scenario = only_one(_load_all(source, None, device, set, needs_host=False))
     return dataclasses.replace(scenario, is_in_model=True)
 
 
-def _only(found: list[Scenario]) -> Scenario:
+def only_one(found: list[Scenario]) -> Scenario:
+    """The scenario of a file that must hold just one."""
     if len(found) > 1:
         hint = f"Pick one by name. {suggest('', [scenario.name for scenario in found])}"
         raise InputError(f"the file holds {len(found)} scenarios", Place(found[0].document.place.file), hint)

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 from clsim.errors import InputError
+from clsim.files.cache import cache_folder
 
 SOURCES = Path(__file__).with_name("layer")
 # `nodelete` keeps the code in place for the handlers that it registers, even if a loader unloads the layer.
@@ -29,7 +30,7 @@ def layer_library(scratch: Path) -> Path:
     for file in files:
         digest.update(file.read_bytes())
     name = f"layer-{digest.hexdigest()[:16]}.so"
-    cache = cache_folder()
+    cache = _folder_for_libraries()
     if cache and (cache / name).is_file():
         return cache / name
     library = (cache if cache and os.access(cache, os.W_OK) else scratch) / name
@@ -37,18 +38,10 @@ def layer_library(scratch: Path) -> Path:
     return library
 
 
-def cache_folder() -> Path | None:
-    """clsim's folder in the user's cache, or None if there is none that can hold a library."""
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "clsim").absolute()
-        folder.mkdir(parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
-            folder.chmod(0o700)  # It holds the user's kernels.
-        can_run = not os.statvfs(folder).f_flag & os.ST_NOEXEC
-    except (OSError, RuntimeError):  # RuntimeError: there is no home folder
-        return None
-    # A colon would split the list of layers that names the file.
-    return folder if can_run and ":" not in str(folder) else None
+def _folder_for_libraries() -> Path | None:
+    """The cache, unless it cannot hold a library. A colon would split the list of layers that names the file."""
+    folder = cache_folder()
+    return folder if folder and ":" not in str(folder) and not os.statvfs(folder).f_flag & os.ST_NOEXEC else None
 
 
 def _compiler() -> list[str]:

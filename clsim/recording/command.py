@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clsim.errors import InputError, Place
 
@@ -15,12 +15,12 @@ _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 _GRACE_SECONDS = 0.25
 
 
-def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
+def run_command(command: Sequence[str], environment: Mapping[str, str], before_exec: Callable[[], None] | None) -> int:
     """Wait for the command, and return its exit status, or minus the number of the signal that ended it."""
     started: list[subprocess.Popen[bytes]] = []
     with _signals_passed_on(started):
         try:
-            started.append(subprocess.Popen(command, env=environment, close_fds=False))
+            started.append(subprocess.Popen(command, env=environment, close_fds=False, preexec_fn=before_exec))
         except (OSError, ValueError) as error:
             raise _cannot_start(command[0], error) from None
         return started[0].wait()

@@ -48,6 +48,7 @@ def record(
     as_device: DeviceLike | None = None,
     uncounted: Sequence[str] = (),
     progress: Callable[[str], None] | None = None,
+    before_exec: Callable[[], None] | None = None,
 ) -> Recorded:
     """Run `command`, a program and its arguments, and write what it did with OpenCL to `output`.
 
@@ -58,6 +59,7 @@ def record(
 
     With `count`, the command runs on Intel's CPU runtime and the recording holds what its work-groups did, in place of
     times; `progress` is then given a few words now and then. The kernels named in `uncounted` run as they are.
+    `before_exec` is called in the command's process, before the program starts.
 
     With `as_device`, the command is shown that device, so that it chooses the launches that it would choose there. If
     it then takes a path that only that vendor's devices can run, it is run a second time under the real vendor's name.
@@ -87,7 +89,9 @@ def record(
         variables["CLSIM_RECORDING"] = str(path)
 
         with counter.watching(path) if count else contextlib.nullcontext():
-            status, lacks = _run_as(device, lambda shown: run_command(words, variables | shown), path, folder)
+            status, lacks = _run_as(
+                device, lambda shown: run_command(words, variables | shown, before_exec), path, folder
+            )
 
         lacks += _findings(open_recording(path), status, count or device is not None)
         file = close_recording(path, status, lacks)

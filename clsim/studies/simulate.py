@@ -11,15 +11,16 @@ from clsim.engine.simulation import Progress, Simulation
 from clsim.errors import InputError, Place
 from clsim.model.catalog import DeviceLike
 from clsim.model.draws import checked_seed
-from clsim.model.loading import ScenarioLike, Settings, load
+from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
+from clsim.sources.loading import SourceLike, load
 from clsim.studies.running.run_length import lengthened, longer_runs
 from clsim.timeline.result import Result
 from clsim.timeline.run import Run, record
 
 
 def simulate(
-    scenario: ScenarioLike,
+    scenario: SourceLike,
     *,
     device: DeviceLike | None = None,
     set: Settings | None = None,

@@ -18,8 +18,9 @@ from clsim.files.nodes import Node
 from clsim.model.catalog import DeviceLike
 from clsim.model.draws import checked_seed
 from clsim.model.expressions import FINE_TIME, fixed
-from clsim.model.loading import ScenarioLike, Settings, load_for_model
+from clsim.model.loading import Settings
 from clsim.model.steps import Arrivals, walk
+from clsim.sources.loading import SourceLike, load_for_model
 from clsim.system.queues import Queue
 from clsim.timeline.result import Result
 from clsim.timeline.run import record
@@ -36,7 +37,7 @@ class System:
     def __init__(
         self,
         env: simpy.Environment,
-        scenario: ScenarioLike,
+        scenario: SourceLike,
         *,
         device: DeviceLike | None = None,
         set: Settings | None = None,

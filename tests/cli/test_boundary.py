@@ -33,7 +33,7 @@ def test_help_has_examples_and_fits_80_columns(name, capsys, monkeypatch):
         (["run", SMALL, "--runs", "0"], "clsim run: --runs: '0' is not a whole number above 0"),
         (["run", SMALL, "--json", "out.json"], "clsim run: 'out.json' is one argument too many"),
         (["run", str(SCENARIOS / "studies" / "service_units.yaml")], "This is a study file."),
-        (["run", str(SCENARIOS / "quadtree.py")], "Run a Python program with python."),
+        (["run", str(SCENARIOS / "quadtree.py")], "put its command last"),
         (["run", str(SCENARIOS.parent / "configs" / "amd-rocm.yaml")], "This is a device file."),
         (["validate", "measured.csv", SMALL], "comes before MEASURED"),
     ],

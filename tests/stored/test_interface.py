@@ -18,7 +18,7 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 SCENARIO = FORMAT_1 / "scenario.yaml"
 RELEASED = yaml.safe_load((FORMAT_1.with_name("release_0_1_0") / "interface.yaml").read_text("utf-8"))
 #: Whatever is added here must be kept in every later release.
-NEW_NAMES = {"Comparison", "Recorded", "System", "compare", "record"}
+NEW_NAMES = {"Comparison", "Recorded", "Source", "System", "compare", "record"}
 NEW_COMMANDS = {"compare", "record"}
 ANSWERS = {
     "simulate": lambda: clsim.simulate(SCENARIO),

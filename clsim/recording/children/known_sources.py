@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clsim.errors import InputError
+from clsim.files.cache import cache_folder
 from clsim.files.output import write_text
-from clsim.recording.build import cache_folder
 from clsim.recording.children.preprocessing import Expanded
 
 _KEPT = 256

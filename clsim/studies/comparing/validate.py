@@ -11,10 +11,11 @@ import numpy as np
 from clsim.errors import InputError, Place
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
-from clsim.model.loading import ScenarioLike, Settings, load_all
+from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.readers import stamps
 from clsim.readers.measurements import Measurements, names_a_device, read_measurements
+from clsim.sources.loading import SourceLike, load_all
 from clsim.studies.comparing import gate
 from clsim.studies.comparing.matching import (
     CAPTURES,
@@ -34,7 +35,7 @@ from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
 
 FORMAT = 1
-Scenarios = ScenarioLike | Sequence[ScenarioLike]
+Scenarios = SourceLike | Sequence[SourceLike]
 Measured = Measurements | StrPath
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from clsim.engine.commands import UNSET
 from clsim.errors import InputError, Place, suggest
 from clsim.model.catalog import DeviceLike
-from clsim.model.loading import ScenarioLike, Settings
+from clsim.model.loading import Settings
+from clsim.sources.loading import SourceLike
 from clsim.studies.explaining.bounds import kernel_bounds
 from clsim.studies.explaining.gains import best_changes, metric_of
 from clsim.studies.explaining.requests import slow_requests
@@ -63,7 +64,7 @@ class Explanation(Displayed):
 
 
 def explain(
-    scenario: ScenarioLike,
+    scenario: SourceLike,
     *,
     command: int | str | None = None,
     stream: str | None = None,

@@ -49,13 +49,17 @@ class Subject(NamedTuple):
     scenario: Scenario
     streams: Sequence[str]
     arguments: Mapping[str, Any] | None = None
+    #: The values of the placeholders in a program's command.
+    program: Mapping[str, Any] = {}
 
     @staticmethod
     def of(scenario: Scenario) -> Subject:
         return Subject(scenario, [step.name for step in walk(scenario.host) if isinstance(step, Arrivals)])
 
     def value_of(self, key: str, place: Place) -> Any:
-        """The value of a key. The arguments of a model are its `params`."""
+        """The value of a key. The arguments of a model or a program are among its `params`."""
+        if key.removeprefix("params.") in self.program:
+            return self.program[key.removeprefix("params.")]
         if self.arguments is None or not key.startswith("params"):
             return value_of(key, self.scenario, place)
         if (name := key.removeprefix("params.")) not in self.arguments:
@@ -234,6 +238,7 @@ class Function:
 
     unit = "number"
     is_estimate = True
+    is_users = True
 
     def __init__(self, function: Callable[[PointResult], Any], text: str, place: Place) -> None:
         self.function = function

@@ -35,6 +35,8 @@ class Outcome(NamedTuple):
     is_near_saturation: bool = False
     #: A digest of all that the point read, if it read more than the scenario's own file.
     fingerprint: str = ""
+    #: Work that is missing from it or of unknown cost, so that its times may be too short by any amount.
+    lacks: Sequence[str] = ()
 
     @staticmethod
     def of_error(error: Exception) -> Outcome:

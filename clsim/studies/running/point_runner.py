@@ -13,7 +13,7 @@ from clsim.files.text import StrPath
 from clsim.model.device import Device
 from clsim.model.loading import Settings
 from clsim.studies.running.outcomes import Outcome
-from clsim.studies.running.points import Experiment, ModelExperiment, Task, one_run, whole_point
+from clsim.studies.running.points import Experiment, ModelExperiment, Task, Variant, one_run, whole_point
 from clsim.studies.running.store import Store
 from clsim.studies.running.workers import DIED, Progress, Workers
 from clsim.timeline.run import Run
@@ -73,6 +73,8 @@ class PointRunner:
 
         With `lengthen`, runs under load are made as long as their intervals need, within the limit on that.
         """
+        tell = self._execution.progress or (lambda line: None)
+        points = self.experiment.prepared(points, lambda line: tell(doing + line))
         names = [identity(settings) + " lengthened" * lengthen for settings in points]
         new = {
             name: Task(settings, lengthen)
@@ -84,8 +86,7 @@ class PointRunner:
         resumed = f", after {self.resumed:,} saved earlier" if self.resumed else ""
 
         def progress(line: str) -> None:
-            if self._execution.progress:
-                self._execution.progress(doing + line + resumed)
+            tell(doing + line + resumed)
 
         can_share = self.experiment.runs > 1 and not isinstance(self.experiment, ModelExperiment)
         if can_share and 0 < len(tasks) < 2 * self._workers.width():
@@ -162,6 +163,8 @@ def identity(settings: Settings) -> str:
 
 
 def _content(value: Any) -> Any:
+    if isinstance(value, Variant):
+        return value.arguments, value.scenario.fingerprint() if value.scenario else value.error.reason
     if isinstance(value, Device):
         return value.about[:3], value.settings(), list(value.tables.values())
     return (value if isinstance(value, Node) else Node.of(value, NOWHERE)).plain()

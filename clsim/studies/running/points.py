@@ -29,12 +29,22 @@ from clsim.timeline.summary import Summary, summarise, worst_status
 Model = Callable[..., Result]
 #: Run k of a model has the seed `seed * _SEEDS_APART + k`, so that studies with other seeds share no run.
 _SEEDS_APART = 1_000_003
+#: The key under which the settings of a point hold its `Variant`.
+VARIANT = "(variant)"
 
 
 class Listed(NamedTuple):
     """Stands for the argument of a model that has this `number` in a list. The argument itself need not pickle."""
 
     number: int
+
+
+class Variant(NamedTuple):
+    """What a program gave when it was counted with some `arguments`: a scenario, or else an `error`."""
+
+    arguments: Mapping[str, Any]
+    scenario: Scenario | None
+    error: Outcome
 
 
 class Task(NamedTuple):
@@ -62,7 +72,7 @@ class Experiment:
     def has_python(self) -> bool:
         """Whether results depend on a user's function. Nothing can tell whether that still does what it did."""
         has_body = any(kernel.function for kernel in self.scenario.kernels.values())
-        return has_body or any(isinstance(formula, Function) for formula in self.formulas)
+        return has_body or any(isinstance(formula, Function) and formula.is_users for formula in self.formulas)
 
     @property
     def streams_asked_about(self) -> set[str] | None:
@@ -78,14 +88,16 @@ class Experiment:
         """What was run, for the study's summary."""
         return describe_inputs(self.at({}), self.seed)
 
+    def prepared(self, points: Sequence[Settings], progress: Callable[[str], None]) -> Sequence[Settings]:
+        """The points, with whatever a worker needs for them and cannot make itself."""
+        return points
+
     def at(self, settings: Settings) -> Scenario:
         source = self.scenario
-        changes = {**self.on_device, **settings}
         if self.tables:
             source = dataclasses.replace(source, usage=copy.copy(source.usage))
             source.usage.tables = self.tables
-        device = changes.pop("device") if isinstance(changes.get("device"), Device) else None
-        changes = {key: Node(own, Place(key=key)) if isinstance(own, Device) else own for key, own in changes.items()}
+        device, changes = for_load({**self.on_device, **settings})
         return load(source, device=device, set=changes)
 
     def subject(self, settings: Settings) -> Subject:
@@ -123,7 +135,7 @@ class Experiment:
             row,
             self._values(subject, result, summary),
             self._values_by_run(subject, runs, longer) if len(runs) > 1 else [],
-            **{name: summary[name] for name in ("capacities", "failures", "assumed")},
+            **{name: summary[name] for name in ("capacities", "failures", "assumed", "lacks")},
             warnings=summary["warnings"] + in_words(summary["rests_on"]),
             is_random=scenario.is_random or subject.arguments is not None,
             effort=sum(map(run_length.effort, runs)),
@@ -140,7 +152,7 @@ class Experiment:
     def _result(self, subject: Subject, runs: Sequence[Run], longer: Sequence[Run] = ()) -> PointResult:
         result = PointResult(subject.scenario, self.seed, runs, self._percentiles, longer)
         fixed = {name: param.value for name, param in subject.scenario.params.items() if not param.varies}
-        result.params = fixed if subject.arguments is None else subject.arguments
+        result.params = {**fixed, **subject.program} if subject.arguments is None else subject.arguments
         return result
 
     def _summary(self, result: PointResult, with_all_kernels: bool) -> Summary:
@@ -198,6 +210,13 @@ class ModelExperiment(Experiment):
         results = [call(self.model, arguments, self.seed * _SEEDS_APART + run) for run in range(self.runs)]
         subject = self.subject(task.settings)._replace(scenario=results[0].scenario)
         return self.outcome(subject, [records(result)[0] for result in results])
+
+
+def for_load(settings: Settings) -> tuple[Device | None, Settings]:
+    """The arguments `device` and `set` of `load`, from settings whose values may be devices."""
+    changes = dict(settings)
+    device = changes.pop("device") if isinstance(changes.get("device"), Device) else None
+    return device, {key: Node(own, Place(key=key)) if isinstance(own, Device) else own for key, own in changes.items()}
 
 
 def looked_up(settings: Settings, objects: Sequence[Any]) -> dict[str, Any]:

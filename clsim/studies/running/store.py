@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-import os
 import time
 import zlib
 from pathlib import Path
@@ -16,20 +15,11 @@ import simpy
 
 from clsim.errors import InputError, Place
 from clsim.files.text import StrPath
-from clsim.studies.running.version import code_version
+from clsim.version import code_version
 
 FORMAT = 1
 _KEPT_S = 30 * 24 * 3600
 _NAME = "clsim-study-{}.points"
-
-
-def default_folder() -> Path | None:
-    """In the user's cache. None if nothing can be written there."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")
-    folder = Path(cache, "clsim")
-    with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.path.isdir(folder) and os.access(folder, os.W_OK) else None
 
 
 class Store:

@@ -25,6 +25,18 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def with_estimate(progress: Progress | None, total: int, noun: str) -> Callable[[int], None]:
+    """A function to call with how many are done. It gives `progress` a line such as `3 of 20 runs, about 9 s left`."""
+    began = time.monotonic()
+
+    def report(done: int) -> None:
+        left = (time.monotonic() - began) * (total - done) / max(done, 1)
+        if progress:
+            progress(f"{done:,} of {total:,} {noun}" + (f", about {left:,.0f} s left" if done and left >= 1 else ""))
+
+    return report
+
+
 class Workers(Generic[Shared]):
     """Calls `function(shared, task)` for many tasks. Use it in a `with` block, for as many maps as you like.
 
@@ -83,6 +95,7 @@ class Workers(Generic[Shared]):
         killing its worker has the value `died`, or without one is an error.
         """
         left = set(range(len(tasks)))
+        report = with_estimate(progress, len(tasks), noun)
         errors: dict[int, Exception] = {}
         with contextlib.closing(self._outcomes(function, Backlog(tasks))) as batches:
             for batch in batches:
@@ -98,8 +111,7 @@ class Workers(Generic[Shared]):
                         yield index, died
                 if errors and min(errors) < min(left, default=len(tasks)):
                     raise errors[min(errors)]
-                if progress:
-                    progress(f"{len(tasks) - len(left):,} of {len(tasks):,} {noun}")
+                report(len(tasks) - len(left))
 
     def _outcomes(self, function: Function, backlog: Backlog) -> Generator[Batch, None, None]:
         backlog.cost = self.cost

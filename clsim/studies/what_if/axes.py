@@ -80,6 +80,13 @@ class Axis:
                 found.setdefault(value.cell, value)
         return list(found.values())
 
+    def examples(self) -> list[Value]:
+        """All of its values, or of a plain range the ends and the middle."""
+        span = self.span
+        if span and not (span.step or span.factor):
+            return [self.at(number) for number in (span.low, span.high, (span.low + span.high) / 2)]
+        return self.values()
+
     def at(self, number: float) -> Value:
         number = round(number) if self.is_whole else tidy(number)
         return Value(Node(f"{number}{'ns' if self.unit == 'time' else ''}", self.place), number)

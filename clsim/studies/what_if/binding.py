@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from clsim.sources.loading import is_argument
 from clsim.studies.running.conditions import Bound
 from clsim.studies.running.improvements import candidates
 from clsim.studies.running.outcomes import Outcome
@@ -70,7 +71,7 @@ def _binding(finder: Finder, position: int, suspect: str | None) -> tuple[str | 
         spare = bound.spare(outcome.values)
         if spare is not None and (spare < 0 or (spare == 0 and "=" not in bound.sign)):
             reason = f"{bound.metric.text} is too {'high' if '<' in bound.sign else 'low'}"
-            if suspect or isinstance(finder.runner.experiment, ModelExperiment):
+            if suspect or isinstance(finder.runner.experiment, ModelExperiment) or is_argument(finder.key):
                 return suspect, reason
             return _most_helpful(finder, position, bound, reason)
     missing = next((name for name in target.fields if outcome.values[name] is None), None)

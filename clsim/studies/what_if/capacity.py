@@ -10,7 +10,8 @@ from clsim.errors import InputError, suggest
 from clsim.files.nodes import fold
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
-from clsim.model.loading import ScenarioLike, Settings
+from clsim.model.loading import Settings
+from clsim.sources.loading import SourceLike
 from clsim.studies.running import conditions
 from clsim.studies.running.conditions import Formula, Metric, PointResult
 from clsim.studies.running.fields import is_number
@@ -19,6 +20,7 @@ from clsim.studies.running.points import Model
 from clsim.studies.running.workers import Progress
 from clsim.studies.what_if import cheapest, search
 from clsim.studies.what_if.answers import Answer
+from clsim.studies.what_if.ask import ask
 from clsim.studies.what_if.axes import Axis, settings_of
 from clsim.studies.what_if.capacity_summary import (
     about_search,
@@ -30,7 +32,6 @@ from clsim.studies.what_if.capacity_summary import (
 from clsim.studies.what_if.cheapest import Line
 from clsim.studies.what_if.finder import Finder
 from clsim.studies.what_if.question import Question
-from clsim.studies.what_if.study import ask
 
 ALLOWED = ("failed_enqueues", "failed", "deadlock", "unstable")
 RANDOM_RUNS = 10
@@ -64,7 +65,7 @@ class Capacity(Answer):
 
 
 def capacity(
-    scenario: ScenarioLike | Model,
+    scenario: SourceLike | Model,
     vary: Mapping[str, Any] | None = None,
     target: str | Callable[[PointResult], Any] | None = None,
     *,

@@ -11,7 +11,7 @@ from clsim.errors import InputError, Place
 from clsim.files.nodes import Node
 from clsim.model.expressions import INDEX, POSITIVE, TRUTH, fixed
 from clsim.model.loading import Settings
-from clsim.studies.running.conditions import Metric, Subject
+from clsim.studies.running.conditions import Metric, Subject, usual_metrics
 from clsim.studies.running.points import Experiment
 from clsim.studies.what_if.axes import Axis, Point, grid, sample
 
@@ -24,7 +24,11 @@ class Question(abc.ABC):
 
     def __init__(self, kind: str, file: Mapping[str, Node], given: Mapping[str, Any]) -> None:
         self.kind = kind
-        stated = {key: value for key, value in given.items() if value not in (None, [], ())}
+        stated = {
+            key: value
+            for key, value in given.items()
+            if value is not None and not (isinstance(value, list | tuple) and not value)
+        }
         self.options = dict(file) | {key: Node.of(value, Place(key=key)) for key, value in stated.items()}
         self.seed = fixed(self.options["seed"], INDEX) if "seed" in self.options else 0
         self.runs = fixed(self.options["runs"], POSITIVE) if "runs" in self.options else None
@@ -41,6 +45,10 @@ class Question(abc.ABC):
         if "samples" in self.options:
             return sample(self.axes, fixed(self.options["samples"], POSITIVE), self.seed)
         return grid(self.axes)
+
+    def usual_metrics(self, subject: Subject) -> list[Metric]:
+        """What a sweep compares if it is not told."""
+        return [*usual_metrics(subject)]
 
     @abc.abstractmethod
     def check_axes(self, points: Sequence[Settings]) -> Subject:

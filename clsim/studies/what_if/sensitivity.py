@@ -10,7 +10,8 @@ from clsim.files.nodes import Node
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.expressions import AMOUNT, fixed
-from clsim.model.loading import ScenarioLike, Settings
+from clsim.model.loading import Settings
+from clsim.sources.loading import SourceLike
 from clsim.studies.running import conditions
 from clsim.studies.running.conditions import Metric, PointResult, Subject
 from clsim.studies.running.fields import spelled
@@ -41,7 +42,7 @@ class Sensitivity(Answer):
 
 
 def sensitivity(
-    scenario: ScenarioLike,
+    scenario: SourceLike,
     *,
     metric: str | Callable[[PointResult], Any] | None = None,
     maximise: bool | None = None,

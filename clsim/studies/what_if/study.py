@@ -15,16 +15,17 @@ from clsim.files.nodes import Node, fold
 from clsim.files.yaml_reader import read_yaml
 from clsim.model.catalog import DeviceLike, read_device
 from clsim.model.device import check_format
-from clsim.model.loading import ScenarioLike, Settings, load_all, split_key
+from clsim.model.loading import Settings, split_key
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Tables
+from clsim.sources.loading import SourceLike, load_all
+from clsim.sources.source import as_source
 from clsim.studies.running.conditions import Metric, Subject
 from clsim.studies.running.effects import Effects
 from clsim.studies.running.point_keys import DeviceKey, current, device_key, name_on_device
 from clsim.studies.running.point_runner import identity
-from clsim.studies.running.points import Experiment, Model
+from clsim.studies.running.points import Experiment
 from clsim.studies.what_if.axes import Axis, settings_of, varies_device
-from clsim.studies.what_if.models import ModelStudy
 from clsim.studies.what_if.question import Question
 
 FORMAT = 1
@@ -42,7 +43,7 @@ class Study(Question):
     def __init__(
         self,
         kind: str,
-        source: ScenarioLike,
+        source: SourceLike,
         *,
         name: str | None = None,
         device: DeviceLike | None = None,
@@ -71,13 +72,26 @@ class Study(Question):
         varied |= {key: (values, Path()) for key, values in vary.items()}
         _check_distinct(list(set), list(varied))
 
-        on_device = {key: set.pop(key) for key in list(set) if name_on_device(key) not in ("", "count", "base")}
-        self.scenario = _only(load_all(source, name=name, device=device, set=set), kind)
-        self._blank = Experiment(self.scenario, on_device, self.seed, 1, ())
-        self.axes = [Axis(key, values, self.scenario, start) for key, (values, start) in varied.items()]
+        self._on_device = {key: set.pop(key) for key in list(set) if name_on_device(key) not in ("", "count", "base")}
+        self.scenario = self._load(source, name, device, set, varied)
+        self._blank = Experiment(self.scenario, self._on_device, self.seed, 1, ())
+        self.axes = [self._axis(key, values, start) for key, (values, start) in varied.items()]
         wanted = {key: (node, folder) for key, node in entries("baseline").items() if key in varied and not baseline}
         wanted |= {key: (value, Path()) for key, value in (baseline or {}).items()}
-        self.baseline = {key: Axis(key, [value], self.scenario, start) for key, (value, start) in wanted.items()}
+        self.baseline = {key: self._axis(key, [value], start) for key, (value, start) in wanted.items()}
+
+    def _load(
+        self, source: SourceLike, name: str | None, device: DeviceLike | None, set: Settings, varied: Mapping[str, Any]
+    ) -> Scenario:
+        return _only(load_all(source, name=name, device=device, set=set), self.kind)
+
+    def _axis(self, key: str, values: Any, folder: Path) -> Axis:
+        return Axis(key, values, self.scenario, folder)
+
+    @property
+    def _axes_of_scenario(self) -> list[Axis]:
+        """Those whose effect can be told from the scenario."""
+        return self.axes
 
     @property
     def files(self) -> list[str]:
@@ -87,7 +101,7 @@ class Study(Question):
         return [*self._own_files, *named, *(file for scenario in self._readers for file in scenario.files)]
 
     def experiment(self, formulas: Sequence[Metric], runs: int) -> Experiment:
-        return Experiment(self.scenario, self._blank.on_device, self.seed, runs, formulas, self._tables)
+        return Experiment(self.scenario, self._on_device, self.seed, runs, formulas, self._tables)
 
     def at(self, settings: Settings) -> Scenario:
         return self._blank.at(settings)
@@ -103,7 +117,7 @@ class Study(Question):
         """Refuse a key that has no effect at any point, and points of which none loads. Gives the first that does."""
         loaded: list[Scenario] = []
         errors: list[InputError] = []
-        idle = dict.fromkeys(self.axes, "")
+        idle = dict.fromkeys(self._axes_of_scenario, "")
         for settings in points:
             try:
                 scenario = self.at(settings)
@@ -139,7 +153,7 @@ class Study(Question):
         on_device = [{key: value} for own in settings for key, value in own.items() if varies_device([key])]
         of_program = [{key: value for key, value in own.items() if not varies_device([key])} for own in settings]
         tables = dict(self.scenario.usage.tables)
-        reader = Experiment(self.scenario, self._blank.on_device, 0, 1, (), tables)
+        reader = Experiment(self.scenario, self._on_device, 0, 1, (), tables)
         has_tables = bool(tables) or any(device.tables for device in self.scenario.described.values())
         found = {tuple(self.scenario.files): self.scenario}
         distinct = {identity(own): (own, has_tables) for own in of_program}
@@ -151,15 +165,6 @@ class Study(Question):
                     tables |= scenario.usage.tables
                     found.setdefault((*scenario.files, *map(str, scenario.usage.tables)), scenario)
         return list(found.values())
-
-
-def ask(kind: str, source: ScenarioLike | Model, **arguments: Any) -> Question:
-    """The question that these arguments of `sweep` or `capacity` put to a scenario, a study file or a model."""
-    if not isinstance(arguments.get("vary") or {}, Mapping):
-        raise InputError(
-            "give a mapping of keys to their values", Place(key="vary"), 'For example: {"params.n": "1..8"}'
-        )
-    return ModelStudy(kind, source, **arguments) if callable(source) else Study(kind, source, **arguments)
 
 
 def _check_distinct(given: list[str], varied: list[str]) -> None:
@@ -175,9 +180,11 @@ def _check_distinct(given: list[str], varied: list[str]) -> None:
                 raise InputError(f"this key is {fault}", Place(key=key), "Keep one of the two.")
 
 
-def _read(kind: str, source: ScenarioLike) -> dict[str, Node]:
+def _read(kind: str, source: SourceLike) -> dict[str, Node]:
     """The keys of a study file. Nothing for a scenario."""
-    documents = read_yaml(source) if isinstance(source, str | os.PathLike) and os.path.isfile(source) else []
+    if not isinstance(source, str | os.PathLike) or not os.path.isfile(source) or as_source(source):
+        return {}
+    documents = read_yaml(source)
     keys = {fold(key): node for document in documents for key, node in document.named().items()}
     if "study" not in keys:
         if "scenario" in keys:

@@ -10,7 +10,8 @@ from typing import Any
 from clsim.errors import NOWHERE, InputError, suggest
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
-from clsim.model.loading import ScenarioLike, Settings
+from clsim.model.loading import Settings
+from clsim.sources.loading import SourceLike
 from clsim.studies.running import conditions
 from clsim.studies.running.conditions import Formula, Metric, PointResult, Subject
 from clsim.studies.running.outcomes import Outcome, change, warnings_of
@@ -18,9 +19,10 @@ from clsim.studies.running.point_runner import Execution, PointRunner, identity
 from clsim.studies.running.points import Model
 from clsim.studies.running.workers import Progress
 from clsim.studies.what_if.answers import Answer, fixed_time_note, interval_columns, one_run_note
+from clsim.studies.what_if.ask import ask
 from clsim.studies.what_if.axes import Point, settings_of, varies_device
+from clsim.studies.what_if.best import best_of
 from clsim.studies.what_if.question import Question
-from clsim.studies.what_if.study import ask
 
 #: An expression, or a function of a point's result.
 Asked = str | Callable[[PointResult], Any]
@@ -40,7 +42,7 @@ class Sweep(Answer):
 
 
 def sweep(
-    scenario: ScenarioLike | Model,
+    scenario: SourceLike | Model,
     vary: Mapping[str, Any] | None = None,
     *,
     metrics: Asked | Sequence[Asked] | None = None,
@@ -63,8 +65,11 @@ def sweep(
     point that does all its work, or for samples the scenario as it stands. A point that cannot run is a row with
     the status `error`.
 
-    In place of a scenario it takes a model of your own: a function that is given `seed`, and the keys of `vary` and
-    `set` as arguments, and returns a `Result`.
+    It takes whatever `load` does. In a program's command, `{NAME}` takes each value of the key `NAME`, and the program
+    is counted again for each, and for each device that it would see differently.
+
+    In place of a scenario it also takes a model of your own: a function that is given `seed`, and the keys of `vary`
+    and `set` as arguments, and returns a `Result`.
 
     It uses `jobs` processes, by default one for each core, or the workers of a Dask `scheduler`. With a `store`
     folder, points are saved there until the study is done, and the same call resumes after an interruption.
@@ -114,6 +119,7 @@ def run_sweep(study: Question, execution: Execution) -> Sweep:
         units={axis.key: axis.unit for axis in study.axes} | {text: own.unit for text, own in measured.items()},
         sampled="samples" in study.options,
         baseline={key: value.cell for key, value in baseline.items()},
+        best=best_of(points, outcomes, metrics[0]),
         warnings=warnings,
         points=[{name: row.get(name) for name in columns} for row in rows],
     )
@@ -121,7 +127,7 @@ def run_sweep(study: Question, execution: Execution) -> Sweep:
 
 def _metrics(study: Question, subject: Subject) -> list[Metric]:
     if "metrics" not in study.options:
-        return [*conditions.usual_metrics(subject)]
+        return study.usual_metrics(subject)
     found: dict[str, Metric] = {}
     given = study.options["metrics"]
     for number, node in enumerate([given] if callable(given.value) else given.one_or_more(), 1):

@@ -12,7 +12,7 @@ from typing import Any
 
 from clsim.errors import InputError, Place, install
 from clsim.studies.running.pools.batches import HEARTBEAT_S, Backlog, Batch, Function, run_batch
-from clsim.studies.running.version import code_version
+from clsim.version import code_version
 
 _BATCH_S = 0.25
 CONNECT_S = 10

@@ -1,0 +1,46 @@
+"""Naming the best point of a sweep."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from clsim.studies.running.conditions import Metric
+from clsim.studies.running.outcomes import Outcome, change
+from clsim.studies.what_if.axes import Point
+
+#: More is better of a metric that is one of these fields. Of any other, less is.
+_MORE_IS_BETTER = ("throughput", "utilisation")
+
+
+def best_of(points: Sequence[Point], outcomes: Sequence[Outcome], metric: Metric) -> dict[str, Any] | None:
+    """The best among the points that are stable and do all their work. None if there is no such point.
+
+    `ties` are the points that its runs cannot tell from it. It is not `decided` if a point of unknown cost may beat it.
+    """
+    highest = (
+        len(metric.fields) == 1 and any(word in metric.text for word in _MORE_IS_BETTER) and "/" not in metric.text
+    )
+    sign = -1 if highest else 1
+    sound = [k for k, own in enumerate(outcomes) if not own.faults and own.is_stable and own.value(metric) is not None]
+    known = [k for k in sound if not outcomes[k].lacks]
+    if not known:
+        return None
+    best = min(known, key=lambda k: sign * outcomes[k].value(metric))
+    value = outcomes[best].value(metric)
+
+    def is_tie(outcome: Outcome) -> bool:
+        _, bounds = change(outcome, outcomes[best], metric)
+        return outcome.value(metric) == value or bool(bounds and bounds[0] <= 0 <= bounds[1])
+
+    def cells(k: int) -> dict[str, Any]:
+        return {key: own.cell for key, own in points[k].items()}
+
+    return {
+        "metric": metric.text,
+        "highest": highest,
+        "value": value,
+        "values": cells(best),
+        "ties": [cells(k) for k in known if k != best and is_tie(outcomes[k])],
+        "decided": all(sign * outcomes[k].value(metric) >= sign * value for k in sound),
+    }
