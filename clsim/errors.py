@@ -54,3 +54,9 @@ def suggest(word: object, choices: Iterable[str]) -> str:
 def install(extra: str) -> str:
     """How to add an extra. clsim is installed from its source, so its name alone would find another package."""
     return f"`pip install '.[{extra}]'` in clsim's source folder"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """The first `most` distinct names, and how many more there are."""
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:most]) + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")

@@ -11,6 +11,9 @@ from clsim.errors import Place
 from clsim.files.limits import COMMANDS, TURNS, WORK_GROUPS
 from clsim.model.codes import Code
 
+#: What a thread of the host does when it is not enqueuing, in `Ledger.host_log`.
+PAUSED, ALLOCATING, BUILDING, BLOCKED = range(4)
+
 
 class Refusal(NamedTuple):
     """Why an enqueue fails. `limit` is the key to change, where there is one."""
@@ -42,6 +45,8 @@ class Ledger:
         self.losses: dict[Loss, tuple[int, int]] = {}
         #: Who is waiting, and for what. Whatever is left when the run stalls is the deadlock.
         self.waiting: dict[object, Sequence[Signal]] = {}
+        #: Three numbers for each such activity of the host: which it is, its start and its end.
+        self.host_log: list[int] = []
 
         self.most_commands = COMMANDS.value
         self.commands_left = self.most_commands

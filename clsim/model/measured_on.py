@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from clsim.errors import suggest
@@ -42,9 +41,6 @@ INCLUDED = {
 _AFTER_READY = ("latency.host_fetch", "latency.host_first_fetch", "latency.host_launch")
 #: Any measured timeline holds these.
 AFTER_PAUSE = ("cold_start.enqueue", "cold_start.fetch")
-#: The sections that say how fast a device does counted work. A measured time does not follow them.
-_SPEEDS = ("rates.", "pipelines.", "stalls.", "memory.")
-_MOST_NAMED = 5
 
 
 class MeasuredOn(NamedTuple):
@@ -67,44 +63,14 @@ class MeasuredOn(NamedTuple):
             keys += AFTER_PAUSE
         return device.changed(dict.fromkeys(keys, 0))
 
-    def warnings_on(self, device: Device, timed_kernels: Sequence[str]) -> list[str]:
-        """What to say of a run on this device. `timed_kernels` are those that have measured times but no counts."""
+    def closest_to(self, device: Device) -> MeasuredOn:
+        """Of several devices that times were measured on, the one that this device stands for."""
         name = device.name.removesuffix(", changed")
         namesakes = [units for other, units in self.others if other == name]
         if device.compute_units in namesakes or (namesakes and name != self.device):
             units = min(namesakes, key=lambda units: abs(units - device.compute_units))
-            return self._replace(device=name, compute_units=units, others=()).warnings_on(device, timed_kernels)
-        warnings = [*self.lacks, *self.warnings]
-        names = ", ".join(timed_kernels[:_MOST_NAMED])
-        if len(timed_kernels) > _MOST_NAMED:
-            names += f" and {len(timed_kernels) - _MOST_NAMED:,} more"
-        is_other_device = bool(self.device) and name != self.device
-        is_other_size = self.compute_units not in (None, device.compute_units)
-        if timed_kernels and is_other_device:
-            warnings.append(
-                f"The times of {names} were measured on '{self.device}', not on '{device.name}'. Each work-group "
-                "takes as long as it did there, so a difference in the speed of compute units or memory is not "
-                "predicted. Counts from `clsim record --count` would predict it."
-            )
-        elif timed_kernels and is_other_size:
-            warnings.append(
-                f"The times of {names} were measured on {self.compute_units:,} compute units, not on "
-                f"{device.compute_units:,}. Each work-group takes as long as it did there, which is wrong for a "
-                "kernel that is bound by memory, or that did not fill its units. Counts from "
-                "`clsim record --count` would predict it."
-            )
-        speeds = [key for key, node in device.nodes.items() if key.startswith(_SPEEDS) and not node.place.file]
-        if timed_kernels and speeds and name == self.device:
-            warnings.append(
-                f"{', '.join(speeds)} cannot change the times of {names}, which were measured and have no counts. "
-                "Set kernels.NAME.scale instead, or import them with counts from `clsim record --count`."
-            )
-        if self.size_guessed and (is_other_device or is_other_size):
-            warnings.append(
-                f"The size of '{self.device}' was guessed, and what another size gains or loses depends on that "
-                "guess. Import again with --device, or with --set device.compute_units=N."
-            )
-        return warnings
+            return self._replace(device=name, compute_units=units, others=())
+        return self
 
 
 def read_measured_on(document: Node) -> MeasuredOn:

@@ -22,7 +22,7 @@ from clsim.model.queues import HostQueue, read_queues
 from clsim.model.scope import Scope, Tables, Usage, check_name
 from clsim.model.signatures import declared_arguments, find_signatures
 from clsim.model.step_reader import StepReader
-from clsim.model.steps import Arrivals, CountedWork, Kernel, KernelCall, Step, walk
+from clsim.model.steps import Arrivals, Kernel, KernelCall, Step, walk
 
 
 class DeviceQueue(NamedTuple):
@@ -135,17 +135,6 @@ class Scenario:
         is_as_measured = self.device.name.removesuffix(", changed") == self.measured_on.device
         is_as_measured &= rate in self.device.about.sources
         return not is_as_measured and all(device.get(rate) for device in self.described.values())
-
-    @property
-    def what_if_warnings(self) -> list[str]:
-        """Where its device differs from the one that its times were measured on, in a way that they cannot follow."""
-        timed = [
-            name
-            for name, kernel in self.kernels.items()
-            if not any(isinstance(step, CountedWork) for step in kernel.steps)
-        ]
-        found = (self.measured_on.warnings_on(device, timed) for device in self.described.values())
-        return list(dict.fromkeys(warning for warnings in found for warning in warnings))
 
     def fingerprint(self) -> str:
         """Equal for scenarios with the same content, wherever their files lie. Python bodies count by identity."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clsim.errors import listed
 from clsim.model.device import KEYS, Device
 from clsim.model.features import Features
 from clsim.model.scenario import Scenario
@@ -30,6 +31,9 @@ _COSTS = (
     Cost("a launch from the host", "host_order", ("latency.host_launch", "latency.host_arrival")),
     Cost("waking the host", "round_trip", ("latency.host_wake",)),
     Cost("the size of a transfer", "transfer", ("transfers.bytes_per_second",)),
+    Cost("an allocation", "allocate", ("allocations.time",)),
+    Cost("building a program", "build", ("cold_start.build",)),
+    Cost("touching new pages", "untouched", ("transfers.untouched_bytes_per_second",)),
 )
 #: Where these are not given, the simulation takes the cost of the more common case.
 _REPLACED = (
@@ -41,17 +45,23 @@ _REPLACED = (
 )
 #: The assumed limits that decide when a device queue is full.
 _QUEUE_LIMITS = ("device_queue.command_size", "device_queue.held_until")
-_OF_TRANSFERS = {"transfer", "pageable", "pinned", "copy", "peer_transfer"}
+_OF_TRANSFERS = {"transfer", "pageable", "pinned", "copy", "peer_transfer", "untouched"}
 _RATE = "transfers.bytes_per_second"
 
 
 class Assumptions:
-    """The device keys that these runs rest on and that are `assumed` or `missing`, and `warnings` that say so."""
+    """The device keys that these runs rest on and that are `assumed` or `missing`.
+
+    `lacks` are the `warnings` about costs that take no time at all. `about_assumed` names the assumed times.
+    """
 
     def __init__(self, scenario: Scenario, runs: Sequence[Run]) -> None:
         self.assumed: list[str] = []
         self.missing: list[str] = []
         self.warnings: list[str] = []
+        self.lacks: list[str] = []
+        self.about_assumed: list[str] = []
+        self.devices_used: list[Device] = []
         features = Features(scenario).present
         for entry, device in scenario.described.items():
             if any(_commands_on(entry, run, len(scenario.entries)).any() for run in runs):
@@ -60,6 +70,7 @@ class Assumptions:
                 self.warnings.append(f"No command ran on the device '{entry}'. A queue's `device` puts it there.")
 
     def _add(self, scenario: Scenario, device: Device, present: set[str], runs: Sequence[Run]) -> None:
+        self.devices_used.append(device)
         assumed = _assumed(device, present, any(run.shared_time_ns for run in runs))
         given = set(device.settings())
         if "host_costs" in scenario.measured_on.includes:
@@ -75,9 +86,15 @@ class Assumptions:
         if _is_idealised(device):
             lacking = [cost for cost in lacking if _RATE in cost.keys]
             replaced = []
-        self.warnings += [
-            line for line in _warnings(device.name, assumed, lacking, replaced) if line not in self.warnings
-        ]
+        lacks = _about_lacking(device.name, lacking)
+        self.lacks += lacks
+        self.warnings += lacks + [f"{own.keys[0]} is missing from '{device.name}', so {own.what}." for own in replaced]
+        if limits := ", ".join(name for name in assumed if name in _QUEUE_LIMITS):
+            self.warnings.append(
+                f"How many commands the device queue of '{device.name}' holds rests on assumed keys: {limits}."
+            )
+        if times := [name for name in assumed if name not in _QUEUE_LIMITS]:
+            self.about_assumed.append(f"These numbers of '{device.name}' are assumed, not measured: {listed(times)}.")
 
 
 def _commands_on(entry: str, run: Run, entries: int) -> NDArray[np.bool_]:
@@ -122,7 +139,7 @@ def _is_idealised(device: Device) -> bool:
     return not any(name.startswith("latency.") for name in device.settings())
 
 
-def _warnings(device: str, assumed: list[str], lacking: list[Cost], replaced: list[Cost]) -> list[str]:
+def _about_lacking(device: str, lacking: list[Cost]) -> list[str]:
     warnings = []
     if any(_RATE in cost.keys for cost in lacking):
         warnings.append(f"A cost is missing: the device has no {_RATE}, so the size of a transfer takes no time.")
@@ -131,11 +148,4 @@ def _warnings(device: str, assumed: list[str], lacking: list[Cost], replaced: li
             f"Costs that this run needs are missing from '{device}' and take no time, so the run is too fast: {costs}. "
             "Set them, to 0 if that is meant, or find them with 'clsim measure --suite'."
         )
-    warnings += [f"{cost.keys[0]} is missing from '{device}', so {cost.what}." for cost in replaced]
-    if limits := [name for name in assumed if name in _QUEUE_LIMITS]:
-        warnings.append(
-            f"How many commands the device queue of '{device}' holds rests on assumed keys: {', '.join(limits)}."
-        )
-    if times := [name for name in assumed if name not in _QUEUE_LIMITS]:
-        warnings.append(f"These numbers of '{device}' are assumed, not measured: {', '.join(times)}.")
     return warnings

@@ -1,144 +1,209 @@
-"""What the times of a run's kernels rest on, and how far off predictions of that kind have been on real programs."""
+"""What a run's time is made of, what each part rests on, and the range that follows from that."""
 
 from __future__ import annotations
 
-import functools
-import json
-from collections.abc import Sequence
-from pathlib import Path
+import hashlib
+import math
+import statistics
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from clsim.engine.costs.work_model import KNOWN_MISSES
-from clsim.model.device import KEYS, Device
+from clsim.errors import listed
+from clsim.model.device import Device
 from clsim.model.scenario import Scenario
 from clsim.model.steps import Compute, Kernel, Work
+from clsim.timeline.assumptions import Assumptions
+from clsim.timeline.kernel_evidence import BOTH, COUNTS, TIMES, Trust, from_errors, plain_name, trust_in_kernels
+from clsim.timeline.parts import Parts, parts_of
+from clsim.timeline.ranges import AT_LEAST, Factors, Source, range_of
 from clsim.timeline.run import Run
 
-#: `results/programs/accuracy.py` writes this file.
-SEEN_ERRORS = Path(__file__).with_name("seen_errors.json")
-COUNTS = "counts"
-BOTH = "counts and times"
-TIMES = "times"
 _IN_WORDS = {COUNTS: "counts alone", BOTH: "counts and measured times", TIMES: "measured times alone"}
-_MOST_NAMED = 5
-_TREES_TIMED_ON = "intel-cpu-runtime"
 #: Children that so many calls of one launch enqueue can keep the memory busy while the later calls are made.
 _MANY_CALLS = 100
+_BUSY_CALLERS = (
+    f"Where a launch makes {_MANY_CALLS} calls or more, children that keep the memory busy slow the later calls down, "
+    "and such trees have taken up to twice as long."
+)
+_NO_DEVICE_LATENCIES = "The latencies of device-side enqueue were not measured on this device, so the range is wide."
+#: Half of a normal distribution's central 90%, in standard deviations.
+_NINE_IN_TEN = 1.645
+#: The parts of a random scenario are the mean of so many of its runs.
+_MOST_RUNS = 5
+
+# These factors are assumed. docs/accuracy.md lists them.
+_KNOWN_MISS = Factors(1, 2.5)
+_SAME_MACHINE = Factors(0.75, 1.3)
+_OTHER_MACHINE = Factors(0.6, 1.6)
+_NOT_MEASURED = Factors(1 / 3, 4)
+_ALLOCATIONS = Factors(0.4, 2.5)
+#: A build that misses the driver's cache takes far longer.
+_BUILDS = Factors(0.4, 10)
 
 
 class Evidence:
-    """Whether each kernel's time rests on counts, on measured times or on both.
-
-    `rests_on` has an entry for each such basis that some kernel has, and `warnings` name what is known to miss. A
-    scenario whose times are simply stated, with no `work` step and no `measured_on`, has neither.
-    """
+    """The `sources` of error in some runs' mean makespan. A scenario of hand-written times has none."""
 
     def __init__(self, scenario: Scenario, runs: Sequence[Run]) -> None:
-        run = runs[0]
-        counted = {name: totals for of_device in run.counted.values() for name, totals in of_device.items()}
-        is_timed = bool(scenario.measured_on.device or scenario.measured_on.compute_units)
-        launched = set(run.commands["kernel"].tolist()) if is_timed else set()
-        kernels: dict[str, list[str]] = {COUNTS: [], BOTH: [], TIMES: []}
-        for name, kernel in scenario.kernels.items():
-            if name in counted:
-                kernels[BOTH if counted[name].is_corrected else COUNTS].append(name)
-            elif name in launched and _takes_time(kernel):
-                kernels[TIMES].append(name)
-        has_children = bool(run.commands["depth"].any())
-        self.rests_on = [_entry(basis, names, scenario, has_children) for basis, names in kernels.items() if names]
+        self._scenario = scenario
+        self._runs = runs
+        self._makespan = statistics.fmean(run.makespan_ns for run in runs)
+        self._parts = _mean_parts(runs, self._makespan)
+        self._assumptions = Assumptions(scenario, runs)
+        self._devices = self._assumptions.devices_used or [scenario.device]
+        self._is_timed = bool(scenario.measured_on.device or scenario.measured_on.compute_units)
+        self._rests_on: list[dict[str, Any]] = []
+        self.sources = list(self._of_kernels())
+        if self.sources or self._is_timed or scenario.measured_on.lacks:
+            self.sources += [*self._of_runtime(), *self._of_host()]
+            lacks = [*scenario.measured_on.lacks, *self._assumptions.lacks]
+            self.sources += [Source(sentence, 0, AT_LEAST, unknown=sentence) for sentence in lacks]
 
-        self.warnings = []
-        for kind, sentence in KNOWN_MISSES.items():
-            if names := [name for name, totals in counted.items() if kind in totals.known_misses]:
-                self.warnings.append(f"Known to miss: {listed(names)}. {sentence}")
-        if counted and (names := [name for name in _busy_callers(run) if name in counted]):
-            self.warnings.append(
-                f"Known to miss: {listed(names)}. Where a launch makes {_MANY_CALLS} calls or more, children that keep "
-                "the memory busy slow the later calls down, and such trees have taken up to twice as long."
-            )
-        if counted and (unchecked := _unchecked(scenario)):
-            self.warnings.append(f"No prediction from counts has been checked against hardware {unchecked}.")
+    def summary(self) -> dict[str, Any]:
+        """Its fields of a run's summary."""
+        parts = self._parts.summary()
+        return {
+            "makespan_range_ns": self._range(),
+            "makespan_parts_ns": {name: round(ns) for name, ns in parts.items()},
+            "rests_on": self._rests_on,
+            "lacks": list(self._scenario.measured_on.lacks),
+            "unknown": [{"reason": own.unknown, "factors": own.factors.summary()} for own in self._unknown()],
+            "assumed": self._assumptions.assumed,
+            "missing": self._assumptions.missing,
+        }
+
+    def warnings(self) -> list[str]:
+        """Where there is a range, it stands for the numbers that the device only assumes."""
+        lines = [*(source.unknown for source in self._unknown()), *self._scenario.measured_on.warnings]
+        lines += [f"Known to miss: {listed(names)}. {why}" for why, names in self._known_misses().items()]
+        lines += self._assumptions.warnings + ([] if self.sources else self._assumptions.about_assumed)
+        return list(dict.fromkeys(lines))
+
+    def _unknown(self) -> list[Source]:
+        return list({source.unknown: source for source in self.sources if source.unknown}.values())
+
+    def _range(self) -> list[int | None] | None:
+        if not self.sources:
+            return None
+        scatter = _NINE_IN_TEN * statistics.pstdev(run.makespan_ns for run in self._runs)
+        low, high = range_of(self._makespan, self.sources, scatter)
+        is_whole = all(run.status == "complete" and not run.failures for run in self._runs)
+        return [math.floor(low), math.ceil(high) if is_whole and math.isfinite(high) else None]
+
+    def _of_kernels(self) -> Iterator[Source]:
+        run = self._runs[0]
+        counted = {name: totals for of_device in run.counted.values() for name, totals in of_device.items()}
+        launched = set(run.commands["kernel"].tolist()) if self._is_timed else set()
+        by_basis: dict[str, list[str]] = {COUNTS: [], BOTH: [], TIMES: []}
+        for name, kernel in self._scenario.kernels.items():
+            if name in counted:
+                by_basis[BOTH if counted[name].is_corrected else COUNTS].append(name)
+            elif name in launched and _takes_time(kernel):
+                by_basis[TIMES].append(name)
+        is_tree = bool(run.commands["depth"].any())
+        measured = self._scenario.measured_on
+        for basis, names in by_basis.items():
+            if names:
+                trust = _least([trust_in_kernels(basis, names, device, measured, is_tree) for device in self._devices])
+                self._rest_on(basis, names, trust)
+                unknown = trust.note if trust.is_unknown else ""
+                yield self._source(f"kernels from {basis}", self._time_of(names), trust.factors, unknown=unknown)
+        if missed := {name for names in self._known_misses().values() for name in names} & set(by_basis[COUNTS]):
+            yield self._source("known misses", self._time_of(list(missed)), _KNOWN_MISS)
+
+    def _of_runtime(self) -> Iterator[Source]:
+        parts = self._parts
+        for name, ns, key in (
+            ("launches", parts.host_launches, "latency.host_enqueue"),
+            ("transfers", sum(parts.transfers.values()), "transfers.bytes_per_second"),
+        ):
+            trust = _least([self._trust_in_runtime(name, key, device) for device in self._devices])
+            yield self._source(name, ns, trust.factors, follows_host=True)
+        if self._runs[0].commands["depth"].any():
+            trust = _least([self._trust_in_runtime("children", "latency.launch", device) for device in self._devices])
+            if trust.factors == _NOT_MEASURED and self._rests_on:
+                self._rests_on[0]["note"] = f"{self._rests_on[0]['note']} {_NO_DEVICE_LATENCIES}".strip()
+            yield self._source("children's launches", parts.child_launches, trust.factors)
+
+    def _trust_in_runtime(self, question: str, key: str, device: Device) -> Trust:
+        if self._is_timed and self._scenario.measured_on.closest_to(device).device in ("", plain_name(device)):
+            return Trust(_SAME_MACHINE)
+        if key in self._assumptions.assumed:
+            return Trust(_NOT_MEASURED)
+        seen = from_errors(question, device)
+        return seen if seen and seen.error else Trust(_OTHER_MACHINE)
+
+    def _of_host(self) -> Iterator[Source]:
+        parts = self._parts
+        if "host_scale" in self._scenario.params:  # An import's waits were measured. Others are simply stated.
+            yield Source("the host's own time", parts.host, _SAME_MACHINE if self._is_timed else _OTHER_MACHINE, True)
+        yield self._source("allocations", parts.allocations, _ALLOCATIONS)
+        yield self._source("builds", parts.builds, _BUILDS)
+
+    def _source(self, what: str, ns: float, factors: Factors, follows_host: bool = False, unknown: str = "") -> Source:
+        """Two answers share an error if they have the same devices, and where it is unknown, the same keys too."""
+        name = f"{what} on {', '.join(map(plain_name, self._devices))}"
+        if unknown:
+            name += hashlib.sha256(repr([device.settings() for device in self._devices]).encode()).hexdigest()
+        return Source(name, ns, factors, follows_host, unknown)
+
+    def _rest_on(self, basis: str, names: list[str], trust: Trust) -> None:
+        seen = trust.error and {"of": trust.error.of, "median": trust.error.median, "p90": trust.error.p90}
+        note = "" if trust.is_unknown else trust.note
+        self._rests_on.append(
+            {"basis": basis, "kernels": names, "factors": trust.factors.summary(), "error": seen, "note": note}
+        )
+
+    def _time_of(self, kernels: list[str]) -> float:
+        return sum(self._parts.kernels.get(name, 0) for name in kernels)
+
+    def _known_misses(self) -> dict[str, list[str]]:
+        """The kernels that each sentence holds for."""
+        run = self._runs[0]
+        counted = {name: totals for of_device in run.counted.values() for name, totals in of_device.items()}
+        found = {
+            sentence: [name for name, totals in counted.items() if kind in totals.known_misses]
+            for kind, sentence in KNOWN_MISSES.items()
+        }
+        found[_BUSY_CALLERS] = [name for name in _busy_callers(run) if name in counted] if counted else []
+        return {sentence: names for sentence, names in found.items() if names}
 
 
 def in_words(rests_on: Sequence[dict[str, Any]]) -> list[str]:
-    """A line for each entry of `Evidence.rests_on`."""
+    """A line for each entry of a summary's `rests_on`."""
     lines = []
     for entry in rests_on:
-        kernels = f" for {listed(entry['kernels'])}" if len(rests_on) > 1 else ""
-        line = f"This rests on {_IN_WORDS[entry['basis']]}{kernels}."
-        if error := entry["error"]:
-            line += (
-                f" Error seen on {error['of']}: {error['median']:.1%} at the median, "
-                f"{error['p90']:.1%} at the 90th percentile."
-            )
-        else:
-            line += " The error of this kind of answer has not been measured."
-        lines.append(line)
+        kernels = f"The times of {listed(entry['kernels'])}" if len(rests_on) > 1 else "Kernel times"
+        checked = f", as checked on {entry['error']['of']}" if entry["error"] else ""
+        lines.append(f"{kernels} rest on {_IN_WORDS[entry['basis']]}{checked}. {entry['note']}".strip())
     return lines
 
 
-def listed(names: Sequence[str]) -> str:
-    """The first few of some kernels' names, and how many more there are."""
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def _least(trusts: list[Trust]) -> Trust:
+    return max(trusts, key=lambda trust: (trust.is_unknown, trust.factors.high / trust.factors.low))
 
 
-@functools.cache
-def seen_errors() -> dict[str, Any]:
-    """The devices that predictions were checked on, and the errors for each kind of question."""
-    found: dict[str, Any] = json.loads(SEEN_ERRORS.read_text())
-    return found
+def _mean_parts(runs: Sequence[Run], makespan: float) -> Parts:
+    some = runs[:_MOST_RUNS]
+    scale = makespan / (sum(run.makespan_ns for run in some) or 1)
+    fields: list[Any] = []
+    for values in zip(*map(parts_of, some), strict=True):
+        if isinstance(values[0], dict):
+            names = dict.fromkeys(name for own in values for name in own)
+            fields.append({name: scale * sum(own.get(name, 0) for own in values) for name in names})
+        else:
+            fields.append(scale * sum(values))
+    return Parts(*fields)
 
 
 def _takes_time(kernel: Kernel) -> bool:
     return any(isinstance(step, Compute | Work) for step in kernel.steps)
 
 
-def _name(device: Device) -> str:
-    return device.name.removesuffix(", changed")
-
-
-def _entry(basis: str, kernels: list[str], scenario: Scenario, has_children: bool) -> dict[str, Any]:
-    if basis == COUNTS:
-        question = "trees" if has_children else "programs"
-    else:
-        question = _question_of_times(scenario, has_children)
-    return {"basis": basis, "kernels": kernels, "error": seen_errors()["errors"].get(f"{basis}: {question}")}
-
-
-def _question_of_times(scenario: Scenario, has_children: bool) -> str:
-    """The kind of question that a run asks of measured times, or nothing if no such answer was ever checked."""
-    measured = scenario.measured_on
-    name = _name(scenario.device)
-    timed_on = measured.device or name
-    units = scenario.device.compute_units
-    timed_units = measured.compute_units or units
-    if has_children:
-        return "trees" if name == timed_on == _TREES_TIMED_ON and units <= timed_units else ""
-    if (name, units) == (timed_on, timed_units):
-        return "the same device"
-    if units > timed_units or not {name, timed_on} <= set(seen_errors()["devices"]):
-        return ""
-    return "fewer units" if units < timed_units else "another device"
-
-
 def _busy_callers(run: Run) -> list[str]:
     commands = run.commands
     calls = np.bincount(commands["parent"][commands["depth"] > 0])
     return list(dict.fromkeys(commands["kernel"][np.flatnonzero(calls >= _MANY_CALLS)].tolist()))
-
-
-def _unchecked(scenario: Scenario) -> str:
-    """In what way the scenario's devices lie outside those that were checked, or nothing if they do not."""
-    checked = seen_errors()["devices"]
-    for device in scenario.described.values():
-        if _name(device) not in checked:
-            return f"on '{device.name}', only on {', '.join(checked)}"
-        if device.compute_units > checked[_name(device)]:
-            return f"with more than {checked[_name(device)]} compute units"
-        changed = [key for key, node in device.nodes.items() if not node.place.file]
-        if speeds := [key for key in changed if KEYS[key].needs == "work" or key == "rates.bytes_per_device"]:
-            return f"with another {listed(speeds)}"
-    return ""

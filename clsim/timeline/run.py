@@ -86,6 +86,8 @@ class Run(NamedTuple):
     shared_in_batches: bool
     #: By device and then by kernel: the counted work that was done. Sub-devices that share memory have one entry.
     counted: dict[str, dict[str, Totals]]
+    #: `Ledger.host_log`, with a row for each activity.
+    host_log: Column
     #: Whether a user's model stopped its environment while commands or requests were still under way.
     cut_short: bool = False
 
@@ -138,6 +140,7 @@ def record(sim: Simulation) -> Run:
         devices=devices,
         shared_in_batches=any(shared.in_batches for shared in sim.platform.shared),
         counted=dict(counted.values()),
+        host_log=np.array(ledger.host_log, np.int64).reshape(-1, 3),
         cut_short=not is_over and (unfinished or len(requests) < len(sim.program.requests)),
     )
 

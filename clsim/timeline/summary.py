@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from clsim.model.scenario import Scenario
-from clsim.timeline.assumptions import Assumptions
 from clsim.timeline.commands import Column, Commands
 from clsim.timeline.evidence import Evidence
 from clsim.timeline.inputs import describe_inputs
@@ -53,7 +52,6 @@ def summarise(
     shared = sum(run.shared_time_ns for run in runs)
     streams = streams_of(scenario, [run.requests for run in longer or runs])
     shown = [name for name in scenario.kernels if kernels is None or name in kernels]
-    assumptions = Assumptions(scenario, runs)
     evidence = Evidence(scenario, runs)
     summary: Summary = {
         "format": FORMAT,
@@ -66,6 +64,7 @@ def summarise(
         "by_status": _by_status(runs),
         "makespan_ns": mean(makespans),
         "makespan_ci95_ns": interval(makespans),
+        **evidence.summary(),
         "commands": mean([len(run.commands["id"]) for run in runs]),
         "failed_commands": mean([int((run.commands["status"] == "failed").sum()) for run in runs]),
         "unfinished_commands": mean([int((run.commands["true_complete_ns"] < 0).sum()) for run in runs]),
@@ -82,8 +81,6 @@ def summarise(
         "host_queues": describe_queues(runs, percentiles),
         "host": describe_host(runs),
         "shared_in_batches": any(run.shared_in_batches for run in runs),
-        "lacks": list(scenario.measured_on.lacks),
-        "rests_on": evidence.rests_on,
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
         "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
@@ -92,14 +89,10 @@ def summarise(
         "arrivals": [_of_stream(stream, runs, percentiles) for stream in streams],
         "captures": _captures(first),
         "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
-        "assumed": assumptions.assumed,
-        "missing": assumptions.missing,
     }
     summary["unstable"] = [stream["name"] for stream in summary["arrivals"] if not stream["stable"]]
     about_load = [*load_warnings(streams, summary["arrivals"]), *_about_longer_runs(longer)]
-    return summary | {
-        "warnings": _warnings(summary, scenario, runs, about_load) + evidence.warnings + assumptions.warnings
-    }
+    return summary | {"warnings": _warnings(summary, scenario, runs, about_load) + evidence.warnings()}
 
 
 def _of_stream(stream: Stream, runs: Sequence[Run], percentiles: Sequence[float]) -> Summary:
@@ -200,7 +193,7 @@ def _captures(run: Run) -> list[Summary]:
 
 
 def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_load: list[str]) -> list[str]:
-    warnings = scenario.input_warnings + scenario.what_if_warnings
+    warnings = scenario.input_warnings
     if lost := summary["failed_enqueues"]:
         often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
         warnings.append(

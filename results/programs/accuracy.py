@@ -4,7 +4,6 @@ python results/programs/accuracy.py
 """
 
 import csv
-import json
 import re
 import tempfile
 from collections import defaultdict
@@ -12,9 +11,9 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import predictions
-from predictions import ALL_UNITS, FEWER_UNITS, HERE, UNSEEN, Prediction
+from predictions import FEWER_UNITS, HERE, UNSEEN, Prediction
 
-from clsim.timeline.evidence import SEEN_ERRORS
+from clsim.timeline.seen_errors import SeenError, write_errors
 
 
 def fewer(basis):
@@ -33,9 +32,9 @@ ROWS = (
     ("Programs on an H100", "an H200's times alone", ["times h100"], ""),
     ("Programs on the built-in H200", "an H200's times alone", ["times h200"], ""),
 )
-#: The errors that answers quote, under the names that `clsim.timeline.evidence` looks up.
+#: The errors that answers quote, under the names that `clsim.timeline.kernel_evidence` looks up.
 QUOTED = {
-    "counts: programs": (["counts h200", "counts h100"], "real programs"),
+    "counts: programs": (["counts h200", "counts h100"], "real programs on an H100 and an H200"),
     "counts: trees": (["tree h200", "tree h100"], "launch trees, with CUDA standing in for device-side enqueue"),
     **{
         f"{name}: {question}": (questions, of)
@@ -146,21 +145,20 @@ def recorded_trees_error():
             )
             for row in csv.DictReader(file)
         ]
-    median, high, _ = errors(found)
-    of = f"{len({each.program for each in found})} launch trees on as many cores or fewer"
-    return {"of": of, "median": round(median, 3), "p90": round(high, 3)}
+    cpu = "intel-cpu-runtime"
+    return seen("times: trees", cpu, [cpu], "launch trees on as many cores or fewer", found)
+
+
+def seen(question, architecture, chips, of, found):
+    programs = len({each.program for each in found})
+    predicted, measured = zip(*((each.predicted_ns, each.measured_ns) for each in found), strict=True)
+    return SeenError.from_times(question, architecture, chips, f"{programs} {of}", programs, predicted, measured)
 
 
 def quoted_errors(found):
-    quoted = {}
-    for name, (questions, of) in QUOTED.items():
-        own = chosen(found, questions)
-        median, high, _ = errors(own)
-        programs = len({each.program for each in own})
-        quoted[name] = {"of": f"{programs} {of}", "median": round(median, 3), "p90": round(high, 3)}
-    quoted["times: trees"] = recorded_trees_error()
-    devices = {f"nvidia-{gpu}-{runtime}": ALL_UNITS for gpu in ("h200", "h100") for runtime in ("opencl", "cuda")}
-    return {"devices": devices, "errors": quoted}
+    chips = ["nvidia-h100", "nvidia-h200"]
+    quoted = [seen(name, "nvidia-hopper", chips, of, chosen(found, asked)) for name, (asked, of) in QUOTED.items()]
+    return [*quoted, recorded_trees_error()]
 
 
 def stored_predictions():
@@ -171,7 +169,7 @@ def stored_predictions():
 def write_all(found):
     with open(HERE / "predictions.csv", "w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([Prediction._fields, *found])
-    SEEN_ERRORS.write_text(json.dumps(quoted_errors(found), indent=1) + "\n")
+    write_errors("programs", quoted_errors(found))
     write_page(found)
     write_plot(found)
     print(summary_table(found))

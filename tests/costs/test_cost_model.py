@@ -196,11 +196,9 @@ def test_an_answer_says_what_it_rests_on():
     ]
     assert all("fewer compute units" in entry["error"]["of"] for entry in summary["rests_on"][1:])
     assert any(warning.startswith("Known to miss: counted.") for warning in summary["warnings"])
-    assert not any("checked against hardware" in warning for warning in summary["warnings"])
 
     for change in ({"device.compute_units": 200}, {"device.pipelines.clock": 1e9}):
-        warnings = clsim.simulate(program, set=change).summary["warnings"]
-        assert any("checked against hardware" in warning for warning in warnings)
+        assert "has been checked with another" in clsim.simulate(program, set=change).summary["rests_on"][0]["note"]
     assert clsim.simulate({"kernels": {"timed": kernels["timed"]}, "host": host[2:]}).summary["rests_on"] == []
 
 

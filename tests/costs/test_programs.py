@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.timeline.evidence import seen_errors
+from clsim.timeline.seen_errors import seen_error
 
 PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
 #: Between them, these are bound by every part of the device.
@@ -51,7 +51,8 @@ def test_the_stored_predictions_meet_their_targets(accuracy, questions, median, 
 
 def test_answers_and_the_page_quote_the_stored_predictions(accuracy):
     stored = accuracy.stored_predictions()
-    assert seen_errors() == accuracy.quoted_errors(stored)
+    for error in accuracy.quoted_errors(stored):
+        assert seen_error(error.question, error.architecture, error.chips[0]) == error
     assert accuracy.summary_table(stored) in (PROGRAMS / "README.md").read_text("utf-8")
 
 

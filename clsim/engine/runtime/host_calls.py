@@ -11,7 +11,7 @@ from clsim.engine.clock import Process
 from clsim.engine.commands import BARRIER, KERNEL, MARKER, Command, Event, Signal
 from clsim.engine.costs.transfers import Carriage
 from clsim.engine.hooks import Hooks
-from clsim.engine.ledger import Ledger
+from clsim.engine.ledger import ALLOCATING, BLOCKED, BUILDING, PAUSED, Ledger
 from clsim.engine.runtime.events import set_user_event
 from clsim.engine.runtime.host_queue import HostQueue
 from clsim.engine.runtime.platform import Platform
@@ -77,16 +77,18 @@ class HostCalls:
 
     def pause(self, thread: HostThread, time: int, place: Place) -> Process:
         """Let time pass on a thread."""
+        self.ledger.host_log += PAUSED, self.clock.now, self.clock.now + time
         return self.clock.until(self.clock.now + time)
 
     def allocate(self, thread: HostThread, queue_name: str | None, size: int, pinned: bool, place: Place) -> Process:
         """Allocate memory on a queue's device, or pinned memory on the host."""
         costs = self.platform.queue(thread, queue_name, place).context.driver_costs
-        return self._spend(thread, costs.allocate(size, pinned))
+        return self._spend(thread, ALLOCATING, costs.allocate(size, pinned))
 
     def build(self, thread: HostThread, queue_name: str | None, programs: int, place: Place) -> Process:
         """Build programs for a queue's device."""
-        return self._spend(thread, self.platform.queue(thread, queue_name, place).context.driver_costs.build(programs))
+        costs = self.platform.queue(thread, queue_name, place).context.driver_costs
+        return self._spend(thread, BUILDING, costs.build(programs))
 
     def release_memory(self, thread: HostThread, events: Sequence[Event], place: Place) -> Process:
         """Release memory that the commands of these events use."""
@@ -134,8 +136,9 @@ class HostCalls:
                 raise InputError(f"'{device.name}' cannot replace its default device queue", place)
         self._default_device_queue = name
 
-    def _spend(self, thread: HostThread, time: int) -> Process:
+    def _spend(self, thread: HostThread, activity: int, time: int) -> Process:
         now = self.clock.now
+        self.ledger.host_log += activity, now, now + time
         self.hooks.host_called(thread.number, now, now + time)
         return self.clock.until(now + time)
 
@@ -213,6 +216,7 @@ class HostCalls:
         since = clock.now
         yield from self.ledger.wait(thread, signals)
         if clock.now > since:
+            self.ledger.host_log += BLOCKED, since, clock.now
             last = max(signals, key=lambda signal: signal.time).command
             queue = last.queue if last and isinstance(last.queue, HostQueue) else self.platform.all_queues[0]
             self._last_active = clock.now + queue.costs.wake(path)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.errors import InputError, Place
+from clsim.errors import listed as listed
 from clsim.model.scenario import Scenario
 from clsim.readers.measurements import Measurements, Row, Whole, named_as
 from clsim.studies.simulate import simulate
@@ -92,12 +93,6 @@ def _mismatch(scenarios: Sequence[Scenario], rows: dict[str, list[Row]]) -> str:
             measured = listed([row.kernel for row in own])
             return f"Measured kernels: {measured}. Those of '{scenario.name}': {listed(list(scenario.kernels))}."
     return f"Measured scenarios: {listed(list(rows))}. Simulated: {listed([each.name for each in scenarios])}."
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """The first `most` distinct names, and how many more there are."""
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _kernels(rows: Sequence[Row]) -> dict[str, Kernel]:

@@ -33,7 +33,7 @@ _FROM_RUN = (
     "scenario", "device", "seed", "runs", "inputs", "status", "by_status", "commands", "unfinished_commands",
     "makespan_ns", "makespan_ci95_ns", "failed_commands", "failed_enqueues", "failures", "deadlock", "warnings",
     "runs_with_failed_enqueues", "unstable", "utilisation", "fixed_time_share",
-    "host_blocked_ns", "rests_on",
+    "host_blocked_ns", "rests_on", "makespan_range_ns", "makespan_parts_ns", "unknown",
 )  # fmt: skip
 #: The limit that an activity stands at, where the engine names none.
 _AT_LIMIT = {"sharing": "rates", "compute_unit": "compute_units"}
