@@ -29,7 +29,10 @@ DEVICE = "nvidia-h200-opencl"
 RUNS = 3  # the last is predicted
 PATTERN_RUNS = 5
 #: Workloads whose launches depend on how atomics and rounding fall out, and so differ between runs on the GPU too.
-CHAOTIC = ("mm_", "cv_canny")
+CHAOTIC = ("mm_", "cle_label")
+TOLERANCE = 0.001  # of a result, against the GPU's
+UNSEEN = ["blas_gemv", "cle_filter", "cle_label", "cv_contrast", "cv_flow", "pcl_arrays", "tg_attention", "vcl_cg"]
+LIBRARIES = {"bc": "templates.cpp", "vcl": "solver.cpp"}
 
 
 @functools.cache
@@ -55,7 +58,7 @@ def measured_runs(name):
 
 def compiled(source, folder, *options):
     """A program or library of this folder, compiled once."""
-    built = folder / ("libtemplates.so" if "-shared" in options else Path(source).stem)
+    built = folder / ("lib{}.so" if "-shared" in options else "{}").format(Path(source).stem)
     if not built.exists():
         compiler = "c++" if source.endswith(".cpp") else "cc"
         subprocess.run([compiler, "-O2", *options, HERE / source, "-o", built, "-lOpenCL"], check=True)
@@ -100,13 +103,13 @@ def kernels_of(result):
 
 
 def application(name, python, folder):
-    if name.startswith("bc_"):
-        compiled("templates.cpp", folder, "-shared", "-fPIC")
+    if source := LIBRARIES.get(name.partition("_")[0]):
+        compiled(source, folder, "-shared", "-fPIC")
     recording, printed = count(name, [python, HERE / "driver.py", name, str(RUNS)], folder)
     result, scenario = predict(recording, "zz_mark:1", folder)
     # The marking kernel comes first, and the program's clock starts once it is complete.
     row = answer(
-        "application",
+        "unseen" if name in UNSEEN else "application",
         name,
         result,
         median_wall(table("wholes.csv", "program")[name]),
@@ -132,7 +135,7 @@ def application(name, python, folder):
     if name in table("checks.csv", "program"):
         expected = table("checks.csv", "program")[name][0]
         found = float(re.search(r"^CHECK (\S+)", printed, re.MULTILINE)[1])
-        row.is_right = abs(found / float(expected["value"]) - 1) <= float(expected["tolerance"])
+        row.is_right = abs(found / float(expected["value"]) - 1) <= TOLERANCE
     return row
 
 
