@@ -42,7 +42,7 @@ def check(path: Path, name: str) -> tuple[bool, str]:
     cause = next((cause for pattern, cause in CAUSES.items() if re.search(pattern, name)), None)
     try:
         if path.parent.name == "clinfo":
-            devices = [clsim.load_device(device_from_clinfo(limits)) for limits in read_clinfo(path)]
+            devices = [device_from_clinfo(limits) for limits in read_clinfo(path)]
             return True, ", ".join(device.name for device in devices)
         with tempfile.TemporaryDirectory() as folder:
             is_good, figures = replay(path, Path(folder))

@@ -2,7 +2,7 @@
 
 clsim devices
 clsim devices nvidia-h200-cuda
-clinfo > clinfo.txt && clsim devices --clinfo clinfo.txt -o my-device.yaml
+clsim devices --clinfo clinfo.txt --clpeak clpeak.txt -o my-device.yaml
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which.add_argument("device", nargs="?", metavar="NAME|PATH", help="the device to show")
     which.add_argument("--clinfo", metavar="FILE", help="the output of clinfo: plain, --raw, --json or AMD's")
     parser.add_argument("--pick", metavar="NUMBER|NAME", help="one of several devices in that file")
+    parser.add_argument("--clpeak", metavar="FILE", help="the output of clpeak for that device, which sharpens it")
     output = outputs.add_options(parser, html=False)
     output.add_argument("--all", action="store_true", help="also show the keys that are left at their defaults")
     output.add_argument("-o", "--output", metavar="DEVICE.yaml", help="write the device as a file to edit")
@@ -34,8 +35,10 @@ def main(arguments: argparse.Namespace) -> int:
     """List the built-in devices, or show, import or write one."""
     if arguments.pick is not None and not arguments.clinfo:
         raise InputError("this picks among the devices of --clinfo FILE", Place(key="--pick"))
+    if arguments.clpeak and not arguments.clinfo:
+        raise InputError("this sharpens the device of --clinfo FILE", Place(key="--clpeak"), "Give both files.")
     if arguments.clinfo:
-        device = import_clinfo(arguments.clinfo, arguments.output, pick=arguments.pick)
+        device = import_clinfo(arguments.clinfo, arguments.output, pick=arguments.pick, clpeak=arguments.clpeak)
     elif arguments.device:
         device = load_device(arguments.device)
         check_outputs([arguments.output], device.files)

@@ -15,9 +15,13 @@ from clsim.studies.comparing.calibration.calibrate import Calibration, calibrate
 from clsim.studies.comparing.validate import validate
 
 #: The cases that the costs of kernels and of their launches are fitted on.
-KERNEL_CASES = ("places-*", "single-*", "empty-*", "trees-*", "queues-*", "rates-*")
+_KERNEL_CASES = ("places-*", "single-*", "empty-*", "trees-*", "queues-*")
 #: On a CPU these join them. On a GPU a launch is never that short, and they would only make the fit slow.
-SHORT_CASES = "short-[!m]*"
+_SHORT_CASES = "short-[!m]*"
+#: What a kernel's launch costs is fitted first, and never these sections with it.
+_NOT_OF_LAUNCHES = ("rates", "transfers", "command_buffers", "allocations", "cold_start")
+#: The other keys of `rates` are shapes that few cases show. They are fitted only where no architecture gives them.
+_PEAKS = ("flops_per_compute_unit", "flops_per_work_item", "bytes_per_device", "bytes_per_work_item")
 #: The keys of pageable memory, and the cases that they are fitted on. The others of `transfers` are read from stamps.
 _PAGEABLE_KEYS = ("bytes_per_second", "read_scale", "staging_wake")
 _PAGEABLE_CASES = (
@@ -43,22 +47,61 @@ class MeasuredSet(NamedTuple):
         return MeasuredSet(scenarios, Measurements(rows, whole, file=everything.file, format=everything.format))
 
 
-def fit_stage(
-    device: Device, cases: MeasuredSet, unseen: MeasuredSet, driver: str, jobs: int | None, tell: Progress, **keys: Any
+class Stage(NamedTuple):
+    """One fit: patterns for the names of its cases, and the `fit` and `hold` of `calibrate`."""
+
+    cases: Sequence[str]
+    fit: Sequence[str] = ()
+    hold: Sequence[str] = ()
+
+
+def stages(start: Device, read: Sequence[str], is_cpu: bool) -> list[Stage]:
+    """The fits that make a device of `start`, in their order. `read` are the keys that the stamps showed directly."""
+    hold = [*read, *_NOT_OF_LAUNCHES]
+    if start.dispatch.policy == "work_stealing":
+        # A core completes a kernel itself, and then runs what waited for it. In a delay it would steal other work.
+        hold += ["latency.completion", "latency.dependency"]
+    found = [Stage((*_KERNEL_CASES, _SHORT_CASES) if is_cpu else _KERNEL_CASES, hold=hold)]
+    found.append(Stage(["rates-*"], [f"rates.{key}" for key in _PEAKS] if start.architecture else ["rates"]))
+    if start.transfers.staging != "none":  # Without staging, the rates that were read are right as they are.
+        found.append(Stage(_PAGEABLE_CASES, [f"transfers.{key}" for key in _PAGEABLE_KEYS]))
+    return found
+
+
+def fit_device(
+    start: Device,
+    recipe: Sequence[Stage],
+    cases: MeasuredSet,
+    unseen: MeasuredSet,
+    driver: str,
+    jobs: int | None,
+    tell: Progress,
 ) -> Calibration:
-    """Calibrate on all of `cases`. `keys` are the `fit` and `hold` of `calibrate`."""
-    check = (unseen.scenarios, unseen.measurements) if unseen.scenarios else None
-    return calibrate(*cases, device=device, check=check, hold_out=0, driver=driver, jobs=jobs, progress=tell, **keys)
-
-
-def fit_transfers(
-    device: Device, cases: MeasuredSet, unseen: MeasuredSet, driver: str, jobs: int | None, tell: Progress
-) -> Calibration | None:
-    """Refine the rates and times of staged transfers that were read. Without staging there is no need."""
-    keys = [key for key in device.settings() if key.removeprefix("transfers.") in _PAGEABLE_KEYS]
-    if device.transfers.staging == "none":
-        return None
-    return fit_stage(device, cases.only(*_PAGEABLE_CASES), unseen.only("transfers-*"), driver, jobs, tell, fit=keys)
+    """Run each stage that has cases. The summary is that of the first, with the numbers of all."""
+    fits: list[Calibration] = []
+    device = start
+    for stage in recipe:
+        if (own := cases.only(*stage.cases)).scenarios:
+            other = unseen.only(*stage.cases)
+            keys: dict[str, Any] = {"fit": stage.fit, "hold": stage.hold, "check": other if other.scenarios else None}
+            fit = calibrate(*own, device=device, hold_out=0, driver=driver, jobs=jobs, progress=tell, **keys)
+            # A number that these cases cannot determine keeps the value that was read or known before.
+            known = [key for key in fit.summary["undetermined"] if device.get(key) and key in device.about.sources]
+            for mark in {device.about.sources[key] for key in known}:
+                kept = {key: device.settings()[key] for key in known if device.about.sources[key] == mark}
+                fit.device = fit.device.marked(kept, mark)
+            fits.append(fit)
+            device = fit.device
+    first = fits[0]
+    for key in ("numbers", "undetermined"):
+        first.summary[key] = [entry for fit in fits for entry in fit.summary[key]]
+    record = dict(first.device.about.fitted) | {"by": "clsim measure --suite"}
+    for key in ("keys", "undetermined"):
+        record[key] = [name for fit in fits for name in fit.device.about.fitted.get(key, ())]
+    for key in ("error", "held_out_error"):  # They are those of the first stage alone.
+        record.pop(key, None)
+    first.device = Device(device.nodes, first.device.about._replace(sources=device.about.sources, fitted=record))
+    return first
 
 
 def errors_by_part(device: Device, unseen: MeasuredSet) -> dict[str, Any]:

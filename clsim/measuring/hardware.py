@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import sys
 from typing import NamedTuple
 
 from clsim import runtimes
 from clsim.errors import InputError, Place, suggest
+from clsim.model.device import Device
 from clsim.readers.devices.clinfo import DriverLimits
+from clsim.readers.devices.clinfo_device import device_from_clinfo
 
 BACKENDS = ("opencl", "cuda")
 CLOCK, NVIDIA_CLOCK, LOOP = "clock_read_device", "globaltimer", "calibrated loop"
 CUDA_FEATURES = frozenset({"priorities", "sub-devices", "command-buffers", "threads"})
 # Of CUdevice_attribute in cuda.h.
 _THREADS_PER_BLOCK, _SHARED_PER_BLOCK, _UNITS, _THREADS_PER_UNIT, _MAJOR, _MINOR = 1, 8, 16, 39, 75, 76
-_SHARED_PER_UNIT, _BLOCKS_PER_UNIT, _SHARED_RESERVED, _WARP_SIZE = 81, 106, 111, 10
+_SHARED_PER_UNIT, _BLOCKS_PER_UNIT, _SHARED_RESERVED, _WARP_SIZE, _CLOCK_KHZ = 81, 106, 111, 10, 13
 
 
 class Hardware(NamedTuple):
@@ -38,10 +41,16 @@ class Hardware(NamedTuple):
     def __str__(self) -> str:
         return f"{self.limits.name} ({self.limits.platform})"
 
+    @property
+    def as_reported(self) -> Device:
+        """The device that its driver's answers and the catalogue give, with nothing measured."""
+        return _as_reported(self.limits, self.backend)
+
     def require_device_enqueue(self, place: Place) -> None:
         if not self.has_device_enqueue:
-            is_nvidia = "nvidia" in self.limits.vendor.lower()
-            hint = "Use --backend cuda." if is_nvidia else "'clsim measure --list' shows the devices that do."
+            hint = (
+                "Use --backend cuda." if self.limits.capability else "'clsim measure --list' shows the devices that do."
+            )
             raise InputError(f"this needs device-side enqueue, which {self} does not report", place, hint)
 
     def require(self, feature: str, what: str, place: Place, hint: str = "") -> None:
@@ -62,6 +71,11 @@ class Hardware(NamedTuple):
             "device_enqueue": self.has_device_enqueue,
             "timer": self.timer,
         }
+
+
+@functools.cache
+def _as_reported(limits: DriverLimits, backend: str) -> Device:
+    return device_from_clinfo(limits, runtime=backend)
 
 
 def list_hardware(backend: str = "opencl") -> list[Hardware]:
@@ -95,7 +109,19 @@ def _from_opencl(device: runtimes.OpenCLDevice) -> Hardware:
         *(device.name, device.platform, handle.vendor.strip(), device.driver, handle.version.strip(), kind),
         *(device.compute_units, handle.max_work_group_size, handle.local_mem_size),
         timer_resolution_ns=handle.profiling_timer_resolution,
+        extensions=handle.extensions,
+        clock_mhz=handle.max_clock_frequency,
+        cache_size=handle.global_mem_cache_size,
+        unified_memory=bool(handle.host_unified_memory),
+        out_of_order=bool(handle.queue_properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE),
     )
+    extensions = handle.extensions.split()
+    if "cl_nv_device_attribute_query" in extensions:
+        capability = f"sm_{handle.compute_capability_major_nv}{handle.compute_capability_minor_nv}"
+        limits = limits._replace(capability=capability, warp_size=handle.warp_size_nv)
+    if "cl_amd_device_attribute_query" in extensions:
+        with contextlib.suppress(cl.Error):  # a CPU has the extension, but not these answers
+            limits = limits._replace(board=handle.board_name_amd.strip(), warp_size=handle.wavefront_width_amd)
     if device.has_device_enqueue:
         limits = limits._replace(
             queue_preferred_size=handle.queue_on_device_preferred_size,
@@ -106,9 +132,9 @@ def _from_opencl(device: runtimes.OpenCLDevice) -> Hardware:
     non_uniform = limits.version.startswith("OpenCL 2")
     with contextlib.suppress(cl.Error):  # only OpenCL 3 can be asked
         non_uniform = non_uniform or bool(handle.non_uniform_work_group_support)
-    timer = CLOCK if device.has_clock else NVIDIA_CLOCK if device.platform == "NVIDIA CUDA" else LOOP
+    timer = CLOCK if device.has_clock else NVIDIA_CLOCK if limits.capability else LOOP
     memory = min(handle.max_mem_alloc_size, handle.global_mem_size // 4)
-    features = {"priorities"} if "cl_khr_priority_hints" in handle.extensions.split() else set()
+    features = {"priorities"} if "cl_khr_priority_hints" in extensions else set()
     with contextlib.suppress(cl.Error):
         if cl.device_partition_property.BY_COUNTS in handle.partition_properties and device.compute_units > 1:
             features.add("sub-devices")
@@ -143,6 +169,8 @@ def _from_cuda(driver: ctypes.CDLL, number: int) -> Hardware:
         *(name.value.decode(errors="replace"), "CUDA dynamic parallelism", "NVIDIA"),
         *(f"CUDA {version.value // 1000}.{version.value % 1000 // 10}", f"sm_{get(_MAJOR)}{get(_MINOR)}", "GPU"),
         *(get(_UNITS), get(_THREADS_PER_BLOCK), get(_SHARED_PER_BLOCK)),
+        capability=f"sm_{get(_MAJOR)}{get(_MINOR)}",
+        clock_mhz=get(_CLOCK_KHZ) // 1000,
     )
     per_unit = (
         ("work_groups", get(_BLOCKS_PER_UNIT)),

@@ -13,13 +13,13 @@ from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
 from clsim.measuring.commands_file import read_commands, write_commands
 from clsim.measuring.driver.measure import measure_driver_keys
-from clsim.measuring.fitting import KERNEL_CASES, SHORT_CASES, MeasuredSet, errors_by_part, fit_stage, fit_transfers
+from clsim.measuring.fitting import MeasuredSet, errors_by_part, fit_device, stages
 from clsim.measuring.hardware import Hardware, pick_hardware
 from clsim.measuring.measure import RUNS, TIME_LIMIT, Progress, check_settings, measure_on
 from clsim.measuring.microbenchmarks.measure import measure_work_keys
 from clsim.measuring.readings import Readings, typical_runs
 from clsim.measuring.runner import Failure
-from clsim.measuring.structure import starting_device
+from clsim.measuring.structure import starting_device, with_unmeasured
 from clsim.measuring.suite import PARTS, Suite, parts_for
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
@@ -141,18 +141,9 @@ def fit_suite(
     start = starting_device(hardware, *cases, tell, read)
     write_device(folder / "start.yaml", start)
     driver = f"{hardware}, {hardware.limits.driver}"
-    hold = [*read, "transfers", "command_buffers", "pipelines", "stalls", "memory"]
-    if start.dispatch.policy == "work_stealing":
-        # A core completes a kernel itself, and then runs what waited for it. In a delay it would steal other work.
-        hold += ["latency.completion", "latency.dependency"]
-    patterns = [*KERNEL_CASES, *[SHORT_CASES] * (hardware.limits.type == "CPU")]
-    calibration = fit_stage(start, cases.only(*patterns), unseen.only(*patterns), driver, jobs, tell, hold=hold)
-    device = calibration.device
-    if transfers := fit_transfers(device, cases, unseen, driver, jobs, tell):
-        device = Device(transfers.device.nodes, transfers.device.about._replace(description=device.about.description))
-        for key in ("numbers", "undetermined"):
-            calibration.summary[key] += transfers.summary[key]
-    write_device(output, device, named=False)
+    recipe = stages(start, list(read), hardware.limits.type == "CPU")
+    calibration = fit_device(start, recipe, cases, unseen, driver, jobs, tell)
+    write_device(output, with_unmeasured(calibration.device, hardware), named=False)
     device = load_device(output)
     fitted = {number["key"] for number in calibration.summary["numbers"]}
     found = {"calibration": calibration.summary, "readings": {key: read[key] for key in read if key not in fitted}}

@@ -1,6 +1,6 @@
 """The device that a fit starts from. A fit moves only times and rates, so limits, policy and stamps are set here.
 
-They come from the driver where it reports them, from the sweeps that show them, or else from the kind of device.
+They come from the driver where it reports them, from the sweeps that show them, or else from the catalogue.
 """
 
 from __future__ import annotations
@@ -14,27 +14,18 @@ from typing import Any, NamedTuple
 
 from clsim.errors import InputError
 from clsim.measuring.hardware import Hardware
-from clsim.model.catalog import load_device
-from clsim.model.device import Device
+from clsim.model.device import KEYS, Device
 from clsim.model.scenario import Scenario
-from clsim.readers.devices.clinfo_device import device_from_clinfo
 from clsim.readers.measurements import Measurements
 from clsim.studies.comparing.matching import Case, match, predict
 
 _KIB = 1024
 #: Another value must cut the error of its sweeps to this share, so that noise decides nothing.
 _CLEARLY_BETTER = 0.8
-#: How NVIDIA's GPUs and drivers work, as far as the suite is too small to show.
-_NVIDIA = {
-    "cuda": (
-        "nvidia-h200-cuda",
-        (
-            *("dispatch.tail_calls", "stamps.complete", "per_compute_unit.child_carve_out_items"),
-            *("device_queue.held_until", "rates.oldest_first"),
-        ),
-    ),
-    "opencl": ("nvidia-h200-opencl", ("dispatch.refill_burst", "rates.oldest_first")),
-}
+#: The sections whose times and rates are a runtime's on its host. The catalogue's are no start for another's.
+_OF_THE_RUNTIME = ("latency", "enqueue_calls", "dispatch", "command_buffers", "unprofiled", "cold_start", "transfers")
+#: A limit with one of these marks is not searched for.
+_KNOWN = ("driver", "measured", "published")
 
 
 class Choice(NamedTuple):
@@ -46,10 +37,12 @@ class Choice(NamedTuple):
 
 _CHOICES = (
     Choice("per_compute_unit.work_groups", "places-groups-*", (1, 2, 4, 7, 8, 10, 14, 16, 20, 24, 32, 40, 56, 64)),
-    Choice("per_compute_unit.work_items", "places-items-*", (256, 512, 768, 1024, 1536, 2048, 2560, 4096)),
-    Choice("per_compute_unit.local_memory", "places-memory-*", [size * _KIB for size in (64, 96, 100, 128, 164, 228)]),
+    Choice("per_compute_unit.work_items", "places-items-*", (256, 512, 768, 896, 1024, 1536, 1792, 2048, 2560, 4096)),
+    Choice(
+        "per_compute_unit.local_memory", "places-memory-*", [size * _KIB for size in (32, 64, 96, 100, 128, 164, 228)]
+    ),
     Choice("per_compute_unit.local_memory_overhead", "places-memory-*", (0, _KIB)),
-    Choice("per_compute_unit.warp_size", "warps-[0-9]*", (1, 8, 16, 32, 64)),
+    Choice("per_compute_unit.warp_size", "warps-[0-9]*", (1, 8, 16, 32, 64, 128)),
     Choice("stamps.host_start", "queues-behind-large", ("first_group", "ready")),
     Choice("stamps.host_end", "trees-*order*", ("last_group", "with_children")),
     Choice("dispatch.policy", "trees-*order*", ("first_come", "newest_first", "work_stealing", "rounds")),
@@ -58,15 +51,32 @@ _CHOICES = (
 
 
 def from_driver(hardware: Hardware) -> Device:
+    """The limits, the rules and the chip's rates that the driver and the catalogue give, without any latency."""
+    known = hardware.as_reported
+    times = [key for key in known.settings() if key.partition(".")[0] in _OF_THE_RUNTIME and _is_time_or_rate(key)]
+    device = known.changed(dict.fromkeys([*times, *(key for key in known.settings() if key.startswith("transfers."))]))
     description = f"{hardware}, as its driver and the suite's sweeps show it. Times are 0 until calibrated."
-    device = load_device(device_from_clinfo(hardware.limits) | {"description": description})
-    if hardware.backend == "cuda":
-        unknown = dict.fromkeys(("device_queue.queues", "latency.host_enqueue", "latency.host_launch"))
-        device = device.changed(unknown).marked({"latency.enqueue": 0, "latency.launch": 0}, "assumed")
-    elif hardware.limits.type == "CPU":
+    device = Device(device.nodes, device.about._replace(name=hardware.limits.name, description=description))
+    zeros = ["latency.host_enqueue", "latency.host_launch"] if hardware.backend == "opencl" else []
+    zeros += ["latency.enqueue", "latency.launch"] if hardware.has_device_enqueue else []
+    device = device.marked(dict.fromkeys(zeros, 0), "assumed")
+    if hardware.limits.type == "CPU":
         device = device.marked({"dispatch.policy": "work_stealing"}, "assumed")
     reported = {f"per_compute_unit.{key}": value for key, value in hardware.per_compute_unit}
     return device.marked(reported | {"non_uniform_work_groups": hardware.non_uniform}, "driver")
+
+
+def with_unmeasured(device: Device, hardware: Hardware) -> Device:
+    """With the catalogue's costs of transfers and of a cold driver, as assumed, where the suite did not measure any."""
+    known, given = hardware.as_reported.settings(), device.settings()
+    for section in ("transfers.", "cold_start."):
+        if not any(key.startswith(section) for key in given):
+            device = device.marked({key: known[key] for key in known if key.startswith(section)}, "assumed")
+    return device.marked({key: known[key] for key in known.keys() & {"transfers.unified_memory"}}, "driver")
+
+
+def _is_time_or_rate(key: str) -> bool:
+    return bool(KEYS[key].typical) or key.startswith(("unprofiled.", "cold_start."))
 
 
 def starting_device(
@@ -88,7 +98,7 @@ def starting_device(
     device = device.marked(readings, "measured")
     for key, sweeps, values in _CHOICES:
         shown = [case for case in cases if fnmatch.fnmatchcase(case.scenario.name, sweeps)]
-        is_open = device.about.sources.get(key) != "driver" and not (hardware.limits.type == "CPU" and "unit" in key)
+        is_open = device.about.sources.get(key) not in _KNOWN and not (hardware.limits.type == "CPU" and "unit" in key)
         if shown and is_open:
             tell(f"choosing {key}")
             errors = {value: _error(device.changed({key: value}), shown) for value in (device.get(key), *values)}
@@ -97,7 +107,11 @@ def starting_device(
                 device = device.marked({key: best}, "measured")
             elif errors[best] < _CLEARLY_BETTER * errors[device.get(key)]:
                 device = device.marked({key: best}, "assumed")
-    return _like_nvidia(device, hardware.backend) if "nvidia" in hardware.limits.vendor.lower() else device
+    if device.dispatch.policy == "rounds" and hardware.has_device_enqueue:
+        device = device.marked({"dispatch.round_time": 0}, "assumed")
+    if (sizes := device.per_compute_unit.carve_outs) and device.per_compute_unit.local_memory != sizes[-1]:
+        device = device.changed({"per_compute_unit.carve_outs": None})  # They were another architecture's.
+    return device
 
 
 def _usual_times(hardware: Hardware, scenarios: Sequence[Scenario]) -> list[str]:
@@ -115,18 +129,6 @@ def _usual_times(hardware: Hardware, scenarios: Sequence[Scenario]) -> list[str]
     if "queues" in parts and hardware.backend != "cuda":
         keys += ["latency.host_arrival", "latency.host_fetch", "latency.host_order", "latency.host_dependency"]
     return keys
-
-
-def _like_nvidia(device: Device, backend: str) -> Device:
-    name, keys = _NVIDIA[backend]
-    known = load_device(name)
-    memory = device.per_compute_unit.local_memory
-    settings = {key: known.get(key) for key in keys}
-    if memory in (sizes := known.per_compute_unit.carve_outs):
-        settings["per_compute_unit.carve_outs"] = [size for size in sizes if size <= memory]
-    else:
-        settings.pop("per_compute_unit.child_carve_out_items", None)
-    return device.marked(settings, "assumed")
 
 
 def _error(device: Device, cases: Sequence[Case]) -> float:

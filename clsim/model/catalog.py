@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ ABOUT = {
     "fitted": "What a calibration records about itself: the driver, the data and the error.",
 }
 #: Keys of the built-in files only. configs/README.md explains them.
-BUILT_IN_KEYS = ("matches", "measured_on", "runtimes")
+BUILT_IN_KEYS = ("matches", "default_for", "measured_on", "runtimes", "reports_l2")
 ARCHITECTURES, CHIPS, RUNTIMES, DRIVERS = _FOLDERS = "architectures/", "chips/", "runtimes/", "drivers/"
 
 # A wheel carries the devices inside the package. A checkout has them beside it.
@@ -91,30 +92,48 @@ def parts(folder: str) -> list[str]:
 
 def runtimes_of(part: str) -> dict[str, str]:
     """The runtimes of a built-in architecture or chip, by the suffix of a device's name. The first is the default."""
+    named = inherited(part, "runtimes")
+    return {suffix: RUNTIMES + node.text() for suffix, node in named.named().items()} if named else {}
+
+
+def inherited(part: str, key: str) -> Node | None:
+    """One of `BUILT_IN_KEYS` of a built-in part, or else of its first base."""
     fields = _fields(part)
-    if "runtimes" in fields:
-        return {suffix: RUNTIMES + node.text() for suffix, node in fields["runtimes"].named().items()}
-    return runtimes_of(fields["base"].one_or_more()[0].text())
+    if key in fields or "base" not in fields:
+        return fields.get(key)
+    return inherited(_bases(fields)[0].text(), key)
 
 
-def matching(folder: str, text: str) -> list[str]:
-    """The `ARCHITECTURES` or `CHIPS` that a driver's words for its device fit, with the longest match first."""
-    lengths: dict[str, int] = {}
+def matching(folder: str, text: str, key: str = "matches") -> list[str]:
+    """The `ARCHITECTURES` or `CHIPS` whose patterns under `key` occur in `text`, those that match most of it first."""
+    lengths: Counter[str] = Counter()
     for name in parts(folder):
-        patterns = _fields(folder + name).get("matches")
+        patterns = _fields(folder + name).get(key)
         for pattern in patterns.one_or_more() if patterns else ():
             if found := re.search(rf"(?<![a-z0-9])(?:{pattern.text()})(?![a-z0-9])", text, re.IGNORECASE):
-                lengths[name] = max(len(found[0]), lengths.get(name, 0))
-    return sorted(lengths, key=lambda name: -lengths[name])
+                lengths[name] += len(found[0])
+    return [name for name, _ in lengths.most_common()]
 
 
 def match_device(name: str, compute_units: int | None = None) -> Device | None:
     """The built-in device for a GPU that its driver or a profiler calls `name`, or None.
 
-    Of several that fit, one with these compute units is preferred. The caller sets them if they still differ.
+    Of several that fit, one for which the driver would report these compute units is preferred.
     """
-    devices = [_built_in(_full_name(chip)) for chip in matching(CHIPS, name)]
-    return min(devices, key=lambda device: device.compute_units != compute_units, default=None)
+    devices = [load_device(chip) for chip in matching(CHIPS, name)]
+    return min(devices, key=lambda device: device.compute_units * device.reported_units != compute_units, default=None)
+
+
+def device_layer(part: str, suffix: str) -> Layer:
+    """A built-in chip or architecture under one of its runtimes, or else its first, with its formulas still open."""
+    runtimes = runtimes_of(part)
+    suffix = suffix if suffix in runtimes else next(iter(runtimes))
+    if part.startswith(CHIPS) and (whole := f"{part.removeprefix(CHIPS)}-{suffix}") in _files():
+        return built_in_layer(whole)
+    runtime, hardware = built_in_layer(runtimes[suffix]), built_in_layer(part)
+    layer = stacked([runtime, hardware])
+    description = f"{hardware.about.description} through {runtime.about.description}"
+    return layer._replace(about=layer.about._replace(description=description))
 
 
 @functools.cache
@@ -142,14 +161,8 @@ def _full_name(name: str) -> str:
 
 @functools.cache
 def _built_in(name: str) -> Device:
-    if name in _files():
-        layer = _built_in_layer(name)
-    else:
-        chip_name, suffix = _chip_and_runtime(name) or ("", "")
-        runtime, chip = map(_built_in_layer, (runtimes_of(CHIPS + chip_name)[suffix], CHIPS + chip_name))
-        layer = stacked([runtime, chip])
-        description = f"{chip.about.description} through {runtime.about.description}"
-        layer = layer._replace(about=layer.about._replace(description=description))
+    chip, suffix = _chip_and_runtime(name) or ("", "")
+    layer = device_layer(CHIPS + chip, suffix) if chip else built_in_layer(name)
     return layer._replace(about=layer.about._replace(name=name, origin=name)).device()
 
 
@@ -159,9 +172,10 @@ def _fields(name: str) -> dict[str, Node]:
 
 
 @functools.cache
-def _built_in_layer(name: str) -> Layer:
+def built_in_layer(name: str) -> Layer:
+    """A built-in file over its bases."""
     fields, stem = _fields(name), _files()[name].stem
-    base = stacked([_built_in_layer(node.text()) for node in _bases(fields)])
+    base = stacked([built_in_layer(node.text()) for node in _bases(fields)])
     if name.startswith(ARCHITECTURES):
         base = base.assumed()._replace(about=base.about._replace(architecture=stem))
     elif name.startswith(CHIPS):
@@ -184,7 +198,7 @@ def _own_layer(node: Node, stem: str, folder: Path, chain: tuple[Path, ...]) -> 
 def _base(node: Node, folder: Path, chain: tuple[Path, ...]) -> Layer:
     name = node.text().lower() if isinstance(node.value, str) else ""
     if name in _files() and "/" in name:
-        return _built_in_layer(name)
+        return built_in_layer(name)
     if name.startswith(_FOLDERS) and not os.path.isfile(folder / node.text()) and "." not in name:
         raise node.error(f"unknown part '{node.text()}'", suggest(name, _files()))
     return Layer.of(read_device(node, folder, chain))

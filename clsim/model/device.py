@@ -52,6 +52,9 @@ class Device(Section):
     """Made by `clsim.load_device`. Its keys are attributes, as in `device.per_compute_unit.work_groups`."""
 
     compute_units: int = key(POSITIVE, 1, "The number of compute units.", role="limit", shortens="compute_unit sharing")
+    reported_units: int = key(
+        POSITIVE, 1, "How many compute units the driver reports for each of these, as Intel's does with vector engines."
+    )
     compute_scale: float = key(AMOUNT, 1, "Multiplies every fixed-time `compute`.", 1, needs="fixed")
     max_work_group_size: int | None = key(POSITIVE, None, "The most work-items in one group.")
     max_local_memory: int | None = key(COUNT, None, "The most local memory of one group.", needs="local_memory")
@@ -68,6 +71,9 @@ class Device(Section):
         "If given, a launch from the host that gives no local size gets groups of up to this many work-items, "
         "preferably of a size that divides its range and fills whole warps.",
         needs="default_local_size",
+    )
+    host_default_divides: bool = key(
+        TRUTH, False, "That size always divides the range, however small that makes it.", needs="default_local_size"
     )
     per_compute_unit: sections.PerComputeUnit = section(sections.PerComputeUnit)
     device_queue: sections.DeviceQueueLimits = section(sections.DeviceQueueLimits)

@@ -9,7 +9,7 @@ from typing import Any
 from clsim.files.output import write_text
 from clsim.files.text import StrPath
 from clsim.model.catalog import load_device
-from clsim.model.device import FORMAT, KEYS, SOURCES, Device
+from clsim.model.device import FORMAT, KEYS, SOURCES, About, Device
 from clsim.model.dump import Commented, dump
 
 
@@ -18,7 +18,10 @@ def write_device(path: StrPath, device: Device, named: bool = True) -> None:
     about = device.about
     settings = device.settings()
     # Keys are marked one by one: a section's mark would pass to whatever is added to it by hand.
-    marks = {mark: [name for name in settings if about.sources.get(name) == mark] for mark in SOURCES}
+    marks = {
+        mark: _with_references([name for name in settings if about.sources.get(name) == mark], about)
+        for mark in SOURCES
+    }
     heading = {"format": FORMAT, "name": device.name if named else "", "description": about.description}
     heading["architecture"] = device.architecture
     evidence = {"sources": _given(marks), "variation": about.variation, "fitted": _given(dict(about.fitted))}
@@ -33,7 +36,8 @@ def device_mapping(device: Device, folder: Path | None) -> dict[str, Any]:
     """
     settings = device.settings()
     if not (origin := device.about.origin):
-        return _in_sections({"compute_units": device.compute_units} | settings)
+        known = _given({"architecture": device.architecture})
+        return known | _in_sections({"compute_units": device.compute_units} | settings)
     path = os.path.relpath(Path(origin).resolve(), folder.resolve()) if folder else os.path.abspath(origin)
     base = load_device(origin).settings()
     changes = {key: value for key, value in (dict.fromkeys(base) | settings).items() if base.get(key) != value}
@@ -46,6 +50,13 @@ def _in_sections(settings: dict[str, Any], explained: bool = False) -> dict[str,
         section, _, key = name.rpartition(".")
         sections.setdefault(section, {})[Commented(key, KEYS[name].described) if explained else key] = value
     return sections.pop("") | sections
+
+
+def _with_references(names: list[str], about: About) -> list[Any]:
+    by_reference: dict[str, list[str]] = {"": []}
+    for name in names:
+        by_reference.setdefault(about.references.get(name, ""), []).append(name)
+    return [*by_reference.pop(""), *({reference: keys} for reference, keys in by_reference.items())]
 
 
 def _given(entries: dict[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from clsim.errors import suggest
+from clsim.errors import Place, suggest
 from clsim.files.nodes import Node
 from clsim.model.device import KEYS, SOURCES, About, Device
 from clsim.model.expressions import evaluate
@@ -14,6 +14,7 @@ from clsim.model.scope import Scope
 
 #: The keys and sections that describe the chip itself. A device that changes one of them is another chip.
 HARDWARE = ("compute_units", "per_compute_unit", "rates", "pipelines", "stalls", "memory")
+_LEAST_KIB = 8
 _NAME = re.compile(r"(?<![\w.])[a-z_]\w*(?:\.\w+)?")
 
 
@@ -71,6 +72,15 @@ class Layer(NamedTuple):
                 setting = setting._replace(node=setting.node._replace(value=old | new))
             merged[name] = setting
         return self._replace(settings=merged)
+
+    def marked(self, values: Mapping[str, Any], mark: str, reference: str = "") -> Layer:
+        """With these values or formulas, which come from this one of `SOURCES`. None takes a key away."""
+        nodes = {name: Node.of(value, Place(key=name)) for name, value in values.items()}
+        return self.stating({name: Setting(node, mark, reference, is_formula=True) for name, node in nodes.items()})
+
+    def gives(self, name: str) -> bool:
+        """Whether it states a value for this key."""
+        return name in self.settings and self.settings[name].node.value is not None
 
     def device(self) -> Device:
         """The device, with each formula worked out."""
@@ -161,7 +171,16 @@ def _worked_out(name: str, settings: Mapping[str, Setting]) -> Node:
         values[used] = getattr(value, "value", value)
     if not values:
         return node
-    value, kind = evaluate(node.value, values, node.place), KEYS[name].kind.name
+    return node._replace(value=as_written(name, evaluate(node.value, values, node.place)))
+
+
+def as_written(name: str, value: float) -> str:
+    """A computed value of the key `name`, to four digits and with its unit."""
+    kind = KEYS[name].kind.name
+    if kind == "size" and value >= _LEAST_KIB * 1024:
+        return f"{round(value / 1024)}KiB"
     if kind in ("size", "count"):
-        return node._replace(value=str(round(value)))
-    return node._replace(value=f"{value:.4g}".replace("e+0", "e").replace("e+", "e") + ("ns" if kind == "time" else ""))
+        return str(round(value))
+    if kind == "time":
+        return f"{float(f'{value:.4g}'):.12g}ns"
+    return f"{value:.4g}".replace("e+0", "e").replace("e+", "e")

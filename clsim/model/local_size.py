@@ -18,7 +18,7 @@ def default_local_size(device: Device, size: Sizes, on_device: bool = False, mus
     limits += [device.device_queue.max_work_group_size] if on_device else [device.host_default_items]
     most = min(filter(None, limits), default=None)
     if device.host_default_items and most and not on_device:
-        return _largest(size, most, device.per_compute_unit.warp_size, must_divide)
+        return _largest(size, most, device.per_compute_unit.warp_size, must_divide or device.host_default_divides)
     parts = [max(1, min(pair)) for pair in zip(size, device.default_local_size[len(size) - 1], strict=True)]
     while most and prod(parts) > most:
         parts[parts.index(max(parts))] //= 2

@@ -77,7 +77,7 @@ def _answers(device: Device, identity: bool) -> dict[str, Answer]:
     answers: dict[str, Answer | None] = {
         "CL_PLATFORM_NAME": _platform(device) or None,
         "CL_DEVICE_TYPE": _TYPES[told.type],
-        "CL_DEVICE_MAX_COMPUTE_UNITS": device.compute_units,
+        "CL_DEVICE_MAX_COMPUTE_UNITS": device.compute_units * device.reported_units,
         "CL_DEVICE_MAX_CLOCK_FREQUENCY": round(clock / 1e6) if clock else None,
         "CL_DEVICE_MAX_WORK_GROUP_SIZE": largest,
         "CL_DEVICE_MAX_WORK_ITEM_SIZES": (largest,) * 3 if largest else None,
@@ -91,6 +91,8 @@ def _answers(device: Device, identity: bool) -> dict[str, Answer]:
         answers |= {name: 1 for name in QUERIES if "_VECTOR_WIDTH_" in name and not name.endswith("HALF")}
         answers["CL_DEVICE_HOST_UNIFIED_MEMORY"] = int(device.transfers.unified_memory)
     answers |= told.info
+    if isinstance(extensions := answers.get("CL_DEVICE_EXTENSIONS"), str) and device.pipelines.double:
+        answers["CL_DEVICE_EXTENSIONS"] = " ".join(dict.fromkeys([*extensions.split(), "cl_khr_fp64"]))
     return {
         name: answer
         for name, answer in answers.items()

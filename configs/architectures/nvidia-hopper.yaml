@@ -16,6 +16,7 @@ per_compute_unit:
   default_registers: 16
   default_registers_reading: 42
 pipelines:
+  clock: 1.98e9
   issue: 3.976
   logic: 1.978
   multiply: 1.99
@@ -54,6 +55,7 @@ stalls:
 
 # For a chip that gives only its compute units, clock, bandwidth and L2 size, the rest is in the H200's proportions.
 rates:
+  bytes_per_device: 13 * compute_units * pipelines.clock
   flops_per_compute_unit: 1.946 * per_compute_unit.warp_size * pipelines.issue * pipelines.clock
   flops_per_work_item: 2.36 * pipelines.clock / stalls.issue
   oldest_first: 256
@@ -80,4 +82,4 @@ memory:
 sources:
   measured: [per_compute_unit, pipelines, stalls]
   driver: [max_work_group_size, per_compute_unit.registers]
-  assumed: [per_compute_unit.default_registers, per_compute_unit.default_registers_reading]
+  assumed: [pipelines.clock, per_compute_unit.default_registers, per_compute_unit.default_registers_reading]

@@ -27,6 +27,12 @@ memory:
   scattered_reads: 3.163e10
   scattered_writes: 1.317e10
   atomic_passes: 1.368e9
+driver:
+  info:
+    CL_DEVICE_NAME: NVIDIA H100 80GB HBM3
+    CL_DEVICE_GLOBAL_MEM_SIZE: 80GiB
+    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: 9
+    CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: 0
 
 sources:
   measured: [rates, memory, pipelines.bytes, stalls.overlap]

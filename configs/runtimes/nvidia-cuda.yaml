@@ -19,8 +19,11 @@ latency:
   launch: 326ns
   dependency: 3.533us
   parent_end: 1.995us
-  work_group: 384ns
-  work_group_release: 535ns
+  # The fit gave 384ns before a group's body and 535ns after it. Only OpenCL's 235ns of that are the hardware's.
+  start: 149ns
+  host_start: 149ns
+  work_group: 235ns
+  work_group_release: 684ns
   completion: 3.419us
   host_completion: 0ns
   host_enqueue: 3697ns

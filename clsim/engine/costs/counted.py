@@ -19,7 +19,8 @@ from clsim.engine.demands import Demand, Floats
 from clsim.engine.groups import Cohort
 from clsim.errors import InputError
 from clsim.model.device import Device
-from clsim.model.steps import CountedWork
+from clsim.model.device_keys.work import DOUBLES
+from clsim.model.steps import CountedWork, Enqueue
 
 _DISPATCH = RESOURCES.index(DISPATCH)
 #: A group takes at least this many ns alone, so that its shares are finite.
@@ -51,6 +52,7 @@ class CountedRates:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.totals: dict[str, Totals] = {}
+        self._lacking = [name for name in DOUBLES if getattr(device.pipelines, name) is None]
         self._evaluate = functools.lru_cache(4096)(self._evaluate_once)
 
     @functools.cached_property
@@ -63,6 +65,8 @@ class CountedRates:
             raise InputError(_cannot_price(self.device, missing), step.place, _HOW_TO_PRICE)
         kernel = cohort.kernel.body.kernel
         given = dict(zip(step.counts, values, strict=True))
+        if self._lacking and any(np.any(given.get(name, 0)) for name in self._lacking):
+            raise InputError(f"'{self.device.name}' has no double precision, which '{kernel.name}' uses", step.place)
         times = given.pop("times", 1.0) * kernel.scale
         is_first = step is next(each for each in kernel.steps if isinstance(each, CountedWork))
         if not (is_first or isinstance(times, np.ndarray) or times):
@@ -86,7 +90,9 @@ class CountedRates:
         demands[LATENCY] *= imbalance
         if is_first:
             latency = self.device.latency
-            stated = latency.work_group.get(cohort) + latency.work_group_release.get(cohort)
+            stated = latency.work_group.get(cohort)
+            if cohort.kernel.depth or any(isinstance(each, Enqueue) for each in kernel.steps):
+                stated += latency.work_group_release.get(cohort)  # It was seen only with device-side enqueue.
             demands[LATENCY] += max(stated, self._model.turnaround) * correction
             demands[_DISPATCH] = self._model.group_interval * correction
         sums = demands[:, 0] * len(cohort.units) if demands.shape[1] == 1 else demands.sum(axis=1)

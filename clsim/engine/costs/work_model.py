@@ -153,7 +153,7 @@ class WorkModel:
         pipes = self._pipes
         resident = min(launch_items, self._units * self._unit_items)
         traffic = _Traffic(counts, self._memory, items, resident, max(items, resident / self._units))
-        calls = sum(getattr(counts, name) / getattr(pipes, name) for name in FUNCTIONS)
+        calls = sum(getattr(counts, name) / (getattr(pipes, name) or math.inf) for name in FUNCTIONS)
         accesses = counts.loads + counts.stores + counts.local + counts.constant + counts.images + counts.atomics
         instructions = sum(getattr(counts, name) for name in ARITHMETIC) + accesses + counts.barriers
         cached = (counts.passes + counts.atomics) / pipes.passes
@@ -166,7 +166,7 @@ class WorkModel:
                 np.maximum(counts.logic / pipes.logic, counts.multiply / pipes.multiply),
                 (counts.integer + counts.logic) / (pipes.integer or math.inf),
             ),
-            FP64: counts.double / pipes.double,
+            FP64: counts.double / (pipes.double or math.inf),
             SFU: (counts.special + counts.divide + counts.sqrt + counts.exp) / pipes.special,
             L1: np.maximum(np.maximum(cached, local) if pipes.local_passes else cached + local, addresses),
             CONSTANT: counts.constant_passes / pipes.constant_passes,

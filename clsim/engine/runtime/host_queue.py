@@ -38,7 +38,7 @@ class HostQueue(Queue):
         self.clock = context.ledger.clock
         self.hooks = hooks
         self.channels = context.device.board.channels
-        self.out_of_order = asked.out_of_order
+        self.out_of_order = asked.out_of_order and limits.out_of_order
         self.auto_flush = asked.auto_flush or limits.submits_at_once
         self.priority = asked.priority
         self.depth = limits.depth or NEVER
@@ -50,7 +50,7 @@ class HostQueue(Queue):
         #: When these have finished, so has every command so far.
         self._frontier: list[Event] = []
         self._barrier: list[Event] = []
-        self._one_by_one = not asked.out_of_order or limits.first_in_first_out
+        self._one_by_one = not self.out_of_order or limits.first_in_first_out
         self._work_to_do = self.clock.env.event()
         self.clock.env.process(self._run())
         context.host_queues.append(self)

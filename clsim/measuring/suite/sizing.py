@@ -26,7 +26,7 @@ class Sizing:
         self.hardware = hardware
         self.is_cuda = hardware.backend == "cuda"
         self.is_cpu = limits.type == "CPU"
-        self.units = limits.compute_units or 1
+        self.units = hardware.as_reported.compute_units
         self.largest_group = limits.max_work_group_size or 1024
         sizes = (1, 4, 16, 64) if self.is_cpu else (32, 64, 128, 256, 512, 1024)
         #: The usual sizes of a work-group.

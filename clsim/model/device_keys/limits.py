@@ -99,6 +99,9 @@ class HostQueueLimits(Section):
     depth: int | None = key(
         POSITIVE, None, "The most unfinished commands in one queue. One more blocks its caller.", role="limit"
     )
+    out_of_order: bool = key(
+        TRUTH, True, "Whether it has out-of-order queues. If not, every queue runs in order.", needs="out_of_order"
+    )
     first_in_first_out: bool = key(
         TRUTH, False, "A waiting command holds back later ones even in an out-of-order queue.", needs="out_of_order"
     )

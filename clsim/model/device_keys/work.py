@@ -44,7 +44,7 @@ class Pipelines(Section):
     )
     logic: float | None = _rate("Bit operations, shifts, comparisons and selects.")
     multiply: float | None = _rate("Integer multiplications.", role="")
-    double: float | None = _rate("FP64 instructions.")
+    double: float | None = _rate("FP64 instructions. A device without FP64 leaves the three `double` keys out.")
     special: float | None = _rate("Instructions of the special function unit (SFU).")
     divide: float | None = _number("FP32 divisions.")
     sqrt: float | None = _number("Calls of `sqrt`.")
@@ -87,8 +87,8 @@ class Stalls(Section):
     extra_pass: float | None = _cycles("Each further pass of an access, as from a bank conflict.")
     barrier: float | None = _cycles("A barrier.")
     work_group: float | None = _cycles(
-        "From the end of a group until the next runs in its slot, unless `latency.work_group` and "
-        "`latency.work_group_release` together are longer."
+        "From the end of a group until the next runs in its slot, unless `latency.work_group` is longer. For a "
+        "kernel that enqueues or was enqueued, `latency.work_group_release` is added to that."
     )
     overlap: float | None = _number(
         "The exponent of the norm that combines a group's latency with each resource's busy time: 1 is their sum, "
@@ -122,8 +122,11 @@ class Memory(Section):
     atomic_passes: float | None = _rate("Atomic passes per second on one address.")
 
 
+#: A device without FP64 has no rate for these.
+DOUBLES = ("double", "double_divide", "double_function")
 #: The keys that a device may leave out and still run counted work.
 OPTIONAL = frozenset(
     {f"pipelines.{name}" for name in ("float", "integer", "scalar", "accesses", "local_passes")}
     | {"memory.l3_size", "memory.l3_bytes"}
+    | {f"pipelines.{name}" for name in DOUBLES}
 )

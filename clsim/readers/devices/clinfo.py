@@ -34,6 +34,18 @@ class DriverLimits(NamedTuple):
     timer_resolution_ns: int | None = None
     warp_size: int | None = None
     non_uniform: bool | None = None  # Only OpenCL 3 reports it.
+    board: str = ""  # AMD's name for the product, where the device's is that of its instruction set
+    capability: str = ""  # NVIDIA's compute capability, as sm_90
+    extensions: str = ""
+    clock_mhz: int | None = None
+    cache_size: int | None = None
+    unified_memory: bool | None = None
+    out_of_order: bool | None = None  # of host queues
+
+    @property
+    def words(self) -> str:
+        """All that tells which chip it is."""
+        return " ".join(filter(None, [self.name, self.board, self.capability]))
 
     @property
     def has_non_uniform_groups(self) -> bool | None:
@@ -71,10 +83,31 @@ _LABELS = {
     "timer_resolution_ns": ("CL_DEVICE_PROFILING_TIMER_RESOLUTION", "Profiling timer resolution"),
     "warp_size": ("CL_DEVICE_WARP_SIZE_NV", "Warp size (NV)", "CL_DEVICE_WAVEFRONT_WIDTH_AMD", "Wavefront width (AMD)"),
     "non_uniform": ("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT", "Non-uniform work-groups"),
+    "board": ("CL_DEVICE_BOARD_NAME_AMD", "Device Board Name (AMD)", "Board name"),
+    "capability": ("Compute Capability (NV)",),
+    "major": ("CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV",),
+    "minor": ("CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV",),
+    "extensions": ("CL_DEVICE_EXTENSIONS", "Device Extensions", "Extensions"),
+    "clock_mhz": ("CL_DEVICE_MAX_CLOCK_FREQUENCY", "Max clock frequency"),
+    "cache_size": ("CL_DEVICE_GLOBAL_MEM_CACHE_SIZE", "Global Memory cache size", "Cache size"),
+    "unified_memory": ("CL_DEVICE_HOST_UNIFIED_MEMORY", "Unified memory for Host and Device"),
+    # The text lists host queues before device queues.
+    "out_of_order": ("Out-of-order execution", "Out-of-Order"),
+    "queue_properties": ("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES", "CL_DEVICE_QUEUE_PROPERTIES"),
 }
 _FIELDS = {fold(label): field for field, labels in _LABELS.items() for label in labels}
-_TEXTS = ("name", "platform", "vendor", "driver", "version", "type")
-_TRUTHS = {"yes": True, "true": True, "cl_true": True, "no": False, "false": False, "cl_false": False}
+_TEXTS = ("name", "platform", "vendor", "driver", "version", "type", "board", "extensions")
+_SWITCHES = ("non_uniform", "unified_memory", "out_of_order")
+_TRUTHS = {
+    "1": True,
+    "0": False,
+    "yes": True,
+    "true": True,
+    "cl_true": True,
+    "no": False,
+    "false": False,
+    "cl_false": False,
+}
 _ENTRY = re.compile(r"(?:\[[^]]*\]\s*)?(CL_\w+|\S.*?(?=:|\s\s|\t|$)):?\s*(.*)")
 
 
@@ -109,7 +142,7 @@ def _text_devices(text: str) -> list[dict[str, str]]:
         if field == opener:
             devices.append({"platform": platform})
         if devices:
-            devices[-1].setdefault(field, entry[2])
+            devices[-1].setdefault(field, line[entry.start(2) :])
     return devices
 
 
@@ -136,13 +169,18 @@ def _json_text(value: Any) -> str:
 
 def _limits(values: dict[str, str]) -> DriverLimits:
     fields: dict[str, Any] = {}
+    capability = values.pop("capability", "") or f"{values.pop('major', '')}.{values.pop('minor', '')}"
+    if version := re.fullmatch(r"([0-9]+)\.([0-9]+)", capability.strip()):
+        fields["capability"] = f"sm_{version[1]}{version[2]}"
+    if "CL_QUEUE" in (properties := values.pop("queue_properties", "")):
+        fields["out_of_order"] = "OUT_OF_ORDER" in properties
     for field, value in values.items():
         if field in _TEXTS:
             fields[field] = value.strip()
-        elif field == "non_uniform":
+        elif field in _SWITCHES:
             fields[field] = _TRUTHS.get(value.strip().lower())
         # Neither `(n/a)` nor an error in angle brackets is a number; `262144 (256KiB)` and `83ns` are.
-        elif number := re.fullmatch(r"([0-9]{1,20})(?:\.0+)? ?(?:ns|\(.*\))?", value.strip()):
+        elif number := re.fullmatch(r"([0-9]{1,20})(?:\.0+)? ?(?:ns|mhz|\(.*\))?", value.strip().lower()):
             fields[field] = min(int(number[1]), UNLIMITED)
     kind = re.search("GPU|CPU|ACCELERATOR|CUSTOM", values.get("type", "").upper())
     fields["type"] = kind[0] if kind else ""

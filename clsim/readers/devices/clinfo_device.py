@@ -1,68 +1,143 @@
-"""A device for clsim from what its driver reports. Drivers report limits, never times."""
+"""A device for clsim from what its driver reports, over the built-in chip or architecture that it names."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from clsim.model.catalog import (
+    ARCHITECTURES,
+    CHIPS,
+    RUNTIMES,
+    built_in_layer,
+    device_layer,
+    inherited,
+    match_device,
+    matching,
+)
+from clsim.model.device import KEYS, About, Device
+from clsim.model.device_layers import Layer
 from clsim.readers.devices.clinfo import UNLIMITED, DriverLimits
+from clsim.readers.devices.clpeak import Peaks
+from clsim.readers.devices.clpeak_keys import with_peaks
 
+UNKNOWN = "generic-gpu"
+#: Drivers of phones report a clock of 1 or 5 MHz.
+_LEAST_MHZ = 100
+_DOUBLES = {
+    "pipelines.double": "pipelines.float / 32",
+    "pipelines.double_divide": "pipelines.double / 8",
+    "pipelines.double_function": "pipelines.double / 22",
+}
+#: For device-side enqueue where the runtime is not known to have it. Zeros are stated so that a run names them.
+_CHILDREN = {"latency.enqueue": 0, "latency.launch": 0}
+_CHILDREN_OF_GPUS = ("latency.enqueue", "latency.launch", "dispatch.policy", "dispatch.round_time")
 _COMMAND_SIZE = 128  # AMD's runtime; no other vendor's figure is known
 
 
-def device_from_clinfo(limits: DriverLimits) -> dict[str, Any]:
-    """A mapping laid out like a device file, whose `sources` mark each key as from the driver or assumed."""
-    reported, assumed = _reported(limits), _assumed(limits)
-    if "device_queue.size" in reported:
-        assumed["device_queue.command_size"] = _COMMAND_SIZE
-    about = ", ".join(filter(None, [limits.platform, limits.version, limits.driver and f"driver {limits.driver}"]))
-    device: dict[str, Any] = {
-        "format": 1,
-        "name": limits.name or "clinfo",
-        "description": f"From clinfo{f' ({about})' if about else ''}. Latencies are 0 until calibrated.",
-    }
-    for key, value in (reported | assumed).items():
-        section, _, name = key.rpartition(".")
-        (device.setdefault(section, {}) if section else device)[name] = value
-    return device | {"sources": {"driver": list(reported), "assumed": list(assumed)}}
+def device_from_clinfo(limits: DriverLimits, peaks: Peaks | None = None, runtime: str = "opencl") -> Device:
+    """The device, sharpened by clpeak's `peaks` if they are given. Its `sources` tell each key's origin."""
+    is_gpu = limits.type == "GPU"
+    layer, basis = _known_gpu(limits, runtime) if is_gpu else _processor()
+    # Only an OpenCL driver reports device queues.
+    queues = _device_queues(limits, layer) if runtime == "opencl" else {}
+    layer = layer.marked(_reported(limits, layer) | queues, "driver")
+    if limits.has_device_enqueue:
+        layer = layer.marked(
+            {key: value for key, value in _children(is_gpu).items() if not layer.gives(key)}, "assumed"
+        )
+    if peaks:
+        layer = with_peaks(
+            layer, peaks, knows_clock=_clock(limits) is not None, knows_rates=layer.about.architecture != UNKNOWN
+        )
+    driver = ", ".join(filter(None, [limits.platform, limits.version, limits.driver and f"driver {limits.driver}"]))
+    description = f"From clinfo{' and clpeak' if peaks else ''}{f' ({driver})' if driver else ''}. {basis}"
+    about = About(limits.board or limits.name or "clinfo", description)
+    return layer._replace(about=about._replace(architecture=layer.about.architecture, chip=layer.about.chip)).device()
 
 
-def _reported(limits: DriverLimits) -> dict[str, Any]:
+def _processor() -> tuple[Layer, str]:
+    assumed = {"per_compute_unit.work_groups": 1, "latency.host_enqueue": 0, "latency.host_launch": 0}
+    return Layer().marked(
+        assumed, "assumed"
+    ), "It is no GPU, so it runs no counted work. Latencies are 0 until measured."
+
+
+def _known_gpu(limits: DriverLimits, runtime: str) -> tuple[Layer, str]:
+    """The built-in chip, or else the architecture, with a sentence that says which."""
+    chip = match_device(limits.words, limits.compute_units)
+    if chip and chip.compute_units * chip.reported_units == limits.compute_units:
+        part = CHIPS + chip.chip
+        basis = f"What the driver does not report is that of {chip.chip}."
+    else:
+        # A product's name may outlive its architecture, so the instruction set counts first.
+        named = [*matching(ARCHITECTURES, limits.words), *([chip.architecture] if chip else [])]
+        guessed = matching(ARCHITECTURES, f"{limits.words} {limits.vendor}", "default_for")
+        architecture = [*named, *guessed, UNKNOWN][0]
+        part = ARCHITECTURES + architecture
+        basis = f"The chip is not in the catalogue, so its bandwidth and caches are guessed from {architecture}."
+    layer = device_layer(part, runtime)
+    if part.startswith(ARCHITECTURES) and not named:
+        hardware = built_in_layer(part).assumed().settings
+        layer = layer.stating(hardware)._replace(about=layer.about._replace(architecture=UNKNOWN))
+        basis = f"Its architecture is not in the catalogue, so the rest is guessed from {architecture}."
+    if part.startswith(ARCHITECTURES) and limits.cache_size and inherited(part, "reports_l2"):
+        layer = layer.marked({"memory.cache_size": limits.cache_size}, "driver")
+    if limits.unified_memory and not layer.gives("transfers.unified_memory"):
+        layer = layer.stating(built_in_layer(RUNTIMES + "unified-memory").settings)
+    if limits.extensions and ("_fp64" in limits.extensions) != layer.gives("pipelines.double"):
+        layer = layer.marked(dict.fromkeys(_DOUBLES) if layer.gives("pipelines.double") else _DOUBLES, "assumed")
+    return layer, basis
+
+
+def _clock(limits: DriverLimits) -> str | None:
+    is_known = limits.type == "GPU" and (limits.clock_mhz or 0) >= _LEAST_MHZ
+    return f"{(limits.clock_mhz or 0) / 1000:g}e9" if is_known else None
+
+
+def _reported(limits: DriverLimits, known: Layer) -> dict[str, Any]:
+    stated = known.marked({"compute_units": 1}, "").device()
     keys = {
-        "compute_units": limits.compute_units,
+        "compute_units": -(-(limits.compute_units or 1) // stated.reported_units),
         "max_work_group_size": limits.max_work_group_size,
         "max_local_memory": limits.local_memory,
         "per_compute_unit.warp_size": limits.warp_size,
+        "pipelines.clock": _clock(limits),
+        "stamps.resolution": limits.timer_resolution_ns and f"{limits.timer_resolution_ns}ns",
     }
-    if limits.has_device_enqueue:
-        keys["device_queue.queues"] = limits.max_queues
-        keys["device_queue.size"] = min(limits.queue_preferred_size or 0, limits.queue_max_size or 0)
-        keys["device_queue.max_size"] = limits.queue_max_size
-        keys["device_queue.events"] = limits.max_events
+    if "stamps.host_start" in stated.nodes:  # This runtime's stamps were studied, and are finer than it reports.
+        del keys["stamps.resolution"]
     reported: dict[str, Any] = {key: value for key, value in keys.items() if value and value != UNLIMITED}
-    if not limits.has_device_enqueue:
-        reported["device_queue.queues"] = 0
-    if limits.has_non_uniform_groups is not None:
-        reported["non_uniform_work_groups"] = limits.has_non_uniform_groups
-    if limits.timer_resolution_ns:
-        reported["stamps.resolution"] = f"{limits.timer_resolution_ns}ns"
+    if known.gives("driver.info") and limits.name:
+        reported["driver.info"] = {"CL_DEVICE_NAME": limits.name}
+    switches = {
+        "non_uniform_work_groups": limits.has_non_uniform_groups,
+        "host_queue.out_of_order": limits.out_of_order,
+    }
+    reported |= {key: value for key, value in switches.items() if value is not None}
+    # A compute unit holds at least one of the largest work-groups.
+    for key, least in (("work_items", limits.max_work_group_size), ("local_memory", limits.local_memory)):
+        if least and least != UNLIMITED and (stated.get(f"per_compute_unit.{key}") or least) < least:
+            reported[f"per_compute_unit.{key}"] = least
     return reported
 
 
-def _assumed(limits: DriverLimits) -> dict[str, Any]:
-    # Zeros are written out and marked, so that a run on them says that they are assumed.
-    assumed: dict[str, Any] = {"latency.host_enqueue": 0, "latency.host_launch": 0}
-    is_gpu = limits.type == "GPU"
-    if is_gpu and "intel" not in limits.vendor.lower():
-        assumed["per_compute_unit.work_groups"] = 32
-        assumed["per_compute_unit.work_items"] = max(2048, limits.max_work_group_size or 0)
-        if limits.local_memory:
-            assumed["per_compute_unit.local_memory"] = limits.local_memory
-    else:  # a core, or one of an Intel GPU's execution units, which are far smaller than other GPUs' units
-        assumed["per_compute_unit.work_groups"] = 1
-    if limits.has_non_uniform_groups is None and "nvidia" in limits.vendor.lower():
-        assumed["non_uniform_work_groups"] = False  # AMD's clinfo does not ask, and NVIDIA's driver says no.
-    if limits.has_device_enqueue:
-        assumed |= {"latency.enqueue": 0, "latency.launch": 0}
-        # The GPU runtimes whose source is open launch children in rounds.
-        assumed |= {"dispatch.policy": "rounds"} if is_gpu else {"enqueue_calls.serial": True}
-    return assumed
+def _device_queues(limits: DriverLimits, known: Layer) -> dict[str, Any]:
+    if not limits.has_device_enqueue:
+        return {key: None for key in known.settings if "enqueue" in KEYS[key].needs.split()} | {
+            "device_queue.queues": 0
+        }
+    queue = {
+        "queues": limits.max_queues,
+        "size": min(limits.queue_preferred_size or 0, limits.queue_max_size or 0),
+        "max_size": limits.queue_max_size,
+        "events": limits.max_events,
+    }
+    return {f"device_queue.{key}": value if value and value != UNLIMITED else None for key, value in queue.items()}
+
+
+def _children(is_gpu: bool) -> dict[str, Any]:
+    """The GPU runtimes whose source is open launch children in rounds, so an unknown one is taken to be like AMD's."""
+    if not is_gpu:
+        return _CHILDREN | {"enqueue_calls.serial": True, "device_queue.command_size": _COMMAND_SIZE}
+    like = built_in_layer(RUNTIMES + "amd-rocm").settings
+    return {key: like[key].node for key in (*_CHILDREN_OF_GPUS, "device_queue.command_size")}

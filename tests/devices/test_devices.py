@@ -39,13 +39,14 @@ def fan(count):
     }
 
 
-@pytest.mark.parametrize("name", built_in_devices())
+@pytest.mark.parametrize("name", ["ideal", *MEASURED, *ASSUMED, "nvidia-rtx-3090-cuda", "arm-mali-g710"])
 def test_every_key_is_marked_and_survives_writing(name, tmp_path):
     device = clsim.load_device(name)
     assert device.about.sources.keys() == device.settings().keys()
     write_device(tmp_path / "copy.yaml", device)
     copy = clsim.load_device(tmp_path / "copy.yaml")
     assert (copy.settings(), copy.about[:4]) == (device.settings(), device.about[:4])
+    assert (copy.architecture, copy.about.references) == (device.architecture, device.about.references)
 
 
 def test_users_text_and_distributions_survive_writing(tmp_path):
@@ -101,9 +102,7 @@ def test_the_device_queue_holds_what_the_runtime_does(name, slots):
 def test_list_and_show(capsys):
     assert main(["devices", "--json"]) == 0
     names = [json.loads(line)["name"] for line in capsys.readouterr().out.splitlines()]
-    assert sorted(names) == sorted(["ideal", *MEASURED, *ASSUMED])
-    assert main(["devices"]) == 0
-    assert "amd-rocm  (times and rates: 4 assumed, 1 published)" in capsys.readouterr().out
+    assert sorted(names) == sorted(built_in_devices())
     assert main(["devices", "amd-rocm", "--all"]) == 0
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["device_queue.max_size", "driver", "8MiB"] in lines

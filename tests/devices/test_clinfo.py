@@ -3,7 +3,6 @@ import json
 import pytest
 
 from clsim.errors import InputError
-from clsim.model.catalog import load_device
 from clsim.readers.devices.clinfo import UNLIMITED, DriverLimits, read_clinfo
 from clsim.readers.devices.clinfo_device import device_from_clinfo
 
@@ -88,14 +87,16 @@ JSON = json.dumps({"platforms": [{"CL_PLATFORM_NAME": "Demo"}], "devices": [{"on
 def test_every_dialect_gives_the_same_limits(text, tmp_path):
     (tmp_path / "clinfo").write_text(text)
     big, old = read_clinfo(tmp_path / "clinfo")
-    assert big == DriverLimits("Big: GPU", "Demo", "", "1.2", "", "GPU", 8, 256, 32768, 2**18, 2**23, 1, UNLIMITED, 83)
+    assert big._replace(board="") == DriverLimits(
+        "Big: GPU", "Demo", "", "1.2", "", "GPU", 8, 256, 32768, 2**18, 2**23, 1, UNLIMITED, 83
+    )
     assert old == DriverLimits("Old CPU", "Demo", type="CPU", compute_units=2)
     assert (big.has_device_enqueue, old.has_device_enqueue) == (True, False)
 
 
 def test_a_device_takes_the_drivers_limits_and_marks_the_rest_as_assumed(tmp_path):
     (tmp_path / "clinfo").write_text(TEXT)
-    device = load_device(device_from_clinfo(read_clinfo(tmp_path / "clinfo")[0]))
+    device = device_from_clinfo(read_clinfo(tmp_path / "clinfo")[0])
     queue, sources = device.device_queue, device.about.sources
     assert (device.name, device.compute_units, device.stamps.resolution) == ("Big: GPU", 8, 83)
     assert (queue.size, queue.max_size, queue.queues, queue.events) == (2**18, 2**23, 1, None)
@@ -107,7 +108,7 @@ def test_a_device_takes_the_drivers_limits_and_marks_the_rest_as_assumed(tmp_pat
 @pytest.mark.parametrize(("limit", "enqueues"), [(0, False), (None, False), (UNLIMITED, True)])
 def test_a_limit_of_zero_means_unsupported_and_all_ones_unlimited(limit, enqueues):
     limits = DriverLimits("D", compute_units=2, queue_preferred_size=limit, queue_max_size=limit, max_queues=limit)
-    device = load_device(device_from_clinfo(limits))
+    device = device_from_clinfo(limits)
     assert (device.enqueues, device.device_queue.size) == (enqueues, None)
 
 

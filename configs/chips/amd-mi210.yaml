@@ -1,0 +1,13 @@
+base: architectures/amd-cdna2
+description: AMD Instinct MI210
+matches: [MI210, gfx90a]
+compute_units: 104
+pipelines: {clock: 1.7e9}
+rates: {bytes_per_device: 1.638e12}
+memory: {cache_size: 8MiB}
+driver:
+  info: {CL_DEVICE_NAME: gfx90a, CL_DEVICE_BOARD_NAME_AMD: AMD Instinct MI210, CL_DEVICE_GLOBAL_MEM_SIZE: 64GiB}
+sources:
+  published:
+    ROCm's gpu-arch-specs.rst: [compute_units, memory.cache_size]
+    RRZE-HPC's gpu-benches: [pipelines.clock]

@@ -1,0 +1,9 @@
+base: architectures/nvidia-ada
+description: NVIDIA GeForce RTX 4060
+matches: [RTX 4060]
+compute_units: 24
+pipelines: {clock: 2.46e9}
+rates: {bytes_per_device: 2.72e11}
+memory: {cache_size: 24MiB}
+driver:
+  info: {CL_DEVICE_NAME: NVIDIA GeForce RTX 4060, CL_DEVICE_GLOBAL_MEM_SIZE: 8GiB}
