@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from clsim.recording.header.recorder import Recorder as Recorder
     from clsim.recording.record import Recorded as Recorded
     from clsim.recording.record import record as record
-    from clsim.report.html import write_html as write_html
     from clsim.report.perfetto import write_trace as write_trace
+    from clsim.report.results import write_html as write_html
     from clsim.runtimes import opencl as opencl
     from clsim.sources.loading import load as load
     from clsim.sources.loading import load_all as load_all
@@ -86,7 +86,7 @@ _MODULES = {
     "simulate": "studies.simulate",
     "sweep": "studies.what_if.sweep",
     "validate": "studies.comparing.validate",
-    "write_html": "report.html",
+    "write_html": "report.results",
     "write_trace": "report.perfetto",
 }
 

@@ -12,7 +12,10 @@ import numpy as np
 import clsim
 from clsim.files.output import write_text
 from clsim.readers.measurements import read_measurements
-from clsim.report.validate_plot import plot_validations
+from clsim.report.blocks import Report
+from clsim.report.commands.accuracy import plots
+from clsim.report.commands.validate import groups_of
+from clsim.report.picture import write_picture
 from clsim.studies.comparing.matching import COMPLETE, END, error
 
 HERE = Path(__file__).resolve().parent
@@ -109,7 +112,8 @@ def main():
         without=score("h200-cuda", "carve-outs", set={"device.per_compute_unit.carve_outs": None})["all_values"],
     )
     write_text(HERE / "accuracy.md", page)
-    plot_validations(HERE / "accuracy.png", summaries)
+    charts = [plot._replace(title=name) for name, summary in summaries.items() for plot in plots(groups_of(summary))]
+    write_picture(HERE / "accuracy.png", Report("validate", "Predicted against measured", charts))
 
 
 if __name__ == "__main__":

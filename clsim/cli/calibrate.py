@@ -12,7 +12,7 @@ import argparse
 from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.files.output import check_outputs
 from clsim.model.loading import load_all
-from clsim.report.calibrate_text import print_calibration, print_remarks
+from clsim.report.commands.calibrate import describe
 from clsim.report.progress import progress_line
 from clsim.studies.comparing.calibration.calibrate import calibrate
 from clsim.studies.comparing.matching import RANDOM_RUNS
@@ -53,6 +53,5 @@ def main(arguments: argparse.Namespace) -> int:
         calibration = calibrate(scenarios, arguments.measured, check=check, progress=progress, **given)
     with outputs.Delivery(arguments, arguments.output, arguments.html) as delivery:
         delivery.write(arguments.output, calibration.write)
-        delivery.page(calibration)
-        delivery.show(calibration.summary, print_calibration, print_remarks)
+        delivery.answer(calibration.summary, describe(calibration))
     return BAD_ANSWER if calibration.summary["fitted_on"]["faults"] else DONE

@@ -14,7 +14,7 @@ from __future__ import annotations
 import argparse
 
 from clsim.cli import BAD_ANSWER, DONE, options, study_options
-from clsim.report.capacity_text import print_capacity
+from clsim.report.commands.capacity import describe
 from clsim.studies.what_if.capacity import ALLOWED, RANDOM_RUNS, run_capacity
 
 
@@ -42,7 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
     found = study_options.conduct(
         "capacity",
         run_capacity,
-        print_capacity,
+        describe,
         arguments,
         vary=options.assignments(arguments.vary, "--vary", "device.compute_units=1..64"),
         target=" and ".join(f"({text})" if len(targets) > 1 else text for text in targets) or None,

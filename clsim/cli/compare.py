@@ -9,14 +9,13 @@ clsim compare app.yaml app.yaml --device-b nvidia-h200-opencl
 from __future__ import annotations
 
 import argparse
-import functools
 
 from clsim.cli import BAD_ANSWER, DONE, options, outputs
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs
 from clsim.model.loading import load_all
 from clsim.model.scenario import Scenario
-from clsim.report.compare_text import print_comparison, print_remarks
+from clsim.report.commands.compare import describe
 from clsim.report.progress import progress_line
 from clsim.studies.comparing.compare import compare, files_of, is_scenario
 from clsim.studies.comparing.matching import RANDOM_RUNS
@@ -61,8 +60,7 @@ def main(arguments: argparse.Namespace) -> int:
     with progress_line("compare") as progress:
         comparison = compare(a, b, name=arguments.scenario, progress=progress, **given)
     with outputs.Delivery(arguments, arguments.html) as delivery:
-        delivery.page(comparison)
-        delivery.show(comparison.summary, functools.partial(print_comparison, everything=arguments.all), print_remarks)
+        delivery.answer(comparison.summary, describe(comparison, arguments.all))
     return DONE if comparison.passed else BAD_ANSWER
 
 

@@ -14,7 +14,7 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device_file import write_device
-from clsim.report.devices_text import print_device, print_entry
+from clsim.report.commands import devices as reports
 from clsim.report.terminal import say
 from clsim.studies.devices import describe, import_clinfo
 
@@ -46,7 +46,8 @@ def main(arguments: argparse.Namespace) -> int:
             write_device(arguments.output, device, named=False)
     else:
         return _list(arguments)
-    outputs.show(arguments, describe(device, arguments.all), print_device)
+    summary = describe(device, arguments.all)
+    outputs.show(arguments, summary, reports.describe(summary))
     outputs.name_files(arguments, arguments.output)
     return DONE
 
@@ -55,8 +56,8 @@ def _list(arguments: argparse.Namespace) -> int:
     if arguments.output:
         raise InputError("there is no device to write", Place(key="--output"), "Name one, or give --clinfo FILE.")
     for name in built_in_devices():
-        outputs.show(arguments, describe(load_device(name), arguments.all and arguments.json), print_entry)
+        summary = describe(load_device(name), arguments.all and arguments.json)
+        outputs.show(arguments, summary, reports.describe_entry(summary))
     if not arguments.json:
-        say()
         say("clsim devices NAME shows one, and clsim devices --clinfo FILE makes your own.")
     return DONE

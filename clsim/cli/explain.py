@@ -10,7 +10,7 @@ import argparse
 
 from clsim.cli import DONE, options, outputs
 from clsim.files.output import check_outputs
-from clsim.report import explain_text, run_text
+from clsim.report.commands.explain import describe
 from clsim.report.progress import progress_line
 from clsim.studies.explaining.explain import explain
 
@@ -40,8 +40,7 @@ def main(arguments: argparse.Namespace) -> int:
         for scenario in scenarios:
             with progress_line(scenario.name) as progress:
                 explanation = explain(scenario, progress=progress, **given)
-            delivery.page(explanation)
-            delivery.show(explanation.summary, explain_text.print_explanation, run_text.print_remarks)
+            delivery.answer(explanation.summary, describe(explanation))
             status = max(status, outputs.exit_status(arguments, [explanation.summary]))
             if delivery.has_failed:
                 break

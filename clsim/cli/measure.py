@@ -20,7 +20,7 @@ from clsim.measuring.measure import RUNS, TIME_LIMIT, measure
 from clsim.measuring.new_device import CASES, measure_device
 from clsim.measuring.suite import PARTS
 from clsim.readers.measurements import write_measurements
-from clsim.report import measure_text
+from clsim.report.commands.measure import describe, describe_hardware, describe_suite
 from clsim.report.progress import progress_line
 
 _FOR_FILE = ("scenario", "device", "set", "source", "commands")
@@ -76,8 +76,7 @@ def main(arguments: argparse.Namespace) -> int:
     }
     with outputs.Delivery(arguments, arguments.output, arguments.source, arguments.commands) as delivery:
         summary = (_suite if arguments.suite else _file)(arguments, common, delivery)
-        delivery.show(summary, measure_text.print_suite if arguments.suite else measure_text.print_measured)
-        measure_text.print_failures(summary["failures"])
+        delivery.show(summary, describe_suite(summary) if arguments.suite else describe(summary))
     return BAD_ANSWER if summary["failures"] else DONE
 
 
@@ -88,7 +87,7 @@ def _list(arguments: argparse.Namespace) -> int:
     except InputError:  # CUDA needs no PyOpenCL
         if not devices:
             raise
-    outputs.show(arguments, {"format": 1, "devices": devices}, measure_text.print_hardware)
+    outputs.show(arguments, {"format": 1, "devices": devices}, describe_hardware(devices))
     return DONE
 
 

@@ -10,19 +10,15 @@ import argparse
 import contextlib
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
 
 from clsim.cli import BAD_ANSWER, DONE
 from clsim.errors import InputError
 from clsim.files.output import is_standard_output
 from clsim.files.text import StrPath
-from clsim.report.terminal import say, write_line
-from clsim.timeline.display import Displayed
-from clsim.timeline.result import Result
-from clsim.timeline.summary import Summary
-
-Printer = Callable[[Summary], None]
+from clsim.report.blocks import Report
+from clsim.report.terminal import print_alerts, print_report, say, write_line
 
 
 def add_options(parser: argparse.ArgumentParser, *, html: bool = True, plot: bool = False) -> argparse._ArgumentGroup:
@@ -71,16 +67,25 @@ class Delivery:
         if path and self._attempt(lambda: writer(path)):
             self._written.append(path)
 
-    def page(self, result: Displayed | Sequence[Result]) -> None:
-        """Write the report that --html asks for, if it does."""
-        if self._arguments.html:
-            from clsim.report.html import write_html
+    def draw(self, report: Report) -> None:
+        """Write the picture and the page that --plot and --html ask for, if they do."""
+        if plot := getattr(self._arguments, "plot", None):
+            from clsim.report.picture import write_picture
 
-            self.write(self._arguments.html, lambda path: write_html(path, result))
+            self.write(plot, lambda path: write_picture(path, report))
+        if html := getattr(self._arguments, "html", None):
+            from clsim.report.html.page import write_page
 
-    def show(self, summary: Summary, as_text: Printer, remarks: Printer | None = None) -> None:
+            self.write(html, lambda path: write_page(path, report))
+
+    def show(self, summary: Mapping[str, Any], report: Report) -> None:
         """Print the answer, as the function `show` does."""
-        self._print(lambda: show(self._arguments, summary, as_text, remarks))
+        self._print(lambda: show(self._arguments, summary, report))
+
+    def answer(self, summary: Mapping[str, Any], report: Report) -> None:
+        """Draw the report, and show it."""
+        self.draw(report)
+        self.show(summary, report)
 
     def _print(self, printer: Callable[[], None]) -> None:
         with contextlib.redirect_stdout(sys.stderr if self._shares_output else sys.stdout):
@@ -95,14 +100,13 @@ class Delivery:
         return True
 
 
-def show(arguments: argparse.Namespace, summary: Summary, as_text: Printer, remarks: Printer | None = None) -> None:
-    """Print `summary` as JSON, or through `as_text`. With JSON, `remarks` prints the warnings on stderr."""
-    if not arguments.json:
-        as_text(summary)
-        return
-    write_line(json.dumps(summary, allow_nan=False))
-    if remarks:
-        remarks(summary)
+def show(arguments: argparse.Namespace, summary: Mapping[str, Any], report: Report) -> None:
+    """Print the report or, with --json, the summary that it describes, and its alerts on stderr."""
+    if arguments.json:
+        write_line(json.dumps(summary, allow_nan=False))
+        print_alerts(report)
+    else:
+        print_report(report)
 
 
 def name_files(arguments: argparse.Namespace, *paths: StrPath | None) -> None:
@@ -111,7 +115,7 @@ def name_files(arguments: argparse.Namespace, *paths: StrPath | None) -> None:
         say(f"Wrote {', '.join(str(path) for path in paths if path)}.")
 
 
-def exit_status(arguments: argparse.Namespace, outcomes: Iterable[Summary]) -> int:
+def exit_status(arguments: argparse.Namespace, outcomes: Iterable[Mapping[str, Any]]) -> int:
     """1 if any run, point or scenario did not complete, or under --strict lost an enqueue. Otherwise 0."""
     is_bad = any(each["status"] != "complete" or (arguments.strict and each["failed_enqueues"]) for each in outcomes)
     return BAD_ANSWER if is_bad else DONE

@@ -11,7 +11,7 @@ import argparse
 
 from clsim.cli import DONE, options, outputs
 from clsim.files.output import check_outputs
-from clsim.report import run_text
+from clsim.report.commands.run import describe
 from clsim.report.progress import progress_line
 from clsim.studies.simulate import simulate
 from clsim.timeline.result import Result
@@ -59,7 +59,7 @@ def main(arguments: argparse.Namespace) -> int:
         for scenario in scenarios:
             with progress_line(scenario.name) as progress:
                 result = simulate(scenario, detail=detail, percentiles=arguments.percentile, progress=progress, **given)
-            delivery.show(result.summary, run_text.print_run, run_text.print_remarks)
+            delivery.show(result.summary, describe(result))
             status = max(status, outputs.exit_status(arguments, [result.summary]))
             if any(files):
                 results.append(result)
@@ -82,4 +82,7 @@ def _write(arguments: argparse.Namespace, delivery: outputs.Delivery, results: l
         from clsim.report.perfetto import write_trace
 
         delivery.write(arguments.trace, lambda path: write_trace(path, results[0]))
-    delivery.page(results)
+    if arguments.html:
+        from clsim.report.commands.run_details import describe_runs
+
+        delivery.draw(describe_runs(results))

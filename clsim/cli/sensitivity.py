@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 
 from clsim.cli import options, outputs, study_options
-from clsim.report.sensitivity_text import print_sensitivity
+from clsim.report.commands.sensitivity import describe
 from clsim.studies.what_if.sensitivity import run_sensitivity
 
 
@@ -28,5 +28,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     """Rank the improvements. The status is 1 if the scenario does not complete."""
     asked = {name: getattr(arguments, name) for name in ("metric", "maximise", "factor", "all")}
-    found = study_options.conduct("sensitivity", run_sensitivity, print_sensitivity, arguments, **asked)
+    found = study_options.conduct("sensitivity", run_sensitivity, describe, arguments, **asked)
     return outputs.exit_status(arguments, [found.summary])

@@ -12,14 +12,14 @@ from clsim.cli.programs import source_of
 from clsim.files.cache import cache_folder
 from clsim.files.output import check_outputs, write_csv
 from clsim.files.text import StrPath
-from clsim.report.figures import check_picture_name
+from clsim.report.blocks import Report
+from clsim.report.picture import check_picture_name
 from clsim.report.progress import progress_line
-from clsim.report.terminal import say, warn
+from clsim.report.terminal import say
 from clsim.studies.running.point_runner import Execution
 from clsim.studies.what_if.answers import Answer
 from clsim.studies.what_if.ask import study_of
 from clsim.studies.what_if.study import Study
-from clsim.timeline.summary import Summary
 
 Found = TypeVar("Found", bound=Answer)
 
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser, rows: str, random_runs: int |
 def conduct(
     kind: str,
     run: Callable[[Study, Execution], Found],
-    show: outputs.Printer,
+    describe: Callable[[Found], Report],
     arguments: argparse.Namespace,
     **asked: Any,
 ) -> Found:
@@ -60,26 +60,10 @@ def conduct(
             answer = run(study, Execution(arguments.jobs, arguments.scheduler, store, progress, until_delivered))
         if answer.resumed:
             say(f"Resumed: {answer.resumed:,} points had been saved by an earlier call.", stderr=True)
-        _deliver(answer, arguments, show)
+        with outputs.Delivery(arguments, arguments.output, arguments.html) as delivery:
+            delivery.write(arguments.output, lambda path: _write_rows(path, answer.rows))
+            delivery.answer(answer.summary, describe(answer))
     return answer
-
-
-def _deliver(answer: Answer, arguments: argparse.Namespace, show: outputs.Printer) -> None:
-    """Write the study's files and print its answer. A file that fails raises an error once the rest is done."""
-    summary = answer.summary
-
-    def show_with_warnings(summary: Summary) -> None:
-        show(summary)
-        warn(summary["warnings"])
-
-    with outputs.Delivery(arguments, arguments.output, arguments.html) as delivery:
-        delivery.write(arguments.output, lambda path: _write_rows(path, answer.rows))
-        if arguments.plot:
-            from clsim.report.study_plots import write_plot
-
-            delivery.write(arguments.plot, lambda path: write_plot(path, summary))
-        delivery.page(answer)
-        delivery.show(summary, show_with_warnings, lambda summary: warn(summary["warnings"], stderr=True))
 
 
 def _write_rows(path: StrPath, rows: list[dict[str, Any]]) -> None:

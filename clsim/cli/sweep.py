@@ -12,7 +12,7 @@ import argparse
 import functools
 
 from clsim.cli import options, outputs, study_options
-from clsim.report.sweep_text import print_sweep
+from clsim.report.commands.sweep import describe
 from clsim.studies.what_if.sweep import run_sweep
 
 
@@ -33,7 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
     found = study_options.conduct(
         "sweep",
         run_sweep,
-        functools.partial(print_sweep, abridged=bool(arguments.output)),
+        functools.partial(describe, abridged=bool(arguments.output)),
         arguments,
         vary=options.assignments(arguments.vary, "--vary", "device.compute_units=1,2,4"),
         baseline=options.assignments(arguments.baseline, "--baseline", "device.compute_units=4"),

@@ -7,14 +7,13 @@ clsim validate scenario.yaml measured.csv --max-error 5% --plot accuracy.png
 from __future__ import annotations
 
 import argparse
-import functools
 
 from clsim.cli import BAD_ANSWER, options, outputs
 from clsim.files.output import check_outputs
-from clsim.report.figures import check_picture_name
+from clsim.report.commands.validate import describe
+from clsim.report.picture import check_picture_name
 from clsim.report.progress import progress_line
-from clsim.report.validate_text import print_remarks, print_validation
-from clsim.studies.comparing.matching import RANDOM_RUNS, listed
+from clsim.studies.comparing.matching import RANDOM_RUNS
 from clsim.studies.comparing.validate import validate
 
 
@@ -42,10 +41,5 @@ def main(arguments: argparse.Namespace) -> int:
         validation = validate(scenarios, arguments.measured, progress=progress, **given)
     summary = validation.summary
     with outputs.Delivery(arguments, arguments.html) as delivery:
-        if arguments.plot:
-            from clsim.report.validate_plot import plot_validations
-
-            delivery.write(arguments.plot, lambda path: plot_validations(path, {listed(summary["devices"]): summary}))
-        delivery.page(validation)
-        delivery.show(summary, functools.partial(print_validation, everything=arguments.all), print_remarks)
+        delivery.answer(summary, describe(validation, arguments.all))
     return outputs.exit_status(arguments, summary["scenarios"]) if validation.passed else BAD_ANSWER

@@ -102,4 +102,4 @@ def _refuse_stall(scenario: Scenario, seed: int, run: int) -> None:
     if risky and (outcome := run_once(scenario, seed, run)).deadlock:
         raise inexpressible("a scenario that deadlocks", risky[0].place, outcome.deadlock[0])
     if risky and outcome.failures:
-        raise inexpressible("an enqueue that must fail", risky[0].place, f"There, {outcome.failures[0].reason}.")
+        raise inexpressible("an enqueue that must fail", risky[0].place, f"There, {outcome.failures[0]['reason']}.")

@@ -49,7 +49,7 @@ def write_trace(path: StrPath, result: Result) -> None:
         raise InputError("a trace needs the detail of a run", hint="Simulate it with detail=True.")
     check_outputs([path], result.scenario.files)
     summary = result.runs[0].summary
-    about = {name: summary[name] for name in _ABOUT}
+    about = {name: value for name, value in summary.items() if name in _ABOUT}
     head = json.dumps({"displayTimeUnit": "ns", "otherData": {"format": FORMAT, **about}})
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
         events = _Trace(result).events()
@@ -155,9 +155,9 @@ class _Trace:
             args = "{}" if command == UNSET else f'{{"command":{command}}}'
             yield from self.slice("critical_path", CAUSES[activity], track, pieces[0].start, pieces[-1].end, args)
         for failure in self.run.failures:
-            name = f"first failed enqueue of {failure.kernel}"
-            args = json.dumps(failure._asdict())
-            yield self.event("i", "failed_enqueue", name, track, failure.first_ns, f',"s":"p","args":{args}')
+            name = f"first failed enqueue of {failure['kernel']}"
+            args = json.dumps(failure)
+            yield self.event("i", "failed_enqueue", name, track, failure["first_ns"], f',"s":"p","args":{args}')
         for name, counter in counters.occupancy(self.run).items():
             yield from self.counter(pid, _LEVELS[name], counter)
 

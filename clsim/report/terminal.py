@@ -1,6 +1,6 @@
-"""Tables and lines for the terminal. All text goes out as it is: nothing in it is markup or a control code.
+"""Paints a report in the terminal. All text goes out as it is: nothing in it is markup or a control code.
 
-They are fitted to a terminal's width. In a pipe or a file, each sentence and each row stays on one line.
+Tables and lines are fitted to a terminal's width. In a pipe or a file, each sentence and each row stays on one line.
 """
 
 from __future__ import annotations
@@ -8,15 +8,39 @@ from __future__ import annotations
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
-from typing import TextIO
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TextIO
 
 from clsim.errors import InputError
+from clsim.report.blocks import Alerts, Cell, Left, Report, Section, Table, Text, Tone, leaves
 from clsim.report.text import printable
+
+if TYPE_CHECKING:
+    from clsim.report.blocks import Block
 
 _LONGEST_CELL = 60
 _NARROWEST = 40
 _GAP = "  "
+_BAR = 20
+#: Words in a table's last column may run over the edge, beyond this width.
+_LAST_WORDS = 20
+_COLOURS: dict[Tone, str] = {"": "", "good": "green", "warning": "yellow", "bad": "red"}
+
+
+def print_report(report: Report) -> None:
+    """All but its tiles, charts and details."""
+    say(report.headline, f"bold {_COLOURS[report.tone]}")
+    if report.settings:
+        say(f"{_GAP}with {report.settings}")
+    _paint(report.blocks, spaced=True)
+    say()
+
+
+def print_alerts(report: Report) -> None:
+    """On standard error: what went wrong or is doubtful."""
+    for block in leaves(report.blocks):
+        if isinstance(block, Alerts) and block.tone != "good":
+            _alerts(block, f"{report.subject}: " if report.subject else "", stderr=True)
 
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
@@ -29,33 +53,67 @@ def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     _print(text, style, stream)
 
 
-def warn(warnings: Iterable[str], *, stderr: bool = False, prefix: str = "") -> None:
-    """Print each warning on a line of its own, after `prefix`."""
-    for warning in warnings:
-        say(f"{prefix}warning: {warning}", "yellow", stderr=stderr)
+def _paint(blocks: Sequence[Block], spaced: bool) -> None:
+    """If they are `spaced`, an empty line parts each table from the text around it."""
+    needs_space = False
+    for block in blocks:
+        if isinstance(block, Section):
+            say()
+            say(block.title, "bold")
+            _paint(block.blocks, spaced=False)
+            needs_space = True
+        elif isinstance(block, Table) and block.rows:
+            if spaced:
+                say()
+            _table(block)
+            needs_space = spaced
+        elif isinstance(block, Text) or (isinstance(block, Alerts) and block.lines):
+            if needs_space:
+                say()
+            if isinstance(block, Text):
+                say(_GAP + block.text)
+            else:
+                _alerts(block, _GAP)
+            needs_space = False
 
 
-def table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int] = (0,), names: int = 1
-) -> None:
-    """Figures are set to the right, and the `text_columns` to the left. A heading may have several lines.
+def _alerts(alerts: Alerts, prefix: str, stderr: bool = False) -> None:
+    for line in alerts.lines:
+        say(prefix + ("warning: " if alerts.tone == "warning" else "") + line, _COLOURS[alerts.tone], stderr=stderr)
 
-    A table too wide for the terminal is printed in parts, each with the first `names` columns.
-    """
+
+def _table(table: Table) -> None:
+    """One that is too wide for the terminal is printed in parts, each with the columns that name a row."""
     from rich.cells import cell_len
 
+    header = table.header
+    rows = table.window(table.most)
+    is_left = [isinstance(heading, Left) for heading in header]
     height = max(heading.count("\n") for heading in header) + 1
     headings = zip(*(([""] * height + heading.split("\n"))[-height:] for heading in header), strict=True)
-    lines = [[_shortened(printable(cell)) for cell in row] for row in (*headings, *rows)]
+    lines = [[*map(_shortened, texts[:-1]), texts[-1]] for texts in ([*map(_text, row)] for row in (*headings, *rows))]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for k, part in enumerate(_parts(header, widths, names)):
+    if is_left[-1]:
+        widths[-1] = min(widths[-1], _LAST_WORDS)
+    for k, part in enumerate(_parts(header, widths, table.names)):
         if k:
             say()
         for row, line in enumerate(lines):
             gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-            cells = [line[c] + gaps[c] if c in text_columns else gaps[c] + line[c] for c in (*range(names), *part)]
+            cells = [line[c] + gaps[c] if is_left[c] else gaps[c] + line[c] for c in (*range(table.names), *part)]
             if (text := (_GAP + _GAP.join(cells)).rstrip()) or row >= height:
                 _print(text, "bold" if row < height else "", sys.stdout)
+    if more := len(table.rows) + table.left_out - len(rows):
+        say(f"{_GAP}and {more:,} more" + (f", {table.rest}" if table.rest else ""))
+    for note in table.notes:
+        say(_GAP + note)
+
+
+def _text(cell: str | Cell) -> str:
+    if isinstance(cell, str):
+        return printable(cell)
+    bar = "#" * round(cell.bars[0] * _BAR) if cell.bars else ""
+    return _GAP * cell.indent + (printable(cell.text) or bar)
 
 
 def _parts(header: Sequence[str], widths: Sequence[int], names: int) -> list[list[int]]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
-#: A header and rows.
-Rows = tuple[list[str], list[list[str]]]
 #: A 95% interval.
 Bounds = list[float] | None
 
@@ -15,6 +15,7 @@ UNITS = {
     "time": [("s", 10**9), ("ms", 10**6), ("us", 10**3), ("ns", 1)],
     "size": [("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)],
     "number": [("", 1)],
+    "percent": [("%", 1)],
 }
 
 
@@ -66,9 +67,11 @@ def counted(count: float, noun: str) -> str:
 
 
 def rounded(value: Any, unit: str) -> str:
-    """A result in its unit: `time`, `size` or `number`."""
+    """A result in its unit: `time`, `size`, `number` or `percent`."""
     if not isinstance(value, int | float) or isinstance(value, bool):
         return NOTHING if value is None else str(value)
+    if unit == "percent":
+        return f"{number(value)}%"
     if unit == "number" and abs(value) >= 1e9:
         return f"{value:.4g}"
     return {"time": duration, "size": size, "number": number}[unit](value)
@@ -102,12 +105,22 @@ def half_width(bounds: Bounds) -> float:
     return (bounds[1] - bounds[0]) / 2 if bounds else 0
 
 
-def improvement(row: dict[str, Any]) -> str:
-    """What is done to a key, from its `key`, `unit`, `before` and `after`."""
-    before = row["before"]
-    after = row["after"]
+def improvement(key: str, unit: str, before: Any, after: Any) -> str:
+    """What is done to a key."""
     if isinstance(before, str):
         return "faster"
-    if row["key"].startswith("kernels"):
+    if key.startswith("kernels"):
         return f"time x {after / before:.3g}"
-    return f"{rounded(before, row['unit'])} -> {rounded(after, row['unit'])}"
+    return f"{rounded(before, unit)} -> {rounded(after, unit)}"
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    """`a=1, b=2`."""
+    return ", ".join(
+        f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in values.items()
+    )
+
+
+def plain_name(name: str) -> str:
+    """A field's name without the unit in which JSON gives it: `latency.p99` for `latency_ns.p99`."""
+    return re.sub(r"(?<=\w)_(?:ns|bytes)\b(?!['\"])", "", name)

@@ -20,6 +20,7 @@ from clsim.timeline.kernel_evidence import BOTH, COUNTS, TIMES, Trust, from_erro
 from clsim.timeline.parts import Parts, parts_of
 from clsim.timeline.ranges import AT_LEAST, Factors, Source, range_of
 from clsim.timeline.run import Run
+from clsim.timeline.summary_types import EvidenceSummary
 
 _IN_WORDS = {COUNTS: "counts alone", BOTH: "counts and measured times", TIMES: "measured times alone"}
 #: Children that so many calls of one launch enqueue can keep the memory busy while the later calls are made.
@@ -62,7 +63,7 @@ class Evidence:
             lacks = [*scenario.measured_on.lacks, *self._assumptions.lacks]
             self.sources += [Source(sentence, 0, AT_LEAST, unknown=sentence) for sentence in lacks]
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> EvidenceSummary:
         """Its fields of a run's summary."""
         parts = self._parts.summary()
         return {

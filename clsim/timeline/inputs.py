@@ -7,13 +7,14 @@ from typing import Any
 from clsim.files.nodes import Node
 from clsim.model.expressions import Expr
 from clsim.model.scenario import Scenario
+from clsim.timeline.summary_types import Inputs
 from clsim.version import __version__
 
 _LONGEST_VALUE = 300
 
 
-def describe_inputs(scenario: Scenario, seed: int) -> dict[str, Any]:
-    """All that it takes, beside the scenario's files, to get the same answer again."""
+def describe_inputs(scenario: Scenario, seed: int) -> Inputs:
+    """What was run, with the settings and params as they were written."""
     return {
         "version": __version__,
         "scenario": scenario.name,

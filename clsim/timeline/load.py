@@ -17,7 +17,8 @@ from clsim.timeline.commands import Column
 from clsim.timeline.latency_intervals import mean_by_run, percentile_by_run
 from clsim.timeline.run import Requests
 from clsim.timeline.stability import Served, Stability, judge
-from clsim.timeline.statistics import all_ranks, describe, interval, name_of_rank, tidy
+from clsim.timeline.statistics import all_ranks, describe, interval, name_of_rank, percentile, tidy
+from clsim.timeline.summary_types import Rates, Statistics, StreamSummary
 
 #: The requests of one run, by the name of their stream.
 RequestsByName = Mapping[str, Requests]
@@ -40,12 +41,13 @@ class Stream:
         self.is_steady = is_steady
         self.is_random = is_random
         self._is_alone = is_alone
+        self.has_stalled = any(run.stalled for run in by_run)
         self._served = [Served(run.arrived[run.done != UNSET], run.done[run.done != UNSET]) for run in by_run]
 
     @functools.cached_property
     def stability(self) -> Stability:
         """Whether requests are served as fast as they arrive, judged over all the runs together."""
-        return judge(self._served, self.is_steady and self.is_random)
+        return Stability.UNSTABLE if self.has_stalled else judge(self._served, self.is_steady and self.is_random)
 
     @property
     def is_stable(self) -> bool:
@@ -91,8 +93,8 @@ class Stream:
         factor = steady_state.length_needed(self.latencies) / (length or 1)
         return factor if self.stability is Stability.STABLE else max(factor, 4)
 
-    def summary(self, percentiles: Sequence[float] = ()) -> dict[str, Any]:
-        """An entry of `arrivals` in `run --json`. All but the counts leave the warm-up out."""
+    def summary(self, percentiles: Sequence[float] = ()) -> StreamSummary:
+        """An entry of `arrivals` in `run --json`."""
         requests = _mean([len(run.arrived) for run in self.by_run])
         latency = self._described(self.latencies, percentiles)
         is_same = all(map(np.array_equal, self.latencies, self.responses))
@@ -102,6 +104,7 @@ class Stream:
             "measured_requests": requests,
             "warm_up": _mean(self.warm_up),
             "unfinished": _mean([int((run.done == UNSET).sum()) for run in self.by_run]),
+            "stalled": _mean([run.stalled for run in self.by_run]),
             "rejected": (rejected := _mean([run.rejected for run in self.by_run])),
             "rejected_share": tidy(rejected / (requests + rejected or 1)),
             **self._rates(range(len(self.by_run))),
@@ -115,25 +118,28 @@ class Stream:
 
     def estimates_by_run(self, percentiles: Sequence[float] = ()) -> list[dict[str, Any]]:
         """For each run, values of the summary's fields whose spread gives the confidence intervals of those."""
-        found = [self._rates([run]) for run in range(len(self.by_run))]
+        found: list[dict[str, Any]] = [dict(self._rates([run])) for run in range(len(self.by_run))]
         for field, times in (("latency_ns", self.latencies), ("response_ns", self.responses)):
-            values = _by_run(times, percentiles, self.is_steady and self.is_random)
+            values = {} if self.has_stalled else _by_run(times, percentiles, self.is_steady and self.is_random)
             for run, own in enumerate(found):
                 own[field] = {name: column[run] for name, column in values.items()}
         return found
 
-    def _described(self, times: Sequence[Column], percentiles: Sequence[float]) -> dict[str, Any]:
+    def _described(self, times: Sequence[Column], percentiles: Sequence[float]) -> Statistics:
         found = describe(times, percentiles)
+        if self.has_stalled:
+            stalled = sum(run.stalled for run in self.by_run)
+            return dict.fromkeys(found) | _despite_stalls(np.concatenate(times), stalled, percentiles)
         if len(times) > 1:
             values = _by_run(times, percentiles, self.is_steady and self.is_random)
             for name in ("mean", *map(name_of_rank, all_ranks(percentiles))):
                 found[f"{name}_ci95"] = interval(values.get(name, []))
         return found
 
-    def _rates(self, runs: Sequence[int]) -> dict[str, Any]:
+    def _rates(self, runs: Sequence[int]) -> Rates:
         arrived = [self.by_run[run].arrived[self.counted[run]] for run in runs]
         done = [self.by_run[run].done[self.counted[run]] for run in runs]
-        offered = _rate(arrived)
+        offered = _rate([self.by_run[run].arrived[self.warm_up[run] :] for run in runs])
         served = _rate(done)
         flowing = all(
             ends.min() - starts[0] <= np.ptp(starts) / 4
@@ -143,14 +149,17 @@ class Stream:
         if self.is_stable and flowing and offered and served:
             return {"offered_per_s": offered, "throughput_per_s": min(offered, served)}
         # Requests that overlap may all end in a rush. The whole time counts, so that this never passes for a rate.
-        whole = [self._served[run] for run in runs if len(self._served[run].done) > 1]
-        time = sum(int(run.done.max() - run.arrived[0]) for run in whole)
-        served = tidy(sum(len(run.done) for run in whole) * 1e9 / time) if time else None
+        whole = [self.by_run[run] for run in runs if len(self.by_run[run].arrived) > 1]
+        time = sum(int(max(run.done.max(), run.arrived[-1]) - run.arrived[0]) for run in whole)
+        served = tidy(sum(int((run.done != UNSET).sum()) for run in whole) * 1e9 / time) if time else None
         return {"offered_per_s": offered, "throughput_per_s": served}
 
 
 def streams_of(scenario: Scenario, by_run: Sequence[RequestsByName]) -> list[Stream]:
-    """The streams of these runs. One that no `arrivals` step made comes from a user's own model."""
+    """The streams of these runs. One that no `arrivals` step made comes from a user's own model.
+
+    Such a model may replay a log, whose opening is part of the load. So none of its requests is taken for warm-up.
+    """
     names = dict.fromkeys(name for run in by_run for name in run)
     if not names:
         return []
@@ -159,7 +168,7 @@ def streams_of(scenario: Scenario, by_run: Sequence[RequestsByName]) -> list[Str
     return [
         Stream(
             name,
-            own,
+            own if name in steps else [run._replace(warm_up=0) for run in own],
             is_steady=name not in steps or steps[name].timing.is_steady,
             is_random=name not in steps or scenario.is_random,
             is_alone=len(names) == 1,
@@ -185,18 +194,20 @@ def request_columns(streams: Sequence[Stream]) -> dict[str, Column]:
     return {name: np.concatenate(own) if own else np.empty(0, np.int64) for name, own in parts.items()}
 
 
-def load_warnings(streams: Sequence[Stream], entries: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def load_warnings(streams: Sequence[Stream], entries: Sequence[StreamSummary]) -> Iterator[str]:
     """Warnings about streams that are not stable, ran too briefly or ended early. `entries` are their summaries."""
     for entry in entries:
         name = entry["name"]
-        if not entry["stable"]:
-            close = " It is a close call: the load is about all that can be served." * entry["near_saturation"]
+        if entry["stalled"]:
+            yield f"The figures of '{name}' count a request that never finishes as slower than any other."
+        elif not entry["stable"]:
+            close = " It is a close call: the load is about all that can be served." if entry["near_saturation"] else ""
             yield (
                 f"'{name}' is not stable: requests arrive faster than they are served, "
                 f"so its latencies only grow with the length of the run.{close}"
             )
         elif not entry["long_enough"]:
-            close = ", and so near saturation that it may be overloaded" * entry["near_saturation"]
+            close = ", and so near saturation that it may be overloaded" if entry["near_saturation"] else ""
             yield (
                 f"The run is too short for '{name}'{close}: its latencies and their intervals cannot be trusted, and "
                 f"are likely too low. Each run has {entry['measured_requests']:,.0f} requests, and needs "
@@ -238,6 +249,14 @@ def _by_run(times: Sequence[Column], percentiles: Sequence[float], is_steady: bo
     return found | {
         name_of_rank(rank): percentile_by_run(times, pooled, rank, is_steady) for rank in all_ranks(percentiles)
     }
+
+
+def _despite_stalls(finished: Column, stalled: int, percentiles: Sequence[float]) -> Statistics:
+    """The percentiles of all requests that still fall among those that finished. The others have no bound."""
+    ordered = np.sort(finished)
+    last = len(ordered) - 1
+    positions = {name_of_rank(rank): (last + stalled) * rank / 100 for rank in all_ranks(percentiles)} | {"min": 0}
+    return {name: percentile(ordered, 100 * at / max(last, 1)) for name, at in positions.items() if at <= last}
 
 
 def _mean(counts: Sequence[int]) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from clsim.timeline.commands import Column, Commands
 from clsim.timeline.device_use import utilisation
 from clsim.timeline.run import Run
 from clsim.timeline.statistics import describe, mean
+from clsim.timeline.summary_types import DeviceSummary, HostSummary, QueueSummary
 
 
 def rows_by(commands: Commands, column: str, rows: Column) -> dict[str, Column]:
@@ -39,7 +39,7 @@ def rows_by_kind_of_device(commands: Commands, rows: Column) -> dict[str, Column
     return {name: np.concatenate(parts) for name, parts in found.items()}
 
 
-def describe_device(name: str, runs: Sequence[Run]) -> dict[str, Any]:
+def describe_device(name: str, runs: Sequence[Run]) -> DeviceSummary:
     """An entry of the summary's `devices`."""
     uses = [run.devices[name] for run in runs]
     shares = [utilisation([use], run.makespan_ns) for use, run in zip(uses, runs, strict=True)]
@@ -57,10 +57,10 @@ def describe_device(name: str, runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
-def describe_queues(runs: Sequence[Run], percentiles: Sequence[float]) -> list[dict[str, Any]]:
+def describe_queues(runs: Sequence[Run], percentiles: Sequence[float]) -> list[QueueSummary]:
     """The summary's `host_queues`: each host queue that got a command, and how long its commands waited to start."""
     by_run = [rows_by(run.commands, "queue", np.flatnonzero(run.commands["parent"] == UNSET)) for run in runs]
-    entries = []
+    entries: list[QueueSummary] = []
     for name in dict.fromkeys(name for queues in by_run for name in queues):
         used = [(run.commands, queues[name]) for run, queues in zip(runs, by_run, strict=True) if name in queues]
         commands, rows = used[0]
@@ -77,7 +77,7 @@ def describe_queues(runs: Sequence[Run], percentiles: Sequence[float]) -> list[d
     return sorted(entries, key=lambda entry: devices[entry["device"]])
 
 
-def describe_host(runs: Sequence[Run]) -> dict[str, float]:
+def describe_host(runs: Sequence[Run]) -> HostSummary:
     """The summary's `host`: the threads that enqueued, and the command buffers that they enqueued."""
     threads = [run.commands["thread"][run.commands["thread"] != UNSET] for run in runs]
     buffers = [(run.commands["command_buffer"], run.commands["id"]) for run in runs]

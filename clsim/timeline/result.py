@@ -14,11 +14,14 @@ from clsim.timeline.display import Displayed
 from clsim.timeline.load import request_columns, streams_of
 from clsim.timeline.run import Run
 from clsim.timeline.statistics import mean
-from clsim.timeline.summary import Summary, summarise, worst_status
+from clsim.timeline.summary import summarise, worst_status
+from clsim.timeline.summary_types import RunSummary
 
 
 class Result(Displayed):
     """One or more runs of a scenario. Times are in ns. `commands` and `captures` are those of the first run."""
+
+    _COMMAND = "run"
 
     def __init__(
         self,
@@ -69,7 +72,7 @@ class Result(Displayed):
         return np.array([capture["value"] for capture in self.summary["captures"]], dtype=np.uint64).reshape(-1, 2)
 
     @functools.cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> RunSummary:
         """What `clsim run --json` prints."""
         return summarise(self.scenario, self.seed, self._runs, self._percentiles, self._longer)
 

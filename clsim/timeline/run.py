@@ -17,19 +17,7 @@ from clsim.engine.simulation import Simulation
 from clsim.engine.stamps import STAMPS, integers
 from clsim.timeline.commands import Column, Commands, tabulate
 from clsim.timeline.device_use import DeviceUse, capacities_and_peaks, device_use, utilisation
-
-
-class Failure(NamedTuple):
-    """Enqueue calls that failed in one way at one place. `limit` is the key to change, where there is one."""
-
-    kernel: str
-    caller: str
-    calls: float
-    first_ns: int
-    code: str
-    limit: str
-    reason: str
-    place: str
+from clsim.timeline.summary_types import Failure
 
 
 class Requests(NamedTuple):
@@ -48,10 +36,15 @@ class Requests(NamedTuple):
     warm_up: int | None = None
     #: How many more a user's model has turned away.
     rejected: int = 0
+    #: How many of those that are not done have stalled. The others have failed.
+    stalled: int = 0
 
 
 class Detail(NamedTuple):
-    """What an observer saw, and the engine's own columns: ready, dispatchable, retired, flags, by_group, by_item."""
+    """What an observer saw, and the engine's own columns: ready, dispatchable, retired, flags, by_group, by_item.
+
+    The column `request` has the `i` of the request that a command serves, and `stream` its place in `Run.requests`.
+    """
 
     observer: Observer
     columns: dict[str, Column]
@@ -94,7 +87,7 @@ class Run(NamedTuple):
     @property
     def failed_enqueues(self) -> int:
         """How many device-side calls were refused. Their work never ran, so the times leave it out."""
-        return int(sum(failure.calls for failure in self.failures))
+        return int(sum(failure["calls"] for failure in self.failures))
 
 
 def record(sim: Simulation) -> Run:
@@ -117,13 +110,23 @@ def record(sim: Simulation) -> Run:
     detail = None
     if isinstance(sim.hooks, Observer):
         names = ("ready", "dispatchable", "retired", "flags", "by_group", "by_item")
-        detail = Detail(sim.hooks, {name: integers(ledger.commands, name) for name in names})
+        columns = {name: integers(ledger.commands, name) for name in names}
+        detail = Detail(sim.hooks, columns | _request_columns(requests, commands["parent"]))
     return Run(
         status="deadlock" if stalled else "failed" if commands["code"].any() else "complete",
         commands=commands,
         makespan_ns=makespan,
         failures=[
-            Failure(target, caller, count, first, refusal.code.name, refusal.limit, refusal.reason, str(place))
+            Failure(
+                kernel=target,
+                caller=caller,
+                calls=count,
+                first_ns=first,
+                code=refusal.code.name,
+                limit=refusal.limit,
+                reason=refusal.reason,
+                place=str(place),
+            )
             for (caller, target, place, refusal), (count, first) in ledger.losses.items()
         ],
         peaks=peaks,
@@ -153,10 +156,29 @@ def _requests(requests: list[Request]) -> dict[str, Requests]:
     for name, stream in streams.items():
         rows = [(each.arrived, *_ending(each), each.returned, each.index) for each in stream if not each.is_rejected]
         arrived, done, last_command, returned, number = np.array(rows, dtype=np.int64).reshape(-1, 5).T
-        found[name] = Requests(
-            arrived, done, returned, number, last_command, stream[0].warm_up, len(stream) - len(rows)
-        )
+        rejected = len(stream) - len(rows)
+        stalled = sum(map(_is_open, stream))
+        found[name] = Requests(arrived, done, returned, number, last_command, stream[0].warm_up, rejected, stalled)
     return found
+
+
+def _request_columns(requests: list[Request], parent: Column) -> dict[str, Column]:
+    """A child serves the request of the host's command at the root of its tree. Other commands have -1."""
+    streams: dict[str, int] = {}
+    owners = np.full((len(parent), 2), UNSET)
+    for request in requests:
+        stream = streams.setdefault(request.stream, len(streams))
+        for command in request.commands:
+            owners[command.id] = stream, request.index
+    root = np.where(parent == UNSET, np.arange(len(parent)), parent)
+    while requests and (root[root] != root).any():
+        root = root[root]
+    return {"stream": owners[root, 0], "request": owners[root, 1]}
+
+
+def _is_open(request: Request) -> bool:
+    is_under_way = request.returned == UNSET or any(command.complete == UNSET for command in request.commands)
+    return is_under_way and not request.is_rejected
 
 
 def _before_the_first_open(requests: list[Request]) -> list[Request]:
@@ -164,8 +186,7 @@ def _before_the_first_open(requests: list[Request]) -> list[Request]:
     cut = set()
     kept = []
     for request in requests:
-        under_way = request.returned == UNSET or any(command.complete == UNSET for command in request.commands)
-        if under_way and not request.is_rejected:
+        if _is_open(request):
             cut.add(request.stream)
         if request.stream not in cut:
             kept.append(request)
@@ -176,6 +197,6 @@ def _ending(request: Request) -> tuple[int, int]:
     """When it was done, and the id of the command that completed then."""
     if request.is_ended_by_model:
         return request.returned, UNSET
-    if any(command.complete == UNSET or command.failure for command in request.commands):
+    if _is_open(request) or any(command.failure for command in request.commands):
         return UNSET, UNSET
     return max(((command.complete, command.id) for command in request.commands), default=(request.arrived, UNSET))

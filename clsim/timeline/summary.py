@@ -13,16 +13,25 @@ from clsim.timeline.evidence import Evidence
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import Stream, load_warnings, streams_of
 from clsim.timeline.placement import describe_device, describe_host, describe_queues, rows_by, rows_by_kind_of_device
-from clsim.timeline.run import Failure, Run
+from clsim.timeline.run import Run
 from clsim.timeline.statistics import describe, interval, mean, tidy
+from clsim.timeline.summary_types import (
+    Capture,
+    Failure,
+    KernelSummary,
+    Launches,
+    LaunchesOnDevice,
+    RunSummary,
+    StatusSummary,
+    StreamSummary,
+    TransferSummary,
+)
 
 FORMAT = 1
 #: From the best to the worst.
 STATUSES = ("complete", "failed", "deadlock")
 HOST_BLOCKED = "The host was blocked by a full host queue: host_queue.depth binds, not the device queue."
-_VALUES = ("end_minus_start_ns", "complete_minus_start_ns", "complete_minus_queued_ns")
-#: The counts of launches that did not succeed, and the statuses of the commands that each counts.
-_UNSUCCESSFUL = {"never_ran": ["queued", "submitted"], "stalled": ["running", "ended"], "failed": ["failed"]}
+_NO_ROWS: Column = np.empty(0, np.intp)
 Summary = dict[str, Any]
 
 
@@ -38,7 +47,7 @@ def summarise(
     percentiles: Sequence[float] = (),
     longer: Sequence[Run] = (),
     kernels: Collection[str] | None = None,
-) -> Summary:
+) -> RunSummary:
     """The summary of some runs, as `clsim run --json` prints it.
 
     Statistics pool the runs. Counts are means per run, peaks the highest, and captures the first run's. Statistics have
@@ -53,7 +62,9 @@ def summarise(
     streams = streams_of(scenario, [run.requests for run in longer or runs])
     shown = [name for name in scenario.kernels if kernels is None or name in kernels]
     evidence = Evidence(scenario, runs)
-    summary: Summary = {
+    arrivals = [_of_stream(stream, runs, percentiles) for stream in streams]
+    stalled = next((run for run in runs if run.status == "deadlock"), None)
+    summary: RunSummary = {
         "format": FORMAT,
         "scenario": scenario.name,
         "device": scenario.device_label,
@@ -70,7 +81,7 @@ def summarise(
         "unfinished_commands": mean([int((run.commands["true_complete_ns"] < 0).sum()) for run in runs]),
         "failed_enqueues": mean([run.failed_enqueues for run in runs]),
         "runs_with_failed_enqueues": sum(bool(run.failures) for run in runs),
-        "failures": [failure._asdict() for failure in failures],
+        "failures": failures,
         "peaks": {name: max(run.peaks[name] for run in runs) for name in first.peaks},
         "capacities": first.capacities,
         "utilisation": {
@@ -84,20 +95,29 @@ def summarise(
         "fixed_time_share": tidy(fixed / (fixed + shared)) if fixed + shared else None,
         "host_blocked_ns": mean([run.host_blocked_ns for run in runs]),
         "leaked_events": mean([sum(run.leaks.values()) for run in runs]),
-        "kernels": _by_name(runs, "kernel", shown, failures, percentiles) if shown else [],
-        "transfers": _by_name(runs, "transfer", [], [], percentiles),
-        "arrivals": [_of_stream(stream, runs, percentiles) for stream in streams],
+        "kernels": _kernels(runs, shown, failures, percentiles) if shown else [],
+        "transfers": _transfers(runs, percentiles),
+        "arrivals": arrivals,
+        "unstable": [stream["name"] for stream in arrivals if not stream["stable"]],
         "captures": _captures(first),
-        "deadlock": next((run.deadlock for run in runs if run.deadlock), []),
+        "deadlock": stalled.deadlock if stalled else [],
+        "stalled_at_ns": _last_activity(stalled.commands) if stalled else None,
+        "warnings": [],
     }
-    summary["unstable"] = [stream["name"] for stream in summary["arrivals"] if not stream["stable"]]
-    about_load = [*load_warnings(streams, summary["arrivals"]), *_about_longer_runs(longer)]
-    return summary | {"warnings": _warnings(summary, scenario, runs, about_load) + evidence.warnings()}
+    about_load = [*load_warnings(streams, arrivals), *_about_longer_runs(longer)]
+    summary["warnings"] = _warnings(summary, scenario, runs, about_load) + evidence.warnings()
+    return summary
 
 
-def _of_stream(stream: Stream, runs: Sequence[Run], percentiles: Sequence[float]) -> Summary:
+def _last_activity(commands: Commands) -> int:
+    """From the first QUEUED to the last time that a command started, ended or completed."""
+    last = max(int(commands[f"true_{stamp}_ns"].max(initial=0)) for stamp in ("start", "end", "complete"))
+    return last - int(commands["true_queued_ns"].min(initial=last))
+
+
+def _of_stream(stream: Stream, runs: Sequence[Run], percentiles: Sequence[float]) -> StreamSummary:
     counts = [len(run.requests[stream.name].arrived) for run in runs if stream.name in run.requests]
-    return stream.summary(percentiles) | {"requests": mean(counts or [0])}
+    return {**stream.summary(percentiles), "requests": mean(counts or [0])}
 
 
 def _about_longer_runs(longer: Sequence[Run]) -> list[str]:
@@ -107,9 +127,9 @@ def _about_longer_runs(longer: Sequence[Run]) -> list[str]:
     return [f"When lengthened, {len(bad)} of {len(longer)} runs {what}. Give arrivals a larger count to see why."]
 
 
-def _by_status(runs: Sequence[Run]) -> dict[str, Summary]:
+def _by_status(runs: Sequence[Run]) -> dict[str, StatusSummary]:
     """The runs that ended in each way. A mean over runs that completed and runs that stalled is the time of neither."""
-    found = {}
+    found: dict[str, StatusSummary] = {}
     for status in STATUSES:
         if numbers := [number for number, run in enumerate(runs) if run.status == status]:
             makespans = [runs[number].makespan_ns for number in numbers]
@@ -123,13 +143,17 @@ def _by_status(runs: Sequence[Run]) -> dict[str, Summary]:
 
 
 def _failures(runs: Sequence[Run]) -> list[Failure]:
-    by_kind: dict[Failure, list[Failure]] = {}
+    by_kind: dict[tuple[object, ...], list[Failure]] = {}
     for run in runs:
         for failure in run.failures:
-            by_kind.setdefault(failure._replace(calls=0, first_ns=0), []).append(failure)
+            by_kind.setdefault(tuple({**failure, "calls": 0, "first_ns": 0}.values()), []).append(failure)
     return [
-        kind._replace(calls=tidy(sum(f.calls for f in same) / len(runs)), first_ns=min(f.first_ns for f in same))
-        for kind, same in by_kind.items()
+        {
+            **same[0],
+            "calls": tidy(sum(each["calls"] for each in same) / len(runs)),
+            "first_ns": min(each["first_ns"] for each in same),
+        }
+        for same in by_kind.values()
     ]
 
 
@@ -138,45 +162,70 @@ def rows_by_name(commands: Commands, kind: str = "kernel") -> dict[str, Column]:
     return rows_by(commands, "kernel", np.flatnonzero(commands["kind"] == kind))
 
 
-def _by_name(
-    runs: Sequence[Run], kind: str, declared: list[str], failures: list[Failure], percentiles: Sequence[float]
-) -> list[Summary]:
+def _rows_in_each_run(runs: Sequence[Run], kind: str) -> dict[str, list[Column]]:
     found = [rows_by_name(run.commands, kind) for run in runs]
-    seen = dict.fromkeys([*(name for rows in found for name in rows), *(failure.kernel for failure in failures)])
-    entries = []
-    for name in [name for name in declared if name in seen] if declared else seen:
-        rows = [of_run.get(name, np.empty(0, np.intp)) for of_run in found]
-        entry: Summary = {kind: name, **_of_launches(runs, rows, percentiles)}
-        if kind == "kernel":
-            entry["failed_enqueues"] = tidy(sum(failure.calls for failure in failures if failure.kernel == name))
-            from_host = [own[run.commands["depth"][own] == 0] for run, own in zip(runs, rows, strict=True)]
-            entry["host_launches"] = mean([len(own) for own in from_host])
-            is_mixed = 0 < entry["host_launches"] < entry["launches"]
-            entry["from_host"] = _of_launches(runs, from_host, percentiles) if is_mixed else None
-            entry["by_device"] = _by_device(runs, rows, percentiles) if len(runs[0].devices) > 1 else []
-        entries.append(entry)
+    names = dict.fromkeys(name for rows in found for name in rows)
+    return {name: [rows.get(name, _NO_ROWS) for rows in found] for name in names}
+
+
+def _transfers(runs: Sequence[Run], percentiles: Sequence[float]) -> list[TransferSummary]:
+    found = _rows_in_each_run(runs, "transfer")
+    return [{"transfer": name, **_of_launches(runs, rows, percentiles)} for name, rows in found.items()]
+
+
+def _kernels(
+    runs: Sequence[Run], names: list[str], failures: list[Failure], percentiles: Sequence[float]
+) -> list[KernelSummary]:
+    """Of those kernels that were launched, or whose enqueue failed."""
+    found = {failure["kernel"]: [_NO_ROWS] * len(runs) for failure in failures} | _rows_in_each_run(runs, "kernel")
+    entries: list[KernelSummary] = []
+    for name in filter(found.__contains__, names):
+        rows = found[name]
+        launches = _of_launches(runs, rows, percentiles)
+        from_host = [own[run.commands["depth"][own] == 0] for run, own in zip(runs, rows, strict=True)]
+        host_launches = mean([len(own) for own in from_host])
+        is_mixed = 0 < host_launches < launches["launches"]
+        entries.append(
+            {
+                "kernel": name,
+                **launches,
+                "failed_enqueues": tidy(sum(failure["calls"] for failure in failures if failure["kernel"] == name)),
+                "host_launches": host_launches,
+                "from_host": _of_launches(runs, from_host, percentiles) if is_mixed else None,
+                "by_device": _by_device(runs, rows, percentiles) if len(runs[0].devices) > 1 else [],
+            }
+        )
     return entries
 
 
-def _by_device(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> list[Summary]:
+def _by_device(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> list[LaunchesOnDevice]:
     """The figures of a kernel on each kind of device, if it ran on more than one."""
     found = [rows_by_kind_of_device(run.commands, own) for run, own in zip(runs, rows, strict=True)]
     names = dict.fromkeys(name for of_run in found for name in of_run)
     return [
-        {"device": name, **_of_launches(runs, [of_run.get(name, rows[0][:0]) for of_run in found], percentiles)}
+        {"device": name, **_of_launches(runs, [of_run.get(name, _NO_ROWS) for of_run in found], percentiles)}
         for name in (names if len(names) > 1 else ())
     ]
 
 
-def _of_launches(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> Summary:
+def _of_launches(runs: Sequence[Run], rows: Sequence[Column], percentiles: Sequence[float]) -> Launches:
     """The counts and statistics of some commands. `rows` has their rows in each run."""
     pairs = [(run.commands, own) for run, own in zip(runs, rows, strict=True)]
-    entry: Summary = {"launches": mean([len(own) for own in rows])} | dict.fromkeys(_UNSUCCESSFUL, 0)
-    if any(run.status != "complete" for run in runs):
-        for name, statuses in _UNSUCCESSFUL.items():
-            entry[name] = mean([int(np.isin(commands["status"][own], statuses).sum()) for commands, own in pairs])
-    values = [_values(commands, own) for commands, own in pairs]
-    return entry | {value: describe([own[k] for own in values], percentiles) for k, value in enumerate(_VALUES)}
+    all_complete = all(run.status == "complete" for run in runs)
+
+    def count(*statuses: str) -> float:
+        return 0 if all_complete else mean([int(np.isin(each["status"][own], statuses).sum()) for each, own in pairs])
+
+    ran, from_start, from_queued = zip(*(_values(commands, own) for commands, own in pairs), strict=True)
+    return {
+        "launches": mean([len(own) for own in rows]),
+        "never_ran": count("queued", "submitted"),
+        "stalled": count("running", "ended"),
+        "failed": count("failed"),
+        "end_minus_start_ns": describe(ran, percentiles),
+        "complete_minus_start_ns": describe(from_start, percentiles),
+        "complete_minus_queued_ns": describe(from_queued, percentiles),
+    }
 
 
 def _values(commands: Commands, rows: Column) -> tuple[Column, Column, Column]:
@@ -185,20 +234,21 @@ def _values(commands: Commands, rows: Column) -> tuple[Column, Column, Column]:
     return commands["end_minus_start_ns"][rows], commands["complete_minus_start_ns"][rows], waited
 
 
-def _captures(run: Run) -> list[Summary]:
+def _captures(run: Run) -> list[Capture]:
     """The values are written only once their command is complete."""
     rows = run.captured[run.commands["end_minus_start_ns"][run.captured] >= 0]
-    columns = [run.commands[name][rows].tolist() for name in ("id", "kernel", *_VALUES[:2])]
+    names = ("id", "kernel", "end_minus_start_ns", "complete_minus_start_ns")
+    columns = [run.commands[name][rows].tolist() for name in names]
     return [{"command": k, "kernel": name, "value": list(pair)} for k, name, *pair in zip(*columns, strict=True)]
 
 
-def _warnings(summary: Summary, scenario: Scenario, runs: Sequence[Run], about_load: list[str]) -> list[str]:
+def _warnings(summary: RunSummary, scenario: Scenario, runs: Sequence[Run], about_load: list[str]) -> list[str]:
     warnings = scenario.input_warnings
     if lost := summary["failed_enqueues"]:
         often = f" per run, in {summary['runs_with_failed_enqueues']} of {len(runs)} runs" if len(runs) > 1 else ""
         warnings.append(
-            f"{lost:,.10g} enqueue{'s' * (lost != 1)} failed{often}. Their work, and all that it would have launched, "
-            "never ran: the times leave it out."
+            f"{lost:,.10g} enqueue{'' if lost == 1 else 's'} failed{often}. Their work, and all that it would "
+            "have launched, never ran: the times leave it out."
         )
     warnings += about_load
     if any(run.cut_short for run in runs):

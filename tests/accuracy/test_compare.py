@@ -79,7 +79,7 @@ def test_being_faster_by_losing_work_fails(capsys):
     full = ["--set-b", "device.device_queue={size: 128, command_size: 128}"]
     assert main(["compare", path, path, *full, "--max-slowdown", "5%"]) == 1
     out = capsys.readouterr().out
-    assert "less time than A" in out and "FAILED: B loses work" in out
+    assert "less time" not in out and "FAILED: B loses work" in out
     assert main(["compare", path, path, *full]) == 0
     assert "warning: B loses work" in capsys.readouterr().out
 
@@ -194,7 +194,7 @@ def test_json_and_page_say_the_same_and_names_stay_text(capsys):
     assert main(["compare", a, b, "--json", "--html", "page.html"]) == 0
     assert json.loads(capsys.readouterr().out) == clsim.compare(a, b).summary
     page = Page.read(Path("page.html"))
-    assert page.rows[1][1:5] == ["1 -> 4", "5 us", "20 us", "+15 us"]
+    assert page.rows[2][1:5] == ["1 -> 4", "5 us", "20 us", "+15 us"]
     assert "n=4" in page.text and "img" not in page.tags
 
 

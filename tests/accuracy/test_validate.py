@@ -109,7 +109,7 @@ def test_what_does_not_match_is_listed(files, capsys):
         "kernels_not_measured": [{"scenario": "tree", "kernel": "child"}],
     }
     main(["validate", *paths])
-    shown = [line for line in capsys.readouterr().out.splitlines() if line.startswith("unmatched")]
+    shown = [line for line in capsys.readouterr().out.splitlines() if "unmatched:" in line]
     assert [line.rpartition(" ")[2] for line in shown] == ["other", "ghost", "child"]
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from clsim.cli import COMMANDS, main
-from clsim.report.terminal import say, table
+from clsim.report.blocks import Left, Report, Table, Text
+from clsim.report.terminal import print_report
 
 SCENARIOS = Path(__file__).parents[2] / "scenarios"
 SMALL = str(SCENARIOS / "parent_and_child.yaml")
@@ -58,9 +59,9 @@ def test_only_a_terminal_gets_folded_text(is_terminal, lines, capsys, monkeypatc
     monkeypatch.setenv("COLUMNS", "40")
     monkeypatch.setenv("TERM", "dumb")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
-    say("  " + "word " * 9 + "end")
-    table(["", "", "", ""], [["name", "a" * 12, "b" * 12, "c" * 12]])
-    assert capsys.readouterr().out.splitlines() == lines + ["", "  name  " + "c" * 12] * is_terminal
+    table = Table([Left(), "", "", ""], [["name", "a" * 12, "b" * 12, "c" * 12]])
+    print_report(Report("run", "", [Text("word " * 9 + "end"), table]))
+    assert [*filter(None, capsys.readouterr().out.splitlines())] == lines + ["  name  " + "c" * 12] * is_terminal
 
 
 @pytest.mark.parametrize("words", [["run", SMALL, "--commands"], ["explain", SMALL, "--changes", "0", "--html"]])

@@ -141,7 +141,7 @@ def test_gains_over_random_runs_have_an_interval():
 def test_a_large_run_tries_the_likeliest_changes(command_line, monkeypatch):
     monkeypatch.setattr(explain_gains, "_BUDGET", 1)
     _, text, _ = command_line(family({"latency": {"enqueue": "1ns", "launch": "1ns", "completion": "1ns"}}))
-    assert "Only the likeliest 3 of 7 changes" in text
+    assert "The likeliest 3 of 7 changes" in text
     assert all(key in text for key in ("kernels.child.scale", "device.compute_units 1 -> 2", "work_groups 1 -> 2"))
 
 
@@ -153,7 +153,9 @@ def test_a_deadlock_is_explained_as_far_as_it_got(command_line):
     assert "which is never set" in text
     assert "Command #1 'child' never ran" in text
     assert "ran for 10 us, but never completed" in command_line(scenario, "--command", "0")[1]
-    assert "100.0% computing" in command_line(scenario)[1]
+    text = command_line(scenario)[1]
+    assert "What deadlocked: 9 of 9 launches of 'child' never ran" in text
+    assert "binds" not in text and "gain" not in text
 
 
 def test_a_run_without_commands(command_line):

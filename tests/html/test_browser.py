@@ -4,7 +4,7 @@ import pytest
 from html_pages import HOSTILE, chain, family, measurements
 
 import clsim
-from clsim.report.html.charts import label
+from clsim.report.html.plots import label
 
 
 def test_the_timeline_can_be_hovered_and_zoomed(view):
@@ -69,8 +69,9 @@ def test_figures_stay_in_view_beside_a_long_name_and_so_does_the_time_axis(view)
     sheet = opened.page.locator(".sheet").first
     assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
     opened.page.set_viewport_size({"width": 390, "height": 300})
-    opened.page.locator(".sheet.stacked").first.wait_for()
-    assert sheet.evaluate("(sheet) => sheet.scrollWidth - sheet.clientWidth") == 0
+    opened.page.get_by_text("Scroll sideways for more columns").first.wait_for()
+    lefts = "(cells) => cells.map((cell) => cell.getBoundingClientRect().left)"
+    assert sheet.locator("th").evaluate_all(lefts) == sheet.locator("tbody tr:first-child td").evaluate_all(lefts)
     opened.chart().evaluate("(chart) => scrollBy(0, chart.getBoundingClientRect().top + 50)")
     assert opened.page.locator(".ruler").bounding_box()["y"] == 0
     assert opened.texts(".ruler span")[0] == "0 us"
@@ -122,4 +123,4 @@ def test_the_values_of_a_sweep_are_text_in_legends_and_hovers(view):
 def test_a_capacity_curve_names_its_target_and_answer(view):
     opened = view(clsim.capacity(family(count=3), {"device.compute_units": "1..4"}, "makespan_ns <= 21us", jobs=1))
     assert opened.texts(".legendtext") == ["meets", "misses", "target: 21 us", "answer: 3"]
-    assert opened.hover(2, 23) == ["23 us", "device.compute_units = 2", "misses the target"]
+    assert opened.hover(2, 23) == ["23 us", "device.compute_units = 2", "target: misses"]

@@ -5,7 +5,8 @@ from html_pages import HOSTILE, Page, chain, family
 
 import clsim
 from clsim.cli import main
-from clsim.report.html import runs
+from clsim.report.commands.run_details import sections
+from clsim.report.html.timeline import timeline_figure
 
 ONE_SLOT = {"device.device_queue": {"size": 128, "command_size": 128}}
 DEADLOCK = {
@@ -21,7 +22,7 @@ def detailed(scenario, **options):
 
 def test_the_answer_comes_first_and_the_path_adds_up(tmp_path):
     page = Page.of(detailed(family()), tmp_path)
-    order = ["complete in 18 us", "Timeline", "Where the time went", "Launch tree", "Distributions", "Limits"]
+    order = ["complete in 18 us", "Timeline", "Where the time went", "Launch tree", "Distributions", "capacity"]
     assert sorted(order, key=page.text.index) == order
     assert ["computing", "15 us", "83.3%", ""] in page.rows
     assert ["launch latency", "2 us", "11.1%", ""] in page.rows
@@ -81,7 +82,7 @@ def test_a_deep_chain_folds_in_the_tree_and_is_summed_up_on_the_path(tmp_path):
 
 def test_commands_beyond_the_budget_are_sampled_and_still_add_up(tmp_path):
     result = detailed(chain(3000, "lognormal(5us, 0.5)"))
-    (lane,) = runs.details(result, budget=12_000)[0].blocks[-1].figure["lanes"]
+    (lane,) = timeline_figure(sections(result, 1)[0].blocks[-1]._replace(budget=12_000))[0]["lanes"]
     assert lane["stride"] > 1
     assert len(lane["id"]) < 1600
     assert sum(lane["weight"]) == pytest.approx(3001, abs=lane["stride"])
@@ -99,7 +100,7 @@ def test_many_kernels_share_a_lane_and_the_longest_come_first(tmp_path):
 def test_requests_and_runs_have_their_distributions(tmp_path):
     stream = {"arrivals": "jobs", "interval": "100us", "count": 5, "do": family()["host"]}
     page = Page.of(detailed(family(host=[stream]), runs=2), tmp_path)
-    by_window, rates, each, latency, *_, makespan = (figure["data"][0] for figure in page.figures)
+    by_window, rates, latency, each, *_, makespan = (figure["data"][0] for figure in page.figures)
     assert by_window["y"] == [18]
     assert rates["name"] == "jobs offered"
     assert set(latency["x"]) == {18}
@@ -134,7 +135,7 @@ def test_what_is_no_result_is_refused(tmp_path, thing):
 def test_a_notebook_gets_a_small_answer_in_which_names_are_text():
     result = clsim.simulate(family(*HOSTILE[:2], name=HOSTILE[2] + "\x1b"))
     page = Page(result._repr_html_())
-    assert [row[0] for row in page.rows[1:]] == HOSTILE[:2]
+    assert [row[0] for row in page.rows[1:3]] == HOSTILE[:2]
     assert HOSTILE[2] + "\\x1b on" in page.text
     assert not page.tags & {"script", "img", "a"}
     assert page.size < 6_000
@@ -160,8 +161,9 @@ def test_a_page_and_its_json_say_what_was_run(tmp_path):
         "settings": {"params.n": "3", "device.compute_units": "7"},
         "params": {"n": 3, "t": "5us", "mode": "fast"},
     }
-    facts = "settings params.n=3, device.compute_units=7 params n=3, t=5us, mode=fast device custom seed 11 clsim 0."
-    assert facts in " ".join(Page.of(result, tmp_path).text.split())
+    text = " ".join(Page.of(result, tmp_path).text.split())
+    facts = "params n=3, t=5us, mode=fast device custom seed 11 clsim 0."
+    assert text.index("with params.n=3, device.compute_units=7") < text.index("Timeline") < text.index(facts)
 
 
 def gated(groups, opens):

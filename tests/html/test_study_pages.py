@@ -9,7 +9,6 @@ from html_pages import HOSTILE, Page, family, measurements
 
 import clsim
 from clsim.cli import main
-from clsim.report.html.curves import of_sweep
 
 
 @pytest.fixture
@@ -34,7 +33,7 @@ def test_validate_names_the_worst_case(report, tmp_path):
     assert page.text.index("FAILED: The mean error of 6.25%") < page.text.index("Predicted against measured")
     assert ["1", "family", "child", "END-START", "5 us", "4 us", "+25.0%", "-", ""] in page.rows
     ends = named(page.figures[0], "END-START")
-    assert list(zip(ends["x"], ends["y"], strict=True)) == [(4000, 5000), (11000, 11000)]
+    assert sorted(zip(ends["x"], ends["y"], strict=True)) == [(4000, 5000), (11000, 11000)]
 
 
 def test_validate_without_a_match_has_a_page(report, tmp_path):
@@ -61,11 +60,11 @@ def test_sweep_draws_a_line_for_each_other_value(report):
     assert named(figure, "compute_units = 4")["y"] == [18, 19, 20]
 
 
-def test_sweep_draws_the_intervals_of_its_table():
+def test_sweep_draws_the_intervals_of_its_table(tmp_path):
     scenario = family()
     scenario["kernels"]["child"]["body"] = [{"compute": "uniform(1us, 9us)"}]
     sweep = clsim.sweep(scenario, {"params.n": [1, 2]}, runs=3, jobs=1)
-    (line,) = of_sweep(sweep.summary)[0].figure["data"]
+    (line,) = Page.of(sweep, tmp_path).figures[0]["data"]
     halves = [(row["makespan_ns.ci95_high"] - row["makespan_ns.ci95_low"]) / 2000 for row in sweep.rows]
     assert min(halves) > 0
     assert line["error_y"]["array"] == pytest.approx(halves)
@@ -94,7 +93,7 @@ def test_a_wide_capacity_search_has_a_log_axis_and_marks_lost_work_apart(report)
     page = report("capacity", *queue, "--target", "makespan_ns < 1s", "--set", "params.n=3")
     figure = page.figures[0]
     assert figure["layout"]["xaxis"]["type"] == "log"
-    assert (named(figure, "lost work, or not stable")["x"], named(figure, "answer")["x"]) == ([128, 256], [512])
+    assert (named(figure, "lost work, or not stable")["x"], figure["layout"]["shapes"][1]["x0"]) == ([128, 256], 512)
     assert [row[0] for row in page.rows if row and "THE ANSWER" in row[-1]] == ["512 B"]
     assert "params.n=3" in page.text
 

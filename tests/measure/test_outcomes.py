@@ -14,7 +14,7 @@ from clsim.measuring.planner import make_plan
 from clsim.measuring.runner import UNWRITTEN, Job, Times
 from clsim.measuring.source import generate
 from clsim.measuring.worker import WARM_UPS, reports
-from clsim.report.measure_text import print_failures
+from clsim.report.commands.measure import failure_lines
 
 TREE = clsim.load(
     {
@@ -45,12 +45,12 @@ def test_a_row_is_the_mean_of_a_kernels_launches_after_the_warm_up():
     assert report.whole == {("tree", 0): (30, "root")}
 
 
-def test_one_failed_enqueue_voids_every_run(capsys):
+def test_one_failed_enqueue_voids_every_run():
     report = report_of(SOUND, SOUND._replace(failures={2: "CLK_DEVICE_QUEUE_FULL"}), SOUND)
     assert not report.rows and not report.whole
-    print_failures([failure._asdict() for failure in report.failures])
+    (line, _) = failure_lines([failure._asdict() for failure in report.failures])
     expected = "'tree' was NOT measured: the call failed with CLK_DEVICE_QUEUE_FULL (1 call of 'leaf' in one run)"
-    assert f"kernels.root.body[0].enqueue_kernel: {expected}" in capsys.readouterr().err
+    assert f"kernels.root.body[0].enqueue_kernel: {expected}" in line
 
 
 @pytest.mark.parametrize("end", [UNWRITTEN, 6])

@@ -117,7 +117,7 @@ def test_the_time_limit_keeps_what_was_done_and_leaves_no_process(enqueue_device
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     words = f"measure slow.yaml -o out.csv --on {enqueue_device.index} --runs 1 --time-limit 5"
     assert main(words.split()) == 1
-    errors = capsys.readouterr().err
+    errors = capsys.readouterr().out
     assert "'endless' was NOT measured: it did not finish within the time limit of 5 s" in errors
     assert "'later' was NOT measured" in errors
     assert [row.scenario for row in read_measurements("out.csv").rows] == ["quick"]

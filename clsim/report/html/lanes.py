@@ -1,81 +1,70 @@
 """The commands of a run, sorted into the lanes of a timeline, which the page's script draws.
 
-A lane has a column for each fact about its commands, in order of START. `id`, `parent`, `thread`, `buffer` and `start`
-hold the difference from the row before, and the other times are lengths, since that compresses well. `reached` has a
-bit for each of the five stamps that was taken. `name`, `place` and `family` index lists that all lanes share.
+A lane has a column for each fact about its commands, in order of START. `id`, `parent`, `thread`, `buffer`, `request`
+and `start` hold the difference from the row before, and the other times are lengths, since that compresses well.
+`reached` has a bit for each of the five stamps that was taken. `name`, `place`, `stream` and `family` index lists that
+all lanes share.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import NamedTuple
+import base64
+import gzip
+import json
 
 import numpy as np
 
 from clsim.engine.commands import UNSET
-from clsim.report.figures import COLOURS
-from clsim.report.html.charts import GREY, Part, faded, label
-from clsim.report.html.page import pack
+from clsim.report.html.plots import Part, faded, label
 from clsim.report.text import counted, number
+from clsim.report.timeline_chart import Family, Timeline, origin_of
 from clsim.timeline.commands import STAMPS, Column, Commands
 from clsim.timeline.counters import queue_rows
 from clsim.timeline.placement import rows_by, rows_by_kind_of_device
 from clsim.timeline.run import Run
-from clsim.timeline.summary import rows_by_name
 
 _MOST_LANES = 12
 _DEVICE_COLOUR = "#56708f"
 _MOST_IN_A_LANE = 400_000
-_OWN_COLOURS = [colour for colour in COLOURS if colour != "#7F7F7F"]
 
 
-class Family(NamedTuple):
-    """The commands of one kernel or transfer, or of all the lesser ones together."""
-
-    name: str
-    colour: str
-    rows: Column
+def pack(value: object) -> str:
+    """As the page's script unpacks it. Base64 has no character that could end the element that holds it."""
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
 
 
-def families(run: Run) -> list[Family]:
-    """Those that ran longest stand alone: kernels before transfers, each in order of first appearance."""
-    commands = run.commands
-    named = [item for kind in ("kernel", "transfer") for item in rows_by_name(commands, kind).items()]
-    time = np.maximum(commands["true_end_ns"] - commands["true_start_ns"], 0)
-    named.sort(key=lambda item: -int(time[item[1]].sum()))
-    alone = len(named) if len(named) <= len(_OWN_COLOURS) + 1 else len(_OWN_COLOURS)
-    first = sorted(named[:alone], key=lambda item: (commands["kind"][item[1][0]], item[1][0]))
-    found = [Family(name, colour, rows) for (name, rows), colour in zip(first, [*_OWN_COLOURS, GREY], strict=False)]
-    if rest := named[alone:]:
-        found.append(Family(f"{len(rest):,} others", GREY, np.concatenate([rows for _, rows in rest])))
-    return found
-
-
-def lanes(run: Run, kinds: list[Family], critical: Collection[int], budget: int) -> Part:
+def lanes(timeline: Timeline, budget: int) -> Part:
     """Within `budget` bytes. If not all commands fit, the fullest lanes keep one in `stride`.
 
-    That is its `weight`. Critical and failed commands are kept besides, with a weight of 0.
+    That is its `weight`. Critical and failed commands are kept besides, with a weight of 0, and so are those of the
+    timeline's requests.
     """
-    table = _table(run, critical)
+    run, kinds = timeline.run, timeline.families
+    table = _table(run, [piece.command for piece in timeline.path])
+    ranks = {request[:2]: rank for rank, request in enumerate(timeline.requests)}
+    owners = zip(table["stream"].tolist(), table["request"].tolist(), strict=True)
+    followed = np.array([ranks.get(owner, UNSET) for owner in owners]) if ranks else np.full(len(table["id"]), UNSET)
     table["family"] = np.zeros(len(table["id"]), dtype=np.int64)
     for k, family in enumerate(kinds):
         table["family"][family.rows] = k
     split = _split_by_device if len(run.devices) > 1 else _split_by_depth
     parts = [
-        (title + _priority(run.commands, rows), colour, rows[np.argsort(table["start"][rows], kind="stable")])
+        Family(title + _priority(run.commands, rows), colour, rows[np.argsort(table["start"][rows], kind="stable")])
         for title, colour, rows in split(kinds, run)
     ]
     if len(run.devices) == 1:
         parts.sort(key=lambda part: table["start"][part[2][0]])
     shared = {
         "places": _places(run, table),
+        "streams": list(map(label, run.requests)),
         "looks": [_looks(family.colour) for family in kinds],
         "is_mixed": any(np.ptp(table["family"][rows]) for *_, rows in parts),
     }
     most = min(_MOST_IN_A_LANE, max((len(rows) for *_, rows in parts), default=0))
     while True:
         names: dict[str, int] = {}
-        found = [_lane(table, *part, most, names) for part in parts]
+        found = [_lane(table, part, followed, most, names) for part in parts]
         data = {"lanes": found, "names": list(map(label, names)), **shared}
         size = len(pack(data))
         if size <= budget or most <= 100:
@@ -141,7 +130,7 @@ def _looks(colour: str) -> Part:
     return {"colour": colour, "pale": faded(colour, 0.28), "edge": edge}
 
 
-def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
+def _table(run: Run, critical: list[int]) -> dict[str, Column]:
     """Times count from the first QUEUED. What a deadlock cut short lasts to the end of the run."""
     commands = run.commands
     origin = origin_of(run)
@@ -152,7 +141,9 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
     submit = np.where(commands["true_submit_ns"] == UNSET, start, commands["true_submit_ns"])
     reached = sum((commands[f"true_{stamp}_ns"] != UNSET).astype(np.int8) << k for k, stamp in enumerate(STAMPS))
     sound = commands["status"] == "complete"
+    nobody = np.full(len(sound), UNSET)
     return {
+        **{name: run.detail.columns[name] if run.detail else nobody for name in ("stream", "request")},
         "id": commands["id"],
         "parent": commands["parent"],
         "name": commands["kernel"],
@@ -160,7 +151,7 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
         "buffer": commands["command_buffer"],
         "groups": commands["work_groups"],
         "state": np.select([sound, commands["status"] == "failed"], [0, 1], 2),
-        "critical": np.isin(commands["id"], list(critical)).astype(np.int8),
+        "critical": np.isin(commands["id"], critical).astype(np.int8),
         "start": start - origin,
         "wait": start - queued,
         "submit": submit - queued,
@@ -172,28 +163,26 @@ def _table(run: Run, critical: Collection[int]) -> dict[str, Column]:
     }
 
 
-def origin_of(run: Run) -> int:
-    """The first QUEUED, from which the timeline counts."""
-    queued = run.commands["true_queued_ns"]
-    return int(queued.min()) if len(queued) else 0
-
-
 def _most_at_once(begins: Column, ends: Column) -> int:
     return int((np.arange(1, len(begins) + 1) - np.sort(ends).searchsorted(np.sort(begins), "right")).max())
 
 
-def _lane(table: dict[str, Column], title: str, colour: str, rows: Column, most: int, names: dict[str, int]) -> Part:
+def _lane(table: dict[str, Column], part: Family, followed: Column, most: int, names: dict[str, int]) -> Part:
+    """`followed` has the rank of each command's request among those to keep, or -1."""
+    title, colour, rows = part
     stride = -(-len(rows) // most)
     weight = np.where(np.arange(len(rows)) % stride, 0, stride)
     kept = weight > 0
     notable = np.flatnonzero(table["critical"][rows] | table["state"][rows])
     kept[notable[: most // 20]] = True
+    wanted = np.flatnonzero(followed[rows] != UNSET)
+    kept[wanted[followed[rows][wanted].argsort(kind="stable")[: most // 4]]] = True
     lane: Part = {name: column[rows[kept]] for name, column in table.items()} | {"weight": weight[kept]}
     at_once = _most_at_once(lane["start"] - lane["wait"], lane["start"] + lane["run"] + lane["tail"])
     start = table["start"][rows]
     end = start + table["run"][rows]
     peaks = {"running": _most_at_once(start, end), "open": _most_at_once(start, end + table["tail"][rows])}
-    lane |= {name: np.diff(lane[name], prepend=0) for name in ("id", "parent", "thread", "buffer", "start")}
+    lane |= {name: np.diff(lane[name], prepend=0) for name in ("id", "parent", "thread", "buffer", "request", "start")}
     lane["name"] = [names.setdefault(name, len(names)) for name in lane["name"].tolist()]
     unsound = int(np.count_nonzero(table["state"][rows]))
     return lane | {

@@ -10,6 +10,7 @@ from clsim.timeline.run import Run
 
 _MOST_QUEUES = 3
 _MOST_DEVICES = 12
+_BUSIEST = 3
 
 
 class Level(NamedTuple):
@@ -36,16 +37,26 @@ def levels_of(run: Run) -> list[Level]:
 
 
 def _occupancy(run: Run) -> list[Level]:
-    if 1 < len(run.devices) <= _MOST_DEVICES:
-        return [
-            Level(f"busy compute units of {name}", counters.occupancy(run, name)["compute_units"], len(use.units))
-            for name, use in run.devices.items()
-        ]
+    """Of many devices, the few busiest have their own levels, above that of all."""
+    names = list(run.devices) if len(run.devices) > 1 else []
+    if len(names) > _MOST_DEVICES:
+        shares = {name: use.areas["compute_units"] / len(use.units) for name, use in run.devices.items()}
+        names = sorted(names, key=lambda name: -shares[name])[:_BUSIEST]
+    levels = [
+        Level(
+            f"busy compute units of {name}",
+            counters.occupancy(run, name)["compute_units"],
+            len(run.devices[name].units),
+        )
+        for name in names
+    ]
+    if len(names) == len(run.devices):
+        return levels
     used = counters.occupancy(run)
     units = sum(len(use.units) for use in run.devices.values())
     slots = [use.sizes["work_groups"] or 0 for use in run.devices.values()]
     of_all = f" of all {len(run.devices):,} devices" if len(run.devices) > 1 else ""
-    levels = [Level(f"busy compute units{of_all}", used["compute_units"], units)]
+    levels.append(Level(f"busy compute units{of_all}", used["compute_units"], units))
     if sum(slots) != units:
         levels.append(Level(f"resident work-groups{of_all}", used["work_groups"], sum(slots) if all(slots) else None))
     return levels

@@ -7,30 +7,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.report.html import charts
-from clsim.report.html.blocks import Chart, Swatch
-from clsim.report.html.charts import GREY, INK, MUTED, RED, Part, label
-from clsim.report.html.lanes import Family, lanes, origin_of
+from clsim.report.charts import GREY, INK, RED, Swatch, unit_for
+from clsim.report.html import plots
+from clsim.report.html.lanes import lanes
 from clsim.report.html.levels import Level, levels_of
+from clsim.report.html.plots import MUTED, Part, label
 from clsim.report.text import duration, number, percent
-from clsim.timeline.causes import CAUSES, Piece, totals
+from clsim.report.timeline_chart import Timeline, origin_of, path_colours
+from clsim.timeline.causes import CAUSES, Piece
 from clsim.timeline.commands import Column
 from clsim.timeline.counters import Counter
-from clsim.timeline.run import Run
 
 #: Heights in pixels.
 _HEADING = 19
 _GAP = 8
 _PATH = 20
 _LEVEL = 46
-_COMPUTING = "#3b4554"
 _LEVEL_COLOUR = "#56708f"
-#: For whatever the path does besides computing, longest first. None is a kernel's colour, or red.
-_PATH_COLOURS = ("#8e5bd0", "#f2c14e", "#2bb3ae", "#a0522d", "#9bc53d", "#2747b8", "#f59ac2", "#f08c3a")
 _PHASES = (
     Swatch("QUEUED to START", GREY, 2),
     Swatch("START to END", GREY),
-    Swatch("END to COMPLETE", charts.faded(GREY, 0.3)),
+    Swatch("END to COMPLETE", plots.faded(GREY, 0.3)),
 )
 
 
@@ -51,11 +48,12 @@ class Scale(NamedTuple):
         return np.linspace(self.origin, self.origin + self.length, bins + 1)
 
 
-def timeline(run: Run, kinds: list[Family], path: Sequence[Piece], budget: int) -> Chart:
-    """In about `budget` bytes. A run without detail has no `path`, and no levels."""
-    unit_name, unit = charts.unit_for(run.makespan_ns)
+def timeline_figure(timeline: Timeline) -> tuple[Part, list[list[Swatch]]]:
+    """The figure with its lanes, and the rows of its key."""
+    run, kinds, path, budget, _ = timeline
+    unit_name, unit = unit_for(run.makespan_ns)
     scale = Scale(origin_of(run), max(run.makespan_ns, 1), unit, min(max(budget // 1000, 200), 2000))
-    found = lanes(run, kinds, {piece.command for piece in path}, budget * 7 // 8)
+    found = lanes(timeline, budget * 7 // 8)
     top = _HEADING + _PATH + _GAP if path else 0
     headings = []
     for lane in found["lanes"]:
@@ -78,21 +76,21 @@ def timeline(run: Run, kinds: list[Family], path: Sequence[Piece], budget: int) 
         headings.append((at, f"<b>{label(level.title)}</b> · peak {number(peak)}{limit}"))
         data += [trace | {"yaxis": f"y{k + 2}"} for trace in _level_traces(level, scale)]
         domain = [1 - (at + _HEADING + _LEVEL) / height, 1 - (at + _HEADING) / height]
-        axes[f"yaxis{k + 2}"] = charts.axis(domain=domain, range=[0, peak * 1.03], visible=False, fixedrange=True)
-    time_axis = charts.axis(
+        axes[f"yaxis{k + 2}"] = plots.axis(domain=domain, range=[0, peak * 1.03], visible=False, fixedrange=True)
+    time_axis = plots.axis(
         f"time from the first QUEUED ({unit_name})",
         range=[-0.004 * scale.length / unit, 1.004 * scale.length / unit],
         anchor="free",
         position=0,
     )
-    first_loss = sorted(failure.first_ns for failure in run.failures)[:1]
-    figure = charts.figure(
+    first_loss = sorted(failure["first_ns"] for failure in run.failures)[:1]
+    figure = plots.figure(
         data,
         height + 48,
         xaxis=time_axis,
         barmode="overlay",
         annotations=[_heading(text, 1 - at / height) for at, text in headings],
-        shapes=[charts.rule("x", scale.at(time), "", RED) for time in first_loss],
+        shapes=[plots.rule("x", scale.at(time), "", RED) for time in first_loss],
         margin={"l": 6, "r": 26, "t": 4, "b": 44},
         showlegend=False,
         **axes,
@@ -109,19 +107,12 @@ def timeline(run: Run, kinds: list[Family], path: Sequence[Piece], budget: int) 
     if any(lane["state"].any() for lane in found["lanes"]):
         phases.append(Swatch("failed, or never completed", RED))
     kernels = [Swatch(family.name, family.colour) for family in kinds if found["is_mixed"]]
-    return Chart("", figure, key=[[Swatch(CAUSES[name], colour) for name, colour in colours.items()], kernels, phases])
+    return figure, [[Swatch(CAUSES[name], colour) for name, colour in colours.items()], kernels, phases]
 
 
 def _heading(text: str, y: float) -> Part:
     where = {"xref": "paper", "yref": "paper", "x": 0, "y": y, "xanchor": "left", "yanchor": "top"}
     return where | {"text": text, "showarrow": False, "font": {"size": 11.5, "color": MUTED}}
-
-
-def path_colours(path: Sequence[Piece]) -> dict[str, str]:
-    """For each activity, longest first."""
-    spare = iter(_PATH_COLOURS)
-    activities = totals(path, lambda piece: piece.activity)
-    return {name: _COMPUTING if name == "compute" else next(spare, GREY) for name in activities}
 
 
 def _path_traces(path: Sequence[Piece], colours: dict[str, str], names: Column, scale: Scale) -> list[Part]:
@@ -145,7 +136,7 @@ def _path_traces(path: Sequence[Piece], colours: dict[str, str], names: Column, 
             starts = edges[:-1]
             ends = edges[1:]
             stacked = stacked + shares
-            hovers = [charts.hover(CAUSES[activity], [f"{percent(share)} of this stretch"]) for share in shares]
+            hovers = [plots.hover(CAUSES[activity], [f"{percent(share)} of this stretch"]) for share in shares]
         bars = {"base": scale.at(starts), "x": (ends - starts) / scale.unit, "width": shares * _PATH}
         looks = {
             "marker": {"color": colours[activity], "line": {"width": 0.4, "color": colours[activity]}},
@@ -166,7 +157,7 @@ def _describe(piece: Piece, names: Column) -> str:
         lines.append(f"a later command is {CAUSES[piece.cause]}")
     if piece.limit:
         lines.append(f"limit: {piece.limit}")
-    return charts.hover(CAUSES[piece.activity], lines)
+    return plots.hover(CAUSES[piece.activity], lines)
 
 
 def _level_traces(level: Level, scale: Scale) -> list[Part]:
@@ -184,7 +175,7 @@ def _step_trace(title: str, statistic: str, counter: Counter, scale: Scale) -> P
     y = np.append(0, counter.values)[counter.times.searchsorted(x, "right")]
     looks = {
         "line": {"shape": "hv", "color": _LEVEL_COLOUR, "width": 1.25},
-        "fillcolor": charts.faded(_LEVEL_COLOUR, 0.2),
+        "fillcolor": plots.faded(_LEVEL_COLOUR, 0.2),
     }
     hovers = {"hovertemplate": f"<b>{label(title)}</b><br>{statistic}%{{y:,}}<extra></extra>"}
     return {"type": "scatter", "mode": "lines", "x": scale.at(x), "y": y, "fill": "tozeroy"} | looks | hovers

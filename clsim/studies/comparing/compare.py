@@ -33,6 +33,8 @@ _SCENARIO_KEY = re.compile(r"""^(?:kernels|host)\s*:|"(?:enqueue_kernel|enqueue_
 class Comparison(Displayed):
     """What `clsim.compare` gives back. `summary` is what `--json` prints; changes in it are shares: 0.05 is 5%."""
 
+    _COMMAND = "compare"
+
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
 
@@ -163,7 +165,7 @@ def _latencies(before: Profile, after: Profile) -> list[Summary]:
     rows = []
     for stream in before.simulated["arrivals"]:
         for statistic in ("mean", "p50", "p99"):
-            times = stream["latency_ns"][statistic], later.get(stream["name"], {}).get(statistic)
+            times: tuple[Any, Any] = stream["latency_ns"][statistic], later.get(stream["name"], {}).get(statistic)
             if None not in times:
                 found = change(*times, None)
                 rows.append({"name": stream["name"], "statistic": statistic})

@@ -11,6 +11,7 @@ from clsim.timeline.commands import Column
 from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import Summary, rows_by_name
+from clsim.timeline.summary_types import RunSummary
 
 #: The ways to say how long a whole run took, the most complete first. The first that both sides have counts.
 WHOLES = {
@@ -63,7 +64,7 @@ class Profile:
     #: The name that an import gives to each kernel and transfer.
     imported_names: dict[Part, str] = dataclasses.field(default_factory=dict)
     #: The summary of a simulation. Measured runs have none.
-    simulated: Summary | None = None
+    simulated: RunSummary | None = None
     #: Whether another run would give exactly the same times.
     is_exact: bool = False
 
@@ -79,7 +80,12 @@ def simulated_profile(result: Result) -> Profile:
     for status, words in (("deadlock", "it deadlocks"), ("failed", "commands fail")):
         if own := summary["by_status"].get(status):
             lost.append(words + (f" in {own['runs']:,} of {len(runs):,} runs" if len(runs) > 1 else ""))
-    about = {"name": summary["scenario"], "source": "simulated", "format": "scenario", "device": summary["device"]}
+    about: Summary = {
+        "name": summary["scenario"],
+        "source": "simulated",
+        "format": "scenario",
+        "device": summary["device"],
+    }
     about |= {"status": summary["status"], "inputs": summary["inputs"]}
     return Profile(runs, about, lost, summary["warnings"], simulated=summary, is_exact=is_exact)
 

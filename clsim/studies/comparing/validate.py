@@ -42,6 +42,8 @@ Measured = Measurements | StrPath
 class Validation(Displayed):
     """What `clsim.validate` gives back. `summary` is what `--json` prints; errors in it are shares: 0.05 is 5%."""
 
+    _COMMAND = "validate"
+
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
 

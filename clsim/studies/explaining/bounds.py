@@ -9,10 +9,10 @@ import numpy as np
 from clsim.engine.costs.counted import Totals
 from clsim.engine.costs.work_model import LATENCY, RESOURCES
 from clsim.engine.observer import Span
+from clsim.studies.explaining.summary_types import KernelBound
 from clsim.timeline.commands import Column
 from clsim.timeline.run import Run
 from clsim.timeline.statistics import tidy
-from clsim.timeline.summary import Summary
 
 #: In place of a part, for the share of a group's time that it would take with nothing in its way.
 WAITING = "latency"
@@ -20,7 +20,7 @@ WAITING = "latency"
 _SHOWN = 0.05
 
 
-def kernel_bounds(run: Run) -> list[Summary]:
+def kernel_bounds(run: Run) -> list[KernelBound]:
     """An entry for each counted kernel, the longest first. The run must have detail.
 
     `busy` has the share of the time for which each part was busy, the busiest first, and `bound` names that one.
@@ -38,7 +38,7 @@ def kernel_bounds(run: Run) -> list[Summary]:
 
     boards = np.unique([name.partition("/")[0] for name in commands["device"].tolist()], return_inverse=True)[1]
     devices = np.unique(commands["device"].astype(str), return_inverse=True)[1]
-    entries = []
+    entries: list[KernelBound] = []
     for name, own_totals in totals.items():
         if not spans[name]:
             continue

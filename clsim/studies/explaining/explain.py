@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from clsim.studies.explaining.bounds import kernel_bounds
 from clsim.studies.explaining.gains import best_changes, metric_of
 from clsim.studies.explaining.requests import slow_requests
 from clsim.studies.explaining.splits import split
+from clsim.studies.explaining.summary_types import CommandSplit, ExplanationSummary, Limit
 from clsim.studies.running.point_keys import entry_of
 from clsim.studies.running.point_runner import Execution
 from clsim.studies.simulate import simulate
@@ -25,16 +26,9 @@ from clsim.timeline.critical_path import Paths
 from clsim.timeline.display import Displayed
 from clsim.timeline.result import Result, records
 from clsim.timeline.statistics import tidy
-from clsim.timeline.summary import HOST_BLOCKED, Summary
+from clsim.timeline.summary import HOST_BLOCKED
+from clsim.timeline.summary_types import RunOutcome
 
-FORMAT = 1
-#: The fields of `run --json` that an explanation repeats.
-_FROM_RUN = (
-    "scenario", "device", "seed", "runs", "inputs", "status", "by_status", "commands", "unfinished_commands",
-    "makespan_ns", "makespan_ci95_ns", "failed_commands", "failed_enqueues", "failures", "deadlock", "warnings",
-    "runs_with_failed_enqueues", "unstable", "utilisation", "fixed_time_share",
-    "host_blocked_ns", "rests_on", "makespan_range_ns", "makespan_parts_ns", "unknown",
-)  # fmt: skip
 #: The limit that an activity stands at, where the engine names none.
 _AT_LIMIT = {"sharing": "rates", "compute_unit": "compute_units"}
 
@@ -42,7 +36,9 @@ _AT_LIMIT = {"sharing": "rates", "compute_unit": "compute_units"}
 class Explanation(Displayed):
     """`summary` is what `clsim explain --json` prints, and `result` the simulation that it explains."""
 
-    def __init__(self, result: Result, summary: Summary) -> None:
+    _COMMAND = "explain"
+
+    def __init__(self, result: Result, summary: ExplanationSummary) -> None:
         self.result = result
         self.summary = summary
 
@@ -90,24 +86,35 @@ def explain(
     result = simulate(scenario, device=device, set=set, seed=seed, runs=runs, detail=True, jobs=jobs, progress=progress)
     commands = result.commands
     paths = Paths(records(result)[0])
-    streams = slow_requests(result, paths, stream) if command is None else []
-    shown = _find(command, result) if command is not None else streams[0].command if streams else _most_telling(result)
-    phases = {} if shown is None else paths.of_command(shown)
+    # Where a run stalls, the time of the work before that explains nothing, and no change of a time mends it.
+    has_stalled = result.status == "deadlock"
+    streams = slow_requests(result, paths, stream) if command is None and not has_stalled else []
     if command is not None:
         subject = "command"
+        shown: int | None = _find(command, result)
+    elif streams:
+        subject, shown = "requests", streams[0].command
+    else:
+        subject, shown = "run", None if has_stalled else _most_telling(result)
+    phases = {} if shown is None else paths.of_command(shown)
+    if command is not None:
         pieces = [piece for phase in phases.values() for piece in phase]
     else:
-        subject = "requests" if streams else "run"
         pieces = streams[0].pieces if streams else paths.of_run()
-    summary = {"format": FORMAT, **{name: result.summary[name] for name in _FROM_RUN}}
-    # Whether a full host queue binds is for the path to say.
-    summary["warnings"] = [line for line in summary["warnings"] if line != HOST_BLOCKED]
-    summary |= {"subject": subject, **split(pieces, commands), "streams": [own.summary for own in streams]}
-    summary["command"] = None if shown is None else _describe(shown, commands, phases)
-    summary["limits"] = _limits(pieces, result)
-    summary["bounds"] = kernel_bounds(records(result)[0])
-    summary["gains"] = None
-    if changes:
+    shared = {name: value for name, value in result.summary.items() if name in RunOutcome.__annotations__}
+    summary: ExplanationSummary = {
+        **cast(RunOutcome, shared),
+        # Whether a full host queue binds is for the path to say.
+        "warnings": [line for line in result.summary["warnings"] if line != HOST_BLOCKED],
+        "subject": subject,
+        **split(pieces, commands),
+        "streams": [own.summary for own in streams],
+        "command": None if shown is None else _describe(shown, commands, phases),
+        "limits": [] if has_stalled else _limits(pieces, result),
+        "bounds": kernel_bounds(records(result)[0]),
+        "gains": None,
+    }
+    if changes and (result.failed_enqueues or not has_stalled):
         metric = metric_of(result, None if command is None else shown, streams[0].name if streams else None)
         summary["gains"] = best_changes(result, pieces, metric, changes, Execution(jobs=jobs, progress=progress))
     return Explanation(result, summary)
@@ -141,7 +148,7 @@ def _most_telling(result: Result) -> int | None:
     return int(times.argmax()) if times.max(initial=0) > 0 else None
 
 
-def _describe(command: int, commands: Commands, phases: dict[str, list[Piece]]) -> Summary:
+def _describe(command: int, commands: Commands, phases: dict[str, list[Piece]]) -> CommandSplit:
     row = {name: column.item(command) for name, column in commands.items()}
     family = {command}
     for child, parent in enumerate(commands["parent"][command:].tolist(), command):
@@ -152,17 +159,27 @@ def _describe(command: int, commands: Commands, phases: dict[str, list[Piece]]) 
         time: int = row[f"true_{stamp}_ns"]
         return None if UNSET in (time, row["true_start_ns"]) else time - row["true_start_ns"]
 
-    values = {stamp: f"{stamp}_minus_start_ns" for stamp in ("end", "complete")}
+    def reported(column: str) -> int | None:
+        return None if row[column] == UNSET else int(row[column])
+
     return {
-        **{name: row[name] for name in ("id", "kernel", "kind", "depth", "status", "device")},
+        "id": command,
+        "kernel": row["kernel"],
+        "kind": row["kind"],
+        "depth": row["depth"],
+        "status": row["status"],
+        "device": row["device"],
         "descendants": len(family) - 1,
-        "true": {name: since_start(stamp) for stamp, name in values.items()},
-        "reported": {name: None if row[name] == UNSET else row[name] for name in values.values()},
+        "true": {"end_minus_start_ns": since_start("end"), "complete_minus_start_ns": since_start("complete")},
+        "reported": {
+            "end_minus_start_ns": reported("end_minus_start_ns"),
+            "complete_minus_start_ns": reported("complete_minus_start_ns"),
+        },
         "phases": {phase: split(pieces, commands) for phase, pieces in phases.items()},
     }
 
 
-def _limits(pieces: Sequence[Piece], result: Result) -> list[Summary]:
+def _limits(pieces: Sequence[Piece], result: Result) -> list[Limit]:
     """The time for which the path stood at each limit, longest first."""
 
     scenario = result.scenario

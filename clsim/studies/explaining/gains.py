@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from clsim.errors import NOWHERE
+from clsim.studies.explaining.summary_types import Change, Gains
 from clsim.studies.running.conditions import Formula
 from clsim.studies.running.fields import Field, spelled
 from clsim.studies.running.improvements import Gain, candidates, gains
@@ -15,7 +16,6 @@ from clsim.studies.running.points import Experiment
 from clsim.timeline.causes import Piece
 from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import Summary
 
 #: All changes are tried if together they take about this many commands and cohorts. Beyond, only the likeliest few,
 #: and for up to ten times as much, those that bear on enough of the path to be worthwhile.
@@ -46,7 +46,7 @@ def metric_of(result: Result, command: int | None, stream: str | None) -> Field:
     return ("makespan_ns",)
 
 
-def best_changes(result: Result, pieces: Sequence[Piece], field: Field, most: int, execution: Execution) -> Summary:
+def best_changes(result: Result, pieces: Sequence[Piece], field: Field, most: int, execution: Execution) -> Gains:
     """Changes that save lost work come first. One that loses more is listed apart, and never as a gain."""
     scenario = result.scenario
     runs = records(result)
@@ -93,7 +93,7 @@ def _is_capacity(key: str) -> bool:
     return (name_on_device(key) or key).startswith("device_queue")
 
 
-def _entry(gain: Gain) -> Summary:
+def _entry(gain: Gain) -> Change:
     key, settings, _, unit, before, after = gain.improvement
     return {
         "key": key,
@@ -104,7 +104,8 @@ def _entry(gain: Gain) -> Summary:
         "value_ns": gain.value,
         "gain": gain.share,
         "gain_ci95": gain.interval,
-        **{name: gain.outcome.row[name] for name in ("status", "failed_enqueues")},
+        "status": gain.outcome.row["status"],
+        "failed_enqueues": gain.outcome.row["failed_enqueues"],
     }
 
 

@@ -26,7 +26,7 @@ from clsim.studies.running.fields import Field
 from clsim.studies.running.point_keys import is_key, value_of
 from clsim.timeline.result import Result
 from clsim.timeline.statistics import tidy
-from clsim.timeline.summary import STATUSES, Summary
+from clsim.timeline.summary import STATUSES
 
 #: The values of fields, by their spelled names.
 Values = Mapping[str, Any]
@@ -128,7 +128,7 @@ class Formula:
         """The values of its keys at a point."""
         return {key: subject.value_of(key, self.place) for key in self.keys}
 
-    def values(self, summary: Summary) -> dict[str, Any]:
+    def values(self, summary: Mapping[str, Any]) -> dict[str, Any]:
         """The values of its fields. `device` is one, as well as a key."""
         found = {name: fields.read(summary, field) for name, field in self.fields.items()}
         return found | ({"device": summary["device"]} if "device" in self.keys else {})
@@ -230,7 +230,8 @@ class PointResult(Result):
     params: Mapping[str, Any] = {}
 
     def __getitem__(self, field: str) -> Any:
-        return self.summary[field]
+        summary: Mapping[str, Any] = self.summary
+        return summary[field]
 
 
 class Function:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import keyword
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from clsim.errors import InputError, Place, suggest
@@ -14,7 +14,7 @@ from clsim.model.scenario import Scenario
 from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.studies.simulate import run_once
 from clsim.timeline.statistics import name_of_rank, rank_in_name
-from clsim.timeline.summary import Summary, summarise
+from clsim.timeline.summary import summarise
 
 Field = tuple[str | int, ...]
 
@@ -86,7 +86,7 @@ def is_number(field: Field) -> bool:
     return not isinstance(read(_example(), example), str | list)
 
 
-def read(summary: Summary, field: Field) -> Any:
+def read(summary: Mapping[str, Any], field: Field) -> Any:
     """None where these runs do not have it. What was never launched has counts of 0."""
     value: Any = summary
     for part in field:
@@ -100,7 +100,7 @@ def read(summary: Summary, field: Field) -> Any:
     return value
 
 
-def columns(summary: Summary) -> dict[str, Any]:
+def columns(summary: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that every row of a study has."""
     row = {name: summary[name] for name in ("status", "makespan_ns", "failed_enqueues", "runs_with_failed_enqueues")}
     row |= {f"peaks.{name}": peak for name, peak in summary["peaks"].items()}
@@ -154,7 +154,7 @@ def _check_name(group: str, name: str, scenario: Scenario, streams: Sequence[str
 
 
 @functools.cache
-def _example(rank: float | None = None) -> Summary:
+def _example(rank: float | None = None) -> Mapping[str, Any]:
     """A summary with something in every list. Being a real one, it cannot fall behind the format."""
     child = {"enqueue_kernel": "k", "global_size": 1}
     request = [child, {"enqueue_transfer": "t", "time": 0}]

@@ -23,7 +23,8 @@ from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.load import streams_of
 from clsim.timeline.result import Result, longer_records, records
 from clsim.timeline.run import Run
-from clsim.timeline.summary import Summary, summarise, worst_status
+from clsim.timeline.summary import summarise, worst_status
+from clsim.timeline.summary_types import Inputs, RunSummary
 
 #: A user's own SimPy model. It takes `seed` and the varied values by name, and gives a `Result`.
 Model = Callable[..., Result]
@@ -84,7 +85,7 @@ class Experiment:
             return None
         return {str(field[1]) for field in asked if field[2] in ("latency_ns", "response_ns", "long_enough")}
 
-    def inputs(self) -> dict[str, Any]:
+    def inputs(self) -> Inputs:
         """What was run, for the study's summary."""
         return describe_inputs(self.at({}), self.seed)
 
@@ -135,7 +136,10 @@ class Experiment:
             row,
             self._values(subject, result, summary),
             self._values_by_run(subject, runs, longer) if len(runs) > 1 else [],
-            **{name: summary[name] for name in ("capacities", "failures", "assumed", "lacks")},
+            capacities=summary["capacities"],
+            failures=summary["failures"],
+            assumed=summary["assumed"],
+            lacks=summary["lacks"],
             warnings=summary["warnings"] + in_words(summary["rests_on"]),
             is_random=scenario.is_random or subject.arguments is not None,
             effort=sum(map(run_length.effort, runs)),
@@ -155,14 +159,14 @@ class Experiment:
         result.params = {**fixed, **subject.program} if subject.arguments is None else subject.arguments
         return result
 
-    def _summary(self, result: PointResult, with_all_kernels: bool) -> Summary:
+    def _summary(self, result: PointResult, with_all_kernels: bool) -> RunSummary:
         asked = [field for formula in self.formulas for field in formula.fields.values() if field[0] == "kernels"]
         names = [field[1] for field in asked if len(field) > 1 and isinstance(field[1], str)]
         if with_all_kernels or len(names) < len(asked) or any(isinstance(own, Function) for own in self.formulas):
             return result.summary
         return summarise(result.scenario, self.seed, records(result), self._percentiles, longer_records(result), names)
 
-    def _values(self, subject: Subject, result: PointResult, summary: Summary) -> dict[str, Any]:
+    def _values(self, subject: Subject, result: PointResult, summary: Mapping[str, Any]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for formula in self.formulas:
             if isinstance(formula, Function):
@@ -198,7 +202,7 @@ class ModelExperiment(Experiment):
     def has_python(self) -> bool:
         return True
 
-    def inputs(self) -> dict[str, Any]:
+    def inputs(self) -> Inputs:
         settings = {name: str(value) for name, value in self.fixed.items()}
         return describe_inputs(self.scenario, self.seed) | {"settings": settings}
 

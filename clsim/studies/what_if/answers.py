@@ -16,14 +16,14 @@ FORMAT = 1
 class Answer(Displayed):
     """`summary` is what `--json` prints. `resumed` counts the points that an interrupted call had saved."""
 
-    _STUDY = _TABLE = ""
+    _TABLE = ""
 
     def __init__(self, runner: PointRunner, **fields: Any) -> None:
         experiment = runner.experiment
         self.resumed = runner.resumed
         self.summary: Summary = {
             "format": FORMAT,
-            "study": self._STUDY,
+            "study": self._COMMAND,
             "scenario": experiment.scenario.name,
             "device": experiment.scenario.device_label,
             "seed": experiment.seed,

@@ -8,12 +8,13 @@ from typing import Any
 from clsim.studies.running.conditions import Metric
 from clsim.studies.running.outcomes import Outcome, change
 from clsim.studies.what_if.axes import Point
+from clsim.studies.what_if.summary_types import Best
 
 #: More is better of a metric that is one of these fields. Of any other, less is.
 _MORE_IS_BETTER = ("throughput", "utilisation")
 
 
-def best_of(points: Sequence[Point], outcomes: Sequence[Outcome], metric: Metric) -> dict[str, Any] | None:
+def best_of(points: Sequence[Point], outcomes: Sequence[Outcome], metric: Metric) -> Best | None:
     """The best among the points that are stable and do all their work. None if there is no such point.
 
     `ties` are the points that its runs cannot tell from it. It is not `decided` if a point of unknown cost may beat it.

@@ -40,7 +40,7 @@ RANDOM_RUNS = 10
 class Capacity(Answer):
     """What `clsim.capacity` gives back. Its rows are the values that were tried, or with a cost the combinations."""
 
-    _STUDY = "capacity"
+    _COMMAND = "capacity"
     _TABLE = "tried"
 
     def __repr__(self) -> str:

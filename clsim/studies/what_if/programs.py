@@ -22,6 +22,7 @@ from clsim.studies.running.workers import Progress, with_estimate
 from clsim.studies.simulate import run_once
 from clsim.studies.what_if.axes import Axis, varies_device
 from clsim.studies.what_if.study import Study
+from clsim.timeline.summary_types import Inputs
 
 #: Counting a program takes as long as simulating so many commands, at the least.
 _EFFORT_OF_COUNTING = 10_000
@@ -122,8 +123,8 @@ class ProgramExperiment(Experiment):
             report(len(found))
         return found
 
-    def inputs(self) -> dict[str, Any]:
-        return super().inputs() | {"command": self.variants.source.command}
+    def inputs(self) -> Inputs:
+        return {**super().inputs(), "command": self.variants.source.command}
 
     def at(self, settings: Settings) -> Scenario:
         """A point that has not been `prepared` gives the first variant's scenario, which is enough for its keys."""

@@ -34,7 +34,7 @@ _LIKELIEST_KERNELS = 24
 class Sensitivity(Answer):
     """What `clsim.sensitivity` gives back: a row for each improvement, the best first."""
 
-    _STUDY = "sensitivity"
+    _COMMAND = "sensitivity"
     _TABLE = "improvements"
 
     def __repr__(self) -> str:

@@ -34,7 +34,7 @@ _LAST = ("is_baseline", "error")
 class Sweep(Answer):
     """What `clsim.sweep` gives back: a row for each point."""
 
-    _STUDY = "sweep"
+    _COMMAND = "sweep"
     _TABLE = "points"
 
     def __repr__(self) -> str:

@@ -20,22 +20,55 @@ async function drawCharts() {
     if (chart.dataset.state || chart.closest("details:not([open])")) continue;
     chart.dataset.state = "drawing";
     const figure = await unpack(chart.nextElementSibling.textContent);
-    // A finger that drags should scroll the page. The chart's buttons still zoom.
-    if (matchMedia("(pointer: coarse)").matches) figure.layout.dragmode = false;
+    // Plotly's own dragging would keep a finger from scrolling the page.
+    const isTouched = matchMedia("(pointer: coarse)").matches;
+    if (isTouched) figure.layout.dragmode = false;
     if (figure.lanes) await drawTimeline(chart, figure, CONFIG);
     else await Plotly.newPlot(chart, figure.data, figure.layout, CONFIG);
+    if (isTouched) zoomByTouch(chart);
+    chart.on("plotly_click", ({ points: [{ customdata }] }) => customdata && followRequest(chart, customdata));
     chart.dataset.state = "drawn";
   }
 }
 
-// In a table that is too wide, each row's name moves above its figures, and those wrap. A table without names scrolls.
-// Many browsers hide their scroll bars, so a note beneath it says so.
+// A finger that drags sideways zooms, and two taps go back. One that drags up or down is left to the browser.
+function zoomByTouch(chart) {
+  const band = Object.assign(document.createElement("div"), { className: "selection" });
+  const whole = chart.layout.xaxis.autorange ? { "xaxis.autorange": true } : { "xaxis.range": [...chart.layout.xaxis.range] };
+  const place = (event) => event.clientX - chart.getBoundingClientRect().left;
+  let from = null;
+  let lastTap = -Infinity;
+  chart.addEventListener("pointerdown", (event) => (from = place(event)));
+  chart.addEventListener("pointermove", (event) => {
+    if (from === null) return;
+    band.style.left = `${Math.min(from, place(event))}px`;
+    band.style.width = `${Math.abs(from - place(event))}px`;
+    chart.append(band);
+  });
+  for (const type of ["pointerup", "pointercancel"]) {
+    chart.addEventListener(type, (event) => {
+      const ends = [from, place(event)].sort((a, b) => a - b);
+      const axis = chart._fullLayout.xaxis;
+      band.remove();
+      from = null;
+      if (type === "pointercancel") return;
+      if (ends[1] - ends[0] > 12) Plotly.relayout(chart, { "xaxis.range": ends.map((x) => axis.p2r(x - axis._offset)) });
+      else if (event.timeStamp - lastTap < 400) Plotly.relayout(chart, structuredClone(whole));
+      else lastTap = event.timeStamp;
+    });
+  }
+}
+
+// Takes the timeline of the same scenario to a request whose dot was clicked.
+function followRequest(chart, request) {
+  const charts = (chart.closest("details") ?? document).querySelectorAll(".chart");
+  [...charts].find((each) => each.follow)?.follow(request);
+}
+
+// A table that is too large scrolls. Many browsers hide their scroll bars, so a note beneath it says so.
 function fitTables() {
   for (const sheet of document.querySelectorAll(".sheet:not(details:not([open]) *)")) {
-    const overflows = () => sheet.scrollWidth > sheet.clientWidth + 1;
-    sheet.classList.remove("stacked", "wide");
-    sheet.classList.toggle("stacked", overflows() && sheet.querySelector("th").matches(".text"));
-    const isWide = overflows();
+    const isWide = sheet.scrollWidth > sheet.clientWidth + 1;
     const isLong = sheet.scrollHeight > sheet.clientHeight + 1;
     const rows = sheet.querySelectorAll("tbody tr").length;
     const notes = [isLong && `Scroll down for all ${rows} rows.`, isWide && "Scroll sideways for more columns."];

@@ -28,7 +28,7 @@ function number(value) {
 }
 
 function restoreStamps(lane) {
-  for (const column of [lane.id, lane.parent, lane.thread, lane.buffer, lane.start]) {
+  for (const column of [lane.id, lane.parent, lane.thread, lane.buffer, lane.request, lane.start]) {
     for (let k = 1; k < column.length; k++) column[k] += column[k - 1];
   }
   lane.queued = lane.start.map((start, k) => start - lane.wait[k]);
@@ -53,11 +53,12 @@ function arrange(from, to, [low, high], mostBars, mostRows) {
   return freeAt.length > mostRows ? null : { shown, rows, count: freeAt.length };
 }
 
-function describe(lane, k, { names, places }) {
+function describe(lane, k, { names, places, streams }) {
   const lines = [`<b>${names[lane.name[k]]}</b> #${lane.id[k]}`];
   if (lane.state[k]) lines.push(`<b>${STATES[lane.state[k]]}</b>`);
   if (lane.critical[k]) lines.push("on the critical path");
-  const host = lane.thread[k] > 0 ? `thread ${lane.thread[k]} of the host` : "the host";
+  if (lane.stream[k] >= 0) lines.push(`request ${number(lane.request[k])} of ${streams[lane.stream[k]]}`);
+  const host = lane.thread[k] > 0 && lane.stream[k] < 0 ? `thread ${lane.thread[k]} of the host` : "the host";
   lines.push(`from ${lane.parent[k] < 0 ? host : `#${lane.parent[k]}`}`);
   if (places[lane.place[k]]) lines.push(places[lane.place[k]]);
   if (lane.buffer[k] >= 0) lines.push(`in the command buffer that begins with #${lane.buffer[k]}`);
@@ -75,10 +76,16 @@ function describe(lane, k, { names, places }) {
   return lines.join("<br>");
 }
 
+// While a request is followed, the commands of the others fade.
+function isFaded(lane, k, { followed }) {
+  return followed && (lane.stream[k] !== followed[0] || lane.request[k] !== followed[1]);
+}
+
 function bars(lane, figure, { shown, rows, count }, phases) {
   const pitch = Math.min(lane.height / count, 20);
   const texts = shown.map((k) => describe(lane, k, figure));
   const thickness = pitch > 3 ? pitch * 0.78 : pitch;
+  const opacity = shown.map((k) => (isFaded(lane, k, figure) ? 0.18 : 1));
   const phase = (from, to, width, marker) => ({
     type: "bar",
     orientation: "h",
@@ -86,7 +93,7 @@ function bars(lane, figure, { shown, rows, count }, phases) {
     x: shown.map((k) => (to[k] - from[k]) / figure.unit),
     y: rows.map((row) => lane.top + (row + 0.5) * pitch),
     width,
-    marker,
+    marker: { ...marker, opacity },
     hovertext: texts,
     hoverinfo: "text",
   });
@@ -166,6 +173,11 @@ function drawLane(lane, figure, view) {
   const most = Math.min(MOST_BARS, MOST_BARS_IN_ALL / figure.lanes.length);
   const whole = arrange(lane.queued, lane.complete, view, most, lane.height / 2);
   if (whole) return [bars(lane, figure, whole, 3), ""];
+  if (figure.followed) {
+    const queued = lane.queued.map((time, k) => (isFaded(lane, k, figure) ? Infinity : time));
+    const own = arrange(queued, lane.complete, view, most, lane.height / 2);
+    if (own?.shown.length) return [bars(lane, figure, own, 3), "this request alone"];
+  }
   const started = arrange(lane.start, lane.complete, view, most, lane.height);
   if (started) return [bars(lane, figure, started, 2), "from START"];
   const running = arrange(lane.start, lane.end, view, most, lane.height / 2);
@@ -190,6 +202,8 @@ async function drawTimeline(chart, figure, config) {
   lanes.forEach(restoreStamps);
   const draw = () => {
     const view = layout.xaxis.range.map((time) => time * figure.unit);
+    if (view[1] - view[0] > 1.004 * figure.length) figure.followed = null;
+    caption.textContent = figure.followed ? `Following request ${number(figure.followed[1])}. Double-click to see all.` : "";
     const traces = lanes.flatMap((lane, k) => {
       const [drawn, note] = drawLane(lane, figure, view);
       const sampled = lane.stride > 1 ? `a sample of 1 in ${lane.stride}` : "";
@@ -198,7 +212,15 @@ async function drawTimeline(chart, figure, config) {
     });
     return Plotly.react(chart, [...traces, ...data], layout, config);
   };
+  const caption = document.createElement("figcaption");
+  chart.before(caption);
   await draw();
+  chart.follow = async ([stream, request, arrived, done]) => {
+    const margin = (done - arrived) * 0.05 + 1;
+    figure.followed = lanes.some((lane) => lane.stream.includes(stream)) ? [stream, request] : null;
+    await Plotly.relayout(chart, { "xaxis.range": [(arrived - margin) / figure.unit, (done + margin) / figure.unit] });
+    caption.scrollIntoView();
+  };
   const ruler = Object.assign(document.createElement("div"), { className: "ruler", ariaHidden: "true" });
   chart.before(ruler);
   drawRuler(ruler, chart, figure.unit_name);

@@ -39,6 +39,8 @@ _POOR_FIT = 0.05
 class Calibration(Displayed):
     """What `clsim.calibrate` gives back: the fitted `device`, and the `summary` that `--json` prints."""
 
+    _COMMAND = "calibrate"
+
     def __init__(self, device: Device, summary: Summary, inputs: Sequence[str]) -> None:
         self.device = device
         self.summary = summary

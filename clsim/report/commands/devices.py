@@ -1,44 +1,45 @@
-"""Devices, for the terminal."""
+"""The answers of `clsim devices`."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from clsim.model.device import KEYS
 from clsim.model.dump import inline
-from clsim.report.terminal import say
+from clsim.report.blocks import Left, Report, Section, Table, Text
 from clsim.report.text import NOTHING
 from clsim.timeline.summary import Summary
 
+if TYPE_CHECKING:
+    from clsim.report.blocks import Block
 
-def print_entry(device: Summary) -> None:
+
+def describe_entry(device: Summary) -> Report:
     """A device in the list of all."""
     marks = Counter(key["source"] for name, key in device["keys"].items() if KEYS[name].typical)
     times = ", ".join(f"{count} {mark}" for mark, count in marks.most_common()) or "none"
-    say(f"{device['name']}  (times and rates: {times})", "bold")
-    _describe(device)
+    return Report("devices", f"{device['name']}  (times and rates: {times})", _description(device))
 
 
-def print_device(device: Summary) -> None:
+def describe(device: Summary) -> Report:
     """A device's keys, each with its value and where that came from."""
-    say(device["name"], "bold")
-    _describe(device)
-    say()
     rows = [
         [name, key["source"] or (NOTHING if key["written"] is not None else "default"), _shown(key) + _remarks(key)]
         for name, key in device["keys"].items()
     ]
-    width = max((len(row[0]) for row in rows), default=0)
-    for name, source, value in rows:  # not a table, which would shorten long values
-        say(f"  {name:{width}}  {source:9}  {value}")
+    blocks = [*_description(device), Table([Left("key"), Left("source"), Left("value")], rows)]
     if not device["device_enqueue"]:
-        say()
-        say("  It has no device-side enqueue.")
+        blocks.append(Text("It has no device-side enqueue."))
     if device["fitted"]:
-        say()
-        _print_record({"fitted": device["fitted"]}, "  ")
+        blocks.append(Section("fitted:", [*map(Text, _record(device["fitted"]))]))
+    return Report("devices", device["name"], blocks)
+
+
+def _description(device: Summary) -> list[Block]:
+    words = device["description"].split()
+    return [Text(" ".join(words))] if words else []
 
 
 def _shown(key: Summary) -> str:
@@ -54,15 +55,9 @@ def _remarks(key: Summary) -> str:
     return f"  ({'; '.join(remarks)})" if remarks else ""
 
 
-def _print_record(record: Mapping[str, Any], indent: str) -> None:
+def _record(record: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for name, value in record.items():
         if isinstance(value, Mapping):
-            say(f"{indent}{name}:")
-            _print_record(value, indent + "  ")
+            yield from _record(value, f"{prefix}{name}.")
         else:
-            say(f"{indent}{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}")
-
-
-def _describe(device: Summary) -> None:
-    if words := device["description"].split():
-        say("  " + " ".join(words))
+            yield f"{prefix}{name}: {', '.join(map(str, value)) if isinstance(value, list) else value}"

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clsim.report.html.blocks import Cell, Table
-from clsim.report.html.lanes import Family
+from clsim.report.blocks import Cell, Left, Row, Table
+from clsim.report.commands.common import footnote, marked
 from clsim.report.text import duration, number
+from clsim.report.timeline_chart import Family
 from clsim.timeline.commands import Column, Commands
 
 #: From this depth on, all levels are taken together.
@@ -24,7 +25,7 @@ class Branch(NamedTuple):
     children: list[Branch]
 
 
-def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
+def launch_tree(commands: Commands, kinds: list[Family], flaw: str) -> Table:
     """A table in which each kernel stands, indented, under the one that enqueued it."""
     family = np.full(len(commands["id"]), -1)
     for k, kind in enumerate(kinds):
@@ -32,7 +33,7 @@ def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
     branches = list(_walk(_grow(commands, family), 0))
     means = [_means(commands, branch.rows) for branch, _ in branches]
     longest = max((whole or 0 for _, whole in means), default=0) or 1
-    rows: list[list[str | Cell]] = []
+    rows: list[Row] = []
     for (branch, level), (own, whole) in zip(branches, means, strict=True):
         name, colour, _ = kinds[branch.family]
         low = commands["depth"][branch.rows].min()
@@ -40,17 +41,17 @@ def launch_tree(commands: Commands, kinds: list[Family]) -> Table:
         bars = [(own or 0) / longest, max((whole or 0) - (own or 0), 0) / longest]
         rows.append(
             [
-                Cell(name, indent=level and level + 1),
+                Cell(name, indent=level),
                 f"{low:,}" if low == high else f"{low:,} to {high:,}",
                 number(len(branch.rows)),
                 number(int(commands["work_groups"][branch.rows].sum())),
-                duration(own),
-                duration(whole),
-                Cell("", bars=bars, colour=colour),
+                marked(duration(own), flaw),
+                marked(duration(whole), flaw),
+                Cell(bars=bars, colour=colour),
             ]
         )
-    header = ["kernel", "depth", "launches", "work-groups", "END-START\nmean", "COMPLETE-START\nmean", ""]
-    return Table(header, rows, (0, 6))
+    header = [Left("kernel"), "depth", "launches", "work-groups", "END-START\nmean", "COMPLETE-START\nmean", Left()]
+    return Table(header, rows, footnote(flaw))
 
 
 def _grow(commands: Commands, family: Column) -> list[Branch]:

@@ -1,0 +1,183 @@
+"""The fields of `--json` for compare, validate and calibrate. Changes and errors are shares: 0.05 is 5%."""
+
+from typing import Any, NotRequired, TypedDict
+
+from clsim.timeline.summary_types import Inputs
+
+
+class Side(TypedDict):
+    """Where the times of A or B come from. `lost` says what work they leave out."""
+
+    name: str
+    source: str
+    format: str
+    device: str | None
+    runs: int
+    lost: list[str]
+    files: NotRequired[list[str]]
+    status: NotRequired[str]
+    inputs: NotRequired[Inputs]
+
+
+class Change(TypedDict):
+    a_ns: float
+    b_ns: float
+    change_ns: float
+    change: float | None
+
+
+class TestedChange(Change):
+    """None stands for a noise that is not known."""
+
+    noise_ns: float | None
+    stands_out: bool | None
+
+
+class WholeChange(TestedChange):
+    measure: str
+
+
+class KernelChange(TestedChange):
+    kernel: str
+    full_name: str
+    kind: str
+    state: str
+    a_launches: float | None
+    b_launches: float | None
+    a_mean_ns: float | None
+    b_mean_ns: float | None
+    share: float
+
+
+class LatencyChange(Change):
+    name: str
+    statistic: str
+
+
+class Gate(TypedDict):
+    passed: bool
+    faults: list[str]
+    warnings: list[str]
+
+
+class ComparisonSummary(Gate):
+    format: int
+    version: str
+    a: Side
+    b: Side
+    whole: WholeChange
+    kernels: list[KernelChange]
+    added: list[str]
+    removed: list[str]
+    noise: str
+    arrivals: list[LatencyChange]
+    window: str | None
+    range: str | None
+    max_slowdown: float | None
+
+
+class Pair(TypedDict):
+    predicted_ns: float
+    measured_ns: float
+    error: float
+    spread: float | None
+
+
+class KernelPair(Pair):
+    """`value` is `end_minus_start_ns` or `complete_minus_start_ns`."""
+
+    scenario: str
+    kernel: str
+    value: str
+    predicted_launches: float
+    measured_launches: float
+
+
+class Errors(TypedDict):
+    """Of the sizes of some errors. `bias` is their signed mean, and `spread` that of the measurements."""
+
+    count: int
+    median: float | None
+    mean: float | None
+    p90: float | None
+    worst: float | None
+    bias: float | None
+    spread: float | None
+
+
+class ScenarioErrors(TypedDict):
+    scenario: str
+    status: str
+    failed_enqueues: float
+    whole: Pair | None
+
+
+class Source(TypedDict):
+    file: str
+    format: str
+
+
+class KernelName(TypedDict):
+    scenario: str
+    kernel: str
+
+
+class Unmatched(TypedDict):
+    scenarios_not_simulated: list[str]
+    scenarios_not_measured: list[str]
+    kernels_not_simulated: list[KernelName]
+    kernels_not_measured: list[KernelName]
+
+
+class OverallErrors(TypedDict):
+    all_values: Errors
+    whole: Errors
+
+
+class ValidationSummary(Gate, OverallErrors):
+    format: int
+    devices: list[str]
+    measurements: Source
+    inputs: list[Inputs]
+    end_minus_start: Errors
+    complete_minus_start: Errors
+    weighted_error: float | None
+    values: list[KernelPair]
+    scenarios: list[ScenarioErrors]
+    differing_launches: list[dict[str, Any]]
+    unmatched: Unmatched
+    set_aside: dict[str, int]
+    max_error: float | None
+
+
+class FittedNumber(TypedDict):
+    key: str
+    unit: str
+    start: float | None
+    value: float | None
+    determined: bool
+    trades_with: list[str]
+
+
+class FitErrors(TypedDict):
+    """Of the scenarios that were fitted on, or of those held out. `before` is None if the start cannot run them."""
+
+    scenarios: list[str]
+    values: list[KernelPair]
+    before: OverallErrors | None
+    not_run_before: list[str]
+    after: OverallErrors
+    faults: list[str]
+    warnings: list[str]
+
+
+class CalibrationSummary(TypedDict):
+    format: int
+    start: str
+    measurements: Source
+    inputs: list[Inputs]
+    numbers: list[FittedNumber]
+    undetermined: list[str]
+    fitted_on: FitErrors
+    held_out: FitErrors | None
+    warnings: list[str]

@@ -1,0 +1,110 @@
+"""The fields of `clsim explain --json`. Times are true ones, in ns."""
+
+from typing import Any, TypedDict
+
+from clsim.timeline.summary_types import Interval, RunOutcome
+
+
+class Activity(TypedDict):
+    cause: str
+    ns: int
+
+
+class Cause(Activity):
+    """`meanwhile` splits a wait by what the awaited work was doing."""
+
+    share: float
+    meanwhile: list[Activity]
+
+
+class KernelTime(TypedDict):
+    kernel: str
+    commands: int
+    ns: int
+
+
+class Split(TypedDict):
+    """The time of a path. The causes add up to the total, and so do the kernels."""
+
+    total_ns: int
+    causes: list[Cause]
+    kernels: list[KernelTime]
+
+
+class RequestsSplit(Split):
+    requests: list[int]
+    latency_ns: dict[str, int]
+
+
+class StreamSplit(TypedDict):
+    name: str
+    counted: int
+    slow: RequestsSplit
+    typical: RequestsSplit
+
+
+class CommandTimes(TypedDict):
+    end_minus_start_ns: int | None
+    complete_minus_start_ns: int | None
+
+
+class CommandSplit(TypedDict):
+    id: int
+    kernel: str
+    kind: str
+    depth: int
+    status: str
+    device: str
+    descendants: int
+    true: CommandTimes
+    reported: CommandTimes
+    phases: dict[str, Split]
+
+
+class Limit(TypedDict):
+    key: str
+    value: Any
+    ns: int
+    share: float
+
+
+class KernelBound(TypedDict):
+    """`busy` has the share of its time for which each resource was busy, the busiest first, which `bound` names."""
+
+    kernel: str
+    running_ns: int
+    bound: str
+    busy: dict[str, float]
+    #: The share of a warp's work-items that take part in an instruction.
+    active: float
+
+
+class Change(TypedDict):
+    key: str
+    unit: str
+    before: Any
+    after: Any
+    set: dict[str, Any]
+    value_ns: float | None
+    gain: float | None
+    gain_ci95: Interval
+    status: str
+    failed_enqueues: float
+
+
+class Gains(TypedDict):
+    metric: str
+    value_ns: float | None
+    possible: int
+    tried: int
+    changes: list[Change]
+    harmful: list[Change]
+
+
+class ExplanationSummary(RunOutcome, Split):
+    subject: str
+    streams: list[StreamSplit]
+    command: CommandSplit | None
+    limits: list[Limit]
+    bounds: list[KernelBound]
+    gains: Gains | None
