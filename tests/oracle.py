@@ -1,7 +1,8 @@
-"""A plain model with one record per work-group, and no cohorts, short cut or SimPy. It shares no code with clsim.
+"""A plain model with one record per work-group, and no cohorts, skips or SimPy. It shares no code with clsim.
 
 It reads the mappings of `programs.py`, whose values are plain numbers: times are in ns, rates are per ns, and a list
-is indexed by the group. Shared work is followed in exact fractions.
+is indexed by the group. Flops and bytes are followed in exact fractions. A `work` step states what a group takes
+alone, and for how long it keeps each resource busy: pricing counts is no part of this model.
 """
 
 import itertools
@@ -10,6 +11,8 @@ from fractions import Fraction
 from types import SimpleNamespace
 
 UNLIMITED = 10**18
+#: Work that is due within this much of a nanosecond is done.
+ROUNDING = Fraction(1, 2 * 10**6)
 PRIORITIES = ("high", "medium", "low")
 MOMENTS = ("submit", "ready", "dispatchable", "start", "ends", "end", "retired", "completes", "complete")
 
@@ -34,7 +37,9 @@ class Oracle:
                 pass
             speeds = self.speeds()
             times = [self.host_due if self.host else None, self.next_launch]
-            times += [self.now + math.ceil(group.left[what] / speed) for group, what, speed in speeds]
+            times += [
+                self.now + max(1, math.ceil(group.left[what] / speed - ROUNDING)) for group, what, speed in speeds
+            ]
             times += [time for group in self.groups for time in (group.due, group.free)]
             for c in self.commands:
                 times += [c.ready, c.dispatchable, c.ends, c.completes, c.round_ends] if c.complete is None else []
@@ -53,6 +58,7 @@ class Oracle:
         command = SimpleNamespace(
             id=len(self.commands),
             kernel=self.program["kernels"][call["kernel"]],
+            counted=any("alone" in step for step in self.program["kernels"][call["kernel"]]["body"]),
             shapes=[shape[::-1] for shape in itertools.product(*sizes[::-1])],
             parent=parent,
             awaited=awaited,
@@ -188,7 +194,7 @@ class Oracle:
                 group.left = step
                 continue
             group.end = self.now
-            group.free = self.now + self.latency["work_group_release"]
+            group.free = self.now + (0 if group.command.counted else self.latency["work_group_release"])
             command = group.command
             command.finished += 1
             if command.finished == len(command.shapes):
@@ -203,6 +209,8 @@ class Oracle:
         for step in group.command.kernel["body"]:
             if "times" in step:
                 yield of_group(step["times"], group)
+            elif "alone" in step:
+                yield self.work(group, step)
             elif "flops" in step:
                 yield {what: Fraction(of_group(step[what], group)) for what in step if of_group(step[what], group)}
             elif "fails_in" not in step:
@@ -243,22 +251,67 @@ class Oracle:
             previous[item] = child
         return child
 
-    def speeds(self):
-        """Work-items get equal shares, up to what one can take: of a unit's flops, and of the device's bytes."""
+    # Shared work.
+
+    def work(self, group, step):
+        """A kernel's first `work` step also pays for starting the group, in place of the device's latencies."""
+        busy = {name: step[name] * of_group(step["scale"], group) for name in ("alone", "issue", "dram", "atomics")}
+        if step is next(each for each in group.command.kernel["body"] if "alone" in each):
+            busy["alone"] += self.device["work"]["turnaround"]
+            busy["dispatch"] = self.device["work"]["group_interval"]
+        group.shares = {name: time / busy["alone"] for name, time in busy.items()}
+        return {"alone": busy["alone"]}
+
+    def share_of(self, group, resource):
+        """How much of a resource the group would take if it were alone."""
         rates = self.device["rates"]
+        if "alone" in group.left:
+            return group.shares.get(resource, 0)
+        if resource == "issue" and "flops" in group.left:
+            return min(1, group.items * rates["flops_per_work_item"] / rates["flops_per_compute_unit"])
+        if resource == "dram" and "bytes" in group.left:
+            return min(1, group.items * rates["bytes_per_work_item"] / rates["bytes_per_device"])
+        return 0
+
+    def slowdown(self, group, working):
+        """Each resource stretches a group by its load, or a light user by less. The families of resources overlap."""
+
+        def stretch(resource, sharers):
+            if sum(self.share_of(g, resource) for g in working) <= 0.01 or not self.share_of(group, resource):
+                return 0
+            shares = [self.share_of(g, resource) for g in sharers]
+            load, mean = sum(shares), sum(shares) / len(shares)
+            taken = sum(min(max(share, mean), share * max(load, 1)) for share in shares)
+            return taken * min(1, self.share_of(group, resource) / mean)
+
+        arithmetic = stretch("issue", [g for g in working if g.unit == group.unit])
+        memory = max(stretch("dram", working), stretch("atomics", [g for g in working if g.command is group.command]))
+        return max(math.hypot(1, arithmetic, memory), stretch("dispatch", working))
+
+    def speeds(self):
+        """Counted work goes first. Work-items get equal shares of what it leaves, up to a limit."""
+        rates = self.device["rates"]
+        working = [group for group in self.groups if group.left]
+        counted = [(group, "alone", 1 / self.slowdown(group, working)) for group in working if "alone" in group.left]
         found = []
-        for group in self.groups:
-            for what in group.left:
-                rivals = [g for g in self.groups if what in g.left and (what == "bytes" or g.unit == group.unit)]
-                whole = rates["bytes_per_device" if what == "bytes" else "flops_per_compute_unit"]
-                each = min(Fraction(whole, sum(g.items for g in rivals)), rates[f"{what}_per_work_item"])
+        for group in working:
+            for what in group.left.keys() - {"alone"}:
+                near = [g for g in working if what == "bytes" or g.unit == group.unit]
+                resource = "dram" if what == "bytes" else "issue"
+                used = sum(g.shares[resource] * speed for g, _, speed in counted if any(g is other for other in near))
+                whole = Fraction(rates["bytes_per_device" if what == "bytes" else "flops_per_compute_unit"])
+                whole *= max(1 - used, 0.001)
+                if counted and what == "bytes":
+                    load = min(1, sum(g.shares["dram"] for g, _, _ in counted))
+                    whole *= 1 - (1 - self.device["work"]["mixed_efficiency"]) * load
+                each = min(whole / sum(g.items for g in near if what in g.left), rates[f"{what}_per_work_item"])
                 found.append((group, what, each * group.items))
-        return found
+        return counted + found
 
     def share(self, speeds, until):
         for group, what, speed in speeds:
             group.left[what] -= speed * (until - self.now)
-            if group.left[what] <= 0:
+            if group.left[what] <= speed * 2 * ROUNDING:
                 del group.left[what]
                 group.due = None if group.left else until
 
@@ -354,8 +407,10 @@ class Oracle:
 
     def begin(self, command, batch, delay):
         """`setup` lies before a child's START, and `start` between that and the work of any of its groups."""
-        served = max(self.now, self.busy_until)
-        self.busy_until = served + len(batch) * self.dispatch["group_interval"]
+        served = self.now
+        if not command.counted:
+            served = max(self.now, self.busy_until)
+            self.busy_until = served + len(batch) * self.dispatch["group_interval"]
         after_start = self.latency["start"] if command.parent else 0
         if command.placed:
             command.start = min(command.start, max(served + delay, command.set_up))
@@ -367,7 +422,7 @@ class Oracle:
             self.next_launch = self.now + self.dispatch["launch_interval"]
         command.placed += len(batch)
         for group in batch:
-            group.due = time + self.latency["work_group"]
+            group.due = time + (0 if command.counted else self.latency["work_group"])
             group.body = self.body(group)
 
 

@@ -1,6 +1,12 @@
 """Random programs and devices for property tests, in a plain form that `as_scenario` turns into a scenario."""
 
+import functools
+
+import numpy as np
 from hypothesis import strategies as st
+
+import clsim
+from clsim.engine.costs.work_model import CONTENTION, DRAM, ISSUE, LATENCY, RESOURCES
 
 # Few and small values, so that things often happen at the same instant.
 TIMES = st.sampled_from([0, 0, 1, 2, 3, 5, 10, 20])
@@ -11,6 +17,12 @@ POLICIES = ("first_come", "newest_first", "work_stealing", "rounds")
 COMPUTE = st.fixed_dictionaries({"times": st.lists(TIMES | st.integers(1, 40), min_size=1, max_size=5)})
 AMOUNTS = st.lists(st.sampled_from([0, 4, 7, 30, 64]), min_size=1, max_size=3)
 SHARED = st.fixed_dictionaries({"flops": AMOUNTS, "bytes": AMOUNTS})
+# Odd numbers, so that no work ends within rounding of a whole nanosecond.
+BUSY = st.sampled_from([0, 3.13, 17.71, 60.07])
+WORK = st.fixed_dictionaries(
+    {"alone": st.sampled_from([7.19, 83.03]), "issue": BUSY, "dram": BUSY, "atomics": st.sampled_from([0, 0, 20.11])}
+    | {"scale": st.sampled_from([[1], [1], [1], [1, 2.3, 0.4]])}
+)
 FAIL = st.fixed_dictionaries({"fails_in": st.integers(0, 2)})
 
 
@@ -90,8 +102,54 @@ def programs(draw, failures=True):
     return {"device": draw(devices()), "kernels": kernels, "host": host, "priorities": priorities}
 
 
+@st.composite
+def repeated_launches(draw):
+    """A few launches, mostly of counted work, each made several times: alone, and while others come."""
+    plain = st.lists(COMPUTE | SHARED, min_size=1, max_size=1)
+    first_calls = st.tuples(enqueues("k2", 30, ["kernel"]), WORK).map(list)
+    bodies = [st.lists(WORK, min_size=1, max_size=1), first_calls | st.lists(WORK | COMPUTE, min_size=1, max_size=2)]
+    bodies.append(plain | bodies[0])
+    kernels = {f"k{k}": {"local_memory": draw(st.integers(0, 3)), "body": draw(body)} for k, body in enumerate(bodies)}
+    choices = [draw(launches(name, most)) for name, most in (("k0", 150), ("k1", 60), ("k2", 40))]
+    host = [call | {"queue": "a", "wait": 10**6} for call in choices]
+    for _ in range(2):
+        host.append(draw(st.sampled_from(choices)) | {"queue": "a", "wait": 10**6})
+        for queue in draw(st.sampled_from(["b", "ab", "bb", "a"])):
+            host.append(draw(st.sampled_from(choices)) | {"queue": queue, "wait": draw(TIMES | st.integers(0, 900))})
+    work = {"turnaround": 41.37, "group_interval": draw(st.sampled_from([1.1, 9.7])), "mixed_efficiency": 0.8}
+    priorities = {"a": "medium", "b": draw(st.sampled_from(["medium", "high", "high", "low"]))}
+    return {"device": draw(devices()) | {"work": work}, "kernels": kernels, "host": host, "priorities": priorities}
+
+
+def price_at_face_value(model, given, *_):
+    """In place of `WorkModel.demands`: the counts of a `WORK` step are nanoseconds."""
+    rows = {"chain": LATENCY, "float": RESOURCES.index(ISSUE), "read_bytes": RESOURCES.index(DRAM)}
+    demands = np.zeros((LATENCY + 1, 1))
+    for key, row in (rows | {"atomic_passes": RESOURCES.index(CONTENTION)}).items():
+        demands[row] = given[key]
+    return demands, []
+
+
+def _with_work_keys(device):
+    """The device with all the keys that counted work needs. Those that it does not state have no effect here."""
+    device = dict(device)
+    if work := device.pop("work", None):
+        keys = {name: _h200().get(name) for name in clsim.load_device("ideal").missing_work_keys}
+        keys |= {"pipelines.clock": 1e9, "pipelines.work_groups": 1 / work["group_interval"], "stalls.overlap": 2}
+        keys |= {"stalls.work_group": work["turnaround"], "memory.mixed_efficiency": work["mixed_efficiency"]}
+        for name, value in keys.items():
+            section, key = name.split(".")
+            device[section] = {key: f"{value}ns" if key.endswith("latency") else value} | device.get(section, {})
+    return device
+
+
+@functools.cache
+def _h200():
+    return clsim.load_device("nvidia-h200-opencl")
+
+
 def as_scenario(program):
-    device = program["device"]
+    device = _with_work_keys(program["device"])
     in_ns = {
         name: f"{device['dispatch'][name]}ns" for name in ("launch_interval", "group_interval", "steal", "round_time")
     }
@@ -123,6 +181,11 @@ def _body(steps):
     for step in steps:
         if "times" in step:
             body.append({"compute": f"{_by_group(step['times'])} * 1ns"})
+            continue
+        if "alone" in step:
+            keys = {"chain": "alone", "float": "issue", "read_bytes": "dram", "atomic_passes": "atomics"}
+            counts = {key: step[name] for key, name in keys.items()}
+            body.append({"work": counts | {"times": _by_group(step["scale"]), "working_set": 1}})
             continue
         if "flops" in step:
             body.append({"compute": {what: _by_group(amounts) for what, amounts in step.items()}})

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import Oracle
-from programs import as_scenario, programs
+from programs import as_scenario, price_at_face_value, programs, repeated_launches
 
 import clsim
+from clsim.engine.costs.work_model import WorkModel
 from clsim.engine.device import occupancy
-from clsim.engine.device.skips import refilling
+from clsim.engine.device.skips import refilling, replay, steady_state
 from clsim.timeline.result import records
 
 STAMPS = ("queued", "submit", "start", "end", "complete")
@@ -29,7 +30,7 @@ def stamps(result):
 
 @contextlib.contextmanager
 def eager():
-    """Take the short cut and the NumPy paths even where they would not pay."""
+    """Take the skips and the NumPy paths even where they would not pay."""
     with mock.patch.object(refilling, "WORTHWHILE", -(10**6)), mock.patch.object(occupancy, "_MANY", 3):
         yield
 
@@ -38,9 +39,7 @@ def eager():
 GROUP_BY_GROUP = {"device.latency.work_group_release": "uniform(500ns, 500ns)"}
 
 
-@seeded(300)
-@given(programs())
-def test_the_engine_equals_the_oracle(program):
+def assert_equals_oracle(program):
     oracle = Oracle(program).run()
     expected = [[-1 if (t := getattr(command, s)) is None else t for s in STAMPS] for command in oracle.commands]
     for way in (contextlib.nullcontext, eager):
@@ -49,6 +48,31 @@ def test_the_engine_equals_the_oracle(program):
         assert stamps(result) == expected
         assert result.failed_enqueues == oracle.lost
         assert list(result.commands["code"] < 0) == [command.failed for command in oracle.commands]
+
+
+@seeded(250)
+@given(programs())
+def test_the_engine_equals_the_oracle(program):
+    assert_equals_oracle(program)
+
+
+@mock.patch.object(WorkModel, "demands", price_at_face_value)
+def test_counted_work_equals_the_oracle_however_it_is_skipped():
+    skips = Counter()
+
+    class Replay(replay.Replay):
+        def stop(self, now, is_disturbed):
+            skips["replay", now < self.until] += 1
+            super().stop(now, is_disturbed)
+
+    class SteadyState(steady_state.SteadyState):
+        def advance(self, table, elapsed):
+            skips["steady state"] += 1
+            super().advance(table, elapsed)
+
+    with mock.patch.object(replay, "Replay", Replay), mock.patch.object(refilling, "SteadyState", SteadyState):
+        seeded(50)(given(repeated_launches())(assert_equals_oracle))()
+    assert min(skips["replay", False], skips["replay", True], skips["steady state"]) >= 10
 
 
 @seeded(100)
@@ -117,7 +141,7 @@ BODIES = [
     st.sampled_from([None, 3]),
     st.sampled_from(["0", "1.5ns", "40.3ns"]),
 )
-def test_cohorts_and_the_short_cut_equal_single_groups_on_a_real_device(launches, memory, burst, interval):
+def test_cohorts_and_skips_equal_single_groups_on_a_real_device(launches, memory, burst, interval):
     scenario = {
         "device": {
             "base": "nvidia-h200-opencl",
@@ -145,7 +169,7 @@ def test_cohorts_and_the_short_cut_equal_single_groups_on_a_real_device(launches
 
 @pytest.mark.parametrize("time", ["10us", "lognormal(10us, 0.5)"])
 @pytest.mark.parametrize("device", ["ideal", "nvidia-h200-cuda"])
-def test_a_wide_kernel_takes_the_short_cut(time, device):
+def test_a_wide_kernel_is_list_scheduled(time, device):
     scenario = {
         "kernels": {"wide": {"body": [{"compute": time}]}},
         "host": [{"enqueue_kernel": "wide", "global_size": 256 * 100_000, "local_size": 256}],

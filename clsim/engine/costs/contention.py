@@ -40,6 +40,7 @@ class Contention:
     def __init__(self, device: Device, rates: SharedRates, has_counted: bool, has_rates: bool) -> None:
         self._rates = rates
         self._overlap = device.stalls.overlap or 1.0
+        self._mixed_efficiency = device.memory.mixed_efficiency or 1.0
         self._has_counted = has_counted
         self._has_rates = has_rates
         #: How many rows of amounts and of traits there are.
@@ -67,7 +68,9 @@ class Contention:
             return counted[None]
         issue, dram = residents.traits[[_ISSUE, _DRAM]] * counted
         arithmetic_left = np.maximum(1 - np.bincount(residents.units, issue), _LEAST_LEFT)
-        bandwidth_left = max(1 - float(dram.sum()), _LEAST_LEFT)
+        # Bytes do not say whether they are read or written. Between counted accesses, they are mixed traffic.
+        efficiency = 1 - (1 - self._mixed_efficiency) * min(float(residents.traits[_DRAM].sum()), 1)
+        bandwidth_left = max(1 - float(dram.sum()), _LEAST_LEFT) * efficiency
         return np.vstack([counted, self._rates.speeds(_of_rates(residents), arithmetic_left, bandwidth_left)])
 
     def loads(self, residents: Residents) -> tuple[Floats, float]:
