@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from clsim.cli import options, outputs
@@ -66,6 +66,14 @@ def conduct(
     return answer
 
 
+def _cells(name: str, value: Any) -> Iterable[tuple[str, Any]]:
+    """A range takes two columns."""
+    if name != "makespan_range_ns":
+        return [(name, value)]
+    return zip((f"{name}.low", f"{name}.high"), value or (None, None), strict=True)
+
+
 def _write_rows(path: StrPath, rows: list[dict[str, Any]]) -> None:
+    rows = [dict(cell for name, value in row.items() for cell in _cells(name, value)) for row in rows]
     cells = ([str(cell).lower() if isinstance(cell, bool) else cell for cell in row.values()] for row in rows)
     write_csv(path, list(rows[0]) if rows else ["value"], cells)

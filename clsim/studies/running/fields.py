@@ -103,6 +103,8 @@ def read(summary: Mapping[str, Any], field: Field) -> Any:
 def columns(summary: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that every row of a study has."""
     row = {name: summary[name] for name in ("status", "makespan_ns", "failed_enqueues", "runs_with_failed_enqueues")}
+    if summary["makespan_range_ns"]:
+        row["makespan_range_ns"] = summary["makespan_range_ns"]
     row |= {f"peaks.{name}": peak for name, peak in summary["peaks"].items()}
     row["utilisation.compute_units"] = summary["utilisation"]["compute_units"]
     row["fixed_time_share"] = summary["fixed_time_share"]

@@ -35,8 +35,8 @@ class Outcome(NamedTuple):
     is_near_saturation: bool = False
     #: A digest of all that the point read, if it read more than the scenario's own file.
     fingerprint: str = ""
-    #: Work that is missing from it or of unknown cost, so that its times may be too short by any amount.
-    lacks: Sequence[str] = ()
+    #: What there is no evidence for, as a run's summary has it: each with a `reason`, and `factors` for the time.
+    unknown: Sequence[Mapping[str, Any]] = ()
 
     @staticmethod
     def of_error(error: Exception) -> Outcome:
@@ -65,6 +65,11 @@ class Outcome(NamedTuple):
     @property
     def is_stable(self) -> bool:
         return all(self.row[name] for name in self.row if name.endswith(".stable"))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether some of its work is of unknown cost, so that its times may be too short by any amount."""
+        return any(entry["factors"][1] is None for entry in self.unknown)
 
     @property
     def has_load(self) -> bool:

@@ -139,7 +139,7 @@ class Experiment:
             capacities=summary["capacities"],
             failures=summary["failures"],
             assumed=summary["assumed"],
-            lacks=summary["lacks"],
+            unknown=summary["unknown"],
             warnings=summary["warnings"] + in_words(summary["rests_on"]),
             is_random=scenario.is_random or subject.arguments is not None,
             effort=sum(map(run_length.effort, runs)),

@@ -57,6 +57,8 @@ def _binding(finder: Finder, position: int, suspect: str | None) -> tuple[str | 
     target = finder.target
     if outcome.error:
         return None, f"it cannot run: {outcome.reason}"
+    if finder.unknowns(position):
+        return None, "what is not known could put it on either side of the target"
     if outcome.failures and (faults - {"unstable"} or any("failed_enqueues" in name for name in target.fields)):
         worst = max(outcome.failures, key=lambda failure: failure["calls"])
         return worst["limit"] or None, f"enqueues fail, since {worst['reason']}"

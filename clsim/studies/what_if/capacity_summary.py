@@ -27,6 +27,7 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
     ends = finder.interval()
     bounds = finder.target.shown_bounds()
     at_answer = None if best is None else finder.tried[best]
+    doubts = _doubts(finder)
     described = [
         {"name": metric.text, "unit": metric.unit, "sign": None, "limit": None}
         | ({"sign": bounds[k].sign, "limit": _limit(bounds[k].limit, at_answer)} if bounds else {})
@@ -38,6 +39,8 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
         "target": finder.target.text,
         "largest": line.largest,
         "value": finder.cell(best),
+        "verdict": "undecided" if doubts else "misses" if best is None else "meets",
+        "undecided": doubts,
         "value_ci95": ends and [finder.cell(k) for k in (ends[::-1] if line.largest else ends)],
         "long_enough": not (at_answer and at_answer.is_short),
         "monotone": not relapses,
@@ -50,10 +53,26 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
         "metric": {name: described[0][name] for name in ("name", "unit", "limit")},
         "metrics": described,
         "tried": [
-            {"value": finder.cell(k), "meets": finder.meets(k), **_row(finder.tried[k], metrics)}
+            {"value": finder.cell(k), **_verdict(finder, k), **_row(finder.tried[k], metrics)}
             for k in sorted(finder.tried, reverse=line.largest)
         ],
     }
+
+
+def _verdict(finder: Finder, position: int) -> dict[str, Any]:
+    verdict = finder.verdict(position)
+    return {"meets": {"meets": True, "misses": False}.get(verdict), "verdict": verdict}
+
+
+def _doubts(finder: Finder) -> list[str]:
+    """Why the answer is not certain: it may miss the target, or a better value may meet it."""
+    best = finder.best
+    better = [position for position in finder.tried if best is None or position < best]
+    doubts = list(dict.fromkeys(reason for position in better for reason in finder.unknowns(position)))
+    deciding = better if best is None else [best]
+    if any(finder.verdict(position) == "undecided" and not finder.unknowns(position) for position in deciding):
+        doubts.append("The target lies within the 95% confidence interval of the runs. More or longer runs narrow it.")
+    return doubts
 
 
 def _row(outcome: Outcome, metrics: Sequence[Formula]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from clsim.studies.running.point_keys import name_on_device
 from clsim.studies.running.point_runner import PointRunner
 from clsim.studies.what_if import search
 from clsim.studies.what_if.candidates import Candidates, is_queue_size
+from clsim.timeline.ranges import overturned_by
 
 #: How many values are tried before bisection: as many as this effort pays for, within bounds.
 _EFFORT = 10_000
@@ -86,7 +88,30 @@ class Finder:
         outcome = self.tried[position]
         if outcome.is_near_saturation and not outcome.can_lengthen and "unstable" not in self.allowed:
             return False
-        return self.is_sound(position) and bool(outcome.value(self.target))
+        return self.is_sound(position) and bool(outcome.value(self.target)) and not self.unknowns(position)
+
+    def unknowns(self, position: int) -> list[str]:
+        """What there is no evidence for, and could turn the value's verdict."""
+        outcome = self.tried[position]
+        if not outcome.unknown or not self.is_sound(position):
+            return []
+        evidence = {"unknown": outcome.unknown}
+        is_met = bool(outcome.value(self.target))
+        margins = [
+            (outcome.value(bound.limit) or 0) / (outcome.value(bound.metric) or 1)
+            for bound in self.target.bounds()
+            if bound.metric.unit == "time" and "<" in bound.sign
+        ]
+        if margins and is_met == (min(margins) >= 1):
+            return overturned_by(evidence, is_met, min(margins))
+        return overturned_by(evidence, True, math.inf) if is_met else []
+
+    def verdict(self, position: int) -> str:
+        """`meets`, `misses`, or `undecided` where the target lies within the value's 95% interval or its unknowns."""
+        outcome = self.tried[position]
+        if self.is_sound(position) and (self.unknowns(position) or len(self._within(outcome, 1)) > 1):
+            return "undecided"
+        return "meets" if self.meets(position) else "misses"
 
     def may_meet(self, position: int) -> bool:
         return True in self._possible[position]
@@ -198,12 +223,13 @@ class Finder:
         faults = self.faults(position)
         if faults and not (faults == {"unstable"} and outcome.is_near_saturation):
             return {False}
-        intervals = {field.text: bounds for field in self.fields if (bounds := outcome.interval(field))}
-        found = self.target.outcomes(outcome.values, intervals)
-        if outcome.is_short:
-            wider = {
-                name: [low, high + (_MARGIN_WHEN_SHORT - 1) * (high - low) / 2]
-                for name, (low, high) in intervals.items()
-            }
-            found |= self.target.outcomes(outcome.values, wider)
+        if self.unknowns(position):
+            return {True, False}
+        found = self._within(outcome, 1) | self._within(outcome, _MARGIN_WHEN_SHORT if outcome.is_short else 1)
         return found | ({False} if outcome.is_near_saturation and "unstable" not in self.allowed else set())
+
+    def _within(self, outcome: Outcome, margin: float) -> set[bool]:
+        """What the target gives within the fields' intervals, each reaching `margin` times as far upwards."""
+        intervals = {field.text: bounds for field in self.fields if (bounds := outcome.interval(field))}
+        wider = {name: [low, high + (margin - 1) * (high - low) / 2] for name, (low, high) in intervals.items()}
+        return self.target.outcomes(outcome.values, wider)
