@@ -21,7 +21,7 @@ from clsim.studies.what_if.answers import Answer
 from clsim.studies.what_if.ask import study_of
 from clsim.studies.what_if.study import Study
 
-Found = TypeVar("Found", bound=Answer)
+Found = TypeVar("Found", bound=Answer[Any])
 
 
 def add_arguments(parser: argparse.ArgumentParser, rows: str, random_runs: int | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from clsim.report.blocks import Alerts, Cell, Details, Left, Report, Row, Section, Table, Text, Tile, Tiles, Tone
 from clsim.report.charts import BLUE, GREEN, GREY, INK, ORANGE, RED, Marker, Plot, Rule, Series, axis_for
@@ -21,25 +21,27 @@ _MOST_COMBINATIONS = 12
 _VERDICTS: dict[str, tuple[Tone, str, Marker]] = {
     "meets": ("", BLUE, "dot"),
     "misses": ("warning", ORANGE, "ring"),
+    "undecided": ("warning", GREY, "ring"),
     FAULTY: ("bad", RED, "cross"),
 }
 
 
 def describe(capacity: Capacity) -> Report:
     """The answer, what it rests on, and the values that were tried around it."""
-    summary = cast(CapacitySummary, capacity.summary)
+    summary = capacity.summary
     tried = Section(
         f"Tried {counted(len(summary['tried']), 'value')}{study_points.runs_each(summary)}", [_tried(summary)]
     )
     blocks: list[Block] = [
         Alerts("warning", [] if summary["monotone"] else [_not_monotone(summary)]),
+        Alerts("warning", [f"UNDECIDED: {reason}" for reason in summary["undecided"]]),
         Tiles(_tiles(summary)),
         *map(Text, _findings(summary)),
         _combinations(summary),
         Details(lambda: [Section("Against the target", plots)] if (plots := _plots(summary)) else []),
         Details(lambda: [tried]) if summary["combinations"] else tried,
     ]
-    tone: Tone = "bad" if summary["value"] is None else ""
+    tone: Tone = "warning" if summary["undecided"] else "bad" if summary["value"] is None else ""
     return study_points.report_on(summary, _headline(summary), tone, blocks, summary["keys"])
 
 
@@ -48,6 +50,9 @@ def _headline(summary: CapacitySummary) -> str:
     subject = study_points.subject(summary, summary["keys"])
     key = summary["key"]
     target = summary["target"]
+    if summary["undecided"] and not summary["values"]:
+        return f"{subject}: UNDECIDED whether any value of {', '.join(summary['keys'])} meets {target}"
+    subject += ": UNDECIDED. As far as can be told" if summary["undecided"] else ""
     if cost := summary["cost"]:
         if not summary["values"]:
             return f"{subject}: NO values of {', '.join(summary['keys'])} in their ranges meet {target}"
@@ -78,10 +83,14 @@ def _not_monotone(summary: CapacitySummary) -> str:
     return f"NOT MONOTONE: some {beyond} values miss the target. {rest}."
 
 
+def _tone(summary: CapacitySummary) -> Tone:
+    return "good" if summary["long_enough"] and not summary["undecided"] else "warning"
+
+
 def _tiles(summary: CapacitySummary) -> list[Tile]:
     if not summary["values"]:
-        return [Tile(key, "none", "meets the target", "bad") for key in summary["keys"]]
-    tone: Tone = "good" if summary["long_enough"] else "warning"
+        return [Tile(key, "none", "is known to meet the target", "bad") for key in summary["keys"]]
+    tone: Tone = _tone(summary)
     if cost := summary["cost"]:
         tiles = [Tile(key, exact(value, summary["units"][key]), "", tone) for key, value in summary["values"].items()]
         tiles.append(Tile("cost", rounded(cost["value"], cost["unit"]), "the least that meets the target", tone))
@@ -146,13 +155,9 @@ def _targets(summary: CapacitySummary) -> dict[str, TargetMetric]:
     return {"metric" if k == 1 else f"metric{k}": metric for k, metric in enumerate(summary["metrics"], 1)}
 
 
-def _verdict(row: Point) -> str:
-    return "meets" if row["meets"] else "misses"
-
-
 def _looks(row: Point) -> str:
     """A key of `_VERDICTS`. A fault that the user allows does not keep a value from meeting the target."""
-    return FAULTY if fault(row) and not row["meets"] else _verdict(row)
+    return FAULTY if fault(row) and row["verdict"] == "misses" else str(row["verdict"])
 
 
 def _tried(summary: CapacitySummary) -> Table:
@@ -163,10 +168,14 @@ def _tried(summary: CapacitySummary) -> Table:
     answer = None if summary["value"] is None else values.index(summary["value"])
     rows: list[Row] = []
     for k, row in enumerate(tried):
-        words = ", ".join(filter(None, [_verdict(row), note(row)]))
+        words = ", ".join(filter(None, [row["verdict"], note(row)]))
         results = [result_cell(row, column, f"{column}_", unit) for column, unit in columns.values()]
-        verdict = Cell(f"{words}: THE ANSWER", "good") if k == answer else Cell(words, _VERDICTS[_looks(row)][0])
-        rows.append([Cell(exact(row["value"], summary["unit"]), "good" if k == answer else ""), *results, verdict])
+        verdict = (
+            Cell(f"{words}: THE ANSWER", _tone(summary)) if k == answer else Cell(words, _VERDICTS[_looks(row)][0])
+        )
+        rows.append(
+            [Cell(exact(row["value"], summary["unit"]), _tone(summary) if k == answer else ""), *results, verdict]
+        )
     header = [summary["key"], *columns, Left("target")]
     notes = study_points.notes_on(tried)
     return Table(header, rows, notes, _MOST_VALUES, "which -o lists", focus=nearest if answer is None else answer)
@@ -217,7 +226,7 @@ def _plot(summary: CapacitySummary, rows: list[Point], column: str, metric: Targ
             [
                 with_interval(row[column], interval, metric["unit"]),
                 f"{key} = {exact(row['value'], unit)}",
-                *filter(None, [f"target: {_verdict(row)}", note(row)]),
+                *filter(None, [f"target: {row['verdict']}", note(row)]),
             ]
             for row, interval in zip(own, bounds, strict=True)
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from clsim.report.blocks import Alerts, Report, Text, Tone
@@ -93,11 +94,11 @@ def headline(summary: RunOutcome) -> str:
     return line
 
 
-def likely_range(summary: RunOutcome) -> str:
+def likely_range(bounds: Sequence[float | None] | None) -> str:
     """Where the real time should lie, or nothing if the times are hand-written."""
-    if not summary["makespan_range_ns"]:
+    if not bounds:
         return ""
-    low, high = summary["makespan_range_ns"]
+    low, high = bounds
     return f"{duration(low)} or more" if high is None else f"{duration(low)} to {duration(high)}"
 
 
@@ -105,7 +106,7 @@ def _range_and_parts(summary: RunOutcome) -> list[str]:
     if not summary["makespan_range_ns"] or work_left_out(summary):
         return []
     parts = sorted(summary["makespan_parts_ns"].items(), key=lambda part: -part[1])
-    lines = [f"Nine times in ten, the real time is {likely_range(summary)}."]
+    lines = [f"Nine times in ten, the real time is {likely_range(summary['makespan_range_ns'])}."]
     if shown := [f"{name} {duration(ns)}" for name, ns in parts if ns]:
         lines.append(f"The time goes to {', '.join(shown)}.")
     return lines

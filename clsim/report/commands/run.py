@@ -121,7 +121,7 @@ def _host_kernel_tiles(launched: Sequence[KernelSummary], flaw: str) -> list[Til
 def _makespan_tile(summary: RunSummary) -> Tile:
     if complete := summary["by_status"].get("complete"):
         note = "simulated" if summary["runs"] == 1 else f"mean of {counted(complete['runs'], 'complete run')}"
-        note += f"; likely {likely}" if (likely := outcome.likely_range(summary)) else ""
+        note += f"; likely {likely}" if (likely := outcome.likely_range(summary["makespan_range_ns"])) else ""
         return tile("makespan", duration(complete["makespan_ns"]), note, outcome.flaw_of_whole(summary))
     if summary["status"] == "deadlock":
         return Tile("nothing ran after", duration(summary["stalled_at_ns"]), "simulated", "bad")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from clsim.report.blocks import Cell, Details, Left, Report, Row, Section, Table, Text
 from clsim.report.charts import COLOURS, Bar, Bars, Swatch
@@ -22,7 +22,7 @@ _KINDS = dict(zip(("kernel", "latency", "limit", "rate"), COLOURS, strict=False)
 
 def describe(sensitivity: Sensitivity) -> Report:
     """The improvements that change something, ranked by what each gains."""
-    summary = cast(SensitivitySummary, sensitivity.summary)
+    summary = sensitivity.summary
     now = summary["value"], summary["status"], summary["failed_enqueues"]
     simulated = [row for row in summary["improvements"] if row["simulated"]]
     shown = [row for row in simulated if (row["value"], row["status"], row["failed_enqueues"]) != now]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from clsim.model.loading import split_key
 from clsim.report.blocks import Alerts, Cell, Details, Left, Report, Row, Section, Table, Text, Tile, Tiles
 from clsim.report.charts import BLUE, COLOURS, RED, Bar, Bars, Line, Plot, Series, Swatch, axis_for
 from clsim.report.commands import study_points
+from clsim.report.commands.outcome import likely_range
 from clsim.report.commands.study_points import FAULTY, bounds_in, fault, is_number, note
 from clsim.report.text import (
     counted,
@@ -41,7 +42,7 @@ _MOST_CHARTS = 24
 
 def describe(sweep: Sweep, abridged: bool = False) -> Report:
     """`abridged` is for when the rows are in a file too."""
-    summary = cast(SweepSummary, sweep.summary)
+    summary = sweep.summary
     best = _best(summary)
     table = _table(summary, best)._replace(most=_MOST_ROWS if abridged else None, rest="which the CSV has")
     title = counted(len(summary["points"]), "point") + study_points.runs_each(summary)
@@ -76,7 +77,9 @@ def _headline(summary: SweepSummary, rows: Sequence[int]) -> str:
     names = "; ".join(_point_name(summary, points[k]) for k in rows[:_MOST_TIES])
     names += f"; and {len(rows) - _MOST_TIES:,} more" if len(rows) > _MOST_TIES else ""
     answer = f"{names} has {record}" if len(rows) == 1 else f"{len(rows):,} points tie for {record}: {names}"
-    return f"{subject}: {answer}" + ("" if best["decided"] else ". UNDECIDED: a point of unknown cost may beat that")
+    return f"{subject}: {answer}" + (
+        "" if best["decided"] else ". UNDECIDED: another may beat that, for all that is known"
+    )
 
 
 def _tiles(summary: SweepSummary, rows: Sequence[int]) -> list[Tile]:
@@ -114,6 +117,8 @@ def _table(summary: SweepSummary, best: Sequence[int]) -> Table:
     points = summary["points"]
     header = [*map(_folded, keys), *(name for metric in summary["metrics"] for name in (_folded(metric), "change"))]
     has_notes = any(map(note, points))
+    has_ranges = "makespan_ns" in summary["metrics"] and "makespan_range_ns" in points[0]
+    header += ["likely makespan"] if has_ranges else []
     is_best = set(best) if len(best) < len(points) else set()
     rows: list[Row] = []
     for k, row in enumerate(points):
@@ -122,8 +127,12 @@ def _table(summary: SweepSummary, best: Sequence[int]) -> Table:
             change = share_with_interval(row[f"{metric}.change"], bounds_in(row, f"{metric}.change_"), signed=True)
             cells.append(study_points.result_cell(row, metric, f"{metric}.", units[metric]))
             cells.append("baseline" if row["is_baseline"] else change)
+        if has_ranges:
+            cells.append("-" if fault(row) else likely_range(row["makespan_range_ns"]))
         rows.append([*cells, Cell(note(row), "bad" if fault(row) else "warning")] if has_notes else cells)
     notes = [*study_points.notes_on(points), _baseline(summary)]
+    if "without_host_ns" in summary["metrics"]:
+        notes.append("without_host leaves out the host's own time between its calls, which is noisy.")
     header = [*header, Left("status")] if has_notes else header
     return Table(header, rows, notes, focus=best[0] if best else 0, names=len(keys))
 

@@ -2,40 +2,45 @@
 
 from __future__ import annotations
 
+import abc
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from clsim.studies.running.outcomes import Outcome
 from clsim.studies.running.point_runner import PointRunner
+from clsim.studies.what_if.summary_types import StudySummary
 from clsim.timeline.display import Displayed
-from clsim.timeline.summary import Summary
 
 FORMAT = 1
+Fields = TypeVar("Fields", bound=StudySummary)
 
 
-class Answer(Displayed):
+class Answer(Displayed, abc.ABC, Generic[Fields]):
     """`summary` is what `--json` prints. `resumed` counts the points that an interrupted call had saved."""
 
-    _TABLE = ""
-
-    def __init__(self, runner: PointRunner, **fields: Any) -> None:
-        experiment = runner.experiment
+    def __init__(self, runner: PointRunner, summary: Fields) -> None:
         self.resumed = runner.resumed
-        self.summary: Summary = {
+        self.summary = summary
+
+    @classmethod
+    def heading(cls, runner: PointRunner, warnings: list[str]) -> StudySummary:
+        """The fields that every study has."""
+        experiment = runner.experiment
+        return {
             "format": FORMAT,
-            "study": self._COMMAND,
+            "study": cls._COMMAND,
             "scenario": experiment.scenario.name,
             "device": experiment.scenario.device_label,
             "seed": experiment.seed,
             "runs": experiment.runs,
             "inputs": experiment.inputs(),
-            **fields,
+            "warnings": warnings,
         }
 
     @property
+    @abc.abstractmethod
     def rows(self) -> list[dict[str, Any]]:
         """The rows of the CSV. All have the same keys."""
-        return list(self.summary[self._TABLE])
 
     def to_pandas(self) -> Any:
         """`rows` as a DataFrame. It needs pandas."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from clsim.sources.loading import is_argument
 from clsim.studies.running.conditions import Bound
 from clsim.studies.running.improvements import candidates
@@ -13,6 +11,7 @@ from clsim.studies.running.points import ModelExperiment
 from clsim.studies.what_if.axes import varies_device
 from clsim.studies.what_if.candidates import is_queue_size
 from clsim.studies.what_if.finder import Finder
+from clsim.studies.what_if.summary_types import Binds
 
 #: An improvement that moves the metric by less than this share of it is not what binds.
 _LEAST_SHARE = 0.01
@@ -20,7 +19,7 @@ _LEAST_SHARE = 0.01
 _MOST_KERNELS = 24
 
 
-def binds(finder: Finder) -> dict[str, Any] | None:
+def binds(finder: Finder) -> Binds | None:
     """What goes wrong one step beyond the answer, or with no answer at the most generous value."""
     best = finder.best
     if not finder.tried:

@@ -32,16 +32,16 @@ from clsim.studies.what_if.capacity_summary import (
 from clsim.studies.what_if.cheapest import Line
 from clsim.studies.what_if.finder import Finder
 from clsim.studies.what_if.question import Question
+from clsim.studies.what_if.summary_types import CapacitySummary
 
 ALLOWED = ("failed_enqueues", "failed", "deadlock", "unstable")
 RANDOM_RUNS = 10
 
 
-class Capacity(Answer):
+class Capacity(Answer[CapacitySummary]):
     """What `clsim.capacity` gives back. Its rows are the values that were tried, or with a cost the combinations."""
 
     _COMMAND = "capacity"
-    _TABLE = "tried"
 
     def __repr__(self) -> str:
         values = ", ".join(f"{key} = {value}" for key, value in (self.values or {self.summary["key"]: None}).items())
@@ -55,8 +55,7 @@ class Capacity(Answer):
     @property
     def values(self) -> dict[str, Any] | None:
         """The value of each key that was varied. None if nothing meets the target."""
-        values: dict[str, Any] | None = self.summary["values"]
-        return values
+        return self.summary["values"]
 
     @property
     def value(self) -> Any:
@@ -124,16 +123,16 @@ def run_capacity(study: Question, execution: Execution) -> Capacity:
         found = about_search(study, lines[0], axis, metrics)
     line = lines[0]
     keys = [own.key for own in study.axes]
-    return Capacity(
-        runner,
+    summary = CapacitySummary(
+        **Capacity.heading(runner, study_warnings(lines, outcomes, keys)),
         **found,
         keys=keys,
         units={own.key: own.unit for own in study.axes},
         values=None if line.finder.best is None else answer_values(line, keys),
-        cost=cost and {"name": cost.text, "unit": cost.unit, "value": finite_cost(line.cost)},
+        cost={"name": cost.text, "unit": cost.unit, "value": finite_cost(line.cost)} if cost else None,
         combinations=[combination_row(own, keys, metrics) for own in lines] if cost else None,
-        warnings=study_warnings(lines, outcomes, keys),
     )
+    return Capacity(runner, summary)
 
 
 def _check(study: Question) -> None:

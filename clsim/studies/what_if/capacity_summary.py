@@ -15,10 +15,11 @@ from clsim.studies.what_if.axes import Axis, varies_device
 from clsim.studies.what_if.cheapest import Line
 from clsim.studies.what_if.finder import Finder
 from clsim.studies.what_if.question import Question
+from clsim.studies.what_if.summary_types import Bound, BoundedMetric, Headroom, LimitInUse, Search
 from clsim.timeline.statistics import tidy
 
 
-def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Formula]) -> dict[str, Any]:
+def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Formula]) -> Search:
     """The fields of the summary that describe the search along one key."""
     finder = line.finder
     best = finder.best
@@ -29,8 +30,12 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
     at_answer = None if best is None else finder.tried[best]
     doubts = _doubts(finder)
     described = [
-        {"name": metric.text, "unit": metric.unit, "sign": None, "limit": None}
-        | ({"sign": bounds[k].sign, "limit": _limit(bounds[k].limit, at_answer)} if bounds else {})
+        BoundedMetric(
+            name=metric.text,
+            unit=metric.unit,
+            sign=bounds[k].sign if bounds else None,
+            limit=_limit(bounds[k].limit, at_answer) if bounds else None,
+        )
         for k, metric in enumerate(metrics)
     ]
     return {
@@ -41,7 +46,7 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
         "value": finder.cell(best),
         "verdict": "undecided" if doubts else "misses" if best is None else "meets",
         "undecided": doubts,
-        "value_ci95": ends and [finder.cell(k) for k in (ends[::-1] if line.largest else ends)],
+        "value_ci95": [finder.cell(k) for k in (ends[::-1] if line.largest else ends)] if ends else None,
         "long_enough": not (at_answer and at_answer.is_short),
         "monotone": not relapses,
         "steady_value": finder.cell(steady),
@@ -50,7 +55,7 @@ def about_search(study: Question, line: Line, axis: Axis, metrics: Sequence[Form
         "binds": binding.binds(finder),
         "max_size": finder.values.cut_at,
         "needed": binding.needed_beyond_max_size(finder),
-        "metric": {name: described[0][name] for name in ("name", "unit", "limit")},
+        "metric": {"name": described[0]["name"], "unit": described[0]["unit"], "limit": described[0]["limit"]},
         "metrics": described,
         "tried": [
             {"value": finder.cell(k), **_verdict(finder, k), **_row(finder.tried[k], metrics)}
@@ -113,11 +118,11 @@ def _limit(limit: Formula, at_answer: Outcome | None) -> float | None:
     return value
 
 
-def _headroom(finder: Finder, best: int, now: float | None, largest: bool) -> dict[str, Any]:
+def _headroom(finder: Finder, best: int, now: float | None, largest: bool) -> Headroom:
     """What the scenario's own value has to spare, and at the answer, each bound of the target and each limit."""
     outcome = finder.tried[best]
     value = finder.cell(best)
-    bounds = [
+    bounds: list[Bound] = [
         {
             "metric": bound.metric.text,
             "unit": bound.metric.unit,
@@ -129,7 +134,7 @@ def _headroom(finder: Finder, best: int, now: float | None, largest: bool) -> di
         }
         for bound in finder.target.bounds()
     ]
-    limits = {
+    limits: dict[str, LimitInUse] = {
         name: {"peak": (peak := outcome.row[f"peaks.{name}"]), "capacity": most, "spare": _share(most - peak, most)}
         for name, most in outcome.capacities.items()
         if most

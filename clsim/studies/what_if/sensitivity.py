@@ -23,6 +23,7 @@ from clsim.studies.running.workers import Progress
 from clsim.studies.simulate import run_once
 from clsim.studies.what_if.answers import Answer, fixed_time_note, interval_columns, one_run_note
 from clsim.studies.what_if.study import Study
+from clsim.studies.what_if.summary_types import SensitivitySummary
 from clsim.timeline.critical_path import Paths
 from clsim.timeline.statistics import tidy
 
@@ -31,11 +32,14 @@ _MANY_KERNELS = 40
 _LIKELIEST_KERNELS = 24
 
 
-class Sensitivity(Answer):
+class Sensitivity(Answer[SensitivitySummary]):
     """What `clsim.sensitivity` gives back: a row for each improvement, the best first."""
 
     _COMMAND = "sensitivity"
-    _TABLE = "improvements"
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self.summary["improvements"])
 
     def __repr__(self) -> str:
         return f"<Sensitivity of {self.summary['scenario']!r}: {len(self.rows):,} improvements>"
@@ -101,8 +105,8 @@ def run_sensitivity(study: Study, execution: Execution) -> Sensitivity:
         *one_run_note(base.is_random, runner.experiment.runs),
         *fixed_time_note([base]),
     ]
-    return Sensitivity(
-        runner,
+    summary = SensitivitySummary(
+        **Sensitivity.heading(runner, warnings),
         metric=metric.text,
         unit=metric.unit,
         maximise=maximise,
@@ -111,10 +115,10 @@ def run_sensitivity(study: Study, execution: Execution) -> Sensitivity:
         failed_enqueues=base.row["failed_enqueues"],
         value=base.value(metric),
         ci95=base.interval(metric),
-        warnings=warnings,
-        left_out=together and {"kernels": len(rest), "gain": together.share},
+        left_out={"kernels": len(rest), "gain": together.share} if together else None,
         improvements=rows,
     )
+    return Sensitivity(runner, summary)
 
 
 def _row(gain: Gain) -> dict[str, Any]:

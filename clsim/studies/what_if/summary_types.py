@@ -27,7 +27,7 @@ class Best(TypedDict):
     value: float
     values: dict[str, Any]
     ties: list[dict[str, Any]]
-    #: False if a point of unknown cost may beat it.
+    #: False if another may beat it, for all that is known of their devices and kernels.
     decided: bool
 
 
@@ -88,15 +88,17 @@ class Cost(TypedDict):
     value: float | None
 
 
-class CapacitySummary(StudySummary):
+class Search(TypedDict):
+    """The search along one key."""
+
     key: str
     unit: str
-    keys: list[str]
-    units: dict[str, str]
     target: str
     largest: bool
     value: Any
-    values: dict[str, Any] | None
+    #: `meets`, `misses`, or `undecided` for the reasons that follow.
+    verdict: str
+    undecided: list[str]
     value_ci95: list[Any] | None
     long_enough: bool
     monotone: bool
@@ -104,11 +106,17 @@ class CapacitySummary(StudySummary):
     exhaustive: bool
     headroom: Headroom | None
     binds: Binds | None
-    max_size: int | None
+    max_size: float | None
     needed: int | None
     metric: TargetMetric
     metrics: list[BoundedMetric]
     tried: list[Point]
+
+
+class CapacitySummary(StudySummary, Search):
+    keys: list[str]
+    units: dict[str, str]
+    values: dict[str, Any] | None
     cost: Cost | None
     combinations: list[Point] | None
 

@@ -23,6 +23,7 @@ from clsim.studies.what_if.ask import ask
 from clsim.studies.what_if.axes import Point, settings_of, varies_device
 from clsim.studies.what_if.best import best_of
 from clsim.studies.what_if.question import Question
+from clsim.studies.what_if.summary_types import SweepSummary
 
 #: An expression, or a function of a point's result.
 Asked = str | Callable[[PointResult], Any]
@@ -31,11 +32,14 @@ _COUNTED = re.compile(r"\d enqueues? failed|' is not stable: ")
 _LAST = ("is_baseline", "error")
 
 
-class Sweep(Answer):
+class Sweep(Answer[SweepSummary]):
     """What `clsim.sweep` gives back: a row for each point."""
 
     _COMMAND = "sweep"
-    _TABLE = "points"
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self.summary["points"])
 
     def __repr__(self) -> str:
         return f"<Sweep of {self.summary['scenario']!r}: {len(self.rows):,} points>"
@@ -112,17 +116,17 @@ def run_sweep(study: Question, execution: Execution) -> Sweep:
         *one_run_note(any(outcome.is_random for outcome in outcomes), experiment.runs),
         *(fixed_time_note(outcomes) if varies_device(keys) else ()),
     ]
-    return Sweep(
-        runner,
+    summary = SweepSummary(
+        **Sweep.heading(runner, warnings),
         keys=keys,
         metrics=[metric.text for metric in metrics],
         units={axis.key: axis.unit for axis in study.axes} | {text: own.unit for text, own in measured.items()},
         sampled="samples" in study.options,
         baseline={key: value.cell for key, value in baseline.items()},
         best=best_of(points, outcomes, metrics[0]),
-        warnings=warnings,
         points=[{name: row.get(name) for name in columns} for row in rows],
     )
+    return Sweep(runner, summary)
 
 
 def _metrics(study: Question, subject: Subject) -> list[Metric]:
