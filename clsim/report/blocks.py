@@ -26,7 +26,7 @@ class Alerts(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """One large figure, between its label and a note."""
+    """One large figure, between its label and a note, which may have several lines."""
 
     label: str
     value: str

@@ -38,4 +38,4 @@ def footnote(*flaws: str) -> list[str]:
 
 def tile(label: str, figure: str, note: str, flaw: str) -> Tile:
     """A tile that carries its figure's flaw, if it has one."""
-    return Tile(label, figure + _MARK, f"{note} {_MARK} {flaw}", "bad") if flaw else Tile(label, figure, note)
+    return Tile(label, figure + _MARK, f"{note}\n{_MARK} {flaw}".strip(), "bad") if flaw else Tile(label, figure, note)

@@ -68,11 +68,6 @@ def work_left_out(summary: RunOutcome) -> str:
     return f"leaves out {' and '.join(parts)}" if parts else ""
 
 
-def flaw_of_whole(summary: RunOutcome) -> str:
-    """The flaw of the makespan and of the waits in queues, or nothing."""
-    return work_left_out(summary) or (OVERLOAD if overloaded(summary) else "")
-
-
 def limit_hit(summary: RunOutcome) -> str:
     """The key at which most enqueues failed, or nothing."""
     at_limits = [failure for failure in summary["failures"] if failure["limit"]]

@@ -38,8 +38,8 @@ def describe(result: Result, share_of_page: float = 1) -> Report:
     summary = result.summary
     blocks: list[Block] = [
         Tiles(_tiles(summary)),
-        *_command_tables(summary),
         _stream_table(summary),
+        *_command_tables(summary),
         *_placement_tables(summary),
         details_of(result, share_of_page),
         _capture_table(summary),
@@ -89,7 +89,7 @@ def _fault_tiles(summary: RunSummary) -> list[Tile]:
         if status != "complete" and runs > 1:
             tiles.append(Tile(status, f"{own['runs']:,} of {runs:,}", "runs", "bad"))
     for stream in [stream for stream in summary["arrivals"] if stream["unfinished"]][:_MOST_STREAM_TILES]:
-        note = f"of {counted(stream['measured_requests'], 'request')} of {shortened(stream['name'], 40)}"
+        note = f"of {number(stream['measured_requests'])}\n{shortened(stream['name'], 40)}"
         tiles.append(Tile("never finish", number(stream["unfinished"]), note, "bad"))
     if summary["status"] == "deadlock" and not tiles:
         count = number(summary["unfinished_commands"])
@@ -122,7 +122,8 @@ def _makespan_tile(summary: RunSummary) -> Tile:
     if complete := summary["by_status"].get("complete"):
         note = "simulated" if summary["runs"] == 1 else f"mean of {counted(complete['runs'], 'complete run')}"
         note += f"; likely {likely}" if (likely := outcome.likely_range(summary["makespan_range_ns"])) else ""
-        return tile("makespan", duration(complete["makespan_ns"]), note, outcome.flaw_of_whole(summary))
+        flaw = outcome.work_left_out(summary) or (outcome.OVERLOAD if outcome.overloaded(summary) else "")
+        return tile("makespan", duration(complete["makespan_ns"]), note, flaw)
     if summary["status"] == "deadlock":
         return Tile("nothing ran after", duration(summary["stalled_at_ns"]), "simulated", "bad")
     return Tile("failed after", duration(summary["makespan_ns"]), "simulated", "bad")
@@ -226,7 +227,6 @@ def _stream_table(summary: RunSummary) -> Table:
 
 def _placement_tables(summary: RunSummary) -> list[Table]:
     """The devices, busiest first, and the host queues, longest wait first. One of a kind gets no table."""
-    flaw = outcome.flaw_of_whole(summary)
     devices = [
         [own["name"], own["device"], number(own["compute_units"]), number(own["commands"]), percent(busy)]
         for own in sorted(summary["devices"], key=lambda own: -(own["utilisation"]["compute_units"] or 0))
@@ -238,19 +238,27 @@ def _placement_tables(summary: RunSummary) -> list[Table]:
         names[Left("on")] = [own["device"] for own in queues]
     if any(own["priority"] != "medium" for own in queues):
         names[Left("priority")] = [own["priority"] for own in queues]
+    flaws = [_flaw_of_wait(summary, own["start_minus_queued_ns"]["p99"] or 0) for own in queues]
     waits: list[Row] = [
         [
             *(column[k] for column in names.values()),
             number(own["commands"]),
-            *(marked(duration(own["start_minus_queued_ns"][statistic]), flaw) for statistic in ("mean", "p99")),
+            *(marked(duration(own["start_minus_queued_ns"][statistic]), flaws[k]) for statistic in ("mean", "p99")),
         ]
         for k, own in enumerate(queues)
     ]
     tables = [
         Table([Left("device"), Left("is"), "compute units", "commands", "busy"], devices),
-        Table([*names, "commands", "kernels' START-QUEUED\nmean", "p99"], waits, footnote(flaw)),
+        Table([*names, "commands", "kernels' START-QUEUED\nmean", "p99"], waits, footnote(*flaws)),
     ]
     return [table._replace(most=_MOST_PLACES, rest=_IN_JSON) for table in tables if len(table.rows) > 1]
+
+
+def _flaw_of_wait(summary: RunSummary, wait: float) -> str:
+    """A wait is part of an overload if it makes up much of the latency that grows."""
+    overloaded = outcome.overloaded(summary)
+    growing = [own["latency_ns"]["p50"] or 0 for own in summary["arrivals"] if own["name"] in overloaded]
+    return outcome.work_left_out(summary) or (outcome.OVERLOAD if growing and 10 * wait > min(growing) else "")
 
 
 def _capture_table(summary: RunSummary) -> Table:

@@ -51,11 +51,12 @@ def latency_charts(result: Result) -> list[Plot]:
     over = f", over {len(runs):,} {'lengthened runs' if longer_records(result) else 'runs'}" if len(runs) > 1 else ""
     time = _time_axis("time", rates)
     latency = axis_for("latency", [y for own in latencies for y in own.y])
-    return [
+    plots = [
         Plot(f"Latency by time of arrival{over}", time, latency, latencies, half=True),
         Plot(f"Requests offered and served{over}", time, Axis("requests a second", from_zero=True), rates, half=True),
         *cumulative("Latency, from arrival to the last COMPLETE", "finished requests", samples),
     ]
+    return [plot for plot in plots if any(own.x for own in plot.series)]
 
 
 def _time_axis(title: str, series: Sequence[Series]) -> Axis:
@@ -75,7 +76,10 @@ def _latency_by_window(stream: Stream, colour: str, origin: int) -> list[Series]
     arrived = np.concatenate([run.arrived[run.done != UNSET] for run in stream.by_run])
     latencies = np.concatenate([run.done[run.done != UNSET] for run in stream.by_run]) - arrived
     windows = np.searchsorted(edges, arrived, side="right") - 1
-    filled = [k for k in np.unique(windows).tolist() if 0 <= k < len(edges) - 1]
+    # Where a request has stalled, the latency of the others is not that of the window.
+    stalled = np.concatenate([run.arrived[(run.done == UNSET) & bool(run.stalled)] for run in stream.by_run])
+    sound = np.setdiff1d(windows, np.searchsorted(edges, stalled, side="right") - 1)
+    filled = [k for k in sound.tolist() if 0 <= k < len(edges) - 1]
     middles = (edges[:-1] + edges[1:])[filled] / 2 - origin
     lines: dict[int, Line] = {99: "solid", 50: "dotted"}
     found = {rank: np.array([np.percentile(latencies[windows == k], rank) for k in filled]) for rank in lines}

@@ -23,8 +23,9 @@ async function drawCharts() {
     // Plotly's own dragging would keep a finger from scrolling the page.
     const isTouched = matchMedia("(pointer: coarse)").matches;
     if (isTouched) figure.layout.dragmode = false;
-    if (figure.lanes) await drawTimeline(chart, figure, CONFIG);
-    else await Plotly.newPlot(chart, figure.data, figure.layout, CONFIG);
+    const config = isTouched ? { ...CONFIG, displayModeBar: false } : CONFIG;
+    if (figure.lanes) await drawTimeline(chart, figure, config);
+    else await Plotly.newPlot(chart, figure.data, figure.layout, config);
     if (isTouched) zoomByTouch(chart);
     chart.on("plotly_click", ({ points: [{ customdata }] }) => customdata && followRequest(chart, customdata));
     chart.dataset.state = "drawn";

@@ -124,3 +124,33 @@ def test_a_capacity_curve_names_its_target_and_answer(view):
     opened = view(clsim.capacity(family(count=3), {"device.compute_units": "1..4"}, "makespan_ns <= 21us", jobs=1))
     assert opened.texts(".legendtext") == ["meets", "misses", "target: 21 us", "answer: 3"]
     assert opened.hover(2, 23) == ["23 us", "device.compute_units = 2", "target: misses"]
+
+
+def test_a_slow_request_can_be_followed_from_its_dot_into_the_timeline(view):
+    # Request 3 arrives at 300 us and takes 50 us. The runs are random, so their figures come from longer ones.
+    body = [{"compute": "(50us if slow else 5us) + uniform(0, 1ns)"}]
+    launch = {"enqueue_kernel": "k", "global_size": 1, "args": {"slow": "i == 3"}}
+    host = [{"arrivals": "jobs", "interval": "100us", "count": 8, "do": [launch]}]
+    scenario = {"kernels": {"k": {"args": {"slow": False}, "body": body}}, "host": host}
+    opened = view(clsim.simulate(scenario, runs=2, jobs=1, detail=True))
+    dots, timeline = 3, 4
+    assert opened.hover(300, 50, dots) == ["jobs", "request 3", "50 us"]
+    opened.page.mouse.click(*opened.pixel(300, 50, dots))
+    opened.page.get_by_text("Following request 3").wait_for()
+    assert opened.chart(timeline).evaluate("(chart) => chart.layout.xaxis.range") == pytest.approx([297.5, 352.5], 1e-3)
+    assert "request 3 of jobs" in opened.hover(325, opened.first_row("k", timeline), timeline)
+
+
+def test_a_finger_that_drags_sideways_zooms(view):
+    opened = view(clsim.simulate(family(), detail=True), width=390, touch=True)
+    session = opened.page.context.new_cdp_session(opened.page)
+    places = [opened.pixel(x, opened.first_row("parent")) for x in (4, 8, 12)]
+    for kind, points in (
+        ("touchStart", places[:1]),
+        ("touchMove", places[1:2]),
+        ("touchMove", places[2:]),
+        ("touchEnd", []),
+    ):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in points]})
+    opened.page.wait_for_selector(".ruler span:first-child:not(:text-is('0 us'))")
+    assert opened.chart().evaluate("(chart) => chart.layout.xaxis.range") == pytest.approx([4, 12], abs=0.2)

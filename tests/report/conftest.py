@@ -67,22 +67,23 @@ class View:
         self.page.mouse.move(*self.pixel(high, y), steps=3)
         self.page.mouse.up()
 
-    def first_row(self, lane):
+    def first_row(self, lane, index=0):
         """The place on the y axis of the top row of a lane."""
         script = "(chart, title) => chart.layout.annotations.find((note) => note.text.includes(title)).y"
-        top = self.chart().evaluate(script, f"<b>{lane}</b>")
-        return self.chart().evaluate("(chart, y) => (1 - y) * chart._fullLayout._size.h", top) + 29
+        top = self.chart(index).evaluate(script, f"<b>{lane}</b>")
+        return self.chart(index).evaluate("(chart, y) => (1 - y) * chart._fullLayout._size.h", top) + 29
 
 
 @pytest.fixture
 def view(browser, tmp_path):
     """Writes a result's page, and opens it."""
-    problems, context = [], browser.new_context(offline=True)
+    problems, contexts = [], []
 
-    def open_page(result, width=1200):
+    def open_page(result, width=1200, touch=False):
         path = tmp_path / "report.html"
         clsim.write_html(path, result)
-        page = context.new_page()
+        contexts.append(browser.new_context(offline=True, has_touch=touch))
+        page = contexts[-1].new_page()
         page.set_viewport_size({"width": width, "height": 1000})
         page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
         page.on("pageerror", problems.append)
@@ -94,5 +95,6 @@ def view(browser, tmp_path):
         return opened
 
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert problems == []
