@@ -2,7 +2,7 @@
 
     python benchmarks/counting.py [NAME...]
 
-The programs are those of results/programs/sources, and need the libraries that it names. Each runs twice in one
+The programs are those of benchmarks/programs, and need the libraries that it names. Each runs twice in one
 process, and the second run is timed. The target is a median of at most 10.
 """
 
@@ -19,7 +19,7 @@ from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.rows import Kind
 from clsim.runtimes import runtime_environment
 
-SOURCES = Path(__file__).parents[1] / "results" / "programs" / "sources"
+SOURCES = Path(__file__).with_name("programs")
 LIBRARIES = """radix_sort prefix_sum array_math random_normal fft_2d matrix_product transpose median_2d image_statistics
 nonlocal_means gaussian_3d perlin_noise top_hat local_variance projections row_norms gather wide_convolution opening
 image_arithmetic"""

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 HERE = Path(__file__).parent
-SHARED = HERE.parents[1] / "results" / "programs" / "sources"
+SHARED = HERE.parent / "programs"
 
 
 def quicksort(rng):

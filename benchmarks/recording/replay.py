@@ -19,7 +19,7 @@ from pathlib import Path
 from clsim.runtimes import runtime_environment
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = ROOT / "results/programs/sources"
+SOURCES = ROOT / "benchmarks/programs"
 CLSIM = [sys.executable, "-m", "clsim"]
 COMPILED = {
     "c": ("cc", ROOT / "tests/recording/programs/host.c"),

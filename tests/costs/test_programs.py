@@ -10,6 +10,7 @@ import clsim
 from clsim.timeline.seen_errors import seen_error
 
 PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
+SCRIPTS = Path(__file__).parents[2] / "benchmarks" / "programs"
 #: Between them, these are bound by every part of the device.
 SAMPLE = (
     *("array_math", "matrix_product", "transpose", "perlin_noise", "projections", "row_norms", "gather", "median_box"),
@@ -19,9 +20,9 @@ SAMPLE = (
 
 @pytest.fixture(scope="module")
 def accuracy():
-    sys.path.insert(0, str(PROGRAMS))
+    sys.path.insert(0, str(SCRIPTS))
     yield importlib.import_module("accuracy")
-    sys.path.remove(str(PROGRAMS))
+    sys.path.remove(str(SCRIPTS))
 
 
 @pytest.mark.parametrize("program", SAMPLE)

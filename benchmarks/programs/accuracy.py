@@ -1,6 +1,6 @@
 """Predict every measured program again, and write the tables, the plot and the errors that clsim quotes.
 
-python results/programs/accuracy.py
+python benchmarks/programs/accuracy.py
 """
 
 import csv
@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import predictions
-from predictions import FEWER_UNITS, HERE, UNSEEN, Prediction
+from predictions import FEWER_UNITS, RESULTS, UNSEEN, Prediction
 
 from clsim.timeline.seen_errors import SeenError, write_errors
 
@@ -111,7 +111,7 @@ def write_page(found):
         "programs": program_table(found, columns | {f"both {units}": f"{units} units" for units in FEWER_UNITS}),
         "trees": program_table(found, {"tree h200": "H200", "tree h100": "H100"}),
     }
-    page = HERE / "README.md"
+    page = RESULTS / "README.md"
     pattern = r"(?s)(<!-- written by accuracy.py: (\w+) -->\n).*?(<!-- end -->)"
     text = re.sub(pattern, lambda match: match[1] + parts[match[2]] + match[3], page.read_text("utf-8"))
     page.write_text(text, "utf-8")
@@ -133,12 +133,12 @@ def write_plot(found):
         axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends, xlabel="measured, µs", ylabel="predicted, µs")
         axes.set_title(title, fontsize=10)
     figure.axes[0].legend(frameon=False)
-    figure.savefig(HERE / "accuracy.png", dpi=100)
+    figure.savefig(RESULTS / "accuracy.png", dpi=100)
 
 
 def recorded_trees_error():
     """That of results/launch_trees, whose trees were timed on a CPU."""
-    with open(HERE.parent / "launch_trees" / "times.csv", encoding="utf-8-sig", newline="") as file:
+    with open(RESULTS.parent / "launch_trees" / "times.csv", encoding="utf-8-sig", newline="") as file:
         found = [
             Prediction(
                 "", row["program"], np.median(np.array(row["measured_ns"].split(), float)), float(row["predicted_ns"])
@@ -162,12 +162,12 @@ def quoted_errors(found):
 
 
 def stored_predictions():
-    with open(HERE / "predictions.csv", newline="") as file:
+    with open(RESULTS / "predictions.csv", newline="") as file:
         return [Prediction(*row[:2], float(row[2]), float(row[3])) for row in list(csv.reader(file))[1:]]
 
 
 def write_all(found):
-    with open(HERE / "predictions.csv", "w", newline="") as file:
+    with open(RESULTS / "predictions.csv", "w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([Prediction._fields, *found])
     write_errors("programs", quoted_errors(found))
     write_page(found)

@@ -1,8 +1,8 @@
-"""Count programs again on this machine's CPU, and store their recordings in counts/.
+"""Count programs again on this machine's CPU, and store their recordings in results/programs/counts.
 
-    python results/programs/count.py [NAME...]
+    python benchmarks/programs/count.py [NAME...]
 
-It needs the extra `all`, and the libraries that sources/libraries.py names. All programs take about ten minutes.
+It needs the extra `all`, and the libraries that libraries.py names. All programs take about ten minutes.
 """
 
 import gzip
@@ -16,13 +16,13 @@ from predictions import COUNTS, HERE, programs, tree_times
 
 def count(name):
     # A program runs twice, so that the second run finds the caches as the measured runs did.
-    is_tree = (HERE / "sources" / f"{name}.cl").exists()
+    is_tree = (HERE / f"{name}.cl").exists()
     device = "nvidia-h200-cuda" if is_tree else "nvidia-h200-opencl"
     command = [sys.executable, *(("trees.py", name, "1") if is_tree else ("program.py", name, "2"))]
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder, f"{name}.rec")
         record = [sys.executable, "-m", "clsim", "record", "--count", "--as", device, "-o", recording, "--"]
-        subprocess.run([*record, *command], cwd=HERE / "sources", check=True)
+        subprocess.run([*record, *command], cwd=HERE, check=True)
         (COUNTS / f"{name}.rec.gz").write_bytes(gzip.compress(recording.read_bytes(), mtime=0))
 
 

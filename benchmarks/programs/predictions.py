@@ -12,7 +12,8 @@ import numpy as np
 import clsim
 
 HERE = Path(__file__).parent
-COUNTS = HERE / "counts"
+RESULTS = HERE.parents[1] / "results" / "programs"
+COUNTS = RESULTS / "counts"
 ALL_UNITS = 132
 FEWER_UNITS = (66, 32, 12)
 #: These were measured at the start, and first predicted when the model was finished.
@@ -36,7 +37,7 @@ class Prediction(NamedTuple):
 
 @functools.cache
 def rows_of(gpu, file):
-    with open(HERE / "measured" / gpu / file, newline="") as opened:
+    with open(RESULTS / "measured" / gpu / file, newline="") as opened:
         return list(csv.DictReader(opened))
 
 
