@@ -42,7 +42,7 @@ class Instrumented(NamedTuple):
 def instrument(bitcode: bytes, with_lines: bytes = b"") -> Instrumented:
     """Optimise a program and make its kernels count. Raises `UncountableError` if none can.
 
-    `with_lines` is the same program built with `MARK_LINES`. It only names the children that call no function.
+    `with_lines` is the same program built with `MARK_LINES`. It gives each child the line of its call.
     """
     try:
         source = _read(bitcode)
@@ -99,6 +99,7 @@ class _Program:
             "local_memory": sum(self._layout.size(self._layout.variables[each]) for each in local),
             "private_bytes": lowering.private_bytes,
             "retries": bool(flow.loop_ends and re.search(r"cmpxchg|compare_exchange", function.text)),
+            "line": self._lines.get(name, 0),
             "keys": SAMPLE_KEYS,
         }
         number = list(self.kernels).index(name)

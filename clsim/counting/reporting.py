@@ -35,7 +35,12 @@ _POINTER = "ptr addrspace(1)"
 #: What the twin of a kernel takes after the kernel's own arguments.
 HIDDEN_PARAMETERS = (f"{_POINTER} %clsim.buffer", "i32 %clsim.launch", "i32 %clsim.spans")
 _STATE = ("group", "item", "weights", "log", "room")
-_EVENT_CALLS = {"enqueue_marker": 0, "create_user_event": 1, "set_user_event_status": 2}
+_EVENT_CALLS = {
+    "enqueue_marker": 0,
+    "create_user_event": 1,
+    "set_user_event_status": 2,
+    "capture_event_profiling_info": 4,
+}
 
 
 class Code:

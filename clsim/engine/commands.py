@@ -80,8 +80,9 @@ class Command(Launch):
     __slots__ = (
         "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "cold_fetch", "complete",
         "default_queue", "delay", "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags",
-        "groups_left", "id", "kind", "name", "open_children", "ordered", "parent", "priority", "queue", "queued",
-        "ready", "retired", "set_up", "shape", "start", "submit", "tail_launches", "unit", "uses_bus", "wait_list",
+        "groups_left", "id", "kind", "line", "name", "open_children", "ordered", "parent", "priority", "queue",
+        "queued", "ready", "retired", "set_up", "shape", "start", "submit", "tail_launches", "unit", "uses_bus",
+        "wait_list",
     )  # fmt: skip
     #: Commands are numbered in the order in which they are enqueued.
     id: int
@@ -126,6 +127,8 @@ class Command(Launch):
 
         self.parent: Command | None = None
         self.depth = 0
+        #: Of the call that enqueued it, in the program's source.
+        self.line = UNSET
         #: The work-group and work-item that enqueued it. For a host command, `by_group` numbers the thread.
         self.by_group = self.by_item = 0
         self.children: list[Command] | None = None

@@ -14,6 +14,7 @@ from clsim.infer.trees import repeats
 from clsim.infer.trees import times as group_times
 from clsim.infer.trees.kernels import TreeKernels
 from clsim.infer.trees.needs import needs_note
+from clsim.infer.trees.work import as_runs, scaled
 from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import Device
 from clsim.model.device_file import device_mapping
@@ -41,10 +42,10 @@ def recorded_scenario(recording: Recording, path: Path, device: Device | None, *
     if recording.has_clock:
         runs = [each for each in (recording, *again) if each.has_clock]
         works = [repeats.without_preemption(each, group_times.from_clock(each)) for each in runs]
-        work = repeats.merged(list(zip(runs, works, strict=True)))[0] if again else works[0]
+        times = repeats.merged(list(zip(runs, works, strict=True)))[0] if again else works[0]
         # The device will stretch these times again.
-        work = group_times.scaled(recording, work, 1 / (chosen.compute_scale or 1))
-        notes += repeats.preemption_note(work)
+        work = scaled(recording, as_runs(recording, times), 1 / (chosen.compute_scale or 1))
+        notes += repeats.preemption_note(times)
     else:
         work = group_times.from_pairs(recording, chosen)
         notes.append(group_times.WITHOUT_CLOCK)

@@ -14,8 +14,8 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _WIDTH = 120
 #: The emitter breaks a line only once it is past this column.
 _BREAK_AFTER = 104
-#: A mapping that is too long for one line gets a line for each key, unless it has more keys than this.
-_MOST_KEYS_IN_BLOCK = 12
+#: A mapping that is too long for one line gets a line for each key, unless it has many short entries.
+_MANY_KEYS, _SHORT_ENTRY = 12, 24
 #: Text that clsim reads in the same way with or without quotes, and that no other reader would alter.
 _NUMBER_OR_TRUTH = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?|true|false", re.ASCII)
 _RESOLVER: Any = yaml.resolver.Resolver()
@@ -127,7 +127,8 @@ class _Writer:
             length += len(str(key)) + 4 + self.add(item, events, column + 2)
             holds_steps |= getattr(events[first], "flow_style", True) is False
         events.append(yaml.MappingEndEvent())
-        fits = column + length <= _BREAK_AFTER or len(mapping) > _MOST_KEYS_IN_BLOCK
+        is_dense = len(mapping) > _MANY_KEYS and length < _SHORT_ENTRY * len(mapping)
+        fits = column + length <= _BREAK_AFTER or is_dense
         start.flow_style = not mapping or (fits and not holds_steps and not is_section)
         return length
 

@@ -109,6 +109,7 @@ def _kernel_call(step: StepKeys, events: EventNames, program: Program, per: int)
         step.get("flags", kinds.FLAG, NO_WAIT),
         tuple(values),
         tuple(passed_events),
+        step.optional("line", kinds.COUNT),
     )
     program.calls.append(call)
     return call

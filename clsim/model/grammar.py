@@ -39,6 +39,8 @@ KERNEL = {
     "local_memory": "Bytes of local memory per work-group.",
     "registers": "Registers per work-item. The default is the device's.",
     "scale": "Multiplies every `compute` of this kernel. The default is 1.",
+    "fixed": "Of `global_size` and `local_size`, those that its body was recorded for. A setting that changes one is "
+    "refused.",
     "body": "The steps that every work-group runs, in order.",
 }
 HOST_QUEUE = {
@@ -54,6 +56,8 @@ HOST_QUEUE = {
 }
 DEVICE_QUEUE = {
     "size": "In bytes. The default is the device's `device_queue.size`.",
+    "recorded_size": "The `size` that a recorded program asked for. It sets no limit on a device whose `command_size` "
+    "is unknown.",
     "profiling": "Whether its events can be captured. The default is true.",
 }
 BUILD_OPTIONS = {
@@ -80,6 +84,7 @@ OPTIONS = {
     "chain": "Each of a caller's calls waits for its call before.",
     "queue": "The default is the first host queue, or the default device queue.",
     "delay": "Time that the runtime spends on the command before it is ready, as for a compilation.",
+    "line": "The call's line in the program's source, which its commands then carry.",
     "event": "A name for the events of these commands.",
     "result": "A name for the return code: of the first call that failed, or 0.",
     "name": "Only CLK_PROFILING_COMMAND_EXEC_TIME exists.",
@@ -103,7 +108,7 @@ OPTIONS = {
     "max_count": "The most requests to which clsim may lengthen each of several runs. 0 keeps them as they are.",
 }
 #: The options that are not allowed there.
-NOT_IN = {"host": ("per", "flags"), "body": ()}
+NOT_IN = {"host": ("per", "flags", "line"), "body": ()}
 
 
 class StepKind(NamedTuple):
@@ -126,7 +131,7 @@ STEPS = {
     "enqueue_kernel": StepKind(
         "both",
         "Launch a kernel.",
-        (*_RANGE, *_COMMAND, "per", "count", "chain", "flags", "args", "event", "result", "delay"),
+        (*_RANGE, *_COMMAND, "per", "count", "chain", "flags", "args", "event", "result", "delay", "line"),
         ("global_size",),
     ),
     "enqueue_marker": StepKind("both", "Make an event that completes after others.", (*_COMMAND, "per", "result")),

@@ -17,6 +17,8 @@ from clsim.files.yaml_reader import parse_yaml, read_yaml
 from clsim.model import grammar
 from clsim.model.catalog import DeviceLike
 from clsim.model.device_entries import DeviceChanges, as_mapping
+from clsim.model.fixed_sizes import check_settings
+from clsim.model.measured_on import read_measured_on
 from clsim.model.scenario import Scenario, build_scenario
 from clsim.model.syntax import unquote
 
@@ -77,16 +79,24 @@ def _load(
     paths = {key: tuple(split_key(key)) for key in settings}
     of_program = {paths[key]: node for key, node in settings.items()}
     changes = DeviceChanges(device, of_program)
-    settings = {key: node for key, node in settings.items() if paths[key] in of_program}
+    own = {key: node for key, node in settings.items() if paths[key] in of_program}
+
+    def with_settings(written: Node) -> Node:
+        document = _with_settings(written, own)
+        if not (warnings := check_settings(written, document, settings)):
+            return document
+        warnings = list(dict.fromkeys([*read_measured_on(document).warnings, *warnings]))
+        return _replaced(document, ["measured_on", "warnings"], Node.of(warnings, document.place), ())
+
     if isinstance(source, Scenario):
-        return [_changed(source, changes, settings)]
+        return [_changed(source, changes, with_settings(source.document))]
     if not isinstance(source, Mapping | str | os.PathLike):
         hint = "Only sweep and capacity take a SimPy model. Call it for its Result." if callable(source) else ""
         raise InputError(f"expected a scenario, a path or a mapping, but found a {type(source).__name__}", hint=hint)
     folder = Path() if isinstance(source, Mapping) else Path(source).parent
     scenarios = []
     for own_name, written in _documents(source, name).items():
-        document = _with_settings(written if needs_host else _with_a_host(written), settings)
+        document = with_settings(written if needs_host else _with_a_host(written))
         scenarios.append(build_scenario(document, own_name, changes.read(document, folder), folder))
     return scenarios
 
@@ -97,11 +107,10 @@ def _with_a_host(document: Node) -> Node:
     return document if host and host.items() else _replaced(document, ["host"], Node.of(["flush"], document.place), ())
 
 
-def _changed(source: Scenario, changes: DeviceChanges, settings: dict[str, Node]) -> Scenario:
-    document = _with_settings(source.document, settings)
+def _changed(source: Scenario, changes: DeviceChanges, document: Node) -> Scenario:
     tables = source.usage.tables
     devices = changes.update(source.described, source.document, document, source.folder, tables)
-    if settings:
+    if document is not source.document:
         return build_scenario(document, source.name, devices, source.folder, tables)
     # The program need not be read again.
     entries = {name: entry._replace(device=devices[name]) for name, entry in source.entries.items()}

@@ -7,6 +7,7 @@ raises, and the caller evaluates group by group instead.
 from __future__ import annotations
 
 import ast
+import bisect
 import functools
 import math
 import operator
@@ -195,6 +196,20 @@ def _entries(entries: Any, index: Any) -> Any:
     return entries.array[index.astype(np.intp)]
 
 
+def _position(entries: Any, value: Any) -> int:
+    if not isinstance(entries, tuple):
+        raise TypeError(f"position() searches a list, not {describe(entries)}")
+    if not (after := bisect.bisect_right(entries, value)):
+        raise ValueError(f"{describe(value)} is below every entry of the list")
+    return after - 1
+
+
+def _positions(entries: Any, values: Any) -> Any:
+    if not isinstance(entries, Column) or not np.all(after := entries.array.searchsorted(values, "right")):
+        raise TypeError("not a list and values within it")
+    return after - 1.0
+
+
 def _extreme(ufunc: Any) -> Callable[..., Any]:
     return _arithmetic(lambda first, second, *rest: functools.reduce(ufunc, rest, ufunc(first, second)))
 
@@ -242,6 +257,7 @@ FUNCTIONS = {
     "int": Operator(math.trunc, "same", _arithmetic(np.trunc)),
     "sum": Operator(lambda entries: sum(entries), "same"),
     "len": Operator(len, "any"),
+    "position": Operator(_position, "compare", _positions),
     "sqrt": Operator(math.sqrt, "plain", _arithmetic(np.sqrt)),
     "exp": Operator(math.exp, "plain", _arithmetic(np.exp)),
     "log": Operator(math.log, "plain", _arithmetic(lambda a: np.log(a))),

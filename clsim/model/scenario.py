@@ -31,6 +31,7 @@ class DeviceQueue(NamedTuple):
     place: Place
     size: int | None = None
     profiling: bool = True
+    is_recorded: bool = False  # whether `size` comes from `recorded_size`
 
 
 class BuildOptions(NamedTuple):
@@ -200,9 +201,10 @@ def _switches(node: Node, keys: Mapping[str, str], scope: Scope) -> dict[str, bo
 
 def _device_queue(node: Node, scope: Scope) -> DeviceQueue:
     fields = node.fields(grammar.DEVICE_QUEUE)
-    size = fixed(fields["size"], kinds.SIZE, scope) if "size" in fields else None
+    given = fields.get("size") or fields.get("recorded_size")
+    size = fixed(given, kinds.SIZE, scope) if given else None
     profiling = fixed(fields["profiling"], kinds.TRUTH, scope) if "profiling" in fields else True
-    return DeviceQueue(fields.get("size", node).place, size, profiling)
+    return DeviceQueue((given or node).place, size, profiling, bool(given) and "size" not in fields)
 
 
 def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, outer: Scope) -> Kernel:

@@ -96,6 +96,7 @@ class KernelCall(NamedTuple):
     flags: Expr[int]
     args: tuple[tuple[str, Expr[Any]], ...]
     event_args: tuple[tuple[str, EventRef], ...]
+    line: Expr[int] | None = None
 
 
 class Transfer(NamedTuple):

@@ -58,13 +58,13 @@ class Commands(Mapping[str, Column]):
 
 def may_be_missing(column: str) -> bool:
     """Whether -1 in this column stands for a value that the command does not have."""
-    return column in ("parent", "thread", "command_buffer") or column.endswith("_ns")
+    return column in ("parent", "thread", "command_buffer", "line") or column.endswith("_ns")
 
 
 def tabulate(commands: Sequence[Command], stamps: Mapping[str, Stamps]) -> Commands:
     """The columns of the engine's commands. `stamps` says, for each device by name, how it reports them."""
     parent = np.array([command.parent.id if command.parent else UNSET for command in commands], dtype=np.int64)
-    numbers = (*STAMPS, "kind", "failure", "depth", "range.groups", "priority")
+    numbers = (*STAMPS, "kind", "failure", "depth", "range.groups", "priority", "line")
     true = attributes(commands, numbers, texts=("name", "queue.name", "queue.device"))
     kind = true["kind"]
     code = true["failure"]
@@ -94,6 +94,7 @@ def tabulate(commands: Sequence[Command], stamps: Mapping[str, Stamps]) -> Comma
         "device": device,
         "priority": np.array(PRIORITIES, dtype=object)[true["priority"]],
         **_of_host_calls(commands, np.flatnonzero(parent == UNSET)),
+        "line": true["line"],
     }
     return Commands(columns)
 

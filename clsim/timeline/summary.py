@@ -237,9 +237,14 @@ def _values(commands: Commands, rows: Column) -> tuple[Column, Column, Column]:
 def _captures(run: Run) -> list[Capture]:
     """The values are written only once their command is complete."""
     rows = run.captured[run.commands["end_minus_start_ns"][run.captured] >= 0]
-    names = ("id", "kernel", "end_minus_start_ns", "complete_minus_start_ns")
+    names = ("id", "kernel", "line", "end_minus_start_ns", "complete_minus_start_ns")
     columns = [run.commands[name][rows].tolist() for name in names]
-    return [{"command": k, "kernel": name, "value": list(pair)} for k, name, *pair in zip(*columns, strict=True)]
+    captures = []
+    for command, kernel, line, *pair in zip(*columns, strict=True):
+        captures.append(Capture(command=command, kernel=kernel, value=pair))
+        if line >= 0:
+            captures[-1]["line"] = line
+    return captures
 
 
 def _warnings(summary: RunSummary, scenario: Scenario, runs: Sequence[Run], about_load: list[str]) -> list[str]:

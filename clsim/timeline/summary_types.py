@@ -125,6 +125,7 @@ class HostSummary(TypedDict):
 class Capture(TypedDict):
     command: int
     kernel: str
+    line: NotRequired[int]  # of its enqueue_kernel, where that is known
     value: list[int]
 
 

@@ -17,6 +17,7 @@ class CountedKernel(NamedTuple):
     local_memory: int
     private_bytes: int
     retries: bool  # whether it has a compare-and-exchange and a loop
+    line: int = 0  # for a child, that of its `enqueue_kernel`
 
 
 @dataclass(eq=False)

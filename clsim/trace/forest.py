@@ -40,9 +40,9 @@ def _zeros() -> Ints:
 class Forest:
     """A table of the host's launches and the calls that they led to. A call comes after its parent.
 
-    Times are nanoseconds, and clock readings are all 0 if there was no clock. A call that failed or never ran has no
-    groups. `start` and `end` have a row for each work-group: group `g` of launch `k` is at `first_group[k] + g`.
-    A column that is left out is filled with zeros.
+    Times are nanoseconds. A call that failed or never ran has no groups. `start` and `end` have a row for each
+    work-group: group `g` of launch `k` is at `first_group[k] + g`. Without a clock they are empty, and other clock
+    readings are 0. A column of the calls that is left out is filled with zeros.
     """
 
     path: str
@@ -62,6 +62,8 @@ class Forest:
     kind: Ints = field(default_factory=_zeros)  # a Call
     result: Ints = field(default_factory=_zeros)
     is_open: Ints = field(default_factory=_zeros)  # 1 if the program left the local size to the device
+    is_captured: Ints = field(default_factory=_zeros)  # 1 if the program itself captured the launch's event
+    line: Ints = field(default_factory=_zeros)  # of the call in its source, or 0 if that is not known
     local_bytes: Ints = field(default_factory=_zeros)  # static, and of the arguments
     queue: Ints = field(default_factory=_zeros)  # counted from 0, which on the device is the default queue
     command: Ints = field(default_factory=_zeros)  # of a host launch: its id among the host's calls
@@ -74,9 +76,9 @@ class Forest:
     end: Ints = field(default_factory=_zeros)
 
     def __post_init__(self) -> None:
-        for name in (*_BY_CALL, *_BY_GROUP):
+        size = len(self.kernel)
+        for name in _BY_CALL:
             if not len(getattr(self, name)):
-                size = self.groups.sum() if name in _BY_GROUP else len(self.kernel)
                 blank = np.full((size, 2), -1) if name == "captured" else np.zeros(size, np.int64)
                 object.__setattr__(self, name, blank)
 
@@ -107,9 +109,11 @@ class Forest:
         """The sums of a column over each tree, in the order of `roots`."""
         return np.bincount(self.root, values, len(self.root))[self.roots].astype(float)
 
-    def per_launch(self, values: Floats | Ints) -> Floats:
+    def per_launch(self, values: Ints) -> Ints:
         """The sums of the work-groups' values over each launch."""
-        return np.bincount(self.launch_of_group, values, len(self.groups)).astype(float)
+        sums = np.zeros(len(self.groups), np.int64)
+        sums[self.groups > 0] = np.add.reduceat(values, self.first_group[self.groups > 0])
+        return sums
 
     def subset(self, kept: Mask) -> Forest:
         """The forest of these rows, which must include their parents."""
@@ -120,10 +124,12 @@ class Forest:
         number = np.full(len(self.kernel) + 1, UNKNOWN)
         number[rows] = np.arange(len(rows))
         numbers = number.tolist()
-        counts = self.groups[rows]
-        groups = np.repeat(self.first_group[rows] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
         columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _BY_CALL}
-        columns |= {name: getattr(self, name)[groups] for name in _BY_GROUP}
+        counts = self.groups[rows]
+        shifts = self.first_group[rows] - (np.cumsum(counts) - counts)
+        if self.has_clock and (shifts[counts > 0].any() or counts.sum() < len(self.start)):
+            groups = np.repeat(shifts, counts) + np.arange(counts.sum())
+            columns |= {name: getattr(self, name)[groups] for name in _BY_GROUP}
         columns["parent"] = number[columns["parent"]]
         columns["kernel"] = [self.kernel[row] for row in rows.tolist()]
         columns["wait_lists"] = [tuple(numbers[other] for other in self.wait_lists[row]) for row in rows.tolist()]

@@ -137,6 +137,9 @@ def test_a_capture_of_the_programs_own_is_recorded_too(forms):
     tree = forms.tree("own_capture")
     assert Counter(np.array(tree.kernel)[tree.captured[:, 0] > 0].tolist())["leaf"] == 4
     assert "per: work_item" in forms.imported().files[0].read_text()
+    captures = clsim.simulate(forms.path.with_suffix(".yaml")).summary["captures"]
+    assert [(each["kernel"], each["line"]) for each in captures] == [("leaf", 116)] * 4
+    assert sorted(forms.commands("own_capture")["line"]) == [-1, *[116] * 4, *[118] * 4]
 
 
 def test_an_open_group_size_stays_open(forms):

@@ -8,8 +8,8 @@ import clsim
 from clsim.infer.trees import plain, repeats
 from clsim.infer.trees.needs import queue_needs
 from clsim.infer.trees.replay import Replay
-from clsim.infer.trees.tables import Work
 from clsim.infer.trees.times import from_clock
+from clsim.infer.trees.work import GroupTimes, as_runs
 from clsim.trace.forest import HOST, NEVER, Call, Forest
 from clsim.trace.groups import TimedTrees
 
@@ -112,7 +112,7 @@ def fitted(recorded, plain_ns, cpu_ns=np.nan, **device):
 
 def test_a_rehearsed_tree_is_scaled_to_the_untouched_time_with_the_devices_overheads():
     wholes, found = fitted(flat([3000, 9000]), [5000], latency={"work_group": "500ns"})
-    assert wholes == [5000] and found.work.amounts.tolist() == [1000, 3000] and not found.warnings
+    assert wholes == [5000] and found.work.amount.round().tolist() == [1000, 3000] and not found.warnings
 
 
 def test_a_tree_gets_no_more_work_than_its_threads_had_time_for():
@@ -150,7 +150,8 @@ def test_an_event_is_handed_down_to_the_grandchild_that_waits_for_it():
         ("middle", 0, [(0, 10)], {}),
         ("late", 2, [(0, 30)], {"waits": (1,)}),
     )
-    assert Replay(recorded, from_clock(recorded), clsim.load_device({"compute_units": 4})).wholes().tolist() == [530]
+    work = as_runs(recorded, from_clock(recorded))
+    assert Replay(recorded, work, clsim.load_device({"compute_units": 4})).wholes().tolist() == [530]
 
 
 def test_the_host_can_launch_a_tree_level_by_level(imported):
@@ -163,8 +164,11 @@ def test_the_host_can_launch_a_tree_level_by_level(imported):
     result = imported(dump([launch("root", pair=(1, 1)), *calls], [(k, 0, 5, 105) for k in range(5)], [(2, 1)]))
     settings = {"params.from_host": True, "device.latency.host_wake": "1us", "device.device_queue.queues": 0}
     commands = clsim.simulate(result.files[0], set=settings).commands
-    assert list(commands["kernel"]) == ["root", "a", "leaf", "leaf", "b"] and not commands["depth"].any()
-    assert commands["start_ns"].tolist() == [0, 1100, 2200, 2300, 3400]
+    kernels = commands["kind"] == "kernel"
+    assert list(commands["kernel"][kernels]) == ["root", "a", "leaf", "b"] and not commands["depth"].any()
+    assert list(commands["kernel"][~kernels]) == ["level_sizes"] * 3
+    assert commands["start_ns"][kernels].tolist() == [0, 1100, 2200, 3300]
+    assert commands["work_groups"][kernels].tolist() == [1, 1, 2, 1]
 
 
 @pytest.mark.parametrize(("size", "groups"), [(2, 16), (8, 4), (12, 3), (32, 1)])
@@ -194,7 +198,7 @@ def test_groups_that_share_rows_keep_their_sum_and_one_that_stands_out_keeps_its
     even = np.tile([10, 30], 65_536)
     skewed = np.append(np.full(131_071, 10), 250_000)
     recorded = flat(even, skewed)
-    work = Work(recorded.end, np.zeros(2, int))
+    work = as_runs(recorded, GroupTimes(recorded.end, np.zeros(2, int)))
     assert Replay(recorded, work, clsim.load_device({})).wholes().tolist() == [even.sum(), skewed.sum()]
     wide = clsim.load_device({"compute_units": 1024})
     assert Replay(recorded, work, wide).wholes().tolist() == [128 * 20, 127 * 10 + 250_000]

@@ -38,7 +38,8 @@ class DeviceQueue(Queue):
         limits = described.device_queue
         super().__init__(name, owner.name, limits.held_until)
         #: Its bytes, the key that sets them, and the commands that they hold.
-        self.size = described.queue_size(asked.size)
+        is_unknown = asked.is_recorded and described.device_queue.command_size is None
+        self.size = described.queue_size(None if is_unknown else asked.size)
         self.size_key = "device.device_queue.size" if asked.size is None else f"device_queues.{name}.size"
         place = NOWHERE if asked.size is None else asked.place
         capacity = described.queue_slots(self.size, place) if described.enqueues else 0

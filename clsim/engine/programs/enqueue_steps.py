@@ -135,6 +135,8 @@ class EnqueueStep:
         queue = self.calls.queue(group, step.queue.get(group) if step.queue else None, step.place)
         path = draws.bits(group, step.site) if self._draws else 0
         child = self.calls.issue(group, target or None, flags, wait_list, args, queue, self._event, path, step.place)
+        if call and call.line:
+            child.line = call.line.get(group)
         if self._delays:
             child.delay = step.delay.get(group)
         if child.failure:

@@ -1,4 +1,4 @@
-"""Launch trees as the host would launch them: a level at a time, waiting for each."""
+"""Launch trees as a host programmer would write them: a level at a time, with one launch for each of its kernels."""
 
 from __future__ import annotations
 
@@ -10,36 +10,34 @@ from clsim.trace.forest import HOST, UNKNOWN, Call, Forest, Ints
 
 
 class Levels(NamedTuple):
-    """The children of all trees. Launches are known by their places in the `order` that `host_levels` was given."""
+    """A *batch* is one launch by the host that has the work-groups of all of a kernel's children in one level.
 
-    first_level: Ints  # for each launch that is a root: its first level, counted over all trees
+    Launches are known by their places in the `order` that `host_levels` was given.
+    """
+
+    first_level: Ints  # for each root: its first level, counted over all trees
     depth: Ints  # and how many it has
-    batches: list[tuple[str, Ints]]  # the kernels that a level may hold, each with its rows of the forest
-    by_level: Ints  # the launches, by level and batch
-    start: Ints  # for each batch of each level, where its launches begin in `by_level`
-    size: Ints  # and how many they are
+    kinds: list[tuple[str, int]]  # the kernels that a level may hold, and whether their local size is open
+    members: Ints  # the children, sorted by batch
+    first_member: Ints  # for each batch, where its children begin among those
+    cell: Ints  # for each batch: its level times the number of kinds, plus its kind
 
 
 def host_levels(forest: Forest, order: Ints) -> Levels:
-    """Sort the children into the levels in which the host would launch them.
-
-    A child's level follows that of its parent, and those of everything that must complete before it starts.
-    """
-    level = _levels(forest)[order]
-    tree = np.searchsorted(forest.roots, forest.root[order])
-    count = np.zeros(len(order), np.int64)
-    np.maximum.at(count, tree, level)
-    first_level = np.cumsum(count) - count
-    children = np.arange(len(forest.roots), len(order))
-    rows = order[children]
-    kinds = list(zip([forest.kernel[row] for row in rows.tolist()], forest.is_open[rows].tolist(), strict=True))
-    numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
-    batch = np.array([numbers[kind] for kind in kinds], np.int64)
-    cell = (first_level[tree[children]] + level[children] - 1) * len(numbers) + batch
-    size = np.bincount(cell, minlength=count.sum() * len(numbers))
-    by_level = np.append(children[np.argsort(cell, kind="stable")], np.arange(len(forest.roots)))
-    batches = [(kernel, rows[batch == number]) for (kernel, _), number in numbers.items()]
-    return Levels(first_level, count, batches, by_level, np.cumsum(size) - size, size)
+    """A child's level follows that of its parent, and those of everything that must complete before it starts."""
+    roots = len(forest.roots)
+    rows = order[roots:]
+    level = _levels(forest)[rows]
+    tree = np.searchsorted(forest.roots, forest.root[rows])
+    depth = np.zeros(roots, np.int64)
+    np.maximum.at(depth, tree, level)
+    first_level = np.cumsum(depth) - depth
+    own = list(zip([forest.kernel[row] for row in rows.tolist()], forest.is_open[rows].tolist(), strict=True))
+    kinds = {kind: number for number, kind in enumerate(dict.fromkeys(own))}
+    cell = (first_level[tree] + level - 1) * len(kinds) + np.array([kinds[kind] for kind in own], np.int64)
+    by_batch = np.argsort(cell, kind="stable")
+    cells, first_member = np.unique(cell[by_batch], return_index=True)
+    return Levels(first_level, depth, list(kinds), by_batch + roots, first_member, cells)
 
 
 def _levels(forest: Forest) -> Ints:

@@ -14,8 +14,9 @@ import numpy as np
 
 from clsim.infer.trees import repeats
 from clsim.infer.trees.replay import Replay
-from clsim.infer.trees.tables import Work
-from clsim.infer.trees.times import WITHOUT_CLOCK, from_clock, from_pairs, scaled
+from clsim.infer.trees.tables import GroupRuns
+from clsim.infer.trees.times import WITHOUT_CLOCK, from_clock, from_pairs
+from clsim.infer.trees.work import GroupTimes, as_runs, launch_totals, part_of, scaled
 from clsim.model.device import Device
 from clsim.model.dump import duration
 from clsim.trace.forest import Floats, Forest, Ints
@@ -34,7 +35,7 @@ _DISTURBED = 1.3
 class PlainWork(NamedTuple):
     """The work of the program as it runs with no recorder, and what the scenario should say about that."""
 
-    work: Work
+    work: GroupRuns
     device: dict[str, object]  # keys that the recording has measured better than the device has them
     notes: list[str]
     warnings: list[str]
@@ -46,9 +47,10 @@ def plain_work(runs: Sequence[TimedTrees], device: Device) -> PlainWork:
     forest = trees.forest
     changes: dict[str, object] = {}
     if forest.has_clock:
-        work, notes = _merged_work(runs)
-        changes = _measured_costs(trees, work, device)
-        work = scaled(forest, work, 1 / (device.compute_scale or 1))
+        times, notes = _merged_work(runs)
+        notes += repeats.preemption_note(times)
+        changes = _measured_costs(trees, times, device)
+        work = scaled(forest, as_runs(forest, times), 1 / (device.compute_scale or 1))
     else:
         work = from_pairs(forest, device)
         notes = [WITHOUT_CLOCK]
@@ -86,19 +88,19 @@ def plain_work(runs: Sequence[TimedTrees], device: Device) -> PlainWork:
             "compiler can make that copy several times slower or faster: compare with a run that is not recorded, "
             "and set params.scale."
         )
-    return PlainWork(work, changes, notes + repeats.preemption_note(work), warnings)
+    return PlainWork(work, changes, notes, warnings)
 
 
-def _merged_work(runs: Sequence[TimedTrees]) -> tuple[Work, list[str]]:
+def _merged_work(runs: Sequence[TimedTrees]) -> tuple[GroupTimes, list[str]]:
     works = [(each.forest, _own_work(each)) for each in runs if each.forest.has_clock]
     if len(works) == 1:
         return works[0][1], []
     work, share = repeats.merged(works)
     note = f"The trees differ between the recordings: only {share:.0%} of the work-groups have a median of several."
-    return work, [note] * (share < 0.95)
+    return work, [note] if share < 0.95 else []
 
 
-def _own_work(trees: TimedTrees) -> Work:
+def _own_work(trees: TimedTrees) -> GroupTimes:
     """Each group's time, without the recorder's readings and calls, and without pre-emption."""
     forest = trees.forest
     # Groups cannot have run for longer than the process did. That shows a pause which was no wait for a core.
@@ -109,13 +111,14 @@ def _own_work(trees: TimedTrees) -> Work:
     return repeats.without_preemption(forest, from_clock(forest, trees.reading_ns), lost)
 
 
-def _measured_costs(trees: TimedTrees, work: Work, device: Device) -> dict[str, object]:
+def _measured_costs(trees: TimedTrees, work: GroupTimes, device: Device) -> dict[str, object]:
     changes: dict[str, object] = {}
     if not device.get("latency.enqueue") and trees.enqueue_ns:
         changes["latency.enqueue"] = duration(round(trees.enqueue_ns))
     # On a CPU, neighbouring groups mostly run one after the other, so the gaps show what a group costs the runtime.
     forest = trees.forest
-    gaps = (forest.start[1:] - forest.end[:-1])[np.diff(forest.launch_of_group) == 0]
+    gaps = forest.start[1:] - forest.end[:-1]
+    gaps[forest.first_group[(forest.groups > 0) & (forest.first_group > 0)] - 1] = 0
     gaps = gaps[(gaps > 0) & (gaps < _LONGEST_GAP_NS)]
     if trees.is_cpu and len(gaps) >= 100:
         gap = max(round(float(np.median(gaps)) - trees.reading_ns), 0)
@@ -124,10 +127,10 @@ def _measured_costs(trees: TimedTrees, work: Work, device: Device) -> dict[str, 
     return changes
 
 
-def _chosen_sizes(forest: Forest, work: Work, device: Device) -> dict[str, object]:
+def _chosen_sizes(forest: Forest, work: GroupRuns, device: Device) -> dict[str, object]:
     """The device's `default_local_size` that comes closest to the sizes that it was seen to choose."""
     sizes = [list(size) for size in device.default_local_size]
-    weights = forest.per_launch(work.amounts) + 1
+    weights = launch_totals(forest, work) + 1
     for dimensions in (1, 2, 3):
         own = (forest.is_open > 0) & (forest.groups > 0) & (forest.dimensions == dimensions)
         if own.any():
@@ -156,13 +159,13 @@ def _targets(runs: Sequence[TimedTrees]) -> tuple[Floats, Floats]:
 
 
 def _fit(
-    forest: Forest, work: Work, device: Device, targets: Floats, busiest: Floats
+    forest: Forest, work: GroupRuns, device: Device, targets: Floats, busiest: Floats
 ) -> tuple[Floats, dict[str, object], int]:
     """The factor for each tree that has a target, any overheads that had to be lowered, and how many were disturbed.
 
     Of trees with the same shape, one is simulated. Its time is close to a straight line in its work.
     """
-    totals = np.maximum(forest.per_tree(forest.per_launch(work.amounts)), 1)
+    totals = np.maximum(forest.per_tree(launch_totals(forest, work)), 1)
     shape = _shapes(forest)
     fitted = np.flatnonzero(~np.isnan(targets))
     by_shape = fitted[np.lexsort((targets[fitted], shape[fitted]))]
@@ -171,7 +174,7 @@ def _fit(
     typical = np.array([own[len(own) // 2] for own in classes])
     kept = np.isin(forest.root, forest.roots[typical])
     part = forest.subset(kept)
-    part_work = Work(work.amounts[kept[forest.launch_of_group]], work.before[kept])
+    part_work = part_of(forest, work, np.flatnonzero(kept))
     tree = np.searchsorted(part.roots, part.root)
 
     def simulated(factors: Floats, on: Device) -> Floats:

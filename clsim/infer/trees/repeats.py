@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clsim.infer.trees.tables import Work
+from clsim.infer.trees.work import GroupTimes
 from clsim.trace.forest import HOST, Floats, Forest, Ints
 
 #: A group that was pre-empted lost at least this long, which is a small part of an operating system's time slice.
@@ -37,12 +37,14 @@ def launch_keys(forest: Forest, numbers_roots: bool) -> Ints:
     return np.array(keys, np.int64)
 
 
-def without_preemption(forest: Forest, work: Work, lost_ns: Floats | None = None) -> Work:
+def without_preemption(forest: Forest, work: GroupTimes, lost_ns: Floats | None = None) -> GroupTimes:
     """The work with each pre-empted group's time replaced by that of its peers.
 
     `lost_ns` says for each tree how long its threads were kept from running. It is NaN where that is not known.
     """
     times = work.amounts
+    if times.max(initial=0) <= _SHORTEST_LOSS_NS:
+        return work
     launch = forest.launch_of_group
     tree = np.searchsorted(forest.roots, forest.root[launch])
     lost = np.full(len(forest.roots), np.nan) if lost_ns is None else lost_ns.copy()
@@ -76,10 +78,10 @@ def without_preemption(forest: Forest, work: Work, lost_ns: Floats | None = None
     kept = (times - preempted) / np.maximum(times, 1)
     callers = forest.first_group[forest.parent] + forest.group
     before = np.where(forest.parent == HOST, 0, work.before * kept[np.minimum(callers, len(kept) - 1)])
-    return Work(times - preempted, before.astype(np.int64), preempted)
+    return GroupTimes(times - preempted, before.astype(np.int64), preempted)
 
 
-def preemption_note(work: Work) -> list[str]:
+def preemption_note(work: GroupTimes) -> list[str]:
     """A note on the work-groups that were marked as pre-empted, if there are any."""
     if work.preempted is None or not (count := int(np.count_nonzero(work.preempted))):
         return []
@@ -104,14 +106,14 @@ def medians(values: Floats, keys: Ints, others: Sequence[tuple[Floats, Ints]]) -
     return middle, float((known > 1).mean())
 
 
-def merged(runs: Sequence[tuple[Forest, Work]]) -> tuple[Work, float]:
+def merged(runs: Sequence[tuple[Forest, GroupTimes]]) -> tuple[GroupTimes, float]:
     """The first run's work, with each group's median over the runs, and the share of groups that another run had."""
     forest, work = runs[0]
     keyed = [(own.amounts.astype(float), _group_keys(each, numbers_roots=True)) for each, own in runs]
     amounts, share = medians(*keyed[0], keyed[1:])
     callers = np.minimum(forest.first_group[forest.parent] + forest.group, len(amounts) - 1)
     before = work.before * (amounts / np.maximum(work.amounts, 1))[callers]
-    return Work(np.rint(amounts).astype(np.int64), before.astype(np.int64), work.preempted), share
+    return GroupTimes(np.rint(amounts).astype(np.int64), before.astype(np.int64), work.preempted), share
 
 
 def _group_keys(forest: Forest, numbers_roots: bool) -> Ints:

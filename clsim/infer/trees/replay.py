@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from clsim.infer.trees.kernels import TreeKernels
-from clsim.infer.trees.tables import Work
+from clsim.infer.trees.tables import GroupRuns
 from clsim.infer.trial import run_bodies
 from clsim.model.device import Device
 from clsim.timeline.summary import rows_by_name
@@ -17,7 +17,7 @@ from clsim.trace.forest import Forest, Ints
 class Replay:
     """A run of every tree with the device to itself."""
 
-    def __init__(self, forest: Forest, work: Work, device: Device) -> None:
+    def __init__(self, forest: Forest, work: GroupRuns, device: Device) -> None:
         host = []
         for launch, row in enumerate(forest.roots.tolist()):
             whole, group = (sizes[row, : forest.dimensions[row]] for sizes in (forest.global_size, forest.local_size))

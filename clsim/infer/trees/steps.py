@@ -25,6 +25,7 @@ class Kind(NamedTuple):
     flags: int
     queue: int
     is_open: int
+    is_captured: int
 
 
 class Given(NamedTuple):
@@ -69,11 +70,9 @@ class KernelSteps:
 def find_steps(forest: Forest) -> KernelSteps:
     """The steps by which each kernel makes its calls. Calls that failed or launched nothing are left out."""
     events = _Events(forest)
-    columns = forest.kind, forest.flags, forest.queue, forest.is_open
-    kinds = [
-        Kind(call, kernel, flags, queue, is_open)
-        for kernel, call, flags, queue, is_open in zip(forest.kernel, *(c.tolist() for c in columns), strict=True)
-    ]
+    columns = forest.kind, forest.flags, forest.queue, forest.is_open, forest.is_captured
+    calls, *others = (column.tolist() for column in columns)
+    kinds = list(map(Kind, calls, forest.kernel, *others))
     items = forest.item.tolist()
     runs = {group: _group_runs(rows, kinds, items, events) for group, rows in events.calls.items()}
 

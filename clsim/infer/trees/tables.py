@@ -1,119 +1,121 @@
-"""The two tables that an imported tree's kernels read: one of launches, one of their work-groups."""
+"""The table of work-groups that an imported tree's kernels read. Consecutive groups that are alike share rows."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from clsim.errors import Place
-from clsim.files.limits import RECORDED_GROUPS
 from clsim.infer.trees.steps import KernelSteps
-from clsim.trace.forest import Call, Forest, Ints
-
-#: Beyond this many rows, neighbouring work-groups of large launches share a row, which holds their mean.
-_ROWS_BEFORE_SHARING = 200_000
-_FEWEST_SHARED_ROWS = 128
+from clsim.trace.forest import HOST, Call, Floats, Forest, Ints
 
 
-class Work(NamedTuple):
-    """What the work-groups of a forest do by themselves. Unless said otherwise, it is in nanoseconds."""
+class GroupRuns(NamedTuple):
+    """The work of a forest's groups, as runs of consecutive groups of one launch that each do the same."""
 
-    amounts: Ints  # for each work-group
-    before: Ints  # for each call, how much of its group's amount came before it
-    preempted: Ints | None = None  # for each work-group, what was taken out of its amount
+    first: Ints  # each run's first group, as the forest numbers them
+    amount: Floats  # what each of its groups does by itself
+    before: Floats  # for each call, how much of its group's amount came before it
+    more: Mapping[str, Floats] = {}  # further columns with a value for each run
 
 
-class Tables(NamedTuple):
-    """`order` lists the forest's launches that ran, so that the children of one launch's step lie together.
+class GroupTable(NamedTuple):
+    """Each run of groups has a row for each step of its kernel, and then one more.
 
-    Each of those has a run of rows for each step of its kernel, and one more, with a row for each work-group. A
-    row has the work that the group does before the step, or before it ends, and how many calls it makes, for
-    which launches.
+    A row has the work that each of the groups does before the step, or before it ends, and how many calls it makes.
+    A group that makes calls is a run by itself.
     """
 
-    order: Ints
-    first_row: Ints  # these three are for each entry of `order`
-    rows: Ints  # in each of its runs
-    stride: Ints  # how many work-groups share a row
     launch: Ints
-    group: Ints
-    amount: Ints
+    first_group: Ints  # of the run, counted over all launches in the order of the table
+    amount: Floats
     calls: Ints
-    child: Ints
-    preempted: Ints
+    child: Ints  # the launch that the step's next call makes
+    amount_before: Floats  # the sum over the same step of all groups above, for one kernel
+    more: dict[str, Floats]  # the same in each row of a run
 
 
-def tabulate(forest: Forest, found: KernelSteps, work: Work) -> Tables:
-    """The tables for a forest's steps and work. A step's calls are put at their mean moment."""
-    made = sorted(
-        (group[0], position, group[1], rows)
+def launch_order(forest: Forest, found: KernelSteps) -> Ints:
+    """The forest's row for each value of `launch`: the roots, and then the children of each launch's step in a row."""
+    is_launch = (forest.kind == Call.KERNEL).tolist()
+    children = [row for *_, rows in _calls(found) for row in rows if is_launch[row]]
+    return np.array([*forest.roots.tolist(), *children], np.int64)
+
+
+def tabulate(forest: Forest, found: KernelSteps, work: GroupRuns, order: Ints, first_group: Ints) -> GroupTable:
+    """`first_group` gives the table's number for the first group of each launch of `order`.
+
+    A step's calls are put at their mean moment.
+    """
+    number = np.full(len(forest.kernel), -1)
+    number[order] = np.arange(len(order))
+    starts = _run_starts(forest, work)
+    source = np.searchsorted(work.first, starts, "right") - 1
+    forest_row = np.searchsorted(forest.first_group, starts, "right") - 1
+    first = first_group[number[forest_row]] + starts - forest.first_group[forest_row]
+    runs = np.flatnonzero(number[forest_row] >= 0)
+    runs = runs[np.argsort(first[runs])]
+    source, first, launch = source[runs], first[runs], number[forest_row[runs]]
+    groups = np.diff(first, append=forest.groups[order].sum())
+
+    kernels = {name: index for index, name in enumerate(found.steps)}
+    kernel = np.array([kernels[forest.kernel[row]] for row in order.tolist()])[launch]
+    rows = np.array([len(steps) + 1 for steps in found.steps.values()])[kernel]
+    last_row = np.cumsum(rows) - 1
+    run = np.repeat(np.arange(len(rows)), rows)
+    step = np.arange(len(run)) - (last_row - rows + 1)[run]
+    amount = np.zeros(len(run))
+    amount[last_row] = work.amount[source]
+    calls = np.zeros(len(run), np.int64)
+    first_child = np.zeros((len(order), rows.max()), np.int64)
+    made = _calls(found)
+    callers = np.searchsorted(first, [first_group[number[caller]] + group for caller, _, group, _ in made])
+    moments = work.before.tolist()
+    for (caller, position, _, own), at in zip(made, callers.tolist(), strict=True):
+        last = last_row[at]
+        row = last - rows[at] + 1 + position
+        done = work.amount[source[at]] - amount[last]
+        amount[row] = min(max(sum(moments[each] for each in own) // len(own) - done, 0), amount[last])
+        amount[last] -= amount[row]
+        calls[row] = len(own)
+        if not first_child[number[caller], position]:
+            first_child[number[caller], position] = max(number[own[0]], 0)
+    child = first_child[launch[run], step] + _sums_above(calls, launch[run] * rows.max() + step)
+    before = _sums_above(amount * groups[run], kernel[run] * rows.max() + step)
+    more = {name: values[source][run] for name, values in work.more.items()}
+    return GroupTable(launch[run], first[run], amount, calls, child, before, more)
+
+
+def callers_apart(forest: Forest) -> Ints:
+    """The groups at which a run must start: the first of each launch, each that makes calls, and the one after it."""
+    calls = forest.parent != HOST
+    callers = forest.first_group[forest.parent[calls]] + forest.group[calls]
+    starts: Ints = np.unique(np.concatenate((forest.first_group, callers, callers + 1)))
+    return starts[: np.searchsorted(starts, forest.groups.sum())]
+
+
+def _run_starts(forest: Forest, work: GroupRuns) -> Ints:
+    values = np.stack([work.amount, *work.more.values()])
+    differs = np.append(True, np.diff(values).any(0))
+    return np.union1d(work.first[differs], callers_apart(forest))
+
+
+def _calls(found: KernelSteps) -> list[tuple[int, int, int, list[int]]]:
+    """The launch, the step's position, the work-group and the calls, for each time that a step makes any."""
+    return sorted(
+        (launch, position, group, rows)
         for steps in found.steps.values()
         for position, step in enumerate(steps)
-        for group, rows in step.calls.items()
+        for (launch, group), rows in step.calls.items()
     )
-    is_launch = (forest.kind == Call.KERNEL).tolist()
-    order = np.array([*forest.roots.tolist(), *(row for *_, rows in made for row in rows if is_launch[row])], np.int64)
-    number = np.zeros(len(forest.kernel), np.int64)
-    number[order] = np.arange(len(order))
-
-    counts = forest.groups[order]
-    runs = np.array([len(found.steps.get(forest.kernel[launch], ())) + 1 for launch in order.tolist()])
-    stride = np.ones(len(order), np.int64)
-    if counts @ runs > _ROWS_BEFORE_SHARING:
-        stride = _strides(forest, work)[order]
-    rows = -(-counts // stride)
-    RECORDED_GROUPS.check(rows @ runs, Place(forest.path))
-    first_row = np.cumsum(rows * runs) - rows * runs
-    launch = np.repeat(np.arange(len(order)), rows * runs)
-    group_id = (np.arange(len(launch)) - first_row[launch]) % rows[launch] * stride[launch]
-
-    last_run = first_row + (runs - 1) * rows
-    owner = number[forest.launch_of_group]
-    own_id = np.arange(len(owner)) - forest.first_group[forest.launch_of_group]
-    last_row = last_run[owner] + own_id // stride[owner]
-    sharing = np.maximum(np.bincount(last_row, minlength=len(launch)), 1)
-
-    def means(values: Ints) -> Ints:
-        return np.rint(np.bincount(last_row, values, len(launch)) / sharing).astype(np.int64)
-
-    amount = means(work.amounts)
-    preempted = np.zeros_like(amount) if work.preempted is None else means(work.preempted)
-    calls = np.zeros(len(launch), np.int64)
-    child = np.full(len(launch), len(order))
-    moments = work.before.tolist()
-    done: dict[int, int] = {}
-    for caller, position, group, own in made:
-        parent = number[caller]
-        row = first_row[parent] + position * rows[parent] + group // stride[parent]
-        last = last_run[parent] + group // stride[parent]
-        moment = sum(moments[each] for each in own) // len(own)
-        amount[row] = min(max(moment - done.get(last, 0), 0), amount[last])
-        amount[last] -= amount[row]
-        done[last] = done.get(last, 0) + amount[row]
-        calls[row] = len(own)
-        child[row] = number[own[0]] if is_launch[own[0]] else len(order)
-    # A row with no calls names the next launch that its step makes, so that rows can be taken together.
-    following = np.minimum.accumulate(np.where(child < len(order), np.arange(len(child)), len(child))[::-1])[::-1]
-    child = np.append(child, 0)[following]
-    return Tables(order, first_row, rows, stride, launch, group_id, amount, calls, child, preempted)
 
 
-def _strides(forest: Forest, work: Work) -> Ints:
-    """How many work-groups of each launch can share a row: none that stands out, and no two that make calls."""
-    strides = np.ones(len(forest.groups), np.int64)
-    callers: dict[int, set[int]] = {}
-    for parent, group in zip(forest.parent.tolist(), forest.group.tolist(), strict=True):
-        callers.setdefault(parent, set()).add(group)
-    names = np.array(forest.kernel)
-    is_resampled = np.isin(names, names[forest.is_open > 0])
-    for launch in np.flatnonzero((forest.groups >= 2 * _FEWEST_SHARED_ROWS) & ~is_resampled).tolist():
-        amounts = work.amounts[forest.first_group[launch] :][: forest.groups[launch]]
-        if amounts.max() > max(4 * amounts.sum() / _FEWEST_SHARED_ROWS, 2 * amounts.mean()):
-            continue
-        stride = len(amounts) // _FEWEST_SHARED_ROWS
-        own = callers.get(launch, set())
-        while len({group // stride for group in own}) < len(own):
-            stride //= 2
-        strides[launch] = stride
-    return strides
+def _sums_above(values: Ints | Floats, keys: Ints) -> NDArray[Any]:
+    """For each row, the sum of the values in the rows above it that have its key."""
+    order = np.argsort(keys, kind="stable")
+    sums = np.cumsum(values[order]) - values[order]
+    found = np.empty_like(values)
+    found[order] = sums - sums[np.searchsorted(keys[order], keys[order])]
+    return found

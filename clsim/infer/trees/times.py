@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clsim.errors import InputError, Place
 from clsim.infer.trees.replay import Replay
-from clsim.infer.trees.tables import Work
+from clsim.infer.trees.tables import GroupRuns
+from clsim.infer.trees.work import GroupTimes
 from clsim.model.device import Device
-from clsim.trace.forest import HOST, Forest, Ints
+from clsim.trace.forest import HOST, Forest
 
 WITHOUT_CLOCK = (
     "There was no clock. The work-groups of a launch are taken to be alike and to enqueue as they end. Their "
@@ -19,7 +19,7 @@ WITHOUT_CLOCK = (
 _ROUNDS = 8
 
 
-def from_clock(forest: Forest, reading_ns: float = 0) -> Work:
+def from_clock(forest: Forest, reading_ns: float = 0) -> GroupTimes:
     """Each work-group's time between its clock readings, less the time within its calls.
 
     Each stretch of a group's own work lies between two readings, and so holds the cost of one, `reading_ns`.
@@ -44,18 +44,10 @@ def from_clock(forest: Forest, reading_ns: float = 0) -> Work:
         before[call] = called - start - in_calls
         in_calls += busy_until - called
         times[caller] -= busy_until - called
-    return Work(times.clip(0), before)
+    return GroupTimes(times.clip(0), before)
 
 
-def scaled(forest: Forest, work: Work, factors: NDArray[np.float64] | float) -> Work:
-    """The work, multiplied by one factor, or by one for each row of the forest."""
-    by_row = np.broadcast_to(factors, len(forest.kernel))
-    by_group = by_row[forest.launch_of_group]
-    preempted = None if work.preempted is None else whole(work.preempted * by_group)
-    return Work(whole(work.amounts * by_group), whole(work.before * by_row[forest.parent]), preempted)
-
-
-def from_pairs(forest: Forest, device: Device) -> Work:
+def from_pairs(forest: Forest, device: Device) -> GroupRuns:
     """The work that gives the captured values, found by simulation on the device that they were captured on."""
     own, complete = forest.captured.T
     is_known = own >= 0
@@ -71,8 +63,9 @@ def from_pairs(forest: Forest, device: Device) -> Work:
     each = own / np.maximum(np.ceil(forest.groups / (device.compute_units * holds)), 1)
     each[~is_known] = np.median(each[is_known])
 
-    def spread() -> Work:
-        return Work(np.repeat(whole(each), forest.groups), whole(each[forest.parent]))
+    def spread() -> GroupRuns:
+        ran = forest.groups > 0
+        return GroupRuns(forest.first_group[ran], each[ran], each[forest.parent].round())
 
     names = np.array(forest.kernel)
     for _ in range(_ROUNDS):
@@ -86,9 +79,4 @@ def most_groups_at_once(forest: Forest) -> int:
     """The most work-groups that ran at the same time. Without a clock that is taken to be 1."""
     steps = np.repeat([-1, 1], len(forest.start))
     order = np.argsort(np.concatenate((forest.end, forest.start)), kind="stable")
-    return max(int(steps[order].cumsum().max()), 1)
-
-
-def whole(times: NDArray[np.float64]) -> Ints:
-    """The times, rounded to whole nanoseconds."""
-    return np.rint(times).astype(np.int64)
+    return max(int(steps[order].cumsum().max(initial=0)), 1)

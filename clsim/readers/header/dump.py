@@ -68,7 +68,7 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
     if hz:
         start, end, called, returned = _times(launches, groups, counts, first_group, parent, hz, place)
     else:
-        start = end = np.zeros(counts.sum(), np.int64)
+        start = end = np.zeros(0, np.int64)
         called = returned = np.zeros(len(rows), np.int64)
     queued, complete = (np.where(is_host & ran, launches[name], 0) for name in ("called", "returned"))
     _refuse((complete < queued) | (complete >= _TOO_LARGE), "has impossible stamps", place)

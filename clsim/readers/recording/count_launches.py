@@ -35,7 +35,8 @@ def read_launches(file: RecordingFile) -> dict[int, CountedLaunch]:
     try:
         facts = {note["id"]: note["facts"] for note in file.notes("counted_kernel")}
         kernels = {
-            number: CountedKernel(*(each[name] for name in CountedKernel._fields)) for number, each in facts.items()
+            number: CountedKernel(**{name: each[name] for name in CountedKernel._fields if name in each})
+            for number, each in facts.items()
         }
         keys = next((each.get("keys", layout.SAMPLE_KEYS) for each in facts.values()), layout.SAMPLE_KEYS)
         columns = {key: keys.index(key) for key in (*keys, *_NEEDED)}

@@ -54,7 +54,7 @@ CALL = np.dtype(
         ("share", "<f4"),
     ]
 )
-MARKER_CALL, CREATE_EVENT_CALL, SET_EVENT_CALL, KERNEL_CALL = range(4)
+MARKER_CALL, CREATE_EVENT_CALL, SET_EVENT_CALL, KERNEL_CALL, CAPTURE_CALL = range(5)
 WAIT = np.dtype([("call", "<u4"), ("awaited", "<u4")])
 BUFFER = np.dtype(
     [("command", "<u4"), ("buffer", "<u4"), *((name, "<u8") for name in ("low", "high", "read", "written", "touched"))]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.errors import Place
-from clsim.files.limits import RECORDED_GROUPS
+from clsim.files.limits import RECORDED_GROUPS, WORK_GROUPS
 from clsim.readers.recording import tree_streams as streams
 from clsim.readers.recording.tree_streams import Buffer, Table
 from clsim.trace.forest import HOST, NEVER, UNKNOWN, Forest, Ints
@@ -48,16 +48,21 @@ def read_buffer(buffer: Buffer, roots: Mapping[int, Root], path: str) -> Forest:
     if (ran & ((rows["global_size"] < 0).any(1) | (rows["dimensions"] < 1) | (rows["dimensions"] > 3))).any():
         raise Damaged("a launch has an impossible range")
     counts = np.ceil(rows["global_size"] / np.maximum(local_size, 1)).prod(1) * ran
-    RECORDED_GROUPS.check(counts.sum(), Place(path))
+    WORK_GROUPS.check(counts.sum(), Place(path))
     groups = counts.astype(np.int64)
 
     clock = buffer.about.get("clock")
-    start, end = _spans(buffer, rows, groups, launch_of_note) if clock else np.zeros((2, groups.sum()), np.int64)
-    launch = np.repeat(np.arange(len(rows)), groups)
-    # A launch whose wait list failed never ran.
-    is_timed = (start > 0) & (end > 0) if clock else np.ones(len(start), bool)
-    groups[launch[~is_timed]] = 0
-    start, end = (times[groups[launch] > 0] for times in (start, np.maximum(start, end)))
+    start = end = np.zeros(0, np.int64)
+    if clock:
+        RECORDED_GROUPS.check(counts.sum(), Place(path))
+        start, end = _spans(buffer, rows, groups, launch_of_note)
+        # A launch whose wait list failed never ran.
+        untimed = np.searchsorted(np.cumsum(groups), np.flatnonzero((start <= 0) | (end <= 0)), "right")
+        if len(untimed):
+            kept = np.repeat(~np.isin(np.arange(len(rows)), untimed), groups)
+            start, end = start[kept], end[kept]
+            groups[untimed] = 0
+        end = np.maximum(start, end)
     is_known = np.append(np.isin(commands, list(roots)) & (groups[:hosts] > 0), np.ones(len(rows) - hosts, bool))
     for row in np.flatnonzero(parent != HOST).tolist():
         is_known[row] = parent[row] >= 0 and is_known[parent[row]] and rows["group"][row] < groups[parent[row]]
@@ -67,7 +72,7 @@ def read_buffer(buffer: Buffer, roots: Mapping[int, Root], path: str) -> Forest:
     events = _Events(rows, parent, waits, hosts)
     unknown = Root("", 0, (-1, -1))
     own = [roots.get(command, unknown) for command in commands.tolist()]
-    names, static_bytes = _sites(buffer, rows, parent, own)
+    names, lines, static_bytes = _sites(buffer, rows, parent, own)
     captured = np.concatenate((np.array([root.captured for root in own]).reshape(-1, 2), events.captured[hosts:]))
     is_sound = (captured[:, 0] >= 0) & (captured[:, 0] <= captured[:, 1]) & (captured[:, 1] > 0)
     is_sound &= captured[:, 1] < _LARGEST
@@ -93,6 +98,8 @@ def read_buffer(buffer: Buffer, roots: Mapping[int, Root], path: str) -> Forest:
         wait_lists=events.wait_lists,
         kind=rows["kind"].astype(np.int64) - streams.KERNEL,
         is_open=is_open.astype(np.int64),
+        is_captured=events.is_captured * ran,
+        line=lines,
         local_bytes=rows["local_bytes"] + static_bytes,
         command=np.append(commands, np.zeros(len(rows) - hosts, np.int64)),
         called=in_ns(rows["called"]),
@@ -157,16 +164,15 @@ def _row_of(launches: Ints, commands: Ints) -> Ints:
 def _spans(buffer: Buffer, rows: Table, groups: Ints, launch_of_note: Ints) -> tuple[Ints, Ints]:
     """The clock at each work-group's start and end, or 0."""
     first_group = np.cumsum(groups) - groups
-    launch = np.repeat(np.arange(len(rows)), groups)
     is_root = np.arange(len(rows)) < len(buffer.roots)
     first = rows["spans"] - np.where(is_root, buffer.first_span[1] - buffer.child_spans, buffer.first_span[0])
-    has_spans = (rows["spans"] != 0)[launch]
-    at = (first[launch] + np.arange(len(launch)) - first_group[launch])[has_spans]
-    if ((at < 0) | (at >= len(buffer.spans))).any():
+    has_spans = (rows["spans"] != 0) & (groups > 0)
+    if (has_spans & ((first < 0) | (first + groups > len(buffer.spans)))).any():
         raise Damaged("a launch's work-groups lie outside their table")
-    start, end = np.zeros((2, len(launch)), np.int64)
-    start[has_spans] = buffer.spans["start"][at]
-    end[has_spans] = buffer.spans["end"][at]
+    start, end = np.zeros((2, groups.sum()), np.int64)
+    for at, to, count in np.stack((first, first_group, groups), 1)[has_spans].tolist():
+        start[to : to + count] = buffer.spans["start"][at : at + count]
+        end[to : to + count] = buffer.spans["end"][at : at + count]
     group = buffer.notes["about"] >> 2
     for edge, times in ((streams.STARTED, start), (streams.ENDED, end)):
         own = (buffer.notes["about"] & 3 == edge) & (launch_of_note >= 0) & (group < groups[launch_of_note])
@@ -174,10 +180,11 @@ def _spans(buffer: Buffer, rows: Table, groups: Ints, launch_of_note: Ints) -> t
     return start, end
 
 
-def _sites(buffer: Buffer, rows: Table, parent: Ints, roots: list[Root]) -> tuple[list[str], Ints]:
-    """Each row's kernel and static local memory. A block that calls no function is named after parent and line."""
+def _sites(buffer: Buffer, rows: Table, parent: Ints, roots: list[Root]) -> tuple[list[str], Ints, Ints]:
+    """Each row's kernel, line and static local memory. A block that calls no function is named by parent and line."""
     names = [root.kernel for root in roots]
     sizes = [root.local_bytes for root in roots]
+    lines = [0] * len(roots)
     parents = list(names)  # A block within a block is named after the first that has a name of its own.
     columns = (column[len(roots) :].tolist() for column in (rows["kind"], rows["site"], parent))
     try:
@@ -185,10 +192,11 @@ def _sites(buffer: Buffer, rows: Table, parent: Ints, roots: list[Root]) -> tupl
             site = buffer.about["sites"][number] if kind == streams.KERNEL else None
             parents.append(str((site and site["function"]) or parents[caller]))
             names.append("" if not site else parents[-1] if site["function"] else f"{parents[-1]}_line{site['line']}")
+            lines.append(int(site["line"]) if site else 0)
             sizes.append(int(site["local_bytes"]) if site else 0)
     except (LookupError, TypeError, ValueError):
         raise Damaged("a call comes from no known place in the source") from None
-    return names, np.array(sizes, np.int64)
+    return names, np.array(lines, np.int64), np.array(sizes, np.int64)
 
 
 class _Events:
@@ -201,6 +209,7 @@ class _Events:
     def __init__(self, rows: Table, parent: Ints, waits: Table, hosts: int) -> None:
         self.wait_lists: list[tuple[int, ...]] = [()] * len(rows)
         self.captured = rows["captured"].copy()
+        self.is_captured = np.zeros(len(rows), np.int64)
         #: For each row that made an event, the call that dropped its last reference, or -1.
         self.released_by = np.full(len(rows), -1)
         handles: dict[int, list[int]] = {}
@@ -225,6 +234,7 @@ class _Events:
                 self.wait_lists[row] = (maker,)
             elif maker != UNKNOWN and kinds[row] == streams.CAPTURE:
                 self.captured[maker] = rows["captured"][row]
+                self.is_captured[maker] = 1
             elif maker != UNKNOWN:
                 references[maker] += 1 if kinds[row] == streams.RETAIN else -1
                 self.released_by[maker] = -1 if references[maker] > 0 else row

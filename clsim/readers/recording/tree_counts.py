@@ -21,6 +21,7 @@ _KINDS = {
     layout.MARKER_CALL: Call.MARKER,
     layout.CREATE_EVENT_CALL: Call.USER_EVENT,
     layout.SET_EVENT_CALL: Call.SET_STATUS,
+    layout.CAPTURE_CALL: Call.CAPTURE,
 }
 
 
@@ -78,6 +79,8 @@ def _read_trees(
         return np.array([(*getattr(each, field, ()), 1, 1, 1)[:3] for each in own], np.int64)
 
     sets_status = calls["kind"] == layout.SET_EVENT_CALL
+    captures = calls["kind"] == layout.CAPTURE_CALL
+    captured = [event for row in np.flatnonzero(captures).tolist() for event in wait_lists[row]]
     forest = Forest(
         path=file.path,
         has_clock=False,
@@ -92,8 +95,10 @@ def _read_trees(
         groups=np.array([each.groups.sum() if each else 0 for each in own], np.int64),
         wait_lists=list(map(tuple, wait_lists)),
         kind=np.array([_KINDS[kind] for kind in calls["kind"].tolist()], np.int64),
-        result=np.where(sets_status, 0, calls["result"]).astype(np.int64),
+        result=np.where(sets_status | captures, 0, calls["result"]).astype(np.int64),
         is_open=calls["leaves_local_size"].astype(np.int64),
+        is_captured=(np.isin(np.arange(len(own)), captured) & (calls["kind"] == layout.KERNEL_CALL)).astype(np.int64),
+        line=np.array([each.kernel.line if each else 0 for each in own], np.int64),
         local_bytes=np.array([each.local_memory if each else 0 for each in own])
         + calls["local_bytes"].astype(np.int64),
         command=np.array(list(row_of), np.int64),

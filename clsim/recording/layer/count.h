@@ -154,8 +154,8 @@ enum { ARITHMETIC_CYCLES = 5, LOCAL_CYCLES = 28, HIT_CYCLES = 36, MISS_CYCLES = 
 
 // ---- The recording (count_output.c)
 
-// A call by which a work-item enqueues a command or handles a user event. It is a row of the stream "count_calls".
-enum { MARKER_CALL, CREATE_EVENT_CALL, SET_EVENT_CALL, KERNEL_CALL };
+// A call by which a work-item enqueues a command or handles an event. It is a row of the stream "count_calls".
+enum { MARKER_CALL, CREATE_EVENT_CALL, SET_EVENT_CALL, KERNEL_CALL, CAPTURE_CALL };
 typedef struct {
   uint64_t group, local_bytes;
   uint32_t id;  // also that of the launch that it makes

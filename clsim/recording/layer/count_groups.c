@@ -332,14 +332,14 @@ static uint64_t after_enqueue(pending_call* call, int64_t result, uint64_t count
   return 0;
 }
 
-// `event` is what a marker or `create_user_event` has made, or the user event that was set to `result`.
+// `event` is what a marker or `create_user_event` has made, the user event that was set to `result`, or the captured one.
 static uint64_t after_event_call(group* own, uint64_t caller, int64_t result, uint64_t counts, const void* const* waits,
                                  const void* const* event) {
   uint32_t kind = counts >> 32;
   pending_call* call = new_call(own, caller, kind);
   if (!call) return 0;
   call->row.result = result;
-  if (kind == SET_EVENT_CALL) record_events(call->row.id, 1, event, NULL);
+  if (kind == SET_EVENT_CALL || kind == CAPTURE_CALL) record_events(call->row.id, 1, event, NULL);
   else if (!result) record_events(call->row.id, counts & UINT32_MAX, waits, event);
   return 0;
 }

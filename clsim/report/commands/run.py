@@ -265,7 +265,10 @@ def _capture_table(summary: RunSummary) -> Table:
     """The pairs that `capture_event_profiling_info` would have written."""
     flaw = outcome.work_left_out(summary)
     rows = [
-        [f"#{capture['command']} {capture['kernel']}", *(marked(number(ns), flaw) for ns in capture["value"])]
+        [
+            f"#{capture['command']} {capture['kernel']}" + (f", line {capture['line']}" if "line" in capture else ""),
+            *(marked(number(ns), flaw) for ns in capture["value"]),
+        ]
         for capture in summary["captures"][:_CAPTURES_ON_A_PAGE]
     ]
     header = [Left("captured"), "END-START (ns)", "COMPLETE-START (ns)"]

@@ -15,6 +15,7 @@ from clsim.files.nodes import Node, fold
 from clsim.files.yaml_reader import read_yaml
 from clsim.model.catalog import DeviceLike, read_device
 from clsim.model.device import check_format
+from clsim.model.fixed_sizes import StaleError, names_a_size
 from clsim.model.loading import Settings, split_key
 from clsim.model.scenario import Scenario
 from clsim.model.scope import Tables
@@ -114,23 +115,27 @@ class Study(Question):
         return limits.max_size, limits.command_size
 
     def check_axes(self, points: Sequence[Settings]) -> Subject:
-        """Refuse a key that has no effect at any point, and points of which none loads. Gives the first that does."""
+        """Refuse a key with no effect, stale counts, and points of which none loads. Gives the first that does."""
         loaded: list[Scenario] = []
         errors: list[InputError] = []
         idle = dict.fromkeys(self._axes_of_scenario, "")
         for settings in points:
             try:
                 scenario = self.at(settings)
+            except StaleError:
+                raise
             except InputError as error:
                 errors = errors or [error]
                 continue
             loaded = loaded or [scenario]
             effects = Effects(scenario)
             idle = {axis: why for axis in idle if (why := effects.why_none(axis.key))}
-            if not idle:
-                return Subject.of(loaded[0])
+            if not idle and not names_a_size(settings):
+                break
         if not loaded:
             raise errors[0]
+        if not idle:
+            return Subject.of(loaded[0])
         axis, why = next(iter(idle.items()))
         raise InputError(f"varying this can have no effect: {why}", axis.place)
 

@@ -27,7 +27,7 @@ FORMS = [
 
 warnings.simplefilter("ignore")
 devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
-context = cl.Context([next(device for device in devices if device.type & cl.device_type.CPU)])
+context = cl.Context([next(device for device in devices if device.platform.name.startswith("Intel"))])
 bits = cl.command_queue_properties
 queue = cl.CommandQueue(context)
 on_device = cl.CommandQueue(
