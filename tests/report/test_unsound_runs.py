@@ -88,7 +88,7 @@ def test_the_overloaded_stream_and_the_busiest_device_come_first(tmp_path):
         "host": [*(stream(f"s{k}", "a", "20us") for k in range(3)), stream("flood", "b", "1us") | {"count": 400}],
     }
     page = Page.of(clsim.simulate(scenario, detail=True), tmp_path)
-    assert re.match(r" [\d.]+ us\* of flood", page.text.split("p99 latency")[1])
+    assert re.match(r" [\d.]+ ms\* of flood", page.text.split("p99 latency")[1])
     firsts = [page.rows[k + 1][0] for k, row in enumerate(page.rows[:-1]) if not row]
     assert firsts[:4] == ["flood", "child", "cpu", "b"]
     assert [row[-1].endswith("*") for row in page.rows if row[:1] in (["b"], ["a[0]"])] == [True, False]
