@@ -13,7 +13,7 @@ FUNCTION GLOBAL const float4* first_read(GLOBAL float4* data, uint reads, uint e
   return data + (size_t)((start + GROUP * (reads * ITEMS + extra)) & READ_MASK) + WIDE_ITEM;
 }
 
-// How many reads the compiler keeps in flight turns on details of this loop. Compare results/measure after a change.
+// How many reads the compiler keeps in flight turns on details of this loop. Measure results/hardware/h200-contention again after a change.
 FUNCTION void do_bytes(GLOBAL float4* data, uint reads, uint extra, uint start) {
   GLOBAL const float4* from = first_read(data, reads, extra, start);
   float4 a = zeros();

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from clsim.errors import NOWHERE, InputError
 from clsim.files.nodes import Node, fold
 from clsim.model import expressions as kinds
 from clsim.model.expressions import Kind, expression, fixed, literal
 from clsim.model.scope import Scope
 from clsim.model.terms import DRAW
 
+_NUMBER = re.compile(r"[0-9][\w.+]{0,30}")
 _NO_LIMIT = ("unlimited", "none", "null", "~", "inf", ".inf")
 
 
@@ -43,6 +48,9 @@ class Key(NamedTuple):
             raise node.error("the value is missing", "Give one, or write null for the default.")
         if node is None or node.value is None:
             return literal(self.default, self.kind) if self.may_be_random else self.default
+        if not self.may_be_random and isinstance(node.value, str) and _NUMBER.fullmatch(node.value):
+            with contextlib.suppress(InputError):  # it is raised below, with its place
+                return _number(node.value, self.kind)
         scope = scope.beside(node.place.file)
         if self.may_be_random:
             value = expression(node, self.kind, scope, f"device/{name}")
@@ -52,6 +60,12 @@ class Key(NamedTuple):
         if self.default is None and isinstance(node.value, str) and fold(node.value) in _NO_LIMIT:
             return None
         return fixed(node, self.kind, scope)
+
+
+@functools.lru_cache(4096)
+def _number(text: str, kind: Kind[Any]) -> Any:
+    """Devices share most of their numbers, and a study makes many devices."""
+    return fixed(Node(text, NOWHERE), kind)
 
 
 def key(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
+from clsim.model.catalog import built_in_devices, load_device
 from clsim.model.device import KEYS, Device
 from clsim.model.device_file import write_device
 from clsim.readers.devices.clinfo import DriverLimits, read_clinfo
@@ -37,11 +38,27 @@ def describe(device: Device, defaults: bool = False) -> Summary:
         "name": device.name,
         "description": device.about.description,
         "architecture": device.architecture or None,
+        "chip": device.chip or None,
+        "peak_flops": _peak_flops(device),
         "device_enqueue": device.enqueues,
         "keys": keys,
         "assumed": device.assumed_times,
         "fitted": dict(device.about.fitted) or None,
     }
+
+
+def search(words: str) -> list[Device]:
+    """The built-in devices whose name, architecture or description has each of these words."""
+    devices = map(load_device, built_in_devices())
+    texts = ((each, f"{each.name} {each.architecture} {each.about.description}".lower()) for each in devices)
+    return [device for device, text in texts if all(word in text for word in words.lower().split())]
+
+
+def _peak_flops(device: Device) -> float | None:
+    pipes = device.pipelines
+    if not (pipes.clock and pipes.issue):
+        return None
+    return 2 * (pipes.float or pipes.issue) * device.geometry.warp_size * device.compute_units * pipes.clock
 
 
 def import_clinfo(

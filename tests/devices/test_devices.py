@@ -107,7 +107,11 @@ def test_list_and_show(capsys):
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["device_queue.max_size", "driver", "8MiB"] in lines
     assert ["device_queue.max_depth", "default", "none"] in lines
-    assert main(["devices", "amd"]) == 2
+    assert main(["devices", "GeForce 3090"]) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "nvidia" in line]
+    # The data sheet has 35.6 TFLOP/s and 936 GB/s.
+    assert rows == [["nvidia-rtx-3090", "nvidia-ampere", "82", "35.6", "936", "with", "-cuda", "assumed"]]
+    assert main(["devices", "voodoo"]) == 2
 
 
 def test_import_from_clinfo(tmp_path, capsys):

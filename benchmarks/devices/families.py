@@ -1,6 +1,6 @@
-"""Draw six families of plain programs, and write them beside this file.
+"""Draw six families of plain programs, and write them to results/hardware/families.
 
-python results/hardware/families/draw.py
+python benchmarks/devices/families.py
 
 They share no code with the suite, so that a habit of its generator cannot flatter the devices.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+FOLDER = Path(__file__).resolve().parents[2] / "results" / "hardware" / "families"
 CASES = 30
 
 
@@ -97,4 +98,4 @@ def documents(family):
 if __name__ == "__main__":
     for family in FAMILIES:
         text = yaml.safe_dump_all(documents(family), sort_keys=False, default_flow_style=None, width=120)
-        Path(__file__).with_name(f"{family}.yaml").write_text(text, "utf-8")
+        (FOLDER / f"{family}.yaml").write_text(text, "utf-8")

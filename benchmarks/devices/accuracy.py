@@ -1,6 +1,6 @@
-"""Compare the built-in devices with the validation sets, and write accuracy.md and accuracy.png beside this file.
+"""Compare the built-in devices with the validation sets, and write accuracy.md and accuracy.png in results/.
 
-python results/accuracy.py
+python benchmarks/devices/accuracy.py
 """
 
 import statistics
@@ -18,7 +18,7 @@ from clsim.report.commands.validate import groups_of
 from clsim.report.picture import write_picture
 from clsim.studies.comparing.matching import COMPLETE, END, error
 
-HERE = Path(__file__).resolve().parent
+RESULTS = Path(__file__).resolve().parents[2] / "results"
 SETS = {
     "h200-cuda": "launch trees; CUDA stands in for device-side enqueue",
     "h200-opencl": "fixed-time kernels on 1 to 8 host queues",
@@ -28,8 +28,8 @@ SETS = {
 PAGE = """\
 # Accuracy
 
-Written by `python results/accuracy.py`. [docs/accuracy.md](../docs/accuracy.md) explains the error measure, and
-[hardware/README.md](hardware/README.md) how the data was taken.
+Written by `python benchmarks/devices/accuracy.py`. [docs/accuracy.md](../docs/accuracy.md) explains the error
+measure, and [hardware/README.md](hardware/README.md) how the data was taken.
 
 ## Validation sets
 
@@ -43,7 +43,8 @@ optimistic.
 ## For comparison
 
 Median and mean error of all values. "Measuring again" takes a second measurement of the validation set as the
-prediction. "No latencies" keeps only a device's capacities and rates. "Calibration set" is the built-in device on all
+prediction. "Through `clsim measure`" is the built-in device against a third measurement, by that command. "No
+latencies" keeps only a device's capacities and rates. "Calibration set" is the built-in device on all
 calibration scenarios, many of which last only microseconds. A mean far above the median comes from a race between
 queues that went the other way.
 
@@ -60,9 +61,9 @@ def table(header, rows):
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def score(name, part, **options):
-    folder = HERE / "hardware" / name
-    return clsim.validate(folder / f"{part}.yaml", folder / f"{part}.csv", **options).summary
+def score(name, part, measured=None, **options):
+    folder = RESULTS / "hardware" / name
+    return clsim.validate(folder / f"{part}.yaml", folder / f"{measured or part}.csv", **options).summary
 
 
 def without_latencies(name):
@@ -79,7 +80,7 @@ def without_latencies(name):
 
 def measuring_again(name, summary):
     runs = defaultdict(list)
-    for row in read_measurements(HERE / "hardware" / name / "validation-again.csv").rows:
+    for row in read_measurements(RESULTS / "hardware" / name / "validation-again.csv").rows:
         for column in (END, COMPLETE):
             runs[row.scenario, row.kernel, column].append(getattr(row, column))
     errors = [
@@ -100,6 +101,7 @@ def main():
         others = (
             values,
             measuring_again(name, summary),
+            score(name, "validation", "validation-measure")["all_values"],
             score(name, "validation", device=without_latencies(device))["all_values"],
             score(name, "calibration")["all_values"],
         )
@@ -107,13 +109,16 @@ def main():
     columns = ["Set", "Device", "What runs", "Scenarios", "Values", "Median", "Mean", "p90", "Worst", "Whole: mean"]
     page = PAGE.format(
         validation=table(columns, validation),
-        comparison=table(["Set", "clsim", "Measuring again", "No latencies", "Calibration set"], comparison),
+        comparison=table(
+            ["Set", "clsim", "Measuring again", "Through `clsim measure`", "No latencies", "Calibration set"],
+            comparison,
+        ),
         carve_outs=score("h200-cuda", "carve-outs")["all_values"],
         without=score("h200-cuda", "carve-outs", set={"device.per_compute_unit.carve_outs": None})["all_values"],
     )
-    write_text(HERE / "accuracy.md", page)
+    write_text(RESULTS / "accuracy.md", page)
     charts = [plot._replace(title=name) for name, summary in summaries.items() for plot in plots(groups_of(summary))]
-    write_picture(HERE / "accuracy.png", Report("validate", "Predicted against measured", charts))
+    write_picture(RESULTS / "accuracy.png", Report("validate", "Predicted against measured", charts))
 
 
 if __name__ == "__main__":

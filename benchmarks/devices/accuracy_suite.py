@@ -1,13 +1,12 @@
 """Compare the built-in devices with the suite's unseen cases on every machine, and write accuracy-suite.md.
 
-python results/accuracy_suite.py
+python benchmarks/devices/accuracy_suite.py
 """
 
 import json
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-from accuracy import table
+from accuracy import RESULTS, table
 
 import clsim
 from clsim.files.output import write_text
@@ -16,8 +15,7 @@ from clsim.measuring.suite import PARTS
 from clsim.readers.measurements import read_measurements
 from clsim.report.text import duration
 
-HERE = Path(__file__).resolve().parent
-SETS = HERE / "hardware" / "suite"
+SETS = RESULTS / "hardware" / "suite"
 DEVICES = {
     "nvidia-h200-opencl": "h200-opencl",
     "nvidia-h200-cuda": "h200-cuda",
@@ -26,31 +24,33 @@ DEVICES = {
     "intel-cpu-runtime": "intel-cpu",
 }
 FAMILIES = {
-    "odd-groups": ("Groups of 65 to 321 work-items", "3%"),
-    "many-queues": ("10 to 32 queues", "5%"),
-    "round-trips": ("A finish or a small blocking read after each launch", "15%"),
-    "upload-compute-download": ("Upload, compute and download, with 64 KiB to 16 MiB", "25%"),
-    "cpu-round-trips": ("A finish or a small blocking read after each launch", "15%"),
-    "empty-children": ("250 to 500 children that do nothing", "10%"),
+    "odd-groups": "Groups of 65 to 321 work-items",
+    "many-queues": "10 to 32 queues",
+    "round-trips": "A finish or a small blocking read after each launch",
+    "upload-compute-download": "Upload, compute and download, with 64 KiB to 16 MiB",
+    "cpu-round-trips": "A finish or a small blocking read after each launch",
+    "empty-children": "250 to 500 children that do nothing",
 }
 FAMILY_MACHINES = {"nvidia-h200-opencl": "h200", "nvidia-h100-opencl": "h100", "intel-cpu-runtime": "intel-*"}
 PAGE = """\
 # Accuracy on the whole system
 
-Written by `python results/accuracy_suite.py`. Each figure is the error of the whole run on the random cases of one
-[part of the suite](../docs/measure.md#the-parts-of-the-suite): the median, and in brackets the 90th percentile. No
-number was fitted on these cases. [hardware/README.md](hardware/README.md#the-suite) says how they were measured.
+Written by `python benchmarks/devices/accuracy_suite.py`. Each figure is the error of the whole run on the random cases
+of one [part of the suite](../docs/measure.md#the-parts-of-the-suite): the median, and in brackets the 90th
+percentile. No number was fitted on these cases. [hardware/README.md](hardware/README.md#the-suite) says how
+they were measured.
 
-The first column of each table is the machine that the device was fitted on. The others show what to expect on a machine
-of your own. The sets that end in `-b` guided the choice of mechanisms. Those that end in `-c` were measured after the
-mechanisms were settled.
+The first column of each table is the machine that the device was fitted on. The next ones show what to expect of it on
+a machine of your own: those that end in `-b` guided the choice of mechanisms, and those in `-c` did not. A column
+marked "own fit" is what `clsim measure --suite` makes of that machine, starting from its architecture alone
+(`python benchmarks/devices/suite.py fit NAME`).
 
 {devices}
 
 ## Six families of plain programs
 
-Each family has 30 random cases, which [a script](hardware/families/draw.py) that shares no code with the suite drew
-after the mechanisms were settled. The figure is again the error of the whole run.
+Each family has 30 random cases, which [a script](../benchmarks/devices/families.py) drew that shares no code
+with the suite. They guided no mechanism. The figure is again the error of the whole run.
 
 {families}
 
@@ -116,18 +116,18 @@ def variation_table():
 
 def families_table():
     rows = []
-    for family, (what, target) in FAMILIES.items():
+    for family, what in FAMILIES.items():
         for device, machines in FAMILY_MACHINES.items():
-            files = sorted(HERE.glob(f"hardware/families/{machines}/{family}.csv"))
-            scenarios = HERE / f"hardware/families/{family}.yaml"
+            files = sorted(RESULTS.glob(f"hardware/families/{machines}/{family}.csv"))
+            scenarios = RESULTS / f"hardware/families/{family}.yaml"
             if wholes := [clsim.validate(scenarios, file, device=device).summary["whole"] for file in files]:
-                rows.append([what, f"`{device}`", ", ".join(f"{whole['median']:.1%}" for whole in wholes), target])
-    return table(["Family", "Device", "Median, for each time that it was measured", "Target"], rows)
+                rows.append([what, f"`{device}`", ", ".join(f"{whole['median']:.1%}" for whole in wholes)])
+    return table(["Family", "Device", "Median, for each time that it was measured"], rows)
 
 
 def twins_table():
-    measured = read_measurements(HERE / "hardware/twins/h200.csv")
-    compared = clsim.validate(HERE / "hardware/twins/scenarios.yaml", measured).summary["scenarios"]
+    measured = read_measurements(RESULTS / "hardware/twins/h200.csv")
+    compared = clsim.validate(RESULTS / "hardware/twins/scenarios.yaml", measured).summary["scenarios"]
     rows = [
         [each["scenario"], duration(whole["measured_ns"]), duration(whole["predicted_ns"]), f"{whole['error']:+.1%}"]
         for each in compared
@@ -141,12 +141,14 @@ def main():
     twins = twins_table()
     with ProcessPoolExecutor() as pool:
         found = dict(zip(machines, pool.map(errors, *zip(*machines, strict=True)), strict=True))
-    tables = [
-        device_table(device, {folder.name: each for (name, folder), each in found.items() if name == device})
-        for device in DEVICES
-    ]
+    tables = []
+    for device, name in DEVICES.items():
+        columns = {folder.name: each for (own, folder), each in found.items() if own == device}
+        for file in sorted(SETS.glob(f"{name}*/fitted.json")):
+            columns[f"{file.parent.name}, own fit"] = json.loads(file.read_text())
+        tables.append(device_table(device, columns))
     page = PAGE.format(devices="\n\n".join(tables), families=families_table(), variation=variation_table(), twins=twins)
-    write_text(HERE / "accuracy-suite.md", page)
+    write_text(RESULTS / "accuracy-suite.md", page)
 
 
 if __name__ == "__main__":
