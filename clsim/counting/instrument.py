@@ -27,7 +27,7 @@ _HIDDEN_FACTS = {
     "name": '!"clsim_buffer", !"clsim_launch", !"clsim_spans"',
 }
 #: Signs that a kernel may rely on a warp's running in step. Intel's compiler runs a sub-group so, as one vector.
-_IN_STEP = re.compile(rf"(?:load|store) volatile .*addrspace\((?:{ir.LOCAL}|4)\)|@_Z\d+\w*(?:_fence|sub_group)")
+_IN_STEP = re.compile(rf"(?:load|store) volatile .*addrspace\((?:{ir.LOCAL}|4)\)|@_Z\d+\w*mem_fencej\(i32 [^)]*[13]\)")
 _EMPTY_FACTS = {"i1": "i1 false", "i32": "i32 0"}
 
 
@@ -100,6 +100,7 @@ class _Program:
             "private_bytes": lowering.private_bytes,
             "retries": bool(flow.loop_ends and re.search(r"cmpxchg|compare_exchange", function.text)),
             "line": self._lines.get(name, 0),
+            "in_step": WARP if _IN_STEP.search(function.text) else 0,
             "keys": SAMPLE_KEYS,
         }
         number = list(self.kernels).index(name)
@@ -124,7 +125,8 @@ class _Program:
                 self._next_fact += 1
                 self.text += f"\n!{number} = !{{{', '.join(filter(None, [own, added]))}}}"
             attached.append(f"!{key} !{number}")
-        if _IN_STEP.search(function.text) and not is_child and "reqd_sub_group_size" not in function.trailer:
+        in_step = _IN_STEP.search(function.text) or re.search(r"@_Z\w*sub_group", function.text)
+        if in_step and not is_child and "reqd_sub_group_size" not in function.trailer:
             self.text += f"\n!{self._next_fact} = !{{i32 {WARP}}}"
             attached.append(f"!intel_reqd_sub_group_size !{self._next_fact}")
             self._next_fact += 1

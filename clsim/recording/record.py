@@ -14,16 +14,15 @@ from clsim.errors import InputError
 from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike, load_device
-from clsim.model.device import Device
-from clsim.readers.recording.container import RecordingFile, open_recording
+from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.summary import summarise
 from clsim.recording.build import layer_library
 from clsim.recording.children.instrument import children_instrumenter
-from clsim.recording.command import how_it_ended, run_command
-from clsim.recording.disguise import IDENTIFYING, disguise, has_identity
-from clsim.recording.findings import is_fault, running_kernel, tuned_kernels
+from clsim.recording.command import run_command
+from clsim.recording.fallback import run_as
+from clsim.recording.findings import findings
 from clsim.recording.loaders import loader_environment
-from clsim.recording.output import close_recording, new_recording, start_again
+from clsim.recording.output import close_recording, new_recording
 from clsim.recording.twins import serving_twins
 from clsim.runtimes import runtime_environment
 
@@ -89,65 +88,14 @@ def record(
         variables["CLSIM_RECORDING"] = str(path)
 
         with counter.watching(path) if count else contextlib.nullcontext():
-            status, lacks = _run_as(
-                device, lambda shown: run_command(words, variables | shown, before_exec), path, folder
-            )
+            outcome = run_as(device, lambda shown: run_command(words, variables | shown, before_exec), path, folder)
 
-        lacks += _findings(open_recording(path), status, count or device is not None)
-        file = close_recording(path, status, lacks)
+        lacks = findings(open_recording(path), outcome.status, stands_in=count or device is not None)
+        file = close_recording(path, outcome.status, outcome.lacks + lacks)
         summary, has_work = summarise(file)
         if not has_work:
             path.unlink()
-        return Recorded(status, target if has_work else None, summary, file.lacks())
-
-
-def _run_as(
-    device: Device | None, run: Callable[[dict[str, str]], int], path: Path, scratch: Path
-) -> tuple[int, list[str]]:
-    """Run the command as it would run on `device`, as far as it can. Gives its status, and what that lacks."""
-    status = run(disguise(device) if device else {})
-    if device is None or not has_identity(device) or not (failure := _failure(open_recording(path), status)):
-        return status, []
-    lack = (
-        f"Shown as {device.name}, {failure}. It was run again under the real vendor's name, so its launches may differ "
-        "from those on that device."
-    )
-    first = shutil.move(path, scratch / "first")
-    start_again(path)
-    second_status = run(disguise(device, identity=False))
-    if _failure(open_recording(path), second_status) != failure:
-        return second_status, [lack]
-    shutil.move(first, path)  # The vendor was not to blame.
-    return status, []
-
-
-def _failure(file: RecordingFile, status: int) -> str:
-    """A clause on what went wrong in a run, if the vendor that it was shown may be to blame."""
-    if not any(note["query"] in IDENTIFYING for note in file.notes("asked")):
-        return ""
-    if failed := file.notes("failed_build"):
-        return f"one of the program's kernels did not build ({failed[0]['reason']})"
-    if is_fault(status) and (kernel := running_kernel(file)):
-        return f"the program crashed in its kernel {kernel}"
-    return "the program found no device that it accepts" if status > 0 and not file.notes("queue") else ""
-
-
-def _findings(file: RecordingFile, status: int, stands_in: bool) -> list[str]:
-    """Sentences on what the recording lacks, by how the command ended and by what it did."""
-    lacks = []
-    if status:
-        lacks.append(f"The program {how_it_ended(status)}, so the recording may hold only a part of its work.")
-    if is_fault(status) and file.notes("counted") and (kernel := running_kernel(file)):
-        lacks.append(
-            f"It crashed while the kernel {kernel} was being counted. If it runs without clsim, count the rest with "
-            f"--uncounted {kernel}."
-        )
-    if stands_in and (tuned := tuned_kernels(file)):
-        lacks.append(
-            f"The program seems to tune {', '.join(tuned[:5])} by its own timings, which were not those of the device "
-            "to predict. There it would choose other launches. Fix its choices, as by its options, and record again."
-        )
-    return lacks
+        return Recorded(outcome.status, target if has_work else None, summary, file.lacks() + outcome.notes)
 
 
 def _with_layer(environment: Mapping[str, str], scratch: Path) -> dict[str, str]:

@@ -97,7 +97,8 @@ def _count(source: Source, command: Sequence[str], environment: dict[str, str], 
         if recorded.status == -signal.SIGINT:
             raise KeyboardInterrupt
         if recorded.status:
-            hint = " ".join([*recorded.notes[:-1], "`clsim record --count` keeps what a failing program has done."])
+            others = (note for note in recorded.notes if how_it_ended(recorded.status) not in note)
+            hint = " ".join([*others, "`clsim record --count` keeps what a failing program has done."])
             raise InputError(f"the program {how_it_ended(recorded.status)}", place, hint)
         if not recorded.path:
             raise InputError(recorded.summary, place, " ".join(recorded.notes))

@@ -19,15 +19,23 @@ def needs(what):
     pytest.skip(f"needs {what}")
 
 
-@pytest.fixture(scope="session")
-def host_program(tmp_path_factory, enqueue_device):
-    """programs/host.c, compiled."""
-    program = tmp_path_factory.mktemp("programs") / "host"
+def compiled(name, folder):
+    program = folder / name
     try:
-        subprocess.run(["cc", "-o", program, PROGRAMS / "host.c", "-lOpenCL", "-pthread"], check=True)
+        subprocess.run(["cc", "-o", program, PROGRAMS / f"{name}.c", "-lOpenCL", "-pthread"], check=True)
     except (OSError, subprocess.CalledProcessError):
         needs("a C compiler and OpenCL's headers, as from `apt install gcc ocl-icd-opencl-dev`")
     return str(program)
+
+
+@pytest.fixture(scope="session")
+def host_program(tmp_path_factory, enqueue_device):
+    return compiled("host", tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(scope="session")
+def completeness_program(tmp_path_factory, enqueue_device):
+    return compiled("completeness", tmp_path_factory.mktemp("programs"))
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 from clsim.errors import InputError, Place
 from clsim.files.text import StrPath
 from clsim.readers.header.layout import MAGIC
-from clsim.readers.recording.seal import BrokenSealError, read_seal
+from clsim.readers.recording.seal import CUT_SHORT, BrokenSealError, read_seal
 
 VERSION = 3
 _FIRST_VERSION = 2  # with streams
@@ -140,7 +140,7 @@ class RecordingFile:
             }.get(self._error, "")
             sentences.append(f"The recording stops early: it could not grow ({os.strerror(self._error)}). {advice}")
         if self._is_cut:
-            sentences.append("The file is cut short, and was read as far as it goes.")
+            sentences.append(CUT_SHORT)
         return [sentence.strip() for sentence in dict.fromkeys(sentences)]
 
     @functools.cached_property

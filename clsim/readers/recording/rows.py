@@ -86,4 +86,5 @@ SHAPE = np.dtype(
         ("local_memory", "<u8"),
     ]
 )
+ANNOUNCED = np.dtype([("id", "<u4"), ("shape", "<u4")])
 BUFFERED = np.dtype([("buffer", "<u4"), ("shape", "<u4")])

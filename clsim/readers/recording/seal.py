@@ -16,6 +16,7 @@ _END = _AT + _SEAL.size  # The header's own checksum follows.
 _LACKS = _END + 4  # Sentences, one a line, fill the header's page from here.
 _PAGE = 4096
 _BLOCK = 1 << 22
+CUT_SHORT = "The file is cut short, and was read as far as it goes."
 
 
 class Ending(NamedTuple):
@@ -48,7 +49,8 @@ def read_seal(content: bytes | mmap.mmap, is_expected: bool) -> Ending:
         raise BrokenSealError("its header does not match its checksum")
     if len(content) >= length and _checksum(content, length) != checksum:
         raise BrokenSealError("its content does not match its checksum")
-    return Ending(status, content[_LACKS:_PAGE].rstrip(b"\0").decode(errors="replace").splitlines())
+    lacks = content[_LACKS:_PAGE].rstrip(b"\0").decode(errors="replace").splitlines()
+    return Ending(status, lacks if len(content) >= length else [*lacks, CUT_SHORT])
 
 
 def _header_checksum(content: bytes | mmap.mmap) -> bytes:

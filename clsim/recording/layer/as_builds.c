@@ -62,10 +62,24 @@ static cl_program from_source(cl_context context, cl_uint count, const char** te
   return program;
 }
 
-static cl_int program_info(cl_program program, QUERY) {
+// With its prelude, or NULL. The caller frees it.
+static char* source_of(cl_program program) {
   size_t length = 0;
-  char* text = name == CL_PROGRAM_SOURCE && !below.clGetProgramInfo(program, name, 0, NULL, &length) ? calloc(length + 1, 1) : NULL;
-  const char* own = text && !below.clGetProgramInfo(program, name, length, text, NULL) ? strstr(text, PRELUDE_ENDS) : NULL;
+  char* text = below.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &length) ? NULL : calloc(length + 1, 1);
+  if (text && length) below.clGetProgramInfo(program, CL_PROGRAM_SOURCE, length, text, NULL);
+  return text;
+}
+
+static bool mentions(cl_program program, const char* word) {
+  char* text = source_of(program);
+  bool is_there = text && strstr(text, word);
+  free(text);
+  return is_there;
+}
+
+static cl_int program_info(cl_program program, QUERY) {
+  char* text = name == CL_PROGRAM_SOURCE ? source_of(program) : NULL;
+  const char* own = text ? strstr(text, PRELUDE_ENDS) : NULL;
   if (own) own += strlen(PRELUDE_ENDS);
   cl_int result = own ? answer(own, strlen(own) + 1, size, value, size_ret)
                       : below.clGetProgramInfo(program, name, size, value, size_ret);
@@ -85,7 +99,7 @@ static size_t word_length(const char* text) {
 
 // Intel's compiler runs a sub-group's work-items in step, as a GPU runs a warp. A counted kernel is given that only if
 // it needs it (counting/instrument.py).
-static void write_warp_size(FILE* options, cl_context context) {
+static void write_warp_size(FILE* options, cl_program program, cl_context context) {
   const char *warp = setting("CLSIM_AS_WARP"), *extension = "cl_intel_required_subgroup_size";
   bool can_rely_on_it = !is_counted_run && shown_extensions() && has_word("8 16 32 64", warp, strlen(warp));
   cl_device_id device = can_rely_on_it ? first_device(context) : NULL;
@@ -94,6 +108,8 @@ static void write_warp_size(FILE* options, cl_context context) {
   if (device) driver.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
   if (real && type & CL_DEVICE_TYPE_CPU && has_word(real, extension, strlen(extension)))
     fprintf(options, " -D__kernel=kernel -Dkernel=kernel/**/__attribute__((intel_reqd_sub_group_size(%s)))", warp);
+  else if (type & CL_DEVICE_TYPE_CPU && mentions(program, "volatile") && mentions(program, "local"))
+    note("failed_build", "\"reason\": \"this runtime cannot run warps in step\"");
   free(real);
 }
 
@@ -114,7 +130,7 @@ static char* portable(const char* given, cl_program program) {
   }
   cl_context context = NULL;
   if (program) driver.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
-  if (context) write_warp_size(options, context);
+  if (context) write_warp_size(options, program, context);
   fclose(options);
   return kept;
 }

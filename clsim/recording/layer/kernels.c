@@ -22,7 +22,7 @@ typedef struct {
   cl_uint count;
 } kernel_state;
 
-static stream shapes = {.name = "shapes"};
+static stream shapes = {.name = "shapes"}, announced = {.name = "announced"};
 static map kernels;
 static struct shape_row recent[1 << RECENT_BITS];  // by a hash of their content
 
@@ -170,6 +170,8 @@ static void launches(call* it, cl_kernel kernel, cl_uint dimensions, const size_
                      const size_t* local) {
   uses_arguments(it, kernel);
   it->row.detail = launch_shape(kernel, it->queue ? it->queue->device : NULL, dimensions, offset, global, local);
+  // A counted kernel may crash before its call returns, and so before that has a row.
+  if (is_counted_run) append(&announced, (uint32_t[]){it->row.id, it->row.detail}, 2 * sizeof(uint32_t));
 }
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
