@@ -16,8 +16,8 @@ from pathlib import Path
 
 from clsim.readers.recording.calls import read_run
 from clsim.readers.recording.container import open_recording
-from clsim.readers.recording.rows import Kind
 from clsim.runtimes import runtime_environment
+from clsim.trace.calls import Kind
 
 SOURCES = Path(__file__).with_name("programs")
 LIBRARIES = """radix_sort prefix_sum array_math random_normal fft_2d matrix_product transpose median_2d image_statistics

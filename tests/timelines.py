@@ -18,6 +18,11 @@ def makespan(scenario, settings=None, **options):
     return clsim.simulate(scenario, set=settings, **options).makespan_ns / 1000
 
 
+def waits(trace):
+    """Pairs of a row of the trace's calls, and a row that waited for it."""
+    return sorted(zip(trace.wait_lists.awaited.tolist(), trace.wait_lists.waiter.tolist(), strict=True))
+
+
 class Torch:
     """Builds a Kineto trace. Times are in us, and the device has 4 units that hold 8 groups of 64 each."""
 

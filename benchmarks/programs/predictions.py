@@ -75,7 +75,8 @@ def from_counts(program, folder):
     scenario = Path(folder, f"{program}.yaml")
     clsim.import_trace(COUNTS / f"{program}.rec.gz", scenario)
     for gpu in ("h200", "h100"):
-        predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl")
+        # The kernels were measured back to back, without the pauses of the host that counted them.
+        predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl", set={"params.host_scale": 0})
         yield Prediction(f"counts {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
 
 

@@ -9,66 +9,84 @@ import numpy as np
 
 from clsim.errors import InputError
 from clsim.infer.bodies import Bodies
-from clsim.infer.engines import KERNEL
-from clsim.infer.host_calls import ENQUEUE
-from clsim.infer.host_steps import queue_names
+from clsim.infer.parts import only
 from clsim.infer.plan import Plan
-from clsim.infer.replay import replay_files
-from clsim.infer.scenario_text import scenario_files
-from clsim.trace.trace import UNKNOWN
+from clsim.infer.replay import replay_with_tables
+from clsim.infer.writer.scenario import queue_names, write_scenario
+from clsim.timeline.commands import Commands
+from clsim.trace.calls import Kind, has_run, moments
 
 #: Of a longer trace only the first commands are replayed, since that takes longer than the rest of an import.
 MOST_REPLAYED = 5_000
 _TOLERANCE = 0.02
 
 
-def checked(plan: Plan, output: Path) -> Plan:
-    """The plan with a note of how closely it replays, or with a warning if that is not within 2%."""
-    by_time = np.argsort(plan.calls.time, kind="stable")
-    is_early = np.empty(len(by_time), dtype=bool)
-    is_early[by_time] = np.cumsum(plan.calls.action[by_time] == ENQUEUE) <= MOST_REPLAYED
-    tried = replace(plan, calls=plan.calls.chosen(is_early), repeats=None)
-    try:
-        commands = replay_files(scenario_files(tried, Bodies(), output, is_draft=True))
-    except InputError as error:
-        return replace(plan, warnings=[*plan.warnings, f"The import could not check its replay: {error.message}."])
-    trace = plan.trace
-    rows = tried.calls.enqueued
-    # Threads enqueue in any order, but each queue has its commands in the order of the trace.
-    queues = np.array(list(queue_names(tried).values()))[np.unique(plan.queues.queue[rows], return_inverse=True)[1]]
-    rows = rows[np.lexsort((plan.queues.start[rows], queues))]
-    from_host = np.flatnonzero(commands["parent"] == UNKNOWN)
-    from_host = from_host[np.argsort(commands["queue"][from_host], kind="stable")]
-    traced = int(plan.queues.end[rows].max() - trace.start[rows].min())
-    whole = int(commands["end_ns"].max() - commands["start_ns"][from_host].min()) / traced - 1
-    is_kernel = plan.kind[rows] == KERNEL
-    durations = (trace.end - trace.start)[rows][is_kernel]
-    kernels = np.abs(commands["end_minus_start_ns"][from_host][is_kernel] - durations).sum() / max(durations.sum(), 1)
+def checked(plan: Plan) -> Plan:
+    """The plan with a note of how closely it replays, or with a warning if that is not within 2%.
 
-    what = "A replay" if is_early.all() else f"A replay of the first {MOST_REPLAYED:,} commands"
+    The replay has the recorder's own time put back, and a launch tree as one kernel.
+    """
+    if plan.trace.is_counted or not has_run(plan.trace.calls).any():
+        return plan
+    tried = _beginning(plan)
+    steps = tried.steps.copy()
+    steps["host"][1:] += tried.trace.calls["recording"][1:]
+    tried = replace(tried, steps=steps)
+    try:
+        commands = replay_with_tables(*write_scenario(tried, Bodies(), Path("draft.yaml"), is_draft=True))
+        whole, kernels = _differences(tried, commands)
+    except InputError as error:
+        return replace(plan, warnings=(*plan.warnings, f"The import could not check its replay: {error.message}."))
+
+    what = "A replay" if len(steps) == len(plan.steps) else f"A replay of the first {MOST_REPLAYED:,} commands"
     figures = f"the whole differs by {whole:+.1%}, and the kernels' END-START by {kernels:.1%}"
     if backlog := _backlog(tried):
-        return replace(
-            plan,
-            notes=[
-                *plan.notes,
-                f"{backlog:,} command(s) that are left out ran beside this part, and may have held it back. {what} "
-                f"without them was checked: {figures}.",
-            ],
+        return plan.noting(
+            f"{backlog:,} command(s) that are left out ran beside this part, and may have held it back. {what} "
+            f"without them was checked: {figures}."
         )
     if max(abs(whole), kernels) <= _TOLERANCE:
-        return replace(plan, notes=[*plan.notes, f"{what} gives the trace again: {figures}."])
+        return plan.noting(f"{what} gives the trace again: {figures}.")
     warning = (
         f"{what} does not give the trace again: {figures}. Either the stamps are suspect, or the device did what the "
         "scenario's cannot, so answers may be off by as much."
     )
-    return replace(plan, warnings=[*plan.warnings, warning])
+    return replace(plan, warnings=(*plan.warnings, warning))
+
+
+def _beginning(plan: Plan) -> Plan:
+    by_time = np.argsort(moments(plan.trace.calls), kind="stable")
+    is_early = np.empty(len(by_time), dtype=bool)
+    is_early[by_time] = np.cumsum(has_run(plan.trace.calls)[by_time]) <= MOST_REPLAYED
+    return plan if is_early.all() else only(plan, is_early)
+
+
+def _differences(plan: Plan, commands: Commands) -> tuple[float, float]:
+    """Of the time from the first START to the last END, and of each kernel's END−START, as shares of the trace's."""
+    trace = plan.trace
+    rows = np.flatnonzero(trace.calls["work"] >= 0)
+    replayed = np.flatnonzero(np.isin(commands["kind"], ("kernel", "transfer")))
+    if len(replayed) != len(rows) or (commands["end_ns"][replayed] < 0).any():
+        raise InputError("it did not run to its end")
+    # Threads enqueue in any order, but each queue has the launches of a kernel in the order of their calls.
+    names = queue_names(plan)
+    queue = np.array([names.get(index, "") for index in range(len(trace.queues))])[trace.calls["queue"][rows]]
+    name = np.array(trace.names)[trace.calls["work"][rows]]
+    calls = trace.calls[rows[np.lexsort((moments(trace.calls)[rows], name, queue))]]
+    replayed = replayed[np.lexsort([commands[column][replayed].astype(str) for column in ("kernel", "queue")])]
+    replayed = replayed[has_run(calls)]
+    calls = calls[has_run(calls)]
+
+    whole = commands["end_ns"][replayed].max() - commands["start_ns"][replayed].min()
+    durations = (calls["end"] - calls["start"])[calls["kind"] == Kind.KERNEL]
+    errors = commands["end_minus_start_ns"][replayed[calls["kind"] == Kind.KERNEL]] - durations
+    traced = max(calls["end"].max() - calls["start"].min(), 1)
+    return float(whole / traced - 1), float(np.abs(errors).sum() / max(durations.sum(), 1))
 
 
 def _backlog(plan: Plan) -> int:
-    """How many commands that the plan leaves out were enqueued before its last, and ended after its first."""
-    if len(plan.calls.enqueued) == min(len(plan.queues.rows), MOST_REPLAYED) and plan.calls.enqueued.min() == 0:
-        return 0
-    rows = np.setdiff1d(plan.queues.rows, plan.calls.enqueued)
-    last = plan.trace.start[plan.calls.enqueued].max()
-    return int(((plan.queues.end[rows] > plan.calls.time.min()) & (plan.trace.start[rows] < last)).sum())
+    """How many commands that the plan leaves out started before its last, and ended after its first was enqueued."""
+    own = plan.trace.calls[has_run(plan.trace.calls)]
+    calls = plan.source.calls
+    is_beside = has_run(calls) & (calls["complete"] > moments(own).min()) & (calls["start"] < own["start"].max())
+    return int((~np.isin(calls["id"][is_beside], own["id"])).sum())

@@ -2,40 +2,39 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 
-from clsim.infer.queues import NEVER, OVERLAP_NS, Queues
-from clsim.trace.trace import Column, Trace
+from clsim.infer.timeline import NEVER, OVERLAP_NS, Timeline
+from clsim.trace.calls import Flag, Ints, Table
 
-#: What a command is: a kernel, or a transfer in one of three directions.
-KINDS = ("kernel", "write", "read", "copy")
-KERNEL, _WRITE, _READ, _COPY = range(len(KINDS))
+DIRECTIONS = ("write", "read", "copy")
+WRITE, READ, COPY = range(len(DIRECTIONS))
 
 
-def find_engines(trace: Trace, queues: Queues) -> tuple[Column, Column]:
-    """Each row's kind, and for a transfer when its engine came free.
+def directions(calls: Table) -> Ints:
+    """For each transfer, an index into DIRECTIONS."""
+    flags = calls["flags"]
+    return np.select([flags & Flag.TO_DEVICE > 0, flags & Flag.TO_HOST > 0], [WRITE, READ], COPY)
 
-    A transfer that overlaps another of its direction takes a free engine, if there is one.
+
+def find_engines(calls: Table, timeline: Timeline) -> tuple[Ints, Ints]:
+    """For each command of the timeline that is a transfer, its direction and when that engine came free.
+
+    One that overlaps another of its direction takes a free engine, if there is one. Where its bytes are known, that
+    must have the same rate: a copy within the device is much quicker than one over the bus.
     """
-    usual = [KERNEL if work.is_kernel else _direction(work.name) for work in trace.works]
-    kind = np.array(usual)[trace.work]
-    free_at = np.full(len(kind), NEVER)
-    rows = queues.rows[kind[queues.rows] != KERNEL]
+    direction = directions(calls)[timeline.rows]
+    free_at = np.full(len(direction), NEVER)
+    own = np.flatnonzero(~timeline.is_kernel)
     ends: dict[tuple[int, int], int] = {}
-    columns = (rows, trace.work[rows], trace.on_device[rows], queues.start[rows], queues.end[rows])
-    for row, work, device, start, end in zip(*(column.tolist() for column in columns), strict=True):
-        choices = (usual[work], _COPY, _WRITE, _READ)
-        overlap = min(OVERLAP_NS, (end - start) // 20)
-        engine = next((each for each in choices if ends.get((device, each), NEVER) <= start + overlap), usual[work])
-        kind[row] = engine
-        free_at[row] = ends.get((device, engine), NEVER)
+    columns = (direction, calls["bytes"][timeline.rows], timeline.device, timeline.start, timeline.end)
+    for index, usual, size, device, start, end in zip(
+        own.tolist(), *(each[own].tolist() for each in columns), strict=True
+    ):
+        others = (COPY, WRITE, READ) if not size else () if usual == COPY else (WRITE, READ)
+        latest = start + min(OVERLAP_NS, (end - start) // 20)
+        engine = next((each for each in (usual, *others) if ends.get((device, each), NEVER) <= latest), usual)
+        direction[index] = engine
+        free_at[index] = ends.get((device, engine), NEVER)
         ends[device, engine] = max(end, ends.get((device, engine), NEVER))
-    return kind, free_at
-
-
-def _direction(name: str) -> int:
-    if re.search(r"HtoD|H2D|Host.?to.?Device|write|unmap|upload", name, re.IGNORECASE):
-        return _WRITE
-    return _READ if re.search(r"DtoH|D2H|Device.?to.?Host|read|map|download", name, re.IGNORECASE) else _COPY
+    return direction, free_at

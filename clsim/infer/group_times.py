@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.infer.queues import NEVER, Queues, latest_calls
-from clsim.infer.room import Fitted, Launch, Shape, fit_launches
-from clsim.infer.traced_device import TracedDevice
+from clsim.infer.devices import TracedDevice
+from clsim.infer.room import Capacity, Fitted, Launch, Shape, fit_launches
+from clsim.infer.timeline import HELD_UP_NS, NEVER, RELEASE_NS, Timeline
 from clsim.model.local_size import default_local_size
-from clsim.trace.trace import UNKNOWN, Column, Flags, Trace, Work
+from clsim.trace.calls import NONE, Ints, Mask, groups_of
+from clsim.trace.trace import Queue, Trace, Work
 
 #: A kernel of unknown size fills the device this many times, so that it can gain from a larger one.
 ASSUMED_WAVES = 4
-#: A command that starts this soon after something ended is taken to have waited for it.
-RELEASE_NS = 10_000
 #: Groups take whole nanoseconds, so very many short ones cannot add up to a duration. They are merged to this.
 _SHORTEST_GROUP_NS = 100
 #: A launch takes less than this, so a kernel that starts later than that has waited for something.
@@ -33,66 +32,73 @@ PRIORITIES = ("low", "medium", "high")
 
 @dataclass
 class GroupTimes:
-    """A row for each of the trace's. A transfer has no groups, and its time is its duration."""
+    """A row for each command of a timeline. A transfer has no groups, and its time is its duration."""
 
-    shapes: list[Shape]  # for each device, one for each of the trace's works
-    shape: Column  # an index into those; another work's where the groups had to be split
-    groups: Column  # not as many as its own shape has, where they had to be merged or split
-    slots: Column  # how many of them the device holds at once
-    time: Column
-    tail: Column  # how many of the last groups take `tail_time` instead
-    tail_time: Column
-    duration: Column  # as the replay will have it
-    room_at: Column  # when the kernels before it first left it a slot, where it competed with any
-    is_merged: Flags
-    is_split: Flags
+    shapes: list[Shape]
+    own_shape: Ints  # an index into those
+    shape: Ints  # the same, but another launch's where the groups had to be split
+    groups: Ints  # not as many as its own shape has, where they had to be merged or split
+    slots: Ints  # how many of them the device holds at once
+    time: Ints
+    tail: Ints  # how many of the last groups take `tail_time` instead
+    tail_time: Ints
+    duration: Ints  # as the replay will have it
+    room_at: Ints  # when the kernels before it first left it a slot, where it competed with any
+    is_merged: Mask
+    is_split: Mask
     #: The devices on which kernels started before they can have had a slot, so that START must mean ready.
     stamped_when_ready: set[int] = field(default_factory=set)
 
     @property
-    def waves(self) -> Column:
-        waves: Column = np.maximum(-(-self.groups // self.slots), 1)
+    def waves(self) -> Ints:
+        waves: Ints = np.maximum(-(-self.groups // self.slots), 1)
         return waves
 
     @property
-    def in_waves(self) -> Column:
+    def in_waves(self) -> Ints:
         """How long each launch's groups take on a device of their own."""
-        total: Column = self.time * (self.waves - 1) + np.where(self.tail > 0, self.tail_time, self.time)
+        total: Ints = self.time * (self.waves - 1) + np.where(self.tail > 0, self.tail_time, self.time)
         return total
 
-    def launch_shape(self, row: int) -> Shape:
-        """The range to launch, which is one row of groups where their number was changed."""
-        shape = self.shapes[int(self.shape[row])]
-        if self.groups[row] == shape.groups:
-            return shape
-        return Shape((int(self.groups[row]) * shape.work_items,), (shape.work_items,), shape.local_memory)
 
-
-def shape_of(work: Work, device: TracedDevice) -> Shape:
+def shape_of(work: Work, device: TracedDevice, capacity: Capacity) -> Shape:
+    """The launch's range, with what the trace left out filled in."""
     if work.global_size:
         local_size = work.local_size or default_local_size(device.device, work.global_size)
         return Shape(work.global_size, local_size, work.local_memory)
     size = default_local_size(device.device, (2**20,))
     group = Shape(size, size, work.local_memory)
-    return group._replace(global_size=(ASSUMED_WAVES * device.capacity.slots(group) * group.work_items,))
+    return group._replace(global_size=(ASSUMED_WAVES * capacity.slots(group) * group.work_items,))
 
 
-def priority_of(trace: Trace) -> Column:
-    """For each row, the position of its queue's priority in PRIORITIES."""
-    return np.array([PRIORITIES.index(track.priority) for track in trace.tracks], dtype=np.int64)[trace.track]
+def pools_of(queues: Sequence[Queue]) -> tuple[list[Queue], Ints]:
+    """A queue of each device and sub-device, whose kernels compete for slots, and which of these each queue is of."""
+    pools = {(queue.device, queue.sub_device): queue for queue in queues}
+    numbers = {key: number for number, key in enumerate(pools)}
+    return list(pools.values()), np.array([numbers[queue.device, queue.sub_device] for queue in queues])
 
 
-def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) -> GroupTimes:
+def priority_of(trace: Trace, timeline: Timeline) -> Ints:
+    """For each command, the position of its queue's priority in PRIORITIES."""
+    return np.array([PRIORITIES.index(queue.priority) for queue in trace.queues], dtype=np.int64)[timeline.queue]
+
+
+def find_group_times(trace: Trace, timeline: Timeline, devices: list[TracedDevice]) -> GroupTimes:
     """Times that make each kernel end on schedule, when kernels take their slots in the order of START."""
-    shapes = [shape_of(work, device) for device in devices for work in trace.works]
-    shape = trace.on_device * len(trace.works) + trace.work
-    slots = np.array([devices[k // len(trace.works)].capacity.slots(each) for k, each in enumerate(shapes)])[shape]
-    all_groups = np.array([each.groups for each in shapes])[shape] * trace.is_kernel
-    duration = trace.end - trace.start
+    pools, pool = pools_of(trace.queues)
+    pool = pool[timeline.queue]
+    capacities = [devices[each.device].capacity(each.compute_units) for each in pools]
+    used, shape = np.unique(pool * len(trace.works) + timeline.work, return_inverse=True)
+    pairs = [divmod(each, len(trace.works)) for each in used.tolist()]
+    shapes = [shape_of(trace.works[work], devices[pools[own].device], capacities[own]) for own, work in pairs]
+    slots = np.array([capacities[own].slots(each) for (own, _), each in zip(pairs, shapes, strict=True)])[shape]
+    all_groups = np.array([each.groups for each in shapes])[shape] * timeline.is_kernel
+    duration = timeline.end - timeline.start
     groups = np.minimum(all_groups, slots * np.maximum(duration // _SHORTEST_GROUP_NS, 1))
     waves = np.maximum(-(-groups // slots), 1)
     times = GroupTimes(
         shapes=shapes,
+        own_shape=shape.copy(),
         shape=shape,
         groups=groups,
         slots=slots,
@@ -105,21 +111,26 @@ def find_group_times(trace: Trace, queues: Queues, devices: list[TracedDevice]) 
         is_split=np.zeros(len(shape), dtype=bool),
     )
     # When a child was enqueued is not known, so neither is what it competed with.
-    if (trace.parent == UNKNOWN).all():
-        for number, device in enumerate(devices):
-            kernels = queues.rows[(trace.is_kernel & (trace.on_device == number))[queues.rows]]
-            if _share_device(times, trace, queues, kernels, device):
-                times.stamped_when_ready.add(number)
+    if not len(trace.children):
+        competing = np.flatnonzero((groups > 0) & (duration > 0))
+        for number, own in groups_of(pool[competing]).items():
+            device = pools[number].device
+            if _share_device(times, trace, timeline, competing[own], devices[device], capacities[number]):
+                times.stamped_when_ready.add(device)
     return times
 
 
-def _share_device(times: GroupTimes, trace: Trace, queues: Queues, kernels: Column, device: TracedDevice) -> bool:
+def _share_device(
+    times: GroupTimes, trace: Trace, timeline: Timeline, kernels: Ints, device: TracedDevice, capacity: Capacity
+) -> bool:
     """Find the times of those kernels that competed for slots. True if START must mean ready for them to fit."""
-    start = queues.start
-    end = queues.end
-    behind = np.maximum(queues.own_end, queues.others_end(queues.after))
-    competes_from = np.clip(np.maximum(behind, trace.queued), start - RELEASE_NS, start)
-    priority = priority_of(trace)
+    start = timeline.start
+    end = timeline.end
+    behind = np.maximum(timeline.in_queue, timeline.elsewhere)
+    # Where wait lists may be missing, a kernel that started long after another ended did not wait for its slots.
+    reach = 2 * HELD_UP_NS if trace.has_all_calls else RELEASE_NS
+    competes_from = np.clip(np.maximum(behind, timeline.issued), start - reach, start)
+    priority = priority_of(trace, timeline)
     ranks = np.unique(priority[kernels]).tolist()
     runs = [
         equals[run]
@@ -129,14 +140,14 @@ def _share_device(times: GroupTimes, trace: Trace, queues: Queues, kernels: Colu
     runs = [
         rows for rows in runs if _peak(competes_from[rows], end[rows], times.groups[rows] / times.slots[rows]) > 0.5
     ]
-    free = np.maximum(behind, np.where(trace.queued == UNKNOWN, latest_calls(trace, queues), trace.queued))
-    latest = queues.last_to_end(start)
-    waited = (start - free > _LONG_WAIT_NS) & ((latest == UNKNOWN) | (start - end[latest] > RELEASE_NS))
+    free = np.maximum(behind, np.where(timeline.is_known, timeline.issued, timeline.latest_call))
+    latest = timeline.last_to_end(start)
+    waited = (start - free > _LONG_WAIT_NS) & ((latest == NONE) | (start - end[latest] > RELEASE_NS))
 
-    def fit(rows: Column, with_tails: bool = False) -> Iterator[Fitted | None]:
+    def fit(rows: Ints, with_tails: bool = False) -> Iterator[Fitted | None]:
         shapes = map(times.shapes.__getitem__, times.shape[rows].tolist())
         columns = (start[rows].tolist(), end[rows].tolist(), times.groups[rows].tolist(), shapes, waited[rows].tolist())
-        return fit_launches(list(map(Launch, *columns)), device.capacity, with_tails)
+        return fit_launches(list(map(Launch, *columns)), capacity, with_tails)
 
     def starts_too_early(found: list[list[Fitted | None]]) -> bool:
         rows = np.concatenate([kernels[:0], *runs])
@@ -158,11 +169,11 @@ def _share_device(times: GroupTimes, trace: Trace, queues: Queues, kernels: Colu
     for rows, each in zip(runs, found, strict=True):
         _keep(times, rows, each, start, end)
     for rank in ranks[1:]:
-        _overtake(times, queues, kernels[priority[kernels] == rank], kernels[priority[kernels] < rank])
+        _overtake(times, timeline, kernels[priority[kernels] == rank], kernels[priority[kernels] < rank])
     return device.stamps_when_ready or starts_too_early(found)
 
 
-def _keep(times: GroupTimes, rows: Column, found: list[Fitted | None], start: Column, end: Column) -> None:
+def _keep(times: GroupTimes, rows: Ints, found: list[Fitted | None], start: Ints, end: Ints) -> None:
     for row, fitted in zip(rows.tolist(), found, strict=True):
         if fitted:
             times.room_at[row], replayed_end, times.time[row], times.tail[row], times.tail_time[row] = fitted
@@ -171,13 +182,13 @@ def _keep(times: GroupTimes, rows: Column, found: list[Fitted | None], start: Co
             times.time[row] = max((end[row] - start[row]) // -(-times.groups[row] // times.slots[row]), 1)
 
 
-def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column) -> None:
+def _overtake(times: GroupTimes, timeline: Timeline, urgent: Ints, others: Ints) -> None:
     """An urgent kernel waits only for the next free slots, and the kernels that would have had them end later."""
     others = others[times.groups[others] >= times.slots[others]]
     if not len(others):
         return
-    start = queues.start
-    end = queues.end
+    start = timeline.start
+    end = timeline.end
     latest = np.searchsorted(start[others], start[urgent]) - 1
     found_full = urgent[(latest >= 0) & (np.maximum.accumulate(end[others])[latest] >= start[urgent])]
     times.room_at[found_full] = np.maximum(times.room_at[found_full], start[found_full])
@@ -193,7 +204,7 @@ def _overtake(times: GroupTimes, queues: Queues, urgent: Column, others: Column)
     times.time[others] = np.maximum(times.time[others] - lost / waves, 1)
 
 
-def _leave_room(times: GroupTimes, rows: Column, start: Column, end: Column) -> None:
+def _leave_room(times: GroupTimes, rows: Ints, start: Ints, end: Ints) -> None:
     """Kernels that a later one overtook cannot have filled the device. Together they get half of it."""
     # Groups of different sizes leave gaps that depend on the packing, so all take the smallest size.
     smallest = rows[times.slots[rows].argmax()]
@@ -211,7 +222,7 @@ def _leave_room(times: GroupTimes, rows: Column, start: Column, end: Column) -> 
     times.groups[rows] = groups
 
 
-def _overlapping(start: Column, end: Column) -> list[slice]:
+def _overlapping(start: Ints, end: Ints) -> list[slice]:
     """The runs of two or more of these intervals that no gap separates."""
     is_first = np.minimum.accumulate(start[::-1])[::-1][1:] >= np.maximum.accumulate(end)[:-1]
     first = np.flatnonzero(np.concatenate(([True], is_first, [True])))
@@ -219,7 +230,7 @@ def _overlapping(start: Column, end: Column) -> list[slice]:
     return list(map(slice, first[long].tolist(), first[long + 1].tolist()))
 
 
-def _peak(start: Column, end: Column, amount: NDArray[Any]) -> float:
+def _peak(start: Ints, end: Ints, amount: NDArray[Any]) -> float:
     """The most that is ever held at once."""
     order = np.argsort(np.concatenate((end, start)), kind="stable")
     return float(np.concatenate((-amount, amount))[order].cumsum().max())

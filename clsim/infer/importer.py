@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,17 +12,15 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing_all
 from clsim.files.text import StrPath
 from clsim.infer.dump_scenario import recorded_scenario
-from clsim.infer.host import selection
-from clsim.infer.host.scenario import scenario_of_runs
 from clsim.infer.scenario_files import ScenarioFiles
-from clsim.infer.timelines import Choices, import_timelines
+from clsim.infer.scenarios import Choices, infer_scenarios
 from clsim.model.catalog import DeviceLike, load_device
+from clsim.model.dump import dump
 from clsim.readers.header.dump import Recording
 from clsim.readers.measured_tables import Launches
-from clsim.readers.measurements import Measurements, from_runs, from_source, write_measurements
-from clsim.readers.recording.calls import Run
-from clsim.readers.recording.measured import count_launches, kernel_times
+from clsim.readers.measurements import Measurements, from_source, write_measurements
 from clsim.readers.sources import read_source
+from clsim.trace.times import count_launches, kernel_times
 from clsim.trace.trace import Trace
 
 
@@ -47,30 +46,33 @@ def import_trace(
     *,
     measured: StrPath | None = None,
     device: DeviceLike | None = None,
+    set: Mapping[str, object] | None = None,
     columns: Mapping[str, str] | None = None,
     scenario: str | None = None,
     window: str | None = None,
     range: str | None = None,
     repeat: int | None = None,
+    rate: float | None = None,
     guess: bool = True,
     together: bool = False,
 ) -> Imported:
     """Write a scenario for a profiler's timeline or a recording. Large tables go beside it.
 
     `trace` may be several files of one program: repeated runs, which are merged by their medians, and counts.
-    `measured` is where to write the matching measurements. `device` is the one that the times were measured on.
-    `columns` maps a column that a CSV format should have to this file's name for it, as in `{"Parent ID": "Mother"}`,
-    and `scenario` picks one from a CSV of stamps that holds several.
+    `measured` is where to write the matching measurements. `device` is the one that the times were measured on, and
+    `set` changes its keys, as in `{"device.compute_units": 64}`. `columns` maps a column that a CSV format should have
+    to this file's name for it, as in `{"Parent ID": "Mother"}`, and `scenario` picks one from a CSV of stamps.
 
-    `window`, such as `"1.2s..1.5s"`, or `range`, the name of a range that the program marked, picks a part of a
-    timeline. In a recording, `range` names a kernel, and goes from its last launch on. `repeat` runs the part that
-    many times. Without `guess`, a wait that the timeline does not record becomes a fixed time. `together` makes
-    one scenario of several devices, in place of one for each.
+    `window`, such as `"1.2s..1.5s"`, picks a part, and so does `range`: the name of a range that the program marked,
+    or of a kernel that each iteration launches. `repeat` runs the part that many times, and with `rate` it is a
+    request of which so many arrive each second. Without `guess`, a wait that is not recorded becomes a fixed time.
+    `together` makes one scenario of a profiler's several devices, in place of one for each.
     """
-    choices = Choices(None if device is None else load_device(device), window, range, repeat, guess)
+    given = None if device is None else load_device(device)
+    choices = Choices(given, _device_keys(set or {}), window, range, repeat, rate, guess)
     paths = [trace] if isinstance(trace, str | os.PathLike) else list(trace)
     _check_request(paths, choices)
-    inputs = [*paths, *(choices.device.files if choices.device else ())]
+    inputs = [*paths, *(given.files if given else ())]
     check_outputs([output, measured], inputs)
     sources = [read_source(path, columns, wants_timeline=True, together=together, scenario=scenario) for path in paths]
     for path, source in zip(paths, sources, strict=True):
@@ -81,14 +83,12 @@ def import_trace(
             message = "a dump of clsim_recorder.h can only be imported by itself, or with others of its kind"
             raise InputError(message, Place(os.fspath(path)))
 
-    runs = [source for source in sources if isinstance(source, Run)]
     if traces := [each for source in sources if isinstance(source, list) for each in source]:
-        found = _from_timelines(traces, runs, Path(output), choices)
-    elif isinstance(sources[0], Recording):
+        _check_options(traces, bool(columns), scenario is not None, together, guess)
+        found = _from_traces(traces, Path(output), choices, bool(measured))
+    else:
         _refuse_choices(choices, os.fspath(paths[0]))
         found = _from_dumps([each for each in sources if isinstance(each, Recording)], Path(output), choices)
-    else:
-        found = _from_recordings(runs, Path(output), choices, bool(measured))
 
     files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured and found.measurements else [])]
     check_outputs(files, inputs)
@@ -100,46 +100,62 @@ def import_trace(
     return Imported(found.format, found.launches, files, found.scenario.notes)
 
 
+def _device_keys(settings: Mapping[str, object]) -> dict[str, object]:
+    for key in settings:
+        if not key.lower().startswith("device."):
+            hint = "For example: --set device.compute_units=64"
+            raise InputError("an import can set only keys of the device", Place(key=key), hint)
+    return {key.partition(".")[2]: value for key, value in settings.items()}
+
+
 def _check_request(paths: list[StrPath], choices: Choices) -> None:
     if not paths:
         raise InputError("there is no file to import", Place(key="trace"))
-    if choices.window is not None and choices.range is not None:
-        raise InputError("a window and a range cannot both pick the part to import", Place(key="range"), "Give one.")
     if choices.repeat is not None and choices.repeat < 1:
         raise InputError(f"there must be at least one repeat, not {choices.repeat}", Place(key="repeat"))
+    if choices.rate is not None and not 0 < choices.rate < math.inf:
+        raise InputError(f"a rate is a number of requests a second above 0, not {choices.rate:g}", Place(key="rate"))
+
+
+def _check_options(traces: list[Trace], has_columns: bool, has_scenario: bool, together: bool, guess: bool) -> None:
+    """Refuse each option that can change nothing about any of these traces."""
+    is_recorded = all(trace.has_all_calls for trace in traces)
+    has_threads = any(trace.calls["thread"].any() for trace in traces)
+    useless = {
+        "--column": has_columns and not any(trace.is_table for trace in traces) and "it is no CSV file",
+        "--scenario": has_scenario and not any(trace.is_table for trace in traces) and "it is no CSV of stamps",
+        "--together": together and is_recorded and "its devices always make one scenario",
+        "--no-guesses": not guess and is_recorded and not has_threads and "it holds every wait, so none is guessed",
+    }
+    for option, why in useless.items():
+        if why:
+            raise InputError(f"{option} does not apply to this {traces[0].format}: {why}", Place(traces[0].file))
 
 
 def _refuse_choices(choices: Choices, file: str) -> None:
-    for option in ("window", "range", "repeat"):
+    for option in ("window", "range", "repeat", "rate"):
         if getattr(choices, option) is not None:
             raise InputError(f"{option} does not apply to a dump of clsim_recorder.h", Place(file))
 
 
-def _from_timelines(traces: list[Trace], runs: list[Run], output: Path, choices: Choices) -> _Found:
-    if timed := [run for run in runs if not run.is_counted]:
-        hint = "Import each by itself. `clsim compare` sets the two side by side."
-        raise InputError("a recording of times cannot join a profiler's timeline", Place(timed[0].file.path), hint)
-    scenario, parts = import_timelines(traces, output, choices, runs)
-    measurements = from_source(parts, traces[0].file)
-    launches = sum(row.launches for row in measurements.rows)
-    return _Found(scenario, measurements, " and ".join(dict.fromkeys(each.format for each in traces)), launches)
-
-
-def _from_recordings(runs: list[Run], output: Path, choices: Choices, wants_measurements: bool) -> _Found:
-    if choices.range is not None:
-        runs = [selection.in_range(run, choices.range) for run in runs]
-    elif choices.window is not None:
-        if all(run.is_counted for run in runs):
-            hint = "Pick a part with --range KERNEL."
-            raise InputError("a window needs times, and this recording has counts", Place(runs[0].file.path), hint)
-        runs = [run if run.is_counted else selection.in_window(run, choices.window) for run in runs]
-    timed = [run for run in runs if not run.is_counted] or runs
-    has_times = wants_measurements and any(map(kernel_times, timed))
-    measurements = from_runs(timed) if has_times else None
-    scenario = scenario_of_runs(runs, output, choices.device, choices.repeat or 1)
+def _from_traces(traces: list[Trace], output: Path, choices: Choices, wants_measurements: bool) -> _Found:
+    scenarios = infer_scenarios(traces, output, choices)
+    texts = []
+    for each in scenarios:
+        heading = [each.origin, "What it could not show, and what was assumed:", *(f"- {note}" for note in each.notes)]
+        texts.append(dump(each.mapping, heading if each.notes else heading[:1]))
+    tables = {path: table for each in scenarios for path, table in each.tables.items()}
+    notes = list(dict.fromkeys(note for each in scenarios for note in each.notes))
+    parts = [part for each in scenarios for part in each.parts]
+    has_times = wants_measurements and any(map(kernel_times, parts))
     if wants_measurements and not has_times:
-        scenario.notes.append("No measurements were written, since the recording has no time of a single kernel.")
-    return _Found(scenario, measurements, "recording", sum(map(count_launches, timed)))
+        notes.append("No measurements were written, since the recording has no time of a single kernel.")
+    return _Found(
+        ScenarioFiles("---\n".join(texts), tables, notes),
+        from_source(parts, parts[0].file) if has_times else None,
+        " and ".join(dict.fromkeys(part.format for part in parts)),
+        sum(map(count_launches, parts)),
+    )
 
 
 def _from_dumps(dumps: list[Recording], output: Path, choices: Choices) -> _Found:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from clsim.files.yaml_text import duration
-from clsim.infer.buffers import follows_in_graph
-from clsim.infer.causes import least_latencies
+from clsim.infer.causes import times_to_start
+from clsim.infer.devices import TracedDevice
 from clsim.infer.overheads import Latencies, LaunchCosts, launch_costs
-from clsim.infer.queues import NEVER, Queues
-from clsim.infer.traced_device import TracedDevice
-from clsim.trace.trace import UNKNOWN, Column, Trace
+from clsim.infer.timeline import Timeline
+from clsim.model.dump import duration
+from clsim.trace.calls import Ints, Mask
 
+#: A latency that is seen less often than this may be a first call's, or a disturbed one.
+ENOUGH = 5
 #: The device's key for each field of Latencies.
 _KEYS = ("latency.host_arrival", "latency.host_order", "latency.host_dependency")
-#: A device keeps its latencies if they lengthen the replay by less than this share.
+_BUFFER_ORDER = "command_buffers.order"
+#: Measured gaps hold these already, and cannot be told from them.
+_IN_THE_GAPS = ("transfers.switch", "command_buffers.arrival")
+#: A latency may be too long for some commands, if that lengthens the replay by less than this share.
 _NEGLIGIBLE = 0.002
 
 
@@ -25,49 +27,51 @@ def costs_of(device: TracedDevice, includes: tuple[str, ...]) -> LaunchCosts:
     if device.has_costs:
         return launch_costs(device.as_run(includes))
     latencies = Latencies(*map(device.device.get, _KEYS))
-    return LaunchCosts(latencies, latencies, latencies)
+    in_buffers = device.device.get(_BUFFER_ORDER)
+    return LaunchCosts(latencies, latencies, latencies if in_buffers is None else latencies._replace(order=in_buffers))
 
 
-def each_rows_latencies(trace: Trace, queues: Queues, costs: list[LaunchCosts]) -> Column:
-    """For each row of the trace, the three fields of Latencies. `costs` has those of each device."""
+def each_commands_latencies(timeline: Timeline, costs: list[LaunchCosts]) -> Ints:
+    """For each command, the three fields of Latencies. `costs` has those of each device."""
     by_kind = np.array([[each.of_transfers, each.of_kernels] for each in costs])
-    latencies: Column = by_kind[trace.on_device, trace.is_kernel.astype(np.int64)]
-    in_buffers = np.array([each.of_buffers for each in costs])[trace.on_device]
-    latencies[:, 0] = np.where(trace.in_graph, in_buffers[:, 0], latencies[:, 0])
-    latencies[:, 1] = np.where(follows_in_graph(trace, queues), in_buffers[:, 1], latencies[:, 1])
+    latencies: Ints = by_kind[timeline.device, timeline.is_kernel.astype(np.int64)]
+    follows = timeline.follows_in_buffer
+    latencies[follows, 1] = np.array([each.of_buffers.order for each in costs])[timeline.device[follows]]
     return latencies
 
 
 def with_latencies(
-    device: TracedDevice,
-    number: int,
-    includes: tuple[str, ...],
-    trace: Trace,
-    queues: Queues,
-    after: dict[int, list[int]],
+    device: TracedDevice, own: Mask, timeline: Timeline, includes: tuple[str, ...], is_recorded: bool
 ) -> TracedDevice:
-    """The trace's device of this number with the least latencies that it shows.
+    """The device with the least latencies that its `own` commands show.
 
-    A described device keeps its own, unless the trace's commands started sooner than those allow.
+    A described device keeps its own, unless commands started sooner than those allow. A profiler lengthens them, so
+    they are raised only to what the recorder saw.
     """
-    rows = queues.rows[trace.on_device[queues.rows] == number]
-    if not device.has_costs:
-        seen = least_latencies(trace, replace(queues, rows=rows), after)
-        return device.changed({key: duration(ns) for key, ns in zip(_KEYS, seen, strict=True) if ns})
-    rows = rows[~trace.in_graph[rows]]
-    moments = (np.where(trace.queued == UNKNOWN, NEVER, trace.queued), queues.own_end, queues.others_end(after))
-    costs = costs_of(device, includes)
-    latencies = each_rows_latencies(trace, queues, [costs] * len(trace.devices))
-    lowered: dict[str, int] = {}
-    for key, since, latency in zip(_KEYS, moments, latencies.T, strict=True):
-        too_late = np.maximum(since + latency - queues.start, 0)[rows]
-        excess = int(too_late.max()) if too_late.sum() > _NEGLIGIBLE * queues.end.max() else 0
-        for each in _parts(key, device):
-            own = device.device.get(each)
-            if excess and isinstance(own, int) and own:
-                lowered[each] = min(max(own - excess, 0), lowered.get(each, own))
-                excess = max(excess - own, 0)
-    return device.changed({key: duration(ns) for key, ns in lowered.items()})
+    device = device.changed({key: None for key in _IN_THE_GAPS if key in device.device.nodes})
+    plain = own & ~timeline.follows_in_buffer
+    if not plain.any():
+        return device
+    latencies = each_commands_latencies(timeline, [costs_of(device, includes)] * (int(timeline.device.max()) + 1))
+    negligible = _NEGLIGIBLE * (timeline.complete.max() - timeline.start[0])
+    changes: dict[str, int] = {}
+    for key, (times, is_shown), latency in zip(_KEYS, times_to_start(timeline, plain), latencies[plain].T, strict=True):
+        spare = times - latency
+        least = int(spare.min())
+        if is_shown.any() and (not device.has_costs or (is_recorded and is_shown.sum() >= ENOUGH)):
+            usual = int(np.quantile(spare[is_shown], 0.1, method="lower")) if is_recorded else least
+            change = usual if np.maximum(usual - spare, 0).sum() <= negligible else least
+        else:
+            change = least if np.maximum(-spare, 0).sum() > negligible else 0
+        for part in _parts(key, device):
+            value = device.device.get(part)
+            if change and isinstance(value, int) and value + max(change, -value) != value:
+                changes[part] = min(max(value + change, 0), changes.get(part, 2**62))
+                change = min(change + value, 0)
+    if (follows := own & timeline.follows_in_buffer).any():
+        gaps, is_shown = times_to_start(timeline, follows)[1]
+        changes[_BUFFER_ORDER] = max(int(gaps.min()), 0) if is_shown.any() else 0
+    return device.changed({key: duration(ns) for key, ns in changes.items()})
 
 
 def _parts(key: str, device: TracedDevice) -> list[str]:

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from clsim.infer.replay import replay
-from clsim.infer.room import Shape
 from clsim.model.device import Device
-from clsim.trace.trace import Column
+from clsim.trace.calls import Ints, groups_of
+from clsim.trace.trace import Work
 
 _LONG_NS = 1_000_000  # longer than any latency
 _ROUNDS = 3
 _MOST_TRIED = 6  # group times for each shape, in each round
+_CLOSE = 0.001
+#: Of more ranges than this, only `_STEPS` sizes are tried for each doubling.
+_MOST_RANGES = 100
+_STEPS = 8
+_SMALLEST = Work("k", global_size=(1,))
 
 
 class Latencies(NamedTuple):
@@ -53,45 +60,68 @@ def launch_costs(device: Device) -> LaunchCosts:
     return LaunchCosts(kernels, transfers, buffers, head, max(idle - busy, 0), max(first - idle, 0))
 
 
-def own_times(device: Device, shapes: list[Shape], shape: Column, wanted: Column, guess: Column) -> Column:
-    """For each launch, the group time with which its END-START is `wanted`, alone on the device and back to back.
+def own_times(device: Device, ranges: Sequence[Work], index: Ints, waves: Ints, wanted: Ints) -> Ints:
+    """For each launch, the group time with which its END−START is `wanted`, alone on the device and back to back.
 
-    `shape` is an index into `shapes`, and `guess` is a time that is not too short.
+    `index` says which of `ranges` it has, and `waves` how often its groups fill the device.
     """
-    by_shape = np.argsort(shape, kind="stable")
-    members = np.split(by_shape, np.cumsum(np.bincount(shape, minlength=len(shapes)))[:-1])
-    durations: list[dict[int, int]] = [{} for _ in shapes]  # for each group time that was tried
-    times = np.maximum(guess, 1)
+    members = list(groups_of(_alike(ranges, index)).values())
+    tried = [ranges[index[rows[0]]] for rows in members]
+    durations: list[dict[int, int]] = [{} for _ in members]  # for each group time that was tried
+    scale = np.ones(len(index))  # from the range that is tried to its own
+    for rows in members:
+        scale[rows] = waves[rows[0]] / waves[rows]
+    times = (wanted / waves / scale / (device.compute_scale or 1)).astype(np.int64) + 1  # none is too short
     for _ in range(_ROUNDS):
         trials = [
             (number, time)
             for number, rows in enumerate(members)
             for time in {1, *_spread(times[rows])} - durations[number].keys()
         ]
-        host = [_launch(shapes[0], _LONG_NS), *(_launch(shapes[number], time) for number, time in trials)]
+        host = [_launch(_SMALLEST, _LONG_NS), *(_launch(tried[number], time) for number, time in trials)]
         measured = replay(_scenario(host), device=device)["end_minus_start_ns"][1:].tolist()
         for (number, time), duration in zip(trials, measured, strict=True):
             durations[number][time] = duration
-        for rows, tried in zip(members, durations, strict=True):
-            known = sorted(tried)
-            times[rows] = np.rint(np.interp(wanted[rows], np.maximum.accumulate([tried[t] for t in known]), known))
-    return times
+        before = times.copy()
+        for rows, known in zip(members, durations, strict=True):
+            ordered = sorted(known)
+            times[rows] = np.rint(np.interp(wanted[rows], np.maximum.accumulate([known[t] for t in ordered]), ordered))
+        if (np.abs(times - before) <= _CLOSE * times).all():
+            break
+    return np.rint(times * scale).astype(np.int64)
 
 
-def _spread(times: Column) -> list[int]:
+def _alike(ranges: Sequence[Work], index: Ints) -> Ints:
+    """A number for each launch, which it shares with those that one trial serves. Of many ranges, near ones share."""
+    used, inverse = np.unique(index, return_inverse=True)
+    numbers: dict[object, int] = {}
+    found = []
+    for work in map(ranges.__getitem__, used.tolist()):
+        size = (
+            work.global_size
+            if len(used) <= _MOST_RANGES
+            else round(_STEPS * math.log2(1 + math.prod(work.global_size)))
+        )
+        found.append(
+            numbers.setdefault((size, len(work.global_size), work.local_size, work.local_memory), len(numbers))
+        )
+    return np.array(found)[inverse]
+
+
+def _spread(times: Ints) -> list[int]:
     """A few of these times, from the least to the greatest."""
     distinct = np.unique(times)
     chosen: list[int] = distinct[np.linspace(0, len(distinct) - 1, _MOST_TRIED).astype(int)].tolist()
     return chosen
 
 
-def _launch(shape: Shape, time: int) -> dict[str, Any]:
-    return {
+def _launch(work: Work, time: int) -> dict[str, Any]:
+    step = {
         "enqueue_kernel": "k",
-        "global_size": list(shape.global_size),
-        "local_size": list(shape.local_size),
-        "args": {"time": f"{time}ns", "local": shape.local_memory},
+        "global_size": work.global_size,
+        "args": {"time": f"{time}ns", "local": work.local_memory},
     }
+    return step | ({"local_size": work.local_size} if work.local_size else {})
 
 
 def _scenario(host: list[Any]) -> dict[str, Any]:

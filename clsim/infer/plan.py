@@ -1,148 +1,238 @@
-"""Everything that an imported scenario will say: the devices, each command's work and causes, and the host's calls."""
+"""From a trace to its causes: the devices, each command's work and delay, and the host's calls and its own time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from clsim.infer.causes import Lines, find_causes, find_waits
-from clsim.infer.engines import KINDS, find_engines
-from clsim.infer.group_times import PRIORITIES, GroupTimes, find_group_times, priority_of
-from clsim.infer.host_calls import ENQUEUE, Calls, find_host
-from clsim.infer.latencies import costs_of, each_rows_latencies, with_latencies
-from clsim.infer.notes import about_causes, about_trace, about_work, suspect_stamps
-from clsim.infer.overheads import LaunchCosts, own_times
-from clsim.infer.queues import NEVER, Queues, find_queues
-from clsim.infer.traced_device import TracedDevice, traced_device
+from clsim.infer.causes import Causes, Lines, find_causes, find_waits, with_guesses
+from clsim.infer.devices import TracedDevice, choose_devices
+from clsim.infer.engines import DIRECTIONS, directions, find_engines
+from clsim.infer.group_times import PRIORITIES, GroupTimes, find_group_times, pools_of, priority_of
+from clsim.infer.host_calls import with_all_calls
+from clsim.infer.host_time import counted_host_time, mark_done_in_call, timed_host_time
+from clsim.infer.latencies import costs_of, each_commands_latencies, with_latencies
+from clsim.infer.notes import about_groups
+from clsim.infer.overheads import LaunchCosts
+from clsim.infer.queues import in_order
+from clsim.infer.threads import Arranged, arrange, phases_of
+from clsim.infer.timeline import NEVER, Timeline, find_timeline
 from clsim.model.device import Device
-from clsim.trace.trace import UNKNOWN, Column, Trace
+from clsim.model.dump import duration
+from clsim.trace.calls import NONE, Flag, Ints, Kind, Table, find, has_run
+from clsim.trace.trace import Trace, Work
 
 #: A command that was waiting starts sooner than this after the one before it.
 _IDLE_NS = 5000
 
-
-@dataclass(frozen=True)
-class Plan:
-    """Each column has an entry for each row of the trace. The scenario holds the rows that `calls` enqueue."""
-
-    trace: Trace
-    devices: list[TracedDevice]
-    includes: tuple[str, ...]  # the costs that its times include, in the words of `measured_on`
-    queues: Queues
-    kind: Column  # an index into KINDS
-    times: GroupTimes
-    alone_ns: Column  # each kernel's END-START, if nothing ran beside it and its queue were busy
-    after: dict[int, list[int]]
-    delay: Column
-    calls: Calls
-    notes: list[str]
-    warnings: list[str]  # what makes every answer of the scenario doubtful
-    repeats: int | None = None
-
-    @property
-    def rows(self) -> Column:
-        """The scenario's rows: the host's commands in order, then their children, each parent's together."""
-        parent = self.trace.parent
-        children = np.flatnonzero(parent != UNKNOWN)
-        is_held = np.zeros(len(parent), dtype=bool)
-        is_held[self.calls.enqueued] = True
-        for child in children.tolist():
-            is_held[child] = is_held[parent[child]]
-        children = children[is_held[children]]
-        return np.concatenate((self.calls.enqueued, children[np.argsort(parent[children], kind="stable")]))
-
-
-def make_plan(trace: Trace, given: Sequence[Device], guess: bool = True) -> Plan:
-    """`given` is what the user says of each device. Without `guess`, a wait that is not recorded is plain time."""
-    devices = [
-        traced_device(facts, trace.works, each) for facts, each in zip(trace.devices.values(), given, strict=True)
+#: What a scenario says of a call, beside what the call itself does. Times are in nanoseconds.
+STEP = np.dtype(
+    [
+        ("phase", "i4"),  # as in Arranged
+        ("branch", "i4"),
+        ("host", "i8"),  # the host's own time before it, which may be negative
+        ("is_blocked", "?"),
+        ("delay", "i8"),
+        ("direction", "u1"),  # of a transfer: an index into DIRECTIONS
+        ("range", "i4"),  # of a kernel: an index into the plan's `ranges`, which says what to launch with `time`
+        ("own_range", "i4"),  # the same, even where its groups had to be merged or split
+        ("waves", "i8"),
+        ("time", "i8"),  # of one work-group, or of a transfer
+        ("tail", "i4"),  # how many of the last groups take `tail_time` instead
+        ("tail_time", "i8"),
+        ("alone", "i8"),  # a kernel's END−START if nothing ran beside it and its queue were busy, or NONE
     ]
-    queues = find_queues(trace)
-    times = find_group_times(trace, queues, devices)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Everything that an imported scenario will say, but for the bodies that its kernels get from their groups."""
+
+    source: Trace  # as it was read
+    trace: Trace  # with all its calls, in the order of the scenario's text, and the stamps that a replay should give
+    steps: Table  # a STEP for each of those calls
+    ranges: list[Work]  # the trace's works, and then those whose sizes had to be assumed or changed
+    devices: list[TracedDevice]
+    includes: tuple[str, ...] = ()  # the costs that its times include, in the words of `measured_on`
+    waits_for_flush: frozenset[int] = frozenset()  # the queues that submit nothing until they are flushed
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # what makes every answer of the scenario doubtful
+    between_repeats: int | None = None  # the host's time from a part's last call to its first; None for a whole trace
+
+    @functools.cached_property
+    def phases(self) -> list[list[range]]:
+        """For each phase, the rows of each of its branches."""
+        return phases_of(self.steps["phase"], self.steps["branch"])
+
+    def noting(self, *notes: str) -> Plan:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+def make_plan(source: Trace, device: Device | None, settings: Mapping[str, object], guess: bool) -> Plan:
+    """`device` and `settings` are as for `choose_devices`. Without `guess`, a wait that is not recorded is time."""
+    devices = choose_devices(source, device, settings)
+    if source.is_counted or not has_run(source.calls).any():
+        arranged = arrange(source, guess)
+        steps = _steps(arranged)
+        steps["host"] = counted_host_time(arranged)
+        return Plan(source, arranged.trace, steps, list(source.works), devices, notes=tuple(arranged.trace.notes))
+
+    is_recorded = source.has_all_calls
+    trace, warnings = (replace(source, calls=source.calls.copy()), []) if is_recorded else in_order(source)
+    devices = _as_replayed(trace, devices)
+    timeline = find_timeline(trace)
+    times = find_group_times(trace, timeline, devices)
     for number in times.stamped_when_ready:
         if not devices[number].stamps_when_ready:
             devices[number] = devices[number].changed({"stamps.host_start": "ready"})
     # On a full device, a few ns of rounding could change which of two kernels is first. Delays make up for them.
-    queues = replace(queues, end=queues.end + times.duration - (trace.end - trace.start))
+    if (rounding := times.duration - (timeline.end - timeline.start)).any():
+        trace.calls["complete"][timeline.rows] += rounding
+        timeline = find_timeline(trace)
 
-    kind, engine_free_at = find_engines(trace, queues)
-    lines = _lines(trace, kind, times, engine_free_at)
-    waits = find_waits(trace, queues, lines, guess)
-    includes = _included_costs(trace, devices)
-    devices = [with_latencies(each, n, includes, trace, queues, waits.after) for n, each in enumerate(devices)]
-    costs = [costs_of(device, includes) for device in devices]
-    causes = find_causes(trace, queues, lines, waits, each_rows_latencies(trace, queues, costs), guess)
-    host = find_host(trace, queues, causes, guess)
-
-    alone = np.where(times.room_at == NEVER, trace.end - trace.start, times.in_waves)
-    for number, device in enumerate(devices):
-        if device.has_costs and "kernel_overheads" not in includes:
-            rows = np.flatnonzero(trace.is_kernel & (trace.on_device == number))
-            alone[rows] += _usual_head(costs[number], queues, times, host.calls)[rows]
-            _take_out_overheads(device.as_run(includes), times, rows, alone[rows])
-    notes = [
-        *about_trace(trace),
-        *(note for device in devices for note in device.notes),
-        *about_work(trace, times, devices),
-        *about_causes(trace, queues, causes, host, guess),
+    direction, engine_free_at = find_engines(trace.calls, timeline)
+    lines = _lines(trace, timeline, times, direction, engine_free_at)
+    waits = find_waits(trace, timeline, lines, guess)
+    waiter = np.flatnonzero(waits.guessed != NONE)
+    timeline = with_guesses(timeline, waiter, waits.guessed[waiter])
+    includes = _included_costs(trace, timeline, devices)
+    devices = [
+        with_latencies(each, timeline.device == n, timeline, includes, is_recorded) for n, each in enumerate(devices)
     ]
-    warnings = suspect_stamps(trace, queues)
+    costs = [costs_of(each, includes) for each in devices]
+    of_markers = np.array([each.of_transfers for each in costs])
+    if trace.of_kind(Kind.MARKER, Kind.BARRIER).any():
+        timeline = find_timeline(trace, of_markers)
+    causes = find_causes(trace, timeline, lines, waits, each_commands_latencies(timeline, costs), guess)
+    ids = trace.calls["id"][timeline.rows]
+    if not is_recorded:
+        trace = with_all_calls(trace, timeline, causes, guess)
+
+    arranged = arrange(trace, guess)
+    trace = arranged.trace
+    rows = find(trace.calls["id"], ids)
+    slack = np.zeros(len(trace.calls), np.int64)
+    slack[rows] = causes.slack
+    host = timed_host_time(arranged, devices, of_markers, slack, is_recorded)
+    ranges, columns = _ranges(trace, timeline, times)
+    columns["delay"] = causes.delay - np.clip(host.enqueued[rows] - causes.bound_at, 0, causes.delay)
+    columns["alone"] = _alone(timeline, times, causes, costs, "kernel_overheads" in includes)
+    columns |= {name: getattr(times, name) for name in ("waves", "time", "tail", "tail_time")}
+    steps = _steps(arranged)
+    steps["host"] = host.own
+    steps["is_blocked"] = host.is_blocked
+    for name, column in (columns | {"direction": direction}).items():
+        steps[name][rows] = column
+    notes = (*trace.notes, *about_groups(trace, times, causes, devices))
     return Plan(
-        trace, devices, includes, queues, kind, times, alone, causes.after, host.delay, host.calls, notes, warnings
+        source,
+        trace,
+        steps,
+        ranges,
+        host.devices,
+        includes,
+        timeline.waits_for_flush,
+        notes,
+        (*source.warnings, *warnings),
     )
 
 
-def _lines(trace: Trace, kind: Column, times: GroupTimes, engine_free_at: Column) -> Lines:
-    """Each device has a line for each copy engine, and one for the kernels of each priority."""
-    line = (trace.on_device * len(KINDS) + kind) * len(PRIORITIES) + priority_of(trace) * trace.is_kernel
+def _steps(arranged: Arranged) -> Table:
+    """Steps that have no times."""
+    calls = arranged.trace.calls
+    steps = np.zeros(len(calls), STEP)
+    steps["phase"] = arranged.phase
+    steps["branch"] = arranged.branch
+    steps["direction"] = directions(calls)
+    steps["range"] = steps["own_range"] = calls["work"]
+    steps["waves"] = 1
+    steps["alone"] = NONE
+    return steps
+
+
+def _as_replayed(trace: Trace, devices: list[TracedDevice]) -> list[TracedDevice]:
+    """Make the stamps those of a replay, in which a launch tree is one kernel. Gives devices their completion."""
+    calls = trace.calls
+    if trace.has_all_calls:
+        mark_done_in_call(calls)
+    ran = has_run(calls)
+    is_root = calls["flags"] & Flag.HAS_CHILDREN > 0
+    calls["start"] -= calls["rehearsed"] * ran
+    calls["end"][is_root] = calls["complete"][is_root]
+    completion = np.where(ran, calls["complete"] - calls["end"], 0)
+    calls["complete"][ran] = calls["end"][ran]
+    changed = []
+    for number, device in enumerate(devices):
+        kernels = ran & trace.of_kind(Kind.KERNEL) & (trace.on_device == number) & ~is_root
+        least = int(completion[kernels].min()) if kernels.any() else 0
+        calls["complete"][kernels] += least
+        own = device.device.get("latency.host_completion")
+        is_other = least != (device.device.get("latency.completion") if own is None else own)
+        changed.append(device.changed({"latency.host_completion": duration(least)} if is_other else {}))
+    return changed
+
+
+def _lines(trace: Trace, timeline: Timeline, times: GroupTimes, direction: Ints, engine_free_at: Ints) -> Lines:
+    """Each device has a line for each copy engine, and it or each sub-device one for the kernels of each priority."""
+    for_slots = pools_of(trace.queues)[1][timeline.queue] * len(PRIORITIES) + priority_of(trace, timeline)
+    line = np.where(timeline.is_kernel, for_slots, -1 - timeline.device * len(DIRECTIONS) - direction)
     # Where START is when a kernel was ready, its wait for room lies after it.
-    shows_room = trace.is_kernel & ~np.isin(trace.on_device, list(times.stamped_when_ready))
+    shows_room = timeline.is_kernel & ~np.isin(timeline.device, list(times.stamped_when_ready))
     return Lines(line, np.where(shows_room, times.room_at, engine_free_at))
 
 
-def _included_costs(trace: Trace, devices: list[TracedDevice]) -> tuple[str, ...]:
+def _included_costs(trace: Trace, timeline: Timeline, devices: list[TracedDevice]) -> tuple[str, ...]:
     """The costs that cannot be told from the measured times, in the words of `measured_on`."""
-    has_children = (trace.parent != UNKNOWN).any()
-    has_overheads = has_children or not any(device.has_costs for device in devices)
-    lacks_queued = (trace.queued == UNKNOWN).all()
+    has_children = len(trace.children) > 0
+    has_overheads = has_children or not (trace.groups or any(device.has_costs for device in devices))
+    lacks_queued = not timeline.is_known.any()
+    is_never_idle = (timeline.start[1:] - np.maximum.accumulate(timeline.end)[:-1] < _IDLE_NS).all()
     costs = {
-        "host_costs": True,
+        "host_costs": not trace.has_all_calls,
         "launch_latency": lacks_queued,
         # Nothing then says that the first kernel found its device idle, so its whole time is taken to be its own.
-        "launch_fetch": lacks_queued and not has_overheads and _never_idle(trace),
+        "launch_fetch": lacks_queued and not has_overheads and is_never_idle,
         "kernel_overheads": has_overheads,
         "device_enqueue": has_children,
     }
     return tuple(word for word, is_included in costs.items() if is_included)
 
 
-def _never_idle(trace: Trace) -> bool:
-    """Whether every command but the first was waiting when those before it ended."""
-    order = np.argsort(trace.start)
-    gaps = trace.start[order][1:] - np.maximum.accumulate(trace.end[order])[:-1]
-    return bool((gaps < _IDLE_NS).all())
-
-
-def _usual_head(costs: LaunchCosts, queues: Queues, times: GroupTimes, calls: Calls) -> Column:
-    """How much longer each kernel would have taken from START to its first group, back to back on a free device.
+def _alone(timeline: Timeline, times: GroupTimes, causes: Causes, costs: list[LaunchCosts], is_whole: bool) -> Ints:
+    """Each kernel's END−START, back to back on a free device. With `is_whole`, overheads are not told from it.
 
     One that has just been enqueued is still being fetched. One that waits for room spends that time waiting anyway.
     """
-    queued = np.full(len(queues.start), NEVER)
-    queued[calls.enqueued] = calls.time[calls.action == ENQUEUE]
-    fetching = np.clip(queued + costs.of_kernels.arrival + costs.idle - queues.start, 0, costs.idle)
-    fetching[calls.enqueued[0]] += costs.first
-    longer: Column = np.clip(times.room_at - queues.start, 0, costs.head + fetching) - fetching
-    return longer
+    alone = np.where(times.room_at == NEVER, timeline.end - timeline.start, times.in_waves)
+    if not is_whole:
+        keys = [(each.of_kernels.arrival, each.idle, each.first, each.head) for each in costs]
+        arrival, idle, first, head = np.array(keys)[timeline.device].T
+        fetching = np.clip(causes.queued + causes.slack + arrival + idle - timeline.start, 0, idle)
+        fetching[causes.queued.argmin()] += first[causes.queued.argmin()]
+        alone += np.clip(times.room_at - timeline.start, 0, head + fetching) - fetching
+    return np.where(timeline.is_kernel, alone.clip(0), NONE)
 
 
-def _take_out_overheads(device: Device, times: GroupTimes, rows: Column, alone: Column) -> None:
-    """Shorten these kernels' group times by what the device adds, so that each takes `alone` on it."""
-    _, first, shape = np.unique([times.shape[rows], times.groups[rows]], axis=1, return_index=True, return_inverse=True)
-    shapes = [times.launch_shape(row) for row in rows[first].tolist()]
-    without_tail = alone + (times.time - times.tail_time)[rows] * (times.tail[rows] > 0)
-    found = own_times(device, shapes, shape.reshape(-1), without_tail, without_tail // times.waves[rows] + 1)
-    times.tail_time[rows] = np.maximum(times.tail_time[rows] + found - times.time[rows], 0)
-    times.time[rows] = found
+def _ranges(trace: Trace, timeline: Timeline, times: GroupTimes) -> tuple[list[Work], dict[str, Any]]:
+    """The plan's `ranges`, and the columns that refer to them. A range whose groups were changed is one row of them."""
+    ranges = list(trace.works)
+    is_sized = np.array([bool(work.global_size) or not work.is_kernel for work in trace.works])[timeline.work]
+    own_groups = np.array([shape.groups for shape in times.shapes])[times.own_shape] * timeline.is_kernel
+    is_changed = (times.shape != times.own_shape) | (times.groups != own_groups)
+
+    def with_added(index: Ints, rows: Ints, shape: Ints, groups: Ints) -> Ints:
+        distinct, inverse = np.unique([timeline.work[rows], shape[rows], groups[rows]], axis=1, return_inverse=True)
+        index = index.copy()
+        index[rows] = len(ranges) + inverse.reshape(-1)
+        for work, number, count in distinct.T.tolist():
+            items, memory = times.shapes[number].work_items, times.shapes[number].local_memory
+            ranges.append(Work(trace.works[work].name, True, (count * items,), (items,), memory))
+        return index
+
+    own = with_added(timeline.work, np.flatnonzero(~is_sized), times.own_shape, own_groups)
+    return ranges, {"own_range": own, "range": with_added(own, np.flatnonzero(is_changed), times.shape, times.groups)}

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from clsim.engine.simulation import Simulation
-from clsim.infer.scenario_files import ScenarioFiles
+from clsim.infer.scenario_files import Table, write_table
 from clsim.model.device import Device
 from clsim.model.loading import ScenarioLike, load
 from clsim.model.measured_on import AFTER_PAUSE
@@ -23,9 +25,11 @@ def replay(scenario: ScenarioLike, device: Device | None = None) -> Commands:
     return record(simulation).commands
 
 
-def replay_files(files: ScenarioFiles) -> Commands:
-    """The commands of one run of a scenario that is not written yet. Its device must not be a relative path."""
+def replay_with_tables(mapping: Mapping[str, Any], tables: Mapping[Path, Table]) -> Commands:
+    """The same of a scenario whose tables are not written yet. Its device must not be a relative path."""
     with tempfile.TemporaryDirectory(prefix="clsim-") as folder:
-        paths = [Path(folder, "draft"), *(Path(folder, path.name) for path in files.tables)]
-        files.write(paths)
-        return replay(paths[0])
+        paths = {path.name: Path(folder, path.name) for path in tables}
+        for path, table in tables.items():
+            write_table(paths[path.name], table)
+        params = {name: paths.get(value, value) for name, value in mapping["params"].items()}
+        return replay({**mapping, "params": params})

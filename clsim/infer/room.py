@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clsim.trace.trace import Column, Size
+from clsim.trace.calls import Ints
+from clsim.trace.trace import Size
 
 _UNLIMITED = 2**40
 #: Slots that come free at more times than this are taken to come free together, a little later.
@@ -88,7 +89,7 @@ class _Free(NamedTuple):
     """From `times[k]` on, `changes[k]` more of each limit is free on each unit. The first entry is the present."""
 
     times: list[int]
-    changes: list[Column]
+    changes: list[Ints]
 
 
 def fit_launches(launches: Sequence[Launch], capacity: Capacity, with_tails: bool) -> Iterator[Fitted | None]:
@@ -230,8 +231,8 @@ class _Room:
         return begin + bisect.bisect_left(range(begin, latest), groups, key=dispatched)
 
 
-def _merged(changes: list[tuple[int, Column]]) -> _Free:
-    by_time: dict[int, Column] = {}
+def _merged(changes: list[tuple[int, Ints]]) -> _Free:
+    by_time: dict[int, Ints] = {}
     for when, change in changes:
         by_time[when] = by_time[when] + change if when in by_time else change
     times = sorted(by_time)
@@ -242,7 +243,7 @@ def _merged(changes: list[tuple[int, Column]]) -> _Free:
     return _Free(times, [by_time[when] for when in times])
 
 
-def _most_room_first(room: Column, groups: int) -> Column:
+def _most_room_first(room: Ints, groups: int) -> Ints:
     """How many of these groups each unit gets, if each goes to the unit with most room, the lowest of equals."""
     if groups >= room.sum():
         return room

@@ -7,10 +7,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clsim.files.output import write_csv, write_text
-from clsim.model.dump import dump
 
 _LONGEST_STEM = 50  # characters, each of up to four bytes, in a name that may have 255
 
@@ -26,15 +25,11 @@ class ScenarioFiles(NamedTuple):
         """`paths` has one for the text, and then one for each table."""
         write_text(paths[0], self.text)
         for path, table in zip(paths[1:], self.tables.values(), strict=True):
-            write_csv(path, list(table), zip(*table.values(), strict=True))
+            write_table(path, table)
 
 
-def lines_of(data: Any) -> list[str]:
-    """A mapping or a list of steps as lines of YAML, for the writers that still join lines."""
-    if not data:
-        return []
-    lines = dump({"x": data}).splitlines()[1:]
-    return [line[2:] for line in lines] if isinstance(data, Mapping) else lines
+def write_table(path: Path, table: Table) -> None:
+    write_csv(path, list(table), zip(*table.values(), strict=True))
 
 
 def table_path(scenario: Path, *parts: str) -> Path:

@@ -1,69 +1,128 @@
-"""Which of the host's threads ran side by side. Threads that share a queue or an event count as one."""
+"""Arranging the calls of several threads and processes as the steps of one host program.
+
+Threads that run side by side and share no events become the branches of a `threads` step. Threads that do share
+events become one sequence, in the order in which things happened, which can never deadlock.
+"""
 
 from __future__ import annotations
 
 import itertools
-from typing import NamedTuple, cast
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from clsim.infer.causes import Causes
-from clsim.infer.queues import Queues
-from clsim.trace.trace import UNKNOWN, Blocked, Column, Trace
+from clsim.infer.handovers import with_handovers
+from clsim.trace.calls import NONE, WAITS, Flag, Ints, Kind, blank_calls, groups_of, moments, set_wait_lists
+from clsim.trace.trace import Trace
 
-#: The branches of the first thread's calls before the others began, and after they had ended.
-BEFORE = 0
-AFTER = 2**31
-_MOST_BRANCHES = 64
-
-
-class Branch(NamedTuple):
-    """The calls of one or more threads, which depend on no other's."""
-
-    rows: Column
-    blocked: list[Blocked]
-    since: int
-    until: int
+_MOST_BRANCHES = 256
+_IN_ONE_SEQUENCE = (
+    "The host's threads share events, take turns or are very many, so their calls are written as one sequence in the "
+    "order in which they happened. On another device they may have come in another order."
+)
 
 
-def find_branches(trace: Trace, queues: Queues, causes: Causes) -> list[Branch]:
-    """Two or more branches, or none if the host's calls are better kept as one sequence."""
-    rows = queues.rows[np.argsort(causes.queued[queues.rows], kind="stable")]
-    thread = trace.thread[rows]
-    is_other = thread != thread[0]
-    if not is_other.any() or (trace.called[rows] == UNKNOWN).any():
-        return []
-    # The first thread usually starts and joins the others, so it is their calls that span the branches.
-    others = {trace.threads[each] for each in np.unique(thread[is_other]).tolist()}
-    since = int(causes.queued[rows[is_other]].min())
-    until = int(trace.returned[rows[is_other]].max())
-    until = max([until, *(call.since for call in trace.blocked or () if call.thread in others)])
-    if (~is_other & (causes.queued[rows] >= since) & (causes.queued[rows] <= until)).any():
-        since = int(causes.queued[rows[0]])  # the first thread works beside the others, so it is one of them
-        until = max([int(trace.returned.max()), *(call.since for call in trace.blocked or ())])
-    rows = rows[(causes.queued[rows] >= since) & (causes.queued[rows] <= until)]
-    blocked = [call for call in trace.blocked or () if since <= call.since <= until]
+class Arranged(NamedTuple):
+    """A trace whose calls are in the order of the scenario's text, with two columns for them."""
 
-    group = _joined(trace, queues, causes, rows, blocked)
-    branches = []
-    for each in np.unique(group[trace.thread[rows]]).tolist():
-        own = rows[group[trace.thread[rows]] == each]
-        names = {name for name, joined in zip(trace.threads, group.tolist(), strict=True) if joined == each}
-        branches.append(Branch(own, [call for call in blocked if call.thread in names], since, until))
-    spans = sorted((causes.queued[branch.rows[0]], queues.end[branch.rows].max()) for branch in branches)
-    overlap = any(later[0] < earlier[1] for earlier, later in itertools.pairwise(spans))
-    return branches if overlap and len(branches) <= _MOST_BRANCHES else []
+    trace: Trace
+    phase: Ints  # phases follow one another
+    branch: Ints  # the branches of a phase run side by side; 0 where there is only one
 
 
-def _joined(trace: Trace, queues: Queues, causes: Causes, rows: Column, blocked: list[Blocked]) -> Column:
-    """For each thread, the lowest of those that it is tied to by these commands and calls."""
-    inside = set(rows.tolist())
-    thread = trace.thread.tolist()
-    pairs = [(thread[row], other) for row in inside for other in (queues.previous[row], *causes.after.get(row, ()))]
-    for call in blocked:
-        if call.thread in trace.threads:
-            pairs += [(trace.threads.index(call.thread), cast("int", row)) for row in call.keys or ()]
-    group = np.arange(len(trace.threads))
-    for one, other in {(one, thread[row]) for one, row in pairs if row in inside}:
-        group[np.isin(group, (group[one], group[other]))] = min(group[one], group[other])
-    return group
+def arrange(trace: Trace, guess: bool) -> Arranged:
+    """A trace with one thread stays as it is. Without `guess`, threads never wait for each other outside OpenCL."""
+    calls = trace.calls
+    nothing = np.zeros(len(calls), np.int64)
+    if (calls["thread"] == calls["thread"][0]).all():
+        return Arranged(trace, nothing, nothing)
+    phase, branch = _phases(trace)
+    waiter, awaited = trace.wait_lists
+    is_shared = (phase[awaited] == phase[waiter]) & (branch[awaited] != branch[waiter])
+    if not 0 < branch.max() <= _MOST_BRANCHES or (calls["kind"][waiter[is_shared]] != Kind.RELEASE).any():
+        trace = _in_one_sequence(trace)
+        nothing = np.zeros(len(trace.calls), np.int64)
+        return Arranged(replace(trace, notes=[*trace.notes, _IN_ONE_SEQUENCE]), nothing, nothing)
+    order = np.lexsort((branch, phase))
+    order = order[~np.isin(order, waiter[is_shared])]
+    arranged = replace(trace, calls=calls[order]), phase[order], branch[order]
+    return Arranged(*(with_handovers(*arranged) if guess else arranged))
+
+
+def phases_of(phase: Ints, branch: Ints) -> list[list[range]]:
+    """For each phase, the rows of each of its branches."""
+    edges = np.flatnonzero(np.concatenate(([True], (np.diff(phase) != 0) | (np.diff(branch) != 0), [True]))).tolist()
+    stretches = itertools.starmap(range, itertools.pairwise(edges))
+    return [list(group) for _, group in itertools.groupby(stretches, lambda stretch: phase[stretch.start])]
+
+
+def _phases(trace: Trace) -> tuple[Ints, Ints]:
+    """For each call its phase, and its branch, which is 0 where no other thread runs beside it."""
+    thread = trace.calls["thread"]
+    moment = moments(trace.calls)
+    first = np.full(thread.max() + 1, 2**62)
+    last = np.zeros(thread.max() + 1, np.int64)
+    np.minimum.at(first, thread, trace.calls["called"])
+    np.maximum.at(last, thread, trace.calls["returned"])
+    # The first thread usually starts and joins the others, so only theirs are the spans that make a phase. Each is
+    # widened to take in the calls that the first thread is in as it begins and ends.
+    own_moment = moment[thread == 0]
+    own_returned = trace.calls["returned"][thread == 0]
+    under_way = np.searchsorted(own_moment, first, side="right") - 1
+    first = np.where(own_returned[under_way] > first, own_moment[under_way], first)
+    last = np.maximum(last, own_returned[np.searchsorted(own_moment, last, side="right") - 1])
+    spans: list[list[int]] = []
+    for since, until in sorted(zip(first[1:].tolist(), last[1:].tolist(), strict=True)):
+        if spans and since <= spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], until)
+        else:
+            spans.append([since, until])
+    changes = np.zeros(len(thread) + 1, np.int64)
+    branch = np.zeros(len(thread), np.int64)
+    branches = done = 0
+    for since, until in spans:
+        start = max(int(np.searchsorted(moment, since)), done)
+        stop = np.searchsorted(moment, until, side="right")
+        present, index = np.unique(thread[start:stop], return_inverse=True)
+        if len(present) > 1:
+            branch[start:stop] = branches + 1 + index
+            branches += len(present)
+            changes[start] = changes[stop] = 1
+            done = int(stop)
+    return np.cumsum(changes[:-1]), branch
+
+
+def _in_one_sequence(trace: Trace) -> Trace:
+    """Each wait moves to the moment when it ended, so that it holds up nothing that another thread did meanwhile."""
+    calls = trace.calls
+    moment = moments(calls)
+    is_overtaken = np.append(moment[1:], 2**62) < calls["returned"]
+    waiters, lists = ([each] for each in trace.wait_lists)
+
+    # A blocking transfer becomes a transfer and a wait for it.
+    blocking = np.flatnonzero(is_overtaken & (calls["flags"] & Flag.BLOCKING > 0))
+    waits = blank_calls(len(blocking), kind=Kind.WAIT, called=moment[blocking], returned=calls["returned"][blocking])
+    waits["thread"] = calls["thread"][blocking]
+    waiters.append(len(calls) + np.arange(len(blocking)))
+    lists.append(blocking)
+    calls = np.concatenate((calls, waits))
+    calls["returned"][blocking] = moment[blocking]
+    calls["flags"][blocking] ^= np.uint16(Flag.BLOCKING)
+
+    # clFinish does not wait for what other threads enqueue meanwhile, so it becomes a wait for what came before it.
+    finishes = np.flatnonzero(is_overtaken & trace.of_kind(Kind.FINISH))
+    for queue, own in groups_of(np.where(trace.is_command, trace.calls["queue"], NONE)).items():
+        latest = np.maximum.accumulate(calls["complete"][own])
+        for row in finishes[np.isin(calls["queue"][finishes], (queue, NONE)) & (queue != NONE)].tolist():
+            stop = int(np.searchsorted(own, row))
+            start = np.searchsorted(latest, calls["called"][row]) if trace.queues[queue].out_of_order else stop
+            lists.append(own[max(min(start, stop - 1), 0) : stop])
+            waiters.append(np.full(len(lists[-1]), row))
+    calls["kind"][finishes] = Kind.WAIT
+    calls["queue"][finishes] = NONE
+
+    waited = set_wait_lists(calls, np.concatenate(waiters), calls["id"][np.concatenate(lists)])
+    only_waits = np.isin(calls["kind"], WAITS)
+    order = np.argsort(np.where(only_waits, calls["returned"], moments(calls)), kind="stable")
+    return replace(trace, calls=calls[order], waited=waited)

@@ -111,6 +111,7 @@ def read_timeline(
         for is_header, read_table in _TABLES:
             if is_header(keys):
                 _check_found(header, columns or {}, file)
+                collector.is_table = True
                 read_table(text, renamed, collector)
                 return collector.traces(together)
     for pattern, read_log in _LOGS:

@@ -29,11 +29,12 @@ from clsim.files.text import StrPath
 from clsim.readers import stamps
 from clsim.readers.header.dump import Recording
 from clsim.readers.measured_tables import Launch, Launches
-from clsim.readers.recording.calls import Run
-from clsim.readers.recording.measured import kernel_times, set_aside, whole_time
 from clsim.readers.sources import read_source
+from clsim.trace.calls import Ints
 from clsim.trace.forest import HOST
-from clsim.trace.trace import Column, Trace, short_names
+from clsim.trace.names import short_names
+from clsim.trace.times import forest_of, kernel_times, whole_time
+from clsim.trace.trace import Trace
 
 
 class Row(NamedTuple):
@@ -87,30 +88,13 @@ def names_a_device(scenario: str | None) -> bool:
     return bool(re.fullmatch(r"device\d+", scenario or ""))
 
 
-def from_source(source: Run | Recording | list[Trace] | Launches, file: str) -> Measurements:
-    if isinstance(source, Run):
-        return from_runs([source])
+def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measurements:
     if isinstance(source, list):
         return _from_traces(source)
     return _summarise(source if isinstance(source, Launches) else _captured(source), file)
 
 
-def from_runs(runs: Sequence[Run]) -> Measurements:
-    """Recordings of one program, which become its runs 0, 1 and so on."""
-    rows = [
-        Row("", number, name, len(own), float(own.mean()), float(whole.mean()), _deviation(own))
-        for number, run in enumerate(runs)
-        for name, (own, whole) in kernel_times(run).items()
-    ]
-    if not rows:
-        raise InputError("this recording holds no kernel with usable times", Place(runs[0].file.path))
-    wholes = {("", number): Whole(*whole_time(run)) for number, run in enumerate(runs)}
-    left_out = sum((set_aside(run) for run in runs), Counter[str]())
-    notes = list(dict.fromkeys(note for run in runs for note in run.notes))
-    return Measurements(rows, wholes, True, dict(left_out), notes, runs[0].file.path, "recording")
-
-
-def _deviation(times: Column) -> float | None:
+def _deviation(times: Ints) -> float | None:
     return float(times.std(ddof=1)) if len(times) > 1 else None
 
 
@@ -154,25 +138,34 @@ def _captured(recording: Recording) -> Launches:
 
 
 def _from_traces(traces: Sequence[Trace]) -> Measurements:
-    """The kernels of a timeline. Transfers count only towards the whole."""
-    rows: list[Row] = []
-    for trace in traces:
-        names = list(trace.kernels.values())
-        numbers = {name: number for number, name in enumerate(trace.kernels)}
-        kernel = np.array([numbers[work.name] if work.is_kernel else -1 for work in trace.works])[trace.work]
-        durations, kernel = (trace.end - trace.start)[kernel >= 0].astype(float), kernel[kernel >= 0]
-        counts = np.bincount(kernel)
-        means = np.bincount(kernel, durations) / counts
-        deviations = np.sqrt(np.bincount(kernel, (durations - means[kernel]) ** 2) / np.maximum(counts - 1, 1))
-        rows += [
-            Row(trace.scenario, trace.run, name, count, mean, None, deviation if count > 1 else None)
-            for name, count, mean, deviation in zip(
-                names, counts.tolist(), means.tolist(), deviations.tolist(), strict=True
-            )
-        ]
-    whole = {(trace.scenario, trace.run): Whole(int(trace.end.max())) for trace in traces if trace.has_clock}
+    """The kernels of each run. Transfers count only towards the whole, and only the recorder sees COMPLETE."""
+    rows = [
+        Row(
+            trace.scenario,
+            trace.run,
+            name,
+            len(own),
+            float(own.mean()),
+            float(whole.mean()) if trace.has_all_calls else None,
+            _deviation(own),
+        )
+        for trace in traces
+        for name, (own, whole) in kernel_times(trace).items()
+    ]
     first = traces[0]
-    return Measurements(rows, whole, True, first.set_aside, first.notes, first.file, first.format)
+    if not rows:
+        raise InputError("this recording holds no kernel with usable times", Place(first.file))
+    wholes = {(trace.scenario, trace.run): Whole(*whole_time(trace)) for trace in traces if trace.has_clock}
+    notes = list(dict.fromkeys(note for trace in traces for note in (*trace.lacks, *trace.notes)))
+    left_out = sum(map(set_aside, {trace.file: trace for trace in reversed(traces)}.values()), Counter[str]())
+    return Measurements(rows, wholes, True, dict(left_out), notes, first.file, first.format)
+
+
+def set_aside(trace: Trace) -> Counter[str]:
+    """The commands whose times are missing, by cause. Those are also the children whose pair was never captured."""
+    forest = forest_of(trace)
+    uncaptured = ((forest.parent != HOST) & (forest.groups > 0) & (forest.captured[:, 0] < 0)).sum() if forest else 0
+    return Counter(trace.set_aside) + Counter({stamps.NEVER_WRITTEN: int(uncaptured)})
 
 
 def _summarise(launches: Launches, file: str) -> Measurements:

@@ -12,8 +12,8 @@ from clsim.readers import detect, measured_tables
 from clsim.readers.header.dump import Recording, is_recording, parse_recording
 from clsim.readers.measured_tables import Launches
 from clsim.readers.profilers import database
-from clsim.readers.recording.calls import Run, read_run
 from clsim.readers.recording.container import RecordingFile, has_streams, is_plain_recording, open_recording
+from clsim.readers.recording.reader import read_recording
 from clsim.trace.trace import Trace
 
 
@@ -23,7 +23,7 @@ def read_source(
     wants_timeline: bool,
     together: bool = False,
     scenario: str | None = None,
-) -> Run | Recording | list[Trace] | Launches:
+) -> Recording | list[Trace] | Launches:
     """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give.
 
     A timeline gives a Trace for each run and device, or with `together` one for all devices of a run.
@@ -31,13 +31,13 @@ def read_source(
     """
     file = os.fspath(path)
     if is_plain_recording(file):
-        return read_run(open_recording(file))
+        return [read_recording(open_recording(file))]
     content = read_bytes(file)
     detect.refuse_container(content, file)
     if content.startswith(database.MARK):
         return detect.read_database(content, file, together)
     if has_streams(content):
-        return read_run(RecordingFile(content, file))
+        return [read_recording(RecordingFile(content, file))]
     if is_recording(content):
         return parse_recording(content, file)
     if measured_tables.is_dump(content):

@@ -13,8 +13,8 @@ import numpy as np
 from clsim.errors import listed
 from clsim.readers.recording import count_rows, rows
 from clsim.readers.recording.container import RecordingFile
-from clsim.readers.recording.rows import Flag, Kind
 from clsim.recording.command import how_it_ended
+from clsim.trace.calls import Flag, Kind
 
 _PADDING = 0.1  # A range is padded to whole groups, so it may differ by this share between local sizes.
 _WAITS = (Kind.FINISH, Kind.WAIT, Kind.POLL)

@@ -1,84 +1,63 @@
-"""The table that every reader of a timeline gives: one row for each command that a device ran."""
+"""One run of a program, whatever measured it: the host's calls, the commands that ran, and their work-groups."""
 
 from __future__ import annotations
 
 import functools
-import re
-from collections import Counter
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
-from math import prod
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Column = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-Size = tuple[int, ...]
+from clsim.trace.calls import NONE, Ints, Kind, Mask, Table, WaitLists, find, wait_lists
+from clsim.trace.commands import COMMAND, host_commands
+from clsim.trace.groups import Groups
+from clsim.trace.names import short_names
 
-UNKNOWN = -1
-#: What a host call waits for: a whole device, one queue, some events, or possibly nothing, as cudaFree does.
-DEVICE = "device"
-QUEUE = "queue"
-EVENTS = "events"
-PERHAPS = "perhaps"
-_LONGEST_NAME = 64
-_LARGEST_GROUP = 2**20
+Size = tuple[int, ...]
 
 
 class Work(NamedTuple):
-    """What a command did. Anything but a kernel counts as a transfer, unless it is a marker or a barrier."""
+    """What a command did: a kernel with its range, or else a transfer."""
 
     name: str
     is_kernel: bool = True
     global_size: Size = ()  # in work-items; empty where unknown
-    local_size: Size = ()
+    local_size: Size = ()  # empty where unknown, or left to the device
     local_memory: int = 0
-    is_marker: bool = False  # it only waits, and a Trace holds what it waited for in its place
+    offset: Size = ()  # empty where it is all zeros
+    # A profiler's reader says these here. A Trace has them in its calls.
+    is_marker: bool = False  # it only waits
+    bytes: int = 0
+    pinned: bool = False
 
 
-class Track(NamedTuple):
-    """Where a command ran, in the trace's own words. An empty name is unknown."""
+class Queue(NamedTuple):
+    """A queue of the host, or a stream."""
 
-    device: str = ""
-    queue: str = ""
+    device: int = 0  # an index into the devices
+    name: str = ""  # in the source's own words; empty where the source does not tell queues apart
     out_of_order: bool = False
     priority: str = "medium"  # or high, or low
+    sub_device: int = 0  # 0 for the whole device; queues of one sub-device have the same number
+    compute_units: int = 0  # of that sub-device
+    events: bool = False  # whether the program takes an event for most of its commands
+    profiling: bool | None = None  # whether the program itself profiles them; None if that is not known
 
 
 class DeviceFacts(NamedTuple):
-    """What a trace says of a device; 0 is unknown. The last three are per compute unit."""
+    """What a source says of a device. 0 and empty texts are unknown."""
 
     name: str = ""
     compute_units: int = 0
+    # What a compute unit holds.
     work_items: int = 0
     local_memory: int = 0
     work_groups: int = 0
-
-
-class Call(NamedTuple):
-    """The host call that enqueued a command. All commands of a graph, or command buffer, share one."""
-
-    since: int
-    until: int
-    thread: str = ""
-    is_graph: bool = False
-
-
-class Blocked(NamedTuple):
-    """A host call that waits. `scope` is DEVICE, QUEUE, EVENTS or PERHAPS.
-
-    `queue` is the queue, or a queue of the device, and `keys` are the commands, where the trace says which.
-    In a Trace, a command's key is its row.
-    """
-
-    since: int
-    until: int
-    scope: str
-    thread: str = ""
-    queue: Track | None = None
-    keys: tuple[Hashable, ...] | None = None
+    # Only a driver says these.
+    platform: str = ""
+    type: str = ""  # cpu or gpu
 
 
 class Mark(NamedTuple):
@@ -89,41 +68,49 @@ class Mark(NamedTuple):
     until: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trace:
-    """The usable commands of one run, by START. Times are ns from the first stamp, or UNKNOWN."""
+    """What every reader gives. It has three tables: `calls`, `commands` and, if they were recorded, `groups`.
+
+    With `has_all_calls`, `calls` holds all that the host did, in order. Without, it holds the host's commands by
+    START and then the calls that the profiler saw waiting, and an import infers the rest.
+    """
 
     file: str
-    format: str
-    scenario: str  # empty, unless the file holds several devices and this is one of them
-    run: int  # 0, unless the file holds several runs
-    devices: dict[str, DeviceFacts]  # by the names that `tracks` use
-    works: list[Work]
-    tracks: list[Track]
-    threads: list[str]
-    kernels: dict[str, str]  # each kernel's full name, to the short one that scenarios and measurements use
-    work: Column  # an index into `works`
-    track: Column  # an index into `tracks`
-    thread: Column  # an index into `threads`
-    parent: Column  # the row of the kernel that launched this one, or UNKNOWN for the host
-    order: Column  # numbers that grow from one enqueue to the next, or UNKNOWN
-    called: Column  # when the host's call began
-    returned: Column  # when it ended
-    in_graph: Flags
-    queued: Column
-    start: Column
-    end: Column
-    waits: list[tuple[int, int]] | None  # a row and a row that waited for it; None if not recorded
-    blocked: list[Blocked] | None  # by their start; None if not recorded
-    marks: list[Mark]  # by their start
-    has_clock: bool  # False where only durations were recorded, and START is made up
-    set_aside: dict[str, int]
-    notes: list[str]
+    format: str  # in words, such as "nvprof trace"
+    devices: Sequence[DeviceFacts]
+    queues: Sequence[Queue]
+    works: Sequence[Work]
+    calls: Table
+    waited: NDArray[np.uint32]  # the ids of the events in wait lists
+    children: Table = field(default_factory=lambda: np.zeros(0, COMMAND))  # those with stamps, by START
+    groups: Groups | None = None
+    marks: Sequence[Mark] = ()  # by their start
 
-    @property
-    def device(self) -> DeviceFacts:
-        """The first of its devices, which is usually the only one."""
-        return next(iter(self.devices.values()))
+    scenario: str = ""  # empty, unless the file holds several devices and this is one of them
+    run: int = 0  # 0, unless the file holds several runs
+    has_all_calls: bool = False
+    has_waiting_calls: bool = False  # whether the calls in which the host waits were recorded
+    has_wait_lists: bool = False
+    has_clock: bool = True  # False where only durations were recorded, and START is made up
+    is_counted: bool = False  # its kernels were slowed down to count their work, so that its stamps mean nothing
+    is_table: bool = False  # the file has named columns
+
+    set_aside: Mapping[str, int] = field(default_factory=dict)  # the commands without usable stamps, by cause
+    refused: int = 0  # enqueue calls of the host that failed
+    notes: Sequence[str] = ()  # what the reader assumed
+    warnings: Sequence[str] = ()  # what makes every answer from it doubtful
+    lacks: Sequence[str] = ()  # a sentence for each piece of work that is missing
+
+    @functools.cached_property
+    def commands(self) -> Table:
+        """The host's commands in the order of their calls, and then the children."""
+        return np.concatenate((host_commands(self.calls), self.children))
+
+    @functools.cached_property
+    def kernels(self) -> dict[str, str]:
+        """Each kernel's full name, to the short one that scenarios and measurements use."""
+        return short_names(work.name for work in self.works if work.is_kernel)
 
     @functools.cached_property
     def names(self) -> list[str]:
@@ -132,108 +119,43 @@ class Trace:
         return [(self.kernels if work.is_kernel else transfers)[work.name] for work in self.works]
 
     @functools.cached_property
-    def is_kernel(self) -> Flags:
-        return np.array([work.is_kernel for work in self.works], dtype=bool)[self.work]
+    def wait_lists(self) -> WaitLists:
+        return wait_lists(self.calls, self.waited)
 
     @functools.cached_property
-    def on_device(self) -> Column:
-        """For each row, the position of its device in `devices`."""
-        labels = list(self.devices)
-        return np.array([labels.index(track.device) for track in self.tracks], dtype=np.int64)[self.track]
+    def on_device(self) -> Ints:
+        """For each call, the device of its queue, or 0."""
+        return np.array([queue.device for queue in self.queues] + [0])[self.calls["queue"]]  # type: ignore[no-any-return]
 
-    def subset(self, rows: Column) -> Trace:
-        """These rows alone, which must ascend, with times counted from the first of their stamps."""
-        origin = int(np.where(self.queued == UNKNOWN, self.start, self.queued)[rows].min())
-        new_row = np.full(len(self.start) + 1, UNKNOWN)  # the last entry serves a row that is UNKNOWN
-        new_row[rows] = np.arange(len(rows))
+    @property
+    def busiest_device(self) -> int:
+        """The device that got most commands."""
+        return int(np.bincount(self.on_device[self.is_command]).argmax())
 
-        def times(column: Column) -> Column:
-            return np.where(column[rows] == UNKNOWN, UNKNOWN, np.maximum(column[rows] - origin, 0))
+    @property
+    def is_command(self) -> Mask:
+        """Which calls enqueued a command."""
+        return self.calls["kind"] < Kind.CREATE_USER_EVENT
 
-        def moved(call: Blocked) -> Blocked:
-            keys = call.keys and tuple(row for row in new_row[np.array(call.keys)].tolist() if row != UNKNOWN)
-            return call._replace(since=call.since - origin, until=call.until - origin, keys=keys)
+    @property
+    def is_transfer(self) -> Mask:
+        """Which calls enqueued a command that is no kernel, marker or barrier."""
+        return (self.calls["work"] != NONE) & (self.calls["kind"] != Kind.KERNEL)  # type: ignore[no-any-return]
 
-        used_works, work = _renumber(self.work[rows])
-        used_tracks, track = _renumber(self.track[rows])
-        works = [self.works[index] for index in used_works]
-        tracks = [self.tracks[index] for index in used_tracks]
-        labels = {track.device for track in tracks}
-        waits = new_row[np.array(self.waits or (), dtype=np.int64).reshape(-1, 2)]
-        return replace(
-            self,
-            devices={label: facts for label, facts in self.devices.items() if label in labels},
-            works=works,
-            tracks=tracks,
-            kernels=short_names(work.name for work in works if work.is_kernel),
-            work=work,
-            track=track,
-            thread=self.thread[rows],
-            parent=new_row[self.parent[rows]],
-            order=self.order[rows],
-            called=times(self.called),
-            returned=times(self.returned),
-            in_graph=self.in_graph[rows],
-            queued=times(self.queued),
-            start=times(self.start),
-            end=times(self.end),
-            waits=self.waits and [(a, b) for a, b in waits[(waits != UNKNOWN).all(axis=1)].tolist()],
-            blocked=self.blocked and list(map(moved, self.blocked)),
-            marks=[Mark(name, since - origin, until - origin) for name, since, until in self.marks],
-        )
+    def of_kind(self, *kinds: Kind) -> Mask:
+        """Which calls are of any of these kinds."""
+        return np.isin(self.calls["kind"], kinds)
 
+    def rows_of(self, ids: NDArray[Any]) -> Ints:
+        """The row of the calls that made each of these commands or user events, or NONE."""
+        return find(self.calls["id"], ids)
 
-def _renumber(indices: Column) -> tuple[list[int], Column]:
-    """The values in order of first appearance, and each element's position among them."""
-    values, first, inverse = np.unique(indices, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return values[order].tolist(), np.argsort(order)[inverse]
-
-
-def short_names(names: Iterable[str]) -> dict[str, str]:
-    """A distinct identifier for each name: `void ns::add<float>(float*)` gives `add`, the next `add_2`."""
-    stems = {name: _stem(name) for name in names}
-    taken = {name for name, stem in stems.items() if name == stem}
-    counts: Counter[str] = Counter()
-    short = {}
-    for name, stem in stems.items():
-        candidate = stem
-        while name != stem and candidate in taken:
-            counts[stem] += 1
-            candidate = f"{stem}_{counts[stem] + 1}"
-        taken.add(candidate)
-        short[name] = candidate
-    return short
-
-
-def _stem(name: str) -> str:
-    text = name.replace("(anonymous namespace)", "").replace("<unnamed>", "")
-    head = re.split(r"[<(]", text.removeprefix("void "), maxsplit=1)[0].rpartition("::")[2]
-    stem = "_".join(re.findall(r"\w+", head or text))[:_LONGEST_NAME] or "kernel"
-    return f"kernel_{stem}" if stem[0].isdigit() else stem  # a table would read it as a number
-
-
-def kernel_work(name: str, items: Iterable[int | None], group: Iterable[int | None], local_memory: int = 0) -> Work:
-    """A kernel of `items` work-items in groups of `group`. A size with a zero or a gap is unknown."""
-    global_size = _size(items)
-    local_size = _size(group)
-    if not global_size or len(local_size) > len(global_size) or prod(local_size) > _LARGEST_GROUP:
-        local_size = ()
-    local_size += (1,) * (len(global_size) - len(local_size) if local_size else 0)
-    while len(global_size) > 1 and global_size[-1] == 1:
-        global_size = global_size[:-1]
-        local_size = local_size[:-1]
-    return Work(name, True, global_size, local_size, local_memory if 0 < local_memory < 2**32 else 0)
-
-
-def grid_work(name: str, grid: Iterable[int | None], block: Iterable[int | None], local_memory: int = 0) -> Work:
-    """A kernel whose size is given in work-groups, as CUDA and Level Zero give it."""
-    local_size = _size(block)
-    items = [groups * each for groups, each in zip(_size(grid), local_size, strict=False)]
-    return kernel_work(name, items, local_size, local_memory)
-
-
-def _size(values: Iterable[int | None]) -> Size:
-    given = list(values)
-    size = tuple(value for value in given if isinstance(value, int) and value > 0)
-    return size if len(size) == len(given) <= 3 and prod(size) < 2**50 else ()
+    def subset(self, rows: Mask | Ints) -> Trace:
+        """These calls alone, with their children and groups. Times and names stay as they are."""
+        calls = self.calls[rows]
+        kept = set(calls["id"].tolist()) if len(self.children) else set()
+        for child, parent in self.children[["id", "parent"]].tolist():
+            if parent in kept:
+                kept.add(child)
+        children = self.children[np.isin(self.children["id"], list(kept))]
+        return replace(self, calls=calls, children=children, groups=self.groups and self.groups.kept(calls["id"]))

@@ -13,8 +13,8 @@ import pytest
 import clsim
 from clsim.readers.recording import rows
 from clsim.readers.recording.container import RecordingFile, open_recording
-from clsim.readers.recording.rows import Flag, Kind
 from clsim.recording import loaders
+from clsim.trace.calls import Flag, Kind
 
 MIB = 2**20
 

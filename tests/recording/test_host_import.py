@@ -45,7 +45,7 @@ def test_the_scenario_replays_the_recording(imported):
 
 def test_blocked_time_follows_the_device_and_the_hosts_own_time_does_not(imported):
     assert spans(imported(round_trip()), **{"device.compute_units": 8}) == [(5, 255), (770, 870)]
-    assert {"wait": "500us"} in imported.document["host"]
+    assert {"wait": "500us * host_scale"} in imported.document["host"]
 
 
 def test_the_recorders_own_time_is_taken_out(imported, tmp_path):
@@ -111,12 +111,12 @@ def test_polling_is_a_wait(imported):
     assert spans(imported(made), **{"device.compute_units": 8})[1] == (270, 370)
 
 
-def test_kernels_that_shared_the_device_get_their_times_alone(imported):
+def test_kernels_that_shared_the_device_end_when_they_did(imported):
     made = Handmade()
     made.kernel("left", 0, (5, 2005), groups=200, takes=0)
     made.kernel("right", 0, (5, 2005), groups=200, queue=made.add_queue(), takes=0)
     assert max(end for _, end in spans(imported(made))) == 2005
-    assert [step["args"] for step in imported.document["host"]] == [{"time": "10us"}] * 2
+    assert "A replay gives the trace again" in imported.notes
 
 
 def test_groups_of_a_few_nanoseconds_keep_their_sum(imported):
@@ -150,7 +150,7 @@ def test_a_queue_that_waits_for_a_flush(imported):
         made.kernel("k", at, (at + 2005, at + 2105), submit=at + 2000)
         made.call("flush", at + 2000, at + 2000)
     assert [start for start, _ in spans(imported(made))] == [2005, 12_005, 22_005]
-    assert imported.document["queues"] == {"main": {"auto_flush": False}}
+    assert imported.document["queues"] == {"main": {"profiling": False, "auto_flush": False}}
 
 
 def test_time_in_a_call_that_found_its_queue_full_is_not_the_hosts(imported):
@@ -172,11 +172,11 @@ def test_transfers_keep_their_direction_size_and_memory(imported):
     assert write == {
         "enqueue_transfer": "write",
         "direction": "write",
-        "bytes": "1MiB",
-        "time": "100us",
+        "bytes": "ceil(1MiB * scale_write)",
+        "time": "100us * scale_write",
         "pinned": True,
     }
-    assert (read["direction"], read["bytes"], read["blocking"]) == ("read", "4KiB", True)
+    assert (read["direction"], read["bytes"], read["blocking"]) == ("read", "ceil(4KiB * scale_read)", "call")
 
 
 def test_a_transfer_goes_by_its_size_on_a_device_with_a_rate(imported):
@@ -274,7 +274,9 @@ def test_devices_priorities_and_sub_devices(imported):
     part = made.add_device(3, parent=second)
     made.kernel("urgent", 1, (6, 206), groups=6, queue=made.add_queue(part, priority=1))
     assert spans(imported(made)) == [(5, 105), (6, 206)]
-    assert imported.document["queues"]["q1"] == {"device": "cpu1", "compute_units": 3, "priority": "high"}
+    assert (
+        imported.document["queues"]["q1"].items() > {"device": "cpu1", "compute_units": 3, "priority": "high"}.items()
+    )
 
 
 def test_a_command_buffer(imported):

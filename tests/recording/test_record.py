@@ -41,7 +41,7 @@ def launches(tmp_path):
 
 def test_every_cause_is_recorded(recorded):
     steps = recorded("causes")
-    del steps[1]["bytes"], steps[1]["direction"]
+    del steps[1]["bytes"], steps[1]["direction"], steps[1]["pinned"], steps[-1]["pinned"]
     tile = {"enqueue_kernel": "tile", "local_size": [8, 8]}
     assert steps == [
         {"create_user_event": "user_event"},
@@ -55,24 +55,30 @@ def test_every_cause_is_recorded(recorded):
         {"wait_for_events": "marker_done"},
         tile | {"global_size": [64, 64], "local_args": ["3KiB"], "queue": "q0"},
         {"finish": "q0"},
-        {"enqueue_transfer": "read", "direction": "read", "bytes": "16KiB", "blocking": True, "queue": "q0"},
+        {
+            "enqueue_transfer": "read",
+            "direction": "read",
+            "bytes": "ceil(16KiB * scale_read)",
+            "blocking": "call",
+            "queue": "q0",
+        },
     ]
-    assert recorded.document["queues"] == {"q0": {}, "q1": {"out_of_order": True}}
+    assert recorded.document["queues"] == {"q0": {"profiling": False}, "q1": {"out_of_order": True, "profiling": False}}
     assert recorded.document["kernels"]["tile"]["local_memory"] == 256 + 1024
     assert recorded.result.commands["start_ns"][0] > 25_000_000  # the host sleeps for 30 ms before it opens the gate
 
 
 def test_every_kind_of_memory_has_its_bytes_and_direction(recorded):
     transfers = [step for step in recorded("memory") if "enqueue_transfer" in step]
-    assert [(step["enqueue_transfer"], step["direction"], step["bytes"]) for step in transfers] == [
+    assert [(step["enqueue_transfer"], step["direction"], step["bytes"][5:].split()[0]) for step in transfers] == [
         ("fill", "copy", "1KiB"),
         ("copy", "copy", "2KiB"),
-        ("read", "read", 16 * 5),
-        ("map", "read", 512),
-        ("unmap", "write", 512),
+        ("read", "read", "80"),
+        ("map", "read", "512"),
+        ("unmap", "write", "512"),
         ("write_image", "write", "4KiB"),
         ("copy_svm", "write", "16KiB"),
-        ("copy_svm", "read", 256),
+        ("copy_svm", "read", "256"),
         ("read", "read", "16KiB"),
     ]
 

@@ -3,14 +3,15 @@ from pathlib import Path
 import pytest
 
 import clsim
-from clsim.infer import scenario_text
+from clsim.infer.writer import steps
 
 
 @pytest.fixture(params=["steps", "table"])
 def form(request, monkeypatch):
     """A short trace is written as steps and a long one as a table. The test runs with each."""
     if request.param == "table":
-        monkeypatch.setattr(scenario_text, "MOST_STEPS", 0)
+        monkeypatch.setattr(steps, "MOST_WRITTEN_OUT", 0)
+        monkeypatch.setattr(steps, "MOST_STEPS", 0)
 
 
 @pytest.fixture

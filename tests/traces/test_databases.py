@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from timelines import makespan, timeline
+from timelines import makespan, timeline, waits
 
 import clsim
 from clsim.errors import InputError
@@ -38,15 +38,15 @@ def read(path):
 
 def test_times_sizes_calls_and_ranges(file):
     trace = read(file)
-    assert [trace.names[work] for work in trace.work[1:]] == ["scale", "shift", "scale"]
-    assert trace.queued.tolist() == [0, 2000, 4000, 80_000]
-    assert trace.start.tolist() == [5000, 16_000, 47_000, 85_000]
-    assert trace.end.tolist() == [15_000, 46_000, 67_000, 135_000]
-    assert trace.track.tolist() == [0, 0, 1, 0]
+    assert [trace.names[work] for work in trace.commands["work"][1:]] == ["scale", "shift", "scale"]
+    assert trace.commands["queued"].tolist() == [0, 2000, 4000, 80_000]
+    assert trace.commands["start"].tolist() == [5000, 16_000, 47_000, 85_000]
+    assert trace.commands["end"].tolist() == [15_000, 46_000, 67_000, 135_000]
+    assert trace.commands["queue"].tolist() == [0, 0, 1, 0]
     assert [work[1:5] for work in trace.works] == [(False, (), (), 0), *[(True, (256, 16), (16, 4), 512)] * 2]
-    assert trace.device[:4] == DeviceFacts("Demo GPU", 4, 512, 65536)[:4]
-    assert trace.waits == [(1, 2)]
-    assert [(call.since, call.until, call.keys) for call in trace.blocked] == [(6000, 68_000, (2,))]
+    assert trace.devices[0][:4] == DeviceFacts("Demo GPU", 4, 512, 65536)[:4]
+    assert waits(trace) == [(1, 2), (2, 4)]  # the second is the host's
+    assert trace.calls[["called", "returned"]][4:].tolist() == [(6000, 68_000)]
     assert trace.marks == [Mark("second", 79_000, 82_000)]
 
 
@@ -60,7 +60,7 @@ def test_their_causes_follow_a_larger_device(file, imported):
 @pytest.mark.parametrize("name", ["nsys", "rocpd"])
 def test_a_database_may_be_gzipped_and_keep_a_log(name, database, tmp_path):
     (tmp_path / "packed").write_bytes(gzip.compress(database(name, "PRAGMA journal_mode = WAL;").read_bytes()))
-    assert read(tmp_path / "packed").end.max() == 135_000
+    assert read(tmp_path / "packed").commands["end"].max() == 135_000
     assert {path.name for path in tmp_path.iterdir()} == {name, "packed"}
 
 
@@ -87,7 +87,7 @@ def test_a_stream_of_high_priority_overtakes(database, imported):
 def test_a_graph_that_was_recorded_whole_says_so(database):
     row = "700001 start, 800001 end, 0 deviceId, 13 streamId, 117440512 globalPid, 2 graphId"
     trace = read(database("nsys", f"CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS SELECT {row};"))
-    assert (trace.names[-1], trace.end[-1]) == ("graph_2", 300_000)
+    assert (trace.names[-1], trace.commands["end"][-1]) == ("graph_2", 300_000)
     assert "--cuda-graph-trace=node" in trace.notes[0]
 
 
@@ -115,7 +115,7 @@ def test_a_database_that_was_cut_short_is_refused(database):
 
 def test_a_priority_is_exported_without_its_sign(database):
     trace = read(database("nsys", "UPDATE TARGET_INFO_CUDA_STREAM SET priority = 4294967291 WHERE streamId = 14;"))
-    assert [track.priority for track in trace.tracks] == ["medium", "high"]
+    assert [track.priority for track in trace.queues] == ["medium", "high"]
 
 
 #: The wait for the shift, in stream 14, is one for an event that was recorded in stream 7, which ran nothing.

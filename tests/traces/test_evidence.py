@@ -55,7 +55,7 @@ class TestKinetoOnRocm:
         assert trace.works[0][2:5] == ((items,), (256,), 512)
 
     def test_a_kernels_device_number_is_not_that_of_its_properties(self):
-        assert self.trace("hipLaunchKernel", {}, {}).device.compute_units == 304
+        assert self.trace("hipLaunchKernel", {}, {}).devices[0].compute_units == 304
 
 
 class TestIntel:
@@ -82,7 +82,7 @@ class TestIntel:
             arrow = {"ph": "s", "cat": f"Flow_H2D_{key}_0", "tid": 11, "ts": 1000 * key - 8, "id": key}
             events += [unitrace_call(call, 1000 * key - 10), arrow, unitrace(self.SCALE, 1000 * key, key)]
         trace = read({"traceEvents": events})
-        assert (sizes(trace), trace.queued.tolist()) == ([(262_144,), (1024,)], [0, 1_000_000])
+        assert (sizes(trace), trace.commands["queued"].tolist()) == ([(262_144,), (1024,)], [0, 1_000_000])
 
     def test_without_evidence_the_guess_is_stated(self):
         assert "does not say whether sizes count" in read({"traceEvents": [unitrace(self.SCALE, 1000, 1)]}).notes[0]
@@ -91,10 +91,13 @@ class TestIntel:
         tiles = [unitrace(f"Tile #{tile}: {self.SCALE}", 1000 + tile, 2) for tile in range(2)]
         lines = [log_line('"scale"', 10, 1000 + 1000 * tile, 101_000 + 1000 * tile) for tile in range(2)]
         for trace in (read({"traceEvents": tiles}), read("".join(lines))):
-            assert (list(trace.kernels), (trace.end - trace.start).tolist()) == (["scale"], [101_000])
+            assert (list(trace.kernels), (trace.commands["end"] - trace.commands["start"]).tolist()) == (
+                ["scale"],
+                [101_000],
+            )
 
     def test_a_command_list_that_runs_twice_is_two_launches(self):
-        assert len(read(log_line('"scale"', 10, 20, 30) + log_line('"scale"', 10, 40, 50)).start) == 2
+        assert len(read(log_line('"scale"', 10, 20, 30) + log_line('"scale"', 10, 40, 50)).commands["start"]) == 2
 
     def test_a_barrier_copies_nothing(self):
         lines = [
@@ -143,14 +146,18 @@ class TestAmd:
             ("scale(float*)", True, (4096,), (64,)),
             ("CopyDeviceToHost", False, (), ()),
         ]
-        assert (trace.queued[0], trace.start[0], trace.end[0]) == (0, 20_000, 120_500)
+        assert (trace.commands["queued"][0], trace.commands["start"][0], trace.commands["end"][0]) == (
+            0,
+            20_000,
+            120_500,
+        )
 
     def test_a_row_for_each_counter_is_one_launch(self):
         header = (
             "Dispatch_Id,Agent_Id,Grid_Size,Kernel_Name,Workgroup_Size,Counter_Name,Start_Timestamp,End_Timestamp\n"
         )
         trace = read(header + "".join(f"{n},1,4096,k,64,{name},{n}0,{n}5\n" for n in (1, 2) for name in "ABC"))
-        assert (len(trace.start), sizes(trace)) == (2, [(4096,)])
+        assert (len(trace.commands["start"]), sizes(trace)) == (2, [(4096,)])
         assert "one at a time" in trace.notes[0]
 
 

@@ -14,11 +14,14 @@ import gzip
 from pathlib import Path
 
 import pytest
+from timelines import waits
 
 from clsim.errors import InputError
 from clsim.readers.detect import read_timeline
 from clsim.readers.measurements import read_measurements
-from clsim.trace.trace import UNKNOWN, DeviceFacts, short_names
+from clsim.trace.calls import NONE
+from clsim.trace.names import short_names
+from clsim.trace.trace import DeviceFacts
 
 SAMPLES = Path(__file__).parent / "samples"
 NAMES = sorted(path.name for path in SAMPLES.iterdir())
@@ -40,13 +43,13 @@ def read(text, columns=None):
 
 
 def durations(trace):
-    return (trace.end - trace.start).tolist()
+    return (trace.commands["end"] - trace.commands["start"]).tolist()
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_format_gives_the_same_table(name):
     trace = read(sample(name))
-    works = [trace.works[index] for index in trace.work]
+    works = [trace.works[index] for index in trace.commands["work"]]
     origin = 5000 if name in WITHOUT_QUEUED else 0
     assert [work.is_kernel and trace.kernels[work.name] for work in works] == [
         False,
@@ -54,10 +57,10 @@ def test_every_format_gives_the_same_table(name):
         "shift",
         "scale",
     ]
-    assert (trace.start + origin).tolist() == [5000, 16000, 47000, 85000]
+    assert (trace.commands["start"] + origin).tolist() == [5000, 16000, 47000, 85000]
     assert durations(trace) == [10000, 30000, 20000, 50000]
-    assert trace.queued.tolist() == ([UNKNOWN] * 4 if origin else [0, 2000, 4000, 80000])
-    assert trace.track.tolist() == ([0] * 4 if name in WITHOUT_QUEUES else [0, 0, 1, 0])
+    assert trace.commands["queued"].tolist() == ([NONE] * 4 if origin else [0, 2000, 4000, 80000])
+    assert trace.commands["queue"].tolist() == ([0] * 4 if name in WITHOUT_QUEUES else [0, 0, 1, 0])
     sizes = {"pocl.log": ((), ()), "rocprof.csv": ((4096,), (64,))}.get(name, ((256, 16), (16, 4)))
     assert (works[1].global_size, works[1].local_size) == sizes
     assert trace.set_aside == {}
@@ -91,12 +94,12 @@ def test_what_copying_and_editing_add_changes_nothing(name, old, new, tmp_path):
 
 @pytest.mark.parametrize("name", ["pocl.log", "codexl.atp", "kineto.json"])
 def test_dependencies(name):
-    assert (1, 2) in read(sample(name)).waits
+    assert (1, 2) in waits(read(sample(name)))
 
 
 @pytest.mark.parametrize("name", ["intercept.json", "codexl.atp", "kineto.json"])
 def test_host_calls_that_wait(name):
-    assert [call[:2] for call in read(sample(name)).blocked] == [(6000, 68000)]
+    assert read(sample(name)).calls[["called", "returned"]][4:].tolist() == [(6000, 68000)]
 
 
 @pytest.mark.parametrize(("name", "size"), [("nvprof.csv", 512), ("nsys.csv", 1000), ("rocprofv3.csv", 512)])
@@ -108,7 +111,7 @@ class TestInterceptLayer:
     def test_older_builds_number_queues_below_zero_and_never_close_the_array(self):
         text = sample("intercept.json", '"tid":1.1', '"tid":-1', '"tid":2.1', '"tid":-2')
         trace = read(text[: text.index('{"ph":"M","name":"clintercept_eof"')])
-        assert (trace.track.tolist(), trace.device.name, trace.notes) == ([0, 0, 1, 0], "Demo GPU", [])
+        assert (trace.commands["queue"].tolist(), trace.devices[0].name, trace.notes) == ([0, 0, 1, 0], "Demo GPU", [])
 
     def test_a_crash_in_mid_line_loses_only_that_event_and_says_so(self):
         text = sample("intercept.json")
@@ -122,11 +125,11 @@ class TestInterceptLayer:
 
     def test_a_track_for_each_kernel_loses_the_queue(self):
         trace = read('[{"ph":"X","pid":1,"tid":"k","name":"k","ts":1.000,"dur":2.000,"args":{"id":0}},')
-        assert trace.tracks[0].queue == ""
+        assert trace.queues[0].name == ""
 
     def test_out_of_order_queues(self):
         trace = read(sample("intercept.json", "IOQ 0x55aa02", "OOQ 0x55aa02"))
-        assert [track.out_of_order for track in trace.tracks] == [False, True]
+        assert [track.out_of_order for track in trace.queues] == [False, True]
 
     def test_reversed_stamps_come_out_wrapped(self):
         trace = read(sample("intercept.json", '"dur":20.000', '"dur":18446744073709548.000'))
@@ -156,14 +159,14 @@ class TestPtiGpu:
 
     def test_host_calls_are_no_device_work(self):
         call = '{"ph":"X", "pid":"7", "tid":"7", "name":"clEnqueueNDRangeKernel", "ts": 1, "dur":2},\n'
-        assert len(read(sample("cl_tracer.json") + call).start) == 4
+        assert len(read(sample("cl_tracer.json") + call).commands["start"]) == 4
 
     def test_level_zero_counts_groups(self):
         text = sample("cl_tracer.log", "(queued)", "(append)", "Device Timeline (q", "<PID:7> Device Timeline (q")
         assert read(text).works[1].global_size == (4096, 64)
 
     def test_a_device_is_the_same_with_and_without_0x(self):
-        assert len(read(sample("unitrace.log", "0x44aa00 : shift", "44aa00 : shift")).start) == 4
+        assert len(read(sample("unitrace.log", "0x44aa00 : shift", "44aa00 : shift")).commands["start"]) == 4
 
 
 class TestAmd:
@@ -172,7 +175,7 @@ class TestAmd:
         assert read(sample("codexl.atp", stamps, "0 0 0 0")).set_aside == {"never written": 1}
 
     def test_a_long_device_name_touches_the_next_field(self):
-        assert read(sample("codexl.atp")).device.name == "Demo GPU with a name of over 30 columns"
+        assert read(sample("codexl.atp")).devices[0].name == "Demo GPU with a name of over 30 columns"
 
     def test_renamed_columns_and_a_very_long_name(self):
         name = "k<" + "int, " * 2000 + ">()"
@@ -185,7 +188,7 @@ class TestAmd:
 
     def test_each_device_is_a_scenario_of_its_own(self):
         traces = read_timeline(sample("rocprofv3.csv", '"Agent 4",2', '"Agent 5",2'), "trace")
-        assert [(trace.scenario, len(trace.start)) for trace in traces] == [("device0", 3), ("device1", 1)]
+        assert [(trace.scenario, len(trace.commands["start"])) for trace in traces] == [("device0", 3), ("device1", 1)]
 
 
 class TestNvidia:
@@ -193,7 +196,7 @@ class TestNvidia:
         warning = "==7== Warning: 12 records have invalid timestamps due to insufficient device buffer space."
         trace = read(sample("nvprof.csv") + warning + "\n")
         assert "12 records have invalid timestamps" in trace.notes[0]
-        assert len(trace.start) == 4
+        assert len(trace.commands["start"]) == 4
 
     @pytest.mark.parametrize(("heading", "columns"), [("Parent ID", None), ("Mother", {"Parent ID": "mother"})])
     def test_children(self, heading, columns):
@@ -202,13 +205,13 @@ class TestNvidia:
             "1.000001,50,1,1,1,7,-2,1,child\n1.0,9000,1,1,1,7,1,,root\n0,0,1,1,1,7,-3,1,child\n"
         )
         trace = read(text, columns)
-        assert (trace.parent.tolist(), trace.start.tolist()) == ([UNKNOWN, 0], [0, 1000])
+        assert (trace.commands["parent"].tolist(), trace.commands["start"].tolist()) == ([0, 1], [0, 1000])
         assert trace.set_aside == {"never written": 1}
 
 
 class TestKineto:
     def test_device_properties(self):
-        assert read(sample("kineto.json")).device == DeviceFacts("Demo GPU", 4, 512, 65536)
+        assert read(sample("kineto.json")).devices[0] == DeviceFacts("Demo GPU", 4, 512, 65536)
 
     def test_the_layout_of_2021_without_sizes(self):
         trace = read(
@@ -218,8 +221,13 @@ class TestKineto:
             '{"ph": "X", "cat": "Kernel", "name": "k", "pid": 0, "tid": "stream 7",'
             ' "ts": 1621401187224556, "dur": 1, "args": {"correlation": 3, "queued": 0}}]}'
         )
-        assert (trace.device.compute_units, trace.tracks[0].queue) == (80, "7")
-        assert (trace.queued[0], trace.start[0], trace.end[0], trace.works[0].global_size) == (
+        assert (trace.devices[0].compute_units, trace.queues[0].name) == (80, "7")
+        assert (
+            trace.commands["queued"][0],
+            trace.commands["start"][0],
+            trace.commands["end"][0],
+            trace.works[0].global_size,
+        ) == (
             0,
             23000,
             24000,

@@ -15,6 +15,11 @@ from clsim.readers.measurements import read_measurements
 SAMPLES = Path(__file__).parent / "samples"
 
 
+def long_trace(kernel):
+    """Its times differ, so that they need a table."""
+    return HEADER + "".join(f"{kernel},0,{10 * n},{10 * n + 1},{10 * n + 2 + n % 7},1,1\n" for n in range(101))
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.iterdir()))
 def test_every_format_replays_its_timeline(name, imported, form):
     origin = 5 if name in ("rocprofv3.csv", "nvprof.csv", "nsys.csv") else 0
@@ -40,9 +45,9 @@ def test_the_scenario_holds_causes_in_plain_steps(imported):
             "enqueue_kernel": "shift",
             "global_size": [256, 16],
             "local_size": [16, 4],
-            "args": {"time": "10us", "local": 512},
+            "args": {"time": "10us"},
             "queue": "q1",
-            "wait_for": ["e1"],
+            "wait_for": "scale_done[0]",
         },
         {"wait": "2us * host_scale"},
         "finish",
@@ -167,11 +172,11 @@ def test_an_interrupted_import_leaves_the_earlier_one_as_it_was(imported, tmp_pa
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    imported(HEADER + "k,0,0,1,2,1,1\n" * 301, measured=tmp_path / "m.csv")
+    imported(long_trace("k"), measured=tmp_path / "m.csv")
     before = outputs()
     monkeypatch.setattr(scenario_files, "write_csv", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        imported(HEADER + "other,0,0,1,9,1,1\n" * 301, measured=tmp_path / "m.csv")
+        imported(long_trace("other"), measured=tmp_path / "m.csv")
     assert outputs() == before
 
 
@@ -192,7 +197,7 @@ class TestCommand:
         ("content", "arguments", "message"),
         [
             (HEADER + "k,0,0,1,2,1,1\n", ["-o", "app.calls.csv"], "would replace an input"),
-            (HEADER + "k,0,0,1,2,1,1\n" * 301, ["-o", "app.yaml"], "would replace an input"),
+            (long_trace("k"), ["-o", "app.yaml"], "would replace an input"),
             (HEADER + "k,0,0,1,2,1,1\n", ["-o", "a", "--measured", "a"], "two outputs have this name"),
             (HEADER + "k,0,0,1,2,1,1\n", ["-o", "a", "--set", "params.n=1"], "only keys of the device"),
             (HEADER + "k,0,0,1,2,1,1\n", ["-o", "a", "--column", "parent=mother"], "no column 'mother'"),

@@ -123,9 +123,8 @@ def test_traces_of_different_programs_are_not_merged(imported):
 def test_no_two_scenarios_share_a_table(tmp_path):
     names = ["app.v1", "app.v2", "a+b.yaml", "a b.yaml", "a_b.yaml", "app", "app.yaml", "app.yml", "é" * 120]
     for time, name in enumerate(names, 1):
-        (tmp_path / "trace").write_text(
-            HEADER + "".join(f"k,0,0,{n * time},{(n + 1) * time},1,1\n" for n in range(301))
-        )
+        rows = (f"k,0,0,{n * n * time},{(n + 1) ** 2 * time},1,1\n" for n in range(101))
+        (tmp_path / "trace").write_text(HEADER + "".join(rows))
         clsim.import_trace(tmp_path / "trace", tmp_path / name)
-    assert [makespan(tmp_path / name) for name in names] == [301 * time for time in range(1, len(names) + 1)]
+    assert [makespan(tmp_path / name) for name in names] == [101**2 * time for time in range(1, len(names) + 1)]
     assert (tmp_path / "app.calls.csv").exists()

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from clsim.files.tables import lines
 from clsim.readers.collector import Collector
 from clsim.readers.profilers.logs import STAMP, UNREADABLE
-from clsim.trace.trace import EVENTS, QUEUE, Blocked, Call, DeviceFacts, Track, Work, kernel_work
+from clsim.readers.reported import Blocked, Call, Track, kernel_work
+from clsim.trace.calls import Scope
+from clsim.trace.trace import DeviceFacts, Work
 
 _CALL = re.compile(rf"\d+\s+(\w+)\s+{STAMP}\s+{STAMP}\s*(.*)", re.ASCII)
 _COMMAND = re.compile(
@@ -17,7 +19,7 @@ _COMMAND = re.compile(
 # A long device name touches the field after it, so the rest of a line is read from the right.
 _KERNEL = re.compile(r"(.*?)(?:0x[0-9a-f]+|[0-9a-f]{16}|[0-9a-f]{8})\s+(\S+)\s+\{([^{}]*)\}\s*\{([^{}]*)\}", re.I)
 _HANDLE = re.compile(r"(?:0x)?[0-9a-f]{6,}", re.IGNORECASE)
-_SCOPES = {"clFinish": QUEUE, "clWaitForEvents": EVENTS}
+_SCOPES = {"clFinish": Scope.QUEUE, "clWaitForEvents": Scope.EVENTS}
 _DEVICE_COLUMNS = 30
 
 Key = tuple[str, int]  # a host thread, and the number of the call within it
@@ -79,7 +81,7 @@ def _read_wait_lists(text: str, began: dict[Key, int], blocked: dict[Key, Blocke
             makers.update(dict.fromkeys(_HANDLE.findall(arguments[-1]), key))
             latest.update(dict.fromkeys(_HANDLE.findall(arguments[0]), key))
         elif key in blocked:
-            known = latest if blocked[key].scope == QUEUE else makers
+            known = latest if blocked[key].scope == Scope.QUEUE else makers
             if awaited := tuple(known[each] for each in _HANDLE.findall(arguments[-1]) if each in known):
                 blocked[key] = blocked[key]._replace(keys=awaited)
 

@@ -9,7 +9,8 @@ from clsim.files.tables import Header, Table
 from clsim.readers import stamps
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import columns
-from clsim.trace.trace import Track, Work, kernel_work
+from clsim.readers.reported import Track, kernel_work
+from clsim.trace.trace import Work
 
 #: Where a table counts a launch's work-groups but gives no sizes, a group is taken to have this many work-items.
 _GROUP_SIZE = 64

@@ -13,7 +13,9 @@ from clsim.readers.collector import Collector
 from clsim.readers.profilers import intel_names
 from clsim.readers.profilers.intel_names import LEVEL_ZERO, OPENCL, intel_work, interface_of
 from clsim.readers.profilers.json_events import Decimals, Event, interval, label, nanoseconds
-from clsim.trace.trace import DEVICE, EVENTS, PERHAPS, QUEUE, Blocked, Call, DeviceFacts, Track
+from clsim.readers.reported import Blocked, Call, Track
+from clsim.trace.calls import Scope
+from clsim.trace.trace import DeviceFacts
 
 _STAGES = (" (Queued)", " (Appended)", " (Submitted)", " (Execution)", " (Executed)")
 _QUEUE = re.compile(r"(IOQ|OOQ) [^\s.]+(\S*) +(.*?)(?: \(CL_DEVICE_TYPE\w*[^()]*\))?")
@@ -24,9 +26,9 @@ _ADDRESS = re.compile(r"(\d+\.)?(0x[0-9a-f]+|\d{8,})", re.IGNORECASE)
 _LAST_THREAD = 2**22  # Linux's PID_MAX_LIMIT
 _LAUNCHING = ("clEnqueue", "zeCommandListAppend")
 _SCOPES = (
-    (re.compile(r"zeDeviceSynchronize"), DEVICE),
-    (re.compile(r"clFinish|zeCommand(Queue|ListHost)Synchronize"), QUEUE),
-    (re.compile(r"clWaitForEvents|ze\w+Synchronize"), EVENTS),
+    (re.compile(r"zeDeviceSynchronize"), Scope.DEVICE),
+    (re.compile(r"clFinish|zeCommand(Queue|ListHost)Synchronize"), Scope.QUEUE),
+    (re.compile(r"clWaitForEvents|ze\w+Synchronize"), Scope.EVENTS),
 )
 _MAY_BLOCK = re.compile(r"clEnqueue(Read|Write|Map|SVMMap|SVMMemcpy|Memcpy)")
 
@@ -165,8 +167,8 @@ class IntelEvents:
                 if self._format != "Intercept Layer JSON trace":
                     self._interfaces[key] = interface
             elif _MAY_BLOCK.match(name):  # its command is unknown, but it may have blocked all the same
-                self._blocked.append(Blocked(call.since, call.until, PERHAPS, call.thread))
-        elif scope := next((scope for pattern, scope in _SCOPES if pattern.match(name)), ""):
+                self._blocked.append(Blocked(call.since, call.until, Scope.PERHAPS, call.thread))
+        elif scope := next((scope for pattern, scope in _SCOPES if pattern.match(name)), None):
             self._blocked.append(Blocked(call.since, call.until, scope, call.thread))
 
     def _follow_flows(self) -> None:

@@ -8,7 +8,7 @@ from clsim.readers import stamps
 from clsim.readers.collector import Collector
 from clsim.readers.profilers.intel_names import LEVEL_ZERO, OPENCL, intel_work, interface_of
 from clsim.readers.profilers.logs import STAMP, records
-from clsim.trace.trace import Track
+from clsim.readers.reported import Track
 
 # Each pattern commits to the first opening in a line: trying every one takes quadratic time.
 _ENQUEUE = rf"(.+?)(?: \(enqueue {STAMP}\))? = "

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import re
 
-from clsim.trace.trace import Work, grid_work, kernel_work
+from clsim.readers.reported import grid_work, kernel_work
+from clsim.trace.trace import Work
 
 OPENCL = "OpenCL"
 LEVEL_ZERO = "Level Zero"

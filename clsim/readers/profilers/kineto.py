@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import streams
 from clsim.readers.profilers.json_events import Event, interval, label
+from clsim.readers.reported import Track, grid_work, kernel_work
 from clsim.readers.stamps import whole
-from clsim.trace.trace import UNKNOWN, DeviceFacts, Mark, Track, Work, grid_work, kernel_work
+from clsim.trace.calls import NONE
+from clsim.trace.trace import DeviceFacts, Mark, Work
 
 _KERNELS = ("kernel", "Kernel")
 _TRANSFERS = ("gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
@@ -57,8 +59,8 @@ class KinetoEvents:
             return
         correlation = _number(arguments.get("correlation"))
         if category in _HOST_CALLS:
-            if correlation != UNKNOWN or "Synchronize" in name:
-                number = correlation if correlation != UNKNOWN else UNKNOWN - 1 - interval(event)[0]
+            if correlation != NONE or "Synchronize" in name:
+                number = correlation if correlation != NONE else NONE - 1 - interval(event)[0]
                 self._streams.add_call(number, name, *interval(event), self._thread(event.get("tid")))
             if name.startswith("hip") and "Launch" in name:
                 self._hip_launches[correlation] = _launch(arguments)._replace(counts_items=name in _COUNTING_ITEMS)
@@ -81,10 +83,10 @@ class KinetoEvents:
 
     def _add_sync(self, correlation: int, action: str, track: Track, arguments: dict[str, Any]) -> None:
         recorded = _number(arguments.get("wait_on_cuda_event_record_corr_id"))
-        if recorded != UNKNOWN and "wait_on_stream" in arguments:
+        if recorded != NONE and "wait_on_stream" in arguments:
             source = Track(track.device, label(arguments["wait_on_stream"]))
             self._streams.add_sync(recorded, streams.RECORD, source, recorded)
-        if action and correlation != UNKNOWN:
+        if action and correlation != NONE:
             self._streams.add_sync(correlation, action, track, recorded)
 
     def finish(self, properties: dict[str, Any]) -> None:
@@ -108,7 +110,7 @@ class KinetoEvents:
 
 
 def _number(value: object) -> int:
-    return UNKNOWN if value is None or (number := whole(value)) < 0 else number % 2**62
+    return NONE if value is None or (number := whole(value)) < 0 else number % 2**62
 
 
 def _launch(arguments: dict[str, Any]) -> _Launch:

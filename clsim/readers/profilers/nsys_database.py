@@ -10,7 +10,9 @@ from clsim.readers.collector import Collector
 from clsim.readers.profilers import streams
 from clsim.readers.profilers.database import Database
 from clsim.readers.profilers.page_faults import Migration, split_migrations
-from clsim.trace.trace import UNKNOWN, DeviceFacts, Mark, Track, Work, grid_work
+from clsim.readers.reported import Track, grid_work
+from clsim.trace.calls import NONE
+from clsim.trace.trace import DeviceFacts, Mark, Work
 
 _ACTIVITY = "CUPTI_ACTIVITY_KIND_"
 _WHERE = ("globalPid", "correlationId", "deviceId", "streamId")
@@ -125,4 +127,4 @@ def _process(global_id: int | None) -> int:
 
 def _number(global_id: int | None, correlation: int | None) -> int:
     """Each process counts its calls by itself."""
-    return UNKNOWN if correlation is None else _process(global_id) << 32 | correlation
+    return NONE if correlation is None else _process(global_id) << 32 | correlation

@@ -13,7 +13,9 @@ from clsim.readers.collector import Collector
 from clsim.readers.profilers import columns
 from clsim.readers.profilers.page_faults import Migration, split_migrations
 from clsim.readers.profilers.streams import Command
-from clsim.trace.trace import UNKNOWN, DeviceFacts, Track, Work, grid_work
+from clsim.readers.reported import Track, grid_work
+from clsim.trace.calls import NONE
+from clsim.trace.trace import DeviceFacts, Work
 
 NSYS_EXPORT = (
     "Export the timeline with: nsys export --type sqlite REPORT. The CSV of nsys stats --report cuda_gpu_trace "
@@ -116,7 +118,7 @@ def _collect(
             migrations.append(Migration(track.device, start, end, 0))
         else:
             order = appended if correlation is None else correlation
-            commands.append(Command(UNKNOWN if order is None else order, work, track, start, end))
+            commands.append(Command(NONE if order is None else order, work, track, start, end))
             ids.append((track.device, key) if key else None)
     split_migrations(commands, migrations, collector)
     ids += [None] * (len(commands) - len(ids))

@@ -11,7 +11,8 @@ import numpy as np
 
 from clsim.readers.collector import Collector
 from clsim.readers.profilers.streams import Command
-from clsim.trace.trace import Work, short_names
+from clsim.trace.names import short_names
+from clsim.trace.trace import Work
 
 
 class Migration(NamedTuple):

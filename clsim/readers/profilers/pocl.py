@@ -6,7 +6,8 @@ import re
 
 from clsim.readers.collector import Collector
 from clsim.readers.profilers.logs import STAMP, UNREADABLE, records
-from clsim.trace.trace import Track, Work
+from clsim.readers.reported import Track
+from clsim.trace.trace import Work
 
 _LINE = (
     r"DEP \| EV ID (\d+) -> EV ID (\d+)"

@@ -11,7 +11,9 @@ from clsim.readers import stamps
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import columns, streams
 from clsim.readers.profilers.json_events import Event, label
-from clsim.trace.trace import UNKNOWN, Mark, Track, Work, kernel_work
+from clsim.readers.reported import Track, kernel_work
+from clsim.trace.calls import NONE
+from clsim.trace.trace import Mark, Work
 
 COUNTERS_NOTE = (
     "Counters were collected, for which the profiler runs kernels one at a time and adds time between them. "
@@ -136,7 +138,7 @@ class RocprofEvents:
         for number, call in enumerate(calls):
             found.add_call(number, call["name"], call["BeginNs"], call["EndNs"], label(call.get("tid")))
         for key, (event, work, track) in enumerate(zip(commands, works, tracks, strict=True)):
-            number = next(numbers) if is_joined and work.is_kernel else UNKNOWN
+            number = next(numbers) if is_joined and work.is_kernel else NONE
             found.commands.append(streams.Command(number, work, track, event["BeginNs"], event["EndNs"]))
             if event.get("DispatchNs"):
                 self._collector.queued[key] = event["DispatchNs"]

@@ -12,8 +12,10 @@ from clsim.readers.collector import Collector
 from clsim.readers.profilers import streams
 from clsim.readers.profilers.database import Database
 from clsim.readers.profilers.rocprof import COUNTERS_NOTE, amd_work, queue_name
+from clsim.readers.reported import Track
 from clsim.readers.stamps import whole
-from clsim.trace.trace import UNKNOWN, DeviceFacts, Mark, Track, Work
+from clsim.trace.calls import NONE
+from clsim.trace.trace import DeviceFacts, Mark, Work
 
 JSON_KEY = '"rocprofiler-sdk-tool"'
 _KERNELS = "rocpd_kernel_dispatch"
@@ -40,7 +42,7 @@ class _Process:
         self._default_tracks: dict[str, set[Track]] = {}  # for each GPU, the queues that ran kernels of no stream
 
     def correlation(self, correlation: int | None) -> int:
-        return self._number << 40 | correlation if correlation else UNKNOWN
+        return self._number << 40 | correlation if correlation else NONE
 
     def add_kernel(self, correlation: int | None, name: str, where: tuple[str, int, int | None], *numbers: Any) -> None:
         """`where` is the agent, queue and stream. The numbers are START, END, local memory, the grid and the group."""

@@ -9,7 +9,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from clsim.readers.collector import Collector
-from clsim.trace.trace import DEVICE, EVENTS, PERHAPS, QUEUE, Blocked, Call, Track, Work
+from clsim.readers.reported import Blocked, Call, Track
+from clsim.trace.calls import Scope
+from clsim.trace.trace import Work
 
 RECORD = "EventRecord"
 STREAM_WAIT = "StreamWaitEvent"
@@ -17,10 +19,10 @@ STREAM_SYNC = "StreamSynchronize"
 EVENT_SYNC = "EventSynchronize"
 _ACTION = re.compile("|".join((RECORD, STREAM_WAIT, STREAM_SYNC, EVENT_SYNC)))
 _SCOPES = (
-    (re.compile(r"(Device|Ctx|Thread)Synchronize"), DEVICE),
-    (re.compile(STREAM_SYNC), QUEUE),
-    (re.compile(EVENT_SYNC), EVENTS),
-    (re.compile(r"Free(Host)?(_v\d+)?$|Memcpy"), PERHAPS),
+    (re.compile(r"(Device|Ctx|Thread)Synchronize"), Scope.DEVICE),
+    (re.compile(STREAM_SYNC), Scope.QUEUE),
+    (re.compile(EVENT_SYNC), Scope.EVENTS),
+    (re.compile(r"Free(Host)?(_v\d+)?$|Memcpy"), Scope.PERHAPS),
 )
 _ENQUEUING = re.compile(r"Launch|Memcpy|Memset|Prefetch")
 
@@ -50,9 +52,10 @@ def action_of(name: str) -> str:
 
 
 @functools.cache
-def _scope(name: str) -> str | None:
-    """What a call of this name waits for. Empty if it only enqueues, and None if it does neither."""
-    return next((scope for pattern, scope in _SCOPES if pattern.search(name)), "" if _ENQUEUING.search(name) else None)
+def _scope(name: str) -> Scope | None:
+    """What a call of this name waits for. LISTED if it only enqueues, and None if it does neither."""
+    otherwise = Scope.LISTED if _ENQUEUING.search(name) else None
+    return next((scope for pattern, scope in _SCOPES if pattern.search(name)), otherwise)
 
 
 class Streams:
@@ -67,7 +70,7 @@ class Streams:
         #: For each legacy default stream, the blocking streams that it synchronises with. None if that is not known.
         self.blocking: dict[Track, list[Track]] | None = None
         self._calls: dict[int, Call] = {}
-        self._waiting: dict[int, str] = {}
+        self._waiting: dict[int, Scope] = {}
         self._syncs: list[_Sync] = []
         self._stream_waits = 0
 

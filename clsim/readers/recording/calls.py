@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,60 +15,43 @@ from clsim.readers.recording import rows
 from clsim.readers.recording.clock import clock_offsets
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.objects import Objects, read_objects
-from clsim.readers.recording.rows import Kind
-from clsim.trace.trace import short_names
-
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-Table = NDArray[np.void]
-
-NONE = -1
-STAMPS = ("queued", "submit", "start", "end", "complete")
-_LONGEST_SPAN = 2**53
-_STAMP_ONLY_NS = 2_000  # an END−START below this holds no kernel
-
-#: A call of the host. Times are nanoseconds on the host's clock, from the first call; NONE where there is no stamp.
-CALL = np.dtype(
-    [
-        ("id", "u4"),  # of its command or user event, as the other streams know it
-        ("kind", "u1"),
-        ("flags", "u1"),
-        ("thread", "i4"),  # counted from 0 in the order of their first calls, over all processes
-        ("queue", "i4"),  # an index into `objects.queues`, or NONE
-        ("detail", "i4"),  # an index into `objects.shapes` or `objects.command_buffers`, or a user event's status
-        ("status", "i4"),  # of a command: 0, or negative if it failed
-        ("first_wait", "i4"),  # its wait list is `waited[first_wait:first_wait + waits]`
-        ("waits", "i4"),
-        ("bytes", "i8"),
-        ("called", "i8"),
-        ("returned", "i8"),
-        ("recording", "i8"),  # the recorder's own time since the thread's call before, and within this one
-        ("building", "i8"),  # the time in builds since the thread's call before
-        *((stamp, "i8") for stamp in STAMPS),
-    ]
+from clsim.trace.calls import (
+    CALL,
+    NONE,
+    STAMPS,
+    Flag,
+    Ints,
+    Kind,
+    Mask,
+    Table,
+    blank_calls,
+    by_first_appearance,
+    find,
+    groups_of,
+    moments,
 )
+from clsim.trace.names import short_names
 
-
-class WaitLists(NamedTuple):
-    """An entry for each event of each wait list, list by list."""
-
-    waiter: Ints  # a row of the calls
-    awaited: Ints  # the row that made the event
+_LONGEST_SPAN = 2**53
+#: The calls that no step of a scenario makes again.
+_UNUSED = (Kind.ALLOCATE, Kind.LOOK, Kind.SET_DEFAULT_QUEUE)
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One recorded run of a program. `calls` has the calls that succeeded, in the order in which they were made."""
+    """A recording as it is being read. `calls` has the calls that matter, in the order in which they were made.
+
+    The `detail` of a launch is still an index into `objects.shapes`, and that of a command buffer into
+    `objects.command_buffers`.
+    """
 
     file: RecordingFile
     objects: Objects
     calls: Table
     waited: NDArray[np.uint32]  # the ids of the events in wait lists
-    notes: list[str]  # what the recording lacks
     unfinished: int  # commands that are left out since the recording ends before they do
-    refused: int  # enqueue calls that failed
+    refused: Counter[int]  # enqueue calls that failed, by their codes
     origin: int  # the host's clock at the first call
-    busy_until: int = NONE  # where this is a part of a run, when the commands before it were complete
 
     @property
     def is_counted(self) -> bool:
@@ -93,69 +76,43 @@ class Run:
         """The row that made each of these commands or user events, or NONE."""
         return find(self.calls["id"], ids)
 
-    @functools.cached_property
-    def wait_lists(self) -> WaitLists:
-        """Without the events that no call of the table made."""
-        counts = self.calls["waits"].astype(np.int64)
-        waiter = np.repeat(np.arange(len(counts)), counts)
-        entry = np.arange(len(waiter)) + (self.calls["first_wait"] - (np.cumsum(counts) - counts))[waiter]
-        awaited = self.rows_of(self.waited[entry])
-        return WaitLists(waiter[awaited != NONE], awaited[awaited != NONE])
-
-
-def find(keys: NDArray[Any], wanted: NDArray[Any]) -> Ints:
-    """The position of each wanted value among `keys`, or NONE. The value 0 is never found."""
-    if not len(keys):
-        return np.full(len(wanted), NONE)
-    order = np.argsort(keys, kind="stable")
-    found = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
-    return np.where((keys[found] == wanted) & (wanted != 0), found, NONE)
-
-
-def moments(calls: Table) -> Ints:
-    """When each call took effect: a command's QUEUED, and otherwise the start of the call."""
-    return np.where(calls["queued"] == NONE, calls["called"], calls["queued"].clip(calls["called"], calls["returned"]))
-
 
 def read_run(file: RecordingFile) -> Run:
     """The host's calls that a file holds. Raises `InputError` if it is damaged, or holds no command that finished."""
     written, first_wait, waited = _written(file)
+    is_counted = bool(file.notes("counted"))
     failed = Counter(written["result"][(written["result"] != 0) & (written["kind"] < Kind.CREATE_USER_EVENT)].tolist())
     kept = (written["result"] == 0) | ((written["kind"] == Kind.WAIT) & (written["waits"] > 0))
-    kept &= (written["kind"] != Kind.BUILD) & (written["kind"] < Kind.ALLOCATE)
+    kept &= ~np.isin(written["kind"], _UNUSED if is_counted else (*_UNUSED, Kind.BUILD))
+    # A scenario starts at the first command.
+    first = written["called"][written["kind"] < Kind.CREATE_USER_EVENT].min(initial=2**62)
+    kept &= (written["kind"] != Kind.BUILD) | (written["called"] > first)
     objects = read_objects(file, written, kept)
-    calls = np.zeros(len(written), CALL)
-    for name in ("id", "kind", "flags", "thread", "waits", "bytes", "called", "returned"):
-        calls[name] = written[name]
-    calls["first_wait"] = first_wait
-    calls["recording"] = written["recording_before"] + written["recording_within"]
+    copied = {name: written[name] for name in ("id", "kind", "flags", "thread", "waits", "bytes", "called", "returned")}
+    calls = blank_calls(len(written), first_wait=first_wait, **copied)
+    calls["recording"] = written["recording_before"] + (0 if is_counted else written["recording_within"])
     in_call = written["returned"] - written["called"] - written["recording_within"]
     calls["building"] = np.where(written["kind"] == Kind.BUILD, in_call, 0)
     calls["queue"] = find(objects.queue_ids, written["queue"])
     calls["detail"] = objects.details(written)
     waited = _callbacks_as_waits(calls, written["detail"], waited)
-    del written, first_wait, in_call
+    del written, first_wait, in_call, copied
 
     is_command = calls["kind"] < Kind.CREATE_USER_EVENT
-    needs_queue = is_command | np.isin(calls["kind"], (Kind.FLUSH, Kind.FINISH, Kind.SET_DEFAULT_QUEUE))
+    needs_queue = is_command | np.isin(calls["kind"], (Kind.FLUSH, Kind.FINISH, Kind.FIRST_USE))
     is_described = (calls["queue"] != NONE) | ~needs_queue
     is_described &= (calls["detail"] != NONE) | ~np.isin(calls["kind"], (Kind.KERNEL, Kind.COMMAND_BUFFER))
     # OpenCL 1.1's barriers have no event to ask.
     is_finished = _add_stamps(calls, file, objects) | ~is_command | (calls["kind"] == Kind.BARRIER)
-    unfinished = int((kept & is_command & ~(is_finished & is_described)).sum())
-    calls = _in_order(calls, kept & is_finished & is_described)
+    is_lost = kept & is_command & ~(is_finished & is_described)
+    if file.status == 0:  # a program need not wait for these before it ends
+        is_lost &= ~np.isin(calls["kind"], (Kind.UNMAP, Kind.MARKER))
+    unfinished = int(is_lost.sum())
+    calls = _in_order(calls, kept & is_finished & is_described, is_counted)
     if not (calls["kind"] < Kind.MARKER).any() and not (calls["kind"] > Kind.BARRIER)[calls["start"] != NONE].any():
         why = f"none of its {unfinished:,} commands had finished when it ends" if unfinished else "it holds no command"
         raise InputError(f"the recording has nothing to read: {why}", Place(file.path), " ".join(file.lacks()))
-
-    origin = _count_from_first_call(calls, file)
-    notes = file.lacks() + _start_command_buffers(calls)
-    if unfinished:
-        notes.append(f"Commands that had not finished when the recording ends are left out: {unfinished:,}.")
-    if failed:
-        codes = ", ".join(f"{count:,} with code {code}" for code, count in failed.items())
-        notes.append(f"Enqueue calls of the host FAILED ({codes}). They are left out.")
-    return Run(file, objects, calls, waited, notes, unfinished, failed.total(), origin)
+    return Run(file, objects, calls, waited, unfinished, failed, _count_from_first_call(calls, file))
 
 
 def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
@@ -173,7 +130,9 @@ def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
         pools.append(pool)
     written = tables[1] if len(tables) == 2 else np.concatenate(tables)
     times = [written[name] for name in ("bytes", "called", "recording_before", "recording_within")]
-    is_wrong = ~np.isin(written["kind"], list(Kind)) | (written["returned"] < written["called"])
+    is_wrong = ~np.isin(written["kind"], [kind for kind in Kind if kind <= Kind.RELEASE]) | (
+        written["returned"] < written["called"]
+    )
     is_wrong |= (written["returned"] >= 2**62) | np.any([(time < 0) | (time >= 2**62) for time in times], axis=0)
     if is_wrong.any():
         raise file.damaged(f"call {is_wrong.argmax():,} is impossible")
@@ -190,8 +149,6 @@ def _callbacks_as_waits(calls: Table, command: NDArray[Any], waited: NDArray[np.
 
 def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
     """Fill in each command's status and stamps, and return which calls have a status."""
-    for stamp in STAMPS:
-        calls[stamp] = NONE
     collected = file.table("stamps", rows.STAMPS)
     found = find(collected["id"], calls["id"])
     has_status: Mask = found != NONE
@@ -214,47 +171,54 @@ def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
     return has_status
 
 
-def _start_command_buffers(calls: Table) -> list[str]:
-    """Give a START to command buffers that the runtime stamps only as they end, as Intel's does, and say so."""
-    buffers = (calls["kind"] == Kind.COMMAND_BUFFER) & (calls["start"] != NONE)
-    free = calls["queued"].copy() if buffers.any() else calls["queued"]
-    for queue in np.unique(calls["queue"][buffers]).tolist():
-        rows = np.flatnonzero(calls["queue"] == queue)
-        free[rows[1:]] = np.maximum(free[rows[1:]], np.maximum.accumulate(calls["complete"][rows])[:-1])
-    took = (calls["end"] - calls["start"])[buffers]
-    waited = (calls["start"] - free)[buffers]
-    if not buffers.any() or np.median(took) > min(_STAMP_ONLY_NS, np.median(waited)):
-        return []
-    calls["start"][buffers] = np.minimum(free, calls["start"])[buffers]
-    return ["The runtime stamps only the end of a command buffer. It is taken to start when its queue is free."]
-
-
-def _in_order(calls: Table, kept: Mask) -> Table:
+def _in_order(calls: Table, kept: Mask, is_counted: bool) -> Table:
     """The kept calls by time, with threads renumbered. What the others spent goes to the next that is kept."""
     by_thread = np.argsort(calls["thread"], kind="stable")
     thread = calls["thread"][by_thread]
     kind = calls["kind"][by_thread]
     follows = np.append(False, thread[1:] == thread[:-1])
-    # A program that does other things between its questions has waited only since the last of those.
-    polls = np.flatnonzero((kind == Kind.POLL) & follows)
-    since = np.maximum(calls["called"][by_thread[polls]], calls["returned"][by_thread[polls - 1]])
-    calls["called"][by_thread[polls]] = np.minimum(since, calls["returned"][by_thread[polls]])
+    is_kept = kept[by_thread] & ~_is_look(calls, by_thread, follows)
     # A callback matters only if it makes calls.
-    is_idle = (kind == Kind.CALLBACK) & np.append(~follows[1:] | (kind[1:] == Kind.CALLBACK), True)
-    chosen = np.flatnonzero(kept[by_thread] & ~is_idle)
-    for spent in (calls["recording"], calls["building"]):
-        total = np.cumsum(spent[by_thread])
-        at_thread_start = np.maximum.accumulate(np.where(follows, 0, total - spent[by_thread]))
-        before = np.maximum(np.append(0, total[chosen])[:-1], at_thread_start[chosen])
-        spent[by_thread[chosen]] = total[chosen] - before
+    is_kept &= (kind != Kind.CALLBACK) | np.append(follows[1:] & (kind[1:] != Kind.CALLBACK), False)
+    if is_counted:
+        # The time inside calls is the CPU runtime's, but any driver copies the data for CL_MEM_COPY_HOST_PTR.
+        copies = (kind == Kind.ALLOCATE) & (calls["flags"][by_thread] & Flag.TO_DEVICE > 0)
+        dropped = by_thread[~is_kept & ~copies]
+        calls["recording"][dropped] += calls["returned"][dropped] - calls["called"][dropped]
+    kept[by_thread] = is_kept
+    pass_on(calls, kept)
 
-    order = np.sort(by_thread[chosen])
+    order = np.flatnonzero(kept)
     order = order[np.argsort(moments(calls)[order], kind="stable")]
     for name in CALL.names or ():  # column by column, so that a large table is never in memory twice
         calls[name][: len(order)] = calls[name][order]
     calls = calls[: len(order)]
-    calls["thread"] = threads_by_first_call(calls["thread"])
+    calls["thread"] = by_first_appearance(calls["thread"])[1]
     return calls
+
+
+def pass_on(calls: Table, kept: Mask) -> None:
+    """Add what was spent before each call that is not kept to the next of its thread that is."""
+    for own in groups_of(calls["thread"]).values():
+        for spent in (calls["recording"], calls["building"]):
+            spent[own[kept[own]]] = np.diff(np.cumsum(spent[own])[kept[own]], prepend=0)
+
+
+def _is_look(calls: Table, by_thread: Ints, follows: Mask) -> Mask:
+    """Which of these calls asked for a status now and then, and went on enqueuing meanwhile. That is no wait.
+
+    A poll's `called` is the time of its first question. It becomes that since which the thread did nothing else.
+    """
+    polls = np.flatnonzero((calls["kind"][by_thread] == Kind.POLL) & follows)
+    is_look = np.zeros(len(by_thread), bool)
+    if len(polls):
+        is_command = calls["kind"][by_thread] < Kind.CREATE_USER_EVENT
+        last = np.maximum.accumulate(np.where(is_command | ~follows, np.arange(len(by_thread)), 0))[polls]
+        own = by_thread[polls]
+        is_look[polls] = is_command[last] & (calls["called"][by_thread[last]] > calls["called"][own])
+        since = np.maximum(calls["called"][own], calls["returned"][by_thread[polls - 1]])
+        calls["called"][own] = np.minimum(since, calls["returned"][own])
+    return is_look
 
 
 def _count_from_first_call(calls: Table, file: RecordingFile) -> int:
@@ -266,9 +230,3 @@ def _count_from_first_call(calls: Table, file: RecordingFile) -> int:
     for name in ("called", "returned", *STAMPS):
         calls[name] -= origin * (has_stamps if name in STAMPS else 1)
     return origin
-
-
-def threads_by_first_call(thread: NDArray[Any]) -> Ints:
-    """The threads of these calls, numbered from 0 in the order of their first calls."""
-    _, first, index = np.unique(thread, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[index]

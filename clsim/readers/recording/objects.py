@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from clsim.readers.recording import rows
 from clsim.readers.recording.container import Note, RecordingFile
-from clsim.readers.recording.rows import Kind
+from clsim.trace.calls import Kind
 
 Size = tuple[int, ...]
 
 # These are bits of CL_QUEUE_PROPERTIES
 _OUT_OF_ORDER = 1
+_PROFILING = 2
 _ON_DEVICE = 4
 _ON_DEVICE_DEFAULT = 8
 _CPU = 2  # a bit of CL_DEVICE_TYPE
@@ -47,6 +48,7 @@ class Queue(NamedTuple):
     on_device: bool
     is_default: bool
     size: int  # of a device queue, in bytes
+    profiling: bool  # whether the program itself asked for it
 
 
 class Shape(NamedTuple):
@@ -143,6 +145,7 @@ def _devices_and_queues(file: RecordingFile) -> tuple[list[RecordedDevice], list
             on_device=bool(bits & _ON_DEVICE),
             is_default=bool(bits & _ON_DEVICE_DEFAULT),
             size=_number(note, "size"),
+            profiling=bool(bits & _PROFILING),
         )
         queues.append(queue)
         ids.append(_number(note, "id"))

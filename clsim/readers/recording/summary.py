@@ -6,8 +6,9 @@ import numpy as np
 
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.count_summary import describe_counts
-from clsim.readers.recording.rows import CALL, Kind
+from clsim.readers.recording.rows import CALL
 from clsim.readers.recording.trees import count_children
+from clsim.trace.calls import Kind
 
 _NO_COMMAND = "The command used OpenCL but enqueued no command, so nothing was written."
 _NO_CALL = (

@@ -10,8 +10,8 @@ from clsim.readers.recording import count_rows as layout
 from clsim.readers.recording.calls import Run
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.count_launches import read_launches
-from clsim.readers.recording.rows import Kind
 from clsim.readers.recording.trees import stated_queue_size
+from clsim.trace.calls import Kind
 from clsim.trace.counts import CountedLaunch
 from clsim.trace.forest import HOST, UNKNOWN, Call, Forest, Ints
 from clsim.trace.groups import CountedTrees, Counts

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clsim.readers.recording import tree_streams as streams
-from clsim.readers.recording.calls import NONE, Run, find
+from clsim.readers.recording.calls import Run
 from clsim.readers.recording.container import RecordingFile
-from clsim.readers.recording.rows import Kind
 from clsim.readers.recording.tree_buffers import Damaged, Root, join, read_buffer
-from clsim.trace.forest import HOST, Floats, Ints
+from clsim.trace.calls import NONE, Kind, find
+from clsim.trace.forest import Floats, Ints
 from clsim.trace.groups import TimedTrees
 
 
@@ -40,25 +39,6 @@ def count_children(file: RecordingFile) -> tuple[int, int]:
     return launched, failed
 
 
-def children_of(run: Run) -> tuple[int, int]:
-    """`count_children` for the launches among a run's calls, which may be only a part of its file's."""
-    if (trees := read_trees(run)) is None:
-        return 0, 0
-    forest = trees.forest
-    return int(((forest.parent != HOST) & (forest.groups > 0)).sum()), int(np.count_nonzero(forest.result))
-
-
-def captured_pairs(run: Run) -> dict[str, Ints]:
-    """For each kernel that was enqueued on the device, the END−START and COMPLETE−START of its launches."""
-    if (trees := read_trees(run)) is None:
-        return {}
-    forest = trees.forest
-    rows = np.flatnonzero((forest.parent != HOST) & (forest.groups > 0) & (forest.captured[:, 0] >= 0))
-    names = np.array(forest.kernel)[rows]
-    return {name: forest.captured[rows[names == name]] for name in dict.fromkeys(names.tolist())}
-
-
-@functools.lru_cache(maxsize=16)
 def read_trees(run: Run) -> TimedTrees | None:
     """The run's launch trees, or None if it has none. Raises `InputError` if the recording is damaged."""
     buffers = [] if run.is_counted else list(streams.buffers(run.file))

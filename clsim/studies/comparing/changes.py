@@ -12,7 +12,7 @@ from clsim.studies.comparing.noise import Noise, Repeats
 from clsim.studies.comparing.profiles import WHOLES, Part, Profile, RunTimes, Times
 from clsim.timeline.statistics import tidy
 from clsim.timeline.summary import Summary
-from clsim.trace.trace import short_names
+from clsim.trace.names import short_names
 
 IDLE = Part("idle", "(nothing running)")
 #: The largest noise, as a share of the time, that the launches of one run are believed to show.

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from clsim.errors import InputError, Place, suggest
-from clsim.infer import selection
-from clsim.infer.host import selection as recording_selection
 from clsim.readers import stamps
 from clsim.readers.header.dump import Recording
-from clsim.readers.measurements import Measurements, from_source, names_a_device
-from clsim.readers.recording import calls
-from clsim.readers.recording.measured import kernel_times, plain_stamps, set_aside, transfer_times, whole_time
-from clsim.readers.recording.trees import children_of
+from clsim.readers.measurements import Measurements, from_source, names_a_device, set_aside
 from clsim.readers.sources import read_source
 from clsim.studies.comparing.profiles import Part, Profile, RunTimes, Times, kernel_time
-from clsim.trace.trace import UNKNOWN, Trace, short_names
+from clsim.trace.calls import NONE
+from clsim.trace.names import short_names
+from clsim.trace.selection import selected
+from clsim.trace.times import forest_of, kernel_times, transfer_times, whole_time
+from clsim.trace.trace import Trace
 
 
 class Picked(NamedTuple):
@@ -48,11 +46,9 @@ def _read(file: str, picked: Picked) -> Profile:
     scenario = picked.scenario
     source = read_source(file, None, wants_timeline=True, together=not names_a_device(scenario), scenario=scenario)
     if isinstance(source, list):
-        source = [trace for trace in source if trace.scenario == scenario] or source
+        return _traced_profile([trace for trace in source if trace.scenario == scenario] or source, picked)
     if picked.window is not None or picked.range is not None:
-        source = _part_of(source, file, picked)
-    if isinstance(source, calls.Run):
-        return _recorded_profile(source)
+        raise InputError("this file has no timeline to take a window or a range from", Place(file))
     measured = from_source(source, file)
     about = {"name": file, "source": "measured", "format": measured.format, "device": None}
     lost = []
@@ -60,36 +56,31 @@ def _read(file: str, picked: Picked) -> Profile:
         lost.append(f"{failed:,} command(s) did not complete")
     if isinstance(source, Recording) and (failed := int(np.count_nonzero(source.result))):
         lost.append(f"{failed:,} enqueue(s) failed")
-    warnings = measured.notes + _about(measured.set_aside)
-    if not isinstance(source, list):
-        runs = _runs_of_table(measured, scenario)
-        names = short_names(part.name for run in runs for part in run.parts)
-        return Profile(runs, about, lost, warnings, _of_kernels(names))
-    if source[0].scenario not in ("", scenario):
-        hint = suggest(scenario, dict.fromkeys(trace.scenario for trace in source))
-        raise InputError(f"there is no device '{scenario}'", Place(file), hint)
-    devices = [facts.name for trace in source for facts in trace.devices.values() if facts.name]
-    about["device"] = ", ".join(dict.fromkeys(devices)) or None
-    imported_names = {
-        Part("kernel" if work.is_kernel else "transfer", work.name): short
-        for trace in source
-        for work, short in zip(trace.works, trace.names, strict=True)
-    }
-    return Profile(list(map(_traced_run, source)), about, lost, warnings, imported_names)
+    runs = _runs_of_table(measured, scenario)
+    names = short_names(part.name for run in runs for part in run.parts)
+    return Profile(runs, about, lost, measured.notes + _about(measured.set_aside), _of_kernels(names))
 
 
-def _recorded_profile(run: calls.Run) -> Profile:
+def _traced_profile(traces: list[Trace], picked: Picked) -> Profile:
     """It needs no kernel with a time of its own: a program may have only transfers, or only command buffers."""
-    devices = ", ".join(dict.fromkeys(device.name for device in run.objects.devices))
-    about = {"name": run.file.path, "source": "measured", "format": "recording", "device": devices}
-    left_out = set_aside(run)
+    if picked.scenario and traces[0].scenario not in ("", picked.scenario):
+        hint = suggest(picked.scenario, dict.fromkeys(trace.scenario for trace in traces))
+        raise InputError(f"there is no device '{picked.scenario}'", Place(traces[0].file), hint)
+    traces = [selected(trace, picked.window, picked.range) for trace in traces]
+    first = traces[0]
+    devices = ", ".join(dict.fromkeys(facts.name for trace in traces for facts in trace.devices if facts.name))
+    about = {"name": first.file, "source": "measured", "format": first.format, "device": devices or None}
+    left_out = set_aside(first)
+    forest = forest_of(first)
     losses = {
         "command(s) did not complete": left_out[stamps.NOT_COMPLETE],
-        "enqueue call(s) of the host failed": run.refused,
-        "enqueue(s) failed": children_of(run)[1],
+        "enqueue call(s) of the host failed": first.refused,
+        "enqueue(s) failed": int(np.count_nonzero(forest.result)) if forest else 0,
     }
     lost = [f"{count:,} {what}" for what, count in losses.items() if count]
-    return Profile([_recorded_run(run)], about, lost, run.notes + _about(left_out), _of_kernels(run.kernels))
+    imported_names = {part: short for trace in traces for part, short in _parts(trace).items()}
+    warnings = [*first.lacks, *first.notes, *_about(left_out)]
+    return Profile(list(map(_traced_run, traces)), about, lost, warnings, imported_names)
 
 
 def _about(left_out: Mapping[str, int]) -> list[str]:
@@ -100,61 +91,33 @@ def _of_kernels(names: dict[str, str]) -> dict[Part, str]:
     return {Part("kernel", name): short for name, short in names.items()}
 
 
-def _part_of(source: object, file: str, picked: Picked) -> calls.Run | list[Trace]:
-    if isinstance(source, calls.Run):
-        if picked.range is not None:
-            return recording_selection.in_range(source, picked.range)
-        return recording_selection.in_window(source, picked.window or "")
-    if not isinstance(source, list):
-        raise InputError("this file has no timeline to take a window or a range from", Place(file))
-    return [_part_of_trace(trace, picked) for trace in source]
-
-
-def _part_of_trace(trace: Trace, picked: Picked) -> Trace:
-    is_window = picked.range is None
-    found = (
-        selection.window_rows(trace, picked.window or "")
-        if is_window
-        else selection.range_rows(trace, picked.range or "")
-    )
-    if not found:
-        marked = selection.marked_ranges(trace)
-        hint = f"These ranges hold kernels: {marked}." if marked else "The trace has no marked range that holds one."
-        raise InputError(f"no range that matches '{picked.range}' holds a kernel", Place(trace.file), hint)
-    is_chosen, _, what = found
-    if not trace.is_kernel[is_chosen].any():
-        raise InputError(f"there is no kernel among {what}", Place(trace.file))
-    return dataclasses.replace(trace.subset(np.flatnonzero(is_chosen)), notes=[f"Compared are {what}.", *trace.notes])
-
-
-def _recorded_run(run: calls.Run) -> RunTimes:
-    """The whole is without the time that the recorder added."""
-    parts = {Part("kernel", name): Times.of(own.end_minus_start) for name, own in kernel_times(run).items()}
-    wholes = {"kernel_time": kernel_time(parts)}
-    parts |= {Part("transfer", name): Times.of(own) for name, own in transfer_times(run).items()}
-    queued, start, end, complete = plain_stamps(run)
-    wholes["makespan"] = float(complete.max() - queued.min())
-    wholes["queued_to_end"] = float(end.max() - queued.min())
-    wholes["start_to_end"] = float(end.max() - start.min())
-    whole, root = whole_time(run)
-    busy_until = complete if children_of(run)[0] else end  # Children have no place on the host's clock.
-    return RunTimes(parts, wholes | ({"root": float(whole)} if root else {}), (start, busy_until))
+def _parts(trace: Trace) -> dict[Part, str]:
+    """Each kernel and transfer by its full name, to its short one."""
+    pairs = zip(trace.works, trace.names, strict=True)
+    return {Part("kernel" if work.is_kernel else "transfer", work.name): short for work, short in pairs}
 
 
 def _traced_run(trace: Trace) -> RunTimes:
-    numbers: dict[Part, int] = {}
-    works = [Part("kernel" if work.is_kernel else "transfer", work.name) for work in trace.works]
-    part_of = np.array([numbers.setdefault(part, len(numbers)) for part in works])[trace.work]
-    ordered = (trace.end - trace.start)[part_of.argsort(kind="stable")]
-    durations = np.split(ordered, np.cumsum(np.bincount(part_of))[:-1])
-    parts = {part: Times.of(each) for part, each in zip(numbers, durations, strict=True)}
+    """The whole is without the time that the recorder added."""
+    full = {(part.kind, short): part for part, short in _parts(trace).items()}
+    parts = {
+        full.get((kind, name), Part(kind, name)): Times.of(own.end_minus_start)
+        for kind, times in (("kernel", kernel_times(trace)), ("transfer", transfer_times(trace)))
+        for name, own in times.items()
+    }
     wholes = {"kernel_time": kernel_time(parts)}
     if not trace.has_clock:
         return RunTimes(parts, wholes)
-    wholes["start_to_end"] = float(trace.end.max() - trace.start.min())
-    if (trace.queued != UNKNOWN).any():
-        wholes["queued_to_end"] = float(trace.end.max())
-    return RunTimes(parts, wholes, (trace.start, trace.end))
+    whole, root = whole_time(trace)
+    queued, start, end, complete = (trace.commands[stamp] for stamp in ("queued", "start", "end", "complete"))
+    first = np.where(queued == NONE, start, queued).min()
+    wholes["start_to_end"] = float(end.max() - start.min())
+    if (queued != NONE).any():
+        wholes["queued_to_end"] = float(end.max() - first)
+    if trace.has_all_calls:
+        wholes["makespan"] = float(complete.max() - first)
+    busy_until = complete if forest_of(trace) else end  # Recorded children have no place on the host's clock.
+    return RunTimes(parts, wholes | ({"root": float(whole)} if root else {}), (start, busy_until))
 
 
 def _runs_of_table(measured: Measurements, scenario: str | None) -> list[RunTimes]:

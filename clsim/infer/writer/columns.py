@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.files.yaml_text import duration
-from clsim.readers.recording.calls import Ints
+from clsim.model.dump import duration
+from clsim.trace.calls import Ints
+
+Value = int | str  # a number, or an expression
 
 _BLOCK = 10_000
 _UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
@@ -32,9 +34,9 @@ def linear(first: int, step: int) -> str:
     return term if not first else f"{term} {'+' if first > 0 else '-'} {abs(first)}"
 
 
-def size(count: int) -> str:
+def size(count: int) -> Value:
     """Bytes, in the largest unit that divides them."""
-    return next((f"{count // unit}{name}" for name, unit in _UNITS if count and not count % unit), str(count))
+    return next((f"{count // unit}{name}" for name, unit in _UNITS if count and not count % unit), count)
 
 
 class Cells(Sequence[object]):
@@ -65,9 +67,10 @@ class Columns:
         self.used[name] = column
         return f"{name}[{rounds.row}]"
 
-    def number(self, name: str, column: NDArray[Any], rounds: Rounds, written: Callable[[Any], str] = str) -> str:
-        """The expression for a column of numbers. `written` gives the text of a constant."""
-        return formula(column[rounds.rows], rounds, written) or self.look_up(name, column, rounds)
+    def number(self, name: str, column: NDArray[Any], rounds: Rounds, written: Callable[[int], Value] = int) -> Value:
+        """The expression for a column of numbers. `written` gives a constant as it should be written."""
+        found = formula(column[rounds.rows], rounds, written)
+        return self.look_up(name, column, rounds) if found is None else found
 
     def time(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:
         """The expression for a column of nanoseconds: a constant if all rounds agree, and else a look-up."""
@@ -86,11 +89,11 @@ class Columns:
         return f"{name}[{rounds.row}]"
 
 
-def formula(values: NDArray[Any], rounds: Rounds, written: Callable[[Any], str] = str) -> str:
-    """The values as a constant or as a linear function of `i`, or nothing if they are neither."""
+def formula(values: NDArray[Any], rounds: Rounds, written: Callable[[int], Value] = int) -> Value | None:
+    """The values as a constant or as a linear function of `i`, or None if they are neither."""
     if (values == values[0]).all():
-        return written(values[0].item())
+        return written(int(values[0]))
     steps = np.diff(values)
-    if rounds.is_regular and values.dtype.kind == "i" and (steps == steps[0]).all():
+    if rounds.is_regular and len(values) > 2 and (steps == steps[0]).all():
         return linear(int(values[0]), int(steps[0]))
-    return ""
+    return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clsim.readers.recording.calls import Ints
+from clsim.trace.calls import Ints
 
 _LONGEST_ROUND = 400
 _MOST_PERIODS = 64  # that are tried at each call
@@ -14,29 +14,29 @@ _LEAST_SAVED = 6  # a loop that saves fewer steps than this is easier to read wr
 
 
 class Loop(NamedTuple):
-    """`rounds` times the same `period` calls, from the call `start` on. A single call has 1 for both."""
+    """`rounds` times the same `period` rows, from the row `start` on. A single call has one round."""
 
     start: int
     period: int
     rounds: int
 
 
-def find_loops(kinds: Ints, stretch: range, most_steps: int) -> list[Loop] | None:
+def find_loops(kinds: Ints, lengths: Ints, stretch: range, most_steps: int) -> list[Loop] | None:
     """Loops and single calls that cover the stretch, or None if they would take more than `most_steps` steps.
 
-    Calls with equal `kinds` can be made by one step.
+    Calls with equal `kinds` can be made by one step. `lengths` says how many rows each call has.
     """
     loops = []
     start = stretch.start
     while start < stretch.stop:
         ahead = kinds[start : stretch.stop]
         periods = np.flatnonzero(ahead[1 : _LONGEST_ROUND + 1] == ahead[0])[:_MOST_PERIODS] + 1
-        best = Loop(start, 1, 1)
+        best = Loop(start, int(lengths[start]), 1)
         for period in periods.tolist():
             loop = Loop(start, period, 1 + _matching(ahead, period) // period)
             if _saved(loop) > max(_saved(best), _LEAST_SAVED - 1):
                 best = loop
-            if best.period * (best.rounds + 1) > len(ahead):
+            if best.rounds > 1 and best.period * (best.rounds + 1) > len(ahead):
                 break
         if (most_steps := most_steps - best.period) < 0:
             return None

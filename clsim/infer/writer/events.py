@@ -6,35 +6,36 @@ import re
 
 import numpy as np
 
-from clsim.infer.host.columns import Rounds, formula
-from clsim.infer.host.threads import Arranged
-from clsim.readers.recording.calls import NONE, Ints, Run, WaitLists
+from clsim.infer.plan import Plan
+from clsim.infer.writer.columns import Rounds, formula
+from clsim.trace.calls import NONE, Ints, WaitLists
+from clsim.trace.trace import Trace
 
 _LONGEST_KEPT = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def name_events(arranged: Arranged, names: list[str], label: Ints, is_repeated: bool, padded: bool = False) -> Events:
+def name_events(plan: Plan, names: list[str], label: Ints, is_repeated: bool, padded: bool = False) -> Events:
     """Name the calls' events. `label` says which of `names` each has. Each thread gets names of its own."""
     # Two makers may have one name, as a kernel that is called `read` and a transfer do.
     distinct, index = np.unique([re.sub(r"[^A-Za-z0-9_]", "_", name) for name in names], return_inverse=True)
     names = distinct.tolist()
     label = np.append(index, NONE)[label]
-    branches = [stretch for phase in arranged.phases if len(phase) > 1 for stretch in phase]
+    branches = [stretch for phase in plan.phases if len(phase) > 1 for stretch in phase]
     for number, stretch in enumerate(branches):
         own = label[stretch.start : stretch.stop]
         own[own != NONE] += len(names)
         names += [f"{name}_{number}" for name in distinct.tolist()]
-    return Events(arranged.run, names, label, padded, is_repeated)
+    return Events(plan.trace, names, label, padded, is_repeated)
 
 
-def _shortened(run: Run) -> WaitLists:
+def _shortened(trace: Trace) -> WaitLists:
     """The wait lists, where a long one keeps only the last command of each in-order queue, which implies the others."""
-    waiter, awaited = run.wait_lists
-    queue = run.calls["queue"][awaited]
-    is_in_order = np.array([not each.out_of_order for each in run.objects.queues] + [False])[queue]
+    waiter, awaited = trace.wait_lists
+    queue = trace.calls["queue"][awaited]
+    is_in_order = np.array([not each.out_of_order for each in trace.queues] + [False])[queue]
     candidates = np.flatnonzero(is_in_order & (np.bincount(waiter)[waiter] > _LONGEST_KEPT))
-    order = candidates[np.lexsort((run.calls["queued"][awaited[candidates]], queue[candidates], waiter[candidates]))]
+    order = candidates[np.lexsort((trace.calls["queued"][awaited[candidates]], queue[candidates], waiter[candidates]))]
     implied = order[:-1][(np.diff(waiter[order]) == 0) & (np.diff(queue[order]) == 0)]
     return WaitLists(np.delete(waiter, implied), np.delete(awaited, implied))
 
@@ -47,8 +48,8 @@ class Events:
     With `is_repeated`, all the calls are made again and again, and `repeats_done` says how often so far.
     """
 
-    def __init__(self, run: Run, names: list[str], label: Ints, padded: bool, is_repeated: bool) -> None:
-        waiter, awaited = _shortened(run)
+    def __init__(self, trace: Trace, names: list[str], label: Ints, padded: bool, is_repeated: bool) -> None:
+        waiter, awaited = _shortened(trace)
         self.names = names
         self._is_repeated = is_repeated
         self.label = np.where(np.isin(label, label[awaited]), label, NONE)
@@ -87,13 +88,14 @@ class Events:
         for place in range(self.counts[rounds.rows[0]]):
             entries = self.first[rounds.rows] + place
             label = self._labels[entries[0]]
-            if not (number := formula(self.numbers[entries], rounds)):
+            number = str(found := formula(self.numbers[entries], rounds))
+            if found is None:
                 self.needs_table = True
                 number = f"awaited[first_wait[{rounds.row}]{f' + {place}' if place else ''}]"
             is_only = self._totals[label] == 1 and number == "0" and len(rounds.rows) == 1 and rounds.is_regular
             if number == str(NONE):
                 continue
-            if self._is_repeated:
+            if self._is_repeated and not is_only:
                 earlier = f"{self._totals[label]} * repeats_done"
                 number += f" + {earlier}" + (f" * ({number} >= 0)" if (self.numbers[entries] == NONE).any() else "")
             references.append(self.names[label] if is_only else f"{self.names[label]}[{number}]")

@@ -1,0 +1,78 @@
+"""Threads that wait for each other outside OpenCL, as on a lock or a queue of work.
+
+No call shows that. But such a thread's pauses end just after a call of the other, more often than chance allows.
+Each of those pauses becomes a wait for a user event that the other thread sets.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from clsim.trace.calls import Ints, Kind, blank_calls, groups_of
+from clsim.trace.trace import Trace
+
+#: A shorter pause is the thread's own work.
+_SHORTEST_PAUSE_NS = 100_000
+#: A pause ends unusually soon after another thread's call if no more than this share of it lies as soon after one.
+_CHANCE = 0.1
+
+
+def with_handovers(trace: Trace, phase: Ints, branch: Ints) -> tuple[Trace, Ints, Ints]:
+    """The calls, their phases and their branches, with a user event for each handover. They are sorted by those."""
+    calls = trace.calls
+    found = [pair for rows in groups_of(phase).values() for pair in _handovers(trace, rows, branch[rows])]
+    if not found:
+        return trace, phase, branch
+    giver, taker, since = np.array(sorted(found)).T
+    count = len(found)
+    ids = max(int(calls["id"].max()), int(trace.waited.max(initial=0))) + 1 + np.arange(count)
+    lists = {"first_wait": len(trace.waited) + np.arange(count), "waits": 1}
+    first = calls["called"].min()
+    given = calls["returned"][giver]
+    added = (
+        blank_calls(count, kind=Kind.CREATE_USER_EVENT, id=ids, called=first, returned=first),
+        blank_calls(count, kind=Kind.SET_USER_EVENT, called=given, returned=given, **lists),
+        blank_calls(count, kind=Kind.WAIT, called=since, returned=calls["called"][taker], **lists),
+    )
+    # The events are made before all else, set after the giver's call, and waited for before the taker's.
+    beside = np.concatenate((np.arange(len(calls)), np.zeros(count, np.int64), giver, taker))
+    order = np.lexsort((np.repeat([2, 0, 3, 1], [len(calls), count, count, count]), beside))
+    calls = np.concatenate((calls, *added))[order]
+    calls["thread"] = trace.calls["thread"][beside[order]]
+    phase = phase[beside[order]] + 1
+    branch = branch[beside[order]]
+    phase[:count] = branch[:count] = 0
+    note = (
+        f"In {count:,} pause(s) a thread is assumed to have waited for another, since it went on just after that "
+        "one's call. Each is a wait for a user event. --no-guesses keeps them as the host's own time."
+    )
+    waited = np.append(trace.waited, ids.astype(np.uint32))
+    return replace(trace, calls=calls, waited=waited, notes=[*trace.notes, note]), phase, branch
+
+
+def _handovers(trace: Trace, rows: Ints, branch: Ints) -> list[tuple[int, int, int]]:
+    """For the calls of one phase: the row that gave, the row that took, and when the taker's pause began."""
+    called = trace.calls["called"]
+    returned = trace.calls["returned"]
+    found = []
+    for number, positions in groups_of(branch).items() if branch.any() else ():
+        own = rows[positions]
+        others = rows[branch != number]
+        others = others[np.argsort(returned[others], kind="stable")]
+        ends = returned[others]
+        since = np.append(called[rows].min(), returned[own[:-1]])
+        pauses = called[own] - since
+        paused = 0
+        prompt = []
+        for k in np.flatnonzero(pauses > _SHORTEST_PAUSE_NS).tolist():
+            first, stop = np.searchsorted(ends, (since[k], called[own[k]]), side="right")
+            if first < stop:
+                paused += pauses[k]
+                gaps = np.diff(ends[first:stop], append=called[own[k]])
+                if np.minimum(gaps, gaps[-1]).sum() <= _CHANCE * pauses[k]:
+                    prompt.append((int(others[stop - 1]), int(own[k]), int(since[k])))
+        if 2 * sum(called[taker] - began for _, taker, began in prompt) > paused:
+            found += prompt
+    return found
