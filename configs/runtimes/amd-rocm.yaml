@@ -22,7 +22,7 @@ host_queue:
 latency:
   enqueue: 5us
   launch: 2us
-  host_launch: 12us                  # START-QUEUED is 10.6 us on an MI50, and 11.7 us on an MI100
+  host_arrival: 10us                 # START-QUEUED is 10.6 us on an MI50, and 11.7 us on an MI100
 dispatch:
   policy: rounds
   round_time: 20us
@@ -37,5 +37,5 @@ stamps:
 sources:
   driver: [default_local_size, host_default_items, device_queue, host_queue, dispatch, stamps]
   published:
-    clpeak's results: [latency.host_launch]
+    clpeak's results: [latency.host_arrival]
   assumed: [dispatch.round_time]

@@ -4,8 +4,10 @@ description: an OpenCL runtime that has host queues only.
 device_queue: {queues: 0}
 latency:
   host_enqueue: 10us
-  host_launch: 12us
-  host_order: 2us
+  # Most of the time from QUEUED to START passes while earlier commands still run.
+  host_arrival: 10us
+  host_launch: 2us
+  host_order: 1us
   host_wake: 10us
 transfers:
   bytes_per_second: 1e10

@@ -22,5 +22,5 @@ stamps:
 sources:
   driver: [default_local_size, device_queue, dispatch, stamps]
   published:
-    clpeak's results: [latency.host_launch]   # START-QUEUED is 34.6 us on a UHD Graphics 620
+    clpeak's results: [latency.host_arrival]  # START-QUEUED is 34.6 us on a UHD Graphics 620
   assumed: [device_queue.command_size, device_queue.held_until, dispatch.round_time]

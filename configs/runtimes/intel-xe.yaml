@@ -8,4 +8,4 @@ host_default_divides: true
 host_queue:
   first_in_first_out: true           # a command that waits for a user event blocks its queue
 latency:
-  host_launch: 34us                  # as on Gen9
+  host_arrival: 32us                 # as on Gen9

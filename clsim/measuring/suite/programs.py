@@ -43,7 +43,7 @@ class _Writer:
             return {"priority": self.dice.choice(("high", "low"))}
         if self.device.is_cuda:
             return {}
-        return self.dice.choice(({}, {}, {}, {}, {"out_of_order": True}, {"auto_flush": False}))
+        return self.dice.choice(({}, {}, {}, {}, {"out_of_order": self.device.has_out_of_order}, {"auto_flush": False}))
 
     def steps(self, count: int, may_loop: bool) -> list[Document]:
         kinds = [self.launch] * 6 + [self.transfer, self.transfer, self.marker, self.wait, self.wait]

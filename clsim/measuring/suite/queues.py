@@ -30,9 +30,10 @@ def queue_sweeps(device: Sizing) -> Iterator[Document]:
         across = [Launch(1, small, us, queue=k % 2, after=k - 1 if k else None) for k in range(8)]
         yield on_queues(f"queues-across-{us}us", across)
     yield on_queues("queues-side-by-side", [Launch(1, small, 200, queue=k) for k in range(4)])
+    launch = enqueue("k", 1, small)
     if not device.is_cuda:
-        launch = enqueue("k", 1, small)
         yield case("queues-unflushed", timed(k=10), [launch, {"wait": "500us"}, launch], {"q0": {"auto_flush": False}})
+    if device.has_out_of_order:
         yield case("queues-out-of-order", timed(k=200), [launch] * 4, {"q0": {"out_of_order": True}})
     large = Launch(device.units * (4 if device.is_cpu else 32), device.medium, 200)
     yield on_queues("queues-behind-large", [large, Launch(1, device.medium, 10, queue=1)])

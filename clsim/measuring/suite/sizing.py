@@ -26,6 +26,7 @@ class Sizing:
         self.hardware = hardware
         self.is_cuda = hardware.backend == "cuda"
         self.is_cpu = limits.type == "CPU"
+        self.has_out_of_order = not self.is_cuda and limits.out_of_order is not False
         self.units = hardware.as_reported.compute_units
         self.largest_group = limits.max_work_group_size or 1024
         sizes = (1, 4, 16, 64) if self.is_cpu else (32, 64, 128, 256, 512, 1024)
