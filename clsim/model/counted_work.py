@@ -63,10 +63,16 @@ ACCESSES = {
         "Their passes: for each, the most different words in one of 32 banks, or a quarter of its lines if more.",
         "`loads + stores`",
     ),
+    "ideal_passes": Count(
+        "Their passes, if the same bytes were contiguous.", "`passes`, or 4 for each if that is less"
+    ),
     "missed_lines": Count("For each load, the lines in which it adds to `read_bytes`.", "`read_bytes / 4`"),
     "partial_lines": Count("For each store or atomic, the lines that it touches and does not fill."),
     "local": Count("Loads and stores of local memory."),
     "local_passes": Count("Their passes: for each, the most different words in one of 32 banks.", "`local`"),
+    "ideal_local_passes": Count(
+        "Their passes without bank conflicts.", "`local_passes`, or 4 for each if that is less"
+    ),
     "constant": Count("Loads from the program's own `constant` arrays, at an index that the compiler does not know."),
     "constant_passes": Count("Their passes: one for each different address in the warp.", "`constant`"),
     "images": Count("Reads of an image."),
@@ -91,6 +97,8 @@ TRAFFIC = {
     "written_bytes": Count(
         "The sectors that each store touches. Successive narrow stores count as one.", "`4 * stores`"
     ),
+    "used_read_bytes": Count("The part of `read_bytes` that is asked for.", "all, or 16 for each load if that is less"),
+    "used_written_bytes": Count("The same for `written_bytes`.", "all, or 16 for each store if that is less"),
     "scattered_bytes": Count("The part of `read_bytes` that comes from scattered loads."),
     "scattered_written_bytes": Count("The sectors that each scattered store or atomic touches, summed."),
     "unique_read_bytes": Count("What the whole launch reads, each sector once, over its work-items.", "`read_bytes`"),
@@ -120,6 +128,17 @@ CIRCUMSTANCES = {
         "The share of a warp's work-items that take part in an instruction. `clsim explain` shows it.", "1"
     ),
     "correction": Count("A measured time over the model's, which `clsim import` works out from a timeline.", "none"),
+}
+
+#: The faults that a kernel's key `mended` can take away, and what is then simulated.
+REMEDIES = {
+    "uncoalesced": "Global accesses take their `ideal_passes`, and move only the bytes that they use.",
+    "bank_conflicts": "Local accesses take their `ideal_local_passes`.",
+    "divergence": "All of a warp's work-items take part in each instruction, so fewer instructions do the same work.",
+    "partial_warps": "The same for the lanes that a small work-group leaves empty.",
+    "atomics": "No two atomics meet at one address.",
+    "occupancy": "A compute unit holds as many work-items as it can, whatever their registers and local memory.",
+    "small_launch": "The launch's work is cut into enough work-groups to fill the device.",
 }
 
 COUNTS = ARITHMETIC | FUNCTIONS | ACCESSES | TRAFFIC | DEPENDENCES | CIRCUMSTANCES

@@ -12,6 +12,7 @@ from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node
 from clsim.model import expressions as kinds
 from clsim.model import grammar
+from clsim.model.counted_work import REMEDIES
 from clsim.model.device import Device, check_format
 from clsim.model.device_entries import ONLY, DeviceEntry, copies, entry_nodes
 from clsim.model.enqueue_reader import Program
@@ -231,7 +232,11 @@ def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, 
     steps = () if function else StepReader(program, scope, events).steps(body, name)
     optional = events.union(dict(defaults))
     arguments = {key: key not in optional and (name, key) in scope.usage.names for key in signature}
-    return Kernel(name, place, tuple(defaults), arguments, events, local_memory, registers, scale, steps, function)
+    remedies = fields["mended"].one_or_more() if "mended" in fields else []
+    mended = tuple(fixed(node, kinds.choice(*REMEDIES), outer) for node in remedies)
+    return Kernel(
+        name, place, tuple(defaults), arguments, events, local_memory, registers, scale, steps, function, mended
+    )
 
 
 def _check_arguments(call: KernelCall, kernel: Kernel, fields: dict[str, Node], usage: Usage) -> None:

@@ -234,6 +234,8 @@ class Kernel(NamedTuple):
     scale: float
     steps: tuple[Step, ...]
     function: Callable[..., Any] | None
+    #: Keys of `counted_work.REMEDIES`.
+    mended: tuple[str, ...] = ()
 
     def require(self, given: Collection[str], place: Place) -> None:
         """Raise an InputError at `place`, the call, unless the arguments that are `given` include all required ones."""

@@ -141,7 +141,7 @@ def test_gains_over_random_runs_have_an_interval():
 def test_a_large_run_tries_the_likeliest_changes(command_line, monkeypatch):
     monkeypatch.setattr(explain_gains, "_BUDGET", 1)
     _, text, _ = command_line(family({"latency": {"enqueue": "1ns", "launch": "1ns", "completion": "1ns"}}))
-    assert "The likeliest 3 of 7 changes" in text
+    assert "The likeliest 3 of 4 changes" in text  # The three latencies cannot gain 0.5%.
     assert all(key in text for key in ("kernels.child.scale", "device.compute_units 1 -> 2", "work_groups 1 -> 2"))
 
 

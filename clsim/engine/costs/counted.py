@@ -10,13 +10,14 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.engine.costs.work_model import DISPATCH, LATENCY, RESOURCES, WorkModel
+from clsim.engine.costs import remedies
+from clsim.engine.costs.work_model import DISPATCH, LATENCY, RESOURCES, Amount, WorkModel, complete
 from clsim.engine.demands import Demand, Floats
-from clsim.engine.groups import Cohort
+from clsim.engine.groups import Cohort, Shape
 from clsim.errors import InputError
 from clsim.model.device import Device
 from clsim.model.device_keys.work import DOUBLES
@@ -25,6 +26,19 @@ from clsim.model.steps import CountedWork, Enqueue
 _DISPATCH = RESOURCES.index(DISPATCH)
 #: A group takes at least this many ns alone, so that its shares are finite.
 _INSTANT = 1e-6
+
+
+class GroupWork(NamedTuple):
+    """One `work` step of the groups of one launch: its keys, and the sizes of a group and of the launch."""
+
+    given: dict[str, Amount]
+    items: int
+    launch_items: int
+    shape: Shape
+    groups: int
+    #: A group's time of instruction issue for `given`, and a measure of the launch's time to rank it by.
+    issue_ns: float
+    weight: float
 
 
 @dataclass
@@ -39,6 +53,8 @@ class Totals:
     known_misses: set[str] = field(default_factory=set)
     #: Whether a measured time has corrected it.
     is_corrected: bool = False
+    #: The work of its heaviest launch, by which `clsim explain` diagnoses it.
+    heaviest: GroupWork | None = None
 
     def add(self, demands: Floats, active: float, groups: int) -> None:
         """Add so many work-groups, with these figures each."""
@@ -83,11 +99,16 @@ class CountedRates:
         entries: Any = tuple(given.items())
         evaluate = self._evaluate_once if np.ndarray in map(type, given.values()) else self._evaluate
         space = cohort.kernel.range
-        demands, known_misses = evaluate(entries, space.items_in(cohort.group), prod(space.global_size))
+        items, launch_items = space.items_in(cohort.group), prod(space.global_size)
+        mending = (kernel.mended, float(np.mean(active)), items / cohort.shape.items) if kernel.mended else None
+        demands, known_misses = evaluate(entries, items, launch_items, mending)
+        issue = demands[0] * correction
         if np.ndarray in (type(times), type(imbalance), type(correction)):
             demands = demands * np.ones(len(cohort.units))
         demands = demands * (times * correction)
         demands[LATENCY] *= imbalance
+        if kernel.mended:
+            remedies.add_warps(demands, kernel.mended, self.device, cohort.shape, space.groups)
         if is_first:
             latency = self.device.latency
             stated = latency.work_group.get(cohort)
@@ -107,15 +128,27 @@ class CountedRates:
         tally(len(cohort.units))
         totals.known_misses.update(known_misses)
         totals.is_corrected |= is_corrected
+        weight = total / len(cohort.units) * space.groups
+        if not totals.heaviest or weight > totals.heaviest.weight:
+            totals.heaviest = GroupWork(given, items, launch_items, cohort.shape, space.groups, issue.mean(), weight)
         demands[LATENCY] += _INSTANT
         demands[:LATENCY] /= demands[LATENCY]
         *shares, alone = demands[:, 0].tolist() if demands.shape[1] == 1 else demands
         return Demand((alone,), shares, tally=tally)
 
     def _evaluate_once(
-        self, given: tuple[tuple[str, float | Floats], ...], items: int, launch_items: int
+        self,
+        given: tuple[tuple[str, float | Floats], ...],
+        items: int,
+        launch_items: int,
+        mending: tuple[tuple[str, ...], float, float] | None,
     ) -> tuple[Floats, list[str]]:
-        return self._model.demands(dict(given), items, launch_items)
+        keys = dict(given)
+        if mending:
+            counts = complete(keys, launch_items)
+            remedies.mend(counts, *mending, self.device.geometry)
+            keys = vars(counts) | {"times": 1.0}
+        return self._model.demands(keys, items, launch_items)
 
 
 _HOW_TO_PRICE = (

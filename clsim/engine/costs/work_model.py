@@ -94,6 +94,10 @@ _DEFAULTS: dict[str, Callable[[Counts], Amount]] = {
     "reuse_distance": lambda c: c.read_bytes,
     "missed_lines": lambda c: c.read_bytes * WARP / LINE,
     "written_bytes": lambda c: 4 * c.stores,
+    "ideal_passes": lambda c: np.minimum(c.passes, 4 * (c.loads + c.stores)),
+    "ideal_local_passes": lambda c: np.minimum(c.local_passes, 4 * c.local),
+    "used_read_bytes": lambda c: np.minimum(c.read_bytes, 16 * (c.loads + c.images)),
+    "used_written_bytes": lambda c: np.minimum(c.written_bytes, 16 * c.stores),
     "unique_read_bytes": lambda c: c.read_bytes,
     "unique_written_bytes": lambda c: c.written_bytes,
     "chain": lambda c: sum(getattr(c, name) for name in _COMPUTING) / 2,
@@ -109,7 +113,7 @@ def _in_fours(loads: Amount) -> Amount:
     return np.maximum(np.minimum(loads, 1), loads / 4)
 
 
-def _complete(given: Mapping[str, Amount], launch_items: int) -> Counts:
+def complete(given: Mapping[str, Amount], launch_items: int) -> Counts:
     """The keys of a `work` step, with their defaults filled in and `times` applied."""
     counts = Counts(**dict.fromkeys(COUNTS, 0.0) | dict(given))
     for name, rule in _DEFAULTS.items():
@@ -148,7 +152,7 @@ class WorkModel:
         caller applies `imbalance` and `correction`, and adds the cost of starting a group. The list names the
         `KNOWN_MISSES` that the work belongs to.
         """
-        counts = _complete(given, launch_items)
+        counts = complete(given, launch_items)
         warps = -(-items // WARP)
         pipes = self._pipes
         resident = min(launch_items, self._units * self._unit_items)

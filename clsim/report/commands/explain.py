@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from clsim.report.blocks import Cell, Left, Report, Row, Section, Table, Text
-from clsim.report.commands import outcome, run
+from clsim.report.commands import explain_kernels, outcome, run
 from clsim.report.commands.common import footnote, marked
 from clsim.report.text import counted, duration, improvement, number, percent, share_with_interval, size
 from clsim.studies.explaining.explain import Explanation
@@ -22,14 +22,13 @@ _PHASES = {"before_start": "QUEUED\nto START", "start_to_end": "START\nto END", 
 _BINDS = 0.1
 _SHOWN_AS = {"local_memory": size, "launch_interval": duration, "backlog": duration}
 _MOST_NAMES = 4
-_MOST_BOUNDS = 12
 
 
 def describe(explanation: Explanation) -> Report:
     """Of a deadlock it tells what stalled, and leaves out the time of the work that came before."""
     summary = explanation.summary
     flaw = outcome.work_left_out(summary)
-    blocks: list[Block] = []
+    blocks: list[Block] = [*explain_kernels.findings(summary), *explain_kernels.bounds(summary)]
     if summary["status"] == "deadlock":
         blocks.append(Section(f"What deadlocked: {summary['deadlock'][0]}", []))
     elif summary["subject"] == "run" and summary["total_ns"]:
@@ -38,9 +37,7 @@ def describe(explanation: Explanation) -> Report:
     blocks += [_stream(stream, summary) for stream in summary["streams"] if stream["slow"]["total_ns"]]
     if summary["command"]:
         blocks.append(_command(summary["command"], flaw))
-    if summary["bounds"]:
-        blocks.append(_bounds(summary))
-    if summary["status"] != "deadlock" or outcome.limit_hit(summary):
+    if outcome.limit_hit(summary) or (summary["status"] != "deadlock" and (summary["limits"] or not summary["bounds"])):
         blocks.append(_limits(summary))
     if summary["gains"]:
         blocks.append(_gains(summary, summary["gains"]))
@@ -154,18 +151,6 @@ def _command(command: CommandSplit, flaw: str) -> Section:
             f"and COMPLETE-START {duration(reported['complete_minus_start_ns'])}."
         )
     return Section(title, [*map(Text, lines), table])
-
-
-def _bounds(summary: ExplanationSummary) -> Section:
-    """The kernels that have counted work, each with the resources that it kept busiest."""
-    rows = []
-    for entry in summary["bounds"]:
-        busiest = [f"{part} {percent(share)}" for part, share in entry["busy"].items()] or [entry["bound"]]
-        rows.append([entry["kernel"], duration(entry["running_ns"]), percent(entry["active"]), *[*busiest, ""][:2]])
-    header = [Left("kernel"), "ran for", "work-items\nactive", Left("bound by"), Left("then")]
-    return Section(
-        "What bounds each kernel, as a share of the time for which it ran", [Table(header, rows, most=_MOST_BOUNDS)]
-    )
 
 
 def _limits(summary: ExplanationSummary) -> Section:

@@ -12,8 +12,8 @@ from clsim.errors import InputError, Place, suggest
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import Settings
 from clsim.sources.loading import SourceLike
-from clsim.studies.explaining.bounds import kernel_bounds
-from clsim.studies.explaining.gains import best_changes, metric_of
+from clsim.studies.explaining.bounds import kernel_profiles, roofline
+from clsim.studies.explaining.gains import metric_of, what_to_change
 from clsim.studies.explaining.requests import slow_requests
 from clsim.studies.explaining.splits import split
 from clsim.studies.explaining.summary_types import CommandSplit, ExplanationSummary, Limit
@@ -101,6 +101,7 @@ def explain(
         pieces = [piece for phase in phases.values() for piece in phase]
     else:
         pieces = streams[0].pieces if streams else paths.of_run()
+    profiles = kernel_profiles(result.scenario, records(result)[0])
     shared = {name: value for name, value in result.summary.items() if name in RunOutcome.__annotations__}
     summary: ExplanationSummary = {
         **cast(RunOutcome, shared),
@@ -111,12 +112,15 @@ def explain(
         "streams": [own.summary for own in streams],
         "command": None if shown is None else _describe(shown, commands, phases),
         "limits": [] if has_stalled else _limits(pieces, result),
-        "bounds": kernel_bounds(records(result)[0]),
+        "bounds": [profile.bound for profile in profiles],
+        "roofline": roofline(profiles[0].device) if profiles else None,
+        "findings": [],
         "gains": None,
     }
     if changes and (result.failed_enqueues or not has_stalled):
         metric = metric_of(result, None if command is None else shown, streams[0].name if streams else None)
-        summary["gains"] = best_changes(result, pieces, metric, changes, Execution(jobs=jobs, progress=progress))
+        execution = Execution(jobs=jobs, progress=progress)
+        summary["findings"], summary["gains"] = what_to_change(result, pieces, profiles, metric, changes, execution)
     return Explanation(result, summary)
 
 
@@ -184,12 +188,16 @@ def _limits(pieces: Sequence[Piece], result: Result) -> list[Limit]:
 
     scenario = result.scenario
     devices = result.commands["device"]
+    names = result.commands["kernel"]
+    counted = {name for totals in records(result)[0].counted.values() for name in totals}
 
     def limit(piece: Piece) -> tuple[str, str]:
         """The key, and the entry of `devices` that it is a key of."""
-        key = (
-            piece.limit or _AT_LIMIT.get(piece.activity) or ("host_queue.depth" if piece.cause == "host_queue" else "")
-        )
+        key = piece.limit or _AT_LIMIT.get(piece.activity, "")
+        # A counted kernel's groups always wait for slots and share rates. Its bounds tell what that comes to.
+        if piece.activity in _AT_LIMIT and names[piece.command] in counted:
+            key = ""
+        key = key or ("host_queue.depth" if piece.cause == "host_queue" else "")
         return key, entry_of(devices[piece.command])[0] if key else ""
 
     times = totals(pieces, limit)

@@ -77,6 +77,30 @@ class KernelBound(TypedDict):
     busy: dict[str, float]
     #: The share of a warp's work-items that take part in an instruction.
     active: float
+    #: The share of a busy compute unit's work-items that were its.
+    occupancy: float | None
+    #: Arithmetic instructions of single work-items, and those for each byte of global memory that a launch touches.
+    operations_per_s: float
+    operations_per_byte: float | None
+
+
+class Roofline(TypedDict):
+    device: str
+    operations_per_s: float
+    bytes_per_s: dict[str, float]
+
+
+class Finding(TypedDict):
+    """A fault of the program, and what it would gain to mend it. `set` simulates the program without it."""
+
+    kernel: str | None
+    line: int | None
+    kind: str
+    reason: str
+    gain: float
+    gain_ci95: Interval
+    value_ns: float | None
+    set: dict[str, Any]
 
 
 class Change(TypedDict):
@@ -107,4 +131,6 @@ class ExplanationSummary(RunOutcome, Split):
     command: CommandSplit | None
     limits: list[Limit]
     bounds: list[KernelBound]
+    roofline: Roofline | None
+    findings: list[Finding]
     gains: Gains | None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import attrgetter
+
+import numpy as np
 
 from clsim.model.device import KEYS
 from clsim.studies.running.fields import spelled
@@ -23,6 +25,9 @@ class PathTimes:
     def __init__(self, run: Run, pieces: Sequence[Piece]) -> None:
         names = run.commands["kernel"]
         self._activities = Counter(totals(pieces, attrgetter("activity")))
+        self.total = self._activities.total()
+        starts, ends = (np.sort(run.commands[stamp]) for stamp in ("true_start_ns", "true_end_ns"))
+        self._is_serial = not run.requests and bool((starts[1:] >= ends[:-1]).all())
         self._by_key = Counter(totals(pieces, attrgetter("limit")))
         by_kernel = totals(pieces, lambda piece: names[piece.command] if piece.activity in _SCALED else "")
         self._by_key.update({_scale_of(name): ns for name, ns in by_kernel.items()})
@@ -31,18 +36,41 @@ class PathTimes:
             self._running[name] += ns
         self._running = Counter({_scale_of(name): ns for name, ns in self._running.items()})
 
+    def of_activities(self, *activities: str) -> int:
+        """The ns of the path that are spent on these."""
+        return sum(self._activities[activity] for activity in activities)
+
+    def of_kernel(self, name: str) -> float:
+        """The ns at stake in a kernel. One that runs long off the path may still hold the slots that the path needs."""
+        return self._at_stake(_scale_of(name), self._by_key[_scale_of(name)])
+
+    def shortens(self, improvement: Improvement, activities: Collection[str]) -> bool:
+        """Whether it bears on any of these activities, and on time that the path has."""
+        return any(cause in activities and self._activities[cause] for cause in _causes(improvement))
+
     def on_path(self, improvement: Improvement) -> int:
         """The ns of the path that it could shorten."""
-        name = name_on_device(improvement.key)
-        # More devices, or more units of a sub-device, shorten what more compute units do.
-        is_more_units = name == "count" or improvement.key.startswith("queues")
-        described = KEYS.get("compute_units" if is_more_units else name)
-        causes = described.shortens.split() if described else []
-        return self._by_key[name or improvement.key] + sum(self._activities[cause] for cause in causes)
+        return self._by_key[name_on_device(improvement.key) or improvement.key] + self.of_activities(
+            *_causes(improvement)
+        )
+
+    def is_bounded(self, improvement: Improvement) -> bool:
+        """Whether it can gain no more than `on_path`. That holds where no command ever competes with another."""
+        return self._is_serial and (improvement.kind == "kernel" or bool(_causes(improvement)))
 
     def likeliest(self, improvements: Sequence[Improvement]) -> list[Improvement]:
-        """In order of promise. A kernel that runs long off the path may still hold the slots that the path needs."""
-        return sorted(improvements, key=lambda own: -max(self.on_path(own), self._running[own.key] / 2))
+        """In order of promise."""
+        return sorted(improvements, key=lambda own: -self._at_stake(own.key, self.on_path(own)))
+
+    def _at_stake(self, key: str, on_path: int) -> float:
+        return on_path if self._is_serial else max(on_path, min(self._running[key], self.total) / 2)
+
+
+def _causes(improvement: Improvement) -> list[str]:
+    """More devices, or more units of a sub-device, shorten what more compute units do."""
+    name = name_on_device(improvement.key)
+    described = KEYS.get("compute_units" if name == "count" or improvement.key.startswith("queues") else name)
+    return described.shortens.split() if described else []
 
 
 def _scale_of(kernel: str) -> str:

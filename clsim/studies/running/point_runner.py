@@ -68,6 +68,10 @@ class PointRunner:
         else:
             store.close(finished=kind is None)
 
+    def remember(self, settings: Settings, outcome: Outcome) -> None:
+        """Take the outcome of a point that the caller has simulated already."""
+        self._known[identity(settings)] = outcome
+
     def measure(self, points: Sequence[Settings], doing: str = "", lengthen: bool = False) -> list[Outcome]:
         """The outcome of each point. `doing` goes before the line of progress.
 

@@ -1,0 +1,109 @@
+"""What counted work would be if a fault of its kernel were mended, as a kernel's key `mended` asks.
+
+Each remedy takes its fault away altogether and costs nothing, so its gain is the most that mending can give.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from clsim.engine.costs.work_model import LATENCY, RESOURCES, Amount, Counts
+from clsim.engine.demands import Floats
+from clsim.engine.groups import Shape
+from clsim.model.counted_work import ARITHMETIC, FUNCTIONS, Geometry
+from clsim.model.device import Device
+
+_TINY = 1e-30
+_OF_A_UNIT = [row for row, resource in enumerate(RESOURCES) if resource.scope == "unit"]
+#: Each kind of memory instruction, and the counts of its passes.
+_PASSES = {
+    "loads": ("passes", "ideal_passes"),
+    "stores": ("passes", "ideal_passes"),
+    "local": ("local_passes", "ideal_local_passes"),
+    "constant": ("constant_passes",),
+    "images": ("image_passes",),
+    "atomics": ("atomic_passes",),
+}
+#: A warp's atomic on 32 consecutive words takes a pass for each sector.
+UNCONTENDED_PASSES = 4
+
+
+def mend(counts: Counts, kinds: Collection[str], active: float, filled: float, geometry: Geometry) -> None:
+    """Change the counts in place. `filled` is the share of its warps' lanes that a group has work-items for."""
+    if "uncoalesced" in kinds:
+        _coalesce(counts, geometry)
+    if "bank_conflicts" in kinds:
+        counts.local_passes = np.minimum(counts.local_passes, counts.ideal_local_passes)
+    if "atomics" in kinds:
+        counts.atomic_passes = np.minimum(counts.atomic_passes, UNCONTENDED_PASSES * counts.atomics)
+        counts.atomic_spread = np.inf
+    if "divergence" in kinds:
+        _fill_lanes(counts, min(active / filled, 1))
+    if "partial_warps" in kinds:
+        _fill_lanes(counts, filled)
+
+
+def _coalesce(counts: Counts, geometry: Geometry) -> None:
+    """Consecutive work-items touch consecutive addresses, so only the bytes that they use are moved."""
+    counts.reread_bytes = counts.reread_bytes * _share(counts.ideal_passes, counts.passes)
+    counts.passes = np.minimum(counts.passes, counts.ideal_passes)
+    counts.read_bytes = np.minimum(counts.read_bytes, counts.used_read_bytes)
+    counts.unique_read_bytes = np.minimum(counts.unique_read_bytes, counts.read_bytes)
+    counts.missed_lines = np.minimum(counts.missed_lines, counts.read_bytes * geometry.warp_size / geometry.line_size)
+    counts.scattered_bytes = 0.0
+    # Where an atomic goes is the algorithm's choice, so their part of the writes stays.
+    of_atomics = _share(counts.atomics, counts.atomics + counts.stores)
+    kept = of_atomics + (1 - of_atomics) * _share(counts.used_written_bytes, counts.written_bytes)
+    counts.written_bytes = np.minimum(counts.written_bytes, counts.used_written_bytes)
+    counts.unique_written_bytes = np.minimum(
+        counts.unique_written_bytes, np.where(counts.atomics, np.inf, counts.written_bytes)
+    )
+    counts.partial_lines = counts.partial_lines * kept
+    counts.scattered_written_bytes = counts.scattered_written_bytes * of_atomics
+
+
+def _fill_lanes(counts: Counts, active: float) -> None:
+    """The same work-items do the same work in fewer, full instructions. Each that is saved saves one pass."""
+    for name, passes in _PASSES.items():
+        saved = getattr(counts, name) * (1 - active)
+        for own in passes:
+            setattr(counts, own, np.maximum(getattr(counts, own) - saved, 0))
+    for name in (*ARITHMETIC, *FUNCTIONS, *_PASSES, "chain", "load_waits", "miss_waits", "local_waits"):
+        setattr(counts, name, getattr(counts, name) * active)
+
+
+def _share(part: Amount, whole: Amount) -> Amount:
+    return np.minimum(part / (whole + _TINY), 1)
+
+
+def resident_groups(device: Device, shape: Shape) -> dict[str, float]:
+    """For each key under `per_compute_unit`, how many work-groups of this shape it lets a unit hold."""
+    unit = device.per_compute_unit
+    amounts = {
+        "work_items": (unit.work_items, shape.items),
+        "registers": (unit.registers, shape.registers),
+        "local_memory": (unit.local_memory, shape.memory),
+        "work_groups": (unit.work_groups, 1),
+    }
+    return {key: most // each if most and each else math.inf for key, (most, each) in amounts.items()}
+
+
+def add_warps(demands: Floats, kinds: Collection[str], device: Device, shape: Shape, groups: int) -> None:
+    """Change the demands of a launch's groups in place, as if more warps hid each other's latency.
+
+    Twice as many groups at once load the device as groups do that take half as long.
+    """
+    held = resident_groups(device, shape)
+    full = held["work_items"] if held["work_items"] < math.inf else held["work_groups"]
+    per_unit = groups / device.compute_units
+    if "occupancy" in kinds:
+        demands[LATENCY] /= max(min(full, per_unit) / min(held.values()), 1)
+    if "small_launch" in kinds and per_unit < min(held.values()):
+        # However finely the work is cut, a work-item waits for a load and then for a store.
+        shortest = np.minimum(demands[LATENCY], 2 * (device.memory.latency or 0))
+        finer = np.maximum(demands[LATENCY] * per_unit / min(held.values()), shortest)
+        demands[_OF_A_UNIT] *= np.maximum(min(per_unit, 1), _share(finer, demands[LATENCY]))
+        demands[LATENCY] = finer

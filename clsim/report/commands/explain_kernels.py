@@ -1,0 +1,109 @@
+"""What `clsim explain` says of a program's own code: its findings, what bounds each kernel, and the roofline."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from clsim.report.blocks import Details, Left, Section, Table, Text
+from clsim.report.text import NOTHING, duration, number, percent, share_with_interval
+from clsim.studies.explaining.summary_types import ExplanationSummary, Finding, KernelBound, Roofline
+
+if TYPE_CHECKING:
+    from clsim.report.blocks import Block
+
+_MOST_BOUNDS = 12
+_MOST_FINDINGS = 8
+#: Each kind of finding in words, and what to do about it.
+_KINDS = {
+    "uncoalesced": (
+        "uncoalesced global access",
+        "Let neighbouring work-items, along dimension 0, touch neighbouring addresses, or go through local memory.",
+    ),
+    "bank_conflicts": (
+        "bank conflicts",
+        "Pad the local array's rows, or let neighbouring work-items take neighbouring words.",
+    ),
+    "divergence": ("divergence", "Give a warp's work-items the same branches and loop counts, as by sorting the work."),
+    "partial_warps": ("partly empty warps", "Make the local size a multiple of the warp size."),
+    "atomics": ("contended atomics", "Reduce within the work-group first, in local memory, or keep several copies."),
+    "occupancy": ("low occupancy", "Change that, so that more warps hide each other's latency."),
+    "small_launch": ("a launch too small", "Cut the work into more work-items, or batch several launches into one."),
+    "pageable": ("pageable memory", "Transfer from pinned memory: map a buffer made with CL_MEM_ALLOC_HOST_PTR."),
+    "launch_overhead": ("launch overhead", "Fuse or batch them. The gain is that of half as many launches."),
+}
+
+
+def findings(summary: ExplanationSummary) -> list[Block]:
+    """What to change in the program, largest gain first."""
+    if not (summary["findings"] and summary["gains"]):
+        return []
+    blocks: list[Block] = []
+    for rank, finding in enumerate(summary["findings"][:_MOST_FINDINGS], 1):
+        name, advice = _KINDS[finding["kind"]]
+        gain = share_with_interval(finding["gain"], finding["gain_ci95"])
+        title = f"{rank}. {_place(finding)}{name}. Mending it gains up to {gain}, for {duration(finding['value_ns'])}"
+        blocks.append(Section(title, [Text(f"{finding['reason'][0].upper()}{finding['reason'][1:]}."), Text(advice)]))
+    if (more := len(summary["findings"]) - _MOST_FINDINGS) > 0:
+        blocks.append(Text(f"and {more:,} more, which --json lists"))
+    now = f"{summary['gains']['metric']}, now {duration(summary['gains']['value_ns'])}"
+    return [Section(f"What to change in the program ({now})", blocks)]
+
+
+def _place(finding: Finding) -> str:
+    line = "" if finding["line"] is None else f", line {finding['line']}"
+    return f"{finding['kernel']}{line}: " if finding["kernel"] else ""
+
+
+def bounds(summary: ExplanationSummary) -> list[Block]:
+    """The kernels that have counted work, each with the resources that it kept busiest."""
+    if not (roofs := summary["roofline"]):
+        return []
+    rows = []
+    for entry in summary["bounds"]:
+        busiest = [f"{part} {percent(share)}" for part, share in entry["busy"].items()] or [entry["bound"]]
+        figures = duration(entry["running_ns"]), percent(entry["occupancy"]), percent(entry["active"])
+        rows.append([entry["kernel"], *figures, *[*busiest, NOTHING][:2]])
+    header = [Left("kernel"), "ran for", "occupancy", "work-items\nactive", Left("bound by"), Left("then")]
+    table = Table(header, rows, most=_MOST_BOUNDS, rest="which --json lists")
+    title = "What bounds each kernel, as a share of the time for which it ran"
+    return [Section(title, [table, Details(lambda: _roofline(roofs, summary["bounds"][:_MOST_BOUNDS]))])]
+
+
+def _roofline(roofs: Roofline, kernels: list[KernelBound]) -> list[Block]:
+    from clsim.report.charts import BLUE, GREY, INK, Callout, Line, Plot, Series, axis_for
+
+    points = [
+        (own, intensity, own["operations_per_s"] / 1e9)
+        for own in kernels
+        if (intensity := own["operations_per_byte"]) and own["operations_per_s"]
+    ]
+    if not points:
+        return []
+    peak = roofs["operations_per_s"] / 1e9
+    ridges = {name: roofs["operations_per_s"] / rate for name, rate in roofs["bytes_per_s"].items() if rate}
+    intensities = [*ridges.values(), *(x for _, x, _ in points)]
+    left, right = min(intensities) / 2, max(intensities) * 4
+    series = []
+    looks: list[tuple[str, Line]] = [(INK, "solid"), (GREY, "dashed")]
+    for (name, ridge), (colour, line) in zip(ridges.items(), looks, strict=False):
+        label = f"{name}, {number(roofs['bytes_per_s'][name] / 1e9)} GB/s"
+        series.append(Series(label, [left, ridge, right], [peak * left / ridge, peak, peak], colour, line))
+    hovers = [
+        [
+            own["kernel"],
+            f"{number(x)} operations a byte",
+            f"{percent(y / peak)} of the peak",
+            f"bound by {own['bound']}",
+        ]
+        for own, x, y in points
+    ]
+    series.append(Series("", [x for _, x, _ in points], [y for _, _, y in points], BLUE, "", "dot", hovers=hovers))
+    x_axis = axis_for("operations a byte", [left, right], "number", log=True)
+    y_axis = axis_for("billions of operations a second", [y for own in series for y in own.y], "number", log=True)
+    names = [Callout(x, y, own["kernel"]) for own, x, y in points]
+    about = (
+        "An operation is one arithmetic instruction of one work-item, of any type: a fused multiply-add is one. "
+        "The bytes are those of global memory that a launch touches, each once. "
+        "Data that stays in L2 can pass DRAM's roof."
+    )
+    return [Plot(f"Roofline of {roofs['device']}", x_axis, y_axis, series, callouts=names), Text(about)]

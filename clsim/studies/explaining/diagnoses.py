@@ -1,0 +1,193 @@
+"""What may be wrong with a program, in a profiler's words. A simulation then tells what mending it would gain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from clsim.engine.costs import work_model
+from clsim.engine.costs.remedies import UNCONTENDED_PASSES, resident_groups
+from clsim.engine.costs.work_model import Counts
+from clsim.model.features import Features
+from clsim.model.loading import Settings
+from clsim.model.scenario import Scenario
+from clsim.model.steps import Enqueue, Transfer, walk
+from clsim.studies.explaining.bounds import WAITING, KernelProfile
+from clsim.studies.running.fields import spelled
+from clsim.studies.running.improvements import Improvement
+from clsim.studies.running.path_times import PathTimes
+from clsim.timeline.result import Result
+
+#: Less waste than this is no fault, but the edges and remainders that most kernels have.
+_SOME_WASTE = 0.2
+#: A launch that fills less of the device than this is small.
+_SMALL = 0.5
+#: It takes so many launches, and their overhead so much of the path, for fewer of them to be worth suggesting.
+_MANY_LAUNCHES = 50
+_MUCH_OVERHEAD = 0.3
+_OVERHEADS = ("launch", "dependency", "overhead", "completion", "enqueue", "host_call", "host_wake", "round")
+_LIMITERS = {"registers": "registers", "local_memory": "local memory", "work_groups": "small work-groups"}
+_TINY = 1e-30
+
+
+class Diagnosis(NamedTuple):
+    """`settings` simulate the program without the fault. `promise_ns` is a guess at the gain, to rank it by."""
+
+    kernel: str | None
+    kind: str
+    reason: str
+    settings: Settings
+    promise_ns: float
+    line: int | None = None
+
+
+class Symptom(NamedTuple):
+    """The share of some resources' work that a fault wastes, and the evidence in words."""
+
+    waste: float
+    reason: str
+
+
+def _waste(ideal: float, actual: float) -> float:
+    return max(1 - ideal / actual, 0) if actual > 0 else 0
+
+
+def _uncoalesced(profile: KernelProfile) -> Symptom:
+    counts = profile.counts
+    accesses = counts.loads + counts.stores + _TINY
+    actual, ideal = counts.passes / accesses, counts.ideal_passes / accesses
+    passes = f"a global access takes {actual:.1f} L1 passes where {ideal:.1f} would do"
+    symptoms = [Symptom(_waste(counts.ideal_passes, counts.passes), passes)]
+    for verb, used, moved in (
+        ("loads", counts.used_read_bytes, counts.read_bytes),
+        ("stores", counts.used_written_bytes, counts.written_bytes),
+    ):
+        symptoms.append(Symptom(_waste(used, moved), f"{verb} use {used / (moved + _TINY):.0%} of the sectors' bytes"))
+    return Symptom(max(symptoms).waste, "; ".join(own.reason for own in symptoms if own.waste >= _SOME_WASTE))
+
+
+def _bank_conflicts(profile: KernelProfile) -> Symptom:
+    counts = profile.counts
+    ways = counts.local_passes / (counts.ideal_local_passes + _TINY)
+    return Symptom(_waste(counts.ideal_local_passes, counts.local_passes), f"local accesses conflict {ways:.1f} ways")
+
+
+def _divergence(profile: KernelProfile) -> Symptom:
+    share = min(profile.active / profile.filled, 1)
+    return Symptom(1 - share, f"{share:.0%} of a warp's work-items take part in an instruction")
+
+
+def _partial_warps(profile: KernelProfile) -> Symptom:
+    warp = profile.device.geometry.warp_size
+    return Symptom(
+        1 - profile.filled, f"work-groups of {profile.work.items:,} fill {profile.filled:.0%} of warps of {warp}"
+    )
+
+
+def _atomics(profile: KernelProfile) -> Symptom:
+    counts = profile.counts
+    passes = counts.atomic_passes / (counts.atomics + _TINY)
+    crowded = profile.bound["busy"].get(work_model.CONTENTION.name, 0)
+    if crowded >= _SOME_WASTE:
+        return Symptom(1, f"atomics queue at a few addresses for {crowded:.0%} of the time")
+    return Symptom(_waste(UNCONTENDED_PASSES, passes), f"a warp's atomic takes {passes:.1f} passes")
+
+
+def _occupancy(profile: KernelProfile) -> Symptom:
+    shape = profile.work.shape
+    held = resident_groups(profile.device, shape)
+    limiter = min(held, key=held.__getitem__)
+    wanted = min(held["work_items"], profile.work.groups / profile.device.compute_units)
+    if limiter == "work_items":
+        return Symptom(0, "")
+    taken = {
+        "registers": f"{shape.registers // shape.items} a work-item",
+        "local_memory": f"{shape.memory:,} bytes a group",
+        "work_groups": f"{profile.work.items:,} work-items",
+    }
+    share = held[limiter] / held["work_items"]
+    return Symptom(_waste(held[limiter], wanted), f"limited to {share:.0%} by {_LIMITERS[limiter]} ({taken[limiter]})")
+
+
+def _small_launch(profile: KernelProfile) -> Symptom:
+    units = profile.device.compute_units
+    slots = units * min(resident_groups(profile.device, profile.work.shape).values())
+    # Launches that run side by side, such as children, fill the device together.
+    filled = max(profile.work.groups, profile.resident_groups) / slots
+    reason = f"a launch has {profile.work.groups:,} work-groups, where {units:,} compute units hold {slots:,.0f}"
+    return Symptom(1 - filled if filled < _SMALL else 0, reason)
+
+
+class Fault(NamedTuple):
+    """A kind of fault of a kernel."""
+
+    symptom: Callable[[KernelProfile], Symptom]
+    #: The resources that it wastes, beside latency. None stands for all.
+    wastes: tuple[work_model.Resource, ...] | None
+    #: How much of it one line of the source has, from the line's counts and the whole kernel's.
+    at_line: Callable[[Counts, Counts], float] | None = None
+
+
+_MEMORY = (work_model.L1, work_model.LINK, work_model.L2, work_model.DRAM)
+#: By their names in `counted_work.REMEDIES`.
+FAULTS = {
+    "uncoalesced": Fault(_uncoalesced, _MEMORY),
+    "bank_conflicts": Fault(_bank_conflicts, (work_model.L1,)),
+    "divergence": Fault(_divergence, None),
+    "partial_warps": Fault(_partial_warps, None),
+    "atomics": Fault(_atomics, (*_MEMORY, work_model.CONTENTION)),
+    "occupancy": Fault(_occupancy, ()),
+    "small_launch": Fault(_small_launch, None),
+}
+
+
+def diagnose(
+    result: Result, profiles: list[KernelProfile], times: PathTimes, improvements: list[Improvement]
+) -> list[Diagnosis]:
+    """The most promising first."""
+    found = [own for profile in profiles for own in _of_kernel(result.scenario, profile, times)]
+    found += [*_pageable(result.scenario, times), *_launch_overhead(result, times, improvements)]
+    return sorted(found, key=lambda own: -own.promise_ns)
+
+
+def _of_kernel(scenario: Scenario, profile: KernelProfile, times: PathTimes) -> Iterator[Diagnosis]:
+    name = profile.bound["kernel"]
+    mended = scenario.kernels[name].mended
+    for kind, fault in FAULTS.items():
+        waste, reason = fault.symptom(profile)
+        if waste >= _SOME_WASTE and kind not in mended:
+            busy = profile.bound["busy"]
+            wasted = busy if fault.wastes is None else [WAITING, *(resource.name for resource in fault.wastes)]
+            promise = times.of_kernel(name) * waste * max((busy.get(own, 0) for own in wasted), default=0)
+            yield Diagnosis(name, kind, reason, {spelled(("kernels", name, "mended")): [*mended, kind]}, promise)
+
+
+def _pageable(scenario: Scenario, times: PathTimes) -> Iterator[Diagnosis]:
+    """An import has one param for all transfers. Elsewhere each step that gives bytes is pinned."""
+    settings: dict[str, bool] = {}
+    if "pinned" in scenario.params:
+        settings = {} if scenario.params["pinned"].value else {"params.pinned": True}
+    elif "pageable" in Features(scenario).present:
+        for step in walk(scenario.host):
+            transfer = step.what if isinstance(step, Enqueue) else None
+            if isinstance(transfer, Transfer) and not (transfer.time or transfer.to):
+                settings[f"{step.place.key.rpartition('.')[0]}.pinned"] = True
+    if settings:
+        reason = "the driver copies each transfer through a pinned buffer of its own"
+        yield Diagnosis(
+            None, "pageable", reason, settings, times.of_activities("transfer", "transfer_engine", "host_call") / 2
+        )
+
+
+def _launch_overhead(result: Result, times: PathTimes, improvements: list[Improvement]) -> Iterator[Diagnosis]:
+    """Half as many launches are simulated as launches that each cost half."""
+    kernels = result.summary["kernels"]
+    launches = sum(kernel["launches"] for kernel in kernels)
+    overhead = times.of_activities(*_OVERHEADS)
+    latencies = [own for own in improvements if own.kind == "latency" and times.shortens(own, _OVERHEADS)]
+    if latencies and launches >= _MANY_LAUNCHES and overhead >= _MUCH_OVERHEAD * times.total:
+        reason = f"{launches:,.0f} launches spend {overhead / times.total:.0%} of the time outside their kernels"
+        settings = {key: value for own in latencies for key, value in own.settings.items()}
+        yield Diagnosis(
+            max(kernels, key=lambda own: own["launches"])["kernel"], "launch_overhead", reason, settings, overhead / 2
+        )
