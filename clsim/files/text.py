@@ -54,8 +54,12 @@ def decode(content: bytes, place: Place) -> str:
     """Text with `\\n` line endings, whatever encoding and endings it was saved with."""
     matches = charset_normalizer.from_bytes(content, cp_isolation=list(_ENCODINGS), threshold=_MOST_CHAOS)
     match = min(matches, key=lambda match: _ENCODINGS[match.encoding], default=None)
-    if match is None or "\0" in (text := str(match).rstrip("\0\x1a")):
+    if match is None:
         raise InputError("this is a binary file, not text", place)
+    text = str(match).rstrip("\0\x1a")
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise InputError("this is a binary file or damaged text: it holds a NUL", place._replace(line=line))
     if not match.encoding.startswith("utf") and not content.decode(errors="ignore").isascii():
         raise _mixed_encodings(content, place)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
