@@ -54,6 +54,11 @@ class MeasuredOn(NamedTuple):
     others: tuple[tuple[str, int], ...] = ()  # the name and compute units of each further device
     lacks: tuple[str, ...] = ()  # a sentence for each piece of work that is missing or of unknown cost
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether it says that the scenario's times were measured at all."""
+        return bool(self.device or self.compute_units)
+
     def without_included(self, device: Device) -> Device:
         """The device, without the costs that the scenario's times include already."""
         keys = [key for costs in self.includes for key in INCLUDED[costs]]

@@ -15,7 +15,6 @@ The CSV files may have the columns `scenario`, `run` and `kernel`.
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,10 +29,9 @@ from clsim.readers import stamps
 from clsim.readers.header.dump import Recording
 from clsim.readers.measured_tables import Launch, Launches
 from clsim.readers.sources import read_source
-from clsim.trace.calls import Ints
 from clsim.trace.forest import HOST
 from clsim.trace.names import short_names
-from clsim.trace.times import forest_of, kernel_times, whole_time
+from clsim.trace.times import LaunchTimes, deviation, forest_of, kernel_times, whole_time
 from clsim.trace.trace import Trace
 
 
@@ -52,6 +50,13 @@ class Row(NamedTuple):
     complete_minus_start_ns: float | None = None  # None where COMPLETE was not recorded
     deviation_ns: float | None = None  # standard deviation of END−START, where the file has each launch
     set_aside: int = 0  # further launches, whose stamps were unusable
+
+    @staticmethod
+    def of(scenario: str, run: int, kernel: str, times: LaunchTimes, has_complete: bool = True) -> Row:
+        """From the times of its launches, be they measured or simulated."""
+        own, whole, _ = times
+        complete = float(whole.mean()) if has_complete else None
+        return Row(scenario, run, kernel, len(own), float(own.mean()), complete, deviation(own))
 
 
 class Whole(NamedTuple):
@@ -83,19 +88,10 @@ def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None, t
     return from_source(read_source(path, columns, wants_timeline=False, together=together), os.fspath(path))
 
 
-def names_a_device(scenario: str | None) -> bool:
-    """Whether this is a name that an import gives to one device of a trace that has several: `device0` and so on."""
-    return bool(re.fullmatch(r"device\d+", scenario or ""))
-
-
 def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measurements:
     if isinstance(source, list):
         return _from_traces(source)
     return _summarise(source if isinstance(source, Launches) else _captured(source), file)
-
-
-def _deviation(times: Ints) -> float | None:
-    return float(times.std(ddof=1)) if len(times) > 1 else None
 
 
 def write_measurements(path: StrPath, measurements: Measurements) -> None:
@@ -140,23 +136,15 @@ def _captured(recording: Recording) -> Launches:
 def _from_traces(traces: Sequence[Trace]) -> Measurements:
     """The kernels of each run. Transfers count only towards the whole, and only the recorder sees COMPLETE."""
     rows = [
-        Row(
-            trace.scenario,
-            trace.run,
-            name,
-            len(own),
-            float(own.mean()),
-            float(whole.mean()) if trace.has_all_calls else None,
-            _deviation(own),
-        )
+        Row.of(trace.scenario, trace.run, name, times, has_complete=trace.has_all_calls)
         for trace in traces
-        for name, (own, whole) in kernel_times(trace).items()
+        for name, times in kernel_times(trace).items()
     ]
     first = traces[0]
     if not rows:
         raise InputError("this recording holds no kernel with usable times", Place(first.file))
     wholes = {(trace.scenario, trace.run): Whole(*whole_time(trace)) for trace in traces if trace.has_clock}
-    notes = list(dict.fromkeys(note for trace in traces for note in (*trace.lacks, *trace.notes)))
+    notes = list(dict.fromkeys(note for trace in traces for note in (*trace.lacks, *trace.warnings, *trace.notes)))
     left_out = sum(map(set_aside, {trace.file: trace for trace in reversed(traces)}.values()), Counter[str]())
     return Measurements(rows, wholes, True, dict(left_out), notes, first.file, first.format)
 

@@ -18,7 +18,7 @@ from clsim.model.steps import Compute, Kernel, Work
 from clsim.timeline.assumptions import Assumptions
 from clsim.timeline.kernel_evidence import BOTH, COUNTS, TIMES, Trust, from_errors, plain_name, trust_in_kernels
 from clsim.timeline.parts import Parts, parts_of
-from clsim.timeline.ranges import AT_LEAST, Factors, Source, range_of
+from clsim.timeline.ranges import Factors, Source, range_of
 from clsim.timeline.run import Run
 from clsim.timeline.summary_types import EvidenceSummary
 
@@ -29,7 +29,7 @@ _BUSY_CALLERS = (
     f"Where a launch makes {_MANY_CALLS} calls or more, children that keep the memory busy slow the later calls down, "
     "and such trees have taken up to twice as long."
 )
-_NO_DEVICE_LATENCIES = "The latencies of device-side enqueue were not measured on this device, so the range is wide."
+_CHILDREN = "device-side enqueue"
 #: Half of a normal distribution's central 90%, in standard deviations.
 _NINE_IN_TEN = 1.645
 #: The parts of a random scenario are the mean of so many of its runs.
@@ -55,13 +55,14 @@ class Evidence:
         self._parts = _mean_parts(runs, self._makespan)
         self._assumptions = Assumptions(scenario, runs)
         self._devices = self._assumptions.devices_used or [scenario.device]
-        self._is_timed = bool(scenario.measured_on.device or scenario.measured_on.compute_units)
+        self._is_timed = scenario.measured_on.is_timed
         self._rests_on: list[dict[str, Any]] = []
+        self._notes: list[str] = []
         self.sources = list(self._of_kernels())
         if self.sources or self._is_timed or scenario.measured_on.lacks:
             self.sources += [*self._of_runtime(), *self._of_host()]
             lacks = [*scenario.measured_on.lacks, *self._assumptions.lacks]
-            self.sources += [Source(sentence, 0, AT_LEAST, unknown=sentence) for sentence in lacks]
+            self.sources += map(Source.lacking, lacks)
 
     def summary(self) -> EvidenceSummary:
         """Its fields of a run's summary."""
@@ -77,10 +78,10 @@ class Evidence:
         }
 
     def warnings(self) -> list[str]:
-        """Where there is a range, it stands for the numbers that the device only assumes."""
+        """Where there is a range, one sentence stands for all the numbers that the device only assumes."""
         lines = [*(source.unknown for source in self._unknown()), *self._scenario.measured_on.warnings]
         lines += [f"Known to miss: {listed(names)}. {why}" for why, names in self._known_misses().items()]
-        lines += self._assumptions.warnings + ([] if self.sources else self._assumptions.about_assumed)
+        lines += self._assumptions.warnings + (self._notes if self.sources else self._assumptions.about_assumed)
         return list(dict.fromkeys(lines))
 
     def _unknown(self) -> list[Source]:
@@ -117,22 +118,23 @@ class Evidence:
 
     def _of_runtime(self) -> Iterator[Source]:
         parts = self._parts
+        assumed = []
         for name, ns, key in (
             ("launches", parts.host_launches, "latency.host_enqueue"),
             ("transfers", sum(parts.transfers.values()), "transfers.bytes_per_second"),
+            (_CHILDREN, parts.child_launches, "latency.launch"),
         ):
-            trust = _least([self._trust_in_runtime(name, key, device) for device in self._devices])
-            yield self._source(name, ns, trust.factors, follows_host=True)
-        if self._runs[0].commands["depth"].any():
-            trust = _least([self._trust_in_runtime("children", "latency.launch", device) for device in self._devices])
-            if trust.factors == _NOT_MEASURED and self._rests_on:
-                self._rests_on[0]["note"] = f"{self._rests_on[0]['note']} {_NO_DEVICE_LATENCIES}".strip()
-            yield self._source("children's launches", parts.child_launches, trust.factors)
+            factors = _least([self._trust_in_runtime(name, key, device) for device in self._devices]).factors
+            if factors == _NOT_MEASURED and ns:
+                assumed.append(name)
+            yield self._source(name, ns, factors, follows_host=name != _CHILDREN)
+        if assumed:
+            self._notes.append(f"The range is wide, since this device's costs are assumed for {', '.join(assumed)}.")
 
     def _trust_in_runtime(self, question: str, key: str, device: Device) -> Trust:
         if self._is_timed and self._scenario.measured_on.closest_to(device).device in ("", plain_name(device)):
             return Trust(_SAME_MACHINE)
-        if key in self._assumptions.assumed:
+        if device.about.sources.get(key) == "assumed":
             return Trust(_NOT_MEASURED)
         seen = from_errors(question, device)
         return seen if seen and seen.error else Trust(_OTHER_MACHINE)

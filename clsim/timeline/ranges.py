@@ -40,6 +40,15 @@ class Source(NamedTuple):
     follows_host: bool = False
     unknown: str = ""
 
+    @staticmethod
+    def lacking(sentence: str) -> Source:
+        """Work that is missing, or whose cost is not known."""
+        return Source(sentence, 0, AT_LEAST, unknown=sentence)
+
+    @property
+    def is_lack(self) -> bool:
+        return self.factors == AT_LEAST
+
     def margin(self, side: int) -> float:
         """How much shorter (side 0) or longer (side 1) it may be."""
         factor = self.factors[side]

@@ -30,3 +30,8 @@ def _stem(name: str) -> str:
     head = re.split(r"[<(]", text.removeprefix("void "), maxsplit=1)[0].rpartition("::")[2]
     stem = "_".join(re.findall(r"\w+", head or text))[:_LONGEST_NAME] or "kernel"
     return f"kernel_{stem}" if stem[0].isdigit() else stem  # a table would read it as a number
+
+
+def names_a_device(scenario: str | None) -> bool:
+    """Whether this is a name that an import gives to one device of a trace that has several: `device0` and so on."""
+    return bool(re.fullmatch(r"device\d+", scenario or ""))

@@ -177,7 +177,7 @@ def test_a_table_of_unrelated_kernels_is_not_judged_by_its_longest():
     [
         (["a.csv", "none*.csv"], "none*.csv: no file matches this"),
         (["a.csv", "missing.csv"], "missing.csv: cannot read the file"),
-        (["a.csv", "a.csv", "--set", "params.n=2"], "neither A nor B is one"),
+        (["a.csv", "a.csv", "--set", "params.n=2"], "there is no 'n' in params"),
         (["a.csv", "a.csv", "--html", "a.csv"], "would replace an input"),
         (["a.csv", "pairs.csv"], "pairs.csv: this CSV of captured pairs does not say how many launches"),
     ],
@@ -194,7 +194,7 @@ def test_json_and_page_say_the_same_and_names_stay_text(capsys):
     assert main(["compare", a, b, "--json", "--html", "page.html"]) == 0
     assert json.loads(capsys.readouterr().out) == clsim.compare(a, b).summary
     page = Page.read(Path("page.html"))
-    assert page.rows[2][1:5] == ["1 -> 4", "5 us", "20 us", "+15 us"]
+    assert page.rows[2][1:5] == ["1 -> 4", "5 us", "11 us", "+6 us"]  # the children start 2 us apart
     assert "n=4" in page.text and "img" not in page.tags
 
 

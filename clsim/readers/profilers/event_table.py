@@ -10,6 +10,7 @@ from clsim.readers import stamps
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import columns
 from clsim.readers.reported import Track, kernel_work
+from clsim.trace.names import names_a_device
 from clsim.trace.trace import Work
 
 #: Where a table counts a launch's work-groups but gives no sizes, a group is taken to have this many work-items.
@@ -27,10 +28,10 @@ def read(text: str, header: Header, collector: Collector) -> None:
     scenarios = list(columns.texts(table, "scenario", "program"))
     distinct = list(dict.fromkeys(scenarios))
     chosen = collector.scenario if collector.scenario in distinct else next(iter(scenarios), "")
+    if chosen and collector.scenario not in (None, chosen) and not names_a_device(collector.scenario):
+        hint = suggest(str(collector.scenario), distinct)
+        raise InputError(f"there is no scenario '{collector.scenario}'", Place(collector.file), hint)
     if len(distinct) > 1 and chosen != collector.scenario:
-        if collector.scenario is not None:
-            hint = suggest(collector.scenario, distinct)
-            raise InputError(f"there is no scenario '{collector.scenario}'", Place(collector.file), hint)
         collector.notes.append(f"The file holds {len(distinct):,} scenarios, and '{chosen}' was read.")
     if table.find("work_groups") and not table.find("global_size", "global_size X"):
         collector.notes.append(f"The file counts work-groups but not their work-items. {_GROUP_SIZE} are assumed.")

@@ -70,7 +70,10 @@ class KinetoEvents:
         if category == "cuda_sync":
             self._add_sync(correlation, _SYNCS.get(name, ""), track, arguments)
             return
-        work = self._work(name, _launch(arguments)) if category in _KERNELS else Work(name, is_kernel=False)
+        if category in _KERNELS:
+            work = self._work(name, _launch(arguments))
+        else:
+            work = streams.copy_work(name, _number(arguments.get("bytes")), name)
         self._streams.commands.append(streams.Command(correlation, work, track, *interval(event)))
 
     def _new_work(self, name: str, launch: _Launch) -> Work:

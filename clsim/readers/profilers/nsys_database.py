@@ -19,6 +19,7 @@ _WHERE = ("globalPid", "correlationId", "deviceId", "streamId")
 #: By the values of the tables ENUM_CUDA_MEMCPY_OPER and ENUM_CUPTI_SYNC_TYPE.
 _COPIES = {1: "HtoD", 2: "DtoH", 3: "HtoD", 4: "DtoH", 9: "HtoH", 10: "PtoP", 11: "HtoD", 12: "DtoH"}
 _MIGRATIONS = (11, 12, 13)
+_MEMORY = {0: "Pageable", 1: "Pinned", 2: "Device"}  # ENUM_CUDA_MEM_KIND
 _PREFETCH = 1  # a migration's cause, where the program asked for it
 #: A stream's `flag`.
 _BLOCKING = 1
@@ -97,14 +98,15 @@ def _read_commands(
         add(kernel(*row[-len(about) :]), *row)
     migrations = []
     prefetches = 0
-    columns = ("start", "end", *_WHERE, "copyKind", "bytes", "migrationCause")
-    for *copy, kind, size, cause in database.rows(_ACTIVITY + "MEMCPY", *columns):
+    columns = ("start", "end", *_WHERE, "copyKind", "bytes", "migrationCause", "srcKind", "dstKind")
+    for *copy, kind, size, cause, source, target in database.rows(_ACTIVITY + "MEMCPY", *columns):
         if kind in _MIGRATIONS and cause == _PREFETCH:
             prefetches += 1
         elif kind in _MIGRATIONS:
             migrations.append(Migration(locate(*copy[2:])[1].device, copy[0], copy[1], size or 0))
         else:
-            add(Work(f"CUDA memcpy {_COPIES.get(kind, 'DtoD')}", is_kernel=False), *copy)
+            name = f"CUDA memcpy {_COPIES.get(kind, 'DtoD')}"
+            add(streams.copy_work(name, size, f"{_MEMORY.get(source, '')} {_MEMORY.get(target, '')}"), *copy)
     for row in database.rows(_ACTIVITY + "MEMSET", "start", "end", *_WHERE):
         add(Work("CUDA memset", is_kernel=False), *row)
     graphs = list(database.rows(_ACTIVITY + "GRAPH_TRACE", "start", "end", *_WHERE, "graphId"))

@@ -12,7 +12,7 @@ from clsim.readers import stamps
 from clsim.readers.collector import Collector
 from clsim.readers.profilers import columns
 from clsim.readers.profilers.page_faults import Migration, split_migrations
-from clsim.readers.profilers.streams import Command
+from clsim.readers.profilers.streams import Command, copy_work
 from clsim.readers.reported import Track, grid_work
 from clsim.trace.calls import NONE
 from clsim.trace.trace import DeviceFacts, Work
@@ -47,7 +47,9 @@ def read_nvprof(text: str, header: Header, collector: Collector) -> None:
             "Use the file as nvprof wrote it.",
         )
     memory = [
-        (name, _NVPROF_BYTES.get(table.unit(name), 1)) for name in ("Static SMem", "Dynamic SMem") if table.find(name)
+        (name, _NVPROF_BYTES.get(table.unit(name), 1))
+        for name in ("Static SMem", "Dynamic SMem", "Size")
+        if table.find(name)
     ]
     ids = list(columns.labels(table, "ID", "Kernel ID", "Grid ID"))
     parents = columns.labels(table, "Parent ID", "Parent", "Parent Kernel ID", "Parent Grid ID")
@@ -65,7 +67,7 @@ def read_nsys(text: str, header: Header, collector: Collector) -> None:
         raise InputError("the columns Start and Duration, with their units, are missing", place, NSYS_EXPORT)
     memory = [
         (name, factor)
-        for stem in ("StcSMem", "DymSMem")
+        for stem in ("StcSMem", "DymSMem", "Bytes")
         for unit, factor in _NSYS_BYTES.items()
         if (name := table.find(stem + unit))
     ]
@@ -73,7 +75,7 @@ def read_nsys(text: str, header: Header, collector: Collector) -> None:
 
 
 def _bytes(table: Table, parts: list[tuple[str, int]]) -> list[int]:
-    """The sum of these columns, each with its bytes per unit."""
+    """The sum of these columns, each with its bytes per unit: a kernel's local memory, or a copy's size."""
     total = [0] * len(table)
     for name, factor in parts:
         millionths = columns.integers(table, name, power=6)
@@ -96,6 +98,8 @@ def _collect(
             columns.sizes(table, "Grid", "Grd"),
             columns.sizes(table, "Block", "Blk"),
             memory,
+            columns.texts(table, "SrcMemType", "SrcMemKd"),
+            columns.texts(table, "DstMemType", "DstMemKd"),
         ),
         map(
             functools.cache(lambda device, context, stream: Track(device, stream and f"{context}:{stream}")),
@@ -132,8 +136,8 @@ def _split_name(name: str) -> tuple[str, int | None]:
     return (head, int(tail[:-1])) if bracket and re.fullmatch(r"-?[0-9]{1,18}\]", tail) else (name, None)
 
 
-def _work(name: str, grid: tuple[int | None, ...], block: tuple[int | None, ...], memory: int) -> Work:
+def _work(name: str, grid: tuple[int | None, ...], block: tuple[int | None, ...], memory: int, *kinds: str) -> Work:
     # A file without grid columns gives a size of one missing number; there the name has to tell.
     if name.startswith("[") or (len(grid) > 1 and grid[0] is None):
-        return Work(name.strip("[]"), is_kernel=False)
+        return copy_work(name.strip("[]"), memory, " ".join(kinds))
     return grid_work(name, grid, block, memory)

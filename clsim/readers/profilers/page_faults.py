@@ -12,6 +12,7 @@ import numpy as np
 from clsim.readers.collector import Collector
 from clsim.readers.profilers.streams import Command
 from clsim.trace.names import short_names
+from clsim.trace.times import covered
 from clsim.trace.trace import Work
 
 
@@ -46,7 +47,7 @@ def split_migrations(commands: list[Command], migrations: Sequence[Migration], c
                 unused.difference_update(during)
     for name, time in waited.most_common():
         what = f"{moved[name] / 2**20:,.4g} MiB of unified memory migrate" if moved[name] else "Unified memory migrates"
-        collector.notes.append(
+        collector.warnings.append(
             f"{what} during {name}, on page faults. Those {time / 1e6:,.3g} ms are the transfer "
             f"migration_during_{name}, and no part of the kernel's time. Prefetching would shorten them."
         )
@@ -56,6 +57,5 @@ def split_migrations(commands: list[Command], migrations: Sequence[Migration], c
 
 def _covered(migrations: Sequence[Migration], until: int) -> int:
     """The length of the union of their times, up to `until`. They come in order of start."""
-    start = np.array([migration.start for migration in migrations])
-    latest = np.maximum.accumulate(np.minimum([migration.end for migration in migrations], until))
-    return int((latest - np.maximum(start, np.append(start[0], latest[:-1]))).clip(0).sum())
+    start, end = np.array([migration[1:3] for migration in migrations]).T
+    return covered(start, end.clip(max=until))

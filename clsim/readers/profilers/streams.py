@@ -44,6 +44,12 @@ class _Sync(NamedTuple):
     event: Hashable
 
 
+def copy_work(name: str, size: int | None, memory: str) -> Work:
+    """A copy. `memory` names its kinds of memory. Without those its size could not tell its time, and is left out."""
+    is_known = "Pageable" in memory or "Pinned" in memory or memory.count("Device") > 1
+    return Work(name, is_kernel=False, bytes=max(size or 0, 0) if is_known else 0, pinned="Pinned" in memory)
+
+
 @functools.cache
 def action_of(name: str) -> str:
     """Which of the four calls on events and streams this is, or nothing."""

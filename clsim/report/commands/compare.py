@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
 from clsim.errors import listed
@@ -35,15 +35,12 @@ def describe(comparison: Comparison, everything: bool = False) -> Report:
     """Of many kernels the terminal has only those that changed most, unless `everything` is asked for."""
     summary = cast(ComparisonSummary, comparison.summary)
     rows = [row for row in summary["kernels"] if row["kind"] != "idle" or row["a_ns"] or row["b_ns"]]
-    changed = [row for row in rows if row["change_ns"]] if _is_comparable(summary) else []
-    passed = []
-    if summary["passed"] and summary["max_slowdown"] is not None:
-        passed.append(f"Passed: B is not more than {summary['max_slowdown'] * 100:g}% slower, and loses no work.")
+    changed = [row for row in rows if row["path_change_ns"]] if _is_comparable(summary) else []
     presence = {"added": summary["added"], "removed": summary["removed"]}
     blocks: list[Block] = [
         *(Text(f"{letter}: {_origin(side)}") for letter, side in _sides(summary).items()),
-        Alerts("good", passed),
-        Alerts("bad", [f"FAILED: {line}" for line in summary["faults"]]),
+        Alerts("good", _passed(summary)),
+        Alerts("bad", [f"{summary['verdict'].upper()}: {line}" for line in summary["faults"]]),
         Alerts("warning", summary["warnings"]),
         Tiles(_tiles(summary, changed)),
         _latency_table(summary),
@@ -54,9 +51,7 @@ def describe(comparison: Comparison, everything: bool = False) -> Report:
             for state, names in presence.items()
             if names
         ),
-        Text(
-            f"The whole is {WHOLES[summary['whole']['measure']]}. A kernel's time is END-START over all its launches."
-        ),
+        *map(Text, _method(summary)),
         Text(_NOISE[summary["noise"]]),
     ]
     facts = [
@@ -69,27 +64,58 @@ def describe(comparison: Comparison, everything: bool = False) -> Report:
     return Report("compare", _headline(summary), blocks, tone, facts=facts)
 
 
+def _passed(summary: ComparisonSummary) -> list[str]:
+    limits = {
+        "": summary["max_slowdown"],
+        " in any kernel": summary["max_kernel_slowdown"],
+        " in its latency": summary["max_latency_slowdown"],
+        " on the host": summary["max_host_slowdown"],
+    }
+    within = [f"{limit * 100:g}% slower{where}" for where, limit in limits.items() if limit is not None]
+    return (
+        [f"Passed: B is not more than {' or '.join(within)}, and loses no work."]
+        if summary["passed"] and within
+        else []
+    )
+
+
+def _method(summary: ComparisonSummary) -> Iterator[str]:
+    yield (
+        f"The whole is {WHOLES[summary['whole']['measure']]}. A kernel's time is that in which any launch of it runs, "
+        "and its share is of the change of the critical path."
+    )
+    if host := summary["host"]:
+        times = f"{duration(host['a_ns'])} in A, {duration(host['b_ns'])} in B"
+        yield f"The host's own time is noisy, and is left out: {times}."
+    if found := summary["change_range"]:
+        low, high = (None if end is None else percent(end, signed=True) for end in found)
+        if low != high:
+            yield f"The real change is likely {f'between {low} and {high}' if high else f'{low} or more'}."
+
+
 def _sides(summary: ComparisonSummary) -> dict[str, Side]:
     return {"A": summary["a"], "B": summary["b"]}
 
 
 def _flaws(summary: ComparisonSummary) -> list[str]:
     """The flaw of all times of A, and of B."""
-    return [
-        f"in {letter}, {'; '.join(side['lost'])}" if side["lost"] else "" for letter, side in _sides(summary).items()
-    ]
+    flaws = {
+        letter: [*side["lost"], *(f"{name} is overloaded" for name in side["overloaded"])]
+        for letter, side in _sides(summary).items()
+    }
+    return [f"in {letter}, {'; '.join(own)}" if own else "" for letter, own in flaws.items()]
 
 
 def _is_comparable(summary: ComparisonSummary) -> bool:
     """Work that was not done must not look like a gain, so no change is shown where a side has a flaw."""
-    return not any(_flaws(summary))
+    return not summary["incomparable"]
 
 
 def _headline(summary: ComparisonSummary) -> str:
     """How the whole changed, and whether that stands out from the noise."""
     whole = summary["whole"]
     if not _is_comparable(summary):
-        return f"A and B CANNOT BE COMPARED: {'; '.join(filter(None, _flaws(summary)))}"
+        return f"A and B CANNOT BE COMPARED. {' '.join(summary['incomparable'])}"
     if not whole["change_ns"]:
         return f"B takes as long as A: {duration(whole['a_ns'])}"
     if whole["change"] is None:
@@ -127,8 +153,8 @@ def _tiles(summary: ComparisonSummary, changed: Sequence[KernelChange]) -> list[
         tone = "good" if summary["passed"] else "bad"
     tiles.append(Tile("change", percent(whole["change"], signed=True), "; ".join(notes), tone))
     for row in changed[:1]:
-        note = f"{shortened(row['kernel'], 40)}: {_verdict(row, row['state'])}"
-        tiles.append(Tile("largest change", _signed(row["change_ns"]), note))
+        note = f"{shortened(row['kernel'], 40)}: {percent(abs(row['share']))} of the change"
+        tiles.append(Tile("largest change", _signed(row["path_change_ns"]), note))
     return tiles
 
 
@@ -144,12 +170,12 @@ def _kernel_table(summary: ComparisonSummary, kernels: Sequence[KernelChange], e
                 Cell(row["kernel"] + (" (transfer)" if row["kind"] == "transfer" else ""), title=row["full_name"]),
                 " -> ".join(dict.fromkeys(launches)),
                 *_change_cells(summary, row, row["noise_ns"], row["state"]),
-                share if row["change_ns"] else NOTHING,
+                share if row["change_ns"] or row["share"] else NOTHING,
                 _verdict(row, row["state"]),
             ]
         )
     header = [Left("kernel"), "launches", "time\nin A", "in B", "change", "", "share of\nchange", Left("verdict")]
-    changed = sum(bool(row["change_ns"]) for row in kernels)
+    changed = sum(bool(row["change_ns"] or row["share"]) for row in kernels)
     most = len(kernels) if everything or len(kernels) <= _FEW_ROWS else min(changed, _MOST_ROWS)
     rest = "which do not change. --all shows each."
     if not _is_comparable(summary):
@@ -198,9 +224,10 @@ def _signed(ns: float) -> str:
 def _chart(changed: Sequence[KernelChange]) -> Section:
     bars = []
     for row in changed[:_MOST_BARS]:
-        colour = GREY if row["stands_out"] is False else _LONGER if row["change_ns"] > 0 else BLUE
-        bars.append(Bar(row["kernel"], row["change_ns"], _signed(row["change_ns"]), colour, row["noise_ns"] or 0))
+        moved = row["path_change_ns"]
+        colour = GREY if row["stands_out"] is False else _LONGER if moved > 0 else BLUE
+        bars.append(Bar(row["kernel"], moved, _signed(moved), colour, row["noise_ns"] or 0))
     key = [Swatch("longer in B", _LONGER), Swatch("shorter in B", BLUE), Swatch("within the noise", GREY)]
     key = [swatch for swatch in key if any(bar.colour == swatch.colour for bar in bars)]
     title = "What changed" if len(changed) <= _MOST_BARS else f"The {_MOST_BARS} largest changes"
-    return Section(title, [Bars("change in time from A to B", "time", bars, key)])
+    return Section(title, [Bars("change of the critical path from A to B", "time", bars, key)])

@@ -25,12 +25,21 @@ class _Side(NamedTuple):
 
     profile: Profile
     runs: list[dict[Part, Times]]
+    paths: list[dict[Part, float]]
 
     def repeats(self, values: Sequence[float]) -> Repeats:
         return Repeats(values, self.profile.simulated is not None, self.profile.is_exact)
 
     def totals(self, part: Part) -> Repeats:
-        return self.repeats([run.get(part, _ABSENT).total_ns for run in self.runs])
+        return self.repeats([run.get(part, _ABSENT).time_ns for run in self.runs])
+
+    def mean(self, part: Part) -> float | None:
+        launches = self.launches(part) if part != IDLE else 0
+        total = self.repeats([run.get(part, _ABSENT).total_ns for run in self.runs]).typical
+        return tidy(total / launches) if launches else None
+
+    def on_path(self, part: Part) -> float:
+        return self.repeats([path.get(part, 0) for path in self.paths]).typical
 
     def launches(self, part: Part) -> float:
         return tidy(self.repeats([run.get(part, _ABSENT).launches for run in self.runs]).typical)
@@ -54,16 +63,19 @@ def changes(a: Profile, b: Profile) -> Summary:
     }
     names = short_names(part.name for part in parts if part.kind == "kernel")
     rows = {part: _row(before, after, part, names, noises[part], tests) for part in parts}
-    moved = sum(abs(row["change_ns"]) for row in rows.values())
+    has_paths = has_idle and all(run.path is not None for run in runs)
+    for part, row in rows.items():
+        row["path_change_ns"] = tidy(after.on_path(part) - before.on_path(part)) if has_paths else row["change_ns"]
+    moved = sum(abs(row["path_change_ns"]) for row in rows.values())
     for row in rows.values():
-        row["share"] = tidy(row["change_ns"] / moved) if moved else 0
+        row["share"] = tidy(row["path_change_ns"] / moved) if moved else 0
 
     wholes = [side.repeats([run.wholes[measure] for run in side.profile.runs]) for side in (before, after)]
     of_whole = noise.between_runs(*wholes)
     source = "exact" if a.is_exact and b.is_exact else "runs" if of_whole else "launches"
     if not of_whole:
         of_whole = _usable(_noise_of_sum(rows, noises, wholes[0].typical), wholes[0], wholes[1])
-    ranked = sorted(rows.values(), key=lambda row: (-abs(row["change_ns"]), -row["a_ns"]))
+    ranked = sorted(rows.values(), key=lambda row: (-abs(row["path_change_ns"]), -abs(row["change_ns"]), -row["a_ns"]))
     return {
         "whole": {"measure": measure, **change(wholes[0].typical, wholes[1].typical, of_whole)},
         "kernels": ranked,
@@ -75,17 +87,23 @@ def changes(a: Profile, b: Profile) -> Summary:
     }
 
 
-def change(before: float, after: float, scatter: Noise | None, tests: int = 1) -> Summary:
-    """Two times, their difference, and whether it lies outside its 95% interval. None stands for not known."""
+def plain_change(before: float, after: float) -> Summary:
+    """Two times and their difference."""
     difference = after - before
-    half = scatter.half_width(tests) if scatter else None
     return {
         "a_ns": tidy(before),
         "b_ns": tidy(after),
         "change_ns": tidy(difference),
         "change": tidy(difference / before) if before else None,
+    }
+
+
+def change(before: float, after: float, scatter: Noise | None, tests: int = 1) -> Summary:
+    """Also whether the difference lies outside its 95% interval. None stands for not known."""
+    half = scatter.half_width(tests) if scatter else None
+    return plain_change(before, after) | {
         "noise_ns": None if half is None else tidy(half),
-        "stands_out": False if not difference else None if half is None else abs(difference) > half,
+        "stands_out": False if after == before else None if half is None else abs(after - before) > half,
     }
 
 
@@ -99,10 +117,14 @@ def _side(own: Profile, other: Profile, measure: str | None) -> _Side:
     imported = {part: part._replace(name=short) for part, short in own.imported_names.items()}
     renamed = {part: to for part, to in imported.items() if part not in theirs and to in theirs and to not in mine}
     runs = [{renamed.get(part, part): times for part, times in run.parts.items()} for run in own.runs]
+    paths = [{renamed.get(part, part): ns for part, ns in (run.path or {}).items()} for run in own.runs]
+    if not all(times.busy_ns is not None for run in (*own.runs, *other.runs) for times in run.parts.values()):
+        runs = [{part: times._replace(busy_ns=None) for part, times in run.items()} for run in runs]
     if measure:
-        for parts, run in zip(runs, own.runs, strict=True):
+        for parts, path, run in zip(runs, paths, own.runs, strict=True):
             parts[IDLE] = _idle(run, run.wholes[measure])
-    return _Side(own, runs)
+            path[IDLE] = run.wholes[measure] - sum(path.values())
+    return _Side(own, runs, paths)
 
 
 def _idle(run: RunTimes, whole: float) -> Times:
@@ -117,7 +139,9 @@ def _idle(run: RunTimes, whole: float) -> Times:
 
 def _between_launches(before: _Side, after: _Side, part: Part) -> Noise | None:
     times = [side.runs[0].get(part, _ABSENT) for side in (before, after)]
-    return noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
+    found = noise.between_launches(times[0], times[1], before.profile.is_exact, after.profile.is_exact)
+    overlap = sum(own.time_ns for own in times) / (sum(own.total_ns for own in times) or 1)
+    return found and found._replace(variance=found.variance * overlap**2)
 
 
 def _usable(scatter: Noise | None, before: Repeats, after: Repeats, tests: int = 1) -> Noise | None:
@@ -137,7 +161,7 @@ def _row(before: _Side, after: _Side, part: Part, names: dict[str, str], scatter
     for letter, side in (("a", before), ("b", after)):
         launches = None if part == IDLE else side.launches(part)
         row[f"{letter}_launches"] = launches
-        row[f"{letter}_mean_ns"] = tidy(side.totals(part).typical / launches) if launches else None
+        row[f"{letter}_mean_ns"] = side.mean(part)
     row |= change(before.totals(part).typical, after.totals(part).typical, scatter, tests)
     if not all(is_in) and row["change_ns"]:  # That it runs on one side only is no matter of timing.
         row |= {"stands_out": True, "noise_ns": None}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from clsim.studies.comparing.matching import END, listed
+from clsim.errors import listed
+from clsim.studies.comparing.matching import END
 from clsim.timeline.summary import Summary
 
 _ROUNDING = 1e-12

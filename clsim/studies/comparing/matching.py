@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clsim.errors import InputError, Place
-from clsim.errors import listed as listed
+from clsim.errors import InputError, Place, listed
 from clsim.model.scenario import Scenario
 from clsim.readers.measurements import Measurements, Row, Whole, named_as
 from clsim.studies.simulate import simulate
@@ -21,6 +20,7 @@ from clsim.timeline.commands import Column
 from clsim.timeline.result import records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import merged_warnings, rows_by_name, worst_status
+from clsim.trace.times import simulated_times
 
 END = "end_minus_start_ns"
 COMPLETE = "complete_minus_start_ns"
@@ -137,20 +137,23 @@ def predict(
     """
     runs = (RANDOM_RUNS if case.scenario.is_random else 1) if runs is None else runs
     result = simulate(case.scenario.profiled(), seed=seed, runs=runs, progress=progress)
-    means: dict[tuple[str, str], list[float]] = {}
+    simulated: list[Row] = []
     launches: dict[str, list[int]] = {}
     wholes = []
     for number, run in enumerate(records(result)):
-        for name, rows in _compared_rows(case, run).items():
+        compared = _compared_rows(case, run)
+        for name, rows in compared.items():
             launches.setdefault(name, [0] * runs)[number] = len(rows)
-            rows = rows[run.commands[END][rows] >= 0]
-            if name in case.kernels and len(rows):
-                for column in case.kernels[name].values:
-                    means.setdefault((name, column), []).append(float(run.commands[column][rows].mean()))
+        times = simulated_times(run, {name: rows for name, rows in compared.items() if name in case.kernels})
+        simulated += [Row.of("", number, name, own) for name, own in times.items()]
         wholes.append(_predicted_whole(case, run))
     known = [whole for whole in wholes if not math.isnan(whole)]
     return Prediction(
-        {key: statistics.median(values) for key, values in means.items()},
+        {
+            (name, column): kernel.values[column].ns
+            for name, kernel in _kernels(simulated).items()
+            for column in case.kernels[name].values
+        },
         statistics.median(known) if known else None,
         launches,
         worst_status(records(result)),

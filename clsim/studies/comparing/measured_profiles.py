@@ -3,29 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clsim.errors import InputError, Place, suggest
 from clsim.readers import stamps
 from clsim.readers.header.dump import Recording
-from clsim.readers.measurements import Measurements, from_source, names_a_device, set_aside
+from clsim.readers.measurements import Measurements, from_source, set_aside
 from clsim.readers.sources import read_source
-from clsim.studies.comparing.profiles import Part, Profile, RunTimes, Times, kernel_time
-from clsim.trace.calls import NONE
-from clsim.trace.names import short_names
+from clsim.studies.comparing.profiles import Part, Profile, RunTimes, Times, kernel_time, parts_of_times
+from clsim.timeline.path_estimate import Stamps, estimate_path
+from clsim.timeline.ranges import Source
+from clsim.trace.calls import NONE, find
+from clsim.trace.names import names_a_device, short_names
 from clsim.trace.selection import selected
 from clsim.trace.times import forest_of, kernel_times, transfer_times, whole_time
 from clsim.trace.trace import Trace
 
 
 class Picked(NamedTuple):
-    """What to take from a file: one of its scenarios or devices, and a window of time or a marked range."""
+    """What to take from a file: one of its scenarios or devices, and a part of it, as for `import_trace`."""
 
     scenario: str | None = None
     window: str | None = None
     range: str | None = None
+    repeat: int | None = None
+    rate: float | None = None
+
+    @property
+    def part(self) -> dict[str, Any]:
+        """The options of an import that were given."""
+        return {name: value for name, value in self._asdict().items() if name != "scenario" and value is not None}
 
 
 def measured_profile(paths: Sequence[str], picked: Picked) -> Profile:
@@ -39,6 +48,8 @@ def measured_profile(paths: Sequence[str], picked: Picked) -> Profile:
         list(dict.fromkeys(line for profile in profiles for line in profile.lost)),
         list(dict.fromkeys(line for profile in profiles for line in profile.warnings)),
         {name: short for profile in reversed(profiles) for name, short in profile.imported_names.items()},
+        sources=[source for profile in profiles for source in profile.sources],
+        identity=repr(paths),
     )
 
 
@@ -79,8 +90,10 @@ def _traced_profile(traces: list[Trace], picked: Picked) -> Profile:
     }
     lost = [f"{count:,} {what}" for what, count in losses.items() if count]
     imported_names = {part: short for trace in traces for part, short in _parts(trace).items()}
-    warnings = [*first.lacks, *first.notes, *_about(left_out)]
-    return Profile(list(map(_traced_run, traces)), about, lost, warnings, imported_names)
+    lacks = list(dict.fromkeys(sentence for trace in traces for sentence in trace.lacks))
+    warnings = [*lacks, *first.warnings, *first.notes, *_about(left_out)]
+    runs = list(map(_traced_run, traces))
+    return Profile(runs, about, lost, warnings, imported_names, sources=list(map(Source.lacking, lacks)))
 
 
 def _about(left_out: Mapping[str, int]) -> list[str]:
@@ -100,11 +113,8 @@ def _parts(trace: Trace) -> dict[Part, str]:
 def _traced_run(trace: Trace) -> RunTimes:
     """The whole is without the time that the recorder added."""
     full = {(part.kind, short): part for part, short in _parts(trace).items()}
-    parts = {
-        full.get((kind, name), Part(kind, name)): Times.of(own.end_minus_start)
-        for kind, times in (("kernel", kernel_times(trace)), ("transfer", transfer_times(trace)))
-        for name, own in times.items()
-    }
+    times = parts_of_times({"kernel": kernel_times(trace), "transfer": transfer_times(trace)})
+    parts = {full.get(part, part): own for part, own in times.items()}
     wholes = {"kernel_time": kernel_time(parts)}
     if not trace.has_clock:
         return RunTimes(parts, wholes)
@@ -116,8 +126,26 @@ def _traced_run(trace: Trace) -> RunTimes:
         wholes["queued_to_end"] = float(end.max() - first)
     if trace.has_all_calls:
         wholes["makespan"] = float(complete.max() - first)
-    busy_until = complete if forest_of(trace) else end  # Recorded children have no place on the host's clock.
-    return RunTimes(parts, wholes | ({"root": float(whole)} if root else {}), (start, busy_until))
+    if root:
+        wholes["root"] = float(whole)
+    if forest_of(trace):  # Recorded children have no place on the host's clock.
+        return RunTimes(parts, wholes, (start, complete))
+    return RunTimes(parts, wholes, (start, end), _on_path(trace))
+
+
+def _on_path(trace: Trace) -> dict[Part, float]:
+    """How long each kernel and transfer lay on the critical path."""
+    commands = trace.commands
+    start = commands["start"]
+    queued = np.where(commands["queued"] == NONE, start.min(), commands["queued"])
+    parent = np.where(commands["parent"] == 0, NONE, find(commands["id"], commands["parent"]))
+    path = estimate_path(Stamps(queued, start, commands["end"], parent), None)
+    by_work = np.bincount(commands["work"][path.rows], (path.left - start[path.rows]).clip(0), len(trace.works))
+    on_path: dict[Part, float] = {}
+    for work, ns in zip(trace.works, by_work.tolist(), strict=True):
+        part = Part("kernel" if work.is_kernel else "transfer", work.name)
+        on_path[part] = on_path.get(part, 0) + ns
+    return on_path
 
 
 def _runs_of_table(measured: Measurements, scenario: str | None) -> list[RunTimes]:

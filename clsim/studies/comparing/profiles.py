@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from clsim.timeline.commands import Column
+from clsim.timeline.evidence import Evidence
+from clsim.timeline.parts import parts_of
+from clsim.timeline.ranges import Source
 from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
 from clsim.timeline.summary import Summary, rows_by_name
 from clsim.timeline.summary_types import RunSummary
+from clsim.trace.times import LaunchTimes, deviation, simulated_times
 
 #: The ways to say how long a whole run took, the most complete first. The first that both sides have counts.
 WHOLES = {
@@ -37,12 +42,18 @@ class Times(NamedTuple):
     total_ns: float
     deviation_ns: float | None = None
     each: Column | None = None
+    busy_ns: float | None = None
 
     @staticmethod
-    def of(each: Column) -> Times:
+    def of(each: Column, busy_ns: float | None = None) -> Times:
         """From the time of each launch."""
         each = each.astype(float)
-        return Times(len(each), float(each.sum()), float(each.std(ddof=1)) if len(each) > 1 else None, each)
+        return Times(len(each), float(each.sum()), deviation(each), each, busy_ns)
+
+    @property
+    def time_ns(self) -> float:
+        """How long any of its launches ran. Where it is not known which overlap, that is their sum."""
+        return self.total_ns if self.busy_ns is None else self.busy_ns
 
 
 class RunTimes(NamedTuple):
@@ -51,6 +62,8 @@ class RunTimes(NamedTuple):
     parts: dict[Part, Times]
     wholes: dict[str, float]
     spans: tuple[Column, Column] | None = None
+    #: How long each part lay on the critical path, where that is known.
+    path: dict[Part, float] | None = None
 
 
 @dataclasses.dataclass
@@ -67,6 +80,25 @@ class Profile:
     simulated: RunSummary | None = None
     #: Whether another run would give exactly the same times.
     is_exact: bool = False
+    #: What its times may be wrong by, and what is equal for two profiles of one recording on one device.
+    sources: Sequence[Source] = ()
+    identity: str = ""
+    #: The host's own time, where the runs leave it out.
+    host_ns: float | None = None
+
+    @property
+    def overloaded(self) -> list[str]:
+        """The streams whose requests come faster than they are served."""
+        return self.simulated["unstable"] if self.simulated else []
+
+    @property
+    def flaws(self) -> list[str]:
+        """Why its times are not those of a healthy run, as clauses."""
+        return [*self.lost, *(f"the stream {name} is overloaded" for name in self.overloaded)]
+
+    def summary(self) -> Summary:
+        """The field `a` or `b` of a comparison."""
+        return self.about | {"runs": len(self.runs), "lost": self.lost, "overloaded": self.overloaded}
 
 
 def simulated_profile(result: Result) -> Profile:
@@ -87,17 +119,26 @@ def simulated_profile(result: Result) -> Profile:
         "device": summary["device"],
     }
     about |= {"status": summary["status"], "inputs": summary["inputs"]}
-    return Profile(runs, about, lost, summary["warnings"], simulated=summary, is_exact=is_exact)
+    scenario = result.scenario
+    devices = [device.settings() for device in scenario.described.values()]
+    return Profile(
+        runs,
+        about,
+        lost,
+        summary["warnings"],
+        simulated=summary,
+        is_exact=is_exact,
+        sources=Evidence(scenario, records(result)).sources,
+        identity=repr((scenario.document.place.file or id(result), devices, summary["commands"])),
+    )
 
 
 def _simulated_run(run: Run) -> RunTimes:
     commands = run.commands
     durations = commands["end_minus_start_ns"]
-    parts = {}
-    for kind in ("kernel", "transfer"):
-        for name, rows in rows_by_name(commands, kind).items():
-            if len(rows := rows[durations[rows] >= 0]):
-                parts[Part(kind, name)] = Times.of(durations[rows[commands["start_ns"][rows].argsort(kind="stable")]])
+    parts = parts_of_times(
+        {kind: simulated_times(run, rows_by_name(commands, kind)) for kind in ("kernel", "transfer")}
+    )
     wholes = {"makespan": float(run.makespan_ns), "kernel_time": kernel_time(parts)}
     ran = (durations >= 0) & np.isin(commands["kind"], ("kernel", "transfer"))
     last = commands["end_ns"][ran].max(initial=0)
@@ -105,7 +146,19 @@ def _simulated_run(run: Run) -> RunTimes:
         wholes[name] = float(last - commands[stamp][ran].min(initial=last))
     if len(roots := np.flatnonzero(ran & (commands["depth"] == 0))) == 1:
         wholes["root"] = float(commands["complete_minus_start_ns"][roots[0]])
-    return RunTimes(parts, wholes, (commands["true_start_ns"][ran], commands["true_end_ns"][ran]))
+    on_path = parts_of(run)
+    path = {Part("kernel", name): ns for name, ns in on_path.kernels.items()}
+    path |= {Part("transfer", name): ns for name, ns in on_path.transfers.items()}
+    return RunTimes(parts, wholes, (commands["true_start_ns"][ran], commands["true_end_ns"][ran]), path)
+
+
+def parts_of_times(by_kind: Mapping[str, Mapping[str, LaunchTimes]]) -> dict[Part, Times]:
+    """From the times of the kernels and of the transfers, by their names."""
+    return {
+        Part(kind, name): Times.of(own.end_minus_start, own.busy_ns)
+        for kind, times in by_kind.items()
+        for name, own in times.items()
+    }
 
 
 def kernel_time(parts: dict[Part, Times]) -> float:

@@ -14,6 +14,7 @@ class Side(TypedDict):
     device: str | None
     runs: int
     lost: list[str]
+    overloaded: list[str]
     files: NotRequired[list[str]]
     status: NotRequired[str]
     inputs: NotRequired[Inputs]
@@ -46,6 +47,7 @@ class KernelChange(TestedChange):
     b_launches: float | None
     a_mean_ns: float | None
     b_mean_ns: float | None
+    path_change_ns: float
     share: float
 
 
@@ -73,7 +75,14 @@ class ComparisonSummary(Gate):
     arrivals: list[LatencyChange]
     window: str | None
     range: str | None
+    host: Change | None
+    change_range: list[float | None] | None
+    incomparable: list[str]
+    verdict: str
     max_slowdown: float | None
+    max_kernel_slowdown: float | None
+    max_latency_slowdown: float | None
+    max_host_slowdown: float | None
 
 
 class Pair(TypedDict):

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from clsim.errors import InputError, Place
+from clsim.errors import InputError, Place, listed
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.readers import stamps
-from clsim.readers.measurements import Measurements, names_a_device, read_measurements
+from clsim.readers.measurements import Measurements, read_measurements
 from clsim.sources.loading import SourceLike, load_all
 from clsim.studies.comparing import gate
 from clsim.studies.comparing.matching import (
@@ -25,7 +25,6 @@ from clsim.studies.comparing.matching import (
     Prediction,
     Value,
     error,
-    listed,
     match,
     predict,
     warnings_of_runs,
@@ -33,6 +32,7 @@ from clsim.studies.comparing.matching import (
 from clsim.timeline.display import Displayed
 from clsim.timeline.inputs import describe_inputs
 from clsim.timeline.summary import Summary
+from clsim.trace.names import names_a_device
 
 FORMAT = 1
 Scenarios = SourceLike | Sequence[SourceLike]

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from clsim.errors import InputError, Place
+from clsim.errors import InputError, Place, listed
 from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
@@ -23,7 +23,7 @@ from clsim.studies.comparing.calibration.numbers import NEEDED, NUMBERS, PLAIN, 
 from clsim.studies.comparing.calibration.problem import FitInputs, Problem
 from clsim.studies.comparing.calibration.search import Search, reach
 from clsim.studies.comparing.calibration.undetermined import Undetermined, find_undetermined
-from clsim.studies.comparing.matching import Case, Prediction, listed, match, predict, warnings_of_runs
+from clsim.studies.comparing.matching import Case, Prediction, match, predict, warnings_of_runs
 from clsim.studies.comparing.validate import Measured, Scenarios, errors_of, load_measurements, load_scenarios
 from clsim.studies.running.workers import Workers
 from clsim.timeline.display import Displayed
