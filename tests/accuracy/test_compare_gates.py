@@ -46,7 +46,7 @@ def test_a_kernel_that_grew_beside_the_critical_path_is_not_blamed(tmp_path):
 
 def test_launches_that_overlap_count_once():
     def wide(units):
-        host = [launch("k", calls=8, queue="any")]
+        host = [launch("k", count=8, queue="any")]
         device = {"compute_units": units, "per_compute_unit": {"work_groups": 1}}
         return program(host, device, k=10) | {"queues": {"any": {"out_of_order": True}}}
 

@@ -20,7 +20,6 @@ _WHERE = ("globalPid", "correlationId", "deviceId", "streamId")
 _COPIES = {1: "HtoD", 2: "DtoH", 3: "HtoD", 4: "DtoH", 9: "HtoH", 10: "PtoP", 11: "HtoD", 12: "DtoH"}
 _MIGRATIONS = (11, 12, 13)
 _MEMORY = {0: "Pageable", 1: "Pinned", 2: "Device"}  # ENUM_CUDA_MEM_KIND
-_PREFETCH = 1  # a migration's cause, where the program asked for it
 #: A stream's `flag`.
 _BLOCKING = 1
 _NULL = 3
@@ -98,9 +97,10 @@ def _read_commands(
         add(kernel(*row[-len(about) :]), *row)
     migrations = []
     prefetches = 0
+    asked = {key for key, name in database.rows("ENUM_CUDA_UNIF_MEM_MIGRATION", "id", "name") if "USER" in str(name)}
     columns = ("start", "end", *_WHERE, "copyKind", "bytes", "migrationCause", "srcKind", "dstKind")
     for *copy, kind, size, cause, source, target in database.rows(_ACTIVITY + "MEMCPY", *columns):
-        if kind in _MIGRATIONS and cause == _PREFETCH:
+        if kind in _MIGRATIONS and cause in asked:
             prefetches += 1
         elif kind in _MIGRATIONS:
             migrations.append(Migration(locate(*copy[2:])[1].device, copy[0], copy[1], size or 0))
