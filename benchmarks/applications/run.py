@@ -23,6 +23,9 @@ import numpy as np
 from page import RESULTS, Row, write_results
 
 import clsim
+from clsim.readers.recording import rows as layout
+from clsim.readers.recording.container import open_recording
+from clsim.trace.calls import Kind
 
 HERE = Path(__file__).parent
 DEVICE = "nvidia-h200-opencl"
@@ -141,8 +144,6 @@ def application(name, python, folder):
 
 def launches(recording):
     """The launches between the two marks, as shim.c names them."""
-    from clsim.readers.recording import rows
-    from clsim.readers.recording.container import open_recording
 
     file = open_recording(recording)
     names = {note["id"]: note["name"] for note in file.notes("kernel")}
@@ -154,10 +155,10 @@ def launches(recording):
                 for key in ("global_size", "local_size")
             ),
         )
-        for shape in file.table("shapes", rows.SHAPE)
+        for shape in file.table("shapes", layout.SHAPE)
     }
-    calls = file.table("calls", rows.CALL)
-    made = [shapes[each] for each in calls["detail"][(calls["kind"] == rows.Kind.KERNEL) & (calls["result"] == 0)]]
+    calls = file.table("calls", layout.CALL)
+    made = [shapes[each] for each in calls["detail"][(calls["kind"] == Kind.KERNEL) & (calls["result"] == 0)]]
     first, last = (at for at, launch in enumerate(made) if launch[0] == "zz_mark")
     return Counter(made[first + 1 : last])
 

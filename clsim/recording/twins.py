@@ -1,16 +1,18 @@
 """Twins: instrumented copies of the recorded program's OpenCL programs, which run in their place.
 
-The layer asks for a twin whenever the program builds something, and then does as it is told: it has the device,
-and this side has the tools. layer/twins.h says how a twin is launched.
+The layer asks for a twin when the program builds or first launches something, and then does as it is told: it has the
+device, and this side has the tools. layer/twins.h says how a twin is launched.
 
 Both sides send series of tagged fields. A request has the device's name (d), its facts (f), the working folder (w),
-and for each unit its source (s), options (o) and headers (n, h), then any link options (l). The orders are:
+the kernel to be launched (K), for each unit its source (s), options (o) and headers (n, h), and any link options (l).
+The orders are:
 
     s, b     make a program from this source, or binary        U, T  send the user's binary, or the twin's
     o, c, l  build it, compile it, or link all those compiled  R     run the kernel `clsim_probe` of what was built
     k        keep it as the twin, with these kernels           z, m  its buffer's size; the host's memory will do
     a        note this about it                                w, q  note a lack now, or if a device queue is used
-    r, y     rehearse these kernels; do nothing else with it   Z     that is all
+    r, y     rehearse these kernels; do nothing else with it   p     it serves only this kernel
+    Z        that is all
 
 An answer has bytes (b), or an error code (e) with the build log (g).
 """
@@ -76,6 +78,7 @@ class Twin:
     #: The kernels to rehearse (layer/rehearsals.c), each with `b` for an argument that is a buffer and `-` for another.
     rehearsed: Mapping[str, str] = field(default_factory=dict)
     only_rehearsed: bool = False  # whether it may never run in place of the original
+    is_partial: bool = False  # whether it serves only `Build.kernel`
     about: Mapping[str, Any] = field(default_factory=dict)  # kept in the recording, as the note "twin"
     lacks: Sequence[str] = ()  # sentences on what this twin will not record
 
@@ -99,6 +102,8 @@ class Build:
         self.link_options: str | None = None
         #: Where the relative paths of the build options start.
         self.folder = "."
+        #: In a counted run, the kernel that is about to be launched.
+        self.kernel = ""
         name = header = ""
         for tag, content in self._receive():
             text = os.fsdecode(content)
@@ -110,6 +115,8 @@ class Build:
                     self.device = DeviceFacts(name, bool(is_cpu), bool(queue_bytes), events, address_bits)
                 case "w":
                     self.folder = text
+                case "K":
+                    self.kernel = text
                 case "s":
                     self.units.append(Unit(text))
                 case "o":
@@ -174,10 +181,8 @@ class Instrumenter(NamedTuple):
 
     #: Gives a program's twin, or None if it needs none. It raises `Unsupported` if it needs one and can have none.
     make: Callable[[Build], Twin | None]
-    #: What the recording lacks of a program that has no twin, as a sentence.
+    #: What the recording lacks of a program that has no twin, if that creates a device queue, as a sentence.
     loss: str
-    #: Whether that is a loss only if the program creates a device queue.
-    needs_device_queue: bool = False
 
 
 @contextlib.contextmanager
@@ -221,14 +226,19 @@ def _decide(build: Build, instrumenter: Instrumenter) -> Fields:
         raise
     except Exception as error:
         reason = str(error) if isinstance(error, Unsupported) else f"clsim failed on it ({error!r})"
-        sentence = f"A program ran as it is, since {reason}. {instrumenter.loss}"
-        return [("q" if instrumenter.needs_device_queue else "w", sentence.encode(errors="replace"))]
-    return [
+        if build.kernel:
+            sentence = f"The kernel {build.kernel} is not counted, since {reason}."
+            return [("w", sentence.encode(errors="replace")), ("p", os.fsencode(build.kernel))]
+        return [("q", f"A program ran as it is, since {reason}. {instrumenter.loss}".encode(errors="replace"))]
+    orders = [
         ("k", f" {' '.join(twin.kernels)} ".encode()),
         ("z", struct.pack("<Q", twin.buffer_bytes)),
         ("a", json.dumps(dict(twin.about)).encode()),
-        *[("r", "".join(f" {name}:{own}" for name, own in twin.rehearsed.items()).encode())] * bool(twin.rehearsed),
-        *[("y", b"")] * twin.only_rehearsed,
-        *[("m", b"")] * twin.shares_memory,
         *(("w", sentence.encode()) for sentence in twin.lacks),
     ]
+    if twin.rehearsed:
+        orders.append(("r", "".join(f" {name}:{own}" for name, own in twin.rehearsed.items()).encode()))
+    if twin.is_partial:
+        orders.append(("p", os.fsencode(build.kernel)))
+    switches = {"y": twin.only_rehearsed, "m": twin.shares_memory}
+    return orders + [(tag, b"") for tag, is_on in switches.items() if is_on]

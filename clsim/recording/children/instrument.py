@@ -44,7 +44,7 @@ def children_instrumenter(buffer_bytes: int | None = None, rehearse: bool = True
     if buffer_bytes is not None and not 2**12 <= buffer_bytes <= 2**35:
         raise InputError(f"a buffer of {buffer_bytes:,} bytes is not between 4KiB and 32GiB")
     make = functools.partial(_make_twin, buffer_bytes=buffer_bytes, rehearse=rehearse, clocks={})
-    return Instrumenter(make, "Any children that its kernels enqueue are missing.", needs_device_queue=True)
+    return Instrumenter(make, "Any children that its kernels enqueue are missing.")
 
 
 def rewrite(texts: Sequence[Expanded], device: DeviceFacts, has_clock: bool, rehearse: bool = False) -> Rewritten:

@@ -5,6 +5,13 @@
 
 typedef cl_int (*set_pointer)(cl_kernel, cl_uint, const void*);
 
+struct execution_info {
+  cl_uint name;
+  size_t size;
+  struct execution_info* next;
+  char value[];
+};
+
 cl_dispatch untwinned;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,19 +26,13 @@ static twin_kernel* find(cl_kernel kernel) {
   return it;
 }
 
-bool has_twin(cl_kernel kernel) {
-  twin_kernel* it = find(kernel);
-  return it && it->kernel;
-}
-
 static cl_program program_of(cl_kernel kernel) {
   cl_program program = NULL;
   untwinned.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
   return program;
 }
 
-static void keep_argument(twin_kernel* it, cl_uint index, size_t size, const void* value, bool is_pointer) {
-  if (index >= it->count) return;
+static void keep_argument(twin_kernel* it, cl_uint index, size_t size, const void* value, set_pointer set) {
   argument* kept = &it->arguments[index];
   if (!value || kept->size != size || !kept->value) {
     free(kept->value);
@@ -39,12 +40,28 @@ static void keep_argument(twin_kernel* it, cl_uint index, size_t size, const voi
   }
   if (kept->value) memcpy(kept->value, value, size);
   kept->size = size;
-  kept->is_pointer = is_pointer;
+  kept->set_pointer = set;
+  kept->is_pointer = set;
+}
+
+// A later setting of the same name replaces an earlier one.
+static void keep_info(twin_kernel* it, cl_uint name, size_t size, const void* value) {
+  struct execution_info **link = &it->infos, *new = malloc(sizeof *new + size);
+  if (!new) return;
+  while (*link && (*link)->name != name) link = &(*link)->next;
+  *new = (struct execution_info){name, size, *link ? (*link)->next : NULL};
+  if (size) memcpy(new->value, value, size);
+  free(*link);
+  *link = new;
 }
 
 static void destroy(twin_kernel* it, cl_kernel users) {
   if (it->kernel) untwinned.clReleaseKernel(it->kernel);
   for (cl_uint at = 0; it->arguments && at < it->count; at++) free(it->arguments[at].value);
+  for (struct execution_info *each = it->infos, *next; each; each = next) {
+    next = each->next;
+    free(each);
+  }
   release_twin(it->twin);
   kernel_released(program_of(users));
   free(it->arguments);
@@ -62,13 +79,39 @@ static void read_role(twin_kernel* it) {
   if (letters) it->buffers = strndup(letters + strlen(word), strcspn(letters + strlen(word), " "));
 }
 
-// Gives a new kernel of the user's its twin, if its program has one. `original` is the one that it was cloned from.
+static void pass_argument(const twin_kernel* it, cl_uint index) {
+  const argument* kept = &it->arguments[index];
+  if (kept->set_pointer && kept->value) kept->set_pointer(it->kernel, index, *(void**)kept->value);
+  else if (kept->size) untwinned.clSetKernelArg(it->kernel, index, kept->size, kept->value);
+}
+
+// Looks for the twin of a kernel, and gives it all that the user's kernel has been given.
+static void attach(twin_kernel* it, cl_kernel users) {
+  it->is_due = false;
+  if (has_word(setting("CLSIM_UNCOUNTED"), it->name, strlen(it->name))) {
+    lacks("The kernel %s is not counted, since --uncounted names it.", it->name);
+    return;
+  }
+  if (!(it->twin = twin_of(program_of(users), it->name))) return;
+  retain_twin(it->twin);
+  if (!it->twin->program) return;
+  read_role(it);
+  // Kernels that share variables of their program must all come from the twin. One that is rehearsed has none.
+  if (!it->has_hidden_arguments && it->twin->rehearsed) return;
+  if (!(it->kernel = untwinned.clCreateKernel(it->twin->program, it->name, NULL))) {
+    lacks("The kernel %s ran as it is, since its instrumented copy could not be made.", it->name);
+    return;
+  }
+  for (cl_uint at = 0; at < it->count; at++) pass_argument(it, at);
+  for (struct execution_info* each = it->infos; each; each = each->next)
+    untwinned.clSetKernelExecInfo(it->kernel, each->name, each->size, each->value);
+}
+
+// Follows a new kernel of the user's, if it may have a twin. `original` is the one that it was cloned from.
 static cl_kernel pair(cl_kernel users, twin_kernel* original) {
-  twin* owner = users ? kernel_created(program_of(users)) : NULL;
-  twin_kernel* it = owner ? calloc(1, sizeof *it) : NULL;
+  twin_kernel* it = users && kernel_created(program_of(users)) ? calloc(1, sizeof *it) : NULL;
   if (!it) return users;
-  retain_twin(owner);
-  *it = (twin_kernel){.twin = owner, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+  *it = (twin_kernel){.is_due = true, .references = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
   size_t length = 0;
   untwinned.clGetKernelInfo(users, CL_KERNEL_FUNCTION_NAME, 0, NULL, &length);
   untwinned.clGetKernelInfo(users, CL_KERNEL_NUM_ARGS, sizeof it->count, &it->count, NULL);
@@ -76,24 +119,23 @@ static cl_kernel pair(cl_kernel users, twin_kernel* original) {
   it->arguments = calloc(it->count + 1, sizeof *it->arguments);
   bool is_whole = it->name && it->arguments;
   if (is_whole) untwinned.clGetKernelInfo(users, CL_KERNEL_FUNCTION_NAME, length, it->name, NULL);
-  if (is_whole && owner->program) read_role(it);
-  // Kernels that share variables of their program must all come from the twin. One that is rehearsed has none.
-  if (is_whole && has_word(setting("CLSIM_UNCOUNTED"), it->name, strlen(it->name))) {
-    lacks("The kernel %s is not counted, since --uncounted names it.", it->name);
-  } else if (is_whole && owner->program && (it->has_hidden_arguments || !owner->rehearsed)) {
-    it->kernel = original && original->kernel ? untwinned.clCloneKernel(original->kernel, NULL)
-                                              : untwinned.clCreateKernel(owner->program, it->name, NULL);
-    if (!it->kernel) lacks("The kernel %s ran as it is, since its instrumented copy could not be made.", it->name);
-    for (cl_uint at = 0; original && at < it->count; at++) {
-      argument* from = &original->arguments[at];
-      keep_argument(it, at, from->size, from->value, from->is_pointer);
-    }
+  for (cl_uint at = 0; is_whole && original && at < it->count; at++) {
+    argument* from = &original->arguments[at];
+    keep_argument(it, at, from->size, from->value, from->set_pointer);
   }
+  for (struct execution_info* each = original ? original->infos : NULL; each; each = each->next)
+    keep_info(it, each->name, each->size, each->value);
+  if (is_whole && !is_counted_run) attach(it, users);
   pthread_mutex_lock(&lock);
   is_whole = is_whole && map_put(&kernels, users, it);
   pthread_mutex_unlock(&lock);
   if (!is_whole) destroy(it, users);
   return users;
+}
+
+bool has_twin(cl_kernel kernel) {
+  twin_kernel* it = find(kernel);
+  return it && it->kernel;
 }
 
 static cl_kernel create(cl_program program, const char* name, cl_int* error) {
@@ -131,26 +173,21 @@ static cl_int release(cl_kernel kernel) {
   return untwinned.clReleaseKernel(kernel);
 }
 
-// The twin that is to follow a call on the user's kernel, if that call succeeded.
-static twin_kernel* follower(cl_kernel kernel, cl_int result) {
+// Keeps an argument that the user's kernel has taken, and passes it on to its twin.
+static cl_int follow(cl_int result, cl_kernel kernel, cl_uint index, size_t size, const void* value, set_pointer set) {
   twin_kernel* it = result ? NULL : find(kernel);
-  return it && it->kernel ? it : NULL;
+  if (!it || index >= it->count) return result;
+  keep_argument(it, index, size, value, set);
+  if (it->kernel) pass_argument(it, index);
+  return result;
 }
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
-  cl_int result = untwinned.clSetKernelArg(kernel, index, size, value);
-  twin_kernel* it = follower(kernel, result);
-  if (it) untwinned.clSetKernelArg(it->kernel, index, size, value);
-  if (it) keep_argument(it, index, size, value, false);
-  return result;
+  return follow(untwinned.clSetKernelArg(kernel, index, size, value), kernel, index, size, value, NULL);
 }
 
 static cl_int set_both_pointers(set_pointer set, cl_kernel kernel, cl_uint index, const void* pointer) {
-  cl_int result = set(kernel, index, pointer);
-  twin_kernel* it = follower(kernel, result);
-  if (it) set(it->kernel, index, pointer);
-  if (it) keep_argument(it, index, sizeof pointer, &pointer, true);
-  return result;
+  return follow(set(kernel, index, pointer), kernel, index, sizeof pointer, &pointer, set);
 }
 
 static cl_int set_svm_pointer(cl_kernel kernel, cl_uint index, const void* pointer) {
@@ -163,8 +200,9 @@ static cl_int set_unified_pointer(cl_kernel kernel, cl_uint index, const void* p
 
 static cl_int set_execution_info(cl_kernel kernel, cl_uint name, size_t size, const void* value) {
   cl_int result = untwinned.clSetKernelExecInfo(kernel, name, size, value);
-  twin_kernel* it = follower(kernel, result);
-  if (it) untwinned.clSetKernelExecInfo(it->kernel, name, size, value);
+  twin_kernel* it = result ? NULL : find(kernel);
+  if (it) keep_info(it, name, size, value);
+  if (it && it->kernel) untwinned.clSetKernelExecInfo(it->kernel, name, size, value);
   return result;
 }
 
@@ -249,6 +287,11 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const size_t* global, const size_t* local, WAITS_AND_EVENT) {
   launch_call call = {queue, dimensions, offset, global, local, wait_count, wait_list, event};
   twin_kernel* it = find(kernel);
+  if (it) {
+    pthread_mutex_lock(&it->lock);
+    if (it->is_due) attach(it, kernel);
+    pthread_mutex_unlock(&it->lock);
+  }
   if (it && it->kernel && dimensions >= 1 && dimensions <= 3 && global) {
     pthread_mutex_lock(&it->lock);  // Several threads may launch one kernel.
     cl_int result = launch_either(it, kernel, call);
@@ -256,7 +299,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     return result;
   }
   cl_int result = enqueue(kernel, call);
-  if (!it || result || !has_device_queue) return result;
+  if (!it || !it->twin || result || !has_device_queue) return result;
   char* lacking = __atomic_exchange_n(&it->twin->lacking, NULL, __ATOMIC_ACQ_REL);
   if (lacking) lacks("%s", lacking);
   free(lacking);

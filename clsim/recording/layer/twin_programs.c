@@ -4,8 +4,8 @@
 typedef struct {
   int references;  // the program's own, and one for each kernel
   blob units;      // the sources that it was made from, as fields of a request
-  bool is_due;     // it was built, and no twin has been asked for yet
-  twin* twin;
+  bool is_due;     // it was built, and some of its kernels may still need a twin
+  twin* twin;      // the first of its twins
 } program_state;
 
 typedef void (*built)(cl_program, void*);
@@ -24,6 +24,8 @@ void release_twin(twin* it) {
   free(it->kernels);
   free(it->rehearsed);
   free(it->lacking);
+  free(it->only_for);
+  release_twin(it->next);
   free(it);
 }
 
@@ -91,40 +93,49 @@ static void forget(program_state before) {
   free(before.units.bytes);
 }
 
-static twin* twin_of(cl_program program) {
+twin* twin_of(cl_program program, const char* kernel) {
   program_state* state = find(program);
   if (!state) return NULL;
   uint64_t since = now();
   pthread_mutex_lock(&request_lock);
-  if (state->is_due) state->twin = request_twin(program, &state->units);
-  state->is_due = false;
-  twin* found = state->twin;
+  twin** found = &state->twin;
+  while (*found && (*found)->only_for && strcmp((*found)->only_for, kernel)) found = &(*found)->next;
+  if (!*found && state->is_due) {
+    *found = request_twin(program, &state->units, is_counted_run ? kernel : NULL);
+    state->is_due = *found && (*found)->only_for;
+  }
+  twin* result = *found;
   pthread_mutex_unlock(&request_lock);
   recorder_time(now() - since);
-  return found;
+  return result;
 }
 
-twin* kernel_created(cl_program program) {
-  twin* found = twin_of(program);
-  if (found) count_reference(program, 1);
-  return found;
+bool kernel_created(cl_program program) {
+  bool may_have_twin = is_counted_run ? find(program) != NULL : twin_of(program, NULL) != NULL;
+  if (may_have_twin) count_reference(program, 1);
+  // Intel's runtime answers no query about a program that only its kernels hold.
+  if (may_have_twin && is_counted_run) untwinned.clRetainProgram(program);
+  return may_have_twin;
 }
 
-void kernel_released(cl_program program) { count_reference(program, -1); }
+void kernel_released(cl_program program) {
+  count_reference(program, -1);
+  if (is_counted_run) untwinned.clReleaseProgram(program);
+}
 
-// The twin is made at once, while the files that the source includes are still there. A build that reports through
-// a callback may not be over yet, so its twin is made with its first kernel.
+// A twin that records children is made at once, while the files that the source includes are still there.
+// A build that reports through a callback may not be over yet, so its twin is made with its first kernel.
 static cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options, built notify,
                     void* data) {
   program_state before = remake(program, find(program) ? own_unit(program, options) : (blob){0}, true);
   cl_int result = untwinned.clBuildProgram(program, count, devices, options, notify, data);
   if (result == CL_INVALID_OPERATION && before.twin) {  // The program has kernels, and stays as it was.
-    forget(remake(program, before.units, false));
+    forget(remake(program, before.units, before.is_due));
     find(program)->twin = before.twin;
     return result;
   }
   forget(before);
-  if (!result && !notify) twin_of(program);
+  if (!result && !notify && !is_counted_run) twin_of(program, NULL);
   return result;
 }
 
@@ -158,7 +169,7 @@ static cl_program link_parts(cl_context context, cl_uint count, const cl_device_
   bool is_library = options && strstr(options, "-create-library");
   if (!is_library) add_field(&units, 'l', options, options ? strlen(options) : 0);
   forget(remake(program, units, !is_library));
-  if (!notify) twin_of(program);
+  if (!notify && !is_counted_run) twin_of(program, NULL);
   return program;
 }
 

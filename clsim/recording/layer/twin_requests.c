@@ -189,6 +189,7 @@ static bool obey(int socket, request* it, twin* result) {
     else if (tag == 'R') run_probe(it, (const uint64_t*)text, &reply);
     else if (tag == 'k') result->kernels = strdup(text);
     else if (tag == 'r') result->rehearsed = strdup(text);
+    else if (tag == 'p') result->only_for = strdup(text);
     else if (tag == 'y') result->only_rehearsed = true;
     else if (tag == 'z') memcpy(&result->buffer_bytes, text, sizeof result->buffer_bytes);
     else if (tag == 'm') result->shares_memory = true;
@@ -208,7 +209,7 @@ static bool obey(int socket, request* it, twin* result) {
   return !tag && goes_on && send_message(socket, &reply);
 }
 
-twin* request_twin(cl_program program, const blob* units) {
+twin* request_twin(cl_program program, const blob* units, const char* kernel) {
   request it = {.program = program};
   char name[256], folder[PATH_MAX];
   if (!choose_devices(&it, name)) return NULL;
@@ -231,13 +232,14 @@ twin* request_twin(cl_program program, const blob* units) {
   add_field(&message, 'd', name, strlen(name));
   add_field(&message, 'f', facts, sizeof facts);
   if (getcwd(folder, sizeof folder)) add_field(&message, 'w', folder, strlen(folder));
+  if (kernel) add_field(&message, 'K', kernel, strlen(kernel));
   add_bytes(&message, units->bytes, units->count);
   if (send_message(socket, &message))
     while (obey(socket, &it, result)) {}
   close(socket);
   if (result->kernels) result->program = it.built;
   else if (it.built) untwinned.clReleaseProgram(it.built);
-  if (result->program || result->lacking) return result;
+  if (result->program || result->lacking || result->only_for) return result;
   release_twin(result);
   return NULL;
 }

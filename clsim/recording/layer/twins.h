@@ -7,6 +7,9 @@
 //   global uint* clsim_buffer   the tables of ../children/device.cl, or NULL if the twin asked for none
 //   uint clsim_launch           HOST_LAUNCH plus the number of the command
 //   uint clsim_spans            where in the buffer the times of this launch's work-groups go
+//
+// Libraries build far more kernels than they launch. So in a counted run a twin is asked for only when a kernel is first
+// launched, and it may serve that kernel alone.
 #pragma once
 
 #include "layer.h"
@@ -38,18 +41,23 @@ typedef struct twin {
   bool shares_memory;  // the device works directly in the host's memory
   pthread_mutex_t lock;
   struct tree_buffer *current, *spare;
+  char* only_for;     // the one kernel that it serves, or NULL
+  struct twin* next;  // of the same program
 } twin;
 
 // A copy of one argument of a kernel. `value` is NULL for local memory, and holds the pointer itself for SVM.
 typedef struct {
+  cl_int (*set_pointer)(cl_kernel, cl_uint, const void*);
   size_t size;
   void* value;
   bool is_pointer;
 } argument;
 
 typedef struct {
-  twin* twin;
+  twin* twin;        // NULL until it has been looked for, and if there is none
   cl_kernel kernel;  // NULL if the user's kernel runs as it is
+  bool is_due;       // its twin has not been looked for yet
+  struct execution_info* infos;
   char* name;
   char* buffers;  // its letters, if it is to be rehearsed
   bool has_hidden_arguments;
@@ -100,14 +108,16 @@ void add_field(blob* message, char tag, const void* bytes, size_t count);
 void add_bytes(blob* to, const void* bytes, size_t count);
 
 // Asks `clsim record` for the twin of a built program, whose sources are described by the fields in `units`.
-twin* request_twin(cl_program program, const blob* units);
+// `kernel` is the one that is about to be launched, or NULL.
+twin* request_twin(cl_program program, const blob* units, const char* kernel);
 
 // ---- twin_programs.c
 
 void install_twin_programs(cl_dispatch* table);
 
-// The twin of a program, or NULL. Each kernel object keeps its program known until `kernel_released`.
-twin* kernel_created(cl_program program);
+// Whether a program has a twin, or may get one. Each kernel object then keeps it known until `kernel_released`.
+bool kernel_created(cl_program program);
+twin* twin_of(cl_program program, const char* kernel);
 void kernel_released(cl_program program);
 
 void retain_twin(twin* it);
