@@ -72,7 +72,7 @@ def find_waits(trace: Trace, timeline: Timeline, lines: Lines, guess: bool) -> W
     if trace.has_all_calls:  # nothing else can have held it back for so long
         most_gap = np.maximum(most_gap, (lines.free_at - free) / 4)
     for_room = (lines.free_at > free) & (start - lines.free_at <= most_gap) & (is_known | guess)
-    if trace.has_all_calls:
+    if trace.has_all_calls or trace.groups:  # a recorder sees every wait list
         return Waits(np.full(len(start), NONE), for_room, is_known)
 
     # Without QUEUED, a gap after a long kernel is likelier the runtime's than the host's.

@@ -11,12 +11,10 @@ from typing import NamedTuple
 from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing_all
 from clsim.files.text import StrPath
-from clsim.infer.dump_scenario import recorded_scenario
 from clsim.infer.scenario_files import ScenarioFiles
 from clsim.infer.scenarios import Choices, infer_scenarios
 from clsim.model.catalog import DeviceLike, load_device
 from clsim.model.dump import dump
-from clsim.readers.header.dump import Recording
 from clsim.readers.measured_tables import Launches
 from clsim.readers.measurements import Measurements, from_source, write_measurements
 from clsim.readers.sources import read_source
@@ -79,16 +77,9 @@ def import_trace(
         if isinstance(source, Launches):
             hint = "A scenario needs a timeline. This file can be given to `clsim validate` as it is."
             raise InputError(f"this {source.format} holds durations, but no timeline", Place(os.fspath(path)), hint)
-        if isinstance(source, Recording) and not all(isinstance(other, Recording) for other in sources):
-            message = "a dump of clsim_recorder.h can only be imported by itself, or with others of its kind"
-            raise InputError(message, Place(os.fspath(path)))
-
-    if traces := [each for source in sources if isinstance(source, list) for each in source]:
-        _check_options(traces, bool(columns), scenario is not None, together, guess)
-        found = _from_traces(traces, Path(output), choices, bool(measured))
-    else:
-        _refuse_choices(choices, os.fspath(paths[0]))
-        found = _from_dumps([each for each in sources if isinstance(each, Recording)], Path(output), choices)
+    traces = [each for source in sources if isinstance(source, list) for each in source]
+    _check_options(traces, bool(columns), scenario is not None, together, guess)
+    found = _from_traces(traces, Path(output), choices, bool(measured))
 
     files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured and found.measurements else [])]
     check_outputs(files, inputs)
@@ -132,12 +123,6 @@ def _check_options(traces: list[Trace], has_columns: bool, has_scenario: bool, t
             raise InputError(f"{option} does not apply to this {traces[0].format}: {why}", Place(traces[0].file))
 
 
-def _refuse_choices(choices: Choices, file: str) -> None:
-    for option in ("window", "range", "repeat", "rate"):
-        if getattr(choices, option) is not None:
-            raise InputError(f"{option} does not apply to a dump of clsim_recorder.h", Place(file))
-
-
 def _from_traces(traces: list[Trace], output: Path, choices: Choices, wants_measurements: bool) -> _Found:
     scenarios = infer_scenarios(traces, output, choices)
     texts = []
@@ -156,10 +141,3 @@ def _from_traces(traces: list[Trace], output: Path, choices: Choices, wants_meas
         " and ".join(dict.fromkeys(part.format for part in parts)),
         sum(map(count_launches, parts)),
     )
-
-
-def _from_dumps(dumps: list[Recording], output: Path, choices: Choices) -> _Found:
-    measurements = from_source(dumps[0], dumps[0].path)
-    launches = sum(int((dump.groups > 0).sum()) for dump in dumps)
-    scenario = recorded_scenario(dumps[0], output, choices.device, *dumps[1:])
-    return _Found(scenario, measurements, measurements.format, launches)

@@ -20,13 +20,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from clsim.errors import InputError, Place
 from clsim.files.output import write_csv
 from clsim.files.text import StrPath
 from clsim.readers import stamps
-from clsim.readers.header.dump import Recording
 from clsim.readers.measured_tables import Launch, Launches
 from clsim.readers.sources import read_source
 from clsim.trace.forest import HOST
@@ -88,10 +85,10 @@ def read_measurements(path: StrPath, columns: Mapping[str, str] | None = None, t
     return from_source(read_source(path, columns, wants_timeline=False, together=together), os.fspath(path))
 
 
-def from_source(source: Recording | list[Trace] | Launches, file: str) -> Measurements:
+def from_source(source: list[Trace] | Launches, file: str) -> Measurements:
     if isinstance(source, list):
         return _from_traces(source)
-    return _summarise(source if isinstance(source, Launches) else _captured(source), file)
+    return _summarise(source, file)
 
 
 def write_measurements(path: StrPath, measurements: Measurements) -> None:
@@ -118,25 +115,10 @@ def named_as(rows: Sequence[Row], kernels: Collection[str]) -> list[Row]:
     return [row._replace(kernel=names.get(row.kernel, row.kernel)) for row in rows]
 
 
-def _captured(recording: Recording) -> Launches:
-    """A row for each launch that ran."""
-    columns = zip(recording.kernel, recording.captured.tolist(), recording.groups.tolist(), strict=True)
-    rows = [
-        Launch(("", 0, kernel), 1, end, complete, stamps.NEVER_WRITTEN if end < 0 else None)
-        for kernel, (end, complete), groups in columns
-        if groups
-    ]
-    launches = Launches("recording", rows)
-    roots = np.flatnonzero((recording.parent == HOST) & (recording.groups > 0))
-    if len(roots) == 1 and (complete := int(recording.captured[roots[0], 1])) > 0:
-        launches.trees["", 0] = complete, recording.kernel[roots[0]]
-    return launches
-
-
 def _from_traces(traces: Sequence[Trace]) -> Measurements:
     """The kernels of each run. Transfers count only towards the whole, and only the recorder sees COMPLETE."""
     rows = [
-        Row.of(trace.scenario, trace.run, name, times, has_complete=trace.has_all_calls)
+        Row.of(trace.scenario, trace.run, name, times, has_complete=trace.has_all_calls or bool(trace.groups))
         for trace in traces
         for name, times in kernel_times(trace).items()
     ]

@@ -9,7 +9,8 @@ from clsim.errors import InputError, Place
 from clsim.files.tables import tidy
 from clsim.files.text import StrPath, decode, read_bytes
 from clsim.readers import detect, measured_tables
-from clsim.readers.header.dump import Recording, is_recording, parse_recording
+from clsim.readers.header.dump import is_dump
+from clsim.readers.header.reader import read_dump
 from clsim.readers.measured_tables import Launches
 from clsim.readers.profilers import database
 from clsim.readers.recording.container import RecordingFile, has_streams, is_plain_recording, open_recording
@@ -23,7 +24,7 @@ def read_source(
     wants_timeline: bool,
     together: bool = False,
     scenario: str | None = None,
-) -> Recording | list[Trace] | Launches:
+) -> list[Trace] | Launches:
     """A CSV of stamps is both a timeline and a table of measurements; `wants_timeline` says which to give.
 
     A timeline gives a Trace for each run and device, or with `together` one for all devices of a run.
@@ -38,8 +39,8 @@ def read_source(
         return detect.read_database(content, file, together)
     if has_streams(content):
         return [read_recording(RecordingFile(content, file))]
-    if is_recording(content):
-        return parse_recording(content, file)
+    if is_dump(content):
+        return [read_dump(content, file)]
     if measured_tables.is_dump(content):
         return measured_tables.read_dump(content, file)
     text = decode(content, Place(file))

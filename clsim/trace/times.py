@@ -89,7 +89,7 @@ def whole_time(trace: Trace) -> tuple[int, str | None]:
         raise InputError("no command of this recording has usable times", Place(trace.file))
     first = commands[0]
     if (
-        trace.has_all_calls
+        (trace.has_all_calls or trace.groups)
         and len(commands) == 1
         and trace.works[first["work"]].is_kernel
         and not first["is_estimated"]

@@ -10,7 +10,13 @@ from recorder.dumps import dump, launch
 
 from clsim.errors import InputError
 from clsim.files.text import read_bytes
-from clsim.readers.header.dump import HOST, UNKNOWN, parse_recording
+from clsim.readers.header.dump import parse_dump
+from clsim.trace.forest import HOST, UNKNOWN
+
+
+def forest_of(*dump):
+    return parse_dump(*dump).forest
+
 
 ROOT = launch("root", groups=2, pair=(90, 200))
 FIRST = launch("first", group=1, item=3, call=(1020, 1030), pair=(40, 45), event=77, flags=1)
@@ -24,8 +30,8 @@ WHOLE = dump(LAUNCHES, GROUPS, WAITS)
 @pytest.mark.parametrize("content", [WHOLE, gzip.compress(WHOLE), dump(LAUNCHES, GROUPS, WAITS, spare=3)])
 def test_a_dump_is_read_whole_packed_or_with_unused_rows(tmp_path, content):
     (tmp_path / "run.rec").write_bytes(content)
-    recording = parse_recording(read_bytes(tmp_path / "run.rec"))
-    assert (recording.device, recording.compute_units, recording.has_clock) == ("Test device", 2, True)
+    recording = forest_of(read_bytes(tmp_path / "run.rec"))
+    assert recording.has_clock and parse_dump(WHOLE)[1:3] == ("Test device", 2)
     assert recording.kernel == ["root", "first", "second"]
     assert recording.parent.tolist() == [HOST, 0, 0]
     assert (recording.group[1], recording.item[1], recording.flags[1]) == (1, 3, 1)
@@ -38,12 +44,12 @@ def test_a_dump_is_read_whole_packed_or_with_unused_rows(tmp_path, content):
 
 
 def test_clock_ticks_become_nanoseconds():
-    assert parse_recording(dump(LAUNCHES, GROUPS, WAITS, hz=250_000_000)).end.tolist() == [200, 320, 560, 640]
+    assert forest_of(dump(LAUNCHES, GROUPS, WAITS, hz=250_000_000)).end.tolist() == [200, 320, 560, 640]
 
 
 def test_unused_host_rows_are_dropped():
     launches = [ROOT, launch("", groups=0), launch("a", event=5), launch("b", parent=2, waits=1)]
-    recording = parse_recording(dump(launches, waits=[(3, 5)], hosts=2))
+    recording = forest_of(dump(launches, waits=[(3, 5)], hosts=2))
     assert recording.kernel == ["root", "a", "b"]
     assert recording.parent.tolist() == [HOST, 0, 1]
     assert recording.wait_lists == [(), (), (1,)]
@@ -57,17 +63,17 @@ def test_a_handle_that_is_used_again_means_the_same_groups_latest_call():
         launch("other", group=1, event=5),
         launch("waiter", group=0, waits=1),
     ]
-    assert parse_recording(dump(launches, waits=[(4, 5)])).wait_lists[4] == (2,)
+    assert forest_of(dump(launches, waits=[(4, 5)])).wait_lists[4] == (2,)
 
 
 @pytest.mark.parametrize("pair", [(0, 0), (50, 40), (2**64 - 5, 2**64 - 1)])
 def test_a_missing_reversed_or_wrapped_pair_is_marked(pair):
-    assert parse_recording(dump([launch("root", pair=pair)])).captured.tolist() == [[-1, -1]]
+    assert forest_of(dump([launch("root", pair=pair)])).captured.tolist() == [[-1, -1]]
 
 
 @pytest.mark.parametrize(("text", "name"), [("out[i]++", "out"), ("", "block"), ("=\x1b[2J", "block")])
 def test_a_block_that_is_no_call_still_gets_a_plain_name(text, name):
-    assert parse_recording(dump([ROOT, launch(text)])).kernel == ["root", name]
+    assert forest_of(dump([ROOT, launch(text)])).kernel == ["root", name]
 
 
 def patched(offset, value):
@@ -103,7 +109,7 @@ def patched(offset, value):
 )
 def test_damage_is_named(content, message):
     with pytest.raises(InputError, match=rf"(?s)^run\.rec: .*{message}"):
-        parse_recording(content, "run.rec")
+        forest_of(content, "run.rec")
 
 
 @pytest.mark.filterwarnings("error")
@@ -113,6 +119,6 @@ def test_random_damage_is_refused_or_leaves_times_in_order():
         content = bytearray(WHOLE)
         content[draw.randrange(len(content))] = draw.choice([0, 1, 128, 255])
         with contextlib.suppress(InputError):
-            recording = parse_recording(bytes(content))
+            recording = forest_of(bytes(content))
             assert (recording.start >= 0).all() and (recording.start <= recording.end).all()
             assert (recording.called <= recording.returned).all()

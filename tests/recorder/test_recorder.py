@@ -10,8 +10,14 @@ import pytest
 from clsim import runtimes
 from clsim.errors import InputError
 from clsim.files.text import read_bytes
-from clsim.readers.header.dump import HOST, parse_recording
+from clsim.readers.header.dump import parse_dump
 from clsim.recording.header.recorder import Recorder
+from clsim.trace.forest import HOST
+
+
+def forest_of(*dump):
+    return parse_dump(*dump).forest
+
 
 SOURCE = """
 #include "clsim_recorder.h"
@@ -61,7 +67,7 @@ class Tree:
 
     def recording(self, path):
         self.recorder.save(path)
-        return parse_recording(read_bytes(path))
+        return forest_of(read_bytes(path))
 
 
 @pytest.fixture(scope="module")
@@ -160,4 +166,4 @@ def test_the_manuals_example_records_its_tree(enqueue_device, tmp_path, monkeypa
     monkeypatch.setattr(cl, "create_some_context", lambda interactive: cl.Context([enqueue_device.handle]))
     monkeypatch.chdir(tmp_path)
     exec(script, {"source": source})
-    assert sorted(parse_recording(read_bytes("run.rec")).kernel) == ["branch", "branch", "leaf", "leaf", "root"]
+    assert sorted(forest_of(read_bytes("run.rec")).kernel) == ["branch", "branch", "leaf", "leaf", "root"]

@@ -79,10 +79,24 @@ def test_intels_cpu_runtime_is_recognised(imported):
     assert (device.compute_units, device.dispatch.policy) == (48, "work_stealing")
 
 
+def test_times_from_a_cpu_are_marked_on_another_device(imported):
+    result = imported(dump([launch("root", pair=(9, 9))], device="Xeon (Intel(R) OpenCL)"))
+    warnings = clsim.simulate(result.files[0], device="nvidia-h200-cuda").summary["warnings"]
+    assert any("intel-cpu-runtime" in each and "nvidia-h200-cuda" in each for each in warnings)
+
+
+def test_a_dump_takes_the_options_of_any_import(imported):
+    roots = [launch("root", pair=(100, 100), call=(at, at + 100)) for at in (0, 1000)]
+    content = dump(roots, [(0, 0, 1, 101), (1, 0, 1001, 1101)], hosts=2)
+    assert timeline(imported(content)) == [("root", 0, 100), ("root", 1000, 1100)]
+    assert timeline(imported(content), **{"params.host_scale": 0}) == [("root", 0, 100), ("root", 100, 200)]
+    assert len(timeline(imported(content, window="500ns..2us", repeat=3))) == 3
+
+
 def test_an_unknown_device_holds_as_many_groups_as_were_seen_at_once(imported):
     result = imported(dump([launch("root", groups=8, pair=(9, 9))], [(0, k, 1, 10) for k in range(8)]))
     assert timeline(result) == [("root", 0, 9)]
-    assert "No built-in device matches" in result.notes[0]
+    assert any("does not describe Test device" in note for note in result.notes)
 
 
 def test_calls_that_overlap_count_once_and_stay_with_their_work_items(imported):
@@ -124,7 +138,7 @@ def test_host_launches_follow_each_other_whatever_their_names(imported):
     launches = [launch("flags", pair=(10, 10)), launch("flags", groups=2), launch("null", local_bytes=8)]
     result = imported(dump(launches, [(0, 0, 0, 10), (1, 0, 50, 70), (1, 1, 50, 80), (2, 0, 90, 95)], hosts=3))
     assert timeline(result) == [("flags", 0, 10), ("flags", 10, 40), ("null", 40, 45)]
-    assert "one in-order queue" in result.notes[-1]
+    assert any("back to back on one queue" in note for note in result.notes)
 
 
 def test_what_is_left_out_is_said_in_the_file_too(imported):

@@ -11,7 +11,7 @@ import numpy as np
 
 from clsim.infer.bodies import Keys, Size
 from clsim.infer.counts.kernels import Entry, WorkKernels
-from clsim.infer.trial import run_bodies
+from clsim.infer.replay import replay_bodies
 from clsim.model.device import Device
 from clsim.trace.counts import CountedLaunch
 from clsim.trace.forest import Floats
@@ -88,5 +88,5 @@ def _simulate(trials: Sequence[tuple[Measured, float]], registers: Mapping[str, 
     for (each, _), number in zip(trials, work.numbers, strict=True):
         step = {"enqueue_kernel": each.name, "global_size": each.global_size, "args": {"launch": number}}
         host.append(step | ({"local_size": each.local_size} if each.local_size else {}))
-    durations: list[int] = run_bodies(work.bodies(), host, device)["end_minus_start_ns"][1:].tolist()
+    durations: list[int] = replay_bodies(work.bodies(), host, device)["end_minus_start_ns"][1:].tolist()
     return durations

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from clsim.infer.replay import replay_bodies
 from clsim.infer.trees.kernels import TreeKernels
 from clsim.infer.trees.tables import GroupRuns
-from clsim.infer.trial import run_bodies
 from clsim.model.device import Device
 from clsim.timeline.summary import rows_by_name
 from clsim.trace.forest import Forest, Ints
@@ -23,7 +23,7 @@ class Replay:
             whole, group = (sizes[row, : forest.dimensions[row]] for sizes in (forest.global_size, forest.local_size))
             step = {"enqueue_kernel": forest.kernel[row], "global_size": whole, "args": {"launch": launch}}
             host.append(step if forest.is_open[row] else step | {"local_size": group})
-        self._commands = run_bodies(TreeKernels(forest, work, Path("replay.yaml")).bodies(), host, device)
+        self._commands = replay_bodies(TreeKernels(forest, work, Path("replay.yaml")).bodies(), host, device)
 
     def mean_durations(self) -> dict[str, float]:
         """Each kernel's mean END−START."""

@@ -73,10 +73,3 @@ def from_pairs(forest: Forest, device: Device) -> GroupRuns:
             if (rows := is_known & (names == kernel)).any() and simulated:
                 each[rows] *= np.clip(own[rows].mean() / simulated, 0.5, 2)
     return spread()
-
-
-def most_groups_at_once(forest: Forest) -> int:
-    """The most work-groups that ran at the same time. Without a clock that is taken to be 1."""
-    steps = np.repeat([-1, 1], len(forest.start))
-    order = np.argsort(np.concatenate((forest.end, forest.start)), kind="stable")
-    return max(int(steps[order].cumsum().max(initial=0)), 1)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clsim.errors import InputError, Place
 from clsim.infer.bodies import Bodies, Keys
 from clsim.infer.notes import lacks_of
 from clsim.infer.plan import Plan
@@ -78,7 +77,7 @@ def write_scenario(
         "params": params | dict(bodies.params) | columns,
         "kernels": launches.kernels,
         "queues": _queues(plan, queues, names),
-        "device_queues": _device_queues(bodies, list(models.values())),
+        "device_queues": bodies.device_queues,
         "host": steps,
     }
     mapping = {key: value for key, value in sections.items() if value or key == "kernels"}
@@ -165,23 +164,6 @@ def _queues(plan: Plan, names: dict[int, str], devices: dict[int, str]) -> Keys 
         if index in plan.waits_for_flush:
             queues[name]["auto_flush"] = False
     return queues if any(queues.values()) else list(queues)
-
-
-def _device_queues(bodies: Bodies, devices: list[Device]) -> Keys:
-    """A size in bytes means something only on a device that says what a command takes of it, and allows so much."""
-
-    def fits(size: int | None) -> bool:
-        try:
-            for device in devices:
-                device.queue_slots(size, Place())
-        except InputError:
-            return False
-        return True
-
-    return {
-        name: {key: value for key, value in keys.items() if key != "size" or fits(value)}
-        for name, keys in bodies.device_queues.items()
-    }
 
 
 def _tables(host: HostSteps, path: Path) -> tuple[dict[Path, Table], Keys]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,25 +21,25 @@ _TOO_LARGE = 2**62
 _DUMP_LATER = "Dump the whole buffer, as binary, once every launch is complete."
 
 
-@dataclass(frozen=True, eq=False)
-class Recording(Forest):
-    """One run, as the header's buffer holds it. The host's launches come first, in the order of their calls.
+class Dump(NamedTuple):
+    """One run, as the header's buffer holds it. The host's launches come first, in the order of their calls."""
 
-    Where the host said so, a host launch's `called` and `returned` are its QUEUED and COMPLETE. They count from the
-    first QUEUED, and otherwise they are 0.
-    """
+    forest: Forest
+    device: str  # "NAME (PLATFORM)"
+    compute_units: int
+    out_of_order: frozenset[int]  # the host's queues that are
+    # These have an entry for each of the host's launches. Stamps count from the first QUEUED, and are 0 if not given.
+    queue: Ints
+    queued: Ints
+    complete: Ints
 
-    device: str = ""
-    compute_units: int = 1
-    out_of_order: frozenset[int] = frozenset()  # the host's queues that are
 
-
-def is_recording(content: bytes) -> bool:
-    """Whether a file that starts with these bytes, once unpacked, is a recording."""
+def is_dump(content: bytes) -> bool:
+    """Whether a file that starts with these bytes, once unpacked, is a dump."""
     return content.startswith(layout.MAGIC)
 
 
-def parse_recording(content: bytes, path: str = "") -> Recording:
+def parse_dump(content: bytes, path: str = "") -> Dump:
     """Raises `InputError` unless the dump is whole and agrees with itself."""
     place = Place(path)
     header, (launches, groups, waits) = _tables(content, place)
@@ -72,7 +71,6 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
         called = returned = np.zeros(len(rows), np.int64)
     queued, complete = (np.where(is_host & ran, launches[name], 0) for name in ("called", "returned"))
     _refuse((complete < queued) | (complete >= _TOO_LARGE), "has impossible stamps", place)
-    called, returned = (np.where(is_host, *pair).astype(np.int64) for pair in ((queued, called), (complete, returned)))
     own, whole = launches["captured"].T
     sound = ran & (own <= whole) & (whole > 0) & (whole < _TOO_LARGE)
 
@@ -85,18 +83,15 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
         return values[kept].astype(np.int64)
 
     copied = ("item", "dimensions", "global_size", "local_size", "local_bytes")
-    return Recording(
+    forest = Forest(
         path=path,
-        device=header["device"].decode(errors="replace"),
-        compute_units=int(header["compute_units"]),
         has_clock=bool(hz),
-        out_of_order=frozenset(launches["group"][is_host & (launches["flags"] & layout.OUT_OF_ORDER > 0)].tolist()),
         kernel=list(map(_name, launches["kernel"][kept].tolist())),
         kind=column(kind),
         flags=column(np.where(kind == Call.SET_STATUS, launches["result"], flags)),
         result=column(np.where(kind == Call.SET_STATUS, 0, launches["result"])),
         is_open=column(launches["flags"] & layout.OPEN_SIZE > 0),
-        queue=column(np.where(is_host, launches["group"], 0)),
+        command=column(np.cumsum(kept) * is_host),
         group=column(np.where(is_host, 0, launches["group"])),
         released=column(np.where(is_host | (launches["event"] == 0), 0, 1)),
         parent=column(np.array(renumbered)[parent]),
@@ -109,10 +104,17 @@ def parse_recording(content: bytes, path: str = "") -> Recording:
         end=end,
         **{name: column(launches[name]) for name in copied},
     )
+    return Dump(
+        forest,
+        header["device"].decode(errors="replace"),
+        int(header["compute_units"]),
+        frozenset(launches["group"][is_host & (launches["flags"] & layout.OUT_OF_ORDER > 0)].tolist()),
+        *(values[is_host & ran].astype(np.int64) for values in (launches["group"], queued, complete)),
+    )
 
 
 def _tables(content: bytes, place: Place) -> tuple[np.void, list[Table]]:
-    if not is_recording(content):
+    if not is_dump(content):
         raise InputError(f"this is not a recording: it does not start with {layout.MAGIC.decode()}", place)
     if len(content) < layout.HEADER.itemsize:
         raise InputError("the recording is cut short within its header", place, _DUMP_LATER)

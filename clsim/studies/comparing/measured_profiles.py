@@ -9,7 +9,6 @@ import numpy as np
 
 from clsim.errors import InputError, Place, suggest
 from clsim.readers import stamps
-from clsim.readers.header.dump import Recording
 from clsim.readers.measurements import Measurements, from_source, set_aside
 from clsim.readers.sources import read_source
 from clsim.studies.comparing.profiles import Part, Profile, RunTimes, Times, kernel_time, parts_of_times
@@ -65,8 +64,6 @@ def _read(file: str, picked: Picked) -> Profile:
     lost = []
     if failed := measured.set_aside.get(stamps.NOT_COMPLETE):
         lost.append(f"{failed:,} command(s) did not complete")
-    if isinstance(source, Recording) and (failed := int(np.count_nonzero(source.result))):
-        lost.append(f"{failed:,} enqueue(s) failed")
     runs = _runs_of_table(measured, scenario)
     names = short_names(part.name for run in runs for part in run.parts)
     return Profile(runs, about, lost, measured.notes + _about(measured.set_aside), _of_kernels(names))
@@ -124,7 +121,7 @@ def _traced_run(trace: Trace) -> RunTimes:
     wholes["start_to_end"] = float(end.max() - start.min())
     if (queued != NONE).any():
         wholes["queued_to_end"] = float(end.max() - first)
-    if trace.has_all_calls:
+    if trace.has_all_calls or trace.groups:
         wholes["makespan"] = float(complete.max() - first)
     if root:
         wholes["root"] = float(whole)
