@@ -86,10 +86,12 @@ def fit_device(
             keys: dict[str, Any] = {"fit": stage.fit, "hold": stage.hold, "check": other if other.scenarios else None}
             fit = calibrate(*own, device=device, hold_out=0, driver=driver, jobs=jobs, progress=tell, **keys)
             # A number that these cases cannot determine keeps the value that was read or known before.
-            known = [key for key in fit.summary["undetermined"] if device.get(key) and key in device.about.sources]
-            for mark in {device.about.sources[key] for key in known}:
-                kept = {key: device.settings()[key] for key in known if device.about.sources[key] == mark}
-                fit.device = fit.device.marked(kept, mark)
+            known = {
+                key: device.settings()[key]
+                for key in fit.summary["undetermined"]
+                if device.get(key) and key in device.nodes
+            }
+            fit.device = fit.device.marked(known, "assumed")
             fits.append(fit)
             device = fit.device
     first = fits[0]
