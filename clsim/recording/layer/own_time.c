@@ -1,7 +1,8 @@
 // The host's own time in a counted run, in which the CPU stands in for a device.
 //
 // Time in any call of OpenCL is the CPU runtime's or the counter's, and says nothing of the real device. Nor would a
-// thread there wait for a core while kernels run. What is left between calls is the thread's own.
+// thread there wait for a core while kernels run. What is left between calls is the thread's own, less what the
+// refilling of its caches takes after kernels have run on its core.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 
 // A thread that lost its core has been away for longer than this, so Linux is asked only after such a time.
 enum { TOP_STAGE = 100, SHORTEST_ABSENCE_NS = 30000 };
+// A call of this length leaves the caches cold. The other two are from benchmarks/recording/cold_caches.py.
+enum { CHILLING_NS = 500000, HALF_SPEED_NS = 500000, LONGEST_REFILL_NS = 200000 };
 
 static any_call calls_below[ENTRIES];
 
@@ -18,6 +21,7 @@ static __thread struct {
   int depth;
   uint64_t changed;  // when it last paused or resumed
   uint64_t own, waited_for_core;
+  uint64_t since_cold;  // for how long it has run since its caches were last cold
 } thread;
 
 // How long the thread has waited for a core since this was last asked.
@@ -34,17 +38,26 @@ static uint64_t wait_for_core(void) {
   return total > before ? total - before : 0;
 }
 
+// How long code would have taken with warm caches that took `cold` from cold ones on.
+static uint64_t when_warm(uint64_t cold) {
+  uint64_t refill = (uint64_t)((double)cold * HALF_SPEED_NS / (double)(cold + HALF_SPEED_NS));
+  return cold - (refill < LONGEST_REFILL_NS ? refill : LONGEST_REFILL_NS);
+}
+
 void host_pauses(void) {
   if (!is_counted_run || thread.depth++) return;
   uint64_t time = now(), passed = thread.changed ? time - thread.changed : 0;
   uint64_t away = passed > SHORTEST_ABSENCE_NS ? wait_for_core() : 0;
-  if (passed > away) thread.own += passed - away;
+  uint64_t before = when_warm(thread.since_cold);
+  if (passed > away) thread.since_cold += passed - away;
+  thread.own += when_warm(thread.since_cold) - before;
   thread.changed = time;
 }
 
 void host_resumes(void) {
   if (!is_counted_run || --thread.depth) return;
   uint64_t time = now();
+  if (time - thread.changed > CHILLING_NS) thread.since_cold = 0;
   if (time - thread.changed > SHORTEST_ABSENCE_NS) {
     wait_for_core();
     time = now();
