@@ -1,6 +1,6 @@
 // Mariani-Silver: a tile whose border has one dwell is filled with it; any other is cut in four,
 // until tiles are small enough to compute pixel by pixel.
-enum { MAX_DWELL = 512, GROUP = 32, LEAF = 32 };
+enum { MAX_DWELL = 512, GROUP = 32 };
 
 int dwell(int size, int x, int y) {
   float step = 2.0f / size, cx = x * step - 1.5f, cy = y * step - 1.0f, zx = cx, zy = cy;
@@ -48,8 +48,8 @@ void tiles(global int* image, int size, int x, int y, int width) {
     enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_2D(items, group),
                    ^{ tiles(image, size, x, y, width / 2); });
   } else {
-    size_t items[] = {LEAF, LEAF};
-    enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_2D(items, items), ^{ pixels(image, size, x, y); });
+    size_t items[] = {width, width}, group[] = {16, ROWS};
+    enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_2D(items, group), ^{ pixels(image, size, x, y); });
   }
 }
 
