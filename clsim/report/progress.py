@@ -22,7 +22,7 @@ def progress_line(title: str, *, shares_terminal: bool = False) -> Iterator[Call
     """
     live = sys.stderr.isatty() and not shares_terminal
     began = time.monotonic()
-    due = began + (_FIRST_DELAY if live or shares_terminal else _LOG_INTERVAL / 2)
+    due = began + (_FIRST_DELAY if live else _LOG_INTERVAL / 2)
     status = None
 
     def update(state: str) -> None:

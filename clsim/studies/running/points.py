@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -140,7 +141,7 @@ class Experiment:
             failures=summary["failures"],
             assumed=summary["assumed"],
             unknown=summary["unknown"],
-            warnings=summary["warnings"] + in_words(summary["rests_on"]),
+            warnings=summary["warnings"] + _sentences(in_words(summary["rests_on"])),
             is_random=scenario.is_random or subject.arguments is not None,
             effort=sum(map(run_length.effort, runs)),
             is_short=is_short or is_near_saturation,
@@ -214,6 +215,11 @@ class ModelExperiment(Experiment):
         results = [call(self.model, arguments, self.seed * _SEEDS_APART + run) for run in range(self.runs)]
         subject = self.subject(task.settings)._replace(scenario=results[0].scenario)
         return self.outcome(subject, [records(result)[0] for result in results])
+
+
+def _sentences(lines: Sequence[str]) -> list[str]:
+    """Apart, so that a study gives only once what its points have in common."""
+    return [sentence for line in lines for sentence in re.split(r"(?<=\.) (?=[A-Z])", line)]
 
 
 def for_load(settings: Settings) -> tuple[Device | None, Settings]:

@@ -61,9 +61,10 @@ def one_run_note(is_random: bool, runs: int) -> list[str]:
 def fixed_time_note(outcomes: Sequence[Outcome]) -> list[str]:
     """For a study that varies the device."""
     shares = [share for outcome in outcomes if (share := outcome.row.get("fixed_time_share")) is not None]
-    if not shares:
+    is_counted = not any(shares) and any("makespan_range_ns" in outcome.row for outcome in outcomes)
+    if not shares or is_counted:
         return []
-    if not max(shares):
+    if not any(shares):
         return ["None of the work was fixed-time compute: all of it shared the device's rates."]
     share = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (min(shares), max(shares))))
     return [

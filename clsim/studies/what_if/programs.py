@@ -155,10 +155,12 @@ class _WithoutHost(Function):
     is_users = False
 
 
-def without_host_ns(result: PointResult) -> int:
+def without_host_ns(result: PointResult) -> float:
     """The time of the whole program, were the host to take none of its own between its calls."""
-    scenario = result.scenario
-    return run_once(load(scenario, set={_HOST_SCALE: 0}) if "host_scale" in scenario.params else scenario).makespan_ns
+    parts = result.summary["makespan_parts_ns"]
+    if not parts or not parts["host"] or "host_scale" not in result.scenario.params:
+        return result.summary["makespan_ns"]
+    return run_once(load(result.scenario, set={_HOST_SCALE: 0})).makespan_ns
 
 
 def _without_arguments(settings: Settings) -> dict[str, Any]:
