@@ -70,7 +70,8 @@ def estimate_path(stamps: Stamps, woken: Column | None) -> Path:
     beside = _running_at_start(stamps)
     is_crowded = (beside != _NOTHING) & (start - np.maximum(since, queued) > _LONGEST_LATENCY)
     before = np.where(is_crowded, beside, before)
-    entered = np.where(is_crowded, start, entered)
+    # A child that is held up on a busy device waits for the others' work, and for no latency of its own.
+    entered = np.where(is_crowded | (is_held & ~is_host & (beside != _NOTHING)), start, entered)
 
     rows = _chain(before.tolist(), int(end.argmax()))
     left = np.append(entered[rows[1:]], end[rows[-1]])

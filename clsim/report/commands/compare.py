@@ -41,7 +41,7 @@ def describe(comparison: Comparison, everything: bool = False) -> Report:
         *(Text(f"{letter}: {_origin(side)}") for letter, side in _sides(summary).items()),
         Alerts("good", _passed(summary)),
         Alerts("bad", [f"{summary['verdict'].upper()}: {line}" for line in summary["faults"]]),
-        Alerts("warning", summary["warnings"]),
+        Alerts("warning", [*([] if summary["faults"] else summary["incomparable"][1:]), *summary["warnings"]]),
         Tiles(_tiles(summary, changed)),
         _latency_table(summary),
         Details(lambda: [_chart(changed)] if changed else []),
@@ -115,7 +115,7 @@ def _headline(summary: ComparisonSummary) -> str:
     """How the whole changed, and whether that stands out from the noise."""
     whole = summary["whole"]
     if not _is_comparable(summary):
-        return f"A and B CANNOT BE COMPARED. {' '.join(summary['incomparable'])}"
+        return f"A and B CANNOT BE COMPARED. {summary['incomparable'][0]}"
     if not whole["change_ns"]:
         return f"B takes as long as A: {duration(whole['a_ns'])}"
     if whole["change"] is None:

@@ -108,7 +108,9 @@ def simulated_profile(result: Result) -> Profile:
     runs = [_simulated_run(run) for run in records(result)[: 1 if is_exact else None]]
     lost = []
     if summary["failed_enqueues"]:
-        lost.append(f"{summary['failed_enqueues']:,.10g} enqueue(s) failed" + (" per run" if len(runs) > 1 else ""))
+        lost.append(
+            f"{round(summary['failed_enqueues'], 2):,.10g} enqueue(s) failed" + (" per run" if len(runs) > 1 else "")
+        )
     for status, words in (("deadlock", "it deadlocks"), ("failed", "commands fail")):
         if own := summary["by_status"].get(status):
             lost.append(words + (f" in {own['runs']:,} of {len(runs):,} runs" if len(runs) > 1 else ""))
