@@ -9,14 +9,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from clsim.errors import InputError
 from clsim.files.cache import cache_folder
 
 SOURCES = Path(__file__).with_name("layer")
+_OPTIONS = ["-std=gnu11", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread"]
 # `nodelete` keeps the code in place for the handlers that it registers, even if a loader unloads the layer.
-_OPTIONS = ["-std=gnu11", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread", "-Wl,-z,nodelete"]
+_LINK_OPTIONS = ["-shared", "-Wl,-z,nodelete", "-ldl"]
 _INSTALL_COMPILER = "Install one, as with `apt install gcc libc6-dev` or `dnf install gcc`, or name it in CC."
 
 
@@ -26,7 +29,7 @@ def layer_library(scratch: Path) -> Path:
         hint = "Record on a Linux machine. `clsim import` reads the recording anywhere."
         raise InputError("recording needs Linux", hint=hint)
     files = sorted(SOURCES.glob("*.[ch]"))
-    digest = hashlib.sha256(repr((_OPTIONS, platform.machine(), platform.libc_ver())).encode())
+    digest = hashlib.sha256(repr((_OPTIONS, _LINK_OPTIONS, platform.machine(), platform.libc_ver())).encode())
     for file in files:
         digest.update(file.read_bytes())
     name = f"layer-{digest.hexdigest()[:16]}.so"
@@ -57,17 +60,24 @@ def _compiler() -> list[str]:
     raise InputError(message, hint=_INSTALL_COMPILER)
 
 
+def _make(output: Path, compiler: list[str], *arguments: str | Path) -> None:
+    command = [*compiler, *_OPTIONS, "-o", output, *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if done.returncode or not output.exists():
+        lines = done.stderr.splitlines()
+        cause = next((line for line in lines if "error" in line), lines[0] if lines else "it gave no reason")
+        message = f"the C compiler '{compiler[0]}' could not build the recorder's OpenCL layer: {cause}"
+        raise InputError(message, hint=f"It needs a C11 compiler with the C library's headers. {_INSTALL_COMPILER}")
+
+
 def _compile(sources: list[Path], library: Path) -> None:
     compiler = _compiler()
     unfinished = library.with_suffix(f".{os.getpid()}.tmp")  # another run may be building the same file
     try:
-        command = [*compiler, *_OPTIONS, "-o", str(unfinished), *map(str, sources), "-ldl"]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-        if done.returncode or not unfinished.exists():
-            lines = done.stderr.splitlines()
-            cause = next((line for line in lines if "error" in line), lines[0] if lines else "it gave no reason")
-            message = f"the C compiler '{compiler[0]}' could not build the recorder's OpenCL layer: {cause}"
-            raise InputError(message, hint=f"It needs a C11 compiler with the C library's headers. {_INSTALL_COMPILER}")
+        with tempfile.TemporaryDirectory(prefix="clsim-layer-") as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+            objects = [Path(folder, f"{source.stem}.o") for source in sources]
+            list(pool.map(lambda source, made: _make(made, compiler, "-c", source), sources, objects))
+            _make(unfinished, compiler, *objects, *_LINK_OPTIONS)
         unfinished.replace(library)
     except OSError as error:
         raise InputError(f"cannot run the C compiler '{compiler[0]}': {error.strerror}") from None

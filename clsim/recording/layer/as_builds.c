@@ -135,16 +135,31 @@ static char* portable(const char* given, cl_program program) {
   return kept;
 }
 
+// The caller frees it. It is NULL if the query fails.
+static char* log_of(cl_program program, cl_device_id device) {
+  size_t length = 0;
+  if (below.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &length)) return NULL;
+  char* log = calloc(length + 1, 1);
+  if (log && length) below.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, length, log, NULL);
+  return log;
+}
+
+// Intel's compiler logs its progress, which programs take for warnings.
+static cl_int build_info(cl_program program, cl_device_id device, QUERY) {
+  char* log = name == CL_PROGRAM_BUILD_LOG ? log_of(program, device) : NULL;
+  bool is_quiet = log && !strcasestr(log, "warning") && !strcasestr(log, "error") && !strcasestr(log, "fail");
+  free(log);
+  return is_quiet ? answer("", 1, size, value, size_ret)
+                  : below.clGetProgramBuildInfo(program, device, name, size, value, size_ret);
+}
+
 // The program may go on without these kernels, and do on the host what it would have done on the device.
 static cl_int note_failure(cl_program program, cl_int result) {
   cl_context context = NULL;
   if (!result || result == CL_INVALID_OPERATION || !program ||
       driver.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL))
     return result;
-  size_t length = 0;
-  driver.clGetProgramBuildInfo(program, first_device(context), CL_PROGRAM_BUILD_LOG, 0, NULL, &length);
-  char* log = calloc(length + 1, 1);
-  if (log && length) driver.clGetProgramBuildInfo(program, first_device(context), CL_PROGRAM_BUILD_LOG, length, log, NULL);
+  char* log = log_of(program, first_device(context));
   const char* error = log ? strcasestr(log, "error") : NULL;
   char reason[LONGEST_REASON];
   if (error) snprintf(reason, sizeof reason, "%.*s", (int)strcspn(error, "\n"), error);
@@ -191,6 +206,7 @@ static void install_builds(cl_dispatch* table) {
   below = *table;
   table->clCreateProgramWithSource = from_source;
   table->clGetProgramInfo = program_info;
+  table->clGetProgramBuildInfo = build_info;
   table->clBuildProgram = build;
   table->clCompileProgram = compile;
   table->clLinkProgram = link_parts;

@@ -36,6 +36,7 @@ def run(source, options="", items=(128,), group=(64,)):
     kernel(queue, items, group, buffer)
     cl.enqueue_copy(queue, data, buffer)
     assert program.source == source
+    assert source == SUM or not program.get_build_info(device, cl.program_build_info.LOG)
     return data.tolist()
 
 
