@@ -115,6 +115,14 @@ def test_a_rehearsed_tree_is_scaled_to_the_untouched_time_with_the_devices_overh
     assert wholes == [5000] and found.work.amount.round().tolist() == [1000, 3000] and not found.warnings
 
 
+def test_a_tree_of_very_many_groups_is_fitted_on_fewer():
+    wholes, found = fitted(
+        flat(np.tile([100, 300], 40_000)), [10 * MS], compute_units=2, latency={"work_group": "50ns"}
+    )
+    # Each of two units runs 40,000 groups in 10 ms, so a group takes 250 ns with its overhead.
+    assert found.work.amount.mean() == pytest.approx(200, rel=0.01) and wholes == [pytest.approx(10 * MS, rel=0.01)]
+
+
 def test_a_tree_gets_no_more_work_than_its_threads_had_time_for():
     wholes, found = fitted(flat([3000, 9000]), [40_000], cpu_ns=4000)
     assert wholes == [4000] and any("slowed by something else" in note for note in found.notes)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.infer.trees import repeats
-from clsim.infer.trees.replay import Replay
+from clsim.infer.trees.replay import Replay, coarsened
 from clsim.infer.trees.tables import GroupRuns
 from clsim.infer.trees.times import WITHOUT_CLOCK, from_clock, from_pairs
 from clsim.infer.trees.work import GroupTimes, as_runs, launch_totals, part_of, scaled
@@ -178,7 +178,9 @@ def _fit(
     tree = np.searchsorted(part.roots, part.root)
 
     def simulated(factors: Floats, on: Device) -> Floats:
-        return Replay(part, scaled(part, part_work, factors[tree]), on).wholes().astype(float)
+        group_ns = _latency(on, "work_group") + _latency(on, "work_group_release")
+        coarse = coarsened(part, scaled(part, part_work, factors[tree]), on, group_ns / (on.compute_scale or 1))
+        return Replay(*coarse, on).wholes().astype(float)
 
     wanted = targets[typical]
     twin = forest.captured[forest.roots[typical], 1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,11 @@ from clsim.infer.trees.kernels import TreeKernels
 from clsim.infer.trees.tables import GroupRuns
 from clsim.model.device import Device
 from clsim.timeline.summary import rows_by_name
-from clsim.trace.forest import Forest, Ints
+from clsim.trace.forest import HOST, Forest, Ints
+
+#: With more work-groups than this, a replay is coarsened, to this many groups of a launch for each slot of the device.
+_MOST_GROUPS = 50_000
+_GROUPS_PER_SLOT = 3
 
 
 class Replay:
@@ -33,3 +38,39 @@ class Replay:
     def wholes(self) -> Ints:
         """The COMPLETE−START of each of the forest's roots."""
         return np.asarray(self._commands["complete_minus_start_ns"][self._commands["depth"] == 0], np.int64)
+
+
+def coarsened(forest: Forest, work: GroupRuns, device: Device, group_ns: float) -> tuple[Forest, GroupRuns]:
+    """Trees that take about as long on the device, in far fewer work-groups. `group_ns` is what it adds to each group.
+
+    In a launch that makes no calls, one group does the work of many neighbours, and spends their overheads too.
+    """
+    chosen = np.array([(*size, 1, 1)[:3] for size in device.default_local_size])[forest.dimensions - 1]
+    groups = np.where(forest.is_open, np.ceil(forest.global_size / chosen).prod(1), forest.groups) * (forest.groups > 0)
+    if groups.sum() <= _MOST_GROUPS:
+        return forest, work
+    is_merged = (groups > 0) & ~np.isin(np.arange(len(groups)), forest.parent)
+    is_merged &= (forest.parent != HOST) | (forest.is_open == 0)
+    most = _GROUPS_PER_SLOT * device.compute_units * device.per_compute_unit.work_groups
+    counts = np.where(is_merged, np.minimum(groups, most), forest.groups).astype(np.int64)
+    items = np.where(forest.is_open, chosen.prod(1), forest.local_size.prod(1))
+    local_size = np.stack((items, *np.ones((2, len(items)), np.int64)), 1)
+    global_size = local_size.copy()
+    global_size[:, 0] *= counts
+    coarse = replace(
+        forest,
+        has_clock=False,
+        groups=counts,
+        is_open=forest.is_open * ~is_merged,
+        local_size=np.where(is_merged[:, None], local_size, forest.local_size),
+        global_size=np.where(is_merged[:, None], global_size, forest.global_size),
+    )
+    # Each new group takes its share of its launch's running total.
+    edges = np.append(work.first, forest.groups.sum())
+    done = np.append(0, np.cumsum(work.amount * np.diff(edges)))
+    launch = coarse.launch_of_group
+    position = np.arange(len(launch)) - coarse.first_group[launch]
+    since = forest.first_group[launch] + position * forest.groups[launch] / counts[launch]
+    amount = np.diff(np.interp(np.append(since, edges[-1]), edges, done))
+    amount += (is_merged * (groups / np.maximum(counts, 1) - 1) * group_ns)[launch]
+    return coarse, GroupRuns(np.arange(len(launch)), amount, work.before)
