@@ -33,7 +33,7 @@ CAUSES = {
     "delay": "a command's own delay",
     "flush": "waiting for a flush",
     "host_queue": "waiting for room in a host queue",
-    "host_call": "the host's enqueue calls",
+    "host_call": "the host's OpenCL calls",
     "host_wait": "the host's wait steps",
     "host_wake": "waking the host",
     "arrival": "waiting for a request to arrive",

@@ -67,6 +67,14 @@ def test_pageable_memory_leads_where_transfers_do(capsys):
     assert "pageable" not in [own["kind"] for own in explained(scenario)["findings"]]
 
 
+def test_a_fault_is_named_for_its_kernel_where_the_host_hides_it():
+    scenario = program(TILED | {"local_passes": 16_000})
+    scenario["host"] += [{"wait": "1s"}, {"enqueue_transfer": "t", "time": "1us"}]
+    (finding,) = explained(scenario)["findings"]
+    assert (finding["kind"], finding["gain"]) == ("bank_conflicts", 0)
+    assert finding["kernel_gain"] == pytest.approx(7 / 8, abs=0.03)
+
+
 def test_many_short_launches_are_named_with_the_gain_of_half_as_many():
     device = {"latency": {"host_enqueue": "9us"}}
     host = [{"enqueue_kernel": "k", "global_size": 1, "count": 100}]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_BOUNDS = 12
 _MOST_FINDINGS = 8
+_NOTHING_TO_SPEAK_OF = 0.001
 #: Each kind of finding in words, and what to do about it.
 _KINDS = {
     "uncoalesced": (
@@ -40,13 +41,22 @@ def findings(summary: ExplanationSummary) -> list[Block]:
     blocks: list[Block] = []
     for rank, finding in enumerate(summary["findings"][:_MOST_FINDINGS], 1):
         name, advice = _KINDS[finding["kind"]]
-        gain = share_with_interval(finding["gain"], finding["gain_ci95"])
-        title = f"{rank}. {_place(finding)}{name}. Mending it gains up to {gain}, for {duration(finding['value_ns'])}"
+        title = f"{rank}. {_place(finding)}{name}. {_gain(finding)}"
         blocks.append(Section(title, [Text(f"{finding['reason'][0].upper()}{finding['reason'][1:]}."), Text(advice)]))
     if (more := len(summary["findings"]) - _MOST_FINDINGS) > 0:
         blocks.append(Text(f"and {more:,} more, which --json lists"))
     now = f"{summary['gains']['metric']}, now {duration(summary['gains']['value_ns'])}"
     return [Section(f"What to change in the program ({now})", blocks)]
+
+
+def _gain(finding: Finding) -> str:
+    whole = f"{share_with_interval(finding['gain'], finding['gain_ci95'])}, for {duration(finding['value_ns'])}"
+    if not finding["kernel_gain"]:
+        return f"Mending it gains up to {whole}"
+    own = f"{percent(finding['kernel_gain'])} of the kernel's time"
+    if finding["gain"] < _NOTHING_TO_SPEAK_OF:
+        return f"Mending it gains up to {own}, but next to nothing of the whole"
+    return f"Mending it gains up to {whole} ({own})"
 
 
 def _place(finding: Finding) -> str:

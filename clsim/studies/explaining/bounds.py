@@ -34,6 +34,7 @@ class KernelProfile(NamedTuple):
     counts: Counts
     #: The mean number of its groups that were on the device while it ran.
     resident_groups: float
+    launches: int
 
     @property
     def active(self) -> float:
@@ -109,7 +110,7 @@ def _profile(
         "operations_per_s": tidy(float(operations * items / running * 1e9)),
         "operations_per_byte": tidy(float(operations / touched)) if touched else None,
     }
-    return KernelProfile(bound, device, work, counts, in_groups / running)
+    return KernelProfile(bound, device, work, counts, in_groups / running, len(np.unique(launch)))
 
 
 def roofline(device: Device) -> Roofline:

@@ -16,8 +16,11 @@ from clsim.studies.explaining.bounds import WAITING, KernelProfile
 from clsim.studies.running.fields import spelled
 from clsim.studies.running.improvements import Improvement
 from clsim.studies.running.path_times import PathTimes
+from clsim.studies.running.point_keys import name_on_device
 from clsim.timeline.result import Result
 
+#: A fault that takes this share of its kernel's time is named even where the whole program gains little.
+WORTH_IN_KERNEL = 0.1
 #: Less waste than this is no fault, but the edges and remainders that most kernels have.
 _SOME_WASTE = 0.2
 #: A launch that fills less of the device than this is small.
@@ -25,19 +28,25 @@ _SMALL = 0.5
 #: It takes so many launches, and their overhead so much of the path, for fewer of them to be worth suggesting.
 _MANY_LAUNCHES = 50
 _MUCH_OVERHEAD = 0.3
-_OVERHEADS = ("launch", "dependency", "overhead", "completion", "enqueue", "host_call", "host_wake", "round")
+_OF_LAUNCHES = ("latency.", "dispatch.round_time", "dispatch.launch_interval", "cold_start.enqueue", "cold_start.fetch")
+#: A launch that lasts only a few times DRAM's latency is as short as one can be.
+_SHORTEST = 4
 _LIMITERS = {"registers": "registers", "local_memory": "local memory", "work_groups": "small work-groups"}
 _TINY = 1e-30
 
 
 class Diagnosis(NamedTuple):
-    """`settings` simulate the program without the fault. `promise_ns` is a guess at the gain, to rank it by."""
+    """`settings` simulate the program without the fault.
+
+    `promise_ns` is a guess at the gain on the critical path, and `in_kernel_ns` at that in the kernel's own time.
+    """
 
     kernel: str | None
     kind: str
     reason: str
     settings: Settings
     promise_ns: float
+    in_kernel_ns: float = 0
     line: int | None = None
 
 
@@ -114,8 +123,9 @@ def _small_launch(profile: KernelProfile) -> Symptom:
     slots = units * min(resident_groups(profile.device, profile.work.shape).values())
     # Launches that run side by side, such as children, fill the device together.
     filled = max(profile.work.groups, profile.resident_groups) / slots
+    is_long = profile.bound["running_ns"] / profile.launches > _SHORTEST * (profile.device.memory.latency or 0)
     reason = f"a launch has {profile.work.groups:,} work-groups, where {units:,} compute units hold {slots:,.0f}"
-    return Symptom(1 - filled if filled < _SMALL else 0, reason)
+    return Symptom(1 - filled if filled < _SMALL and is_long else 0, reason)
 
 
 class Fault(NamedTuple):
@@ -146,8 +156,8 @@ def diagnose(
 ) -> list[Diagnosis]:
     """The most promising first."""
     found = [own for profile in profiles for own in _of_kernel(result.scenario, profile, times)]
-    found += [*_pageable(result.scenario, times), *_launch_overhead(result, times, improvements)]
-    return sorted(found, key=lambda own: -own.promise_ns)
+    found += [*_pageable(result.scenario, times), *_launch_overhead(result, improvements)]
+    return sorted(found, key=lambda own: (-own.promise_ns, -own.in_kernel_ns))
 
 
 def _of_kernel(scenario: Scenario, profile: KernelProfile, times: PathTimes) -> Iterator[Diagnosis]:
@@ -158,8 +168,10 @@ def _of_kernel(scenario: Scenario, profile: KernelProfile, times: PathTimes) -> 
         if waste >= _SOME_WASTE and kind not in mended:
             busy = profile.bound["busy"]
             wasted = busy if fault.wastes is None else [WAITING, *(resource.name for resource in fault.wastes)]
-            promise = times.of_kernel(name) * waste * max((busy.get(own, 0) for own in wasted), default=0)
-            yield Diagnosis(name, kind, reason, {spelled(("kernels", name, "mended")): [*mended, kind]}, promise)
+            share = waste * max((busy.get(own, 0) for own in wasted), default=0)
+            settings = {spelled(("kernels", name, "mended")): [*mended, kind]}
+            in_kernel = share * profile.bound["running_ns"] if share >= WORTH_IN_KERNEL else 0
+            yield Diagnosis(name, kind, reason, settings, share * times.of_kernel(name), in_kernel)
 
 
 def _pageable(scenario: Scenario, times: PathTimes) -> Iterator[Diagnosis]:
@@ -179,15 +191,16 @@ def _pageable(scenario: Scenario, times: PathTimes) -> Iterator[Diagnosis]:
         )
 
 
-def _launch_overhead(result: Result, times: PathTimes, improvements: list[Improvement]) -> Iterator[Diagnosis]:
+def _launch_overhead(result: Result, improvements: list[Improvement]) -> Iterator[Diagnosis]:
     """Half as many launches are simulated as launches that each cost half."""
-    kernels = result.summary["kernels"]
-    launches = sum(kernel["launches"] for kernel in kernels)
-    overhead = times.of_activities(*_OVERHEADS)
-    latencies = [own for own in improvements if own.kind == "latency" and times.shortens(own, _OVERHEADS)]
-    if latencies and launches >= _MANY_LAUNCHES and overhead >= _MUCH_OVERHEAD * times.total:
-        reason = f"{launches:,.0f} launches spend {overhead / times.total:.0%} of the time outside their kernels"
+    counts = {kernel["kernel"]: kernel["launches"] for kernel in result.summary["kernels"]}
+    launches = sum(counts.values())
+    overhead = result.summary["makespan_parts_ns"]["launches"]
+    latencies = [
+        own for own in improvements if own.kind == "latency" and name_on_device(own.key).startswith(_OF_LAUNCHES)
+    ]
+    if latencies and launches >= _MANY_LAUNCHES and overhead >= _MUCH_OVERHEAD * result.makespan_ns:
+        reason = f"{overhead / result.makespan_ns:.0%} of the time goes to making {launches:,.0f} launches"
         settings = {key: value for own in latencies for key, value in own.settings.items()}
-        yield Diagnosis(
-            max(kernels, key=lambda own: own["launches"])["kernel"], "launch_overhead", reason, settings, overhead / 2
-        )
+        most_launched = next((name for name, count in counts.items() if count > launches / 2), None)
+        yield Diagnosis(most_launched, "launch_overhead", reason, settings, overhead / 2)

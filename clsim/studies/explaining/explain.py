@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -83,7 +84,9 @@ def explain(
         raise InputError(f"there cannot be {changes} changes", Place(key="changes"))
     if command is not None and stream is not None:
         raise InputError("explain a command or a stream, not both", Place(key="stream"))
+    began = time.monotonic()
     result = simulate(scenario, device=device, set=set, seed=seed, runs=runs, detail=True, jobs=jobs, progress=progress)
+    run_seconds = time.monotonic() - began
     commands = result.commands
     paths = Paths(records(result)[0])
     # Where a run stalls, the time of the work before that explains nothing, and no change of a time mends it.
@@ -120,7 +123,9 @@ def explain(
     if changes and (result.failed_enqueues or not has_stalled):
         metric = metric_of(result, None if command is None else shown, streams[0].name if streams else None)
         execution = Execution(jobs=jobs, progress=progress)
-        summary["findings"], summary["gains"] = what_to_change(result, pieces, profiles, metric, changes, execution)
+        summary["findings"], summary["gains"] = what_to_change(
+            result, pieces, profiles, metric, changes, execution, run_seconds
+        )
     return Explanation(result, summary)
 
 
@@ -160,8 +165,8 @@ def _describe(command: int, commands: Commands, phases: dict[str, list[Piece]]) 
             family.add(child)
 
     def since_start(stamp: str) -> int | None:
-        time: int = row[f"true_{stamp}_ns"]
-        return None if UNSET in (time, row["true_start_ns"]) else time - row["true_start_ns"]
+        ns: int = row[f"true_{stamp}_ns"]
+        return None if UNSET in (ns, row["true_start_ns"]) else ns - row["true_start_ns"]
 
     def reported(column: str) -> int | None:
         return None if row[column] == UNSET else int(row[column])

@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from clsim.errors import NOWHERE
 from clsim.model.device import KEYS
 from clsim.studies.explaining.bounds import KernelProfile
-from clsim.studies.explaining.diagnoses import Diagnosis, diagnose
+from clsim.studies.explaining.diagnoses import FAULTS, WORTH_IN_KERNEL, Diagnosis, diagnose
 from clsim.studies.explaining.summary_types import Change, Finding, Gains
 from clsim.studies.running.conditions import Formula
 from clsim.studies.running.fields import Field, spelled
 from clsim.studies.running.improvements import Gain, Improvement, candidates, gains
+from clsim.studies.running.outcomes import change
 from clsim.studies.running.path_times import PathTimes
 from clsim.studies.running.point_keys import name_on_device
 from clsim.studies.running.point_runner import Execution, PointRunner
 from clsim.studies.running.points import Experiment
+from clsim.studies.running.workers import cores
 from clsim.timeline.causes import Piece
 from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
 
-#: All changes are tried if together they take about this many commands and cohorts. Beyond, only the likeliest few,
-#: and for up to ten times as much, those that bear on enough of the path to be worthwhile.
+#: All changes are tried if together they take about this much `_effort`. Otherwise only the promising ones are: a few
+#: in any case, and more for up to ten times as much.
 _BUDGET = 30_000
+#: A change is promising if it bears on this share of the path.
+_PROMISING = 0.04
 _FEWEST = 3
-#: Of the kernels, only this many are tried beyond the number of changes that are to be listed.
-_SPARE_KERNELS = 5
+#: Of the kernels, and of the changes of a large run, only this many are tried beyond those that are to be listed.
+_SPARE = 5
 #: With fewer requests than this, p99 is little more than the slowest of them.
 _ENOUGH_FOR_P99 = 100
 #: A smaller gain is not worth a line.
@@ -59,8 +64,12 @@ def what_to_change(
     field: Field,
     most: int,
     execution: Execution,
+    run_seconds: float,
 ) -> tuple[list[Finding], Gains]:
-    """The faults of the program, and the best changes of single keys. Each comes with its simulated gain."""
+    """The faults of the program, and the best changes of single keys. Each comes with its simulated gain.
+
+    `run_seconds` is what the runs themselves took. It serves only to tell how long this will take.
+    """
     scenario = result.scenario
     runs = records(result)[: None if scenario.is_random else 1]
     times = PathTimes(runs[0], pieces)
@@ -68,21 +77,37 @@ def what_to_change(
     affordable = _BUDGET / (_effort(runs[0]) * len(runs))
     # While work is lost, no time can be trusted.
     diagnoses = [] if result.failed_enqueues else diagnose(result, profiles, times, improvements)
-    diagnoses = [own for own in diagnoses if own.promise_ns >= _WORTHWHILE * times.total]
-    diagnoses = diagnoses[: max(_FEWEST - 1, min(int(10 * affordable), _MOST_DIAGNOSES))]
+    in_kernels = sum(profile.bound["running_ns"] for profile in profiles)
+    diagnoses = [
+        own
+        for own in diagnoses
+        if own.promise_ns >= _WORTH_MENDING * times.total / 2 or own.in_kernel_ns > _WORTH_MENDING * in_kernels
+    ][: max(_FEWEST - 1, min(int(10 * affordable), _MOST_DIAGNOSES))]
     possible, tried = _choose(result, improvements, times, field, most, affordable, max(_FEWEST - len(diagnoses), 1))
     remedies = [Improvement(str(number), own.settings, "remedy") for number, own in enumerate(diagnoses)]
+    if execution.progress:
+        count = len(remedies) + len(tried)
+        seconds = run_seconds * math.ceil(count / (execution.jobs or cores()))
+        execution.progress(f"simulating {count:,} changes, about {seconds:,.0f} s left")
 
     metric = Formula(spelled(field), NOWHERE)
-    experiment = Experiment(scenario, {}, result.seed, len(records(result)), [metric])
+    own_times = {
+        own.kernel: Formula(spelled(("kernels", own.kernel, "end_minus_start_ns", "mean")), NOWHERE)
+        for own in diagnoses
+        if own.kernel and own.kind in FAULTS
+    }
+    experiment = Experiment(scenario, {}, result.seed, len(records(result)), [metric, *own_times.values()])
     with PointRunner(experiment, execution) as runner:
         runner.remember({}, experiment.outcome(experiment.subject({}), runs))
         base, found = gains(runner, [*remedies, *tried], metric)
-    findings = [
-        _finding(diagnoses[int(gain.improvement.key)], gain, gain.share)
-        for gain in found
-        if gain.improvement.kind == "remedy" and gain.share and gain.share >= _WORTH_MENDING
-    ]
+    findings = []
+    for gain in found:
+        if gain.improvement.kind == "remedy" and gain.share is not None:
+            diagnosis = diagnoses[int(gain.improvement.key)]
+            own_time = own_times[diagnosis.kernel] if diagnosis.kernel and diagnosis.kind in FAULTS else None
+            in_kernel = change(gain.outcome, base, own_time)[0] if own_time else None
+            if gain.share >= _WORTH_MENDING or -(in_kernel or 0) >= WORTH_IN_KERNEL:
+                findings.append(_finding(diagnosis, gain, in_kernel and -in_kernel))
 
     def harm(gain: Gain) -> list[float]:
         return [new - old for new, old in zip(gain.outcome.harm, base.harm, strict=True)]
@@ -118,14 +143,17 @@ def _choose(
     least = _WORTHWHILE * times.total
     if field == ("makespan_ns",) and not (limits or result.scenario.is_random):  # The path is then all that counts.
         possible = [each for each in possible if times.on_path(each) >= least or not times.is_bounded(each)]
-    ranked = sorted(times.likeliest(possible), key=lambda each: (name_on_device(each.key) or each.key) not in limits)
-    left_out = {each.key for each in [each for each in ranked if each.kind == "kernel"][most + _SPARE_KERNELS :]}
-    return len(possible), [
-        each
-        for rank, each in enumerate(each for each in ranked if each.key not in left_out)
-        if rank < max(fewest, min(most, 10 * affordable), affordable)
-        or (rank < 10 * affordable and times.on_path(each) >= least)
-    ]
+
+    def saves_work(improvement: Improvement) -> bool:
+        return (name_on_device(improvement.key) or improvement.key) in limits
+
+    ranked = sorted(times.likeliest(possible), key=lambda each: not saves_work(each))
+    left_out = {each.key for each in [each for each in ranked if each.kind == "kernel"][most + _SPARE :]}
+    ranked = [each for each in ranked if each.key not in left_out]
+    if len(ranked) > affordable:
+        promising = [each for each in ranked if saves_work(each) or times.at_stake(each) >= _PROMISING * times.total]
+        ranked = promising[: max(fewest, min(most + _SPARE, int(10 * affordable)))]
+    return len(possible), ranked
 
 
 def _is_inner(key: str) -> bool:
@@ -134,15 +162,16 @@ def _is_inner(key: str) -> bool:
     return bool(described and "work" in described.needs.split())
 
 
-def _finding(diagnosis: Diagnosis, gain: Gain, share: float) -> Finding:
+def _finding(diagnosis: Diagnosis, gain: Gain, kernel_gain: float | None) -> Finding:
     return {
         "kernel": diagnosis.kernel,
         "line": diagnosis.line,
         "kind": diagnosis.kind,
         "reason": diagnosis.reason,
-        "gain": share,
+        "gain": gain.share or 0,
         "gain_ci95": gain.interval,
         "value_ns": gain.value,
+        "kernel_gain": kernel_gain,
         "set": dict(diagnosis.settings),
     }
 
@@ -168,5 +197,7 @@ def _entry(gain: Gain) -> Change:
 
 
 def _effort(run: Run) -> int:
+    """Roughly what a run takes to simulate, in commands. Unlike a time, it is the same on every machine."""
     assert run.detail
-    return 1 + len(run.commands["id"]) + len(run.detail.observer.spans) + int(run.commands["work_groups"].sum()) // 100
+    per_span = 7 if any(run.counted.values()) else 1
+    return 1 + len(run.commands["id"]) + per_span * len(run.detail.observer.spans)

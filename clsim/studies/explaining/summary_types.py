@@ -100,6 +100,8 @@ class Finding(TypedDict):
     gain: float
     gain_ci95: Interval
     value_ns: float | None
+    #: The share of the kernel's own END-START that goes, for a fault within a kernel.
+    kernel_gain: float | None
     set: dict[str, Any]
 
 

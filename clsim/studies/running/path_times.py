@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -28,6 +28,9 @@ class PathTimes:
         self.total = self._activities.total()
         starts, ends = (np.sort(run.commands[stamp]) for stamp in ("true_start_ns", "true_end_ns"))
         self._is_serial = not run.requests and bool((starts[1:] >= ends[:-1]).all())
+        self._contended = self.of_activities("sharing", "compute_unit", "running_kernels", "channel")
+        self._commands = len(names)
+        self._transfers = int((run.commands["kind"] == "transfer").sum())
         self._by_key = Counter(totals(pieces, attrgetter("limit")))
         by_kernel = totals(pieces, lambda piece: names[piece.command] if piece.activity in _SCALED else "")
         self._by_key.update({_scale_of(name): ns for name, ns in by_kernel.items()})
@@ -41,12 +44,8 @@ class PathTimes:
         return sum(self._activities[activity] for activity in activities)
 
     def of_kernel(self, name: str) -> float:
-        """The ns at stake in a kernel. One that runs long off the path may still hold the slots that the path needs."""
-        return self._at_stake(_scale_of(name), self._by_key[_scale_of(name)])
-
-    def shortens(self, improvement: Improvement, activities: Collection[str]) -> bool:
-        """Whether it bears on any of these activities, and on time that the path has."""
-        return any(cause in activities and self._activities[cause] for cause in _causes(improvement))
+        """The ns at stake in a kernel."""
+        return self._with_rivals(_scale_of(name), self._by_key[_scale_of(name)])
 
     def on_path(self, improvement: Improvement) -> int:
         """The ns of the path that it could shorten."""
@@ -58,12 +57,21 @@ class PathTimes:
         """Whether it can gain no more than `on_path`. That holds where no command ever competes with another."""
         return self._is_serial and (improvement.kind == "kernel" or bool(_causes(improvement)))
 
+    def at_stake(self, improvement: Improvement) -> float:
+        """A guess at the ns that it bears on. Most latencies are paid once for each command, or for each transfer."""
+        on_path: float = self.on_path(improvement)
+        causes = _causes(improvement)
+        if improvement.kind == "latency" and not isinstance(improvement.before, str) and "overhead" not in causes:
+            on_path = min(on_path, improvement.before * (self._transfers if "transfer" in causes else self._commands))
+        return self._with_rivals(improvement.key, on_path)
+
     def likeliest(self, improvements: Sequence[Improvement]) -> list[Improvement]:
         """In order of promise."""
-        return sorted(improvements, key=lambda own: -self._at_stake(own.key, self.on_path(own)))
+        return sorted(improvements, key=lambda own: -self.at_stake(own))
 
-    def _at_stake(self, key: str, on_path: int) -> float:
-        return on_path if self._is_serial else max(on_path, min(self._running[key], self.total) / 2)
+    def _with_rivals(self, key: str, on_path: float) -> float:
+        """A kernel that runs long off the path may still hold the slots or the rates that the path waits for."""
+        return on_path if self._is_serial else max(on_path, min(self._running[key] / 2, self._contended))
 
 
 def _causes(improvement: Improvement) -> list[str]:
