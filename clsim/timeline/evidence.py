@@ -92,6 +92,8 @@ class Evidence:
             return None
         scatter = _NINE_IN_TEN * statistics.pstdev(run.makespan_ns for run in self._runs)
         low, high = range_of(self._makespan, self.sources, scatter)
+        # Kernels that are hidden behind the host would come to the fore if they took much longer.
+        high = max(high, self._parts.kernels_busy * max((own["factors"][1] or 0 for own in self._rests_on), default=0))
         is_whole = all(run.status == "complete" and not run.failures for run in self._runs)
         return [math.floor(low), math.ceil(high) if is_whole and math.isfinite(high) else None]
 
@@ -124,19 +126,21 @@ class Evidence:
             ("transfers", sum(parts.transfers.values()), "transfers.bytes_per_second"),
             (_CHILDREN, parts.child_launches, "latency.launch"),
         ):
-            factors = _least([self._trust_in_runtime(name, key, device) for device in self._devices]).factors
+            factors = _least(
+                [self._trust_in_runtime(name == _CHILDREN, key, device) for device in self._devices]
+            ).factors
             if factors == _NOT_MEASURED and ns:
                 assumed.append(name)
             yield self._source(name, ns, factors, follows_host=name != _CHILDREN)
         if assumed:
             self._notes.append(f"The range is wide, since this device's costs are assumed for {', '.join(assumed)}.")
 
-    def _trust_in_runtime(self, question: str, key: str, device: Device) -> Trust:
+    def _trust_in_runtime(self, of_children: bool, key: str, device: Device) -> Trust:
         if self._is_timed and self._scenario.measured_on.closest_to(device).device in ("", plain_name(device)):
             return Trust(_SAME_MACHINE)
         if device.about.sources.get(key) == "assumed":
             return Trust(_NOT_MEASURED)
-        seen = from_errors(question, device)
+        seen = from_errors("counts: trees" if of_children else "host calls", device)
         return seen if seen and seen.error else Trust(_OTHER_MACHINE)
 
     def _of_host(self) -> Iterator[Source]:

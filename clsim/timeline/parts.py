@@ -13,7 +13,7 @@ from clsim.timeline.run import Run
 
 
 class Parts(NamedTuple):
-    """Nanoseconds that add up to the makespan."""
+    """Nanoseconds that add up to the makespan, but for `kernels_busy`."""
 
     kernels: dict[str, float]
     transfers: dict[str, float]
@@ -24,6 +24,8 @@ class Parts(NamedTuple):
     allocations: float
     builds: float
     arrivals: float
+    #: How long any kernel ran, on the path or beside it.
+    kernels_busy: float
 
     def summary(self) -> dict[str, float]:
         """The field `makespan_parts_ns`."""
@@ -60,8 +62,12 @@ def parts_of(run: Run) -> Parts:
     )
     children = float((start - path.entered)[commands["depth"][rows] > 0].sum())
     known = sum(kernels.values()) + sum(transfers.values()) + children + covered + path.arrival_ns
+    is_kernel = commands["kind"][ran] == "kernel"
+    busy = _overlap(
+        stamps.start[is_kernel], stamps.end[is_kernel], np.array([0]), stamps.end.max(initial=0, keepdims=True)
+    )
     launches = max(run.makespan_ns - known, 0)
-    return Parts(kernels, transfers, launches, children, host, allocations, builds, path.arrival_ns)
+    return Parts(kernels, transfers, launches, children, host, allocations, builds, path.arrival_ns, busy)
 
 
 def _stamps(run: Run, rows: Column) -> Stamps:

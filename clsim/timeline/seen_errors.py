@@ -16,7 +16,7 @@ _FOLDER = Path(__file__).with_name("errors")
 class SeenError(NamedTuple):
     """The errors of one kind of prediction on one architecture."""
 
-    #: What was predicted from what, such as `counts: programs`, `times: fewer units` or `launches`.
+    #: What was predicted from what, such as `counts: programs`, `times: fewer units` or `host calls`.
     question: str
     architecture: str
     chips: list[str]

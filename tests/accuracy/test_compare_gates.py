@@ -118,6 +118,6 @@ def test_counted_recordings_are_compared_without_the_hosts_own_time(tmp_path, mo
     a, b = counted("a.yaml", 1000), counted("b.yaml", 3000)
     found = clsim.compare(a, b, max_slowdown=0)
     assert (found.passed, found.change) == (True, 0)
-    assert found.summary["host"]["change_ns"] == pytest.approx(2000 * US, rel=0.01)
+    assert found.summary["host"]["change_ns"] == 2 * 2000 * US
     assert "host's own time has more than doubled" in found.summary["warnings"][0]
     assert not clsim.compare(a, b, max_host_slowdown=1).passed

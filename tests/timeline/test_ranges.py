@@ -101,3 +101,11 @@ def test_an_error_that_two_sides_share_cancels():
 def test_seen_errors_are_percentiles_of_measured_over_predicted():
     seen = SeenError.from_times("q", "a", ["c"], "", 101, [100] * 101, range(50, 151))
     assert (seen.low, seen.high) == (0.55, 1.45)
+
+
+def test_a_kernel_that_hides_behind_the_host_still_widens_the_range():
+    program = COUNTED | {"device": "arm-mali-g78"}
+    kernel = clsim.simulate(program).summary["makespan_parts_ns"]["kernels"]
+    hidden = clsim.simulate(program | {"host": [LAUNCH, {"wait": f"{2 * kernel}ns"}, {"enqueue_marker": None}]}).summary
+    assert hidden["makespan_parts_ns"]["kernels"] == 0
+    assert hidden["makespan_range_ns"][1] >= 4 * kernel

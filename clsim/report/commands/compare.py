@@ -116,6 +116,10 @@ def _headline(summary: ComparisonSummary) -> str:
     whole = summary["whole"]
     if not _is_comparable(summary):
         return f"A and B CANNOT BE COMPARED. {summary['incomparable'][0]}"
+    if tails := [row for row in summary["arrivals"] if row["statistic"] == "p99" and row["change"]]:
+        worst = max(tails, key=lambda row: row["change"] or 0)
+        times = f"{duration(worst['a_ns'])} to {duration(worst['b_ns'])}"
+        return f"The p99 latency of {worst['name']} changes by {percent(worst['change'], signed=True)} in B: {times}"
     if not whole["change_ns"]:
         return f"B takes as long as A: {duration(whole['a_ns'])}"
     if whole["change"] is None:

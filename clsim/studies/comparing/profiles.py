@@ -148,6 +148,8 @@ def _simulated_run(run: Run) -> RunTimes:
         wholes[name] = float(last - commands[stamp][ran].min(initial=last))
     if len(roots := np.flatnonzero(ran & (commands["depth"] == 0))) == 1:
         wholes["root"] = float(commands["complete_minus_start_ns"][roots[0]])
+    if run.requests:  # The critical path and the idle time of a stream only tell when its requests came.
+        return RunTimes(parts, wholes)
     on_path = parts_of(run)
     path = {Part("kernel", name): ns for name, ns in on_path.kernels.items()}
     path |= {Part("transfer", name): ns for name, ns in on_path.transfers.items()}

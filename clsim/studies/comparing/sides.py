@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from clsim.engine.ledger import PAUSED
 from clsim.errors import InputError, Place
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike
@@ -19,7 +20,7 @@ from clsim.sources.source import Source, is_scenario
 from clsim.studies.comparing.matching import RANDOM_RUNS
 from clsim.studies.comparing.measured_profiles import Picked, measured_profile
 from clsim.studies.comparing.profiles import Profile, simulated_profile
-from clsim.studies.simulate import simulate
+from clsim.studies.simulate import run_once, simulate
 from clsim.timeline.result import Result
 from clsim.trace.times import NoTimesError
 
@@ -99,8 +100,8 @@ class Reading:
     def _with_host_apart(self, scenario: Scenario) -> Profile:
         """Counts have no noise, but the host's time between its calls has."""
         without = self._simulate(load(scenario, set={_HOST_SCALE: 0}))
-        own = self._simulate(scenario).makespan_ns - without.makespan_ns
-        return dataclasses.replace(simulated_profile(without), host_ns=max(own, 0))
+        activity, since, until = run_once(scenario, self.seed, 0).host_log.T
+        return dataclasses.replace(simulated_profile(without), host_ns=float((until - since)[activity == PAUSED].sum()))
 
     def _simulate(self, scenario: Scenario) -> Result:
         runs = self.runs if self.runs is not None else RANDOM_RUNS if scenario.is_random else 1
