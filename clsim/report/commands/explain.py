@@ -37,7 +37,8 @@ def describe(explanation: Explanation) -> Report:
     blocks += [_stream(stream, summary) for stream in summary["streams"] if stream["slow"]["total_ns"]]
     if summary["command"]:
         blocks.append(_command(summary["command"], flaw))
-    if outcome.limit_hit(summary) or (summary["status"] != "deadlock" and (summary["limits"] or not summary["bounds"])):
+    binds = any(limit["share"] >= _BINDS for limit in summary["limits"])
+    if binds or outcome.limit_hit(summary) or not (summary["status"] == "deadlock" or summary["bounds"]):
         blocks.append(_limits(summary))
     if summary["gains"]:
         blocks.append(_gains(summary, summary["gains"]))
@@ -187,7 +188,7 @@ def _gains(summary: ExplanationSummary, gains: Gains) -> Section:
         cells = [change["key"], _what(change), marked(duration(change["value_ns"]), flaw), gain]
         rows.append([*cells, number(change["failed_enqueues"])] if summary["failed_enqueues"] else cells)
     lines = []
-    if gains["tried"] < gains["possible"]:
+    if 0 < gains["tried"] < gains["possible"]:
         lines.append(
             f"The likeliest {gains['tried']} of {gains['possible']:,} changes were simulated: "
             "clsim sensitivity tries more."
@@ -203,6 +204,7 @@ def _gains(summary: ExplanationSummary, gains: Gains) -> Section:
         lines.append(f"No gain: {change['key']} {_what(change)} {harm}.")
     table = Table([*header, "failed enqueues"] if summary["failed_enqueues"] else header, rows, footnote(*flaws))
     title = "What would gain most" if changes else f"None of {counted(gains['tried'], 'change')} would gain"
+    title = title if gains["tried"] else "No change of one key bears on much of the time"
     return Section(f"{title} ({gains['metric']}, now {duration(gains['value_ns'])})", [table, *map(Text, lines)])
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from clsim.errors import listed
 from clsim.report.blocks import Details, Left, Section, Table, Text
 from clsim.report.text import NOTHING, duration, number, percent, share_with_interval
-from clsim.studies.explaining.summary_types import ExplanationSummary, Finding, KernelBound, Roofline
+from clsim.studies.explaining.summary_types import ExplanationSummary, Finding, KernelBound, Roofline, Suspect
 
 if TYPE_CHECKING:
     from clsim.report.blocks import Block
@@ -36,7 +37,8 @@ _KINDS = {
 
 def findings(summary: ExplanationSummary) -> list[Block]:
     """What to change in the program, largest gain first."""
-    if not (summary["findings"] and summary["gains"]):
+    gains = summary["gains"]
+    if not gains or not (summary["findings"] or gains["suspects"]):
         return []
     blocks: list[Block] = []
     for rank, finding in enumerate(summary["findings"][:_MOST_FINDINGS], 1):
@@ -45,7 +47,12 @@ def findings(summary: ExplanationSummary) -> list[Block]:
         blocks.append(Section(title, [Text(f"{finding['reason'][0].upper()}{finding['reason'][1:]}."), Text(advice)]))
     if (more := len(summary["findings"]) - _MOST_FINDINGS) > 0:
         blocks.append(Text(f"and {more:,} more, which --json lists"))
-    now = f"{summary['gains']['metric']}, now {duration(summary['gains']['value_ns'])}"
+    if suspects := [_place(own) + _KINDS[own["kind"]][0] for own in gains["suspects"]]:
+        why = (
+            "while work is lost" if summary["failed_enqueues"] else "in so large a run, unless --changes asks for more"
+        )
+        blocks.append(Text(f"Also seen, but not simulated {why}: {listed(suspects)}."))
+    now = f"{gains['metric']}, now {duration(gains['value_ns'])}"
     return [Section(f"What to change in the program ({now})", blocks)]
 
 
@@ -59,7 +66,7 @@ def _gain(finding: Finding) -> str:
     return f"Mending it gains up to {whole} ({own})"
 
 
-def _place(finding: Finding) -> str:
+def _place(finding: Suspect) -> str:
     line = "" if finding["line"] is None else f", line {finding['line']}"
     return f"{finding['kernel']}{line}: " if finding["kernel"] else ""
 

@@ -14,7 +14,7 @@ from clsim.model.catalog import DeviceLike
 from clsim.model.loading import Settings
 from clsim.sources.loading import SourceLike
 from clsim.studies.explaining.bounds import kernel_profiles, roofline
-from clsim.studies.explaining.gains import metric_of, what_to_change
+from clsim.studies.explaining.gains import USUAL_CHANGES, metric_of, what_to_change
 from clsim.studies.explaining.requests import slow_requests
 from clsim.studies.explaining.splits import split
 from clsim.studies.explaining.summary_types import CommandSplit, ExplanationSummary, Limit
@@ -69,7 +69,7 @@ def explain(
     set: Settings | None = None,
     seed: int = 0,
     runs: int = 1,
-    changes: int = 5,
+    changes: int = USUAL_CHANGES,
     jobs: int | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Explanation:

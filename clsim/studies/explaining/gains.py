@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from clsim.errors import NOWHERE
 from clsim.model.device import KEYS
 from clsim.studies.explaining.bounds import KernelProfile
 from clsim.studies.explaining.diagnoses import FAULTS, WORTH_IN_KERNEL, Diagnosis, diagnose
-from clsim.studies.explaining.summary_types import Change, Finding, Gains
+from clsim.studies.explaining.summary_types import Change, Finding, Gains, Suspect
 from clsim.studies.running.conditions import Formula
 from clsim.studies.running.fields import Field, spelled
 from clsim.studies.running.improvements import Gain, Improvement, candidates, gains
@@ -29,6 +31,9 @@ _BUDGET = 30_000
 #: A change is promising if it bears on this share of the path.
 _PROMISING = 0.04
 _FEWEST = 3
+_REBALANCE = 25
+#: To ask for more changes than these raises the budget in proportion.
+USUAL_CHANGES = 5
 #: Of the kernels, and of the changes of a large run, only this many are tried beyond those that are to be listed.
 _SPARE = 5
 #: With fewer requests than this, p99 is little more than the slowest of them.
@@ -74,16 +79,18 @@ def what_to_change(
     runs = records(result)[: None if scenario.is_random else 1]
     times = PathTimes(runs[0], pieces)
     improvements = [own for own in candidates(scenario) if not _is_inner(own.key)]
-    affordable = _BUDGET / (_effort(runs[0]) * len(runs))
-    # While work is lost, no time can be trusted.
-    diagnoses = [] if result.failed_enqueues else diagnose(result, profiles, times, improvements)
+    generosity = max(most / USUAL_CHANGES, 1)
+    affordable = _BUDGET * generosity / (_effort(runs[0]) * len(runs))
+    allowed = int(max(_FEWEST * generosity, 10 * affordable))
     in_kernels = sum(profile.bound["running_ns"] for profile in profiles)
-    diagnoses = [
+    suspects = [
         own
-        for own in diagnoses
+        for own in diagnose(result, profiles, times, improvements)
         if own.promise_ns >= _WORTH_MENDING * times.total / 2 or own.in_kernel_ns > _WORTH_MENDING * in_kernels
-    ][: max(_FEWEST - 1, min(int(10 * affordable), _MOST_DIAGNOSES))]
-    possible, tried = _choose(result, improvements, times, field, most, affordable, max(_FEWEST - len(diagnoses), 1))
+    ]
+    # While work is lost, no time can be trusted.
+    diagnoses = [] if result.failed_enqueues else suspects[: min(allowed - 1, _MOST_DIAGNOSES)]
+    possible, tried = _choose(result, improvements, times, field, most, affordable, allowed - len(diagnoses))
     remedies = [Improvement(str(number), own.settings, "remedy") for number, own in enumerate(diagnoses)]
     if execution.progress:
         count = len(remedies) + len(tried)
@@ -122,6 +129,7 @@ def what_to_change(
         "value_ns": base.value(metric),
         "possible": possible,
         "tried": len(tried),
+        "suspects": [_suspect(own) for own in suspects[len(diagnoses) :]],
         "changes": [_entry(gain) for gain in [*saving[: (most + 1) // 2], *faster][:most]],
         "harmful": [_entry(gain) for gain in harmful[::-1][:most]],
     }
@@ -134,7 +142,7 @@ def _choose(
     field: Field,
     most: int,
     affordable: float,
-    fewest: int,
+    allowed: int,
 ) -> tuple[int, list[Improvement]]:
     """How many changes could gain, and those of them to simulate."""
     limits = {name_on_device(failure["limit"]) or failure["limit"] for failure in result.summary["failures"]}
@@ -152,7 +160,7 @@ def _choose(
     ranked = [each for each in ranked if each.key not in left_out]
     if len(ranked) > affordable:
         promising = [each for each in ranked if saves_work(each) or times.at_stake(each) >= _PROMISING * times.total]
-        ranked = promising[: max(fewest, min(most + _SPARE, int(10 * affordable)))]
+        ranked = promising[: min(most + _SPARE, allowed)]
     return len(possible), ranked
 
 
@@ -162,12 +170,13 @@ def _is_inner(key: str) -> bool:
     return bool(described and "work" in described.needs.split())
 
 
+def _suspect(diagnosis: Diagnosis) -> Suspect:
+    return {"kernel": diagnosis.kernel, "line": diagnosis.line, "kind": diagnosis.kind, "reason": diagnosis.reason}
+
+
 def _finding(diagnosis: Diagnosis, gain: Gain, kernel_gain: float | None) -> Finding:
     return {
-        "kernel": diagnosis.kernel,
-        "line": diagnosis.line,
-        "kind": diagnosis.kind,
-        "reason": diagnosis.reason,
+        **_suspect(diagnosis),
         "gain": gain.share or 0,
         "gain_ci95": gain.interval,
         "value_ns": gain.value,
@@ -197,7 +206,16 @@ def _entry(gain: Gain) -> Change:
 
 
 def _effort(run: Run) -> int:
-    """Roughly what a run takes to simulate, in commands. Unlike a time, it is the same on every machine."""
+    """Roughly what a run takes to simulate, in commands. Unlike a time, it is the same on every machine.
+
+    Each time that counted work ends beside other work, the speeds of all that goes on are worked out again.
+    """
     assert run.detail
-    per_span = 7 if any(run.counted.values()) else 1
-    return 1 + len(run.commands["id"]) + per_span * len(run.detail.observer.spans)
+    spans = run.detail.observer.spans
+    effort = 1 + len(run.commands["id"]) + len(spans)
+    if not any(run.counted.values()):
+        return effort
+    began, ended = np.sort([(span.began, span.ended) for span in spans], axis=0).T
+    moments = np.unique(ended)
+    is_crowded = began.searchsorted(moments) > ended.searchsorted(moments, "right")
+    return effort + 2 * len(spans) + _REBALANCE * int(is_crowded.sum())

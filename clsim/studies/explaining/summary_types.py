@@ -90,13 +90,18 @@ class Roofline(TypedDict):
     bytes_per_s: dict[str, float]
 
 
-class Finding(TypedDict):
-    """A fault of the program, and what it would gain to mend it. `set` simulates the program without it."""
+class Suspect(TypedDict):
+    """A fault of the program, and the evidence for it."""
 
     kernel: str | None
     line: int | None
     kind: str
     reason: str
+
+
+class Finding(Suspect):
+    """What it would gain to mend a fault. `set` simulates the program without it."""
+
     gain: float
     gain_ci95: Interval
     value_ns: float | None
@@ -123,6 +128,8 @@ class Gains(TypedDict):
     value_ns: float | None
     possible: int
     tried: int
+    #: The faults whose gain was not simulated.
+    suspects: list[Suspect]
     changes: list[Change]
     harmful: list[Change]
 
