@@ -121,3 +121,22 @@ def test_counted_recordings_are_compared_without_the_hosts_own_time(tmp_path, mo
     assert found.summary["host"]["change_ns"] == 2 * 2000 * US
     assert "host's own time has more than doubled" in found.summary["warnings"][0]
     assert not clsim.compare(a, b, max_host_slowdown=1).passed
+
+
+@pytest.mark.parametrize(
+    ("text", "damage"),
+    [
+        ("kernel,launches,end_minus_start_ns\nk,1,100\nslow,1,900\n", lambda text: text.replace("900", "")),
+        (
+            '{"traceEvents":[\n'
+            + ",\n".join(f'{{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":{at},"dur":3}}' for at in (5, 9))
+            + "\n]}",
+            lambda text: text[:-12],
+        ),
+    ],
+)
+def test_a_damaged_measurement_does_not_pass_as_faster(text, damage, tmp_path):
+    (tmp_path / "a").write_text(text)
+    (tmp_path / "b").write_text(damage(text))
+    found = clsim.compare(tmp_path / "a", tmp_path / "b", max_slowdown=0.05)
+    assert (found.summary["verdict"], found.change) == ("undecided", None)

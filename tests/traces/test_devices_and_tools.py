@@ -40,3 +40,10 @@ def test_rocprofs_copies_belong_to_their_gpu(imported, where):
 def test_another_tools_chrome_trace_is_refused(imported, pid, tid):
     with pytest.raises(InputError, match="no known profiler"):
         imported(json.dumps([{"ph": "X", "name": "parse", "pid": pid, "tid": tid, "ts": 1000, "dur": 50}]))
+
+
+def test_a_copy_keeps_its_size_where_its_kind_of_memory_is_known(imported):
+    header = "Start (ns),Duration (ns),GrdX,GrdY,GrdZ,Bytes (MB),SrcMemKd,DstMemKd,Strm,Name\n"
+    rows = "1000,50000,,,,2.5,Pinned,Device,7,[CUDA memcpy Host-to-Device]\n60000,1000,1,1,1,,,,7,k\n"
+    step = clsim.load(imported(header + rows)).document.plain()["host"][0]
+    assert "2500000" in step["bytes"] and str(step["pinned"]).lower() == "true"

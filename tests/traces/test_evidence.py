@@ -158,7 +158,7 @@ class TestAmd:
         )
         trace = read(header + "".join(f"{n},1,4096,k,64,{name},{n}0,{n}5\n" for n in (1, 2) for name in "ABC"))
         assert (len(trace.commands["start"]), sizes(trace)) == (2, [(4096,)])
-        assert "one at a time" in trace.notes[0]
+        assert "one at a time" in trace.warnings[0]
 
 
 class TestStamps:

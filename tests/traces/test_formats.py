@@ -195,7 +195,7 @@ class TestNvidia:
     def test_a_warning_of_dropped_records_is_passed_on(self):
         warning = "==7== Warning: 12 records have invalid timestamps due to insufficient device buffer space."
         trace = read(sample("nvprof.csv") + warning + "\n")
-        assert "12 records have invalid timestamps" in trace.notes[0]
+        assert "12 records have invalid timestamps" in trace.lacks[0]
         assert len(trace.commands["start"]) == 4
 
     @pytest.mark.parametrize(("heading", "columns"), [("Parent ID", None), ("Mother", {"Parent ID": "mother"})])

@@ -41,6 +41,6 @@ def read(text: str, collector: Collector) -> None:
     torch.finish(events.properties)
     if events.was_cut:
         collector.set_aside[UNREADABLE] += 1
-        collector.notes.append("The file ends in the middle of an event, as after a crash; the rest was read.")
+        collector.lacks.append("The file ends in the middle of an event, as after a crash; the rest was read.")
     elif events.was_left_open:
-        collector.notes.append("The file was never closed, as after a crash, so its last events may be missing.")
+        collector.lacks.append("The file was never closed, as after a crash, so its last events may be missing.")

@@ -38,7 +38,7 @@ def is_nsys_header(keys: set[str]) -> bool:
 
 def read_nvprof(text: str, header: Header, collector: Collector) -> None:
     collector.format = "nvprof trace"
-    collector.notes += [f"The trace is partial. nvprof said: {line[:300]}" for line in _WARNING.findall(text)[:5]]
+    collector.lacks += [f"The trace is partial. nvprof said: {line[:300]}" for line in _WARNING.findall(text)[:5]]
     table = Table(text, header, collector.file, noise=("==",))
     if len(table) and not {table.unit("Start"), table.unit("Duration")} <= stamps.UNITS.keys():
         raise InputError(

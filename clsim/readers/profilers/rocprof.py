@@ -61,7 +61,7 @@ def read(text: str, header: Header, collector: Collector) -> None:
     )
     has_counters = table.find("Counter_Name") is not None
     if has_counters:
-        collector.notes.append(COUNTERS_NOTE)
+        collector.warnings.append(COUNTERS_NOTE)
     # A file of counters repeats a launch for each of them.
     for work, track, began, ended, dispatched, order in dict.fromkeys(rows) if has_counters else rows:
         collector.add(work, track, began, ended, dispatched or None, order=order)

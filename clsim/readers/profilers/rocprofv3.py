@@ -128,7 +128,7 @@ def _read_tables(database: Database, suffix: str, process: _Process, collector: 
         for event, name, source, target, stream, start, end, _ in rows("memory_copy", *columns)
     )
     if next(iter(rows("pmc_event", "id")), None):
-        collector.notes.append(COUNTERS_NOTE)
+        collector.warnings.append(COUNTERS_NOTE)
 
     arguments: dict[int, dict[str, str]] = {}
     for event, name, value in rows("arg", "event_id", "name", "value"):
@@ -198,7 +198,7 @@ def _read_records(records: dict[str, Any], process: _Process, collector: Collect
 
     dispatches = buffers.get("kernel_dispatch") or []
     if counted := (records.get("callback_records") or {}).get("counter_collection"):
-        collector.notes.append(COUNTERS_NOTE)
+        collector.warnings.append(COUNTERS_NOTE)
         dispatches = dispatches or [record | record["dispatch_data"] for record in counted]
     for record in dispatches:
         about = record["dispatch_info"]

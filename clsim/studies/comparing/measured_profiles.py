@@ -66,7 +66,10 @@ def _read(file: str, picked: Picked) -> Profile:
         lost.append(f"{failed:,} command(s) did not complete")
     runs = _runs_of_table(measured, scenario)
     names = short_names(part.name for run in runs for part in run.parts)
-    return Profile(runs, about, lost, measured.notes + _about(measured.set_aside), _of_kernels(names))
+    missing = _about(measured.set_aside)  # A timeline's whole holds such launches, but a table's sum does not.
+    return Profile(
+        runs, about, lost, measured.notes + missing, _of_kernels(names), sources=list(map(Source.lacking, missing))
+    )
 
 
 def _traced_profile(traces: list[Trace], picked: Picked) -> Profile:

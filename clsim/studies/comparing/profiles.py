@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -131,7 +132,7 @@ def simulated_profile(result: Result) -> Profile:
         simulated=summary,
         is_exact=is_exact,
         sources=Evidence(scenario, records(result)).sources,
-        identity=repr((scenario.document.place.file or id(result), devices, summary["commands"])),
+        identity=repr((scenario.document.place.file or uuid.uuid4(), devices, summary["commands"])),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import glob
 import os
@@ -66,6 +67,8 @@ class Reading:
             )
         has_scenario = is_scenario(a.given) or is_scenario(b.given)
         is_asked = (b.is_changed and not has_scenario) or (b.is_files and b[1:] != a[1:])
+        if isinstance(b.given, Result) and (b[1:] != a[1:] or (b.is_changed and isinstance(a.given, Result))):
+            raise InputError("a result cannot be changed", hint="Give its scenario.")
         is_imported = is_asked or picked.repeat is not None or picked.rate is not None
         before = self._read(a, is_imported)
         if isinstance(b.given, Source) and b.given.command and b.device is None and isinstance(before, Scenario):
@@ -90,8 +93,9 @@ class Reading:
                 hint = "Give one of them, or merge repeated runs with clsim import."
                 raise InputError("these files must be simulated, which takes one at a time", Place(files[1]), hint)
             given = Source(files[0], **self.picked.part)
-        elif isinstance(given, Source):
-            given.part = self.picked.part | given.part
+        elif isinstance(given, Source) and self.picked.part.keys() - given.part.keys():
+            given = copy.copy(given)
+            given.part, given.scenarios = self.picked.part | given.part, {}
         return load(given, name=self.picked.scenario, device=side.device, set=side.settings)
 
     def _profile(self, read: Scenario | Profile) -> Profile:
