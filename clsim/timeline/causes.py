@@ -34,7 +34,7 @@ CAUSES = {
     "flush": "waiting for a flush",
     "host_queue": "waiting for room in a host queue",
     "host_call": "the host's OpenCL calls",
-    "host_wait": "the host's wait steps",
+    "host_wait": "the host's own time",
     "host_wake": "waking the host",
     "arrival": "waiting for a request to arrive",
 }
