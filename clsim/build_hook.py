@@ -18,16 +18,18 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-#: What a device-enqueued kernel passes through, and whatever derives from a class of those modules.
+#: What every launch passes through, and whatever derives from a class of those modules.
 COMPILED = {
-    "model": "frame",
+    "model": "expr frame ndrange",
     "engine": "clock commands groups hooks ledger observer",
-    "engine/costs": "calls groups launches timers",
-    "engine/device": "alarm compute_units device dispatcher occupancy queues rounds shared_resources slots starter",
+    "engine/costs": "calls groups host launches timers",
+    "engine/device": (
+        "alarm channels compute_units device dispatcher occupancy queues rounds shared_resources slots starter"
+    ),
     "engine/device/skips": "base list_schedule own_ranges refilling replay steady_state",
     "engine/device/policies": "base first_come work_stealing",
-    "engine/runtime": "device_calls host_queue launches targets threads",
-    "engine/programs": "bodies enqueue_steps quiet thread",
+    "engine/runtime": "context device_calls host_calls host_queue launches platform targets threads",
+    "engine/programs": "bodies concurrent enqueue_steps host quiet ranges thread",
 }
 # mypyc checks types first. The packages above the engine are left out of that, since they would only take time.
 _SETTINGS = """

@@ -48,6 +48,7 @@ class _NoEnvironment:
 
 _NO_ENVIRONMENT: Final[Any] = _NoEnvironment()
 _TIMEOUT: Final[Any] = simpy.Timeout
+_PROCESS: Final[Any] = simpy.Process
 
 
 class Clock:
@@ -69,9 +70,14 @@ class Clock:
         """When the environment's next event is due, in the environment's own unit, or infinity."""
         return float(self.env.peek())
 
+    def process(self, generator: Process) -> simpy.Process:
+        """Start a process."""
+        process: simpy.Process = _PROCESS(self.env, generator)
+        return process
+
     def start(self, generator: Process) -> simpy.Process:
         """Start a process that runs users' code. What it raises leaves `env.run` as it is, and not as SimPy's copy."""
-        process = self.env.process(generator)
+        process = self.process(generator)
         process.callbacks.append(_raise_failure)
         return process
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 import simpy
 
-from clsim.engine.clock import NEVER
+from clsim.engine.clock import NEVER, Clock
 from clsim.errors import NOWHERE, Place
 from clsim.model.codes import MEDIUM, NO_WAIT
 from clsim.model.frame import NO_NAMES, NO_RANGE, Launch
@@ -16,12 +16,16 @@ from clsim.model.frame import NO_NAMES, NO_RANGE, Launch
 if TYPE_CHECKING:
     from clsim.engine.groups import Body, Shape
 
-KINDS = ("kernel", "marker", "barrier", "transfer")
-KERNEL, MARKER, BARRIER, TRANSFER = range(4)
+KINDS: Final = ("kernel", "marker", "barrier", "transfer")
+KERNEL: Final = 0
+MARKER: Final = 1
+BARRIER: Final = 2
+TRANSFER: Final = 3
 #: A stamp that was not taken.
-UNSET = -1
+UNSET: Final = -1
 #: The status of a signal that has not fired. As in OpenCL, 0 is complete and a negative number has failed.
-PENDING = 1
+PENDING: Final = 1
+_SEQUENCES: Final = (list, tuple)
 
 
 class Queue:
@@ -150,10 +154,10 @@ class Command(Launch):
     def __str__(self) -> str:
         return f"{KINDS[self.kind]} #{self.id}" + (f" '{self.name}'" if self.kind in (KERNEL, TRANSFER) else "")
 
-    def wake(self, now: int) -> None:
-        """Let its process go on, if that is waiting."""
-        if self.awaited:
-            self.awaited.succeed(now)
+    def wake(self, clock: Clock, time: int) -> None:
+        """Let its process go on at `time`, if that is waiting."""
+        if self.awaited is not None:
+            clock.schedule(self.awaited, time)
             self.awaited = None
 
 
@@ -238,23 +242,41 @@ def events_in(args: dict[str, Any]) -> list[Event]:
     for value in args.values():
         if isinstance(value, Event):
             found.append(value)
-        elif isinstance(value, list | tuple) and value and (value[0] is None or isinstance(value[0], Event)):
+        elif isinstance(value, _SEQUENCES) and value and (value[0] is None or isinstance(value[0], Event)):
             found += [each for each in value if isinstance(each, Event)]
     return found
 
 
-class Wait(simpy.Event):
-    """Triggers when the signals have all fired, or with `wake_on_failure` as soon as one has failed."""
+Waiting = dict[object, Sequence[Signal]]
 
-    def __init__(self, env: simpy.Environment, pending: Sequence[Signal], wake_on_failure: bool) -> None:
-        super().__init__(env)
-        self.wake_on_failure = wake_on_failure
-        self.pending = len(pending)
-        for signal in pending:
-            signal.waits.append(self)
+
+class Wait:
+    """Its `event` triggers when the signals have all fired, or with `wake_on_failure` as soon as one has failed.
+
+    Until then, `waiting` says that `who` waits for them.
+    """
+
+    __slots__ = ("_clock", "_pending", "_waiting", "_wake_on_failure", "_who", "event")
+
+    def __init__(
+        self, who: object, signals: Sequence[Signal], wake_on_failure: bool, waiting: Waiting, clock: Clock
+    ) -> None:
+        self.event = clock.event()
+        self._clock = clock
+        self._who = who
+        self._waiting = waiting
+        self._wake_on_failure = wake_on_failure
+        self._pending = 0
+        waiting[who] = signals
+        for signal in signals:
+            if signal.status == PENDING:
+                signal.waits.append(self)
+                self._pending += 1
 
     def hear(self, signal: Signal) -> None:
         """One of the signals has fired. Trigger if it was the last, or a failure that ends the wait."""
-        self.pending -= 1
-        if not self.triggered and (not self.pending or (self.wake_on_failure and signal.status)):
-            self.succeed()
+        self._pending -= 1
+        if self._pending == 0 or (self._pending > 0 and self._wake_on_failure and signal.status):
+            self._pending = 0
+            del self._waiting[self._who]
+            self._clock.schedule(self.event, signal.time)

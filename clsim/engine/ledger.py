@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clsim.engine.clock import Clock, Process
-from clsim.engine.commands import PENDING, Command, Signal, Wait
+import simpy
+
+from clsim.engine.clock import Clock
+from clsim.engine.commands import PENDING, Command, Signal, Wait, Waiting
 from clsim.errors import Place
 from clsim.files.limits import COMMANDS, TURNS, WORK_GROUPS
 from clsim.model.codes import Code
@@ -44,7 +46,7 @@ class Ledger:
         #: For each kind of failed call: how often, and when first.
         self.losses: dict[Loss, tuple[int, int]] = {}
         #: Who is waiting, and for what. Whatever is left when the run stalls is the deadlock.
-        self.waiting: dict[object, Sequence[Signal]] = {}
+        self.waiting: Waiting = {}
         #: Three numbers for each such activity of the host: which it is, its start and its end.
         self.host_log: list[int] = []
 
@@ -80,13 +82,14 @@ class Ledger:
         count, first = self.losses.get(loss) or (0, self.clock.now)
         self.losses[loss] = count + 1, first
 
-    def wait(self, who: object, signals: Sequence[Signal], wake_on_failure: bool = False) -> Process:
-        """Wait until the signals have all fired, or with `wake_on_failure` until one has failed."""
-        pending = [signal for signal in signals if signal.status == PENDING]
-        if pending and not (wake_on_failure and any(signal.status < 0 for signal in signals)):
-            self.waiting[who] = signals
-            yield Wait(self.clock.env, pending, wake_on_failure)
-            del self.waiting[who]
+    def wait(self, who: object, signals: Sequence[Signal], wake_on_failure: bool = False) -> simpy.Event | None:
+        """What to yield until the signals have all fired, or with `wake_on_failure` one has failed. None if so now."""
+        is_pending = False
+        for signal in signals:
+            if wake_on_failure and signal.status < 0:
+                return None
+            is_pending = is_pending or signal.status == PENDING
+        return Wait(who, signals, wake_on_failure, self.waiting, self.clock).event if is_pending else None
 
     def discard(self) -> None:
         """Let go of the commands. Parents and children refer to each other, which is slow to collect as garbage."""

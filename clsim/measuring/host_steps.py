@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from clsim.engine.clock import Process
 from clsim.engine.commands import BARRIER, Event
+from clsim.engine.ledger import Ledger
 from clsim.engine.programs.concurrent import fork_threads, join_events
 from clsim.engine.programs.host import HostProgram, Thread
 from clsim.engine.runtime.host_calls import Enqueuing
@@ -17,6 +18,7 @@ from clsim.errors import Place
 from clsim.measuring.hardware import Hardware
 from clsim.measuring.plan import PINNED, Action, Call, inexpressible
 from clsim.measuring.table import Table
+from clsim.model.scenario import Scenario
 from clsim.model.steps import Arrivals, Threads
 
 
@@ -112,10 +114,14 @@ class PlannedHost:
         return self.table.add(planned, call.wait_list, thread, call.place, transfer=call.name)
 
 
-class PlannedProgram(HostProgram):
+class PlannedProgram:
     """It plans the threads of a `threads` step one after another."""
 
-    host: PlannedHost
+    def __init__(self, scenario: Scenario, host: PlannedHost, ledger: Ledger) -> None:
+        self.scenario = scenario
+        self.host = host
+        self.ledger = ledger
+        self.run = HostProgram(scenario, host, ledger, self.start_threads).run
 
     def plan(self, thread: Thread) -> None:
         """Walk the scenario's host steps to their end."""

@@ -9,17 +9,19 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from clsim.errors import NOWHERE, Place, suggest
 from clsim.files.nodes import Node, fold
 from clsim.model.codes import ALL_FLAGS, CALLERS
-from clsim.model.compiler import compile_term, explain
-from clsim.model.frame import NO_FRAME, Frame, Launch
+from clsim.model.compiler import compile_term
+from clsim.model.expr import Expr as Expr
+from clsim.model.frame import Frame, Launch
 from clsim.model.ndrange import Sizes
 from clsim.model.operators import describe, whole
 from clsim.model.scope import Scope
-from clsim.model.terms import DRAWN, FAULTS, GROUP, Term, constant
+from clsim.model.terms import constant
 
 T = TypeVar("T")
 
 #: About three years. Sums of such times stay far inside 64 bits.
 LONGEST_TIME = 10**17
+_NO_NUMBERS = (str, tuple)
 _SWITCH_WORDS = {"yes": True, "no": False, "on": True, "off": False}
 
 
@@ -30,10 +32,12 @@ class Kind(NamedTuple, Generic[T]):
     convert: Callable[[Any], T]
     unit: int | None = 0
     words: tuple[str, ...] = ()
+    #: What converts a value that came from a distribution, if that differs.
+    convert_drawn: Callable[[Any], T] | None = None
 
 
 def _real(value: Any) -> float:
-    if isinstance(value, str | tuple):
+    if isinstance(value, _NO_NUMBERS):
         raise TypeError(f"expected a number, but found {describe(value)}")
     if not math.isfinite(value):
         raise OverflowError("the number is too large")
@@ -55,6 +59,11 @@ def _above_zero(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return checked
 
 
+def _from_zero(convert: Callable[[Any], T]) -> Callable[[Any], T]:
+    """A draw below 0 counts as 0."""
+    return lambda value: convert(max(_real(value), 0))
+
+
 def _fine_time(value: Any) -> float:
     if _real(value) < 0:
         raise ValueError(f"the time is negative: {value:g}ns")
@@ -68,6 +77,8 @@ def _time(value: Any) -> int:
 
 
 def _count(value: Any) -> int:
+    if type(value) is int and 0 <= value < 2**64:
+        return value
     count = whole(_amount(value))
     if count >= 2**64:
         raise OverflowError(f"{value:g} does not fit in 64 bits")
@@ -75,10 +86,11 @@ def _count(value: Any) -> int:
 
 
 def _sizes(value: Any) -> Sizes:
-    sizes = value if isinstance(value, tuple) else (value,)
-    if not 1 <= len(sizes) <= 3:
-        raise ValueError(f"a range has 1 to 3 dimensions, not {len(sizes)}")
-    return tuple(map(_count, sizes))
+    if not isinstance(value, tuple):
+        return (_count(value),)
+    if not 1 <= len(value) <= 3:
+        raise ValueError(f"a range has 1 to 3 dimensions, not {len(value)}")
+    return tuple(map(_count, value))
 
 
 def _truth(value: Any) -> bool:
@@ -107,14 +119,14 @@ def _numbered(words: tuple[str, ...]) -> Kind[int]:
     return Kind("word", lambda v: words.index(by_word(words[v] if v in (0, 1, 2) else v)), 0, words)
 
 
-TIME = Kind("time", _time, 1)
+TIME = Kind("time", _time, 1, convert_drawn=_from_zero(_time))
 #: A time that is not rounded, because it is added up many times before it is.
-FINE_TIME = Kind("time", _fine_time, 1)
+FINE_TIME = Kind("time", _fine_time, 1, convert_drawn=_from_zero(_fine_time))
 COUNT = Kind("count", _count)
 POSITIVE: Kind[int] = Kind("count", _above_zero(_count))
 INDEX = Kind("count", whole)
 SIZE = Kind("size", _count)
-AMOUNT = Kind("number", _amount)
+AMOUNT = Kind("number", _amount, convert_drawn=_from_zero(_amount))
 RATE: Kind[float] = Kind("number", _above_zero(_amount))
 SIZES = Kind("sizes", _sizes)
 SIZE_LIST = Kind("sizes", lambda v: tuple(map(_count, v if isinstance(v, tuple) else (v,))))
@@ -123,49 +135,6 @@ STATUS = Kind("count", _status)
 FLAG = _numbered(ALL_FLAGS)
 CALLER = _numbered(CALLERS)
 ANY: Kind[Any] = Kind("value", lambda value: value, None)
-
-
-class Expr(Generic[T]):
-    """A compiled expression. `get(frame)` gives a value of its kind, or raises an InputError at its place."""
-
-    __slots__ = ("get", "node", "term", "varies")
-    get: Callable[[Frame], T]
-
-    def __init__(self, term: Term, kind: Kind[T], node: Node) -> None:
-        self.term = term
-        self.node = node
-        self.varies = term.varies
-        if kind.unit is not None and term.unit is not None and term.unit != kind.unit:
-            raise _wrong_unit(term, kind, node)
-        evaluate = term.evaluate
-        convert = kind.convert
-        if term.varies & DRAWN and (kind.unit == 1 or kind is AMOUNT):
-            convert = lambda value: kind.convert(max(_real(value), 0))  # noqa: E731
-
-        def get(frame: Frame) -> T:
-            try:
-                return convert(evaluate(frame))
-            except FAULTS as fault:
-                where = f" (in work-group {frame.group})" if term.varies & GROUP and frame.group else ""
-                raise explain(fault, node.place, where) from None
-
-        self.get = get
-        if not term.varies:
-            value = get(NO_FRAME)
-            self.get = lambda frame: value
-
-    @property
-    def value(self) -> T:
-        """The value of an expression that does not vary."""
-        return self.get(NO_FRAME)
-
-    @property
-    def place(self) -> Place:
-        """Where the expression was written, for an error message."""
-        return self.node.place
-
-    def __repr__(self) -> str:
-        return f"Expr({self.node.plain()!r})"
 
 
 def expression(node: Node, kind: Kind[T], scope: Scope, site: str = "") -> Expr[T]:
@@ -203,13 +172,3 @@ def evaluate(text: str, names: Mapping[str, Any] = {}, place: Place = NOWHERE) -
     scope = Scope()
     scope.names = {name: constant(value, None) for name, value in names.items()}
     return expression(Node(text, place), ANY, scope).get(Frame(Launch({}, 0)))
-
-
-def _wrong_unit(term: Term, kind: Kind[Any], node: Node) -> Exception:
-    if kind.unit != 1:
-        return node.error(f"expected a {kind.name.replace('sizes', 'size')}, but found a time")
-    if term.unit:
-        return node.error("this is not a time: its units do not cancel", "Give the unit once: n * 2ns.")
-    text = node.value if isinstance(node.value, str) else "..."
-    example = f"{text}us" if text.replace(".", "").isdigit() else f"({text}) * 1us"
-    return node.error("a time needs a unit: ns, us, ms or s", f"For example: {example}")

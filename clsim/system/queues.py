@@ -208,7 +208,7 @@ class Queue:
             made = yield from call
             event.enqueued.succeed()
             if made.status == PENDING:
-                yield Wait(event.env, [made], wake_on_failure=False)
+                yield Wait(event, [made], False, {}, self._sim.clock).event
             event.succeed(made.status)
 
         self._sim.clock.start(process())

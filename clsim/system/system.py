@@ -84,7 +84,8 @@ class System:
         stream = str(stream)
         if stream in self._own_streams:
             raise InputError(f"the scenario has an arrivals step named '{stream}' too", Place(key="request"))
-        noted = threads.Request(stream, self._arrivals[stream], 0, self._clock.now, is_ended_by_model=True)
+        noted = threads.Request(stream, self._arrivals[stream], 0, self._clock.now)
+        noted.is_ended_by_model = True
         self._arrivals[stream] += 1
         self._sim.program.requests.append(noted)
         return Request(noted, self._clock)

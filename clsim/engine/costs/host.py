@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from clsim.engine.commands import KERNEL, Command, Event
 from clsim.engine.costs.timers import timer
 from clsim.model.device import Device
@@ -65,9 +63,8 @@ class QueueCosts:
         self._switch = device.transfers.switch
         self._exclusive = None if latency.host_exclusive is None else round(latency.host_exclusive * enqueue)
 
-    def call(self, commands: Sequence[Command]) -> int:
-        """What it costs a thread to enqueue one command, or all those of a command buffer."""
-        first = commands[0]
+    def call(self, first: Command) -> int:
+        """What it costs a thread to enqueue one command, or a command buffer that begins with it."""
         cost = self._buffers.enqueue if first.buffer else None
         return self._enqueue(first.path) if cost is None else cost
 

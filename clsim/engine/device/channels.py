@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from clsim.engine.commands import PENDING, UNSET, Command, Event, Queue, Signal
 from clsim.model.device_keys import HostQueueLimits
 
@@ -25,7 +23,7 @@ class Channels:
         #: The commands that the runtime keeps on the host, as they depend on something that the host has yet to do.
         self._kept_back: set[Command] = set()
 
-    def keeps_back(self, command: Command, events: Iterable[Event]) -> bool:
+    def keeps_back(self, command: Command, events: list[Event]) -> bool:
         """Whether a command that is being submitted waits, even indirectly, for a user event or for a flush.
 
         Such a command takes no channel, and so cannot block the queues that the host may be waiting for.

@@ -79,7 +79,7 @@ class ComputeUnits:
             if not units:
                 return
         began = time if counted else time + self._overhead
-        if body.uniform:
+        if body.uniform or kernel.range.groups == 1:
             cohort = Cohort(kernel, first, units, shape, now, began)
             self._begin_quiet(cohort, body.time(cohort))
         else:
@@ -109,9 +109,7 @@ class ComputeUnits:
         """The kernel's work-groups are all over by `time`. Stamp its END, at which its process goes on."""
         kernel.unit = unit
         kernel.end = max(time + self.costs.end(kernel.path), self.clock.now)
-        assert kernel.awaited
-        self.clock.schedule(kernel.awaited, kernel.end)
-        kernel.awaited = None
+        kernel.wake(self.clock, kernel.end)
 
     def _begin_quiet(self, cohort: Cohort, time: int) -> None:
         """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""

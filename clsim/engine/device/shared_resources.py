@@ -231,14 +231,14 @@ class SharedResources:
         """Choose the amounts that will be done next, given the time that each needs. Returns the mean of theirs."""
         flat = times.ravel()
         speeds = self.table.speeds
-        moving = np.count_nonzero(speeds > speeds.mean(axis=1, keepdims=True) * _STARVED)
+        moving = int(np.count_nonzero(speeds > speeds.mean(axis=1, keepdims=True) * _STARVED))
         size = max(1, int(moving * self._batch_share))
         soonest = np.argpartition(flat, size - 1)[:size]
         soonest = soonest[flat[soonest].argsort()]
         waits = np.maximum(flat[soonest], -self._span_limit(now))
         if not waits[0] < LONGEST_TIME:
             return math.inf
-        running_for = now + max(waits[0], 0) - self.table.columns[KERNEL_START, soonest % len(self.table)]
+        running_for = now + max(float(waits[0]), 0.0) - self.table.columns[KERNEL_START, soonest % len(self.table)]
         fits = waits - waits[0] <= np.minimum.accumulate(running_for) * self._batch_span
         last = waits[max(0, int(fits.sum()) - 1)]
         self._batch = times <= last

@@ -17,11 +17,12 @@ from clsim.model.scenario import Scenario
 from clsim.model.steps import Arrivals, Step, Threads
 
 
-class ConcurrentProgram(HostProgram):
+class ConcurrentProgram:
     """Each thread is a SimPy process."""
 
     def __init__(self, scenario: Scenario, host: HostCalls, ledger: Ledger, hooks: Hooks) -> None:
-        super().__init__(scenario, host, ledger)
+        self._steps = HostProgram(scenario, host, ledger, self._start_threads)
+        self.ledger = ledger
         self.queues = host.platform.all_queues
         self.clock = ledger.clock
         self.hooks = hooks
@@ -31,13 +32,13 @@ class ConcurrentProgram(HostProgram):
 
     def run_and_release(self, thread: Thread, steps: Sequence[Step]) -> Process:
         """Run the host's own steps, or a request's. Their end releases the queues, which flushes them."""
-        yield from self.run(thread, steps)
+        yield from self._steps.run(thread, steps)
         if thread.request:
             thread.request.returned = self.clock.now
         for queue in self.queues:
             queue.flush()
 
-    def start_threads(self, thread: Thread, step: Threads | Arrivals) -> Process:
+    def _start_threads(self, thread: Thread, step: Threads | Arrivals) -> Process:
         """Run a `threads` step until all its threads have ended, or start the stream of an `arrivals` step."""
         if isinstance(step, Threads):
             yield from self._fork_and_join(thread, step)
@@ -49,7 +50,8 @@ class ConcurrentProgram(HostProgram):
         origin = self.clock.now
         warm_up = step.warm_up.get(source) if step.warm_up else None
         for index, since_origin in step.timing.schedule(source, step.site):
-            yield from self.clock.until(origin + since_origin)
+            if (delay := origin + since_origin - self.clock.now) > 0:
+                yield self.clock.timeout(delay)
             request = Request(step.name, index, next(self.numbers), self.clock.now, warm_up)
             self.requests.append(request)
             thread = source.fork(source.launch.path, request.thread, step.events, request)
@@ -64,20 +66,21 @@ class ConcurrentProgram(HostProgram):
             ends[thread] = Signal("thread_end", None, thread.number)
             self.hooks.thread_started(thread.number, since, outer.number, since)
             self.clock.start(self._run_and_signal(thread, step.steps, ends[thread]))
-        yield from self.ledger.wait(outer, list(ends.values()))
+        if wait := self.ledger.wait(outer, list(ends.values())):
+            yield wait
         if self.clock.now > since:
             self.hooks.host_woke(outer.number, since, self.clock.now, list(ends.values()))
         join_events(outer, list(ends), step)
 
     def _run_and_signal(self, thread: Thread, steps: Sequence[Step], end: Signal) -> Process:
-        yield from self.run(thread, steps)
+        yield from self._steps.run(thread, steps)
         end.fire(self.clock.now)
 
 
 def fork_threads(outer: Thread, step: Threads, numbers: Iterator[int], ledger: Ledger) -> Iterator[Thread]:
     """The threads of a `threads` step, each with the next of `numbers`."""
     path = draws.bits(outer, step.site)
-    for index in range(checked_count(step.number, outer)):
+    for index in range(checked_count(step.number, outer, ledger)):
         ledger.spend(step.place)
         thread = outer.fork(path, next(numbers), step.events, outer.request)
         thread.group = index

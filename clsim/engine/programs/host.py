@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from clsim.engine.clock import Process
@@ -70,9 +70,16 @@ class Host(Protocol):
 
 
 class HostProgram:
-    """Runs steps on one thread. A subclass says how further threads start."""
+    """Runs steps on one thread. `start_threads` runs a step that starts other threads."""
 
-    def __init__(self, scenario: Scenario, host: Host, ledger: Ledger) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        host: Host,
+        ledger: Ledger,
+        start_threads: Callable[[Thread, Threads | Arrivals], Process],
+    ) -> None:
+        self._start_threads = start_threads
         self.scenario = scenario
         self.host = host
         self.ledger = ledger
@@ -107,14 +114,10 @@ class HostProgram:
             elif isinstance(step, RecordBuffer):
                 yield from self._record(thread, step)
             elif isinstance(step, Threads | Arrivals):
-                yield from self.start_threads(thread, step)
-
-    def start_threads(self, thread: Thread, step: Threads | Arrivals) -> Process:
-        """Run a step that starts other threads."""
-        raise NotImplementedError
+                yield from self._start_threads(thread, step)
 
     def _repeat(self, thread: Thread, step: Repeat) -> Process:
-        for _ in thread.rounds(step, checked_count(step.times, thread)):
+        for _ in thread.rounds(step, checked_count(step.times, thread, self.ledger)):
             commands = len(self.ledger.commands)
             yield from self.run(thread, step.steps)
             if len(self.ledger.commands) == commands:
@@ -165,12 +168,12 @@ class HostProgram:
         if step.guard and not step.guard.varies & CALL and not step.guard.get(thread):
             return
         previous: list[Event] = []
-        for i in range(checked_count(step.calls, thread)):
+        for i in range(checked_count(step.calls, thread, self.ledger)):
             thread.i = i
             if step.guard and not step.guard.get(thread):
                 continue
             queue = step.queue.get(thread) if step.queue else None
-            call = self._call(thread, step, thread.resolve(step.wait_for) + previous)
+            call = self._call(thread, step, thread.resolve(step.wait_for) + previous if step.wait_for else previous)
             if self._recording is not None:
                 self.ledger.spend(step.place)
                 event = Event(None, step.event, step.place)
@@ -218,9 +221,11 @@ class HostProgram:
         )
 
 
-def checked_count(count: Expr[int], thread: Thread) -> int:
+def checked_count(count: Expr[int], thread: Thread, ledger: Ledger) -> int:
     """How often a step asks for something, within the limit on commands."""
-    COMMANDS.check(times := count.get(thread), count.place)
+    times = count.get(thread)
+    if times > ledger.most_commands:
+        raise COMMANDS.exceeded(count.place)
     return times
 
 

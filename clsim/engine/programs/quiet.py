@@ -79,8 +79,10 @@ class QuietGroups:
         block = self._block(kernel, first, count)
         return block.times[first - block.first : first - block.first + count]
 
-    def values(self, cohort: Cohort) -> list[float | Floats]:
+    def values(self, cohort: Cohort) -> list[Any]:
         """For each input of the shared work: its value for all the cohort's groups, or an array with one for each."""
+        if cohort.kernel.range.groups == 1:
+            return [value.get(cohort) for value in self.inputs]
         count = len(cohort.units)
         if not self.uniform and len(self._varying) < len(self.inputs):
             self.time(cohort)  # a uniform cohort has set its names already

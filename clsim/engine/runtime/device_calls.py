@@ -46,7 +46,7 @@ class DeviceCalls:
         self._max_depth = NEVER if limits.max_depth is None else limits.max_depth
         self._max_children = NEVER if limits.max_children is None else limits.max_children
         self._max_wait_list = NEVER if limits.max_wait_list is None else limits.max_wait_list
-        self._process: Any = ledger.clock.env.process
+        self.clock = ledger.clock
         self._hand_over = device.described.enqueue_calls.hand_over
         self._specific_codes = debug and limits.specific_codes
 
@@ -135,10 +135,10 @@ class DeviceCalls:
             if child.wait_list or child.flags != NO_WAIT or child.delay:
                 until_ready = launches.flag_and_wait_list(child, _awaited_by_flag(group, child.flags))
                 life = launches.launch if child.kind == KERNEL else launches.pass_through
-                self._process(life(child, until_ready))
+                self.clock.process(life(child, until_ready))
             else:
                 child.ready = child.submit
-                self._process(launches.launch(child, None))
+                self.clock.process(launches.launch(child, None))
         if cost:
             yield cost
         self.costs.end(unit, len(calls))

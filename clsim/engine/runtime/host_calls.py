@@ -8,7 +8,7 @@ from typing import Any
 import simpy
 
 from clsim.engine.clock import Process
-from clsim.engine.commands import BARRIER, KERNEL, MARKER, Command, Event, Signal
+from clsim.engine.commands import BARRIER, KERNEL, MARKER, TRANSFER, Command, Event, Signal
 from clsim.engine.costs.transfers import Carriage
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import ALLOCATING, BLOCKED, BUILDING, PAUSED, Ledger
@@ -164,20 +164,25 @@ class HostCalls:
         clock = self.clock
         if queue.commands >= queue.depth:
             yield from self._wait_for_room(thread, queue, made[0][0].path)
-        for _ in made:
+        now = clock.now
+        first = made[0][0]
+        carriages: dict[Command, Carriage] = {}
+        for command, call in made:
             queue.enter()
-        carriages = {command: self._carriage(queue, call) for command, call in made if isinstance(call.what, Copy)}
+            if command.kind == TRANSFER:
+                carriages[command] = self._carriage(queue, call)
         # The transfers of a command buffer are staged when they run, and never by the caller.
-        own = carriages.get(made[0][0]) if not made[0][0].buffer else None
+        own = carriages[first] if first.kind == TRANSFER and not first.buffer else None
         inline = own.inline if own else 0
-        idle = 0 if self._last_active is None else clock.now - self._last_active
-        cost = queue.costs.call([command for command, _ in made]) + queue.context.driver_costs.warm_up(made[0][0], idle)
-        begins = max(clock.now, self._next_call)
+        idle = 0 if self._last_active is None else now - self._last_active
+        cost = queue.costs.call(first) + queue.context.driver_costs.warm_up(first, idle)
+        begins = max(now, self._next_call)
         ends = self._last_active = begins + inline + cost
         # The requests of a stream are served by one thread, so only other threads can overlap their calls.
         self._next_call = ends if thread.request or not thread.number else begins + queue.costs.exclusive(cost)
-        self.hooks.host_called(thread.number, clock.now, ends)
-        yield from clock.until(begins + inline)
+        self.hooks.host_called(thread.number, now, ends)
+        if begins + inline > now:
+            yield clock.timeout(begins + inline - now)
         launches = queue.context.launches
         for command, call in made:
             command.queued = begins
@@ -186,11 +191,14 @@ class HostCalls:
                 thread.request.commands.append(command)
             until_ready = queue.add(command, call.follows_all)
             if command.kind == KERNEL:
-                clock.env.process(launches.launch(command, until_ready))
+                clock.process(launches.launch(command, until_ready))
             else:
-                work = self._carry(thread, command, queue, call, carriages[command]) if call.what else None
-                clock.env.process(launches.pass_through(command, until_ready, work))
-        yield from clock.until(ends)
+                work = (
+                    self._carry(thread, command, queue, call, carriages[command]) if command.kind == TRANSFER else None
+                )
+                clock.process(launches.pass_through(command, until_ready, work))
+        if cost:
+            yield clock.timeout(cost)
         assert command.event
         if own and own.blocks_caller:
             yield from self.wait_for_events(thread, [command.event], call.place)
@@ -214,7 +222,8 @@ class HostCalls:
             thread.waits += 1
             path = draws.bits(thread, _WAKE_UP + thread.waits)
         since = clock.now
-        yield from self.ledger.wait(thread, signals)
+        if wait := self.ledger.wait(thread, signals):
+            yield wait
         if clock.now > since:
             self.ledger.host_log += BLOCKED, since, clock.now
             last = max(signals, key=lambda signal: signal.time).command

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple
 
 import simpy
 
@@ -16,14 +14,19 @@ from clsim.engine.runtime.context import Context
 from clsim.model import queues
 
 
-class Entry(NamedTuple):
+class Entry:
     """A command, the earlier commands of its queue that it must follow, and what tells it that it is ready."""
 
-    command: Command
-    earlier: Sequence[Event]
-    released: simpy.Event
-    #: Fires when the kernel that is ahead of it in its hardware channel lets it pass.
-    channel: Signal | None = None
+    __slots__ = ("arrival", "channel", "command", "earlier", "released")
+
+    def __init__(self, command: Command, earlier: list[Event], released: simpy.Event) -> None:
+        self.command = command
+        self.earlier = earlier
+        self.released = released
+        #: Fires when the kernel that is ahead of it in its hardware channel lets it pass.
+        self.channel: Signal | None = None
+        #: When it reaches the device.
+        self.arrival = 0
 
 
 class HostQueue(Queue):
@@ -51,8 +54,9 @@ class HostQueue(Queue):
         self._frontier: list[Event] = []
         self._barrier: list[Event] = []
         self._one_by_one = not self.out_of_order or limits.first_in_first_out
-        self._work_to_do = self.clock.env.event()
-        self.clock.env.process(self._run())
+        #: What the process waits for while it is idle.
+        self._work_to_do: simpy.Event | None = None
+        self.clock.process(self._run())
         context.host_queues.append(self)
 
     def add(self, command: Command, follows_all: bool) -> Process:
@@ -69,11 +73,11 @@ class HostQueue(Queue):
             self._frontier.append(command.event)
         if command.kind == BARRIER and not command.buffer:
             self._barrier = [command.event]
-        entry = Entry(command, earlier, self.clock.env.event())
+        entry = Entry(command, earlier, self.clock.event())
         self.unflushed.append(entry)
         if self.auto_flush:
             self.flush()
-        return (event for event in (entry.released,))
+        return self._until_ready(entry)
 
     def flush(self) -> None:
         """Submit the commands that have been enqueued."""
@@ -83,10 +87,13 @@ class HostQueue(Queue):
         for entry in self.unflushed:
             entry.command.submit = now + self.costs.submit(entry.command.path)
             self.hooks.flushed(entry.command, now)
-            self.submitted.append(self._in_channel(entry) if self.channels.count else entry)
+            if self.channels.count:
+                entry.channel = self._take_channel(entry)
+            self.submitted.append(entry)
         self.unflushed = []
-        if not self._work_to_do.triggered:
-            self._work_to_do.succeed()
+        if self._work_to_do is not None:
+            self.clock.schedule(self._work_to_do, now)
+            self._work_to_do = None
 
     def unfinished(self) -> list[Event]:
         """What `finish` must wait for."""
@@ -105,61 +112,88 @@ class HostQueue(Queue):
             vacancy.command = command
             vacancy.fire(self.clock.now)
 
-    def _in_channel(self, entry: Entry) -> Entry:
+    def _take_channel(self, entry: Entry) -> Signal | None:
         command = entry.command
-        if self.channels.keeps_back(command, (*entry.earlier, *command.wait_list)) or command.kind != KERNEL:
-            return entry
-        return entry._replace(channel=self.channels.take(command, not self.out_of_order))
+        if self.channels.keeps_back(command, [*entry.earlier, *command.wait_list]) or command.kind != KERNEL:
+            return None
+        return self.channels.take(command, not self.out_of_order)
 
     def _run(self) -> Process:
+        """Sleep until commands are submitted. Release them one by one, or out of order each when it can go."""
+        clock = self.clock
         while True:
-            yield self._work_to_do
-            ahead = None
+            ahead: Command | None = None
             while self.submitted:
                 entry = self.submitted.popleft()
-                if self._one_by_one:
-                    yield from self._release(entry, ahead)
-                    ahead = entry.command
+                command = entry.command
+                entry.arrival = command.submit + self.costs.arrival(command)
+                now = clock.now
+                if ahead and now > entry.arrival:
+                    self.hooks.held_in_line(command, ahead, now)
+                its_turn = max(now, entry.arrival)
+                if not _may_wait(entry):
+                    self._release(entry, its_turn)
+                elif self._one_by_one:
+                    yield from self._wait_and_release(entry, its_turn)
                 else:
-                    self.clock.env.process(self._release(entry, None))
-            self._work_to_do = self.clock.env.event()
+                    clock.process(self._wait_and_release(entry, its_turn))
+                if self._one_by_one:
+                    yield entry.released
+                    ahead = command
+            self._work_to_do = clock.event()
+            yield self._work_to_do
 
-    def _release(self, entry: Entry, ahead: Command | None) -> Process:
-        """Wait until a command is ready. `ahead` is the one that has held it back until now, if there is one."""
-        clock = self.clock
+    def _wait_and_release(self, entry: Entry, its_turn: int) -> Process:
         command = entry.command
-        arrival = command.submit + self.costs.arrival(command)
-        if ahead and clock.now > arrival:
-            self.hooks.held_in_line(command, ahead, clock.now)
-        yield from clock.until(arrival)
-        its_turn = clock.now
-        yield from self.ledger.wait(command, entry.earlier)
-        yield from self.ledger.wait(command, command.wait_list, wake_on_failure=True)
-        command.failure = next((event.status for event in command.wait_list if event.status < 0), 0)
-        events = [*entry.earlier, *command.wait_list]
-        after = [event.time + (0 if command.failure else self.costs.after(event, command)) for event in events]
+        if command.wait_list:  # Which of its events fails it depends on when it looks.
+            yield from self.clock.until(its_turn)
+        if wait := self.ledger.wait(command, entry.earlier):
+            yield wait
+        if command.wait_list:
+            if wait := self.ledger.wait(command, command.wait_list, wake_on_failure=True):
+                yield wait
+            command.failure = next((event.status for event in command.wait_list if event.status < 0), 0)
+        if entry.channel and not command.failure and (wait := self.ledger.wait(command, [entry.channel])):
+            yield wait
+        self._release(entry, its_turn)
+
+    def _release(self, entry: Entry, its_turn: int) -> None:
+        """What a command waited for is over. Work out when it is ready, and have its process go on then."""
+        command = entry.command
+        ready = its_turn
+        after = []
+        for event in [*entry.earlier, *command.wait_list]:
+            after.append(event.time + (0 if command.failure else self.costs.after(event, command)))
+            ready = max(ready, after[-1])
         self.hooks.host_released(command, entry.earlier, after, its_turn)
         if not command.failure:
-            ready = max([clock.now, *after])
-            if entry.channel:
-                ready = yield from self._pass_channel(command, entry.channel, ready)
-            yield from clock.until(ready + command.delay)
-            command.ready = command.dispatchable = clock.now
-            if command.kind == KERNEL and command.groups_left:
-                self._fetch_and_launch(command, arrival)
-        self.channels.released(command, clock.now)
-        entry.released.succeed()
+            if ahead := entry.channel:
+                free = ahead.time + (self.costs.after_channel(command) if isinstance(ahead, Event) else 0)
+                if free > ready:
+                    self.hooks.held_in_channel(command, ahead)
+                    ready = free
+            ready += command.delay
+        self.clock.schedule(entry.released, ready)
 
-    def _pass_channel(self, kernel: Command, ahead: Signal, otherwise: int) -> Generator[simpy.Event, Any, int]:
-        """Wait for the kernel ahead in the channel. Returns when this one is ready, which is `otherwise` or later."""
-        yield from self.ledger.wait(kernel, [ahead])
-        free = ahead.time + (self.costs.after_channel(kernel) if isinstance(ahead, Event) else 0)
-        if free > otherwise:
-            self.hooks.held_in_channel(kernel, ahead)
-        return max(free, otherwise)
+    def _until_ready(self, entry: Entry) -> Process:
+        """This is a part of the command's own process."""
+        yield entry.released
+        command = entry.command
+        now = self.clock.now
+        if not command.failure:
+            command.ready = command.dispatchable = now
+            if command.kind == KERNEL and command.groups_left:
+                self._fetch_and_launch(command, entry.arrival)
+        self.channels.released(command, now)
 
     def _fetch_and_launch(self, kernel: Command, arrival: int) -> None:
         fetched = arrival + self.costs.fetch(kernel)
         if fetched > kernel.ready:
             self.hooks.fetched_late(kernel)
         kernel.dispatchable = max(kernel.ready, fetched) + self.costs.launch(kernel)
+
+
+def _may_wait(entry: Entry) -> bool:
+    if entry.command.wait_list or (entry.channel and entry.channel.status == PENDING):
+        return True
+    return any(event.status == PENDING for event in entry.earlier)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from operator import attrgetter
-
 from clsim.engine.clock import Process
 from clsim.engine.commands import KERNEL, UNSET, Command, Signal, events_in
 from clsim.engine.device.device import SimulatedDevice
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
-
-_COMPLETE = attrgetter("complete")
 
 
 class Launches:
@@ -60,7 +56,7 @@ class Launches:
                 kernel.queue.tail_called(kernel)
             if kernel.tail_launches:
                 _release_tail_launch(kernel, kernel, now)
-            kernel.awaited = clock.env.event()
+            kernel.awaited = clock.event()
             yield kernel.awaited
         last_child = _last_child(kernel) if kernel.children else None
         if last_child:
@@ -87,7 +83,8 @@ class Launches:
         clock = self.clock
         yield from clock.until(child.submit)
         signals = [*child.wait_list, flag] if flag else child.wait_list
-        yield from self.ledger.wait(child, signals, wake_on_failure=True)
+        if wait := self.ledger.wait(child, signals, wake_on_failure=True):
+            yield wait
         child.failure = next((event.status for event in child.wait_list if event.status < 0), 0)
         for event in child.wait_list:
             event.listed -= 1
@@ -133,14 +130,18 @@ class Launches:
             parent.failure = parent.failure or command.failure
             parent.open_children -= 1
             if not parent.open_children and parent.retired != UNSET:
-                parent.wake(now)
+                parent.wake(self.clock, now)
             elif parent.tail_launches and parent.retired != UNSET:
                 _release_tail_launch(parent, command, now)
 
 
 def _last_child(parent: Command) -> Command | None:
     """The child that kept its parent from completing for longest, the newest of equals. None if none did."""
-    last = max(reversed(parent.children or []), key=_COMPLETE)
+    assert parent.children
+    last = parent.children[0]
+    for child in parent.children:
+        if child.complete >= last.complete:
+            last = child
     return last if last.complete >= parent.retired else None
 
 

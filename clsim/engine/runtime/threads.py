@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from clsim.engine.commands import UNSET, Command, Event
@@ -13,25 +12,30 @@ from clsim.errors import Place
 from clsim.model.frame import Launch
 
 
-@dataclass(slots=True)
 class Request:
     """One arrival of a stream. It is done when all its commands are complete."""
 
-    stream: str
-    #: Its `i`, and the number of its thread.
-    index: int
-    thread: int
-    arrived: int
-    #: How many requests of its stream the statistics leave out, where the scenario says so.
-    warm_up: int | None = None
-    #: When its own steps on the host ended.
-    returned: int = UNSET
-    commands: list[Command] = field(default_factory=list)
-    #: For each entry of `devices` that it has used, the copy that it was sent to.
-    route: dict[str, int] = field(default_factory=dict)
-    #: A request of a user's own model has no commands. The model says when it has `returned`, or rejects it.
-    is_ended_by_model: bool = False
-    is_rejected: bool = False
+    __slots__ = (
+        "arrived", "commands", "index", "is_ended_by_model", "is_rejected", "returned", "route", "stream", "thread",
+        "warm_up",
+    )  # fmt: skip
+
+    def __init__(self, stream: str, index: int, thread: int, arrived: int, warm_up: int | None = None) -> None:
+        self.stream = stream
+        #: Its `i`, and the number of its thread.
+        self.index = index
+        self.thread = thread
+        self.arrived = arrived
+        #: How many requests of its stream the statistics leave out, where the scenario says so.
+        self.warm_up = warm_up
+        #: When its own steps on the host ended.
+        self.returned = UNSET
+        self.commands: list[Command] = []
+        #: For each entry of `devices` that it has used, the copy that it was sent to.
+        self.route: dict[str, int] = {}
+        #: A request of a user's own model has no commands. The model says when it has `returned`, or rejects it.
+        self.is_ended_by_model = False
+        self.is_rejected = False
 
 
 class HostThread(Caller):
