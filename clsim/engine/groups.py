@@ -149,7 +149,8 @@ class Body(ABC):
         self.shares = False
         #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
         self.counted = False
-        #: Whether quiet work-groups of one shape all do the same counted work, and nothing else.
+        #: Whether quiet work-groups do counted work and nothing else, and whether it is the same for all of a shape.
+        self.only_counted_work = False
         self.equal_counted_work = False
         #: Whether quiet work-groups draw random numbers, so that launches with the same arguments differ.
         self.draws = False

@@ -41,8 +41,8 @@ class Hooks:
     def launch_ran_alone(self, device: str, kernel: Command, since: int) -> None:
         """A kernel has had the device to itself, from `since` until its last work-group ended."""
 
-    def launch_replayed(self, device: str, kernel: Command, precedent: Command, shift: int) -> None:
-        """A kernel has run as one that ran alone did, `shift` later. Its work-groups are not reported."""
+    def launch_replayed(self, device: str, kernel: Command, precedent: Command, scale: float) -> None:
+        """A kernel has run as one that ran alone did, with its work `scale` times as long. No group is reported."""
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         """A scheduler has made one pass, which `cause` set going."""

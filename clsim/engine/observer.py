@@ -145,22 +145,28 @@ class Observer(Hooks):
             spans[::-1], levels[bisect_left(levels, (since,)) :], blocked[bisect_left(blocked, (since,)) :]
         )
 
-    def launch_replayed(self, device: str, kernel: Command, precedent: Command, shift: int) -> None:
+    def launch_replayed(self, device: str, kernel: Command, precedent: Command, scale: float) -> None:
         spans, levels, blocked = self._precedents[precedent]
+
+        def at(time: int) -> int:
+            since = time - precedent.begins
+            return kernel.begins + (since if scale == 1 or since <= 0 else round(since * scale))
+
         for _, first, groups, units, dispatched, began, ended, segments in spans:
-            moved = [Segment(what, start + shift, end + shift, alone) for what, start, end, alone in segments]
-            self.spans.append(
-                Span(kernel.id, first, groups, units, dispatched + shift, began + shift, ended + shift, moved or ())
-            )
-        self.first_dispatch[kernel.id] = self.first_dispatch[precedent.id] + shift
+            moved = [
+                Segment(what, at(start), at(end), min(round(alone * scale), at(end) - at(start)))
+                for what, start, end, alone in segments
+            ]
+            self.spans.append(Span(kernel.id, first, groups, units, at(dispatched), at(began), at(ended), moved or ()))
+        self.first_dispatch[kernel.id] = at(self.first_dispatch[precedent.id])
         own_levels, own_blocked = self.levels[device], self.blocked[device]
         for time, busy, groups, items, memory in levels:
-            if own_levels[-1][0] == time + shift:
+            if own_levels[-1][0] == at(time):
                 own_levels.pop()
-            own_levels.append((time + shift, busy, groups, items, memory))
+            own_levels.append((at(time), busy, groups, items, memory))
         for time, key in blocked:
             if own_blocked[-1][1] != key:
-                own_blocked.append((time + shift, key))
+                own_blocked.append((at(time), key))
 
     def round_ended(self, cause: Signal, now: int, retired: list[Command], launched: list[Command]) -> None:
         for rounds, commands in ((self.retired_in, retired), (self.launched_in, launched)):

@@ -82,6 +82,10 @@ class Contention:
         memory = max(float(shares[_L2].sum()), float(shares[_DRAM].sum()))
         return np.bincount(residents.units, shares[_ISSUE]).astype(np.float64), memory
 
+    def slowdown_among_equals(self, loads: Floats) -> float:
+        """How many times as long as alone equal work-groups take, if they put these loads on the resources."""
+        return float(self._together(dict(enumerate(loads[:, None])), 1)[0])
+
     def _shares(self, residents: Residents) -> Floats:
         shares = residents.traits[: len(RESOURCES)]
         if self._has_rates:
@@ -102,6 +106,10 @@ class Contention:
             order = residents.launches.argsort(kind="stable")
             in_launch = _delays(shares[rows][:, order], residents.launches[order])
             delays.update(zip(rows, in_launch[:, order.argsort()], strict=True))
+        return self._together(delays, count)
+
+    def _together(self, delays: dict[int, Floats], count: int) -> Floats:
+        """The slowdown of `count` groups, given by what factor each resource by itself would stretch their time."""
         families = ([delays[row] for row in family if row in delays] for family in _FAMILIES)
         terms = np.array([np.ones(count), *(functools.reduce(np.maximum, each) for each in families if each)])
         # The norm is taken of ratios to its largest term, so that no exponent can make it overflow.

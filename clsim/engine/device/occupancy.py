@@ -95,6 +95,10 @@ class Occupancy:
             room = state.room[shape] = self._room_beside(state.holdings, shape)
         return room
 
+    def capacity(self, shape: Shape) -> int:
+        """How many work-groups of this shape all the units hold when nothing else is on them."""
+        return self.size * self._room_beside(self._empty.holdings, shape)
+
     def set_up_for_another(self, shape: Shape) -> list[int]:
         """The units whose local memory would be set up anew for this shape, if they fell empty."""
         if not self.limits.carve_outs:

@@ -82,11 +82,9 @@ class KernelBody(Body):
         self._quiet = QuietGroups(passive, inputs, self.scale, in_order, context.ledger.clock)
         self.uniform = self._quiet.uniform
         self.counted = any(isinstance(step, CountedWork) for step in steps)
-        self.equal_counted_work = (
-            isinstance(self._work, CountedWork)
-            and not any(isinstance(step, Compute) for step in steps)
-            and not any(value.varies & GROUP for value in inputs)
-        )
+        has_fixed_time = any(isinstance(step, Compute) for step in steps)
+        self.only_counted_work = isinstance(self._work, CountedWork) and not has_fixed_time
+        self.equal_counted_work = self.only_counted_work and not any(value.varies & GROUP for value in inputs)
         self.draws = self._quiet.draws
 
     def alone(self, kernel: Command, first: int, count: int) -> int:

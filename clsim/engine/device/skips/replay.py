@@ -2,6 +2,8 @@
 
 So it is not simulated. Should another kernel arrive meanwhile, it is simulated after all, from its start: the device's
 processes then take their overdue turns at once, and in order.
+
+Once work-groups come and go in batches, it is enough that the earlier launch was like it. Its times are then scaled.
 """
 
 from __future__ import annotations
@@ -11,13 +13,18 @@ from collections.abc import Callable, Hashable
 from clsim.engine.commands import UNSET, Command
 from clsim.engine.costs.counted import Totals
 from clsim.engine.costs.groups import PARTS_PER_NS
-from clsim.engine.demands import Floats
+from clsim.engine.demands import Demand, Floats
 from clsim.engine.device.skips.base import Skip
+from clsim.engine.device.skips.outline import Outline, outline
 from clsim.engine.device.starter import Starter
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Cohort, Shape
 
 #: The most launches that a device remembers.
 _MOST = 10_000
+#: A launch is compared with so many of the latest like it, if it has at least and at most so many work-groups.
+_COMPARED = 16
+_FEWEST_GROUPS = 32
+_MOST_GROUPS = 2**16
 
 
 class Accounts:
@@ -43,14 +50,17 @@ class Accounts:
         self.demands -= earlier.demands
         self.active -= earlier.active
 
-    def add_again(self, starter: Starter) -> None:
-        """Add it all to the sums themselves."""
+    def add_to_device(self, starter: Starter, scale: float) -> None:
+        """Add the device's sums again, for a launch that took `scale` times as long."""
         units = starter.units
         units.fixed_time += self.fixed_time
-        units.shared.time += self.shared_time
-        units.slots.busy_time += self.busy_time
+        units.shared.time += _scaled(self.shared_time, scale)
+        units.slots.busy_time += _scaled(self.busy_time, scale)
         for shape, time in self.held_time.items():
-            units.slots.held_time[shape] += time
+            units.slots.held_time[shape] += _scaled(time, scale)
+
+    def add_to_kernel(self) -> None:
+        """Add the kernel's sums again."""
         if self.totals:
             self.totals.demands += self.demands
             self.totals.active += self.active
@@ -59,18 +69,26 @@ class Accounts:
 class Precedent:
     """A launch that was dispatched at `began`, and then had the device to itself."""
 
-    def __init__(self, key: Hashable, kernel: Command, began: int, accounts: Accounts) -> None:
+    def __init__(
+        self, situation: object, key: Hashable, kernel: Command, began: int, accounts: Accounts, like: Outline | None
+    ) -> None:
+        #: All that decided how it ran, without its arguments and with them.
+        self.situation = situation
         self.key = key
+        self.outline = like
         self.kernel = kernel
         self.began = began
         self.accounts = accounts
-        #: From `began` until its last work-group ended, and what its groups added to the time from then until END.
+        #: From when its work began until its last group ended, and what its groups added from then until END.
         self.duration = 0
         self.tail = 0
 
 
 class Replay(Skip):
-    """The kernel runs as `precedent` did, from `now` on. `simulate` dispatches a kernel as of a time."""
+    """The kernel runs as `precedent` did, from `now` on. `simulate` dispatches a kernel as of a time.
+
+    If the precedent is only like it, it has a `demand` of its own, and its work takes `scale` times as long.
+    """
 
     def __init__(
         self,
@@ -79,15 +97,21 @@ class Replay(Skip):
         precedent: Precedent,
         now: int,
         simulate: Callable[[Command, int], None],
+        demand: Demand | None = None,
+        scale: float = 1.0,
     ) -> None:
-        super().__init__(now + precedent.duration)
+        shift = now - precedent.began
+        kernel.start = precedent.kernel.start + shift
+        kernel.begins = precedent.kernel.begins + shift
+        super().__init__(kernel.begins + _scaled(precedent.duration, scale))
         self._starter = starter
         self._kernel = kernel
         self._precedent = precedent
         self._began = now
         self._simulate = simulate
+        self._demand = demand
+        self._scale = scale
         starter.admit(now)
-        kernel.start = precedent.kernel.start + now - precedent.began
 
     def stop(self, now: int, is_disturbed: bool) -> None:
         starter = self._starter
@@ -100,9 +124,13 @@ class Replay(Skip):
             self._simulate(kernel, self._began)
             return
         units = starter.units
-        precedent.accounts.add_again(starter)
+        precedent.accounts.add_to_device(starter, self._scale)
+        if self._demand and self._demand.tally:
+            self._demand.tally(kernel.groups_left)
+        else:
+            precedent.accounts.add_to_kernel()
         units.slots.last_freed = now
-        units.hooks.launch_replayed(units.slots.device, kernel, precedent.kernel, self._began - precedent.began)
+        units.hooks.launch_replayed(units.slots.device, kernel, precedent.kernel, self._scale)
         kernel.dispatched = kernel.groups_left
         kernel.groups_left = 0
         units.end_kernel(kernel, precedent.kernel.unit, now + precedent.tail)
@@ -114,7 +142,8 @@ class Precedents:
     def __init__(self, starter: Starter, simulate: Callable[[Command, int], None]) -> None:
         self._starter = starter
         self._simulate = simulate
-        self._known: dict[Hashable, Precedent] = {}
+        self._equal: dict[Hashable, Precedent] = {}
+        self._alike: dict[object, list[Precedent]] = {}
         #: The launch that will become one, if it stays alone. The dispatcher clears this when another comes.
         self.candidate: Precedent | None = None
 
@@ -127,13 +156,38 @@ class Precedents:
             return None
         lead = starter.launch_costs.around_start(kernel)[1]
         after_another = starter.slots.last_freed == now
-        args = tuple(kernel.args.items())
-        key: Hashable = (body, kernel.range, kernel.shape, args, lead, after_another)
-        if precedent := self._known.get(key):
+        situation: object = (body, kernel.range, kernel.shape, lead, after_another)
+        key: Hashable = (situation, tuple(kernel.args.items()))
+        if precedent := self._equal.get(key):
             return Replay(starter, kernel, precedent, now, self._simulate)
-        if not body.alone(kernel, 0, 1):
-            self.candidate = Precedent(key, kernel, now, Accounts(starter, kernel))
+        if body.alone(kernel, 0, 1):
+            return None
+        own = None
+        if demand := self._whole_demand(kernel, now):
+            occupancy = starter.slots.occupancy
+            contention = starter.units.shared.costs.contention
+            own = outline(demand, kernel.range.groups, occupancy.capacity(kernel.shape), occupancy.size, contention)
+            for precedent in reversed(self._alike.get(situation, [])):
+                if precedent.outline and own.is_like(precedent.outline):
+                    scale = own.time / precedent.outline.time
+                    return Replay(starter, kernel, precedent, now, self._simulate, demand, scale)
+        self.candidate = Precedent(situation, key, kernel, now, Accounts(starter, kernel), own)
         return None
+
+    def _whole_demand(self, kernel: Command, now: int) -> Demand | None:
+        """The demand of all the kernel's work-groups, if a launch that is only like it may stand for it."""
+        body = kernel.body
+        groups = kernel.range.groups
+        if not (self._starter.units.shared.in_batches and body.only_counted_work and not body.equal_counted_work):
+            return None
+        if not (kernel.range.uniform and _FEWEST_GROUPS <= groups <= _MOST_GROUPS):
+            return None
+        whole = Cohort(kernel, 0, [0] * groups, kernel.shape, now, now)
+        body.time(whole)  # This sets the names that its steps set.
+        demand = body.demand(whole)
+        if demand and demand.tally:
+            demand.tally(-groups)  # They have not run yet.
+        return demand
 
     def kernel_ended(self, kernel: Command) -> None:
         """Remember the kernel if it was alone, and left the device idle when its last work-group ended."""
@@ -150,9 +204,16 @@ class Precedents:
         accounts = Accounts(starter, kernel)
         accounts.subtract(precedent.accounts)
         precedent.accounts = accounts
-        precedent.duration = ended - precedent.began
+        precedent.duration = ended - kernel.begins
         precedent.tail = kernel.end - ended - units.costs.end(kernel.path)
-        if len(self._known) >= _MOST:
-            self._known.clear()
-        self._known[precedent.key] = precedent
+        if len(self._equal) >= _MOST:
+            self._equal.clear()
+            self._alike.clear()
+        self._equal[precedent.key] = precedent
+        if precedent.outline:
+            self._alike[precedent.situation] = [*self._alike.get(precedent.situation, [])[1 - _COMPARED :], precedent]
         units.hooks.launch_ran_alone(units.slots.device, kernel, precedent.began)
+
+
+def _scaled(time: int, scale: float) -> int:
+    return time if scale == 1 else round(time * scale)
