@@ -15,6 +15,7 @@ from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.sources.loading import SourceLike, load
 from clsim.studies.running.run_length import lengthened, longer_runs
+from clsim.studies.running.workers import Workers, with_estimate
 from clsim.timeline.result import Result
 from clsim.timeline.run import Run, record
 
@@ -47,18 +48,12 @@ def simulate(
     seed = checked_seed(seed)
     loaded = load(scenario, device=device, set=set)
 
-    def reporter(run: int) -> Progress | None:
-        which = f"run {run + 1:,} of {runs:,}: " if runs > 1 else ""
-        if progress is None:
-            return None
-        return lambda done, made, now: progress(f"{which}{done:,} of {made:,} commands done at {now / 1e6:,.3f} ms")
-
+    which = f"run 1 of {runs:,}: " if runs > 1 else ""
+    reporter = with_estimate(lambda line: progress(which + line)) if progress else None
     began = time.perf_counter()
-    first = run_once(loaded, seed, 0, detail, reporter(0))
+    first = run_once(loaded, seed, 0, detail, reporter)
     if runs == 1 or not loaded.is_random:
         return Result(loaded, seed, [first] * runs, percentiles)
-
-    from clsim.studies.running.workers import Workers
 
     # A Python body may change the caller's data, so it stays in this process.
     has_python = any(kernel.function for kernel in loaded.kernels.values())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -21,6 +22,7 @@ from clsim.model.expressions import FINE_TIME, fixed
 from clsim.model.loading import Settings
 from clsim.model.steps import Arrivals, walk
 from clsim.sources.loading import SourceLike, load_for_model
+from clsim.system.iterations import enqueue, iteration_of
 from clsim.system.queues import Queue
 from clsim.timeline.result import Result
 from clsim.timeline.run import record
@@ -30,7 +32,8 @@ class System:
     """Puts the devices and queues of a scenario on `env`, so that your own SimPy processes can enqueue its kernels.
 
     `scenario`, `device`, `set`, `seed` and `detail` are as for `simulate`, but the scenario needs no `host` steps.
-    If it has some, they run beside your processes. `time_unit` is what 1 means in `env.now` and `env.timeout`, such
+    If it has some, they run beside your processes, or with `iterations` each time that you call `enqueue_iteration`.
+    `time_unit` is what 1 means in `env.now` and `env.timeout`, such
     as `"1ms"`. Run the environment as you always do, and then ask for the `result`.
     """
 
@@ -44,6 +47,7 @@ class System:
         seed: int = 0,
         detail: bool = False,
         time_unit: str = "1ns",
+        iterations: bool = False,
     ) -> None:
         if not isinstance(env, simpy.Environment):
             raise InputError(f"expected a simpy.Environment, but found a {type(env).__name__}", Place(key="env"))
@@ -53,12 +57,15 @@ class System:
         loaded = load_for_model(scenario, device, set)
         self._seed = checked_seed(seed)
         self._clock = ScaledClock(env, unit, loaded.document.place)
-        self._sim = Simulation(loaded, self._seed, 0, Observer() if detail else None, self._clock)
+        self._iteration = iteration_of(loaded) if iterations else None
+        self._iterations = itertools.count()
+        steps = self._iteration.set_up if self._iteration else loaded.host
+        self._sim = Simulation(loaded, self._seed, 0, Observer() if detail else None, self._clock, steps)
         self._queues: dict[commands.Queue, Queue] = {
             queue: Queue(self._sim, queue) for queue in self._sim.platform.all_queues
         }
         self._arrivals: Counter[str] = Counter()
-        self._own_streams = {step.name for step in walk(loaded.host) if isinstance(step, Arrivals)}
+        self._own_streams = {step.name for step in walk(steps) if isinstance(step, Arrivals)}
         #: The scenario's params, with times in nanoseconds.
         self.params: Mapping[str, Any] = self._sim.main_thread.launch.params
 
@@ -77,6 +84,17 @@ class System:
             return self._queues[platform.queue(self._sim.main_thread, name, Place(key="queue"))]
         loads = [sum(self._queues[queue].unfinished for queue in copy.context.host_queues) for copy in copies]
         return self._queues[copies[loads.index(min(loads))]]
+
+    def enqueue_iteration(self) -> simpy.Event:
+        """Run the scenario's host steps once, or those of one request if it has `arrivals`. It needs `iterations`.
+
+        The event triggers when the steps have ended and their commands have finished. Its value is 0, or the status
+        of a command that failed. Of several copies of a device, an iteration takes the least loaded.
+        """
+        if self._iteration is None:
+            hint = "Make the system with iterations=True."
+            raise InputError("the scenario's host steps run by themselves", Place(key="enqueue_iteration"), hint)
+        return enqueue(self._sim, self._iteration, next(self._iterations))
 
     def request(self, stream: str = "requests") -> Request:
         """Note that a request arrives now. The result has the statistics of each `stream` under `arrivals`."""

@@ -6,6 +6,8 @@ import pytest
 
 import clsim
 from clsim.engine.device import shared_resources
+from clsim.engine.device.skips import replay
+from clsim.timeline.result import records
 
 # A twelfth of an H200, so that the exact rule is quick enough to compare with.
 DEVICE = {"base": "nvidia-h200-cuda", "compute_units": 11, "rates": {"bytes_per_device": 4.696e12 / 12}}
@@ -53,3 +55,28 @@ def test_a_small_run_is_exact():
 def test_watching_a_run_does_not_change_its_batches():
     plain, watched = (with_budget(0, scenario([BOTH], 1500), detail=detail) for detail in (False, True))
     assert watched.makespan_ns == plain.makespan_ns
+
+
+def test_a_launch_that_is_like_an_earlier_one_is_scaled_from_it():
+    """As in an elimination, the groups that have work shrink from launch to launch, and their work grows."""
+    work = {
+        "float": 40,
+        "loads": 4,
+        "stores": 1,
+        "working_set": 1e9,
+        "times": "(1 + k / 200) if group_id % 20 * 20 > k else 0.1",
+    }
+    launch = {"enqueue_kernel": "k", "global_size": 400 * 256, "local_size": 256, "args": {"k": "i"}, "count": 60}
+    program = {"device": DEVICE, "kernels": {"k": {"args": ["k"], "body": [{"work": work}]}}, "host": [launch]}
+    with mock.patch.object(replay, "_MOST_GROUPS", 0):
+        each = with_budget(0, program)
+    scaled = with_budget(0, program, detail=True)
+    times = [result.commands["true_end_ns"] - result.commands["true_start_ns"] for result in (scaled, each)]
+    assert times[0] == pytest.approx(times[1], rel=0.025)
+    assert scaled.makespan_ns == pytest.approx(each.makespan_ns, rel=0.005)
+    assert scaled.makespan_ns == with_budget(0, program).makespan_ns != each.makespan_ns
+    totals = [next(iter(records(result)[0].counted.values()))["k"].demands for result in (scaled, each)]
+    assert totals[0] == pytest.approx(totals[1])
+    spans = records(scaled)[0].detail.observer.spans
+    assert sum(span.groups for span in spans) == 60 * 400
+    assert max(span.ended for span in spans) <= scaled.commands["true_end_ns"][-1]

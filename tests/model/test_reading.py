@@ -194,6 +194,7 @@ def test_tables_travel_with_their_scenario(saved, tmp_path, table, time):
     assert clsim.simulate(pickle.loads(packed)).makespan_ns == 6500
 
 
+RARE_CALLERS = "per: work_item, if: global_id % 1000 == 0"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{k + 1}: &a{k + 1} [{f'*a{k}, ' * 8}]\n" for k in range(20))
 TOWER = "a0: &a0 x\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(100))
 
@@ -210,7 +211,7 @@ TOWER = "a0: &a0 x\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(
         (CLEAN.replace("tiles: 4", "tiles: 1e15"), "CLSIM_MAX_WORK_GROUPS"),
         (CLEAN.replace("tiles: 4", f"x: '[1] * 9e6', tiles: 'max({'sum(x),' * 5000})'"), "CLSIM_MAX_LIST_ENTRIES"),
         (CLEAN.replace("tiles: 4", "a0: 1" + "".join(f", a{k + 1}: [a{k}, a{k}]" for k in range(40))), "nest 8 deep"),
-        (CLEAN.replace("tiles: 4", "tiles: 1e8").replace("flags: wait_kernel", "per: work_item"), "CLSIM_MAX_TURNS"),
+        (CLEAN.replace("tiles: 4", "tiles: 1e8").replace("flags: wait_kernel", RARE_CALLERS), "CLSIM_MAX_TURNS"),
     ],
     ids=range(10),
 )

@@ -297,3 +297,71 @@ def test_a_request_ends_once():
     request.finish()
     with pytest.raises(clsim.InputError, match="finished or rejected before"):
         request.reject()
+
+
+FRAME = [
+    {"enqueue_transfer": "upload", "time": "30us", "event": "there"},
+    {"enqueue_kernel": "filter", "global_size": 1, "wait_for": "there"},
+]
+
+
+@pytest.mark.parametrize("host", [FRAME, [{"arrivals": "frames", "rate": 5, "count": 9, "do": FRAME}]])
+@pytest.mark.parametrize(("devices", "expected"), [(1, [100, 200, 300]), (2, [100, 100, 200])])
+def test_the_hosts_steps_are_enqueued_as_a_whole(host, devices, expected):
+    """An iteration takes 30 + 70 us of one in-order queue, and three come at once."""
+    kernels = {"filter": {"body": [{"compute": "70us"}]}}
+    scenario = {"devices": {"gpu": {"base": "ideal", "count": devices}}, "kernels": kernels, "host": host}
+    env = simpy.Environment()
+    system = clsim.System(env, scenario, time_unit="1us", iterations=True)
+    done = []
+
+    def client():
+        assert (yield system.enqueue_iteration()) == 0
+        done.append(env.now)
+
+    for _ in range(3):
+        env.process(client())
+    env.run()
+    assert done == pytest.approx(expected)
+    assert system.result().summary["commands"] == 6
+
+
+def test_an_iteration_needs_host_steps_that_wait_for_it():
+    scenario = {"kernels": {"filter": {"body": [{"compute": "70us"}]}}}
+    with pytest.raises(clsim.InputError, match="no host steps"):
+        clsim.System(simpy.Environment(), scenario, iterations=True)
+    with pytest.raises(clsim.InputError, match="run by themselves"):
+        clsim.System(simpy.Environment(), scenario | {"host": FRAME}).enqueue_iteration()
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "gap"),
+    [
+        (0, "1ms", np.int32(50)),
+        (0, "1ms", np.float32(50)),
+        (0, "1ns", np.int32(40_000_000)),
+        (1.7e9, "1s", 0.0625),
+        (1_700_000_000 * 10**9, "1ns", 50_000_000),
+        (-3.0, "1s", 0.0625),
+    ],
+)
+def test_any_kind_of_time_gives_whole_nanoseconds(start, unit, gap):
+    """At 1.7e9 s, floats lie 238 ns apart. Three groups in a row take 11 + 3 * 101 + 7 ns."""
+    device = {"latency": {"host_launch": "11ns", "end": "7ns"}}
+    env = simpy.Environment(start)
+    system = clsim.System(env, {"device": device, "kernels": {"k": {"body": [{"compute": "101ns"}]}}}, time_unit=unit)
+
+    def serve():
+        request = system.request()
+        yield system.queue().enqueue_kernel("k", 3, 1)
+        request.finish()
+
+    def client():
+        for _ in range(50):
+            yield env.timeout(gap)
+            env.process(serve())
+
+    env.process(client())
+    env.run()
+    latency = system.result().summary["arrivals"][0]["latency_ns"]
+    assert latency["min"] == latency["max"] == 321

@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
+import simpy
+
 from clsim.engine.clock import Process
 from clsim.engine.commands import Signal
 from clsim.engine.hooks import Hooks
@@ -54,10 +56,16 @@ class ConcurrentProgram:
                 yield self.clock.timeout(delay)
             request = Request(step.name, index, next(self.numbers), self.clock.now, warm_up)
             self.requests.append(request)
-            thread = source.fork(source.launch.path, request.thread, step.events, request)
-            thread.group = index
-            self.hooks.thread_started(thread.number, request.arrived, source.number, origin)
-            self.clock.start(self.run_and_release(thread, step.steps))
+            self.serve(request, source, step.steps, step.events, origin)
+
+    def serve(
+        self, request: Request, source: Thread, steps: Sequence[Step], makes: frozenset[str], since: int
+    ) -> simpy.Process:
+        """Start the thread of a request. `source` has waited for it `since` then, and its steps make these events."""
+        thread = source.fork(source.launch.path, request.thread, makes, request)
+        thread.group = request.index
+        self.hooks.thread_started(thread.number, request.arrived, source.number, since)
+        return self.clock.start(self.run_and_release(thread, steps))
 
     def _fork_and_join(self, outer: Thread, step: Threads) -> Process:
         since = self.clock.now

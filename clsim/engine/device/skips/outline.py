@@ -13,7 +13,7 @@ from clsim.engine.demands import Demand, Floats
 #: A launch is cut into so many runs of work-groups, in order.
 _PARTS = 8
 #: How far alike launches may differ in their `pattern`, as a ratio, and in their `loads`.
-_PATTERN_TOLERANCE = 0.05
+_PATTERN_TOLERANCE = 0.03
 _LOAD_TOLERANCE = 0.1
 
 

@@ -14,6 +14,8 @@ from clsim.engine.device.starter import Starter
 
 #: With fewer work-groups than this to go, setting up costs more than it saves.
 WORTHWHILE = 64
+#: No more unlike work-groups than this are planned at once, so that a run can report its progress.
+_MOST_AT_ONCE = 3_000_000
 
 
 class Refilling:
@@ -84,6 +86,7 @@ class Refilling:
         self._retry_from = first + resident + WORTHWHILE // 8
         if body.alone(kernel, first, 2):
             return None
+        stop = stop if body.uniform else min(stop, first + _MOST_AT_ONCE)
         schedule = ListSchedule(units, kernel, shape, stop, now)
         if schedule.plan(self._horizon()):
             return schedule
