@@ -194,7 +194,7 @@ def test_tables_travel_with_their_scenario(saved, tmp_path, table, time):
     assert clsim.simulate(pickle.loads(packed)).makespan_ns == 6500
 
 
-RARE_CALLERS = "per: work_item, if: global_id % 1000 == 0"
+RARE_CALLERS = "per: work_item\n        if: global_id % 1000 == 0"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{k + 1}: &a{k + 1} [{f'*a{k}, ' * 8}]\n" for k in range(20))
 TOWER = "a0: &a0 x\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(100))
 
