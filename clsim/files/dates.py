@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 _DAY_NS = 86_400 * 10**9
+_ISO = "ISO8601"
 _TIME_OF_DAY = "%X"
 #: As for strptime, where %X is any of `_CLOCKS`.
 _LAYOUTS = (
-    "ISO8601",
     "%Y-%m-%d %X %Z",
     "%d/%b/%Y:%X %z",  # Apache
     "%b %d %X",  # syslog
@@ -53,7 +53,10 @@ def read_dates(cells: Sequence[object]) -> list[int] | None:
 
     texts = pd.Series(cells, dtype=str).str.replace(_DECORATION, "", regex=True)
     texts = texts.str.replace(r"(?<=:\d\d),(?=\d)", ".", regex=True)
-    readings = {layout: _read(texts, layout) for layout in _LAYOUTS if _read(texts[:1], layout).notna().all()}
+    layouts = (
+        [_ISO] if _read(texts[:1], _ISO).count() else [each for each in _LAYOUTS if _read(texts[:1], each).count()]
+    )
+    readings = {layout: _read(texts, layout) for layout in layouts}
     if not readings:
         return None
     has_zone = texts.str.contains(_ZONE)
@@ -81,6 +84,7 @@ def _read(texts: Any, layout: str) -> Any:
     moments = pd.Series(pd.NaT, texts.index, "datetime64[ns, UTC]")
     for pattern in dict.fromkeys(layout.replace("%X", clock) for clock in _CLOCKS):
         found = pd.to_datetime(texts[moments.isna()], format=pattern, errors="coerce", utc=True)
-        found = found[found.dt.year.between(1678, 2261)]  # what 64 bits of nanoseconds hold
-        moments[found.index] = found.dt.as_unit("ns")
+        if found.count():
+            found = found[found.dt.year.between(1678, 2261)]  # what 64 bits of nanoseconds hold
+            moments[found.index] = found.dt.as_unit("ns")
     return moments

@@ -6,6 +6,7 @@ import functools
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from decimal import Decimal
 
 _PLAIN = re.compile(r"[-+]?(?:\d+(\.\d*)?|(\.\d+))([eE][-+]?\d+)?", re.ASCII)
@@ -36,6 +37,8 @@ def respell(cell: str, mark: str | None, delimiter: str) -> str:
     if "." not in text and "," not in text:
         return text or cell
     marks = _possible_marks(text.translate(_SHAPE))
+    if marks == "." and "," not in text:
+        return text
     if len(marks) < 2:
         return str(_read(text, marks)) if marks else cell
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
@@ -69,9 +72,15 @@ def _possible_marks(numeral: str) -> str:
 
 
 def _read(numeral: str, mark: str, strict: bool = False) -> Decimal | None:
-    from babel.numbers import parse_decimal
-
     try:
-        return parse_decimal(numeral, _LOCALES[mark], strict)
+        return _parser(mark)(numeral, strict=strict)
     except (ValueError, ArithmeticError):
         return None
+
+
+@functools.cache
+def _parser(mark: str) -> Callable[..., Decimal]:
+    from babel import Locale
+    from babel.numbers import parse_decimal
+
+    return functools.partial(parse_decimal, locale=Locale(_LOCALES[mark]))

@@ -48,7 +48,7 @@ def parts_of(run: Run) -> Parts:
     start = stamps.start[path.rows]
     called = np.where(path.waited_for_host, stamps.queued[path.rows], path.entered)
     is_transfer = commands["kind"][rows] == "transfer"
-    own = path.left - np.where(is_transfer, called, start)  # a transfer's time includes its staging
+    own = path.left - start
 
     spent, covered = [], 0.0
     for activities in ([BUILDING], [BUILDING, ALLOCATING], [BUILDING, ALLOCATING, PAUSED]):

@@ -35,7 +35,7 @@ def summary(host, time="10us", **more):
         # Without the finish, the first kernel runs while the host works.
         ([LAUNCH, {"wait": "100us"}, LAUNCH], "10us", (10, 0, 7, 100)),
         ([LAUNCH, {"wait": "4us"}, LAUNCH], "10us", (20, 0, 5, 0)),
-        ([{"enqueue_transfer": "in", "time": "40us"}, LAUNCH], "10us", (10, 45, 0, 0)),
+        ([{"enqueue_transfer": "in", "time": "40us"}, LAUNCH], "10us", (10, 40, 5, 0)),
         # The child starts after 3 us of its parent, whose last 4 us hide behind it.
         ([{"enqueue_kernel": "parent", "global_size": 1}], "10us", (13, 0, 5, 0)),
         ([{"arrivals": "r", "interval": "1ms", "count": 3, "do": [LAUNCH]}], "10us", (10, 0, 5, 2000)),
