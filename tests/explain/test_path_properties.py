@@ -78,6 +78,8 @@ def test_the_parts_add_up_to_the_total(scenario, pick):
     commands, paths = result.commands, Paths(records(result)[0])
     first = commands["true_queued_ns"].min()
     assert_covers(paths.of_run(), first, first + result.makespan_ns)
+    parts = result.summary["makespan_parts_ns"].values()
+    assert min(parts) >= 0 and sum(parts) == result.makespan_ns
     command = pick % len(commands["id"])
     stamps = [commands[f"true_{stamp}_ns"][command] for stamp in ("queued", "submit", "start", "end", "complete")]
     assert_covers([piece for phase in paths.of_command(command).values() for piece in phase], stamps[0], max(stamps))
