@@ -6,13 +6,19 @@ import contextlib
 import itertools
 import json
 import sqlite3
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from random_programs import Seen
 
+from clsim.readers.recording import rows
+from clsim.trace.calls import Flag, Kind
+
 _CLOCK = 5_000_000_000  # no profiler's clock starts with the program
+_PAGE = 4096
 
 
 class _Call(NamedTuple):
@@ -126,8 +132,9 @@ def intercept_layer(run: list[Seen], path: Path) -> None:
         step = seen.step
         call = _span(seen.since, seen.until) | {"pid": 1, "tid": 1}
         if "event" not in step:
-            # OpenCL has no call that waits for all queues, so the program finishes one after the other.
-            waits = [call] if step.get("finish", "") is not None else list(_finishing(run[:number], seen, queues))
+            waits = [call]
+            if step.get("finish", "") is None:
+                waits = [call | _span(since, until) for _, since, until in _finishing(run[:number], seen, queues)]
             events += [wait | {"name": "clFinish" if "finish" in step else "clWaitForEvents"} for wait in waits]
             continue
         name = api = f"clEnqueue{step.get('direction', '').title()}Buffer"
@@ -140,13 +147,14 @@ def intercept_layer(run: list[Seen], path: Path) -> None:
     path.write_text("[\n" + ",\n".join(map(json.dumps, events)) + "\n]\n")
 
 
-def _finishing(earlier: list[Seen], finish: Seen, queues: set[str]) -> Iterator[dict[str, Any]]:
+def _finishing(earlier: list[Seen], finish: Seen, queues: set[str]) -> Iterator[tuple[str, int, int]]:
+    """OpenCL has no call that waits for all queues, so the program finishes one after the other."""
     now = finish.since
     last = max(seen.end for seen in earlier)
     for queue in sorted(queues):
         end = max((seen.end for seen in earlier if seen.step.get("queue") == queue), default=0)
         until = finish.until if end == last else max(now, end)
-        yield _span(now, until) | {"pid": 1, "tid": 1}
+        yield queue, now, until
         now = until
 
 
@@ -176,3 +184,54 @@ def nsight_csv(run: list[Seen], path: Path) -> None:
             continue
         lines.append(f"{_CLOCK + start},{end - start},{number},{what},{_stream(step['queue'])},{name}")
     path.write_text("\n".join(lines) + "\n")
+
+
+def recording(run: list[Seen], path: Path) -> None:
+    """What `clsim record` writes, in layout 2. It does not say how large the device is, as its import is told that."""
+    queues = sorted({seen.step["queue"] for seen in run if "event" in seen.step})
+    ids = {name: number for number, name in enumerate(queues, 2)}
+    device = {"parent": 0, "position": 0, "name": "GPU", "platform": "", "type": 4, "compute_units": 1}
+    notes = [{"kind": "device", "id": 1, "largest_group": 1024, "local_memory": 0, **device}]
+    notes += [
+        {"kind": "queue", "id": ids[name], "device": 1, "properties": 0, "priority": 0, "size": 0} for name in queues
+    ]
+    streams: dict[str, list[Any]] = {"calls": [], "waits": [], "stamps": [], "shapes": []}
+    numbers = itertools.count(len(queues) + 2)
+
+    def call(kind: Kind, since: int, until: int, awaited: str | None = None, **row: int) -> None:
+        row |= {"kind": kind, "called": _CLOCK + since, "returned": _CLOCK + until, "waits": bool(awaited)}
+        streams["calls"].append(tuple(row.get(name, 0) for name in rows.CALL.names or ()))
+        streams["waits"] += [ids[awaited]] if awaited else []
+
+    for number, seen in enumerate(run):
+        step = seen.step
+        if "wait_for_events" in step:
+            call(Kind.WAIT, seen.since, seen.until, step["wait_for_events"])
+        elif step.get("finish"):
+            call(Kind.FINISH, seen.since, seen.until, queue=ids[step["finish"]])
+        elif "finish" in step:
+            for name, since, until in _finishing(run[:number], seen, set(queues)):
+                call(Kind.FINISH, since, until, queue=ids[name])
+        else:
+            command = ids[step["event"]] = next(numbers)
+            if "enqueue_kernel" in step:
+                kernel, shape = next(numbers), next(numbers)
+                notes.append({"kind": "kernel", "id": kernel, "name": step["enqueue_kernel"], "required_size": []})
+                sizes = (step["global_size"], 0, 0), (0, 0, 0), (step["local_size"], 0, 0)
+                streams["shapes"].append((shape, kernel, *sizes, 1, 0))
+                kind, more = Kind.KERNEL, {"detail": shape}
+            else:
+                kind, flag = (Kind.WRITE, Flag.TO_DEVICE) if step["direction"] == "write" else (Kind.READ, Flag.TO_HOST)
+                more = {"flags": flag | Flag.BLOCKING * step["blocking"], "bytes": 4096}
+            call(kind, seen.since, seen.until, step.get("wait_for"), id=command, queue=ids[step["queue"]], **more)
+            stamps = (seen.queued, seen.queued, seen.start, seen.end, seen.end)
+            streams["stamps"].append((command, 0, [_CLOCK + stamp for stamp in stamps]))
+
+    types = {"calls": rows.CALL, "waits": rows.WAIT, "stamps": rows.STAMPS, "shapes": rows.SHAPE}
+    contents = {name: np.array(table, types[name]).tobytes() for name, table in streams.items()}
+    chunks = b""
+    for name, data in (contents | {"notes": "".join(json.dumps(note) + "\n" for note in notes).encode()}).items():
+        size = -(-(32 + len(data)) // _PAGE) * _PAGE
+        chunks += (struct.pack("<16sIII4x", name.encode(), 1, size, len(data)) + data).ljust(size, b"\0")
+    header = struct.pack("<8sIIQIII", b"CLSIMREC", 2, 1, _PAGE + len(chunks), next(numbers), 0, _PAGE)
+    path.write_bytes(header.ljust(_PAGE, b"\0") + chunks)

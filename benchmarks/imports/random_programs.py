@@ -118,7 +118,7 @@ def random_change(program: Program, seed: int) -> Change:
     return Change(draw.choice(kinds), draw.choice([0.25, 0.5, 2, 4]), kernel)
 
 
-def settings(program: Program, change: Change) -> dict[str, float]:
+def settings(program: Program, change: Change) -> dict[str, Any]:
     """The change, as a user makes it to an imported scenario."""
     if change.kind == "compute units":
         return {"device.compute_units": round(program.size["compute_units"] * change.factor)}

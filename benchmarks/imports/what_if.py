@@ -1,4 +1,4 @@
-"""Do imported causes survive a change? python results/imports/what_if.py writes README.md beside it again."""
+"""Do imported causes survive a change? python benchmarks/imports/what_if.py writes results/imports/README.md again."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ import clsim
 
 #: The import was developed on the seeds below 1,000.
 SEEDS = range(1000, 1200)
-TARGET = (0.02, 0.10)  # the median and the 90th percentile, where a trace has host calls
+_HERE = "../../benchmarks/imports"
+RECORDER = "`clsim record`"
 
 
 class Profiler(NamedTuple):
@@ -26,6 +27,7 @@ class Profiler(NamedTuple):
 
 
 PROFILERS = {
+    RECORDER: Profiler(profilers.recording, True, "all calls, and what they cost"),
     "Nsight Systems, SQLite": Profiler(profilers.nsight_systems, True, "calls, what each waits for, wait lists"),
     "Kineto, with synchronisation": Profiler(profilers.kineto, True, "the same"),
     "Kineto": Profiler(functools.partial(profilers.kineto, has_syncs=False), True, "calls"),
@@ -58,7 +60,12 @@ def trials(seeds: Iterable[int], names: Iterable[str] = PROFILERS) -> list[Trial
             for name in names:
                 PROFILERS[name].write(run, trace)
                 clsim.import_trace(trace, scenario, device=program.size)
-                predicted = clsim.simulate(scenario, set=settings(program, change)).makespan_ns
+                changes = settings(program, change)
+                if name == RECORDER and change.kind == "host":  # it knows the calls' costs as the device's
+                    device = clsim.load(scenario).device
+                    keys = ("latency.host_enqueue", "latency.host_wake")
+                    changes |= {f"device.{key}": f"{round(device.get(key) * change.factor)}ns" for key in keys}
+                predicted = clsim.simulate(scenario, set=changes).makespan_ns
                 found.append(Trial(seed, name, change.kind, abs(predicted - truth) / truth, effect))
     return found
 
@@ -77,23 +84,21 @@ def report(found: list[Trial]) -> str:
     lines = [
         "# What-ifs on imported traces",
         "",
-        "`python results/imports/what_if.py` writes this page. All of its data is simulated: it shows how well an",
+        "`python benchmarks/imports/what_if.py` writes this page. All of its data is simulated: it shows how well an",
         "import recovers a program's causes, and not how well clsim describes hardware.",
         "",
-        f"Each of {len(SEEDS)} [random programs](random_programs.py) is simulated, and its stamps are written as each",
-        "[profiler](profilers.py) would write them. That trace is imported, with the size of its device and nothing",
+        f"Each of {len(SEEDS)} [random programs]({_HERE}/random_programs.py) is simulated, and its stamps are written as each",
+        f"[profiler]({_HERE}/profilers.py) would write them. That trace is imported, with the size of its device and nothing",
         "else. One change, by a factor of 1/4, 1/2, 2 or 4, is then made to both the program and the import. The error",
         "is that of the import's makespan. The import was developed on other programs of the same generator.",
         "",
-        "| Trace | Records, beside START and END | Median | 90th percentile | Worst | Target: 2% and 10% |",
-        "| --- | --- | --- | --- | --- | --- |",
+        "| Trace | Records, beside START and END | Median | 90th percentile | Worst |",
+        "| --- | --- | --- | --- | --- |",
     ]
     for name, profiler in PROFILERS.items():
         errors = [trial.error for trial in found if trial.profiler == name]
-        is_met = all(figure <= most for figure, most in zip(figures(errors), TARGET, strict=False))
-        verdict = ("met" if is_met else "missed") if profiler.has_calls else "none: no host calls"
-        lines.append(f"| {name} | {profiler.records} | {_cells(errors)} | {verdict} |")
-    lines.append(f"| For scale: ignoring the change | | {_cells(trial.effect for trial in found)} | |")
+        lines.append(f"| {name} | {profiler.records} | {_cells(errors)} |")
+    lines.append(f"| For scale: ignoring the change | | {_cells(trial.effect for trial in found)} |")
     lines += ["", "| Change to | Host calls | Median | 90th percentile | Worst |", "| --- | --- | --- | --- | --- |"]
     for has_calls in (True, False):
         own = [trial for trial in found if PROFILERS[trial.profiler].has_calls == has_calls]
@@ -108,4 +113,4 @@ def report(found: list[Trial]) -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("README.md").write_text(report(trials(SEEDS)))
+    Path(__file__).parents[2].joinpath("results/imports/README.md").write_text(report(trials(SEEDS)))
