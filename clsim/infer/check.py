@@ -19,6 +19,8 @@ from clsim.trace.calls import Kind, has_run, moments
 #: Of a longer trace only the first commands are replayed, since that takes longer than the rest of an import.
 MOST_REPLAYED = 5_000
 _TOLERANCE = 0.02
+#: What a driver adds to a launch varies by this much, and a described device charges its mean.
+_JITTER_NS = 1_000
 
 
 def checked(plan: Plan) -> Plan:
@@ -81,7 +83,7 @@ def _differences(plan: Plan, commands: Commands) -> tuple[float, float]:
     durations = (calls["end"] - calls["start"])[calls["kind"] == Kind.KERNEL]
     errors = commands["end_minus_start_ns"][replayed[calls["kind"] == Kind.KERNEL]] - durations
     traced = max(calls["end"].max() - calls["start"].min(), 1)
-    return float(whole / traced - 1), float(np.abs(errors).sum() / max(durations.sum(), 1))
+    return float(whole / traced - 1), float((np.abs(errors) - _JITTER_NS).clip(0).sum() / max(durations.sum(), 1))
 
 
 def _backlog(plan: Plan) -> int:

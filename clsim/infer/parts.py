@@ -34,7 +34,9 @@ def part_of(plan: Plan, part: Part) -> Plan:
     between = np.clip(moment[first] - part.since, 0, host[first]) + np.clip(
         part.until - resumed[final], 0, host[final + 1]
     )
-    note = f"The scenario holds {part.words}. Any numbers below are those of the whole trace."
+    note = f"The scenario holds {part.words}."
+    if any(character.isdigit() for each in plan.notes for character in each):
+        note += " The numbers in the next notes are those of the whole trace."
     return replace(only(plan, keep), between_repeats=int(between), notes=(note, *plan.notes))
 
 

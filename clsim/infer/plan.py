@@ -23,7 +23,8 @@ from clsim.infer.threads import Arranged, arrange, phases_of
 from clsim.infer.timeline import NEVER, Timeline, find_timeline
 from clsim.model.device import Device
 from clsim.model.dump import duration
-from clsim.trace.calls import NONE, Flag, Ints, Kind, Table, find, has_run
+from clsim.trace.calls import NONE, Flag, Ints, Kind, Mask, Table, find, has_run
+from clsim.trace.selection import Part
 from clsim.trace.trace import Trace, Work
 
 #: A command that was waiting starts sooner than this after the one before it.
@@ -73,13 +74,18 @@ class Plan:
         return replace(self, notes=(*self.notes, *notes))
 
 
-def make_plan(source: Trace, device: Device | None, settings: Mapping[str, object], guess: bool) -> Plan:
-    """`device` and `settings` are as for `choose_devices`. Without `guess`, a wait that is not recorded is time."""
+def make_plan(
+    source: Trace, device: Device | None, settings: Mapping[str, object], guess: bool, part: Part | None
+) -> Plan:
+    """`device` and `settings` are as for `choose_devices`. Without `guess`, a wait that is not recorded is time.
+
+    The plan is of the whole trace, but the driver's mean costs are those of the `part` that will be kept.
+    """
     devices = choose_devices(source, device, settings)
     if source.is_counted or not has_run(source.calls).any():
         arranged = arrange(source, guess)
         steps = _steps(arranged)
-        steps["host"] = counted_host_time(arranged)
+        steps["host"] = counted_host_time(arranged, devices[source.busiest_device].device)
         return Plan(source, arranged.trace, steps, list(source.works), devices, notes=tuple(arranged.trace.notes))
 
     is_recorded = source.has_all_calls
@@ -101,14 +107,19 @@ def make_plan(source: Trace, device: Device | None, settings: Mapping[str, objec
     waiter = np.flatnonzero(waits.guessed != NONE)
     timeline = with_guesses(timeline, waiter, waits.guessed[waiter])
     includes = _included_costs(trace, timeline, devices)
-    devices = [
-        with_latencies(each, timeline.device == n, timeline, includes, is_recorded) for n, each in enumerate(devices)
-    ]
+    is_usual = np.zeros(len(timeline.rows), bool)
+    for number, each in enumerate(devices):
+        own = timeline.device == number
+        if is_recorded:
+            own &= ~waits.for_room & _within(trace, part)[timeline.rows]
+        devices[number], averaged = with_latencies(each, own, timeline, includes, is_recorded)
+        is_usual |= averaged
     costs = [costs_of(each, includes) for each in devices]
     of_markers = np.array([each.of_transfers for each in costs])
     if trace.of_kind(Kind.MARKER, Kind.BARRIER).any():
         timeline = find_timeline(trace, of_markers)
     causes = find_causes(trace, timeline, lines, waits, each_commands_latencies(timeline, costs), guess)
+    causes.delay[is_usual] = causes.slack[is_usual] = 0
     ids = trace.calls["id"][timeline.rows]
     if not is_recorded:
         trace = with_all_calls(trace, timeline, causes, guess)
@@ -118,7 +129,7 @@ def make_plan(source: Trace, device: Device | None, settings: Mapping[str, objec
     rows = find(trace.calls["id"], ids)
     slack = np.zeros(len(trace.calls), np.int64)
     slack[rows] = causes.slack
-    host = timed_host_time(arranged, devices, of_markers, slack, is_recorded)
+    host = timed_host_time(arranged, devices, of_markers, slack, _within(trace, part) & is_recorded)
     ranges, columns = _ranges(trace, timeline, times)
     columns["delay"] = causes.delay - np.clip(host.enqueued[rows] - causes.bound_at, 0, causes.delay)
     columns["alone"] = _alone(timeline, times, causes, costs, "kernel_overheads" in includes)
@@ -140,6 +151,14 @@ def make_plan(source: Trace, device: Device | None, settings: Mapping[str, objec
         notes,
         (*source.warnings, *warnings),
     )
+
+
+def _within(trace: Trace, part: Part | None) -> Mask:
+    calls = trace.calls
+    if not part:
+        return np.ones(len(calls), bool)
+    is_during = (calls["called"] >= part.since) & (calls["called"] <= part.until)
+    return np.where(trace.is_command, np.isin(calls["id"], part.ids), is_during)
 
 
 def _steps(arranged: Arranged) -> Table:

@@ -97,7 +97,7 @@ def _as_measured(trace: Trace) -> Trace:
 
 def _plan(trace: Trace, choices: Choices) -> Plan:
     part = find_part(trace, choices.window, choices.range)
-    plan = make_plan(trace, choices.device, choices.set, choices.guess)
+    plan = make_plan(trace, choices.device, choices.set, choices.guess, part)
     if part:
         return part_of(plan, part)
     if marked := marked_ranges(trace):

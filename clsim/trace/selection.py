@@ -14,7 +14,7 @@ from clsim.errors import InputError, Place, suggest
 from clsim.files.nodes import Node
 from clsim.model.dump import duration
 from clsim.model.expressions import TIME, fixed
-from clsim.trace.calls import NONE, Ints, Kind, Mask, has_run, moments
+from clsim.trace.calls import NONE, Flag, Ints, Kind, Mask, has_run, moments
 from clsim.trace.trace import Mark, Trace
 
 _MOST_LISTED = 8
@@ -117,7 +117,7 @@ def _marked(trace: Trace, found: Sequence[Mark], name: str, number: int | None) 
 
 
 def _iteration(trace: Trace, works: list[int], name: str, number: int | None) -> Part:
-    """One round of the loop that launches a kernel. The last goes on to the end of the program."""
+    """From one launch of a kernel to its next. The last iteration goes on to the end of the program."""
     calls = trace.calls
     enqueued = moments(calls)
     rows = np.flatnonzero(trace.is_command)
@@ -127,29 +127,32 @@ def _iteration(trace: Trace, works: list[int], name: str, number: int | None) ->
     if not 1 <= number <= len(launches):
         message = f"the host launches '{name}' {len(launches):,} time(s), counted from 1"
         raise InputError(message, Place(trace.file, key="range"))
-    what = np.append(np.unique(trace.names, return_inverse=True)[1], NONE)[calls["work"][rows]]
-    lead = _lead(what, launches)
-    first = launches[number - 1] - lead
-    stop = launches[number] - lead if number < len(launches) else len(rows)
+    first, stop = [*launches, len(rows)][number - 1 : number + 1]
+    lead = _lead(trace, rows, launches) if number == len(launches) > 1 else 0
+    first -= lead
     is_chosen = np.zeros(len(calls), bool)
     is_chosen[rows[first:stop]] = True
     until = enqueued[rows[stop]] if stop < len(rows) else max(calls["returned"].max(), enqueued.max())
-    words = f"the commands of iteration {number:,} of {len(launches):,} of '{name}'"
+    words = f"the commands from launch {number:,} of {len(launches):,} of '{name}' to "
+    words += "the next" if stop < len(rows) else "the end"
     if lead:
-        words += f", from {lead:,} before that launch on"
+        words += f", and the {lead:,} before it that belong to its iteration"
     return _part(trace, is_chosen, int(enqueued[rows[first]]), int(until), words)
 
 
-def _lead(what: Ints, launches: list[int]) -> int:
-    """How many commands of an iteration come before the kernel, as an upload may. `what` names each command.
+def _lead(trace: Trace, rows: Ints, launches: list[int]) -> int:
+    """How many commands of an iteration come before its kernel, as an upload may. `rows` are the commands in order.
 
-    They come before its first launch too, and are missing after its last.
+    They come before the first launch too, and are missing after the last. Where iterations differ, uploads alone do.
     """
-    if len(launches) < 2:
-        return 0
-    before_last = what[launches[-2] : launches[-1]]
-    missing = len(before_last) - _common(before_last, what[launches[-1] :])
-    return min(missing, _common(before_last[::-1], what[: launches[0]][::-1]))
+    what = np.append(np.unique(trace.names, return_inverse=True)[1], NONE)[trace.calls["work"][rows]]
+    period = what[launches[-2] : launches[-1]]
+    missing = len(period) - _common(period, what[launches[-1] :])
+    before_first = _common(period[::-1], what[: launches[0]][::-1])
+    if missing <= before_first:
+        return missing
+    is_upload = trace.calls["flags"][rows[launches[-1] - before_first : launches[-1]]] & Flag.TO_DEVICE > 0
+    return int(np.append(is_upload[::-1], False).argmin())
 
 
 def _common(one: Ints, other: Ints) -> int:

@@ -220,7 +220,9 @@ def test_random_programs_survive_a_change(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks" / "imports")
     import what_if
 
-    found = what_if.trials(range(2000, 2015), [what_if.RECORDER, "Nsight Systems, SQLite", "Intercept Layer, with calls"])
+    found = what_if.trials(
+        range(2000, 2015), [what_if.RECORDER, "Nsight Systems, SQLite", "Intercept Layer, with calls"]
+    )
     for name in {trial.profiler for trial in found}:
         median, high, _ = what_if.figures(trial.error for trial in found if trial.profiler == name)
         assert median <= 0.02

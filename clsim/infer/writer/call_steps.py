@@ -102,6 +102,8 @@ class CallSteps:
                 return _given(wait_for_events=waits)
             case Kind.RELEASE:
                 return _given(release_memory=waits)
+            case Kind.ALLOCATE:  # its copy is in the host's own time
+                return {}
             case Kind.BUILD:
                 return {"build": 1}
             case Kind.FIRST_USE:

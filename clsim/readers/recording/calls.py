@@ -33,8 +33,6 @@ from clsim.trace.calls import (
 from clsim.trace.names import short_names
 
 _LONGEST_SPAN = 2**53
-#: The calls that no step of a scenario makes again.
-_UNUSED = (Kind.ALLOCATE, Kind.LOOK, Kind.SET_DEFAULT_QUEUE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +81,13 @@ def read_run(file: RecordingFile) -> Run:
     is_counted = bool(file.notes("counted"))
     failed = Counter(written["result"][(written["result"] != 0) & (written["kind"] < Kind.CREATE_USER_EVENT)].tolist())
     kept = (written["result"] == 0) | ((written["kind"] == Kind.WAIT) & (written["waits"] > 0))
-    kept &= ~np.isin(written["kind"], _UNUSED if is_counted else (*_UNUSED, Kind.BUILD))
-    # A scenario starts at the first command.
+    kept &= ~np.isin(written["kind"], (Kind.LOOK, Kind.SET_DEFAULT_QUEUE))
+    # Measured times hold builds and copies already. Counts need them, from the first command on.
     first = written["called"][written["kind"] < Kind.CREATE_USER_EVENT].min(initial=2**62)
-    kept &= (written["kind"] != Kind.BUILD) | (written["called"] > first)
+    is_needed = (written["kind"] == Kind.BUILD) | (written["flags"] & Flag.TO_DEVICE > 0)
+    kept &= ~np.isin(written["kind"], (Kind.BUILD, Kind.ALLOCATE)) | (
+        is_needed & is_counted & (written["called"] > first)
+    )
     objects = read_objects(file, written, kept)
     copied = {name: written[name] for name in ("id", "kind", "flags", "thread", "waits", "bytes", "called", "returned")}
     calls = blank_calls(len(written), first_wait=first_wait, **copied)
@@ -180,10 +181,8 @@ def _in_order(calls: Table, kept: Mask, is_counted: bool) -> Table:
     is_kept = kept[by_thread] & ~_is_look(calls, by_thread, follows)
     # A callback matters only if it makes calls.
     is_kept &= (kind != Kind.CALLBACK) | np.append(follows[1:] & (kind[1:] != Kind.CALLBACK), False)
-    if is_counted:
-        # The time inside calls is the CPU runtime's, but any driver copies the data for CL_MEM_COPY_HOST_PTR.
-        copies = (kind == Kind.ALLOCATE) & (calls["flags"][by_thread] & Flag.TO_DEVICE > 0)
-        dropped = by_thread[~is_kept & ~copies]
+    if is_counted:  # the time inside calls is the CPU runtime's
+        dropped = by_thread[~is_kept]
         calls["recording"][dropped] += calls["returned"][dropped] - calls["called"][dropped]
     kept[by_thread] = is_kept
     pass_on(calls, kept)
