@@ -119,9 +119,9 @@ def nsight_systems(run: list[Seen], path: Path) -> None:
     path.unlink(missing_ok=True)
     with contextlib.closing(sqlite3.connect(path)) as database, database:
         database.execute("BEGIN")
-        for table, rows in tables.items():
-            database.execute(f"CREATE TABLE {table} ({', '.join(f'[{column}]' for column in rows[0])})")
-            database.executemany(f"INSERT INTO {table} VALUES (:{', :'.join(rows[0])})", rows)
+        for table, own in tables.items():
+            database.execute(f"CREATE TABLE {table} ({', '.join(f'[{column}]' for column in own[0])})")
+            database.executemany(f"INSERT INTO {table} VALUES (:{', :'.join(own[0])})", own)
 
 
 def intercept_layer(run: list[Seen], path: Path) -> None:

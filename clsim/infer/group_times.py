@@ -115,9 +115,32 @@ def find_group_times(trace: Trace, timeline: Timeline, devices: list[TracedDevic
         competing = np.flatnonzero((groups > 0) & (duration > 0))
         for number, own in groups_of(pool[competing]).items():
             device = pools[number].device
-            if _share_device(times, trace, timeline, competing[own], devices[device], capacities[number]):
+            if devices[device].device.dispatch.policy == "work_stealing":
+                _share_equally(times, timeline, competing[own])
+            elif _share_device(times, trace, timeline, competing[own], devices[device], capacities[number]):
                 times.stamped_when_ready.add(device)
     return times
+
+
+def _share_equally(times: GroupTimes, timeline: Timeline, kernels: Ints) -> None:
+    """With work stealing a new kernel gets the next free slot. Those that could fill the device share what is left."""
+    start = timeline.start[kernels]
+    end = timeline.end[kernels]
+    wanted = times.groups[kernels] / times.slots[kernels]
+    is_large = wanted >= 1
+    moments = np.concatenate((start, end))
+    order = np.argsort(moments, kind="stable")
+    large, small = (np.concatenate((each, -each))[order].cumsum() for each in (is_large * 1.0, wanted * ~is_large))
+    progress = np.append(
+        0, np.cumsum((np.clip(1 - small, 0.1, 1) / np.maximum(large, 1))[:-1] * np.diff(moments[order]))
+    )
+    alone = np.interp(end, moments[order], progress) - np.interp(start, moments[order], progress)
+    is_shared = is_large & (alone < end - start - 1)
+    times.time[kernels[is_shared]] = np.maximum(np.rint(alone / times.waves[kernels])[is_shared], 1)
+    # A kernel that starts while a large one runs, or just after, may have waited for a slot until then.
+    busy_until = np.append(NEVER, np.maximum.accumulate(np.where(is_large, end, NEVER))[:-1])
+    competed = is_shared | (busy_until > np.maximum(timeline.in_queue[kernels], start - 2 * HELD_UP_NS))
+    times.room_at[kernels[competed]] = np.minimum(busy_until, start).clip(0)[competed]
 
 
 def _share_device(

@@ -9,20 +9,25 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from clsim.trace.calls import Ints, Kind, blank_calls, groups_of
+from clsim.infer.timeline import find_before
+from clsim.trace.calls import WAITS, Ints, Kind, Table, blank_calls, groups_of
 from clsim.trace.trace import Trace
 
 #: A shorter pause is the thread's own work.
 _SHORTEST_PAUSE_NS = 100_000
-#: A pause ends unusually soon after another thread's call if no more than this share of it lies as soon after one.
-_CHANCE = 0.1
+#: A pause whose end is this likely by chance stays its thread's own time, and none counts as less likely than that.
+_MOST_CHANCE = 0.5
+_LEAST_CHANCE = 0.01
 
 
 def with_handovers(trace: Trace, phase: Ints, branch: Ints) -> tuple[Trace, Ints, Ints]:
     """The calls, their phases and their branches, with a user event for each handover. They are sorted by those."""
     calls = trace.calls
-    found = [pair for rows in groups_of(phase).values() for pair in _handovers(trace, rows, branch[rows])]
+    awaited = np.maximum(*find_before(trace)).clip(calls["called"], calls["returned"])
+    free = np.where(trace.of_kind(*WAITS), awaited, calls["returned"])
+    found = [pair for rows in groups_of(phase).values() for pair in _handovers(calls, free, rows, branch[rows])]
     if not found:
         return trace, phase, branch
     giver, taker, since = np.array(sorted(found)).T
@@ -52,27 +57,34 @@ def with_handovers(trace: Trace, phase: Ints, branch: Ints) -> tuple[Trace, Ints
     return replace(trace, calls=calls, waited=waited, notes=[*trace.notes, note]), phase, branch
 
 
-def _handovers(trace: Trace, rows: Ints, branch: Ints) -> list[tuple[int, int, int]]:
-    """For the calls of one phase: the row that gave, the row that took, and when the taker's pause began."""
-    called = trace.calls["called"]
-    returned = trace.calls["returned"]
+def _handovers(calls: Table, free: Ints, rows: Ints, branch: Ints) -> list[tuple[int, int, int]]:
+    """For the calls of one phase: the row that gave, the row that took, and when the taker's pause began.
+
+    `free` says when each call had nothing more to wait for.
+    """
+    called = calls["called"]
     found = []
     for number, positions in groups_of(branch).items() if branch.any() else ():
         own = rows[positions]
         others = rows[branch != number]
-        others = others[np.argsort(returned[others], kind="stable")]
-        ends = returned[others]
-        since = np.append(called[rows].min(), returned[own[:-1]])
-        pauses = called[own] - since
-        paused = 0
-        prompt = []
-        for k in np.flatnonzero(pauses > _SHORTEST_PAUSE_NS).tolist():
+        others = others[np.argsort(calls["returned"][others], kind="stable")]
+        ends = calls["returned"][others]
+        since = np.append(called[rows].min(), free[own[:-1]])
+        pauses = []
+        chances = []
+        for k in np.flatnonzero(called[own] - since > _SHORTEST_PAUSE_NS).tolist():
             first, stop = np.searchsorted(ends, (since[k], called[own[k]]), side="right")
             if first < stop:
-                paused += pauses[k]
+                # The share of the pause that lies as soon after another thread's call as its end does.
                 gaps = np.diff(ends[first:stop], append=called[own[k]])
-                if np.minimum(gaps, gaps[-1]).sum() <= _CHANCE * pauses[k]:
-                    prompt.append((int(others[stop - 1]), int(own[k]), int(since[k])))
-        if 2 * sum(called[taker] - began for _, taker, began in prompt) > paused:
-            found += prompt
+                chances.append(np.minimum(gaps, gaps[-1]).sum() / (called[own[k]] - since[k]))
+                pauses.append((int(others[stop - 1]), int(own[k]), int(since[k])))
+        if pauses and _are_too_small(np.array(chances)):
+            found += [pause for pause, chance in zip(pauses, chances, strict=True) if chance <= _MOST_CHANCE]
     return found
+
+
+def _are_too_small(chances: NDArray[np.float64]) -> bool:
+    """Fisher's test. By chance, each of these terms has mean and variance 1. One pause needs a chance below 0.1."""
+    count = len(chances)
+    return bool(-np.log(chances.clip(_LEAST_CHANCE)).sum() >= max(count - 1 + 2.3 * count**0.5, 1.5 * count))
