@@ -9,19 +9,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from clsim.engine.costs.rates import SharedRates
-from clsim.engine.costs.work_model import DISPATCH, DRAM, ISSUE, L2, RESOURCES
+from clsim.engine.costs.work_model import DRAM, ISSUE, L2, RESOURCES
 from clsim.engine.demands import Demand, Floats, Indices, Residents
 from clsim.model.device import Device
 
-_ISSUE, _L2, _DRAM, _DISPATCH = map(RESOURCES.index, (ISSUE, L2, DRAM, DISPATCH))
-_FAMILIES = [
-    [row for row, each in enumerate(RESOURCES) if each.family == family]
-    for family in dict.fromkeys(each.family for each in RESOURCES if each.family)
-]
+_ISSUE, _L2, _DRAM = map(RESOURCES.index, (ISSUE, L2, DRAM))
 _NO_SHARES = (0.0,) * len(RESOURCES)
 #: A resource whose shares add up to less than this delays nobody.
 _NEGLIGIBLE = 0.01
@@ -84,7 +81,8 @@ class Contention:
 
     def slowdown_among_equals(self, loads: Floats) -> float:
         """How many times as long as alone equal work-groups take, if they put these loads on the resources."""
-        return float(self._together(dict(enumerate(loads[:, None])), 1)[0])
+        plan = _plan((loads > _NEGLIGIBLE).tobytes())
+        return float(self._together(loads[plan.rows, None], plan)[0])
 
     def _shares(self, residents: Residents) -> Floats:
         shares = residents.traits[: len(RESOURCES)]
@@ -95,27 +93,60 @@ class Contention:
 
     def _slowdowns(self, shares: Floats, residents: Residents) -> Floats:
         """How many times as long as alone each group's counted work takes."""
-        count = shares.shape[1]
-        used = np.flatnonzero(shares.sum(axis=1) > _NEGLIGIBLE).tolist()
-        delays: dict[int, Floats] = {}
-        if rows := [row for row in used if RESOURCES[row].scope == "unit"]:
-            delays.update(zip(rows, _delays(shares[rows], residents.units), strict=True))
-        if rows := [row for row in used if RESOURCES[row].scope == "device"]:
-            delays.update(zip(rows, _delays(shares[rows], np.zeros(count)), strict=True))
-        if rows := [row for row in used if RESOURCES[row].scope == "launch"]:
+        plan = _plan((np.add.reduce(shares, axis=1) > _NEGLIGIBLE).tobytes())
+        shares = shares.take(plan.rows, axis=0)
+        delays = np.empty_like(shares)
+        if plan.of_units:
+            delays[plan.of_units] = _delays(shares[plan.of_units], np.bincount(residents.units))
+        if plan.of_device:
+            delays[plan.of_device] = _delays(shares[plan.of_device], None)
+        if plan.of_launches:
             order = residents.launches.argsort(kind="stable")
-            in_launch = _delays(shares[rows][:, order], residents.launches[order])
-            delays.update(zip(rows, in_launch[:, order.argsort()], strict=True))
-        return self._together(delays, count)
+            sizes = np.unique_counts(residents.launches).counts
+            delays[plan.of_launches, order] = _delays(shares[plan.of_launches, order], sizes)
+        return self._together(delays, plan)
 
-    def _together(self, delays: dict[int, Floats], count: int) -> Floats:
-        """The slowdown of `count` groups, given by what factor each resource by itself would stretch their time."""
-        families = ([delays[row] for row in family if row in delays] for family in _FAMILIES)
-        terms = np.array([np.ones(count), *(functools.reduce(np.maximum, each) for each in families if each)])
+    def _together(self, delays: Floats, plan: _Plan) -> Floats:
+        """Each group's slowdown, given by what factor each of the plan's resources by itself would stretch its time."""
+        terms = np.ones((len(plan.families) + 1, delays.shape[1]))
+        for term, (first, *others) in zip(terms, plan.families, strict=False):
+            term[:] = delays[first]
+            for row in others:
+                np.maximum(term, delays[row], out=term)
         # The norm is taken of ratios to its largest term, so that no exponent can make it overflow.
-        largest = terms.max(axis=0)
-        slowdowns: Floats = largest * ((terms / largest) ** self._overlap).sum(axis=0) ** (1 / self._overlap)
-        return np.maximum(slowdowns, delays.get(_DISPATCH, 0))
+        largest = np.maximum.reduce(terms)
+        slowdowns: Floats = largest * np.add.reduce((terms / largest) ** self._overlap) ** (1 / self._overlap)
+        for row in plan.overlapped:
+            np.maximum(slowdowns, delays[row], out=slowdowns)
+        return slowdowns
+
+
+class _Plan(NamedTuple):
+    """The `rows` of the resources that are in use, by scope. All else counts positions among those."""
+
+    rows: Indices
+    of_units: slice | None
+    of_device: slice | None
+    of_launches: slice | None
+    families: list[list[int]]
+    #: The resources that are in no family, since they overlap everything.
+    overlapped: list[int]
+
+
+@functools.lru_cache(1024)
+def _plan(is_used: bytes) -> _Plan:
+    """`is_used` has a byte for each resource."""
+    rows: list[int] = []
+    scopes = []
+    for scope in ("unit", "device", "launch"):
+        own = [row for row, each in enumerate(RESOURCES) if is_used[row] and each.scope == scope]
+        scopes.append(slice(len(rows), len(rows) + len(own)) if own else None)
+        rows += own
+    families: dict[str, list[int]] = {}
+    for position, row in enumerate(rows):
+        families.setdefault(RESOURCES[row].family, []).append(position)
+    overlapped = families.pop("", [])
+    return _Plan(np.array(rows, np.intp), scopes[0], scopes[1], scopes[2], list(families.values()), overlapped)
 
 
 def _of_rates(residents: Residents) -> Residents:
@@ -123,17 +154,28 @@ def _of_rates(residents: Residents) -> Residents:
     return residents._replace(active=residents.active[1:], traits=residents.traits[-1:])
 
 
-def _delays(shares: Floats, sharers: Floats | Indices) -> Floats:
+def _delays(shares: Floats, sizes: Indices | None) -> Floats:
     """By what factor each resource would stretch each group's time, if it were all that mattered.
 
-    `shares` has a row for each resource. `sharers` is sorted, and equal for the groups that have the same ones. For
-    equal groups the factor is the load. One that asks for less than the mean is stretched less, as if served in turn.
+    `shares` has a row for each resource. Runs of groups of these `sizes` have the same ones, or without that all do.
+    For equal groups the factor is the load. One that asks for less than the mean is stretched less.
     """
-    starts = np.flatnonzero(np.concatenate(([True], sharers[1:] != sharers[:-1])))
-    sizes = np.diff(starts, append=len(sharers))
-    load = np.add.reduceat(shares, starts, axis=1)
-    mean = (load / sizes + _TINY).repeat(sizes, axis=1)
+    sharers: Indices | int = shares.shape[1]
+    if sizes is not None:
+        sizes = sizes[sizes > 0]
+        starts = sizes.cumsum() - sizes
+        sharers = sizes.repeat(sizes)
+
+    def among_sharers(values: Floats) -> Floats:
+        if sizes is None:
+            return np.add.reduce(values, axis=1, keepdims=True)
+        return np.add.reduceat(values, starts, axis=1).repeat(sizes, axis=1)
+
+    if sizes is not None and len(sizes) == shares.shape[1]:  # Nobody shares with anybody.
+        return shares
+    load = among_sharers(shares)
+    mean = load / sharers + _TINY
     # Light users get more than their proportion, and the factor of the others makes up for that.
-    taken = np.minimum(np.maximum(shares, mean), shares * np.maximum(load, 1).repeat(sizes, axis=1))
-    delays: Floats = np.add.reduceat(taken, starts, axis=1).repeat(sizes, axis=1) * np.minimum(shares / mean, 1)
+    taken = np.minimum(np.maximum(shares, mean), shares * np.maximum(load, 1))
+    delays: Floats = among_sharers(taken) * np.minimum(shares / mean, 1)
     return delays

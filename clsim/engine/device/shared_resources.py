@@ -42,6 +42,8 @@ EXACT_BUDGET = 4_000_000
 BATCH_SHARE = 1 / 52
 #: An amount does not count as being worked on at less than this share of the mean speed.
 _STARVED = 0.1
+#: No speed counts as less than this share of its amount, so that times stay finite.
+_SLOWEST = 1e-100
 #: A batch spans at most this share of the time for which any of its kernels has been running.
 BATCH_SPAN = 0.01
 
@@ -174,14 +176,14 @@ class SharedResources:
         self._budget -= len(table)
         self.in_batches = self._budget < 0
         left = table.left
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            times = np.where(left != 0, left / np.maximum(table.speeds, 1e-300), np.inf)
+        times = left / np.maximum(table.speeds, np.abs(left) * _SLOWEST + _SLOWEST)
+        times[left == 0] = np.inf
         wait = self._plan_skip(times) if self._promised else 0.0
         if not wait:
             wait = self._plan_batch(times, now) if self.in_batches else float(times.min())
         if not wait < LONGEST_TIME:
             raise self.clock.too_long()
-        self._finish_next(now + int(whole_nanoseconds(np.array(wait))))
+        self._finish_next(now + int(whole_nanoseconds(wait)))
 
     def _plan_skip(self, times: Floats) -> float:
         """For how long all work-groups that finish will be replaced by their equals. 0 if the next will not be."""
@@ -229,25 +231,30 @@ class SharedResources:
 
     def _plan_batch(self, times: Floats, now: int) -> float:
         """Choose the amounts that will be done next, given the time that each needs. Returns the mean of theirs."""
+        table = self.table
         flat = times.ravel()
-        speeds = self.table.speeds
-        moving = int(np.count_nonzero(speeds > speeds.mean(axis=1, keepdims=True) * _STARVED))
-        size = max(1, int(moving * self._batch_share))
-        soonest = np.argpartition(flat, size - 1)[:size]
+        speeds = table.speeds
+        least = np.add.reduce(speeds, axis=1, keepdims=True) * (_STARVED / len(table))
+        size = max(1, int(np.count_nonzero(speeds > least) * self._batch_share))
+        soonest = flat.argpartition(size - 1)[:size]
         soonest = soonest[flat[soonest].argsort()]
-        waits = np.maximum(flat[soonest], -self._span_limit(now))
-        if not waits[0] < LONGEST_TIME:
+        starts = table.columns[KERNEL_START]
+        waits: list[float] = flat[soonest].tolist()
+        # No amount counts as having run over for longer than a batch may span, however slow it has become since.
+        earliest = (float(starts.min()) - now) * self._batch_span if waits[0] < 0 else 0.0
+        first = last = max(waits[0], earliest)
+        if not first < LONGEST_TIME:
             return math.inf
-        running_for = now + max(float(waits[0]), 0.0) - self.table.columns[KERNEL_START, soonest % len(self.table)]
-        fits = waits - waits[0] <= np.minimum.accumulate(running_for) * self._batch_span
-        last = waits[max(0, int(fits.sum()) - 1)]
+        latest_start = 0.0
+        for wait, start in zip(waits, starts[soonest % len(table)].tolist(), strict=True):
+            latest_start = max(latest_start, start)
+            if wait - first > (now + max(first, 0.0) - latest_start) * self._batch_span:
+                break
+            last = max(wait, first)
         self._batch = times <= last
-        self._span = int(last - waits[0])
-        return float(np.maximum(times[self._batch], waits[0]).mean())
-
-    def _span_limit(self, now: int) -> float:
-        """No amount counts as having run over for longer than this, however slow it has become since."""
-        return (now - float(self.table.columns[KERNEL_START].min())) * self._batch_span
+        self._span = int(last - first)
+        batch = np.maximum(times[self._batch], first)
+        return float(np.add.reduce(batch)) / len(batch)
 
     def _finish(self, now: int) -> None:
         table = self.table

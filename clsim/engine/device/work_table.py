@@ -119,9 +119,10 @@ def time_alone(model: Contention, items: int, values: tuple[float, ...]) -> int:
     return math.ceil(float((amounts[active] / model.speeds(group)[active]).max(initial=0)) - SLACK)
 
 
-def whole_nanoseconds(times: Floats) -> Floats:
+def whole_nanoseconds(times: Floats | float) -> Floats:
     """After how many nanoseconds work is seen to be done that takes these times."""
-    return np.maximum(np.ceil(times - SLACK / 2), 1)
+    whole: Floats = np.maximum(np.ceil(times - SLACK / 2), 1)
+    return whole
 
 
 def _runs(first: Floats, second: Floats) -> Floats:

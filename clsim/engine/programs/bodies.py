@@ -11,7 +11,7 @@ from clsim.engine.demands import Demand
 from clsim.engine.groups import Body, Cohort, Steps, Times
 from clsim.engine.programs.enqueue_steps import EnqueueStep
 from clsim.engine.programs.event_steps import run_event_step
-from clsim.engine.programs.quiet import QuietGroups
+from clsim.engine.programs.quiet import Inputs, QuietGroups
 from clsim.engine.runtime.context import Context
 from clsim.model.codes import PER_KERNEL
 from clsim.model.expressions import Expr
@@ -135,7 +135,7 @@ class KernelBody(Body):
         if isinstance(step, EventStep):
             return None, step, partial(run_event_step, step, self.context.events)
         if isinstance(step, SharedStep):
-            return step.guard, step, partial(self._share, step)
+            return step.guard, step, partial(self._share, step, Inputs(self.context.work_costs.inputs(step)))
         return step.guard, step, None
 
     def _run(self, group: Cohort) -> Steps:
@@ -153,7 +153,6 @@ class KernelBody(Body):
                 group.kernel.failure = group.kernel.failure or status
                 return
 
-    def _share(self, step: SharedStep, group: Cohort) -> Steps:
-        costs = self.context.work_costs
-        if demand := costs.demand(step, [value.get(group) for value in costs.inputs(step)], group):
+    def _share(self, step: SharedStep, inputs: Inputs, group: Cohort) -> Steps:
+        if demand := self.context.work_costs.demand(step, inputs.values(group), group):
             yield demand

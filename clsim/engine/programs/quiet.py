@@ -17,7 +17,7 @@ from clsim.engine.groups import Cohort, Times
 from clsim.model.expressions import LONGEST_TIME, Expr
 from clsim.model.frame import NO_FRAME, Frame
 from clsim.model.steps import Compute, Let
-from clsim.model.terms import CALL, DRAWN, FAULTS, GROUP
+from clsim.model.terms import CALL, DRAWN, FAULTS, GROUP, LAUNCH
 
 #: Values are worked out for this many groups ahead, where groups are dispatched in order.
 _BLOCK = 2**15
@@ -27,6 +27,7 @@ _FEW = 16
 _SMALL = 1024
 #: The blocks of so many launches are kept, for launches of one kernel that take turns.
 _KEPT = 8
+_KEPT_INPUTS = 256
 
 
 class Block(NamedTuple):
@@ -37,6 +38,29 @@ class Block(NamedTuple):
     values: Floats
 
 
+class Inputs:
+    """The expressions of a step of shared work. Those that are the same throughout a launch are evaluated once."""
+
+    def __init__(self, expressions: Sequence[Expr[float]]) -> None:
+        self.expressions = expressions
+        self._own = [k for k, value in enumerate(expressions) if value.varies & ~(LAUNCH | DRAWN)]
+        self._by_launch: dict[Command, list[Any]] = {}
+
+    def values(self, cohort: Cohort, leave_out: int = 0) -> list[Any]:
+        """The value of each, for the cohort's first group. That is None where it varies in a way to `leave_out`."""
+        known = self._by_launch.get(cohort.kernel)
+        if known is None:
+            if len(self._by_launch) >= _KEPT_INPUTS:
+                self._by_launch.clear()
+            known = [None if each.varies & ~(LAUNCH | DRAWN) else each.get(cohort) for each in self.expressions]
+            self._by_launch[cohort.kernel] = known
+        values = list(known)
+        for k in self._own:
+            if not self.expressions[k].varies & leave_out:
+                values[k] = self.expressions[k].get(cohort)
+        return values
+
+
 class QuietGroups:
     """`steps` come first, and `inputs` are the expressions of the shared work. `scale` multiplies fixed times."""
 
@@ -45,6 +69,7 @@ class QuietGroups:
     ) -> None:
         self.steps = steps
         self.inputs = inputs
+        self._inputs = Inputs(inputs)
         self.scale = scale
         self.in_order = in_order
         self.clock = clock
@@ -82,11 +107,11 @@ class QuietGroups:
     def values(self, cohort: Cohort) -> list[Any]:
         """For each input of the shared work: its value for all the cohort's groups, or an array with one for each."""
         if cohort.kernel.range.groups == 1:
-            return [value.get(cohort) for value in self.inputs]
+            return self._inputs.values(cohort)
         count = len(cohort.units)
         if not self.uniform and len(self._varying) < len(self.inputs):
             self.time(cohort)  # a uniform cohort has set its names already
-        values: list[Any] = [None if value.varies & GROUP else value.get(cohort) for value in self.inputs]
+        values = self._inputs.values(cohort, leave_out=GROUP)
         if self._varying:
             block = self._block(cohort.kernel, cohort.group, count)
             at = cohort.group - block.first
