@@ -25,7 +25,7 @@ def python(*arguments: object, site: Path | None = None) -> Timing:
 
     With a `site`, it imports clsim from there.
     """
-    command = [sys.executable, *["-P"] * bool(site), *map(str, arguments)]
+    command = [sys.executable, *(["-P"] if site else []), *map(str, arguments)]
     environment = os.environ | {"PYTHONPATH": str(site)} if site else None
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()

@@ -41,7 +41,7 @@ def names(count: int) -> dict[str, object]:
 
 RUNS = {
     "2 kernels": chain(1),
-    "a tree of 299,593 kernels (`benchmarks/tree.yaml`)": HERE / "tree.yaml",
+    "a tree of 299,593 kernels (`benchmarks/speed/tree.yaml`)": HERE / "speed" / "tree.yaml",
     "a chain 100,000 deep, of random times": chain(100_000),
     "5,000 kernels with a name each": names(5_000),
 }

@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [--repeats N] [--only PART ...]
 
-Use an idle machine. With --only, the page keeps its other parts.
+Use an idle machine. With --only, the page keeps its other parts. The part `programs` needs an OpenCL runtime.
 """
 
 from __future__ import annotations
@@ -14,16 +14,19 @@ import platform
 import re
 import statistics
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+import real_programs
 import sweep_scaling
 import trace_import
 from processes import Timing, clsim, compile_clsim, installed, python
 
 HERE = Path(__file__).parent
+SPEED = HERE / "speed"
 PAGE = HERE.parent / "results" / "speed.md"
 #: For each workload: what it is, and the setting for ten times as much of it.
 WORKLOADS = {
@@ -37,7 +40,7 @@ WORKLOADS = {
 CASES = {
     "wide": [("wide", False, 50, 150)],
     "random": [("random", False, 15, 150)],
-    "tree": [("tree", False, 1.5, 500), ("tree", True, 1, 500), ("shared_groups", True, 1, 300)],
+    "tree": [("tree", False, 2, 400), ("tree", True, 1.5, 400), ("shared_groups", True, 1, 300)],
 }
 LIFTED = [f"--set=device.device_queue.{key}=unlimited" for key in ("size", "max_size", "events", "max_depth")]
 ON_H200 = ["--device=nvidia-h200-cuda", *LIFTED]
@@ -55,7 +58,7 @@ def side_by_side(repeats: int, *commands: Callable[[], Timing]) -> list[Timing]:
 
 def run(workload: str, *options: str, compiled: bool = True) -> Callable[[], Timing]:
     site = installed() if compiled else HERE.parent
-    return lambda: clsim("run", HERE / f"{workload}.yaml", "--json", *options, site=site)
+    return lambda: clsim("run", SPEED / f"{workload}.yaml", "--json", *options, site=site)
 
 
 def row(*cells: object) -> str:
@@ -89,25 +92,43 @@ def check(workload: str, on_h200: bool, baseline: Timing, *runs: Timing) -> None
 
 def against_baseline(repeats: int) -> Iterator[str]:
     yield "## Against a plain SimPy model\n"
-    yield "The baseline, `benchmarks/plain_simpy.py`, has a process for each slot and no limits, flags or events."
+    yield "The baseline, `benchmarks/speed/plain_simpy.py`, has a process for each slot and no limits, flags or events."
     yield "`shared_groups` is set against its `tree`. The H200 is `nvidia-h200-cuda` with its queue"
     yield "limits lifted. The last column is for an install with no C compiler, which runs the engine's source.\n"
     yield header("Workload", "Baseline", "clsim", "Times as fast", "Target", "Not compiled")
     for name, cases in CASES.items():
         runs = [
-            run(workload, *ON_H200 * on_h200, compiled=compiled)
+            run(workload, *(ON_H200 if on_h200 else []), compiled=compiled)
             for workload, on_h200, _, _ in cases
             for compiled in (True, False)
         ]
-        baseline, *timings = side_by_side(repeats, partial(python, HERE / "plain_simpy.py", name), *runs)
+        baseline, *timings = side_by_side(repeats, partial(python, SPEED / "plain_simpy.py", name), *runs)
         for (workload, on_h200, least, most), fast, plain in zip(cases, timings[::2], timings[1::2], strict=True):
             check(workload, on_h200, baseline, fast, plain)
             ratio = baseline.seconds / fast.seconds
-            what = f"`{workload}`{' on the H200' * on_h200}: {WORKLOADS[workload][0]}"
+            what = f"`{workload}`{' on the H200' if on_h200 else ''}: {WORKLOADS[workload][0]}"
             target = f"{least}, in {most} MB: {verdict(ratio >= least and fast.peak_bytes <= most * 1e6)}"
             yield row(
                 what, cost(baseline), cost(fast), f"{ratio:.3g}", target, f"{baseline.seconds / plain.seconds:.3g}"
             )
+
+
+def programs(repeats: int) -> Iterator[str]:
+    yield "## Real programs and services\n"
+    site = installed()
+    with tempfile.TemporaryDirectory() as folder:
+        cases = real_programs.cases(Path(folder), site)
+        commands = [partial(clsim, *case.arguments, site=site) for case in cases]
+        baseline, *timings = side_by_side(repeats, partial(python, SPEED / "plain_simpy.py", "tree"), *commands)
+    yield f"Times are also given in multiples of the baseline's `tree`, which took {baseline.seconds:.2f} s meanwhile."
+    yield "The programs are those of `benchmarks/speed` and `examples/mandelbrot.py`. Recording them is not timed.\n"
+    yield header("Work", "Command", "clsim", "Multiple", "Target")
+    for case, timing in zip(cases, timings, strict=True):
+        if case.expected not in timing.output:
+            sys.exit(f"{case.work}: there is no '{case.expected}' in the answer:\n{timing.output}")
+        multiple = timing.seconds / baseline.seconds
+        target = f"{case.most}, in 400 MB: {verdict(multiple <= case.most and timing.peak_bytes <= 400e6)}"
+        yield row(case.work, f"`{case.arguments[0]}`", cost(timing), f"{multiple:.2f}", target)
 
 
 def growth(repeats: int) -> Iterator[str]:
@@ -115,7 +136,7 @@ def growth(repeats: int) -> Iterator[str]:
     yield "Each is run once.\n"
     yield header("Workload", "clsim", "Growth in time", "Growth in memory", "Target")
     for name, (_, larger) in WORKLOADS.items():
-        options = ON_H200 * (name == "shared_groups")
+        options = ON_H200 if name == "shared_groups" else []
         small, large = side_by_side(1, run(name, *options), run(name, *options, "--set", larger))
         time = large.seconds / small.seconds
         memory = large.peak_bytes / small.peak_bytes
@@ -162,12 +183,14 @@ def importing(repeats: int) -> Iterator[str]:
         yield row(name, f"{size / 1e6:.0f} MB", cost(timing), f"60 s, 2 GB: {verdict(met)}")
 
 
-PARTS: dict[str, Part] = {
-    "baseline": against_baseline,
-    "growth": growth,
-    "start": start_up,
-    "sweep": sweep,
-    "import": importing,
+#: Each part, with the words that its heading begins with.
+PARTS: dict[str, tuple[Part, str]] = {
+    "baseline": (against_baseline, "Against"),
+    "programs": (programs, "Real programs"),
+    "growth": (growth, "At ten times"),
+    "start": (start_up, "A small run"),
+    "sweep": (sweep, "A sweep"),
+    "import": (importing, "Importing"),
 }
 
 
@@ -191,11 +214,13 @@ def main() -> None:
     options = parser.parse_args()
     compile_clsim()
     kept = re.split(r"\n(?=## )", PAGE.read_text())[1:] if options.only else []
-    parts = dict(zip(PARTS, kept, strict=False))
+    parts = {
+        name: "".join(each for each in kept if each.startswith(f"## {words}")) for name, (_, words) in PARTS.items()
+    }
     for name in options.only or PARTS:
-        parts[name] = "\n".join(PARTS[name](options.repeats)) + "\n"
+        parts[name] = "\n".join(PARTS[name][0](options.repeats)) + "\n"
         print(parts[name], flush=True)
-    PAGE.write_text("\n".join([*introduction(options.repeats), "", *parts.values()]))
+    PAGE.write_text("\n".join([*introduction(options.repeats), "", *filter(None, parts.values())]))
 
 
 if __name__ == "__main__":
