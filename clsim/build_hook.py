@@ -29,7 +29,7 @@ COMPILED = {
     "engine/device/skips": "base list_schedule own_ranges refilling replay steady_state",
     "engine/device/policies": "base first_come work_stealing",
     "engine/runtime": "context device_calls host_calls host_queue launches platform targets threads",
-    "engine/programs": "bodies concurrent enqueue_steps host quiet ranges thread",
+    "engine/programs": "bodies compute_only concurrent enqueue_steps host ranges thread",
 }
 # mypyc checks types first. The packages above the engine are left out of that, since they would only take time.
 _SETTINGS = """

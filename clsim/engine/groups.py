@@ -135,42 +135,42 @@ class Cohort(Caller):
 class Body(ABC):
     """A kernel's code, as a device sees it.
 
-    A work-group that enqueues or handles events runs *alone*, step by step. A *quiet* one only computes, so what
-    it will do is known when it is dispatched.
+    A work-group that enqueues or handles events is *stepped* through its body by itself. Any other is *compute-only*:
+    what it will do is known when it is dispatched.
     """
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         #: Registers for each work-item.
         self.registers = 0
-        #: Whether quiet work-groups of one shape all have the same fixed time.
+        #: Whether compute-only work-groups of one shape all have the same fixed time.
         self.uniform = False
-        #: Whether quiet work-groups end with work at shared rates.
+        #: Whether compute-only work-groups end with work at shared rates.
         self.shares = False
         #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
         self.counted = False
-        #: Whether quiet work-groups do counted work and nothing else, and whether it is the same for all of a shape.
+        #: Whether compute-only work-groups do only counted work, and whether that is the same for all of a shape.
         self.only_counted_work = False
         self.equal_counted_work = False
-        #: Whether quiet work-groups draw random numbers, so that launches with the same arguments differ.
+        #: Whether compute-only work-groups draw random numbers, so that launches with the same arguments differ.
         self.draws = False
 
     @abstractmethod
-    def alone(self, kernel: Command, first: int, count: int) -> int:
-        """How many of these work-groups, from the first on, must run alone. The rest are quiet."""
+    def stepped(self, kernel: Command, first: int, count: int) -> int:
+        """How many of these work-groups, from the first on, must be stepped. The rest are compute-only."""
 
     @abstractmethod
     def start(self, group: Cohort) -> int:
-        """Give a work-group that runs alone its `steps`. Returns the time until the first is due."""
+        """Give a stepped work-group its `steps`. Returns the time until the first is due."""
 
     @abstractmethod
     def time(self, group: Frame) -> int:
-        """The fixed time of one quiet work-group."""
+        """The fixed time of one compute-only work-group."""
 
     @abstractmethod
     def times(self, kernel: Command, first: int, count: int) -> Times:
-        """The fixed times of `count` quiet work-groups of one shape."""
+        """The fixed times of `count` compute-only work-groups of one shape."""
 
     @abstractmethod
     def demand(self, cohort: Cohort) -> Demand | None:
-        """The shared work that follows the fixed time of quiet work-groups."""
+        """The shared work that follows the fixed time of compute-only work-groups."""

@@ -28,7 +28,7 @@ class NDRange:
         """OpenCL's `get_group_id(dimension)` for a group's linear index, or for an array of such indices."""
         return _coordinate(group, self.counts, dimension)
 
-    def shape(self, group: int) -> Sizes:
+    def local_size_of(self, group: int) -> Sizes:
         """The actual local size of one group."""
         return tuple(
             min(part, whole - part * self.group_id(group, d))
@@ -37,7 +37,7 @@ class NDRange:
 
     def items_in(self, group: int) -> int:
         """How many work-items a group has. One at the edge of a non-uniform range has fewer than the rest."""
-        return self.work_items if self.uniform else prod(self.shape(group))
+        return self.work_items if self.uniform else prod(self.local_size_of(group))
 
     def end_of_shape(self, group: int) -> int:
         """The end of the run of groups, from `group` on, that are sure to have its shape."""
@@ -52,7 +52,7 @@ class NDRange:
 
     def local_id(self, group: int, item: int, dimension: int) -> int:
         """OpenCL's `get_local_id(dimension)` for the work-item with this linear index in its group."""
-        return int(_coordinate(item, self.shape(group), dimension))
+        return int(_coordinate(item, self.local_size_of(group), dimension))
 
     def position(self, group: int, item: int, dimension: int) -> int:
         """A work-item's global ID in one dimension, without the offset."""

@@ -53,7 +53,7 @@ GEOMETRY: dict[str, tuple[Term, Callable[[int], Term]]] = {
     "local_id": (Term(lambda f: f.item, 0, ITEM), _local_id),
     "num_groups": _sizes(lambda f: f.launch.range.counts, LAUNCH),
     "global_size": _sizes(lambda f: f.launch.range.global_size, LAUNCH),
-    "local_size": _sizes(lambda f: f.launch.range.shape(f.group), SHAPE),
+    "local_size": _sizes(lambda f: f.launch.range.local_size_of(f.group), SHAPE),
 }
 _IN_KERNELS = {name: linear for name, (linear, _) in GEOMETRY.items()}
 _IN_KERNELS["depth"] = Term(lambda f: f.launch.depth, 0, LAUNCH)

@@ -67,24 +67,24 @@ class ComputeUnits:
         """Start work-groups, from `first` on, that took their slots `now` and get going at `time`."""
         body = kernel.body
         counted = body.counted  # The cost model of counted work charges for starting each work-group itself.
-        alone = len(units) if self.costs.drawn and not counted else body.alone(kernel, first, len(units))
-        if alone:
-            for k in range(alone):
+        stepped = len(units) if self.costs.drawn and not counted else body.stepped(kernel, first, len(units))
+        if stepped:
+            for k in range(stepped):
                 group = Cohort(kernel, first + k, [units[k]], shape, now, time)
                 if not counted:
                     group.began += self.costs.overhead.get(group)
                 self._alarm.at(group.began + body.start(group)).append(group)
-            first += alone
-            units = units[alone:]
+            first += stepped
+            units = units[stepped:]
             if not units:
                 return
         began = time if counted else time + self._overhead
         if body.uniform or kernel.range.groups == 1:
             cohort = Cohort(kernel, first, units, shape, now, began)
-            self._begin_quiet(cohort, body.time(cohort))
+            self._begin_compute_only(cohort, body.time(cohort))
         else:
             for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
-                self._begin_quiet(Cohort(kernel, first + k, [units[k]], shape, now, began), own_time)
+                self._begin_compute_only(Cohort(kernel, first + k, [units[k]], shape, now, began), own_time)
 
     def resume(self, cohort: Cohort, time: int) -> None:
         """The cohort takes its next step at `time`, or ends then if it has none."""
@@ -111,8 +111,8 @@ class ComputeUnits:
         kernel.end = max(time + self.costs.end(kernel.path), self.clock.now)
         kernel.wake(self.clock, kernel.end)
 
-    def _begin_quiet(self, cohort: Cohort, time: int) -> None:
-        """Quiet work-groups hold their slots for a fixed time, and may then do shared work."""
+    def _begin_compute_only(self, cohort: Cohort, time: int) -> None:
+        """Compute-only work-groups hold their slots for a fixed time, and may then do shared work."""
         self.fixed_time += time * len(cohort.units)
         body = cohort.kernel.body
         if body.shares and (demand := body.demand(cohort)):

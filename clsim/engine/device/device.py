@@ -26,7 +26,7 @@ from clsim.model import scenario
 from clsim.model.device import Device
 
 
-class Board(NamedTuple):
+class PhysicalDevice(NamedTuple):
     """What a physical device has once, and its sub-devices therefore share."""
 
     compute_units: int
@@ -35,13 +35,13 @@ class Board(NamedTuple):
 
 
 class SimulatedDevice:
-    """A device or a sub-device: the compute units `units` of a board, as `described`."""
+    """A device or a sub-device: the compute units `units` of a physical device, as `described`."""
 
     def __init__(
         self,
         name: str,
         described: Device,
-        board: Board,
+        physical: PhysicalDevice,
         units: range,
         shared: SharedResources,
         queues: Mapping[str, scenario.DeviceQueue],
@@ -50,7 +50,7 @@ class SimulatedDevice:
     ) -> None:
         self.name = name
         self.described = described
-        self.board = board
+        self.physical = physical
         self.units = units
         self.clock = clock
         self.costs = LaunchCosts(described)
@@ -58,7 +58,7 @@ class SimulatedDevice:
         self.slots = Slots(name, Occupancy(described.per_compute_unit, len(units)), hooks)
         self.compute_units = ComputeUnits(self.slots, shared, units.start, GroupCosts(described), clock, hooks)
         self.starter = Starter(limits, self.compute_units, self.costs)
-        self.dispatcher = Dispatcher(limits, self.starter, len(units) == board.compute_units, clock, hooks)
+        self.dispatcher = Dispatcher(limits, self.starter, len(units) == physical.compute_units, clock, hooks)
         self.rounds = Rounds(limits, clock, hooks) if limits.policy == "rounds" else None
 
         owner = Owner(name, described, self.dispatcher, self.costs, clock, hooks)

@@ -284,7 +284,7 @@ class SharedResources:
                 del self._members[owners[first]]
             whole = member.cohort
             own = [unit - member.first_unit for unit in units[first:stop]] if member.first_unit else units[first:stop]
-            # Work-groups that move together are quiet, so all that they have left to do is end. They can do so as one.
+            # Work-groups that move together are compute-only, so they only have to end, and can do so as one.
             can_merge = len(whole.units) > 1 and member.demand.tails is None and not self.hooks.follows_groups
             if can_merge and (merged := ending.get((whole.kernel, whole.shape))) and merged.tail == whole.tail:
                 merged.units += own

@@ -1,4 +1,4 @@
-"""A kernel's code on one device: which of its work-groups are quiet, and the steps of those that run alone."""
+"""A kernel's code on one device: which of its work-groups are compute-only, and the steps of the others."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from clsim.engine.commands import Command
 from clsim.engine.costs.work import SharedStep
 from clsim.engine.demands import Demand
 from clsim.engine.groups import Body, Cohort, Steps, Times
+from clsim.engine.programs.compute_only import ComputeOnlyGroups, Inputs
 from clsim.engine.programs.enqueue_steps import EnqueueStep
 from clsim.engine.programs.event_steps import run_event_step
-from clsim.engine.programs.quiet import Inputs, QuietGroups
 from clsim.engine.runtime.context import Context
 from clsim.model.codes import PER_KERNEL
 from clsim.model.expressions import Expr
@@ -24,7 +24,7 @@ from clsim.model.terms import DRAWN, GROUP, LAUNCH
 Action = tuple[Expr[bool] | None, Step, Callable[[Cohort], Steps | None] | None]
 
 
-class Quietness:
+class StepsSkipped:
     """Whether a work-group skips all of some steps, which is known in advance if their conditions are the launch's."""
 
     def __init__(self, steps: Sequence[Step], never: bool) -> None:
@@ -68,26 +68,26 @@ class KernelBody(Body):
 
             self._python = PythonBody(kernel, scenario, context, self.fixed)
 
-        # Shared work leaves a group quiet if nothing follows it but steps that do not involve the group.
+        # Shared work leaves a group compute-only if nothing follows it but steps that do not involve the group.
         last = max((k for k, step in enumerate(steps) if isinstance(step, Compute | Let | SharedStep)), default=None)
         work = None if last is None else steps[last]
         self._work = work if isinstance(work, SharedStep) and not work.guard else None
         self.shares = self._work is not None
         others = [step for step in steps if not isinstance(step, Compute | Let) and step is not self._work]
-        self._first_group = Quietness(others, bool(kernel.function))
-        self._later_groups = Quietness([step for step in others if self._involves_all(step)], bool(kernel.function))
+        self._first_group = StepsSkipped(others, bool(kernel.function))
+        self._later_groups = StepsSkipped([step for step in others if self._involves_all(step)], bool(kernel.function))
         passive = [step for step in steps if isinstance(step, Compute | Let)]
         inputs = context.work_costs.inputs(self._work) if self._work else []
         in_order = device.dispatch.policy != "work_stealing"
-        self._quiet = QuietGroups(passive, inputs, self.scale, in_order, context.ledger.clock)
-        self.uniform = self._quiet.uniform
+        self._compute_only = ComputeOnlyGroups(passive, inputs, self.scale, in_order, context.ledger.clock)
+        self.uniform = self._compute_only.uniform
         self.counted = any(isinstance(step, CountedWork) for step in steps)
         has_fixed_time = any(isinstance(step, Compute) for step in steps)
         self.only_counted_work = isinstance(self._work, CountedWork) and not has_fixed_time
         self.equal_counted_work = self.only_counted_work and not any(value.varies & GROUP for value in inputs)
-        self.draws = self._quiet.draws
+        self.draws = self._compute_only.draws
 
-    def alone(self, kernel: Command, first: int, count: int) -> int:
+    def stepped(self, kernel: Command, first: int, count: int) -> int:
         if not first and self._first_group.holds(kernel):
             return 0
         if (count > 1 or first) and self._later_groups.holds(kernel):
@@ -105,13 +105,13 @@ class KernelBody(Body):
         return self.fixed(self._lead.get(group)) if self._lead else 0
 
     def time(self, group: Frame) -> int:
-        return self._quiet.time(group)
+        return self._compute_only.time(group)
 
     def times(self, kernel: Command, first: int, count: int) -> Times:
-        return self._quiet.times(kernel, first, count)
+        return self._compute_only.times(kernel, first, count)
 
     def demand(self, cohort: Cohort) -> Demand | None:
-        return self._work and self.context.work_costs.demand(self._work, self._quiet.values(cohort), cohort)
+        return self._work and self.context.work_costs.demand(self._work, self._compute_only.values(cohort), cohort)
 
     def fixed(self, time: int) -> int:
         """Scale one work-group's fixed time, and count it."""

@@ -36,7 +36,7 @@ class Size(NamedTuple):
 class Forecast:
     """Whatever depends on a draw, a loop's round or a work-group counts as nothing, so the size is a lower bound.
 
-    Launches are followed on the device of `context`, which is None where the devices differ.
+    CommandProcesses are followed on the device of `context`, which is None where the devices differ.
     """
 
     def __init__(self, scenario: Scenario, context: Context | None) -> None:

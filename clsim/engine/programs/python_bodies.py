@@ -65,7 +65,7 @@ class WorkGroup:
         self.group_id: int = cohort.group
         self.num_groups: tuple[int, ...] = space.counts
         self.global_size: tuple[int, ...] = space.global_size
-        self.local_size: tuple[int, ...] = space.shape(cohort.group)
+        self.local_size: tuple[int, ...] = space.local_size_of(cohort.group)
 
     @property
     def seed(self) -> int:

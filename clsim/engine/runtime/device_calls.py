@@ -14,7 +14,7 @@ from clsim.engine.device.queues import AbsentQueue, DeviceQueue
 from clsim.engine.groups import Cohort, Steps
 from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger, Loss, Refusal
-from clsim.engine.runtime.launches import Launches
+from clsim.engine.runtime.launches import CommandProcesses
 from clsim.engine.runtime.targets import Target, Targets
 from clsim.errors import InputError, Place
 from clsim.model.codes import AFTER_PARENT, NO_WAIT, TAIL_LAUNCH, WAIT_KERNEL, Code
@@ -33,7 +33,13 @@ class DeviceCalls:
     """
 
     def __init__(
-        self, device: SimulatedDevice, launches: Launches, targets: Targets, debug: bool, ledger: Ledger, hooks: Hooks
+        self,
+        device: SimulatedDevice,
+        launches: CommandProcesses,
+        targets: Targets,
+        debug: bool,
+        ledger: Ledger,
+        hooks: Hooks,
     ) -> None:
         self.device = device
         self.launches = launches

@@ -238,7 +238,7 @@ class HostCalls:
         assert isinstance(copy, Copy)
         if copy.time is not None or copy.bytes is None:
             return Carriage(copy.direction, copy.time or 0)
-        costs = queue.context.device.board.copy_engines.costs
+        costs = queue.context.device.physical.copy_engines.costs
         if copy.mapped:
             return costs.mapping(copy.direction, copy.bytes, call.path)
         pinned = copy.pinned or bool(copy.to)
@@ -248,9 +248,9 @@ class HostCalls:
         """The work of a transfer. Where it goes is decided now, and it begins when its process gets to it."""
         copy = call.what
         assert isinstance(copy, Copy)
-        engines = queue.context.device.board.copy_engines
+        engines = queue.context.device.physical.copy_engines
         receiver = self.platform.queue(thread, copy.to, call.place).context if copy.to else queue.context
-        theirs = receiver.device.board.copy_engines
+        theirs = receiver.device.physical.copy_engines
         if theirs is engines:
             return engines.carry(transfer, how)
         size = copy.bytes or 0

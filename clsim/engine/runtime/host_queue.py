@@ -40,7 +40,7 @@ class HostQueue(Queue):
         self.ledger = context.ledger
         self.clock = context.ledger.clock
         self.hooks = hooks
-        self.channels = context.device.board.channels
+        self.channels = context.device.physical.channels
         self.out_of_order = asked.out_of_order and limits.out_of_order
         self.auto_flush = asked.auto_flush or limits.submits_at_once
         self.priority = asked.priority

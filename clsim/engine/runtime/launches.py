@@ -9,7 +9,7 @@ from clsim.engine.hooks import Hooks
 from clsim.engine.ledger import Ledger
 
 
-class Launches:
+class CommandProcesses:
     """The processes of the commands of one device."""
 
     def __init__(self, device: SimulatedDevice, ledger: Ledger, hooks: Hooks) -> None:

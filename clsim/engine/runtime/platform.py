@@ -8,7 +8,7 @@ from clsim.engine.costs.host import DriverCosts
 from clsim.engine.costs.work import WorkCosts
 from clsim.engine.device.channels import Channels
 from clsim.engine.device.copy_engines import CopyEngines, HostMemory
-from clsim.engine.device.device import Board, SimulatedDevice
+from clsim.engine.device.device import PhysicalDevice, SimulatedDevice
 from clsim.engine.device.shared_resources import SharedResources
 from clsim.engine.groups import Body
 from clsim.engine.hooks import Hooks
@@ -38,7 +38,7 @@ class Platform:
             parts = partitions(scenario.queues, entry, described)
             for copy in range(count):
                 engines = CopyEngines(described, host_memory, clock)
-                board = Board(described.compute_units, engines, Channels(described.host_queue))
+                physical = PhysicalDevice(described.compute_units, engines, Channels(described.host_queue))
                 driver_costs = DriverCosts(described)
                 memories = dict.fromkeys(part.memory for part in parts)
                 shared = {each: SharedResources(WorkCosts(each, scenario), clock, hooks) for each in memories}
@@ -48,7 +48,7 @@ class Platform:
                     device = SimulatedDevice(
                         name,
                         part.described,
-                        board,
+                        physical,
                         part.units,
                         shared[part.memory],
                         scenario.device_queues,

@@ -53,7 +53,7 @@ class FirstCome(Policy):
             if not units:
                 return shape
             if first:
-                # Later groups fill the freed slots in the order of the units. The short cut relies on that.
+                # Later groups fill the freed slots in the order of the units. List scheduling relies on that.
                 units.sort()
             starter.start(kernel, first, units, shape, now)
             if kernel.dispatched < stop:

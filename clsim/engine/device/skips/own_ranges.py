@@ -53,7 +53,7 @@ class OwnRanges(Skip):
         if cohort.steps or kernel.body.shares or not kernel.range.uniform:
             return 0
         count = min(self._policy.following(cohort.units[0], kernel, cohort.group), _MOST)
-        return 0 if not count or kernel.body.alone(kernel, cohort.group + 1, 2) else count
+        return 0 if not count or kernel.body.stepped(kernel, cohort.group + 1, 2) else count
 
     def _advance(self, cohort: Cohort, ends: list[int]) -> None:
         """`ends` has the ends of the cohort and of the groups that follow it. The last of them is left running."""

@@ -69,7 +69,7 @@ class Refilling:
         units = self._units
         if body.equal_counted_work:
             stop = space.end_of_shape(0)
-            if stop - first < resident + WORTHWHILE or body.alone(kernel, first, 2):
+            if stop - first < resident + WORTHWHILE or body.stepped(kernel, first, 2):
                 return None
             others = [units.first_unit + unit for unit in units.slots.occupancy.set_up_for_another(kernel.shape)]
             steady = SteadyState(kernel, stop, others, units.shared.withdraw)
@@ -84,7 +84,7 @@ class Refilling:
             self._reach = NEVER
         self._tried = kernel
         self._retry_from = first + resident + WORTHWHILE // 8
-        if body.alone(kernel, first, 2):
+        if body.stepped(kernel, first, 2):
             return None
         stop = stop if body.uniform else min(stop, first + _MOST_AT_ONCE)
         schedule = ListSchedule(units, kernel, shape, stop, now)

@@ -13,7 +13,7 @@ Ints = NDArray[np.int64]
 
 
 class Refills:
-    """The slots that a kernel holds, in the order of their units. Times count from the start of the short cut."""
+    """The slots that a kernel holds, in the order of their units. Times count from the start of the skip."""
 
     def __init__(self, free: Ints, first: int, interval: int, busy_until: int) -> None:
         self.bits = len(free).bit_length()

@@ -160,7 +160,7 @@ class Precedents:
         key: Hashable = (situation, tuple(kernel.args.items()))
         if precedent := self._equal.get(key):
             return Replay(starter, kernel, precedent, now, self._simulate)
-        if body.alone(kernel, 0, 1):
+        if body.stepped(kernel, 0, 1):
             return None
         own = None
         if demand := self._whole_demand(kernel, now):

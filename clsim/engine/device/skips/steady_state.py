@@ -47,7 +47,7 @@ class SteadyState(Skip):
         """
         kernel = self._kernel
         rows = table.columns
-        own = np.flatnonzero((rows[COMMAND] == kernel.id) & (rows[GROUP] >= kernel.body.alone(kernel, 0, 2)))
+        own = np.flatnonzero((rows[COMMAND] == kernel.id) & (rows[GROUP] >= kernel.body.stepped(kernel, 0, 2)))
         self.columns = own[:0]
         if not len(own):
             return 0

@@ -1,4 +1,4 @@
-"""What quiet work-groups will do: their fixed time, and the shared work that may follow it.
+"""What compute-only work-groups will do: their fixed time, and the shared work that may follow it.
 
 That is worked out for many groups at once with NumPy where the expressions allow, and else group by group.
 """
@@ -61,7 +61,7 @@ class Inputs:
         return values
 
 
-class QuietGroups:
+class ComputeOnlyGroups:
     """`steps` come first, and `inputs` are the expressions of the shared work. `scale` multiplies fixed times."""
 
     def __init__(
