@@ -3,6 +3,7 @@
 clsim import trace.json -o app.yaml --measured measured.csv
 clsim import kernel_trace.csv -o app.yaml --set device.compute_units=104
 clsim import trace.json -o step.yaml --range 'ProfilerStep#3' --repeat 100
+clsim import n256.rec n512.rec n1024.rec --size n=256,512,1024 -o app.yaml
 """
 
 from __future__ import annotations
@@ -27,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", metavar="NAME|PATH", help="the device that the trace was recorded on")
     options.add_repeated(parser, "--set", "KEY=VALUE", "a fact about that device, as in device.compute_units=64")
     options.add_repeated(parser, "--column", "USUAL=ACTUAL", "a CSV column that has another name than usual")
+    parser.add_argument(
+        "--size", metavar="NAME=V,V,...", help="the recordings are counts at these sizes; params.NAME then sets any"
+    )
     group = options.add_part_options(parser)
     group.add_argument("--scenario", metavar="NAME", help="this scenario of a CSV of stamps that holds several")
     group.add_argument("--together", action="store_true", help="make one scenario of several devices")
@@ -50,6 +54,7 @@ def main(arguments: argparse.Namespace) -> int:
         range=arguments.range,
         repeat=arguments.repeat,
         rate=arguments.rate,
+        size=arguments.size,
         guess=not arguments.no_guesses,
         together=arguments.together,
     )

@@ -12,7 +12,8 @@ from clsim.errors import InputError, Place
 from clsim.files.output import check_outputs, replacing_all
 from clsim.files.text import StrPath
 from clsim.infer.scenario_files import ScenarioFiles
-from clsim.infer.scenarios import Choices, infer_scenarios
+from clsim.infer.scenarios import Choices, Inferred, infer_scenarios
+from clsim.infer.sizes.scenario import SizesLike, infer_growing, read_sizes
 from clsim.model.catalog import DeviceLike, load_device
 from clsim.model.dump import dump
 from clsim.readers.measured_tables import Launches
@@ -51,6 +52,7 @@ def import_trace(
     range: str | None = None,
     repeat: int | None = None,
     rate: float | None = None,
+    size: SizesLike | None = None,
     guess: bool = True,
     together: bool = False,
 ) -> Imported:
@@ -65,11 +67,15 @@ def import_trace(
     or of a kernel that each iteration launches. `repeat` runs the part that many times, and with `rate` it is a
     request of which so many arrive each second. Without `guess`, a wait that is not recorded becomes a fixed time.
     `together` makes one scenario of a profiler's several devices, in place of one for each.
+
+    With `size`, such as `{"n": [256, 512, 1024]}`, the files are counts of one program at these sizes, and the
+    scenario's `params.n` sets any size.
     """
     given = None if device is None else load_device(device)
     choices = Choices(given, _device_keys(set or {}), window, range, repeat, rate, guess)
     paths = [trace] if isinstance(trace, str | os.PathLike) else list(trace)
     _check_request(paths, choices)
+    sizes = None if size is None else read_sizes(size, len(paths))
     inputs = [*paths, *(given.files if given else ())]
     check_outputs([output, measured], inputs)
     sources = [read_source(path, columns, wants_timeline=True, together=together, scenario=scenario) for path in paths]
@@ -79,7 +85,11 @@ def import_trace(
             raise InputError(f"this {source.format} holds durations, but no timeline", Place(os.fspath(path)), hint)
     traces = [each for source in sources if isinstance(source, list) for each in source]
     _check_options(traces, bool(columns), scenario is not None, together, guess)
-    found = _from_traces(traces, Path(output), choices, bool(measured))
+    if sizes:
+        scenarios = [infer_growing(traces, *sizes, Path(output), choices)]
+    else:
+        scenarios = infer_scenarios(traces, Path(output), choices)
+    found = _dumped(scenarios, bool(measured))
 
     files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured and found.measurements else [])]
     check_outputs(files, inputs)
@@ -123,8 +133,7 @@ def _check_options(traces: list[Trace], has_columns: bool, has_scenario: bool, t
             raise InputError(f"{option} does not apply to this {traces[0].format}: {why}", Place(traces[0].file))
 
 
-def _from_traces(traces: list[Trace], output: Path, choices: Choices, wants_measurements: bool) -> _Found:
-    scenarios = infer_scenarios(traces, output, choices)
+def _dumped(scenarios: list[Inferred], wants_measurements: bool) -> _Found:
     texts = []
     for each in scenarios:
         heading = [each.origin, "What it could not show, and what was assumed:", *(f"- {note}" for note in each.notes)]

@@ -62,7 +62,7 @@ def infer_scenarios(traces: Sequence[Trace], path: Path, choices: Choices) -> li
     refusals = []
     for trace in timed or counted:
         try:
-            plan = _plan(with_counted_sizes(trace, joined) if counted else _as_measured(trace), choices)
+            plan = plan_of(with_counted_sizes(trace, joined) if counted else _as_measured(trace), choices)
         except NothingSelectedError as error:
             refusals.append(error)
         else:
@@ -95,7 +95,8 @@ def _as_measured(trace: Trace) -> Trace:
     return trace.subset(~is_implicit) if is_implicit.any() else trace
 
 
-def _plan(trace: Trace, choices: Choices) -> Plan:
+def plan_of(trace: Trace, choices: Choices) -> Plan:
+    """The plan of the part that was chosen."""
     part = find_part(trace, choices.window, choices.range)
     plan = make_plan(trace, choices.device, choices.set, choices.guess, part)
     if part:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from clsim.infer.bodies import Bodies, Keys
 from clsim.infer.plan import Plan
 from clsim.infer.writer.columns import Columns, Rounds, Value, size
-from clsim.infer.writer.events import Events
+from clsim.infer.writer.events import NamedEvents
 from clsim.infer.writer.kernels import Launches
 from clsim.infer.writer.transfers import Transfers
 from clsim.trace.calls import NONE, Flag, Ints, Kind
@@ -85,7 +85,7 @@ class CallSteps:
             parts += [launches.kernel, self.transfers.name, self._plan.steps["direction"], calls["queue"]]
         return parts
 
-    def step(self, rounds: Rounds, events: Events) -> Keys:
+    def step(self, rounds: Rounds, events: NamedEvents) -> Keys:
         """The step that makes these calls, which are of one kind. It is empty where a scenario needs none."""
         row = int(rounds.rows[0])
         kind = Kind(self._kind[row])
@@ -123,7 +123,7 @@ class CallSteps:
         delay = self._plan.steps["delay"]
         return step | ({"delay": self.columns.time("delay_ns", delay, rounds)} if delay[rounds.rows].any() else {})
 
-    def enqueuing(self, first: Rounds, last: Rounds, events: Events) -> Keys:
+    def enqueuing(self, first: Rounds, last: Rounds, events: NamedEvents) -> Keys:
         """The queue and wait list of the `first` commands of these calls, and the event of their `last`."""
         waits = _one_or_list(events.wait_list(first))
         return _given(queue=self._queue_of(first), wait_for=waits, event=events.made(int(last.rows[0])))

@@ -61,6 +61,8 @@ class Columns:
 
     def __init__(self) -> None:
         self.used: dict[str, NDArray[Any]] = {}
+        #: Expressions that take the place of a column's number, by its name and the row.
+        self.given: dict[tuple[str, int], str] = {}
 
     def look_up(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:
         """The expression that reads the current round's value from a column, which the table will then hold."""
@@ -69,7 +71,7 @@ class Columns:
 
     def number(self, name: str, column: NDArray[Any], rounds: Rounds, written: Callable[[int], Value] = int) -> Value:
         """The expression for a column of numbers. `written` gives a constant as it should be written."""
-        found = formula(column[rounds.rows], rounds, written)
+        found = self.given.get((name, int(rounds.rows[0]))) or formula(column[rounds.rows], rounds, written)
         return self.look_up(name, column, rounds) if found is None else found
 
     def time(self, name: str, column: NDArray[Any], rounds: Rounds) -> str:

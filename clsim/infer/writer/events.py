@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Protocol
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from clsim.trace.trace import Trace
 
 _LONGEST_KEPT = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class NamedEvents(Protocol):
+    """What a step needs to know of events, as `Events` gives it."""
+
+    def made(self, row: int) -> str | None: ...
+
+    def wait_list(self, rounds: Rounds) -> list[str]: ...
 
 
 def name_events(plan: Plan, names: list[str], label: Ints, is_repeated: bool, padded: bool = False) -> Events:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,24 +45,35 @@ class Written(NamedTuple):
 
 
 def write_scenario(
-    plan: Plan, bodies: Bodies, path: Path, repeat: int | None = None, rate: float | None = None, is_draft: bool = False
+    plan: Plan,
+    bodies: Bodies,
+    path: Path,
+    repeat: int | None = None,
+    rate: float | None = None,
+    is_draft: bool = False,
+    own_steps: Callable[[CallSteps], list[Any]] | None = None,
 ) -> Written:
     """The scenario at `path`, whose tables go beside it. A draft may be put into any folder.
 
     Its calls are made `repeat` times. With `rate`, they are a request, of which so many arrive each second.
+    `own_steps` writes the host's steps in another way, which needs no table.
     """
     queues = queue_names(plan)
     launches = find_launches(plan, bodies)
-    host = HostSteps(plan, CallSteps(plan, bodies, launches, queues), is_repeated=bool(repeat))
-    params: Keys = {Commented("host_scale", "multiplies the host's own time"): 1} | host.calls.transfers.params()
-    steps = host.steps
+    calls = CallSteps(plan, bodies, launches, queues)
+    if own_steps:
+        host, steps = None, own_steps(calls)
+    else:
+        host = HostSteps(plan, calls, is_repeated=bool(repeat))
+        steps = host.steps
+    params: Keys = {Commented("host_scale", "multiplies the host's own time"): 1} | calls.transfers.params()
     if repeat:
         params["repeats"] = repeat
         steps = [{"repeat": "repeats", "do": [*_round_number(host), *steps, *_between_repeats(plan, steps)]}]
     if rate:
         params |= {Commented("rate", "requests a second"): rate, "requests": _REQUESTS}
         steps = [{"arrivals": "requests", "rate": "rate", "count": "requests", "do": steps}]
-    tables, columns = _tables(host, path)
+    tables, columns = _tables(host, path) if host else ({}, {})
 
     names = _device_names(plan, queues, is_service=bool(rate))
     models = {number: _model(plan, number, bodies) for number in names}
@@ -92,8 +103,8 @@ def queue_names(plan: Plan) -> dict[int, str]:
     return {index: f"q{number}" for number, index in enumerate(used)}
 
 
-def _round_number(host: HostSteps) -> list[Keys]:
-    return [{"let": {"repeats_done": "i"}}] if (host.events.label != NONE).any() else []
+def _round_number(host: HostSteps | None) -> list[Keys]:
+    return [{"let": {"repeats_done": "i"}}] if host and (host.events.label != NONE).any() else []
 
 
 def _between_repeats(plan: Plan, steps: Sequence[Any]) -> list[Any]:
