@@ -1,1 +1,1 @@
-"""Reading what `clsim record --count` has counted, and writing it as the `work` steps of a scenario."""
+"""Counted launches as the `work` steps of a scenario."""

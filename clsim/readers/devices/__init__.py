@@ -1,1 +1,1 @@
-"""What clinfo reports of a device."""
+"""What clinfo and clpeak report of a device."""

@@ -1,1 +1,1 @@
-"""The recorder's dump: reading it, and finding the scenario behind it."""
+"""The recordings that `clsim record` writes."""
