@@ -68,14 +68,15 @@ def work_keys() -> str:
         "Instructions of one warp, after optimisation. An operation on a vector counts once for each element.": (
             counted_work.ARITHMETIC
         ),
-        "Calls of one warp, which a compiler expands into many instructions.": counted_work.FUNCTIONS,
-        "Memory instructions of one warp. A *pass* is one turn of the hardware, and an instruction may need several. "
-        "Global memory includes `constant` arguments, and private arrays with an index that varies.": (
+        "Calls of maths functions, which a compiler expands into many instructions.": counted_work.FUNCTIONS,
+        "What a scalar unit can take over.": counted_work.UNIFORM,
+        "Memory instructions. A *pass* moves one word through each bank, and a wide or conflicting access takes "
+        "several. Global memory includes `constant` arguments, and private arrays that are not in registers.": (
             counted_work.ACCESSES
         ),
         "Bytes for each work-item, in whole sectors. An access is *scattered* if the warp touches eight lines or "
         "more, at uneven distances.": counted_work.TRAFFIC,
-        "What one warp must do one thing after another.": counted_work.DEPENDENCES,
+        "The critical path of one warp.": counted_work.DEPENDENCES,
         "The work as a whole.": counted_work.CIRCUMSTANCES,
     }
     tables = {text: meanings({key: counted_work.MEANINGS[key] for key in keys}) for text, keys in groups.items()}

@@ -33,6 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--count", action="store_true", help="count what work-groups do, on Intel's CPU runtime")
     parser.add_argument("--as", dest="shown", metavar="DEVICE", help="show the program this device's vendor and limits")
     parser.add_argument(
+        "--also-for", action="append", default=[], metavar="DEVICE", help="with --count, count for its geometry too"
+    )
+    parser.add_argument("--keep-source", action="store_true", help="with --count, keep the source for 'clsim explain'")
+    parser.add_argument(
         "--uncounted", action="append", default=[], metavar="KERNEL", help="with --count, run this kernel as it is"
     )
 
@@ -53,6 +57,8 @@ def main(arguments: argparse.Namespace) -> int:
             rehearse=not arguments.no_rehearsal,
             count=arguments.count,
             as_device=arguments.shown,
+            also_for=arguments.also_for,
+            keep_source=arguments.keep_source,
             uncounted=arguments.uncounted,
             progress=progress,
         )

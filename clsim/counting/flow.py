@@ -18,6 +18,8 @@ class Flow(NamedTuple):
     blocks: list[Block]
     loop_ends: dict[str, int]
     predecessors: dict[str, list[str]]
+    #: For each block, the positions of the first and last block of the innermost loop that it lies in, or zeros.
+    loops: list[tuple[int, int]]
 
 
 def find_flow(function: Function) -> Flow:
@@ -48,7 +50,11 @@ def find_flow(function: Function) -> Flow:
     position = {name: number for number, name in enumerate(order)}
     blocks = {block.name: block for block in function.blocks}
     ends = {first: max(position[name] for name in body) for first, body in loops.items()}
-    return Flow([blocks[name] for name in order], ends, predecessors)
+    innermost = [(0, 0)] * len(order)
+    for first in sorted(ends, key=position.__getitem__):
+        for number in range(position[first], ends[first] + 1):
+            innermost[number] = position[first], ends[first]
+    return Flow([blocks[name] for name in order], ends, predecessors, innermost)
 
 
 def _search(entry: str, successors: dict[str, list[str]]) -> tuple[list[str], list[tuple[str, str]]]:

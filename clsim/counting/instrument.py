@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from clsim.counting import ir, reporting
-from clsim.counting.description import describe, registers
+from clsim.counting import ir
+from clsim.counting.bitstream import readable
+from clsim.counting.body import MARK_FUNCTION, Body
+from clsim.counting.built_ins import with_declarations
+from clsim.counting.description import describe
 from clsim.counting.flow import find_flow
 from clsim.counting.lowering import Lowering, Style, UncountableError
-from clsim.counting.optimise import llvm, optimise, parse, run_passes, with_declarations
-from clsim.model.counted_work import WARP
+from clsim.counting.optimise import llvm, optimise, parse, run_passes
+from clsim.counting.races import depends_on_race
+from clsim.counting.registers import estimate_registers
+from clsim.counting.source_lines import SourceLines, without_debugging
+from clsim.counting.wrapper import wrapper
 from clsim.readers.recording.count_rows import SAMPLE_KEYS
 
-#: Put before a program's source, this leaves the line of each `enqueue_kernel` in its code.
-MARK_LINES = '#define enqueue_kernel 0 * __builtin_annotation(__LINE__, "") + enqueue_kernel\n#line 1\n'
 _KERNEL_BODY = "__clang_ocl_kern_imp_"
 _BITCODE = b"BC\xc0\xde"
 #: What each list of facts about a kernel's arguments gets for the hidden ones. Other lists get empty entries.
@@ -28,6 +32,7 @@ _HIDDEN_FACTS = {
 }
 #: Signs that a kernel may rely on a warp's running in step. Intel's compiler runs a sub-group so, as one vector.
 _IN_STEP = re.compile(rf"(?:load|store) volatile .*addrspace\((?:{ir.LOCAL}|4)\)|@_Z\d+\w*mem_fencej\(i32 [^)]*[13]\)")
+_WIDEST_SUB_GROUP = 64
 _EMPTY_FACTS = {"i1": "i1 false", "i32": "i32 0"}
 
 
@@ -39,21 +44,20 @@ class Instrumented(NamedTuple):
     uncounted: dict[str, str]
 
 
-def instrument(bitcode: bytes, with_lines: bytes = b"") -> Instrumented:
+def instrument(bitcode: bytes, program_id: str, warp_size: int) -> Instrumented:
     """Optimise a program and make its kernels count. Raises `UncountableError` if none can.
 
-    `with_lines` is the same program built with `MARK_LINES`. It gives each child the line of its call.
+    Its kernels' facts get `program_id`. Those that rely on running in step run in sub-groups of `warp_size`.
     """
     try:
         source = _read(bitcode)
-        lines = _enqueue_lines(_read(with_lines)) if with_lines else {}
-        module = optimise(source)
+        optimised = str(optimise(source))
     except RuntimeError as error:
         version = ".".join(map(str, llvm().llvm_version_info))
         reason = str(error).strip().splitlines()[-1]
         raise UncountableError(f"llvmlite's LLVM {version} cannot read the runtime's code ({reason})") from None
 
-    program = _Program(source, module, lines)
+    program = _Program(source, optimised, program_id, warp_size)
     uncounted = {}
     for name in program.kernels:
         try:
@@ -62,7 +66,7 @@ def instrument(bitcode: bytes, with_lines: bytes = b"") -> Instrumented:
             if program.children:  # A tree is counted whole or not at all.
                 raise
             uncounted[name] = str(error)
-    twin = parse(with_declarations(program.text + reporting.MARK_FUNCTION))
+    twin = parse(with_declarations(program.text + MARK_FUNCTION))
     run_passes(twin, "always_inliner", "sroa", "global_dead_code_eliminate")
     counted = set(program.kernels) - set(program.children) - set(uncounted)
     return Instrumented(twin.as_bitcode(), counted, uncounted)
@@ -71,10 +75,12 @@ def instrument(bitcode: bytes, with_lines: bytes = b"") -> Instrumented:
 class _Program:
     """The text of an optimised program, whose kernels are replaced one by one."""
 
-    def __init__(self, source: str, module: Any, lines: dict[str, int]) -> None:
-        self.text = str(module)
-        self._module = module
-        self._lines = lines
+    def __init__(self, source: str, optimised: str, program_id: str, warp_size: int) -> None:
+        self._lines = SourceLines(optimised)
+        self._module = parse(without_debugging(optimised))
+        self.text = str(self._module)
+        self._id = program_id
+        self._warp_size = warp_size
         self._layout = ir.Layout(self.text)
         self._source = ir.definitions(source)
         self.kernels = {name: text for name, text in ir.definitions(self.text).items() if ir.is_kernel(text)}
@@ -89,26 +95,32 @@ class _Program:
 
     def replace(self, name: str) -> None:
         function = ir.read_function(self.kernels[name], self._module.get_function(name))
+        for instruction, line in zip(function.instructions, self._lines.of_function(name), strict=True):
+            instruction.line = line
         is_child = name in self.children
         flow = find_flow(function)
         lowering = Lowering(function, flow, self._layout, self._style, is_child=is_child)
         local = set(re.findall(rf"ptr addrspace\({ir.LOCAL}\) (@{ir.NAME})", function.text))
+        registers = estimate_registers(flow, lowering.blocks)
         facts = {
+            "program": self._id,
             "name": self._child_name(name) if is_child else name,
-            "registers": registers(flow, lowering),
+            "registers": registers.used,
+            "needed_registers": registers.needed,
             "local_memory": sum(self._layout.size(self._layout.variables[each]) for each in local),
-            "private_bytes": lowering.private_bytes,
-            "retries": bool(flow.loop_ends and re.search(r"cmpxchg|compare_exchange", function.text)),
-            "line": self._lines.get(name, 0),
-            "in_step": WARP if _IN_STEP.search(function.text) else 0,
+            "private_bytes": sum(lowering.private_arrays.values()),
+            "retries": bool(lowering.retry_loops),
+            "races": depends_on_race(flow, lowering),
+            "line": self._lines.of_use(name) if is_child else 0,
+            "in_step": self._warp_size if _IN_STEP.search(function.text) else 0,
             "keys": SAMPLE_KEYS,
         }
         number = list(self.kernels).index(name)
-        description = describe(function, flow, lowering, facts, self.children.get(name, -1))
+        description = describe(function, flow, lowering, facts, registers.in_flight, self.children.get(name, -1))
         trailer = " ".join(["convergent nounwind", *self._attached_facts(function, is_child)])
-        parts = [reporting.wrapper(function, number, description, trailer, is_child=is_child)]
+        parts = [wrapper(function, number, description, trailer, is_child=is_child)]
         for is_sampled in (False, True):
-            body = reporting.Body(flow, lowering, self.children, is_sampled=is_sampled)
+            body = Body(flow, lowering, self.children, is_sampled=is_sampled)
             parts.append(body.definition(function, number))
         self.text = self.text.replace(function.text, "\n".join(parts))
 
@@ -127,7 +139,7 @@ class _Program:
             attached.append(f"!{key} !{number}")
         in_step = _IN_STEP.search(function.text) or re.search(r"@_Z\w*sub_group", function.text)
         if in_step and not is_child and "reqd_sub_group_size" not in function.trailer:
-            self.text += f"\n!{self._next_fact} = !{{i32 {WARP}}}"
+            self.text += f"\n!{self._next_fact} = !{{i32 {min(self._warp_size, _WIDEST_SUB_GROUP)}}}"
             attached.append(f"!intel_reqd_sub_group_size !{self._next_fact}")
             self._next_fact += 1
         return attached
@@ -141,19 +153,13 @@ class _Program:
         if called := [name for stands_alone, name in own if stands_alone] or [name for _, name in own]:
             return str(called[-1]).removeprefix(_KERNEL_BODY)
         parent, _, number = block.removeprefix("__").partition("_block_invoke")
-        place = f"line{self._lines[kernel]}" if kernel in self._lines else f"block{number.lstrip('_') or 1}"
+        line = self._lines.of_use(kernel)
+        place = f"line{line}" if line else f"block{number.lstrip('_') or 1}"
         return f"{parent.removeprefix(_KERNEL_BODY)}_{place}"
 
 
 def _read(bitcode: bytes) -> str:
-    return str(llvm().parse_bitcode(bitcode, llvm().create_context()))
-
-
-def _enqueue_lines(text: str) -> dict[str, int]:
-    """The line of the call that enqueues each block's kernel, in a program that was built with `MARK_LINES`."""
-    marks = r"call i32 @llvm\.annotation\S*\(i32 (\d+)"
-    calls = re.findall(rf"(?s){marks}.*?@__enqueue_kernel[^\n]*?@({ir.NAME}_kernel)\b", text)
-    return {kernel: int(line) for line, kernel in calls}
+    return str(llvm().parse_bitcode(readable(bitcode), llvm().create_context()))
 
 
 def bitcode_of(binary: bytes) -> bytes:

@@ -47,6 +47,7 @@ class Instruction:
     type: str
     operands: list[Operand]
     subject: str = ""
+    line: int = 0  # of the source, or 0 if that is not known
 
     @property
     def alignment(self) -> int:
@@ -93,9 +94,14 @@ def is_kernel(definition: str) -> bool:
     return " spir_kernel " in definition[: definition.index("@")]
 
 
+def instruction_texts(definition: str) -> list[str]:
+    """The heading, labels and instructions of a definition, each on one line. Only instructions are indented."""
+    return re.sub(r"\n(?:    |  \])", lambda found: found[0][1:], definition).split("\n")[:-1]
+
+
 def read_function(definition: str, function: Any) -> Function:
     """Parse a definition whose values and blocks all have names. `function` is the same in llvmlite."""
-    heading, *lines = re.sub(r"\n(?:    |  \])", lambda found: found[0][1:], definition).split("\n")[:-1]
+    heading, *lines = instruction_texts(definition)
     types = (str(instruction.type) for block in function.blocks for instruction in block.instructions)
     blocks: list[Block] = []
     for line in lines:

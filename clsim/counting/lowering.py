@@ -10,13 +10,14 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from clsim.counting import ir, prices, scheduling
-from clsim.counting.accesses import WIDEST, Access, accesses
+from clsim.counting import ir, loops, prices, scheduling
+from clsim.counting.accesses import WIDEST, Access, accesses, computes_too
 from clsim.counting.addresses import Addresses
 from clsim.counting.flow import Flow
 from clsim.counting.ir import Function, Instruction, Layout, Operand
-from clsim.counting.operations import Kind, Operation
+from clsim.counting.operations import NO_FLAGS, Flag, Kind, Operation
 from clsim.counting.prices import FREE, Price, price
+from clsim.counting.uniformity import varying_values
 
 _KINDS = {
     ir.GLOBAL: {"load": (Kind.LOAD, "loads"), "store": (Kind.STORE, "stores"), "atomic": (Kind.ATOMIC, "atomics")},
@@ -36,6 +37,8 @@ _FUSES = {
     "sub": {"mul", "add", "sub"},
     **dict.fromkeys(("and", "or", "xor"), frozenset({"and", "or", "xor"})),
 }
+#: The instructions that a scalar unit has.
+_SCALAR = {"integer", "logic", "multiply", "branch"}
 _MOVES = ("phi", "freeze", "alloca", "shufflevector", "extractvalue", "insertvalue", "ret", "unreachable")
 
 
@@ -68,6 +71,8 @@ class Lowering:
         self._arguments |= set(function.parameters[:is_child])
         self._in_memory = self._indexed_arrays(function)
         self._computed: dict[object, str] = {}
+        self._varying = varying_values(flow)
+        self._used = {operand.value for each in function.instructions for operand in each.operands}
         self.blocks = {
             block.name: [operation for each in block.instructions for operation in self._lower(each)]
             for block in flow.blocks
@@ -75,16 +80,28 @@ class Lowering:
         self._drop_unused()
         self._fuse()
         scheduling.hoist_reciprocals(self.blocks, flow)
-        scheduling.add_moves(self.blocks, flow, function)
+        scheduling.add_moves(self.blocks, flow, function, self._varying)
+        #: The positions of the loops that repeat a compare-and-exchange until it succeeds.
+        self.retry_loops = loops.mark_retries(flow, self.blocks)
         for operations in self.blocks.values():
             self._merge_local_loads(operations)
             scheduling.let_loads_overtake(operations, self.addresses)
+            for each in operations:
+                each.is_uniform = self._is_uniform(each)
 
     @property
-    def private_bytes(self) -> int:
-        """The size of the private arrays that cannot be kept in registers."""
-        arrays = (self._defined.get(each.value) for each in self._in_memory)
-        return sum(self._layout.size(each.subject) for each in arrays if each and each.opcode == "alloca")
+    def private_arrays(self) -> dict[str, int]:
+        """The size of each private array that cannot be kept in registers."""
+        arrays = (self._defined.get(each.value) for each in sorted(self._in_memory))
+        return {each.name: self._layout.size(each.subject) for each in arrays if each and each.opcode == "alloca"}
+
+    def _is_uniform(self, operation: Operation) -> bool:
+        instruction = operation.instruction
+        if self._varying.intersection([instruction.name, *(each.value for each in instruction.operands)]):
+            return False
+        if operation.access:
+            return operation.kind in (Kind.LOAD, Kind.CONSTANT_LOAD) and not operation.access.is_block
+        return operation.price.counts.keys() <= _SCALAR and ir.elements(instruction.type)[1] not in ("float", "double")
 
     def _indexed_arrays(self, function: Function) -> set[Operand]:
         """The private variables that some access reaches at an offset that is not constant."""
@@ -106,7 +123,12 @@ class Lowering:
         sources = [each.value for each in instruction.operands if each.value in self._defined]
         operation = Operation(instruction, FREE, sources, instruction.name)
         if found := accesses(instruction, self._layout):
-            return [self._access(instruction, access, sources) for access in found]
+            made = [self._access(instruction, access, sources) for access in found]
+            if not computes_too(instruction):
+                return made
+            operation.price = prices.arithmetic(instruction)
+            made[0].sources.append(instruction.name)
+            return [operation, *made]
         if opcode == "call":
             return self._call(operation)
         if opcode in ("br", "switch"):
@@ -171,7 +193,7 @@ class Lowering:
             space = ir.CONSTANT
         elif space == ir.CONSTANT and not (is_variable and (self._style.has_constant_cache or self._is_fixed(access))):
             space = ir.GLOBAL
-            operation.is_table = is_variable
+            operation.flags = Flag.IS_TABLE if is_variable else NO_FLAGS
         in_registers = space == ir.PRIVATE and not origins & self._in_memory
         in_instruction = space == ir.CONSTANT and (is_argument or is_variable) and self._is_fixed(access)
         if in_registers or in_instruction or access.action not in _KINDS[space]:
@@ -185,6 +207,9 @@ class Lowering:
         operation.kind, key = _KINDS[space][access.action]
         operation.access = access
         operation.price = Price({key: access.pieces, "multiply": access.element is not None})
+        operation.flags |= self._flags(operation, access)
+        if Flag.MERGES in operation.flags:
+            operation.price = Price(operation.price.counts | {"logic": 4})
         # A load cannot be moved ahead of a store that may write the same memory.
         is_separate = space == ir.GLOBAL and len(origins) == 1 and origins <= self._restricted
         memory = f"#{next(iter(origins)).value}" if is_separate else f"#{space}"
@@ -192,6 +217,28 @@ class Lowering:
             operation.result = memory
         operation.sources.append(memory)
         return operation
+
+    def _flags(self, operation: Operation, access: Access) -> Flag:
+        instruction = operation.instruction
+        has_one_address = not (
+            access.is_block or {access.pointer.value, (access.element or access.pointer).value} & self._varying
+        )
+        if operation.kind == Kind.LOAD:
+            return Flag.BYPASSES_L1 if re.search(r"load (volatile|atomic)|atomic_load", instruction.text) else NO_FLAGS
+        if operation.kind == Kind.STORE:
+            return Flag.IS_FLAG if has_one_address else NO_FLAGS
+        if access.action != "atomic":
+            return NO_FLAGS
+        name = prices.plain_name(instruction.subject) or instruction.text.partition(" = ")[2].partition(" ptr")[0]
+        if re.search("cmpxchg|compare_exchange", name):
+            return Flag.EXCHANGES
+        is_unused = instruction.name not in self._used
+        # With a result, a compiler combines only sums, since it can then give each work-item its own by a scan.
+        combines = re.search(r"[_ ](add|sub|inc|dec)", name) or (is_unused and re.search("min|max|and|or", name))
+        if combines and has_one_address and ir.elements(instruction.type)[1].startswith("i"):
+            return Flag.MERGES
+        adds_one = "_inc" in name or ("add" in name and instruction.operands[1].value == "1")
+        return Flag.INCREMENTS if adds_one and is_unused else NO_FLAGS
 
     def _call(self, operation: Operation) -> list[Operation]:
         instruction = operation.instruction

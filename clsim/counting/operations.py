@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from clsim.counting.accesses import Access
 from clsim.counting.ir import Instruction
 from clsim.counting.prices import FREE, Price
+from clsim.readers.recording.count_rows import WEIGHTS
 
 
 class Kind(enum.IntEnum):
@@ -31,6 +32,28 @@ class Kind(enum.IntEnum):
     IMAGE_STORE = enum.auto()
 
 
+class Flag(enum.IntFlag):
+    """What else the replay must know of an operation. `count.h` has the same list."""
+
+    MERGES = enum.auto()  # an atomic that the compiler combines over the warp, and one work-item makes
+    INCREMENTS = enum.auto()  # one that adds 1 and gives no result, which local memory combines itself
+    EXCHANGES = enum.auto()  # a compare-and-exchange
+    RETRIES = enum.auto()  # one that is repeated until it succeeds
+    IS_FLAG = enum.auto()  # a store to one address for the whole warp
+    BYPASSES_L1 = enum.auto()  # a volatile or atomic load
+    IS_TABLE = enum.auto()  # a load from one of the program's own constant arrays, as global memory
+    FLOAT_COORDINATES = enum.auto()
+    NORMALISED = enum.auto()
+    MAYBE_NORMALISED = enum.auto()
+    HAS_DEPTH = enum.auto()
+    FILTERS = enum.auto()
+    IS_CALL = enum.auto()  # of a maths function
+    BRANCHES_INSIDE = enum.auto()  # one that nothing else can be interleaved with
+
+
+NO_FLAGS = Flag(0)
+
+
 @dataclass(eq=False)
 class Operation:
     """`result` and `sources` name values. A name that starts with `#` stands for the contents of a memory."""
@@ -43,4 +66,10 @@ class Operation:
     access: Access | None = None
     has_effect: bool = False
     is_fused: bool = False
-    is_table: bool = False  # whether it reads one of the program's own constant arrays
+    is_uniform: bool = False  # whether it is integer work, or a load, that is the same for the whole warp
+    flags: Flag = NO_FLAGS
+
+
+def weight(operations: list[Operation]) -> int:
+    """About how many instructions these are."""
+    return round(sum(n * WEIGHTS.get(key, 1) for each in operations for key, n in each.price.counts.items()))

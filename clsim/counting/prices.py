@@ -30,9 +30,6 @@ def _table(rows: dict[str, Price]) -> dict[str, Price]:
 FREE = price(0)
 #: An integer division, once the divisor's reciprocal is known.
 BY_RECIPROCAL = price(7, multiply=2, integer=3, logic=4)
-#: About how many instructions a call stands for. It weighs work-groups against each other and never sets a time.
-WEIGHTS = {"divide": 8, "sqrt": 6, "exp": 8, "log": 20, "sin": 25, "pow": 60, "function": 30, "integer_divide": 18}
-WEIGHTS |= {"double_divide": 20, "double_function": 50}
 
 _SINGLE = _table(
     {
@@ -138,6 +135,10 @@ def _floating(name: str, instruction: Instruction, count: int) -> Price:
         return Price(each.times(count).counts | once.counts, count + once.depth)
     if name == "fdiv" and ir.is_constant(instruction.operands[1].value):
         return price(float=count)
+    exponent = ir.integer(instruction.operands[-1].value) if name == "pown" else None
+    if exponent is not None and exponent >= 0:  # by squaring
+        products = max(exponent.bit_length() + exponent.bit_count() - 2, 0)
+        return price(products, float=products * count)
     relaxed = re.search(r" (fast|afn) ", instruction.text) and name in ("fdiv", "sqrt", "exp", "log", "sin", "cos")
     if relaxed or name.startswith(("native_", "half_")):
         return price(5, special=2 if name.endswith(("powr", "tan")) else 1, float=1).times(count)

@@ -16,7 +16,6 @@ from clsim.counting.operations import Kind, Operation
 from clsim.counting.prices import Price
 
 Blocks = dict[str, list[Operation]]
-_OWN_TO_WORK_ITEM = ("get_global_id", "get_local_id", "get_global_linear", "get_local_linear", "get_sub_group", "atom")
 
 
 def hoist_reciprocals(blocks: Blocks, flow: Flow) -> None:
@@ -31,13 +30,12 @@ def hoist_reciprocals(blocks: Blocks, flow: Flow) -> None:
                 each.price = prices.BY_RECIPROCAL.times(each.price.counts["integer_divide"])
 
 
-def add_moves(blocks: Blocks, flow: Flow, function: Function) -> None:
+def add_moves(blocks: Blocks, flow: Flow, function: Function, varying: set[str]) -> None:
     """Add the instructions that compute nothing and still take their turn.
 
     Those load each argument, set a variable to a constant on one side of an `if`, and mark where the work-items
     of a warp meet again after a branch on which they may part.
     """
-    varying = _varying(function)
     position = {block.name: number for number, block in enumerate(flow.blocks)}
     used = {operand.value for each in function.instructions for operand in each.operands}
     entry = blocks[flow.blocks[0].name]
@@ -83,20 +81,3 @@ def _add(operation: Operation, moves: int) -> None:
     if moves:
         counts = operation.price.counts
         operation.price = Price(counts | {"integer": counts.get("integer", 0) + moves}, operation.price.depth)
-
-
-def _varying(function: Function) -> set[str]:
-    """The values that are computed from a work-item's own ID."""
-    users: dict[str, list[str]] = defaultdict(list)
-    pending = []
-    for each in function.instructions:
-        for operand in each.operands:
-            users[operand.value].append(each.name)
-        if each.opcode == "call" and prices.plain_name(each.subject).startswith(_OWN_TO_WORK_ITEM):
-            pending.append(each.name)
-    found: set[str] = set()
-    while pending:
-        if (name := pending.pop()) and name not in found:
-            found.add(name)
-            pending += users[name]
-    return found

@@ -10,15 +10,16 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from clsim.counting.instrument import MARK_LINES, bitcode_of
+from clsim.counting.instrument import bitcode_of
 from clsim.counting.lowering import UncountableError
 from clsim.counting.worker import Worker
 from clsim.errors import InputError, install
-from clsim.files.cache import cache_folder
+from clsim.files.cache import cache_folder, trim
+from clsim.model.counted_work import Geometry
 from clsim.readers.recording import count_rows as layout
 from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.count_summary import counted_launches
@@ -26,28 +27,50 @@ from clsim.recording.twins import Build, Instrumenter, Twin, Unit, Unsupported
 from clsim.runtimes import intel_runtime
 
 _LOSS = "Its kernels are not counted."
-_BLOCK = b"_block_invoke"
 _DEBUGGING = r"(?<!\S)-g(line-tables-only)?(?!\S)"
+#: What the layer puts before a source ends with this (as_builds.c).
+_PRELUDE_ENDS = "// The program's own source follows.\n#line 1\n"
+#: The layer's limits (count.h): of each size, and of the geometries of one run.
+_SIZES = Geometry(warp_size=128, sector_size=128, line_size=256, banks=64)
+_MOST_GEOMETRIES = 16
 _KEPT_BYTES = 256 << 20
 _PROGRESS_SECONDS = 0.5
 
 
-def counting_environment(scratch: Path) -> dict[str, str]:
+def counting_environment(scratch: Path, geometries: Sequence[Geometry]) -> dict[str, str]:
     """The variables that turn counting on, and leave the command no runtime but Intel's for the CPU."""
     library = intel_runtime()
     if library is None or importlib.util.find_spec("llvmlite") is None:
         missing = "Intel's CPU runtime" if library is None else "llvmlite"
         raise InputError(f"counting needs {missing}", hint=f"On x86-64 Linux, run {install('all')}.")
+    geometries = list(dict.fromkeys(geometries))
+    for each in geometries:
+        _check(each)
+    if len(geometries) > _MOST_GEOMETRIES:
+        raise InputError(f"one run counts for {_MOST_GEOMETRIES} geometries at most, and these are {len(geometries)}")
     vendors = scratch / "intel"
     vendors.mkdir()
     (vendors / "intel.icd").write_bytes(os.fsencode(library) + b"\n")
-    return {"CLSIM_COUNT": "1", "OCL_ICD_VENDORS": str(vendors)}
+    return {"CLSIM_COUNT": json.dumps(geometries)[1:-1], "OCL_ICD_VENDORS": str(vendors)}
+
+
+def _check(geometry: Geometry) -> None:
+    for name, size, most in zip(Geometry._fields, geometry, _SIZES, strict=True):
+        if size.bit_count() != 1 or not 4 <= size <= most:
+            raise InputError(f"counting needs a {name} that is a power of two from 4 to {most}, and not {size}")
+    if geometry.sector_size < 16 or not 1 <= geometry.line_size / geometry.sector_size <= 8:
+        raise InputError("counting needs sectors of at least 16 bytes, and from one to eight of them in a line")
 
 
 class Counter:
-    """Makes the counting twins of one run. `tell` is given a few words on the progress, now and then."""
+    """Makes the counting twins of one run. `tell` is given a few words on the progress, now and then.
 
-    def __init__(self, tell: Callable[[str], None] | None) -> None:
+    `warp_size` is that of the device that the program is shown. With `keeps_source` the recording holds the sources.
+    """
+
+    def __init__(self, tell: Callable[[str], None] | None, warp_size: int, keeps_source: bool) -> None:
+        self._warp_size = warp_size
+        self._keeps_source = keeps_source
         self.instrumenter = Instrumenter(self._make_twin, _LOSS)
         self._tell = tell
         self._programs = 0
@@ -79,21 +102,22 @@ class Counter:
         try:
             if not build.device.is_cpu:
                 raise UncountableError(f"it was built for {build.device.name} and not for Intel's CPU runtime")
-            bitcode = _bitcode(build)
+            bitcode = bitcode_of(build.binary)
             options = build.link_options or " ".join(unit.options for unit in build.units[:1])
-            name = hashlib.sha256(
-                repr((_version(), build.device.name, options, build.units)).encode() + bitcode
-            ).hexdigest()
-            folder = cache_folder()
-            kept = folder / "counting" / name if folder else None
-            twin = _load(kept) or self._compile(build, bitcode, options, kept)
+            program = hashlib.sha256(repr((options, build.units)).encode() + bitcode).hexdigest()[:16]
+            name = hashlib.sha256(repr((_version(), build.device.name, self._warp_size, program)).encode()).hexdigest()
+            folder = cache_folder("counting")
+            kept = folder / name if folder else None
+            twin = _load(kept) or self._compile(build, _with_lines(build) or bitcode, program, options, kept)
         except UncountableError as error:
             raise Unsupported(str(error)) from None
+        if self._keeps_source and len(build.units) == 1:
+            twin.about = {"program": program, "source": build.units[0].source.split(_PRELUDE_ENDS, 1)[-1]}
         self._programs += 1
         return twin
 
-    def _compile(self, build: Build, bitcode: bytes, options: str, kept: Path | None) -> Twin:
-        made = self._worker.instrument(bitcode, _rebuilt(build, MARK_LINES) if _BLOCK in bitcode else b"")
+    def _compile(self, build: Build, bitcode: bytes, program: str, options: str, kept: Path | None) -> Twin:
+        made = self._worker.instrument(bitcode, program, self._warp_size)
         lacks = [f"The kernel {name} is not counted, since {reason}." for name, reason in made.uncounted.items()]
         # The runtime reads these options when it launches a kernel, and when it generates code.
         options = " ".join(word for word in options.split() if word.startswith("-cl-") and word != "-cl-opt-disable")
@@ -105,19 +129,16 @@ class Counter:
         return twin
 
 
-def _bitcode(build: Build) -> bytes:
-    """The user's program. Only Intel's LLVM reads Intel's debugging information, so that is left out if it can be."""
-    has_debugging = any(re.search(_DEBUGGING, unit.options) for unit in build.units)
-    return (has_debugging and _rebuilt(build, "")) or bitcode_of(build.binary)
-
-
-def _rebuilt(build: Build, prefix: str) -> bytes:
-    """The program without debugging information and with `prefix` before its sources, or nothing if that fails."""
+def _with_lines(build: Build) -> bytes:
+    """The program compiled again with the lines of its source, or nothing if it cannot be."""
     if not all(unit.source and not unit.headers for unit in build.units):
         return b""
-    units = [Unit(prefix + unit.source, re.sub(_DEBUGGING, "", unit.options)) for unit in build.units]
+    units = [Unit(unit.source, re.sub(_DEBUGGING, "", unit.options) + " -gline-tables-only") for unit in build.units]
     try:
-        build.compile(Twin(units, options=build.link_options or ""))
+        if len(units) == 1:
+            build.compile_unlinked(units[0])
+        else:
+            build.compile(Twin(units, options=build.link_options or ""))
         return bitcode_of(build.compiled_binary())
     except (Unsupported, UncountableError):
         return b""
@@ -150,12 +171,5 @@ def _keep(twin: Twin, kept: Path) -> None:
     fields = {"options": twin.options, "kernels": twin.kernels, "lacks": twin.lacks}
     heading = json.dumps({"twin": fields, "sha256": hashlib.sha256(twin.binary).hexdigest()})
     with contextlib.suppress(OSError):
-        kept.parent.mkdir(exist_ok=True)
         kept.write_bytes(heading.encode() + b"\n" + twin.binary)
-        total = 0
-        for status, file in sorted(
-            ((each.stat(), each) for each in kept.parent.iterdir()), key=lambda it: -it[0].st_mtime
-        ):
-            total += status.st_size
-            if total > _KEPT_BYTES:
-                file.unlink()
+    trim(kept.parent, _KEPT_BYTES)

@@ -21,7 +21,7 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
-    def instrument(self, bitcode: bytes, with_lines: bytes) -> Instrumented:
+    def instrument(self, bitcode: bytes, program_id: str, warp_size: int) -> Instrumented:
         """As the function of this name."""
         with self._lock:
             self._process = process = self._process or subprocess.Popen(
@@ -33,7 +33,7 @@ class Worker:
             )
             assert process.stdin is not None and process.stdout is not None
             try:
-                pickle.dump((bitcode, with_lines), process.stdin)
+                pickle.dump((bitcode, program_id, warp_size), process.stdin)
                 process.stdin.flush()
                 answer: Instrumented | str = pickle.load(process.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
@@ -54,10 +54,10 @@ def serve() -> None:
     """Answer each program on standard input with its twin, or with the reason why it has none."""
     with contextlib.suppress(EOFError):
         while True:
-            programs = pickle.load(sys.stdin.buffer)
+            arguments = pickle.load(sys.stdin.buffer)
             answer: Instrumented | str
             try:
-                answer = instrument(*programs)
+                answer = instrument(*arguments)
             except UncountableError as error:
                 answer = str(error)
             except Exception as error:  # Whatever goes wrong, the program must still run.

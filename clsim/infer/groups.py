@@ -25,11 +25,11 @@ def find_bodies(
     merged by their medians, and counts are joined to the launches' times.
     """
     if isinstance(own, Counts):
-        return counted_bodies(launches, own, path)
+        return counted_bodies(launches, own.for_geometry(devices[0].geometry), path)
     bodies = Bodies()
     if own:
         again = [each for each in others if isinstance(each, TimedTrees)]
         bodies = timed_bodies(launches, [own, *again], devices, path)
-    if counted := [each for each in others if isinstance(each, Counts)]:
+    if counted := [each.for_geometry(devices[0].geometry) for each in others if isinstance(each, Counts)]:
         bodies = bodies.merged(corrected_bodies(launches, counted, devices, path))
     return bodies

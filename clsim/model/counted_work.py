@@ -1,18 +1,12 @@
-"""The keys of a `work` step: what a work-group does, in terms that hold for any device.
+"""The keys of a `work` step: what a work-group does, in terms that hold for any device of one geometry.
 
-A *warp* is 32 consecutive work-items of a group, which run each instruction together. An instruction counts once
-for its warp however many of the work-items take part, so divergence is in the counts. A count is the mean over the
-group's warps, and without divergence it is simply what one work-item does. A *sector* is an aligned piece of 32
-bytes, and a *line* one of 128.
+An instruction counts once for its warp however many work-items take part, so divergence is in the counts. A count is
+the mean over the group's warps, and without divergence it is simply what one work-item does.
 """
 
 from __future__ import annotations
 
 from typing import NamedTuple
-
-WARP = 32
-SECTOR = 32
-LINE = 128
 
 
 class Geometry(NamedTuple):
@@ -31,88 +25,84 @@ class Count(NamedTuple):
     default: str = ""
 
 
-#: Instructions of one warp, after optimisation. An operation on a vector counts once for each element.
 ARITHMETIC = {
-    "float": Count("Single-precision additions and multiplications. A fused multiply-add is one."),
-    "integer": Count("Integer additions, and moves between registers. Here and in `logic`, 64 bits count twice."),
-    "logic": Count("Bit operations and shifts, and any comparison, choice, minimum or maximum."),
+    "float": Count("FP32 additions and multiplications. An FMA is one."),
+    "integer": Count("Integer additions and moves. Here and in `logic`, 64 bits count twice."),
+    "logic": Count("Bit operations, shifts, comparisons, selects, minima and maxima."),
     "multiply": Count("Integer multiplications. One with an addition, as in an array's address, is one."),
-    "double": Count("Double-precision additions, multiplications and comparisons."),
-    "special": Count("`native_` and `half_` functions, bit counts, and conversions from `float` or of `double`."),
+    "double": Count("FP64 additions, multiplications and comparisons."),
+    "special": Count("SFU instructions: `native_` and `half_` functions, bit counts and slow conversions."),
     "branch": Count("Conditional branches."),
 }
-#: Calls of one warp that a compiler expands into many instructions. The device says into how many.
 FUNCTIONS = {
-    "divide": Count("Single-precision divisions by a variable."),
+    "divide": Count("FP32 divisions by a variable."),
     "sqrt": Count("`sqrt` and `rsqrt`."),
     "exp": Count("`exp`, `exp2` and `exp10`."),
     "log": Count("`log`, `log2` and `log10`."),
     "sin": Count("`sin` and `cos`."),
     "pow": Count("`pow` and `powr`."),
-    "function": Count("Any other single-precision function, such as `atan2`, `tanh` or `erf`."),
+    "function": Count("Any other FP32 function, such as `atan2`, `tanh` or `erf`."),
     "integer_divide": Count("Integer divisions and remainders by a variable."),
-    "double_divide": Count("Double-precision divisions and square roots."),
-    "double_function": Count("Any other double-precision function."),
+    "double_divide": Count("FP64 divisions and square roots."),
+    "double_function": Count("Any other FP64 function."),
 }
-#: Memory instructions of one warp. A *pass* is one turn of the hardware; an instruction may need several. Global
-#: memory includes `constant` arguments, and private arrays whose index the compiler does not know.
+UNIFORM = {
+    "uniform": Count("Those of `integer`, `logic`, `multiply` and `branch` that are the same for the whole warp."),
+    "uniform_loads": Count("Those of `loads` at one address for the whole warp."),
+}
 ACCESSES = {
-    "loads": Count("Loads from global memory, of up to 16 bytes for each work-item."),
-    "stores": Count("Stores to global memory or to an image."),
-    "passes": Count(
-        "Their passes: for each, the most different words in one of 32 banks, or a quarter of its lines if more.",
-        "`loads + stores`",
-    ),
-    "ideal_passes": Count(
-        "Their passes, if the same bytes were contiguous.", "`passes`, or 4 for each if that is less"
-    ),
-    "missed_lines": Count("For each load, the lines in which it adds to `read_bytes`.", "`read_bytes / 4`"),
-    "partial_lines": Count("For each store or atomic, the lines that it touches and does not fill."),
-    "local": Count("Loads and stores of local memory."),
-    "local_passes": Count("Their passes: for each, the most different words in one of 32 banks.", "`local`"),
-    "ideal_local_passes": Count(
-        "Their passes without bank conflicts.", "`local_passes`, or 4 for each if that is less"
-    ),
+    "loads": Count("Global loads, of up to 16 bytes a work-item."),
+    "stores": Count("Global and image stores."),
+    "passes": Count("Their L1 passes: `max(bank conflict degree, lines / 4)` each.", "`loads + stores`"),
+    "ideal_passes": Count("The same if they were coalesced.", "`passes`, up to those of 16-byte accesses"),
+    "missed_lines": Count("The lines in which each load adds to `read_bytes`.", "that of coalesced loads"),
+    "partial_lines": Count("The lines that each store touches and does not fill."),
+    "flag_stores": Count("Stores by whole warps to the launch's busiest 512 bytes. In a tight loop, 1/4 each."),
+    "local": Count("Local memory loads and stores."),
+    "local_passes": Count("Their passes: the bank conflict degree of each.", "`local`"),
+    "ideal_local_passes": Count("The same without bank conflicts.", "`local_passes`, up to the same"),
     "constant": Count("Loads from the program's own `constant` arrays, at an index that the compiler does not know."),
     "constant_passes": Count("Their passes: one for each different address in the warp.", "`constant`"),
-    "images": Count("Reads of an image."),
+    "constant_misses": Count("Those that miss a constant cache of 2 KiB."),
+    "images": Count("Image reads."),
     "image_passes": Count(
-        "Their passes: the lines that each four work-items touch, over 8. Filtering doubles them.", "`images`"
+        "Their passes: the lines that each quad touches, over 8. Filtering doubles them.", "`images`"
     ),
-    "atomics": Count("Atomic instructions on global memory."),
+    "atomics": Count("Global atomics."),
     "atomic_passes": Count(
-        "Their passes: for each sector, the most work-items on one word. One, if the warp adds to a fixed address.",
-        "`4 * atomics`",
+        "Their passes: for each sector, the most work-items on one word. One, if the compiler merges them.",
+        "that of coalesced atomics",
     ),
-    "local_atomics": Count("Passes of atomics on local memory: for each, the most work-items in one bank."),
+    "exchange_passes": Count("Those of them that are the first try of a compare-and-exchange loop."),
+    "local_atomics": Count("Passes of local atomics: the most work-items in one bank, for each."),
     "barriers": Count("Work-group barriers."),
 }
-#: Bytes of global memory and images for each work-item, in whole sectors: a group's total over its work-items.
-#: An access is *scattered* if the warp touches eight lines or more, at uneven distances.
 TRAFFIC = {
-    "read_bytes": Count(
-        "What the group reads, each sector once, less tables that most groups read.", "`4 * (loads + images)`"
-    ),
-    "reread_bytes": Count("What it reads again so much later that a cache may have lost it, as in a second pass."),
-    "written_bytes": Count(
-        "The sectors that each store touches. Successive narrow stores count as one.", "`4 * stores`"
-    ),
-    "used_read_bytes": Count("The part of `read_bytes` that is asked for.", "all, or 16 for each load if that is less"),
-    "used_written_bytes": Count("The same for `written_bytes`.", "all, or 16 for each store if that is less"),
+    "load_bytes": Count("The sectors that each load touches, summed.", "`read_bytes` and all that is read again"),
+    "read_bytes": Count("What the group reads, each sector once.", "`4 * (loads + images)`"),
+    "used_read_bytes": Count("The part of it that work-items asked for.", "all, up to 16 for each load"),
+    "shared_bytes": Count("The part of `read_bytes` that many other groups read too."),
     "scattered_bytes": Count("The part of `read_bytes` that comes from scattered loads."),
+    "near_bytes": Count("What it reads again at a reuse distance of 8 to 48 bytes."),
+    "reread_bytes": Count("What it reads again at `reuse_distance`, as in a second pass."),
+    "far_bytes": Count("What it reads again at `far_distance`."),
+    "sparse_bytes": Count("The part of those two that uncoalesced loads read, one sector of a line at a time."),
+    "written_bytes": Count("The sectors that each store touches. Successive narrow stores merge.", "`4 * stores`"),
+    "used_written_bytes": Count("The part of it that work-items wrote.", "all, up to 16 for each store"),
+    "private_written_bytes": Count("The part of `written_bytes` that goes to private arrays."),
     "scattered_written_bytes": Count("The sectors that each scattered store or atomic touches, summed."),
-    "unique_read_bytes": Count("What the whole launch reads, each sector once, over its work-items.", "`read_bytes`"),
-    "unique_written_bytes": Count("The same for what it writes, or updates with atomics.", "`written_bytes`"),
+    "unique_read_bytes": Count("The launch's read footprint, in bursts of 64 bytes.", "`read_bytes`"),
+    "unique_written_bytes": Count("The same for its stores and atomics.", "`written_bytes`"),
+    "fill_bytes": Count("What DRAM must read only to complete the bursts that the launch writes in part."),
+    "exchanges": Count("Not bytes: the compare-and-exchange loops that a work-item completes."),
 }
-#: What one warp must do one thing after another. This bounds a group when too few others run beside it.
 DEPENDENCES = {
-    "chain": Count("Arithmetic instructions that each need the one before. A call counts as one.", "half of them"),
-    "load_waits": Count(
-        "Waits for global or image data, or an atomic's result. Loads that overlap share one.", "one in four"
-    ),
-    "miss_waits": Count("Those of them for an atomic, or a part of `read_bytes` new to the warp.", "one in four lines"),
-    "local_waits": Count("Waits for local or constant memory.", "one in four"),
-    "imbalance": Count("The instructions of the busiest warp between barriers, summed, over the mean warp's.", "1"),
+    "chain": Count("Dependent arithmetic instructions. A call counts as one.", "half of them"),
+    "load_waits": Count("Stalls on global loads, images and atomics. Loads in flight share one.", "one in four"),
+    "miss_waits": Count("Those of them on atomics and on `read_bytes`.", "one in four lines"),
+    "reread_waits": Count("Those of them on `reread_bytes` and `far_bytes`.", "in proportion to `miss_waits`"),
+    "local_waits": Count("Stalls on local and constant memory.", "one in four"),
+    "imbalance": Count("The busiest warp's instructions between barriers, summed, over the mean warp's.", "1"),
 }
 #: These describe the work as a whole, so `times` leaves them as they are.
 CIRCUMSTANCES = {
@@ -121,13 +111,30 @@ CIRCUMSTANCES = {
         "The bytes that are touched between two uses of this launch's data. For a child, those of its whole tree.",
         "the launch's unique bytes",
     ),
-    "reuse_distance": Count("What a work-item reads between two uses of its `reread_bytes`.", "`read_bytes`"),
+    "reuse_distance": Count("The lines that a work-item touches between two uses, in bytes.", "`read_bytes`"),
+    "far_distance": Count("The same for `far_bytes`.", "`read_bytes`"),
+    "sharing": Count("The share of the other groups that read a sector of `shared_bytes`.", "1"),
     "scattered_range": Count("The bytes over which a scattered access ranges, on average.", "`working_set`"),
     "atomic_spread": Count("The launch's `atomic_passes` over those of its busiest 512 bytes.", "no contention"),
-    "active": Count(
-        "The share of a warp's work-items that take part in an instruction. `clsim explain` shows it.", "1"
+    "exchange_conflict": Count("The chance that two `exchanges` go to the same word."),
+    "private_bytes": Count("A work-item's private arrays that are not in registers."),
+    "live_registers": Count(
+        "The registers that a work-item needs. Beyond `per_compute_unit.max_registers` they spill."
     ),
+    "overlapped_calls": Count("The share of the calls whose latency other dependent work hides."),
+    "active": Count("Warp efficiency: the share of a warp's work-items that take part in an instruction.", "1"),
     "correction": Count("A measured time over the model's, which `clsim import` works out from a timeline.", "none"),
+    "warp_size": Count("The warp that the work was counted for.", "any device's own geometry"),
+    "sector_size": Count("With `warp_size`, the sector that it was counted for.", "32"),
+    "line_size": Count("With `warp_size`, the line.", "128"),
+    "banks": Count("With `warp_size`, the banks.", "32"),
+}
+
+COUNTS = ARITHMETIC | FUNCTIONS | UNIFORM | ACCESSES | TRAFFIC | DEPENDENCES | CIRCUMSTANCES
+#: The meaning of each key, for the reader, the schema and the manual.
+MEANINGS = {
+    name: count.meaning + (f" The default is {count.default}." if count.default else "")
+    for name, count in COUNTS.items()
 }
 
 #: The faults that a kernel's key `mended` can take away, and what is then simulated.
@@ -139,11 +146,4 @@ REMEDIES = {
     "atomics": "No two atomics meet at one address.",
     "occupancy": "A compute unit holds as many work-items as it can, whatever their registers and local memory.",
     "small_launch": "The launch's work is cut into enough work-groups to fill the device.",
-}
-
-COUNTS = ARITHMETIC | FUNCTIONS | ACCESSES | TRAFFIC | DEPENDENCES | CIRCUMSTANCES
-#: The meaning of each key, for the reader, the schema and the manual.
-MEANINGS = {
-    name: count.meaning + (f" The default is {count.default}." if count.default else "")
-    for name, count in COUNTS.items()
 }

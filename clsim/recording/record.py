@@ -14,6 +14,7 @@ from clsim.errors import InputError
 from clsim.files.output import check_outputs
 from clsim.files.text import StrPath
 from clsim.model.catalog import DeviceLike, load_device
+from clsim.model.counted_work import Geometry
 from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.summary import summarise
 from clsim.recording.build import layer_library
@@ -45,6 +46,8 @@ def record(
     rehearse: bool = True,
     count: bool = False,
     as_device: DeviceLike | None = None,
+    also_for: Sequence[DeviceLike] = (),
+    keep_source: bool = False,
     uncounted: Sequence[str] = (),
     progress: Callable[[str], None] | None = None,
     before_exec: Callable[[], None] | None = None,
@@ -58,6 +61,8 @@ def record(
 
     With `count`, the command runs on Intel's CPU runtime and the recording holds what its work-groups did, in place of
     times; `progress` is then given a few words now and then. The kernels named in `uncounted` run as they are.
+    The counts are for the warps, sectors, lines and banks of `as_device`, and of each device in `also_for`. With
+    `keep_source` the recording holds the kernels' source, for `explain` to show.
     `before_exec` is called in the command's process, before the program starts.
 
     With `as_device`, the command is shown that device, so that it chooses the launches that it would choose there. If
@@ -79,9 +84,10 @@ def record(
         if count:
             from clsim.counting.session import Counter, counting_environment
 
-            variables |= counting_environment(folder)
+            geometry = device.geometry if device else Geometry()
+            variables |= counting_environment(folder, [geometry, *(load_device(each).geometry for each in also_for)])
             variables.pop("OCL_ICD_FILENAMES", None)  # It would add other runtimes.
-            counter = Counter(progress)
+            counter = Counter(progress, geometry.warp_size, keep_source)
         instrumenter = counter.instrumenter if count else children_instrumenter(buffer_bytes, rehearse)
         variables |= stack.enter_context(serving_twins(instrumenter))
         path = stack.enter_context(new_recording(target, folder))

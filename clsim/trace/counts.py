@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clsim.model.counted_work import Geometry
+
 
 class CountedKernel(NamedTuple):
     """What the optimised code of a kernel says about it."""
@@ -16,8 +18,20 @@ class CountedKernel(NamedTuple):
     registers: int
     local_memory: int
     private_bytes: int
-    retries: bool  # whether it has a compare-and-exchange and a loop
+    retries: bool  # whether it repeats a compare-and-exchange until that succeeds
     line: int = 0  # for a child, that of its `enqueue_kernel`
+    needed_registers: int = 0  # the fewest with which nothing spills
+    races: bool = False  # whether a race between its work-items may decide how much work there is
+
+
+class KernelLines(NamedTuple):
+    """`lines` has `work` keys for each line of the source, summed over all warps, and `active` as a share.
+
+    Bytes are for each work-item of those warps. `source` is empty unless it was kept.
+    """
+
+    lines: dict[int, dict[str, float]]
+    source: str
 
 
 @dataclass(eq=False)
@@ -25,7 +39,8 @@ class CountedLaunch:
     """`work` is that of the mean group. If the groups differ, consecutive ones form *runs*.
 
     For each run, `groups` says how many it has, `times` its work over the mean, and `imbalance` its own value of that
-    key. `command` is the host's command that it is, or descends from.
+    key. `command` is the host's command that it is, or descends from. `others` has the same launch in the further
+    geometries that it was counted for.
     """
 
     id: int
@@ -38,3 +53,4 @@ class CountedLaunch:
     groups: NDArray[np.int64] = field(repr=False)
     times: NDArray[np.float64] = field(repr=False)
     imbalance: NDArray[np.float64] = field(repr=False)
+    others: dict[Geometry, CountedLaunch] = field(default_factory=dict, repr=False)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from clsim.model.counted_work import Geometry
 from clsim.trace.counts import CountedLaunch
 from clsim.trace.forest import Floats, Forest, Mask
 
@@ -73,6 +74,14 @@ class Counts:
         wanted = set(np.asarray(commands).tolist())
         flat = {command: launch for command, launch in self.flat.items() if command in wanted}
         return replace(self, flat=flat, trees=self.trees and self.trees.kept(commands))
+
+    def for_geometry(self, geometry: Geometry) -> Counts:
+        """The counts for this geometry if the run was counted for it too, and else these."""
+        flat = {command: launch.others.get(geometry, launch) for command, launch in self.flat.items()}
+        trees = self.trees
+        if trees:
+            trees = replace(trees, launches=[each and each.others.get(geometry, each) for each in trees.launches])
+        return replace(self, flat=flat, trees=trees)
 
 
 Groups = TimedTrees | Counts

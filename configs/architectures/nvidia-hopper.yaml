@@ -45,6 +45,15 @@ stalls:
   double: 8.144
   branch: 19.64
   call: 16.61
+  divide: 36.34
+  sqrt: 34.77
+  exp: 34.93
+  log: 83.18
+  sin: 170.8
+  pow: 349.7
+  function: 112.4
+  double_divide: 123.5
+  double_function: 278.4
   local: 24.73
   load: 32.24
   image: 127.8
@@ -65,7 +74,7 @@ rates:
   flops_latency: 674ns
   bytes_latency: 880ns
 memory:
-  unit_cache_size: 135KiB
+  unit_cache_size: 207KiB
   cache_size: 275KiB * compute_units
   scattered_cache_size: 0.9 * memory.cache_size
   cache_latency: 311 / pipelines.clock * 1s

@@ -14,7 +14,8 @@ pipelines:
 stalls:
   overlap: 2.3
 memory:
-  unit_cache_size: 123KiB
+  unit_cache_size: 200KiB
+  l2_slices: 65.3
   cache_size: 33359KiB
   scattered_cache_size: 27393KiB
   cache_latency: 159.3ns

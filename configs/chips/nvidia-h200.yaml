@@ -11,7 +11,7 @@ rates:
 pipelines:
   clock: 1.98e9
 memory:
-  unit_cache_size: 135KiB
+  unit_cache_size: 207KiB
   cache_size: 37109KiB
   scattered_cache_size: 33232KiB
   cache_latency: 157.1ns
@@ -24,6 +24,7 @@ memory:
   scattered_reads: 3.874e10
   scattered_writes: 1.544e10
   atomic_passes: 1.367e9
+  l2_slices: 77.4
 
 driver:
   info:

@@ -9,6 +9,7 @@ from clsim import runtimes
 from clsim.measuring.microbenchmarks.cases import cases
 from clsim.measuring.microbenchmarks.measure import read_times, with_work_keys
 from clsim.measuring.microbenchmarks.timing import time_cases
+from clsim.model.counted_work import Geometry
 
 PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
 DEVICES = [(gpu, api) for gpu in ("h200", "h100") for api in ("opencl", "cuda")]
@@ -35,7 +36,7 @@ def test_the_keys_agree_with_what_nvidia_publishes(gpu, peak_bandwidth):
 
 def test_a_gpu_without_doubles_gets_no_rate_for_them():
     times = read_times(PROGRAMS / "measured" / "h200" / "microbenchmarks.csv")
-    assert set(times) == set(cases(132))
+    assert set(times) == set(cases(clsim.load_device("nvidia-h200")))
     plain = clsim.load_device({"compute_units": 132})
     device = with_work_keys(plain, {case: ns for case, ns in times.items() if "double" not in case.kernel}, 1.98e9)
     assert device.pipelines.double is None
@@ -46,6 +47,6 @@ def test_every_kernel_builds_and_runs():
     pytest.importorskip("pyopencl")
     if not runtimes.list_devices():
         pytest.skip("there is no OpenCL runtime")
-    tiny = {case.kernel: case._replace(groups=1, items=32, rounds=1, a=1, b=1) for case in cases(1)}
-    times = time_cases(runtimes.pick_device(), list(tiny.values()), lambda line: None)
+    tiny = {case.kernel: case._replace(groups=1, items=32, rounds=1, a=1, b=1) for case in cases(clsim.load_device({}))}
+    times = time_cases(runtimes.pick_device(), list(tiny.values()), Geometry(64, 64, 64, 32), lambda line: None)
     assert {case.kernel for case, ns in times.items() if ns > 0} == set(tiny)

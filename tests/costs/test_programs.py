@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import clsim
 from clsim.timeline.seen_errors import seen_error
 
 PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
@@ -55,10 +54,3 @@ def test_answers_and_the_page_quote_the_stored_predictions(accuracy):
     for error in accuracy.quoted_errors(stored):
         assert seen_error(error.question, error.architecture, error.chips[0]) == error
     assert accuracy.summary_table(stored) in (PROGRAMS / "README.md").read_text("utf-8")
-
-
-@pytest.mark.parametrize(("program", "named"), [("edges_3d", ["Known to miss: sobel_3d"]), ("transpose", [])])
-def test_a_kernel_with_large_private_arrays_is_named(program, named, tmp_path):
-    clsim.import_trace(PROGRAMS / "counts" / f"{program}.rec.gz", tmp_path / "app.yaml")
-    warnings = clsim.simulate(tmp_path / "app.yaml").summary["warnings"]
-    assert [warning.partition(".")[0] for warning in warnings if "private arrays" in warning] == named

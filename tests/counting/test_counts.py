@@ -35,17 +35,17 @@ def durations(scenario, **options):
         # Each work-item has a line of its own, and all fall in one bank. Even strides are not scattered.
         (
             "strided",
-            {"read_bytes": 32, "missed_lines": 32, "passes": 33, "unique_read_bytes": 32, "scattered_bytes": 0},
+            {"read_bytes": 32, "missed_lines": 32, "passes": 33, "unique_read_bytes": 64, "scattered_bytes": 0},
         ),
         # Three groups read each value, and the loads overlap.
         ("stencil", {"loads": 3, "read_bytes": 12, "unique_read_bytes": 4 * (1 + 2048 / 65536), "load_waits": 1}),
-        # 2^14 random reads of 2^17 sectors touch 2^17 (1 - e^(-1/8)) = 15,401 of them.
-        ("gather", {"scattered_bytes": 32, "read_bytes": 36, "unique_read_bytes": 4 + 32 * 15401 / 16384}),
+        # 2^14 random reads of 2^16 bursts touch 2^16 (1 - e^(-1/4)) = 14,496 of them.
+        ("gather", {"scattered_bytes": 32, "read_bytes": 36, "unique_read_bytes": 4 + 64 * 14496 / 16384}),
         ("gather", {"scattered_range": 4 << 20, "miss_waits": 2}),
         # Three loads each need the one before, and only the first brings a new sector.
         ("chase", {"load_waits": 3, "miss_waits": 1, "read_bytes": 4}),
         ("doubles", {"double": 1, "float": 0, "read_bytes": 8, "missed_lines": 2}),
-        ("one_counter", {"atomics": 1, "atomic_passes": 32, "atomic_spread": 1}),
+        ("one_counter", {"atomics": 1, "atomic_passes": 1, "atomic_spread": 1}),
         ("own_counters", {"atomics": 1, "atomic_passes": 4, "unique_written_bytes": 4}),
         # The stores all fall in one bank, and the loads all read one word.
         ("banks", {"local": 2, "local_passes": 33, "barriers": 1}),

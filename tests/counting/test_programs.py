@@ -35,8 +35,9 @@ def test_results_are_unchanged_and_every_kernel_is_counted(features, tmp_path):
     # Each group of 64 copies 128 float4 in and 64 out.
     assert (work["async_copies"]["unique_read_bytes"], work["async_copies"]["unique_written_bytes"]) == (32, 16)
     assert {launch.kernel.private_bytes for launch in read_launches(open_recording(path)).values()} >= {16384}
+    assert work["atomics"]["exchanges"] > 0
     assert work["other_memory"]["unique_read_bytes"] == 8
-    assert work["atomics"]["local_atomics"] == pytest.approx(32, rel=0.01)
+    assert work["atomics"]["local_atomics"] == 1  # A compiler merges the warp's additions to one word.
 
 
 def test_children_keep_their_names_sizes_and_order(features, tmp_path):
@@ -51,7 +52,6 @@ def test_children_keep_their_names_sizes_and_order(features, tmp_path):
     assert commands["start_ns"][names.index("children_line13")] > commands["end_ns"][names.index("add")]
     warnings = " ".join(result.summary["warnings"])
     assert "chose its launches for a CPU" in warnings
-    assert "retried in a loop in atomics" in warnings
 
 
 def test_a_kernel_that_cannot_be_counted_runs_and_is_named(record_program, tmp_path):

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clsim.engine.costs import remedies
-from clsim.engine.costs.work_model import DISPATCH, LATENCY, RESOURCES, Amount, WorkModel, complete
+from clsim.engine.costs.work_counts import Amount, complete
+from clsim.engine.costs.work_model import DISPATCH, LATENCY, RESOURCES, WorkModel
 from clsim.engine.demands import Demand, Floats
 from clsim.engine.groups import Cohort, Shape
 from clsim.errors import InputError
@@ -101,7 +102,7 @@ class CountedRates:
         space = cohort.kernel.range
         items, launch_items = space.items_in(cohort.group), prod(space.global_size)
         mending = (kernel.mended, float(np.mean(active)), items / cohort.shape.items) if kernel.mended else None
-        demands, known_misses = evaluate(entries, items, launch_items, mending)
+        demands, known_misses = evaluate(entries, items, launch_items, cohort.shape, mending)
         issue = demands[0] * correction
         if np.ndarray in (type(times), type(imbalance), type(correction)):
             demands = demands * np.ones(len(cohort.units))
@@ -141,14 +142,15 @@ class CountedRates:
         given: tuple[tuple[str, float | Floats], ...],
         items: int,
         launch_items: int,
+        shape: Shape,
         mending: tuple[tuple[str, ...], float, float] | None,
     ) -> tuple[Floats, list[str]]:
         keys = dict(given)
         if mending:
-            counts = complete(keys, launch_items)
-            remedies.mend(counts, *mending, self.device.geometry)
+            counts = complete(keys, self.device.geometry, launch_items)
+            remedies.mend(counts, *mending)
             keys = vars(counts) | {"times": 1.0}
-        return self._model.demands(keys, items, launch_items)
+        return self._model.demands(keys, items, launch_items, shape)
 
 
 _HOW_TO_PRICE = (

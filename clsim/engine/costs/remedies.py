@@ -10,13 +10,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from clsim.engine.costs.work_model import LATENCY, RESOURCES, Amount, Counts
+from clsim.engine.costs.work_counts import TINY, Amount, Counts
+from clsim.engine.costs.work_model import LATENCY, RESOURCES, resident_groups
 from clsim.engine.demands import Floats
 from clsim.engine.groups import Shape
-from clsim.model.counted_work import ARITHMETIC, FUNCTIONS, Geometry
+from clsim.model.counted_work import ARITHMETIC, FUNCTIONS
 from clsim.model.device import Device
 
-_TINY = 1e-30
 _OF_A_UNIT = [row for row, resource in enumerate(RESOURCES) if resource.scope == "unit"]
 #: Each kind of memory instruction, and the counts of its passes.
 _PASSES = {
@@ -31,28 +31,30 @@ _PASSES = {
 UNCONTENDED_PASSES = 4
 
 
-def mend(counts: Counts, kinds: Collection[str], active: float, filled: float, geometry: Geometry) -> None:
+def mend(counts: Counts, kinds: Collection[str], active: float, filled: float) -> None:
     """Change the counts in place. `filled` is the share of its warps' lanes that a group has work-items for."""
     if "uncoalesced" in kinds:
-        _coalesce(counts, geometry)
+        _coalesce(counts)
     if "bank_conflicts" in kinds:
         counts.local_passes = np.minimum(counts.local_passes, counts.ideal_local_passes)
     if "atomics" in kinds:
         counts.atomic_passes = np.minimum(counts.atomic_passes, UNCONTENDED_PASSES * counts.atomics)
-        counts.atomic_spread = np.inf
+        counts.atomic_spread = counts.exchange_conflict = counts.flag_stores = 0.0
     if "divergence" in kinds:
         _fill_lanes(counts, min(active / filled, 1))
     if "partial_warps" in kinds:
         _fill_lanes(counts, filled)
 
 
-def _coalesce(counts: Counts, geometry: Geometry) -> None:
+def _coalesce(counts: Counts) -> None:
     """Consecutive work-items touch consecutive addresses, so only the bytes that they use are moved."""
-    counts.reread_bytes = counts.reread_bytes * _share(counts.ideal_passes, counts.passes)
+    for name in ("near_bytes", "reread_bytes", "far_bytes", "load_bytes", "reread_waits"):
+        setattr(counts, name, getattr(counts, name) * _share(counts.ideal_passes, counts.passes))
+    counts.fill_bytes = counts.sparse_bytes = 0.0
     counts.passes = np.minimum(counts.passes, counts.ideal_passes)
     counts.read_bytes = np.minimum(counts.read_bytes, counts.used_read_bytes)
     counts.unique_read_bytes = np.minimum(counts.unique_read_bytes, counts.read_bytes)
-    counts.missed_lines = np.minimum(counts.missed_lines, counts.read_bytes * geometry.warp_size / geometry.line_size)
+    counts.missed_lines = np.minimum(counts.missed_lines, counts.read_bytes * counts.warp_size / counts.line_size)
     counts.scattered_bytes = 0.0
     # Where an atomic goes is the algorithm's choice, so their part of the writes stays.
     of_atomics = _share(counts.atomics, counts.atomics + counts.stores)
@@ -76,19 +78,7 @@ def _fill_lanes(counts: Counts, active: float) -> None:
 
 
 def _share(part: Amount, whole: Amount) -> Amount:
-    return np.minimum(part / (whole + _TINY), 1)
-
-
-def resident_groups(device: Device, shape: Shape) -> dict[str, float]:
-    """For each key under `per_compute_unit`, how many work-groups of this shape it lets a unit hold."""
-    unit = device.per_compute_unit
-    amounts = {
-        "work_items": (unit.work_items, shape.items),
-        "registers": (unit.registers, shape.registers),
-        "local_memory": (unit.local_memory, shape.memory),
-        "work_groups": (unit.work_groups, 1),
-    }
-    return {key: most // each if most and each else math.inf for key, (most, each) in amounts.items()}
+    return np.minimum(part / (whole + TINY), 1)
 
 
 def add_warps(demands: Floats, kinds: Collection[str], device: Device, shape: Shape, groups: int) -> None:

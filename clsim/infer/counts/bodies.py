@@ -19,8 +19,6 @@ from clsim.trace.counts import CountedLaunch
 from clsim.trace.forest import Floats
 from clsim.trace.groups import Counts
 
-#: With so many private bytes each, the work-items that an H200 holds at once overflow its shared cache.
-_LARGE_PRIVATE_ARRAYS = 144
 _DEFAULT_DEVICE = "nvidia-h200-opencl"
 _DEFAULT_FOR_TREES = "nvidia-h200-cuda"
 _MOST_NAMED = 5
@@ -151,17 +149,17 @@ def _borrowed_rates(device: Device) -> dict[str, object]:
 
 
 def _known_misses(launches: Iterable[CountedLaunch]) -> list[str]:
-    kernels = list(dict.fromkeys(launch.kernel for launch in launches))
+    distinct = list(dict.fromkeys(launches))
     warnings = []
-    if names := _listed(kernel.name for kernel in kernels if kernel.retries):
+    if names := _listed(each.kernel.name for each in distinct if each.kernel.retries and "exchanges" not in each.work):
         warnings.append(
-            f"A compare-and-exchange is retried in a loop in {names}. A GPU runs far more work-items at once than the "
-            "CPU that counted, so it retries more often, and may be much slower than predicted."
+            f"A compare-and-exchange is retried in a loop in {names}, and this recording does not say how many "
+            "work-items contend. A GPU may be far slower than predicted: count the program again."
         )
-    if names := _listed(kernel.name for kernel in kernels if kernel.private_bytes >= _LARGE_PRIVATE_ARRAYS):
+    if names := _listed(each.kernel.name for each in distinct if each.kernel.races):
         warnings.append(
-            f"Known to miss: {names}. Large private arrays are taken to stay in the shared cache. Where those of all "
-            "resident work-items did not fit, a kernel has taken twice as long."
+            f"A race between work-items may decide how much work there is in {names}, and in the launches that use "
+            "its results. It was counted as it fell out on a CPU."
         )
     return warnings
 

@@ -30,6 +30,7 @@ _FOLLOWS = {
     "unique_written_bytes": ("written_bytes",),
     "local_passes": ("local",),
     "local_waits": ("local", "constant"),
+    "reread_waits": ("reread_bytes", "far_bytes"),
     "chain": (*counted_work.ARITHMETIC, *counted_work.FUNCTIONS),
 }
 #: These keys are sizes of the launch's data, which grows with its range and with `work_scale`.
@@ -50,7 +51,8 @@ def choose_registers(launches: Iterable[tuple[str, CountedLaunch, Size]]) -> dic
     for name, launch, local_size in dict.fromkeys(launches):
         work = math.prod(launch.global_size) * sum(launch.work.get(key, 0) for key in counted_work.ARITHMETIC)
         largest[name] = max(largest.get(name, (0, 0)), (work, -(-launch.kernel.registers // 8) * 8))
-        items = -(-math.prod(local_size or launch.local_size) // counted_work.WARP) * counted_work.WARP
+        warp_size = int(launch.work["warp_size"])
+        items = -(-math.prod(local_size or launch.local_size) // warp_size) * warp_size
         fitting[name] = min(fitting.get(name, _MOST_REGISTERS), _REGISTER_FILE // items // 8 * 8)
     chosen = {name: min(largest[name][1], fitting[name]) for name in largest}
     return {name: count for name, count in chosen.items() if count > _FEW_REGISTERS}
@@ -71,6 +73,8 @@ def work_keys(values: Mapping[str, float | str]) -> Keys:
     """The keys of a `work` step in their usual order, without those that say no more than the defaults."""
     present = {key for key, value in values.items() if value != 0}
     shown = [key for key in counted_work.COUNTS if key in present or present.intersection(_FOLLOWS.get(key, ()))]
+    if values.get("load_bytes") == values.get("read_bytes"):
+        shown = [key for key in shown if key != "load_bytes"]
     return {key: values[key] for key in shown if key in values and not (key in _FACTORS and values[key] == 1)}
 
 

@@ -106,7 +106,7 @@ def _with_batches(launches: list[CountedLaunch], totals: Floats, levels: Levels)
         elif key in counted_work.DEPENDENCES or key in counted_work.CIRCUMSTANCES:
             batches[key] = summed(values * groups) / summed(groups)
         else:
-            warps, most = (np.ceil(each / counted_work.WARP) for each in (items, largest))
+            warps, most = (np.ceil(each / counts["warp_size"][0]) for each in (items, largest))
             batches[key] = summed(values * groups * warps) / (summed(groups) * most)
     # Children may touch the same data, but together no more than their whole tree does.
     in_tree = batches["working_set"] / (summed(groups) * largest)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clsim.model.counted_work import WARP
+from clsim.model.device import Device
 
 MIB = 2**20
 #: The size of each of the two buffers. It must be several times that of the device's cache.
 BUFFER = 512 * MIB
 GROUP = 256
-LARGE_GROUP = 1024
 #: This many groups of `GROUP` work-items on each compute unit fill it, whatever its limits.
 FILLING = 8
 OPERATIONS = (
@@ -20,9 +19,11 @@ OPERATIONS = (
 )
 #: The sizes, in MiB, at which the cache's share of the traffic is measured.
 WORKING_SETS = (4, 8, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 80, 96, 128, 256, 512)
+#: The sizes of the gathers that find the size of L1.
+L1_SIZES = tuple(2**bits for bits in range(12, 21))
 #: The multiply-adds after each load of a `local_mix` kernel.
 MIXES = (1, 2, 3, 4, 6)
-WARPS_PER_UNIT = (1, 2, 4, 8, 12, 16, 24, 32, 48, 64)
+_WARPS_PER_UNIT = (1, 2, 4, 8, 12, 16, 24, 32, 48, 64)
 
 
 class Case(NamedTuple):
@@ -35,51 +36,70 @@ class Case(NamedTuple):
     a: int = 0
     b: int = 0
 
+
+class Sizes(NamedTuple):
+    """What the launches follow of a device. `most_warps` fit on a compute unit."""
+
+    units: int
+    warp: int
+    banks: int
+    large_group: int
+    most_warps: int
+
+    @classmethod
+    def of(cls, device: Device) -> Sizes:
+        warp, _, _, banks = device.geometry
+        items = device.per_compute_unit.work_items or FILLING * GROUP
+        return cls(device.compute_units, warp, banks, min(device.max_work_group_size or 1024, 1024), items // warp)
+
     @property
-    def warps(self) -> int:
-        return self.groups * -(-self.items // WARP)
+    def warps_per_unit(self) -> list[int]:
+        return [warps for warps in _WARPS_PER_UNIT if warps <= self.most_warps]
 
 
-def cases(units: int) -> list[Case]:
-    """Every launch for a device of so many compute units."""
+def cases(device: Device) -> list[Case]:
+    """Every launch for this device."""
     parts = (_launching, _arithmetic, _unit_memories, _latency_and_overlap, _bandwidth, _irregular)
-    return list(dict.fromkeys(case for part in parts for case in part(units)))
+    return list(dict.fromkeys(case for part in parts for case in part(Sizes.of(device))))
 
 
-def _launching(units: int) -> Iterator[Case]:
-    yield Case("empty", 1, WARP)
-    for items in (32, 128, 256, 1024):
+def _launching(sizes: Sizes) -> Iterator[Case]:
+    units = sizes.units
+    yield Case("empty", 1, sizes.warp)
+    for items in (sizes.warp, 128, GROUP, sizes.large_group):
         yield Case("empty", units * 512, items)
         yield Case("copy_word", 16 * MIB // items, items)
     for groups in (1, units, units * FILLING, 4096, 16384):
         yield Case("copy_word", groups, GROUP)
         yield Case("image_copy", groups, GROUP)
     for rounds in (1, 2, 3):
-        yield Case("long_code", 1, WARP, rounds)
+        yield Case("long_code", 1, sizes.warp, rounds)
 
 
-def _arithmetic(units: int) -> Iterator[Case]:
+def _arithmetic(sizes: Sizes) -> Iterator[Case]:
+    units = sizes.units
     for name in OPERATIONS:
         yield Case(f"{name}_rate", units * FILLING, GROUP, 256 if name in ("float", "multiply", "double") else 32, 3, 7)
-        yield Case(f"{name}_chain", units, WARP, 256, 3, 7)
-    yield Case("float_rate", units, WARP, 2048, 3, 7)
-    yield Case("loop", units, WARP, 8192)
+        yield Case(f"{name}_chain", units, sizes.warp, 256, 3, 7)
+    yield Case("float_rate", units, sizes.warp, 2048, 3, 7)
+    yield Case("loop", units, sizes.warp, 8192)
     yield Case("loop", units * FILLING, GROUP, 2048)
-    for items in (32, 64, 256, 1024):
+    for items in (sizes.warp, 2 * sizes.warp, GROUP, sizes.large_group):
         yield Case("barriers", units, items, 256)
         yield Case("barriers", units * min(32, FILLING * GROUP // items), items, 256)
 
 
-def _unit_memories(units: int) -> Iterator[Case]:
+def _unit_memories(sizes: Sizes) -> Iterator[Case]:
+    units = sizes.units
     full = units * FILLING
     strides = {
-        "cached": (0, 1, 2, 4, 8, 9, 16, 32, 33, 40),
+        "cached": (0, 1, 2, 4, 8, 9, 16, sizes.banks, 33, 40),
         "cached_wide": (0, 1),
-        "local_loads": (0, 1, 2, 32),
+        "local_loads": (0, 1, 2, sizes.banks),
         "local_wide": (0, 1),
         "constant_loads": (0, 1, 4),
         "constant_array": (0, 1, 4),
-        "local_atomics": (0, 1, 2, 32),
+        "local_atomics": (0, 1, 2, sizes.banks),
         "image_reads": (0, 1, 4),
         "image_linear": (0, 1),
         "private_16": (0, 1),
@@ -89,18 +109,21 @@ def _unit_memories(units: int) -> Iterator[Case]:
     for kernel, values in strides.items():
         for stride in values:
             yield Case(kernel, full, GROUP, 128, stride, 1)
-            if stride in (1, 32):
-                yield Case(kernel, units, WARP, 512, stride, 1)
+            if stride in (1, sizes.banks):
+                yield Case(kernel, units, sizes.warp, 512, stride, 1)
     for kernel in ("cached_chase", "local_chase", "constant_chase", "image_chase"):
-        yield Case(kernel, units, WARP, 256)
+        yield Case(kernel, units, sizes.warp, 256)
+    for words in (512, 2048, 8192):
+        yield Case("constant_lines", full, GROUP, 4, words - 1)
     for words in (64, 512, 2048, 8192):
         for divergent in (0, 1):
             yield Case("constant_table", full, GROUP, 32, divergent, words - 1)
 
 
-def _latency_and_overlap(units: int) -> Iterator[Case]:
-    for warps in WARPS_PER_UNIT:
-        groups, items = (units, warps * WARP) if warps < 4 else (units * warps // 4, 4 * WARP)
+def _latency_and_overlap(sizes: Sizes) -> Iterator[Case]:
+    units = sizes.units
+    for warps in sizes.warps_per_unit:
+        groups, items = (units, warps * sizes.warp) if warps < 4 else (units * warps // 4, 4 * sizes.warp)
         yield Case("float_chain", groups, items, 256, 3, 7)
         yield Case("local_chase", groups, items, 256)
         yield Case("walk", groups, items, 2048, 2 * MIB - 1)
@@ -108,15 +131,16 @@ def _latency_and_overlap(units: int) -> Iterator[Case]:
         for blocks in (1, 4):
             yield Case("walk_and_compute", groups, items, max(512, 16384 // warps), BUFFER // 4 - 1, blocks)
     for operations in (16, 32, 64, 128, 256):
-        for items in (128, 256, 1024):
+        for items in (128, GROUP, sizes.large_group):
             yield Case(f"short_{operations}", 16 * MIB // items, items)
     for operations in MIXES:
         for groups in (units, units * 2, units * 4, units * FILLING):
             yield Case(f"local_mix_{operations}", groups, GROUP, 256)
-    yield Case("atomic_chase", units, WARP, 512)
+    yield Case("atomic_chase", units, sizes.warp, 512)
 
 
-def _bandwidth(units: int) -> Iterator[Case]:
+def _bandwidth(sizes: Sizes) -> Iterator[Case]:
+    units = sizes.units
     full = units * FILLING
     for kernel in ("read_pass", "write_pass", "copy_pass", "update_pass"):
         for size in WORKING_SETS:
@@ -124,17 +148,21 @@ def _bandwidth(units: int) -> Iterator[Case]:
             yield Case(kernel, full, GROUP, 1, vectors)
         yield Case(kernel, full, GROUP, 32, 16 * MIB // (32 if kernel == "copy_pass" else 16))
         for groups in (1, 8):
-            yield Case(kernel, groups, 1024, 4, 4 * MIB // 16)
-        yield Case(kernel, 8, 1024, 1, 128 * MIB // 16)
+            yield Case(kernel, groups, sizes.large_group, 4, 4 * MIB // 16)
+        yield Case(kernel, 8, sizes.large_group, 1, 128 * MIB // 16)
 
 
-def _irregular(units: int) -> Iterator[Case]:
+def _irregular(sizes: Sizes) -> Iterator[Case]:
+    units = sizes.units
     full = units * FILLING
     for size in (MIB // 16, MIB // 4, MIB, 4 * MIB, 16 * MIB, 32 * MIB, 64 * MIB, 128 * MIB, BUFFER):
         for kernel in ("gather", "scatter", "atomics"):
             yield Case(kernel, full, GROUP, 64, size // 4 - 1, 1)
+    for size in L1_SIZES:
+        yield Case("gather", full, GROUP, 64, size // 4 - 1, 1)
+    yield Case("flag", 16384, GROUP, 1)
     for kernel in ("gather", "scatter", "atomics"):
-        yield Case(kernel, 8, 1024, 256, MIB - 1, 1)
+        yield Case(kernel, 8, sizes.large_group, 256, MIB - 1, 1)
     for words, apart in ((1, 1), (8, 1), (32, 1), (256, 1), (4096, 1), (8, 8), (32, 32), (256, 32)):
         yield Case("atomics", full, GROUP, 2, words - 1, apart)
     for words in (1, 2, 4, 8):

@@ -1,9 +1,9 @@
 // Each kernel keeps one part of a GPU busy, or waits on it, for `rounds` rounds. cases.py says what `a` and `b` are.
-// `data` and `table` hold zeros, and `zero` is 0, but the compiler knows neither.
+// `data` and `table` hold zeros, and `zero` is 0, but the compiler knows neither. The host defines WARP and BANKS.
 #define ARGUMENTS global uint* data, global uint* out, constant uint* table, uint rounds, uint a, uint b, uint zero
 #define ID ((uint)get_global_id(0))
 #define ITEMS ((uint)get_global_size(0))
-#define LANE ((uint)get_local_id(0) & 31)
+#define LANE ((uint)get_local_id(0) % WARP)
 #define ROUNDS _Pragma("unroll 1") for (uint round = 0; round < rounds; round++)
 #define EIGHT(step) step(0) step(1) step(2) step(3) step(4) step(5) step(6) step(7)
 #define TIMES8(statement) statement statement statement statement statement statement statement statement
@@ -45,7 +45,7 @@ OPERATION(pow, float, pow(x + q, p))
 OPERATION(atan2, float, atan2(x + q, p))
 OPERATION(tanh, float, tanh(x + p))
 OPERATION(erf, float, erf(x + p))
-OPERATION(integer_divide, int, 1000000 / (x + q))
+OPERATION(integer_divide, int, (2000000000 - p) / (x + q))
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 OPERATION(double, double, x * p + q)
@@ -83,7 +83,8 @@ kernel void long_code(ARGUMENTS) {
     ROUNDS { EIGHT(LOAD) from += zero; }                            \
     KEEP(result);                                                   \
   }
-#define TILE local uint4 tile[512]; tile[get_local_id(0) & 511] = zero; barrier(CLK_LOCAL_MEM_FENCE)
+#define TILE_WORDS (WARP * BANKS + 1024)
+#define TILE local uint4 tile[TILE_WORDS / 4]; tile[get_local_id(0) % (TILE_WORDS / 4)] = zero; barrier(CLK_LOCAL_MEM_FENCE)
 LOADS(cached, global, uint, , data, 1056, sum)
 LOADS(cached_wide, global, uint4, , data, 128, sum.x + sum.y + sum.z + sum.w)
 LOADS(local_loads, local, uint, TILE, tile, 128, sum)
@@ -105,7 +106,7 @@ CHASE(constant_chase, constant, , table)
 // Loads from a constant table of `b` + 1 words, at one address for the warp or, if `a` is 1, for each work-item.
 kernel void constant_table(ARGUMENTS) {
   uint sum = 0;
-  ROUNDS sum += table[scramble(round * ITEMS + (a ? ID : ID / 32)) & b];
+  ROUNDS sum += table[scramble(round * ITEMS + (a ? ID : ID / WARP)) & b];
   KEEP(sum);
 }
 
@@ -211,6 +212,11 @@ AT_RANDOM(strided_atomics, atomic_add(out + ((round * ITEMS + ID) & a) * b, roun
 AT_RANDOM(counter, sum += atomic_inc(out))
 AT_RANDOM(atomic_chase, sum = atomic_add(out + ID + (sum & zero), 1))
 
+// Every warp stores to one word.
+kernel void flag(ARGUMENTS) {
+  if (!data[ID]) out[zero] = 0;
+}
+
 // Each work-item stores `a` words in a row one by one, so the stores of a warp fill their lines only together.
 #define INTERLEAVED(n)                                                                          \
   kernel void interleaved_##n(ARGUMENTS) {                                                      \
@@ -230,7 +236,7 @@ kernel void own_rows(ARGUMENTS) {
 
 // Eight atomics a round on local memory, with the work-items of a warp `a` words apart.
 kernel void local_atomics(ARGUMENTS) {
-  local uint words[2048];
+  local uint words[TILE_WORDS];
   words[get_local_id(0)] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 #define ADD(k) atomic_add(words + LANE * a + k * 128, round);

@@ -7,18 +7,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from clsim.engine.costs.traffic import SCATTERED_POWER
 from clsim.measuring.microbenchmarks.cases import (
     BUFFER,
     FILLING,
     GROUP,
-    LARGE_GROUP,
+    L1_SIZES,
     MIB,
     MIXES,
-    WARPS_PER_UNIT,
     WORKING_SETS,
     Case,
+    Sizes,
 )
-from clsim.model.counted_work import LINE, SECTOR, WARP
 from clsim.model.device import Device
 
 #: Operations in a round of a `_rate` or `_chain` kernel, and accesses or barriers in a round of the others.
@@ -43,12 +43,12 @@ def derive_keys(times: Mapping[Case, int], device: Device, clock: float) -> dict
     `clock` is in cycles per second, as the driver reports it. `device` gives its limits and
     `rates.bytes_per_device`. If it lacks that key, the key is given too, as what reading reached.
     """
-    readings = _Readings(times, device.compute_units, clock)
+    readings = _Readings(times, device, clock)
     bandwidth = device.rates.bytes_per_device
-    empty, time = readings.find("empty", items=LARGE_GROUP)
-    slots = device.compute_units * max(1, (device.per_compute_unit.work_items or 0) // LARGE_GROUP)
+    empty, time = readings.find("empty", items=readings.sizes.large_group)
+    slots = device.compute_units * max(1, (device.per_compute_unit.work_items or 0) // readings.sizes.large_group)
     keys = {"pipelines.clock": clock, "stalls.work_group": time / readings.cycle / (empty.groups / slots)}
-    for section, values in (("pipelines", _pipelines(readings)), ("stalls", _stalls(readings))):
+    for section, values in (("pipelines", _pipelines(readings, device)), ("stalls", _stalls(readings))):
         keys |= {f"{section}.{name}": value for name, value in values.items()}
     memory = _memory(readings)
     if bandwidth is None:
@@ -62,17 +62,19 @@ def derive_keys(times: Mapping[Case, int], device: Device, clock: float) -> dict
 class _Readings:
     """The cases' times without what an empty launch takes. A case that was not run reads as NaN."""
 
-    def __init__(self, times: Mapping[Case, int], units: int, clock: float) -> None:
-        self.units = units
-        self.full = units * FILLING
+    def __init__(self, times: Mapping[Case, int], device: Device, clock: float) -> None:
+        self.sizes = Sizes.of(device)
+        self.warp, self.sector, self.line, self.banks = device.geometry
+        self.units = device.compute_units
+        self.full = self.units * FILLING
         self.cycle = 1e9 / clock
-        self._times = {case: time - times[Case("empty", 1, WARP)] for case, time in times.items()}
+        self._times = {case: time - times[Case("empty", 1, self.warp)] for case, time in times.items()}
 
     def find(self, kernel: str, **fields: int) -> tuple[Case, float]:
         for case, time in self._times.items():
             if case.kernel == kernel and all(getattr(case, name) == value for name, value in fields.items()):
                 return case, time
-        return Case(kernel, 1, WARP, 1), float("nan")
+        return Case(kernel, 1, self.warp, 1), float("nan")
 
     def time(self, kernel: str, **fields: int) -> float:
         """Nanoseconds for one round of the whole launch."""
@@ -82,11 +84,13 @@ class _Readings:
     def busy(self, kernel: str, **fields: int) -> float:
         """The cycles that one round of a warp takes of a full compute unit."""
         case, time = self.find(kernel, **{"groups": self.full, "items": GROUP} | fields)
-        return time / self.cycle / case.rounds / (case.warps / min(self.units, case.groups))
+        return (
+            time / self.cycle / case.rounds / (case.groups * -(-case.items // self.warp) / min(self.units, case.groups))
+        )
 
     def alone(self, kernel: str, **fields: int) -> float:
         """The cycles that one round takes a warp that has its compute unit to itself."""
-        return self.time(kernel, groups=self.units, items=WARP, **fields) / self.cycle
+        return self.time(kernel, groups=self.units, items=self.warp, **fields) / self.cycle
 
     def per_second(self, kernel: str, **fields: int) -> float:
         """Rounds of a work-item per second on the full device."""
@@ -97,23 +101,32 @@ class _Readings:
         return self.time(kernel, groups=self.full, rounds=rounds, a=size // (32 if kernel == "copy_pass" else 16))
 
 
-def _pipelines(readings: _Readings) -> dict[str, float]:
-    issue = (_OPERATIONS + _LOOP) / readings.busy("float_rate")
+def _pipelines(readings: _Readings, device: Device) -> dict[str, float]:
+    """A key that sets a part apart, such as `float` from `issue`, is measured only if the architecture has it."""
+    floats = readings.busy("float_rate")
+    stated = device.pipelines
+    issue = stated.issue if stated.float and stated.issue else (_OPERATIONS + (0 if stated.scalar else _LOOP)) / floats
     keys = {name: _OPERATIONS / readings.busy(f"{name}_rate") for name in ("multiply", "double", "special")}
     for name, kernels in _FUNCTIONS.items():
         cycles = statistics.fmean(readings.busy(f"{kernel}_rate") for kernel in kernels) / _OPERATIONS
         keys[name] = 1 / (cycles - 1 / issue)  # less the addition beside each call
     empty, empty_time = readings.find("empty", items=GROUP)
+    conflicts = _ACCESSES * readings.warp
+    local = conflicts / readings.busy("local_loads", a=readings.banks)
+    constant = readings.busy("constant_array", a=1) / conflicts
+    apart = {"float": _OPERATIONS / floats, "local_passes": local, "accesses": _ACCESSES / readings.busy("cached", a=1)}
+    keys |= {name: rate for name, rate in apart.items() if getattr(stated, name)}
     one_unit = 4 * MIB * readings.cycle
     return keys | {
         "issue": issue,
         "logic": _LOGIC_STEP * _OPERATIONS / readings.busy("logic_rate"),
-        "passes": _ACCESSES * WARP / readings.busy("local_loads", a=WARP),
-        "constant_passes": _ACCESSES * WARP / readings.busy("constant_array", a=1),
-        "image_passes": _ACCESSES / readings.busy("image_reads", a=1),
+        "passes": conflicts / readings.busy("cached", a=readings.banks) if stated.local_passes else local,
+        "constant_passes": 1 / constant,
+        "constant_misses": 1 / max(readings.busy("constant_lines", a=8191) / conflicts - constant, 1e-3),
+        "image_passes": _ACCESSES * readings.warp / 32 / readings.busy("image_reads", a=1),
         "barriers": _ACCESSES / readings.busy("barriers"),
         "work_groups": empty.groups * readings.cycle / empty_time,
-        "requests": one_unit / SECTOR / readings.time("write_pass", groups=1),
+        "requests": one_unit / readings.sector / readings.time("write_pass", groups=1),
         "bytes": one_unit / readings.time("read_pass", groups=1),
     }
 
@@ -122,7 +135,12 @@ def _stalls(readings: _Readings) -> dict[str, float]:
     arithmetic = readings.alone("float_chain") / _OPERATIONS
     calls = [kernels[0] for name, kernels in _FUNCTIONS.items() if name in ("divide", "exp", "log", "sin", "pow")]
     # Between two loads of a chase lie the one or two instructions that make an address of the word.
-    return {
+    # A call is also a link of its chain, and has an addition beside it.
+    latencies = {
+        name: statistics.fmean(readings.alone(f"{kernel}_chain") for kernel in kernels) / _OPERATIONS - 2 * arithmetic
+        for name, kernels in _FUNCTIONS.items()
+    }
+    return latencies | {
         "issue": readings.alone("float_rate") / (_OPERATIONS + _LOOP),
         "arithmetic": arithmetic,
         "double": readings.alone("double_chain") / _OPERATIONS,
@@ -131,9 +149,11 @@ def _stalls(readings: _Readings) -> dict[str, float]:
         "local": readings.alone("local_chase") / _ACCESSES - arithmetic,
         "load": readings.alone("cached_chase") / _ACCESSES - 2 * arithmetic,
         "image": readings.alone("image_chase") / _ACCESSES,
-        "extra_pass": (readings.alone("local_loads", a=WARP) - readings.alone("local_loads", a=1))
-        / (_ACCESSES * (WARP - 1)),
-        "barrier": readings.time("barriers", groups=readings.units, items=2 * WARP) / readings.cycle / _ACCESSES,
+        "extra_pass": (readings.alone("local_loads", a=readings.banks) - readings.alone("local_loads", a=1))
+        / (_ACCESSES * (readings.warp - 1)),
+        "barrier": readings.time("barriers", groups=readings.units, items=2 * readings.warp)
+        / readings.cycle
+        / _ACCESSES,
         "overlap": _overlap(readings),
     }
 
@@ -142,16 +162,16 @@ def _overlap(readings: _Readings) -> float:
     """The exponent that best gives the times of kernels that mix loads with arithmetic, as a unit gets more warps."""
     whole = BUFFER // 4 - 1
     issue = readings.busy("float_rate") / (_OPERATIONS + _LOOP)
-    line = LINE * readings.units * readings.pass_time("read_pass", BUFFER) / BUFFER / readings.cycle
+    line = readings.line * readings.units * readings.pass_time("read_pass", BUFFER) / BUFFER / readings.cycle
     # A row holds cycles for a round: as measured, for a warp alone, of instruction issue, and of the loads' part.
     rows = []
     for blocks in (1, 4):
         alone = readings.alone("walk_and_compute", a=whole, b=blocks)
         instructions = blocks * (_OPERATIONS + _LOOP) + _WALK_STEP + _LOOP
-        for warps in (warps for warps in WARPS_PER_UNIT if warps >= 8):
+        for warps in (warps for warps in readings.sizes.warps_per_unit if warps >= 8):
             time = readings.time("walk_and_compute", groups=readings.units * warps // 4, a=whole, b=blocks)
             rows.append((time / readings.cycle, alone, warps * instructions * issue, warps * line))
-    warps = FILLING * GROUP // WARP
+    warps = FILLING * GROUP // readings.warp
     load = readings.busy("local_loads", a=1)
     for operations in MIXES:
         instructions = _ACCESSES * (operations + 1) + _LOOP + 1
@@ -167,27 +187,40 @@ def _overlap(readings: _Readings) -> float:
 def _memory(readings: _Readings) -> dict[str, float]:
     step = _WALK_STEP * readings.alone("float_chain") / _OPERATIONS
     cached = 16 * MIB
-    gather = {size: 1 / readings.per_second("gather", a=size // 4 - 1) for size in (MIB, cached, 128 * MIB, BUFFER)}
+    gather = {size: 1 / readings.per_second("gather", a=size // 4 - 1) for size in (cached, 128 * MIB, BUFFER)}
     # Beyond the cache, a gather's time is (1 - cache / size) / rate. Two sizes give both numbers.
     ratio = gather[128 * MIB] / gather[BUFFER]
     scattered_cache = (1 - ratio) / (1 / (128 * MIB) - ratio / BUFFER)
     missing = 1 - scattered_cache / BUFFER
+    flag, flag_time = readings.find("flag")
     one_address = readings.per_second("atomics", a=0, b=1)
     return {
-        "unit_cache_size": MIB / 4 * (1 - 1 / readings.per_second("gather", a=MIB // 16 - 1) / gather[cached]),
+        "unit_cache_size": _l1_size(readings, gather[cached]),
         "cache_size": _cache_size(readings),
         "scattered_cache_size": scattered_cache,
         "cache_latency": (readings.alone("walk", a=2 * MIB - 1) - step) * readings.cycle,
         "latency": (readings.alone("walk", a=BUFFER // 4 - 1) - step) * readings.cycle,
         "atomic_latency": (readings.alone("atomic_chase") - step) * readings.cycle,
         "cache_bytes": cached / readings.pass_time("read_pass", cached, 32) * 1e9,
-        "cache_requests": cached / SECTOR / readings.pass_time("write_pass", cached, 32) * 1e9,
+        "cache_requests": cached / readings.sector / readings.pass_time("write_pass", cached, 32) * 1e9,
         "read_efficiency": BUFFER / readings.pass_time("read_pass", BUFFER) * 1e9,
         "mixed_efficiency": BUFFER / readings.pass_time("copy_pass", BUFFER) * 1e9,
         "scattered_reads": missing / gather[BUFFER],
         "scattered_writes": missing * readings.per_second("scatter", a=BUFFER // 4 - 1),
         "atomic_passes": one_address,
+        "flag_stores": flag.groups * GROUP / readings.warp / flag_time * 1e9,
+        "l2_slices": readings.per_second("atomics", a=MIB - 1, b=1) / one_address,
     }
+
+
+def _l1_size(readings: _Readings, all_missing: float) -> float:
+    """From the smallest gather that is clearly slower than those which fit, by the cost model's hit rate."""
+    times = {size: 1 / readings.per_second("gather", a=size // 4 - 1) for size in L1_SIZES}
+    fitting = np.nanmin([*times.values(), all_missing])
+    size = next((size for size, time in times.items() if time > 1.5 * fitting), None)
+    if size is None:
+        return float("nan")
+    return float(size * max(1 - times[size] / all_missing, 2**-SCATTERED_POWER) ** (1 / SCATTERED_POWER))
 
 
 def _cache_size(readings: _Readings) -> float:

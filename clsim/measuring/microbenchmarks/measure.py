@@ -28,7 +28,7 @@ def measure_work_keys(hardware: Hardware, device: Device, kept: Path, tell: Call
     if not real.handle.max_clock_frequency:
         raise InputError(f"{real} does not report its clock")
     try:
-        times = time_cases(real, cases(real.compute_units), tell)
+        times = time_cases(real, cases(device), device.geometry, tell)
     except runtimes.opencl().Error as error:
         raise InputError(f"the runtime gave an error: {error}") from None
     rows = [(*Case._fields, "time_ns"), *((*case, time) for case, time in times.items())]

@@ -11,6 +11,7 @@ import numpy as np
 
 from clsim import runtimes
 from clsim.measuring.microbenchmarks.cases import BUFFER, Case
+from clsim.model.counted_work import Geometry
 
 _SOURCES = ("kernels.cl", "constants.cl")
 _RUNS = 5
@@ -19,7 +20,9 @@ _IMAGE_SIDE = 2048
 _GATE = Case("loop", 1, 1, 100_000)
 
 
-def time_cases(device: runtimes.OpenCLDevice, cases: list[Case], tell: Callable[[str], None]) -> dict[Case, int]:
+def time_cases(
+    device: runtimes.OpenCLDevice, cases: list[Case], geometry: Geometry, tell: Callable[[str], None]
+) -> dict[Case, int]:
     """The median END-START of each case in ns, when it runs straight after a launch of itself.
 
     A case is left out if the device lacks what it needs: doubles, images, or so large a work-group.
@@ -28,7 +31,10 @@ def time_cases(device: runtimes.OpenCLDevice, cases: list[Case], tell: Callable[
     context = cl.Context([device.handle])
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
     tell("compiling the microbenchmarks")
-    programs = [runtimes.build(context, Path(__file__).with_name(name).read_text()) for name in _SOURCES]
+    options = [f"-DWARP={geometry.warp_size}", f"-DBANKS={geometry.banks}"]
+    programs = [
+        runtimes.build(context, Path(__file__).with_name(name).read_text("utf-8"), options) for name in _SOURCES
+    ]
     kernels = {kernel.function_name: kernel for program in programs for kernel in program.all_kernels()}
     buffers = [cl.Buffer(context, cl.mem_flags.READ_WRITE, size) for size in (BUFFER, BUFFER, 2**15)]
     for buffer in buffers:

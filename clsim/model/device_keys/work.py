@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from clsim.model.counted_work import FUNCTIONS
 from clsim.model.expressions import AMOUNT, FINE_TIME, POSITIVE, RATE, SIZE, TRUTH
 from clsim.model.keys import Section, key
 
@@ -62,6 +63,7 @@ class Pipelines(Section):
     passes: float | None = _rate("L1 passes, each of one word from every bank.")
     local_passes: float | None = _rate("Local memory passes. Without it, local memory shares `passes` with L1.")
     constant_passes: float | None = _rate("Constant cache passes.", role="")
+    constant_misses: float | None = _rate("Constant cache misses, if they cost more than a pass.", role="")
     image_passes: float | None = _rate("Texture unit passes.", role="")
     barriers: float | None = _rate("Warps that pass a barrier.", role="")
     requests: float | None = _rate("Requests from L1 to L2: a line to read, or a sector or partial line to write.")
@@ -80,7 +82,19 @@ class Stalls(Section):
     arithmetic: float | None = _cycles("An FP32 or integer instruction.")
     double: float | None = _cycles("An FP64 instruction.")
     branch: float | None = _cycles("A branch.")
-    call: float | None = _cycles("A maths function, as a multiple of its issue cycles.")
+    call: float | None = _cycles(
+        "A maths function, as a multiple of its issue cycles, where the keys below are left out."
+    )
+    divide: float | None = _cycles("An FP32 division.")
+    sqrt: float | None = _cycles("A call of `sqrt`.")
+    exp: float | None = _cycles("A call of `exp`.")
+    log: float | None = _cycles("A call of `log`.")
+    sin: float | None = _cycles("A call of `sin`.")
+    pow: float | None = _cycles("A call of `pow`.")
+    function: float | None = _cycles("A call of another function.")
+    integer_divide: float | None = _cycles("An integer division.")
+    double_divide: float | None = _cycles("An FP64 division.")
+    double_function: float | None = _cycles("An FP64 function.")
     local: float | None = _cycles("A load from local or constant memory.")
     load: float | None = _cycles("An L1 hit.")
     image: float | None = _cycles("A texture cache hit.")
@@ -103,7 +117,7 @@ class Memory(Section):
     line_size: int = key(POSITIVE, 128, "The bytes of an L1 line.", needs="work")
     banks: int = key(POSITIVE, 32, "The four-byte banks of local memory and L1.", needs="work")
     l1_loads: bool = key(TRUTH, True, "Whether L1 caches global loads. If not, each goes to L2.", needs="work")
-    unit_cache_size: int | None = _size("Effective L1 size.")
+    unit_cache_size: int | None = _size("Effective L1 size, at the smallest of `per_compute_unit.carve_outs`.")
     cache_size: int | None = _size(
         "Effective L2 size. The hit rate falls from 100% at this size to 0 at 1.5 times it.", role="limit"
     )
@@ -120,13 +134,16 @@ class Memory(Section):
     scattered_reads: float | None = _rate("Random sectors per second that DRAM reads.")
     scattered_writes: float | None = _rate("Random sectors per second that DRAM updates.", role="")
     atomic_passes: float | None = _rate("Atomic passes per second on one address.")
+    flag_stores: float | None = _rate("Stores per second to one address. The default is `atomic_passes`.", role="")
+    l2_slices: float | None = _number("The slices of L2, each of which takes `atomic_passes`.")
 
 
 #: A device without FP64 has no rate for these.
 DOUBLES = ("double", "double_divide", "double_function")
 #: The keys that a device may leave out and still run counted work.
 OPTIONAL = frozenset(
-    {f"pipelines.{name}" for name in ("float", "integer", "scalar", "accesses", "local_passes")}
-    | {"memory.l3_size", "memory.l3_bytes"}
+    {f"pipelines.{name}" for name in ("float", "integer", "scalar", "accesses", "local_passes", "constant_misses")}
+    | {f"stalls.{name}" for name in FUNCTIONS}
+    | {f"memory.{name}" for name in ("l3_size", "l3_bytes", "flag_stores", "l2_slices")}
     | {f"pipelines.{name}" for name in DOUBLES}
 )

@@ -1,27 +1,37 @@
 """The rows of the streams that hold counts, as the layer's `count_output.c` and `count_footprint.c` write them.
 
 A *weight* is about how many instructions a work-item ran. A group has two: `summed` adds up the busiest work-item
-of each warp, and `most` is that of its busiest work-item.
+of each 32, and `most` is that of its busiest work-item.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
+#: About how many instructions a call stands for. It weighs work-groups against each other and never sets a time.
+WEIGHTS = {"divide": 8, "sqrt": 6, "exp": 8, "log": 20, "sin": 25, "pow": 60, "function": 30, "integer_divide": 18}
+WEIGHTS |= {"double_divide": 20, "double_function": 50}
+
 #: What is known of each block of a kernel before it runs. A sample has the sums over its warps.
 INSTRUCTION_KEYS = (
     *("float", "integer", "logic", "multiply", "double", "special", "branch"),
     *("divide", "sqrt", "exp", "log", "sin", "pow", "function", "integer_divide", "double_divide", "double_function"),
-    *("loads", "stores", "local", "constant", "images", "atomics", "barriers"),
+    *("loads", "stores", "local", "constant", "images", "atomics", "barriers", "uniform", "uniform_loads"),
 )
 #: What only the replay of a group can tell. `count.h` has the same list.
 REPLAYED_KEYS = (
-    *("passes", "missed_lines", "partial_lines", "local_passes", "constant_passes", "image_passes", "atomic_passes"),
-    *("local_atomics", "read_bytes", "reread_bytes", "written_bytes", "scattered_bytes", "scattered_written_bytes"),
-    *("divergent_branches", "reuse_distances", "issued", "active", "busiest"),
-    *("chain", "load_waits", "miss_waits", "local_waits"),
+    *("passes", "ideal_passes", "missed_lines", "partial_lines", "local_passes", "ideal_local_passes"),
+    *("constant_passes", "constant_misses", "image_passes", "atomic_passes", "atomic_lanes", "local_atomics"),
+    *("flag_stores", "load_bytes", "read_bytes", "used_read_bytes", "near_bytes", "reread_bytes", "far_bytes"),
+    *("sparse_bytes", "written_bytes", "used_written_bytes", "scattered_bytes", "scattered_written_bytes"),
+    *("private_bytes", "private_written_bytes", "reuse_distances", "far_log_distances", "issued", "active"),
 )
-SAMPLE_KEYS = INSTRUCTION_KEYS + REPLAYED_KEYS
+#: Those are also known for each *place*, which is a line of the source. These are known only for the group.
+GROUP_KEYS = (
+    *("busiest", "chain", "load_waits", "miss_waits", "reread_waits", "local_waits", "call_chain"),
+    *("geometry", "is_extra", "read_pattern", "write_pattern"),
+)
+SAMPLE_KEYS = INSTRUCTION_KEYS + REPLAYED_KEYS + GROUP_KEYS
 
 LAUNCH = np.dtype(
     [
@@ -39,7 +49,17 @@ LAUNCH = np.dtype(
     ],
     align=True,
 )
-RUN = np.dtype([("groups", "<u8"), ("launch", "<u4"), ("unused", "<u4"), ("summed", "<f4"), ("most", "<f4")])
+#: More of a launch. `flag_share` is the part of its stores to flags that goes to the busiest 512 bytes.
+ESTIMATES = np.dtype(
+    [
+        ("launch", "<u4"),
+        *((name, "<f4") for name in ("atomic_passes", "flag_share", "exchanges", "exchange_conflict")),
+        *((name, "<f4") for name in ("shared_bytes", "sharing")),
+    ]
+)
+#: A run's `patterns` are a sample's `read_pattern` and `write_pattern`, times this.
+PATTERN_SCALE = 1024
+RUN = np.dtype([("groups", "<u8"), ("launch", "<u4"), ("patterns", "<u2", 2), ("summed", "<f4"), ("most", "<f4")])
 CALL = np.dtype(
     [
         ("group", "<u8"),
@@ -65,3 +85,8 @@ def sample_row(keys: int) -> np.dtype[np.void]:
     """A sampled group with this many counts. The facts of each kernel in the recording list their keys."""
     fields = [("group", "<u8"), ("launch", "<u4"), ("items", "<u4"), ("summed", "<f4"), ("most", "<f4")]
     return np.dtype([*fields, ("counts", "<f4", (keys,))], align=True)
+
+
+def place_row(keys: int) -> np.dtype[np.void]:
+    """What some launches of a kernel did at one of its places. The counts are the first of a sample's."""
+    return np.dtype([("kernel", "<u4"), ("place", "<u4"), ("counts", "<f4", (keys,))])

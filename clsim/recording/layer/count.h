@@ -1,16 +1,41 @@
 // What the files that count a kernel's work share.
 //
 // Intel's CPU runtime runs kernels as ordinary code in this process, so an instrumented kernel can call the layer. It
-// does so when a work-group begins and ends (count_groups.c). A sampled group logs its blocks and addresses, and is
-// then replayed as warps (count_replay.c, count_accesses.c). Every group marks the sectors that it touches
-// (count_footprint.c). `clsim.counting` writes the kernel's side of all this.
+// does so when a work-group begins and ends (count_groups.c). Every group marks the memory that it touches
+// (count_footprint.c) and lists its atomics (count_contention.c). A sampled group (count_sampling.c) also logs its
+// blocks and addresses, and is replayed as warps (count_replay.c, count_accesses.c, count_cache.c).
+// `clsim.counting` writes the kernel's side of all this.
 #pragma once
 
 #include "layer.h"
 
-enum { WARP = 32, SECTOR = 32, LINE = 128 };
+// Logs are laid out, and groups weighed, in bundles of LOG_LANES work-items, whatever the warps that are replayed.
+enum { LOG_LANES = 32, MOST_ITEMS = 8192 };  // Intel's runtime allows no larger groups.
 
-// ---- The description that a kernel carries (description.py)
+// The geometries that the program is counted for, as `clsim.model.counted_work.Geometry`. All are powers of two.
+enum { MOST_GEOMETRIES = 16, MOST_LANES = 128, MOST_BANKS = 64, MOST_SECTORS = 8 };
+typedef struct {
+  unsigned warp, sector, line, banks;
+} geometry;
+extern geometry geometries[MOST_GEOMETRIES];
+extern int geometry_count;
+
+static inline uint64_t mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9E3779B97F4A7C15ull;
+  return hash ^ hash >> 29;
+}
+
+// Within 0.01 of log2, for a value of at least 1. The layer does without the maths library.
+static inline float rough_log2(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  float fraction = (bits & 0x7FFFFF) / 0x1p23f;
+  return (int)(bits >> 23) - 127 + fraction + 0.346f * fraction * (1 - fraction);
+}
+
+void* no_memory(void);  // notes that some work is not counted, and returns NULL
+
+// ---- The description that a kernel carries (description.py, operations.py)
 
 enum kind {
   COMPUTE,
@@ -24,44 +49,65 @@ enum kind {
   PRIVATE_LOAD, PRIVATE_STORE,
   IMAGE_LOAD, IMAGE_STORE,
 };
-enum { ADDS = 1, FLOAT_COORDINATES = 2, NORMALISED = 4, MAYBE_NORMALISED = 8, HAS_DEPTH = 16, IS_TABLE = 32, FILTERS = 64 };
+enum flag {
+  MERGES = 1 << 0, INCREMENTS = 1 << 1, EXCHANGES = 1 << 2, RETRIES = 1 << 3, IS_FLAG = 1 << 4, BYPASSES_L1 = 1 << 5,
+  IS_TABLE = 1 << 6, FLOAT_COORDINATES = 1 << 7, NORMALISED = 1 << 8, MAYBE_NORMALISED = 1 << 9, HAS_DEPTH = 1 << 10,
+  FILTERS = 1 << 11, IS_CALL = 1 << 12, BRANCHES_INSIDE = 1 << 13,
+};
 
 typedef struct {
   uint32_t kind, result, sources[3];  // values are numbered from 0
-  uint32_t latency, links;            // in dependent instructions, and as the key `chain` counts them
+  uint32_t latency, links;            // in dependent instructions; and as `chain` counts them, or a call's weight
   uint16_t width, pieces;             // an access is `pieces` adjacent instructions of `width` bytes
-  uint32_t flags, argument;           // the argument that is the image
+  uint16_t flags, place;              // lines of the source are numbered from 0, as *places*
+  uint32_t argument;                  // the argument that is the image
 } operation;
 
-// The counts of a sample. The first are INSTRUCTION_KEYS and the rest REPLAYED_KEYS, of the recording's layout.py.
+// The counts of a sample: INSTRUCTION_KEYS, REPLAYED_KEYS and GROUP_KEYS of count_rows.py.
 enum count {
-  INSTRUCTION_KEYS = 24,
-  PASSES = INSTRUCTION_KEYS, MISSED_LINES, PARTIAL_LINES, LOCAL_PASSES, CONSTANT_PASSES, IMAGE_PASSES, ATOMIC_PASSES,
-  LOCAL_ATOMICS, READ_BYTES, REREAD_BYTES, WRITTEN_BYTES, SCATTERED_BYTES, SCATTERED_WRITTEN_BYTES, DIVERGENT_BRANCHES,
-  REUSE_DISTANCES,                             // for each of the REREAD_BYTES, the bytes that the group read between
-  ISSUED, ACTIVE, BUSIEST,                     // weights: of all warps, of all work-items, of the busiest warp
-  CHAIN, LOAD_WAITS, MISS_WAITS, LOCAL_WAITS,  // along the group's longest path
+  INSTRUCTION_KEYS = 26,
+  PASSES = INSTRUCTION_KEYS, IDEAL_PASSES, MISSED_LINES, PARTIAL_LINES, LOCAL_PASSES, IDEAL_LOCAL_PASSES,
+  CONSTANT_PASSES, CONSTANT_MISSES, IMAGE_PASSES, ATOMIC_PASSES, ATOMIC_LANES, LOCAL_ATOMICS, FLAG_STORES,
+  LOAD_BYTES, READ_BYTES, USED_READ_BYTES, NEAR_BYTES, REREAD_BYTES, FAR_BYTES, SPARSE_BYTES,
+  WRITTEN_BYTES, USED_WRITTEN_BYTES,
+  SCATTERED_BYTES, SCATTERED_WRITTEN_BYTES, PRIVATE_BYTES, PRIVATE_WRITTEN_BYTES,
+  REUSE_DISTANCES, FAR_LOG_DISTANCES,  // summed over the REREAD_BYTES and the FAR_BYTES
+  ISSUED, ACTIVE,                      // weights: of all warps, and of all work-items
+  PLACE_KEYS,                          // Each place has the keys above.
+  BUSIEST = PLACE_KEYS,                // the weight of the busiest warp
+  CHAIN, LOAD_WAITS, MISS_WAITS, REREAD_WAITS, LOCAL_WAITS, CALL_CHAIN,  // along the group's longest path
+  GEOMETRY, IS_EXTRA, READ_PATTERN, WRITE_PATTERN,
   COUNTS,
 };
 
+enum { IS_RETRY_LOOP = 1, UNROLLS_AGAIN = 2 };
 typedef struct {
   uint32_t first, end;  // its operations
   uint32_t words;       // what a work-item logs for it: the block's number, and then addresses
   uint32_t weight;      // about how many instructions it has
-  uint32_t loop_end;    // the last block of the loop that it begins
-  uint32_t is_last;
-  float instructions[INSTRUCTION_KEYS];
+  uint32_t loop, loop_end;  // the first and last block of the innermost loop that it lies in, or zeros
+  uint32_t flags;           // of that loop
 } block;
 
-// It is followed by its blocks, its operations, and a JSON object of facts for the recording.
+// The instructions of one block that come from one place.
 typedef struct {
-  uint32_t blocks, operations, values, most_words, parameters, has_barrier, checksum;
+  uint32_t block, place;
+  float weight;
+  float instructions[INSTRUCTION_KEYS];
+} part;
+
+// It is followed by its blocks, its parts, its operations, and a JSON object of facts for the recording.
+typedef struct {
+  uint32_t blocks, parts, operations, places, values, most_words, parameters;
+  uint32_t words_in_flight;  // of loads from global memory, for which a work-item has registers
+  uint32_t has_barrier, has_loop, contends, checksum;
   int32_t child;  // its number among the blocks of its program, or -1
 } description;
 
 static inline const block* blocks_of(const description* kernel) { return (const block*)(kernel + 1); }
+static inline const part* parts_of(const description* kernel) { return (const part*)(blocks_of(kernel) + kernel->blocks); }
 static inline const operation* operations_of(const description* kernel) {
-  return (const operation*)(blocks_of(kernel) + kernel->blocks);
+  return (const operation*)(parts_of(kernel) + kernel->parts);
 }
 
 // ---- Launches
@@ -77,6 +123,7 @@ typedef struct {
 // What the sampled groups of a launch did to one of those.
 typedef struct {
   double read, written;  // bytes, with each sector once in each group
+  double regular;        // the part of `read` that is not scattered
   double scattered;      // sectors, which lie between `low` and `high`
   uint64_t low, high;
 } usage;
@@ -86,71 +133,142 @@ typedef struct {
   uint32_t command, memory_count;
   uint64_t local_bytes;  // of its arguments
   long unfinished;       // launches
+  bool has_children;
+  struct marks* marks;
   memory memories[];  // one for each argument, and last one that stands for any other memory
 } tree;
 
+// The argument that holds `address`.
+static inline uint32_t memory_at(const tree* of, uint64_t address) {
+  uint32_t at = 0;
+  while (at + 1 < of->memory_count && address - of->memories[at].address >= of->memories[at].bytes) at++;
+  return at;
+}
+
+// What is known of every group, sampled or not.
 typedef struct {
-  float summed, most;  // the weight of each warp's busiest work-item: summed, and the greatest
-} group_weight;
+  float summed, most;  // the weight of each bundle's busiest work-item: summed, and the greatest
+  float patterns[2];   // for reads and for writes: the mean log2 of the distance between neighbours' addresses
+} profile;
+
+enum { MOST_STRATA = 12, MOST_EXTRA_SAMPLES = 12 };
 
 typedef struct launch {
-  uint32_t id, kernel;
+  uint32_t id;
+  struct counted_kernel* kernel;
   tree* tree;
   pthread_mutex_t lock;
   uint32_t dimensions, local_size[3];
   uint64_t global_size[3];
   uint64_t groups, started, ended;
-  group_weight* weights;
+  profile* profiles;
   uint8_t* has_started;
   uint32_t strata, samples, extra_samples;
+  profile sampled[1 + MOST_STRATA + MOST_EXTRA_SAMPLES];
   double sampled_weight;
-  float heaviest_sample;
-  bool wants_sample;
-  int64_t spare_weight;  // how much more may be logged in case it turns out unlike the samples
-  usage* usages;  // one for each of the tree's memories
-  void* contentions;  // the atomics on each block of 512 bytes
-  map contended;      // from such a block to its place there
+  // Groups keep a log, in case they turn out unlike the samples, while either of the first two is above 0.
+  int64_t spare_weight, spare_groups, searches;
+  usage* usages;         // one for each of the tree's memories
+  double* place_counts;  // of the samples: PLACE_KEYS for each place
+  struct contention* contention;
   // A child is recognised by its block, which the runtime copies for it.
   struct launch* next_alike;
   uint64_t key;
 } launch;
 
-// ---- Replay
+// ---- Sampling (count_sampling.c)
 
-// A line of global memory that a sampled group has touched.
+// The log of a group. Each bundle has `rows` rows of LOG_LANES words: the length of each work-item's log, its visits
+// to each block, and then the log itself, of up to `room` rows.
 typedef struct {
-  uint64_t number;   // the address over LINE, plus 1; 0 in an empty place
-  uint32_t request;  // the last instruction that touched it
-  float arrives;     // when the last sector that was fetched arrives
-  float read_at;     // how many bytes the group had read when it last read this line
-  uint32_t stored_by, stored_words;  // the last store to it, and the words of the stores that it was merged with
-  uint32_t atomic_passes;
-  uint16_t memory;
-  uint8_t read, written;  // a bit for each sector
-} line;
+  uint64_t* words;
+  size_t rows, room, items;
+} group_log;
+
+void plan_samples(launch* of, const description* kernel);
+bool keeps_log(launch* of, uint64_t group);
+profile profile_of(size_t items, const uint64_t* weights, const uint64_t* signatures);
+
+// Replays the group if it was chosen or is unlike the samples. `log` is NULL if it kept none.
+void consider_sample(launch* of, const description* kernel, uint64_t group, profile own, const group_log* log);
+
+// Whether a sample of the one can stand for the other, as far as their addresses go.
+bool has_like_patterns(const float one[2], const float other[2]);
+
+// ---- Replay (count_replay.c, count_accesses.c, count_cache.c)
+
+enum { CONSTANT_LINES = 32, CONSTANT_LINE = 64 };
 
 typedef struct {
   const launch* launch;
-  double counts[COUNTS];
-  usage* usages;
-  line* lines;
-  size_t line_capacity, line_count;
-  uint32_t requests;
+  geometry shape;
   size_t items;
+  double counts[COUNTS];
+  double* place_counts;
+  double* place;  // the counts of the place that is being replayed
+  float scale;    // how many visits the one that is being replayed stands for
+  usage* usages;
+  struct cache* cache;
+  uint64_t constant_lines[CONSTANT_LINES];
   bool has_failed;  // memory ran out
 } sample;
 
-// Counts one memory instruction of a warp, issued at `time`. `words` and `depths` are what its `lanes` logged, and
-// `lane_numbers` their places in the warp. Returns when its data arrives, or 0 if that is in the unit's own cache.
-float count_access(sample* into, const operation* access, int lanes, const uint8_t* lane_numbers, const uint64_t* words,
-                   const uint64_t* depths, float time);
+static inline void add(sample* to, enum count key, double amount) { to->place[key] += amount * to->scale; }
 
-// Counts the group that wrote `log`, of which each warp has `warp_rows` rows and may fill `room`. If a work-item has
-// filled its room, the replay ends there. Returns the weight that was replayed, as `group_weight.summed` has it.
-double replay(sample* into, const description* kernel, const uint64_t* log, size_t warp_rows, size_t room, size_t items);
+// One memory instruction of a warp. `words` and `depths` are what its `lanes` logged.
+typedef struct {
+  const operation* operation;
+  uint32_t warp;
+  int lanes;
+  const uint8_t* lane_numbers;  // their places in the warp
+  const uint64_t *words, *depths;
+  float time;       // when it is issued
+  bool is_repeated;  // whether the warp has just stored to a flag
+} instruction;
+
+// `arrives` is when the last sector that missed L1 does, or 0. `rereads` says that it may miss one that it has read.
+typedef struct {
+  float arrives;
+  bool rereads;
+  int lines;  // that it touched
+} outcome;
+
+void count_access(sample* into, const instruction* issued, outcome* result);
+
+// The lines that one instruction touches.
+typedef struct {
+  int count;
+  struct line* lines[MOST_LANES];
+  uint8_t sectors[MOST_LANES];
+  uint64_t words[MOST_LANES];  // a bit for each four bytes
+} request;
+
+// `argument` is the one that the addresses lie in, or one of these. It returns false if memory has run out.
+enum { ANY_MEMORY = -1, PRIVATE_MEMORY = 0xFFFF };
+bool gather(sample* into, request* it, const uint64_t* addresses, int lanes, int width, int argument);
+void count_load(sample* into, const request* it, const instruction* issued, bool scattered, outcome* result);
+void count_write(sample* into, const request* it, bool scattered, bool is_atomic);
+void free_cache(struct cache* it);
+
+void replay(sample* into, const description* kernel, const group_log* log);
 
 // Rough latencies in cycles. They only decide which path through a group is the longest, and never set a time.
-enum { ARITHMETIC_CYCLES = 5, LOCAL_CYCLES = 28, HIT_CYCLES = 36, MISS_CYCLES = 450 };
+enum { ARITHMETIC_CYCLES = 5, LOCAL_CYCLES = 28, HIT_CYCLES = 36, REREAD_CYCLES = 48, MISS_CYCLES = 450 };
+
+// ---- Contention (count_contention.c)
+
+// Sums over a launch. `busiest_*` add up, for each wave of groups, what goes to its busiest 512 bytes.
+typedef struct {
+  double atomics, busiest_atomics, stores, busiest_stores;
+  double exchanges, conflict;  // compare-and-exchange loops that ended, and how likely two of a wave share a word
+} contended;
+
+// A sector takes as many passes as the most work-items on one of its words. Gives an address of each pass.
+int atomic_passes(const uint64_t* addresses, int lanes, unsigned sector, uint64_t* passes);
+
+// Row k of `entries` has each work-item's k-th atomic or store to a flag. A list that is longer than `room` is cut.
+void add_contention(launch* to, uint64_t group, size_t items, const uint64_t* entries, const uint64_t* lengths, size_t room);
+contended take_contention(launch* ended);
 
 // ---- The recording (count_output.c)
 
@@ -165,9 +283,9 @@ typedef struct {
   float share;  // of the group's work that comes before it
 } device_call;
 
-uint32_t kernel_number(const description* kernel);  // records the kernel, the first time
-void record_sample(launch* of, uint64_t group, size_t items, group_weight weight, sample* counted, double scale);
-void record_launch(launch* ended);
+struct counted_kernel* known_kernel(const description* kernel);  // records it, the first time
+void record_sample(const launch* of, uint64_t group, profile own, const sample* counted);
+void record_launch(launch* ended, const uint64_t* read_footprints);  // those are NULL unless it is a whole tree
 void record_call(const device_call* call);
 
 // Notes that the call `id` waits for these events, and that it has made `*made`. Either may be NULL.
@@ -175,9 +293,12 @@ void record_events(uint32_t id, size_t count, const void* const* waits, const vo
 
 // ---- Marks (count_footprint.c)
 
-// Maps the table of `functions` and the marks where instrumented kernels expect them.
+// Maps the table of `functions` where instrumented kernels expect it, and the first marks.
 bool map_marks(void* const* functions, size_t count);
-void record_footprints(const tree* ended);  // and clears the marks of its buffers
+uint8_t* marks_of(tree* running);  // with NULL, marks that nobody reads
+
+// Also gives the bytes that were read of each argument, clears the tree's marks and frees them for another.
+void record_footprints(tree* ended, uint64_t* read);
 
 // Kernels leave no marks for images, and those in memory of unknown size are not found. Samples stand in for both.
 static inline bool is_marked(const memory* it) { return it->bytes && !it->pixel_bytes; }
@@ -186,7 +307,8 @@ void record_transfer(const memory* of, uint64_t offset, uint64_t bytes, bool wri
 
 // ---- Launches as they run (count_groups.c)
 
-bool start_counting(void);
+// `geometries` are listed as in "[32, 32, 128, 32], [64, 64, 64, 32]".
+bool start_counting(const char* geometries);
 
 // Announces a launch by the host, and takes over `of`. The kernel will be given `of->command`.
 void expect_launch(tree* of);

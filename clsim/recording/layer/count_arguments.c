@@ -157,11 +157,12 @@ void count_launched(cl_int result) {
 }
 
 static void install_counting(cl_dispatch* table) {
-  if (!getenv("CLSIM_COUNT")) return;
-  note("counted", "\"layout\": 1");
-  if (!(is_counting = start_counting())) {
+  const char* listed = getenv("CLSIM_COUNT");
+  if (!listed) return;
+  note("counted", "\"layout\": 2, \"geometries\": [%s]", listed);
+  if (!(is_counting = start_counting(listed))) {
     unsetenv("CLSIM_TWINS");  // An instrumented kernel would crash.
-    lacks("Nothing was counted, since the program may not reserve 96 GiB of addresses. Lift `ulimit -v`.");
+    lacks("Nothing was counted, since the program may not reserve 64 GiB of addresses. Lift `ulimit -v`.");
     return;
   }
   below = *table;

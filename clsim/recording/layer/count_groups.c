@@ -1,4 +1,5 @@
 // The functions that instrumented kernels call: at the start and end of each work-group, and around each enqueue.
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,8 +9,11 @@
 typedef struct {
   struct group* group;
   uint64_t* log;  // NULL unless the group is sampled
-  uint64_t warp_log_bytes, log_room;
-  uint64_t* weights;
+  uint64_t bundle_bytes, log_room;
+  uint64_t* totals;
+  uint8_t* marks;
+  uint64_t* entries;
+  uint64_t entry_room;
   const description* kernel;
   uint64_t launch;  // the hidden argument, or the address of a child's block
   uint64_t dimensions, group_id[3], local_size[3], global_size[3], groups[3];
@@ -33,32 +37,29 @@ typedef struct group {
   launch* launch;  // NULL if it is unknown, so that nothing is counted
   const description* kernel;
   uint64_t number;
-  size_t items, warp_rows, room;  // `room` is 0 unless it keeps a log
-  bool is_sampled;                // whether its log is replayed whatever its weight
-  uint64_t* log;
+  size_t items;
+  group_log log;
+  bool has_log;
   size_t log_bytes;
+  uint64_t* entries;  // its atomics and stores to flags
   pending_call *calls, **last_call;
   struct group* next_spare;
-  uint64_t weights[8192];  // Intel's runtime allows no larger groups.
+  struct {
+    uint64_t weights[MOST_ITEMS], signatures[MOST_ITEMS], entries[MOST_ITEMS];
+  } totals;  // what each work-item leaves as it ends
 } group;
 
-// A sampled group logs at most LOG_ROWS words for each lane, over all its warps. The rest is extrapolated.
-enum { LOG_ROWS = 1 << 17, LEAST_ROOM = 1 << 10 };
-enum { GROUPS_PER_SAMPLE = 64, MOST_STRATA = 12, MOST_EXTRA_SAMPLES = 8 };
-// One slow group among light ones can set a launch's time, and it is known only once it has run. So every group of a
-// kernel with a loop keeps a log, until those of the launch have this weight in all.
-enum { SPARE_WEIGHT = 1 << 18 };
+// A sampled group logs at most LOG_ROWS words for each lane, over all its bundles. Any group lists up to MOST_ENTRIES.
+enum { LOG_ROWS = 1 << 17, LEAST_ROOM = 1 << 11, MOST_ENTRIES = 1 << 20 };
+
+geometry geometries[MOST_GEOMETRIES];
+int geometry_count;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static map waiting;  // from a key to the launches of that key that have groups still to start, oldest first
 static __thread group* spare_groups;
 static long unfinished_trees, running_launches;
 static pid_t counting_process;  // and not one that it forks
-
-static uint64_t mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * 0x9E3779B97F4A7C15ull;
-  return hash ^ hash >> 29;
-}
 
 static uint64_t host_key(uint32_t command) { return (uint64_t)(command & INT32_MAX) << 1 | 1; }
 
@@ -70,7 +71,7 @@ static uint64_t child_key(int64_t child, const uint8_t* block, uint32_t dimensio
   return hash << 2 | 2;
 }
 
-static void* no_memory(void) {
+void* no_memory(void) {
   lacks("Memory ran out while counting, so some work is not counted.");
   return NULL;
 }
@@ -100,12 +101,16 @@ static void stop_waiting(launch* it) {
 
 static void finish(launch* it) {
   tree* of = it->tree;
-  if (it->groups) record_launch(it);
+  uint64_t read[of->memory_count];
+  bool is_whole = it->id == of->command && !__atomic_load_n(&of->has_children, __ATOMIC_RELAXED);
+  if (is_whole) record_footprints(of, read);
+  if (it->groups) record_launch(it, is_whole ? read : NULL);
   if (it->groups) __atomic_sub_fetch(&running_launches, 1, __ATOMIC_RELAXED);
-  free(it->weights);
+  free(it->profiles);
+  free(it->place_counts);
   free(it);
   if (__atomic_sub_fetch(&of->unfinished, 1, __ATOMIC_ACQ_REL)) return;
-  record_footprints(of);
+  if (!is_whole) record_footprints(of, read);
   free(of);
   __atomic_sub_fetch(&unfinished_trees, 1, __ATOMIC_RELEASE);
 }
@@ -150,33 +155,20 @@ size_t open_local_size(size_t global_size) {
 // Takes a launch's shape from the first of its groups to start. The caller holds the lock.
 static bool set_up(launch* it, const exchange* told) {
   uint64_t groups = told->groups[0] * told->groups[1] * told->groups[2];
-  if (!(it->weights = calloc(groups, sizeof *it->weights + 1))) return no_memory();
-  it->has_started = (uint8_t*)(it->weights + groups);
+  if (!(it->profiles = calloc(groups, sizeof *it->profiles + 1))) return no_memory();
+  it->has_started = (uint8_t*)(it->profiles + groups);
   it->groups = groups;
   __atomic_add_fetch(&running_launches, 1, __ATOMIC_RELAXED);
-  it->kernel = kernel_number(told->kernel);
+  it->kernel = known_kernel(told->kernel);
   it->dimensions = told->dimensions;
   memcpy(it->global_size, told->global_size, sizeof it->global_size);
-  it->strata = groups / GROUPS_PER_SAMPLE < MOST_STRATA ? 1 + groups / GROUPS_PER_SAMPLE : MOST_STRATA;
-  for (uint32_t at = 0; at < told->kernel->blocks; at++)
-    if (blocks_of(told->kernel)[at].loop_end) it->spare_weight = SPARE_WEIGHT;
+  plan_samples(it, told->kernel);
   for (uint32_t at = 0; told->kernel->child < 0 && at < told->kernel->parameters; at++)
     it->tree->memories[at].address = told->arguments[at];
   return true;
 }
 
-// The first group is sampled, and one at random from each of `strata` equal parts of the rest.
-static bool is_chosen(const launch* it, uint64_t number) {
-  if (!number) return true;
-  uint64_t stratum = (number - 1) * it->strata / (it->groups - 1);
-  uint64_t first = (stratum * (it->groups - 1) + it->strata - 1) / it->strata;
-  uint64_t end = ((stratum + 1) * (it->groups - 1) + it->strata - 1) / it->strata;
-  return number - 1 == first + mix(mix(1, stratum), it->groups) % (end - first);
-}
-
-// Returns whether the group is to keep a log.
-static bool join_launch(group* own, const exchange* told, uint64_t key) {
-  bool is_wanted = false;
+static void join_launch(group* own, exchange* told, uint64_t key) {
   pthread_mutex_lock(&lock);
   launch* it = map_get(&waiting, (void*)key);
   while (it && it->groups && (own->number >= it->groups || it->has_started[own->number])) it = it->next_alike;
@@ -185,81 +177,68 @@ static bool join_launch(group* own, const exchange* told, uint64_t key) {
     it->has_started[own->number] = true;
     for (int axis = 0; axis < 3 && !own->number; axis++) it->local_size[axis] = told->local_size[axis];
     if (++it->started == it->groups) stop_waiting(it);
-    is_wanted = __atomic_load_n(&it->wants_sample, __ATOMIC_RELAXED);
-    if (is_wanted) __atomic_store_n(&it->wants_sample, false, __ATOMIC_RELAXED);
   }
+  told->marks = marks_of(own->launch ? it->tree : NULL);
   pthread_mutex_unlock(&lock);
-  if (!own->launch) return false;
-  own->is_sampled = is_wanted || is_chosen(it, own->number);
-  return own->is_sampled || __atomic_load_n(&it->spare_weight, __ATOMIC_RELAXED) > 0;
+}
+
+static void* reserve(size_t bytes) {
+  void* mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return mapped == MAP_FAILED ? NULL : mapped;
 }
 
 static void open_log(group* own, exchange* told) {
-  size_t warps = (own->items + WARP - 1) / WARP, row = WARP * sizeof *own->log;
-  size_t room = LOG_ROWS / warps > LEAST_ROOM ? LOG_ROWS / warps : LEAST_ROOM;
-  own->warp_rows = room + told->kernel->most_words;
-  size_t bytes = warps * own->warp_rows * row;
+  group_log* log = &own->log;
+  size_t bundles = (own->items + LOG_LANES - 1) / LOG_LANES, row = LOG_LANES * sizeof *log->words;
+  size_t room = LOG_ROWS / bundles > LEAST_ROOM ? LOG_ROWS / bundles : LEAST_ROOM;
+  log->items = own->items;
+  log->room = room + 4 * told->kernel->most_words;
+  // What is not to be logged goes to spare rows after the room.
+  log->rows = 1 + told->kernel->blocks + log->room + told->kernel->most_words;
+  size_t bytes = bundles * log->rows * row;
   if (bytes > own->log_bytes) {
-    if (own->log_bytes) munmap(own->log, own->log_bytes);
-    own->log = mmap(NULL, 2 * bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    own->log_bytes = own->log == MAP_FAILED ? 0 : 2 * bytes;
+    if (own->log_bytes) munmap(log->words, own->log_bytes);
+    own->log_bytes = (log->words = reserve(2 * bytes)) ? 2 * bytes : 0;
   }
-  if (!own->log_bytes) return (void)no_memory();
-  own->room = room;
-  told->log = own->log;
-  told->warp_log_bytes = own->warp_rows * row;
-  told->log_room = room * row;
+  if (!(own->has_log = own->log_bytes)) return (void)no_memory();
+  for (size_t at = 0; at < bundles; at++)
+    memset(log->words + at * log->rows * LOG_LANES, 0, (1 + told->kernel->blocks) * row);
+  told->log = log->words;
+  told->bundle_bytes = log->rows * row;
+  told->log_room = log->room * row;
 }
 
 static uint64_t begin_group(exchange* told) {
   group* own = spare_groups ? spare_groups : calloc(1, sizeof *own);
-  if (!own) abort();  // The kernel is about to write to it.
+  if (own && !own->entries && told->kernel->contends) own->entries = reserve((MOST_ENTRIES + MOST_ITEMS) * sizeof *own->entries);
+  if (!own || (told->kernel->contends && !own->entries)) abort();  // The kernel is about to write to them.
   spare_groups = own->next_spare;
   own->launch = NULL;
   own->kernel = told->kernel;
   own->number = told->group_id[0] + told->groups[0] * (told->group_id[1] + told->groups[1] * told->group_id[2]);
   own->items = told->local_size[0] * told->local_size[1] * told->local_size[2];
-  own->room = 0;
+  own->has_log = false;
   own->calls = NULL;
   own->last_call = &own->calls;
   told->group = own;
-  told->weights = own->weights;
+  told->totals = own->totals.weights;
+  told->entries = own->entries;
+  told->entry_room = MOST_ENTRIES / own->items;
   told->log = NULL;
-  told->warp_log_bytes = told->log_room = 0;
+  told->bundle_bytes = told->log_room = 0;
   int32_t child = told->kernel->child;
   uint64_t key = child < 0 ? host_key(told->launch)
                            : child_key(child, (const uint8_t*)told->launch, told->dimensions, told->global_size);
-  if (join_launch(own, told, key)) open_log(own, told);
+  join_launch(own, told, key);
+  if (own->launch && keeps_log(own->launch, own->number)) open_log(own, told);
   return 0;
 }
 
-static group_weight weigh(const group* own) {
-  uint64_t summed = 0, most = 0;
-  for (size_t first = 0; first < own->items; first += WARP) {
-    uint64_t busiest = 0;
-    size_t end = first + WARP < own->items ? first + WARP : own->items;
-    for (size_t item = first; item < end; item++) busiest = own->weights[item] > busiest ? own->weights[item] : busiest;
-    summed += busiest;
-    most = busiest > most ? busiest : most;
-  }
-  return (group_weight){summed, most};
-}
-
-static void count_sample(group* own, group_weight weight) {
-  launch* of = own->launch;
-  sample counted = {.launch = of, .usages = calloc(of->tree->memory_count, sizeof(usage))};
-  double replayed = counted.usages ? replay(&counted, own->kernel, own->log, own->warp_rows, own->room, own->items) : 0;
-  if (!counted.usages || counted.has_failed) no_memory();
-  else record_sample(of, own->number, own->items, weight, &counted, replayed ? weight.summed / replayed : 1);
-  free(counted.usages);
-  free(counted.lines);
-}
-
 // After a barrier, a work-item's call comes behind the work of all the others.
-static void flush_calls(group* own, group_weight weight) {
+static void flush_calls(group* own, profile weight) {
   for (pending_call *call = own->calls, *next; call; call = next) {
     next = call->next;
-    float later = own->weights[call->row.item] - call->weight;
+    float later = own->totals.weights[call->row.item] - call->weight;
     float before = own->kernel->has_barrier ? weight.most - later : call->weight;
     call->row.share = weight.most ? before / weight.most : 1;
     record_call(&call->row);
@@ -267,23 +246,14 @@ static void flush_calls(group* own, group_weight weight) {
   }
 }
 
-// A group that is far heavier than any sample may have another mix of work.
-static bool stands_out(launch* of, group_weight weight) {
-  float heaviest;
-  __atomic_load(&of->heaviest_sample, &heaviest, __ATOMIC_RELAXED);
-  return weight.summed > 2 * heaviest && __atomic_fetch_add(&of->extra_samples, 1, __ATOMIC_RELAXED) < MOST_EXTRA_SAMPLES;
-}
-
 static uint64_t end_group(group* own) {
   launch* it = own->launch;
   if (it) {
-    group_weight weight = it->weights[own->number] = weigh(own);
-    if (own->room) __atomic_sub_fetch(&it->spare_weight, (int64_t)weight.summed, __ATOMIC_RELAXED);
-    if (own->is_sampled || stands_out(it, weight)) {
-      if (own->room) count_sample(own, weight);
-      else __atomic_store_n(&it->wants_sample, true, __ATOMIC_RELAXED);  // Its neighbour is likely to be alike.
-    }
-    flush_calls(own, weight);
+    profile seen = it->profiles[own->number] = profile_of(own->items, own->totals.weights, own->totals.signatures);
+    if (own->kernel->contends)
+      add_contention(it, own->number, own->items, own->entries, own->totals.entries, MOST_ENTRIES / own->items);
+    consider_sample(it, own->kernel, own->number, seen, own->has_log ? &own->log : NULL);
+    flush_calls(own, seen);
     uint64_t groups = it->groups;
     if (__atomic_add_fetch(&it->ended, 1, __ATOMIC_ACQ_REL) == groups) finish(it);
   }
@@ -308,6 +278,7 @@ static pending_call* before_enqueue(group* own, uint64_t caller, int64_t child, 
   pending_call* call = new_call(own, caller, KERNEL_CALL);
   if (!call) return NULL;
   call->row.flags = flags;
+  __atomic_store_n(&own->launch->tree->has_children, true, __ATOMIC_RELAXED);
   call->range = range;
   if ((call->row.leaves_local_size = !range->local_size[0] && range->global_size[0])) {
     range->local_size[0] = open_local_size(range->global_size[0]);
@@ -344,8 +315,12 @@ static uint64_t after_event_call(group* own, uint64_t caller, int64_t result, ui
   return 0;
 }
 
-bool start_counting(void) {
+bool start_counting(const char* listed) {
+  geometry* each = geometries;
+  for (int length; geometry_count < MOST_GEOMETRIES; listed += length, each++, geometry_count++)
+    if (sscanf(listed, " [%u, %u, %u, %u]%n", &each->warp, &each->sector, &each->line, &each->banks, &length) < 4) break;
+    else length += listed[length] == ',';
   counting_process = getpid();
   void* const functions[] = {begin_group, end_group, before_enqueue, after_enqueue, after_event_call};
-  return map_marks(functions, sizeof functions / sizeof *functions);
+  return geometry_count && map_marks(functions, sizeof functions / sizeof *functions);
 }

@@ -9,112 +9,95 @@ struct launch_row {
   double scattered_range, busiest_atomics;
 };
 
+// More of a launch, as ESTIMATES in count_rows.py has it.
+struct estimates_row {
+  uint32_t launch;
+  float atomic_passes, flag_share, exchanges, exchange_conflict, shared_bytes, sharing;
+};
+
 struct sample_row {
   uint64_t group;
   uint32_t launch, items;
-  group_weight weight;
-  float counts[COUNTS];
+  float summed, most, counts[COUNTS];
 };
 
-// Consecutive groups of about one weight.
+// Consecutive groups of about one profile.
 struct run_row {
   uint64_t groups;
-  uint32_t launch, unused;
-  group_weight mean;
+  uint32_t launch;
+  uint16_t patterns[2];  // in 1,024ths
+  float summed, most;
+};
+
+struct place_row {
+  uint32_t kernel, place;
+  float counts[PLACE_KEYS];
 };
 
 struct wait_row {
   uint32_t call, awaited;
 };
 
-// The atomics of a launch's samples on one block of memory.
-typedef struct {
-  uint64_t block;
-  double passes;
-  uint32_t samples, last_sample;
-} contention;
+typedef struct counted_kernel {
+  uint32_t id, places;
+  double recorded_weight, new_weight;
+  double place_counts[];  // of the launches since they were last recorded
+} counted_kernel;
 
-enum { MOST_RUNS = 4096, CONTENDED_BYTES = 512 };
+enum { MOST_RUNS = 4096 };
+// What at least one group in this many reads counts wholly as shared, and the rest in proportion.
+enum { WIDELY_SHARED = 8 };
 
-static stream launches = {.name = "count_launches"}, samples = {.name = "count_samples"};
-static stream runs = {.name = "count_runs"}, calls = {.name = "count_calls"}, waits = {.name = "count_waits"};
+static stream launches = {.name = "count_launches"}, estimates = {.name = "count_estimates"};
+static stream samples = {.name = "count_samples"}, runs = {.name = "count_runs"}, places = {.name = "count_places"};
+static stream calls = {.name = "count_calls"}, waits = {.name = "count_waits"};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static map kernels;  // from a description's checksum to its number
+static map kernels;  // from a description's checksum
 static map events;   // from a device's event to the latest call that made it
 
-uint32_t kernel_number(const description* kernel) {
+counted_kernel* known_kernel(const description* kernel) {
   const void* key = (void*)((uintptr_t)kernel->operations << 32 | kernel->checksum);
   pthread_mutex_lock(&lock);
-  uint32_t number = (uintptr_t)map_get(&kernels, key);
-  if (!number) {
-    map_put(&kernels, key, (void*)(uintptr_t)(number = new_id()));
-    note("counted_kernel", "\"id\": %u, \"facts\": %s", number, (const char*)(operations_of(kernel) + kernel->operations));
+  counted_kernel* it = map_get(&kernels, key);
+  if (!it && (it = calloc(1, sizeof *it + kernel->places * PLACE_KEYS * sizeof *it->place_counts))) {
+    *it = (counted_kernel){.id = new_id(), .places = kernel->places};
+    map_put(&kernels, key, it);
+    note("counted_kernel", "\"id\": %u, \"facts\": %s", it->id, (const char*)(operations_of(kernel) + kernel->operations));
   }
   pthread_mutex_unlock(&lock);
-  return number;
+  return it ? it : no_memory();
 }
 
-static void add_atomics(launch* of, const line* touched, double scale) {
-  uint64_t block = (touched->number - 1) * LINE / CONTENDED_BYTES + 1;
-  size_t place = (uintptr_t)map_get(&of->contended, (void*)block);
-  if (!place) {
-    place = of->contended.count + 1;
-    if (!(place & (place - 1))) {
-      contention* larger = realloc(of->contentions, 2 * place * sizeof *larger);
-      if (!larger) return;
-      of->contentions = larger;
-    }
-    if (!map_put(&of->contended, (void*)block, (void*)place)) return;
-    ((contention*)of->contentions)[place - 1] = (contention){.block = block};
-  }
-  contention* it = (contention*)of->contentions + place - 1;
-  it->passes += touched->atomic_passes * scale;
-  it->samples += it->last_sample != of->samples;
-  it->last_sample = of->samples;
-}
-
-void record_sample(launch* of, uint64_t group, size_t items, group_weight weight, sample* counted, double scale) {
-  struct sample_row row = {group, of->id, items, weight, {0}};
-  for (int key = 0; key < COUNTS; key++) row.counts[key] = counted->counts[key] * scale;
+void record_sample(const launch* of, uint64_t group, profile own, const sample* counted) {
+  struct sample_row row = {group, of->id, counted->items, own.summed, own.most, {0}};
+  for (int key = 0; key < COUNTS; key++) row.counts[key] = counted->counts[key];
   append(&samples, &row, sizeof row);
-
-  pthread_mutex_lock(&of->lock);
-  of->samples++;
-  of->sampled_weight += weight.summed;
-  if (weight.summed > of->heaviest_sample) __atomic_store(&of->heaviest_sample, &weight.summed, __ATOMIC_RELAXED);
-  for (uint32_t at = 0; at < of->tree->memory_count; at++) {
-    usage *all = &of->usages[at], *own = &counted->usages[at];
-    if (own->scattered && (!all->scattered || own->low < all->low)) all->low = own->low;
-    if (own->high > all->high) all->high = own->high;
-    all->read += own->read * scale;
-    all->written += own->written * scale;
-    all->scattered += own->scattered * scale;
-  }
-  for (const line* each = counted->lines; each < counted->lines + counted->line_capacity; each++)
-    if (each->atomic_passes) add_atomics(of, each, scale);
-  pthread_mutex_unlock(&of->lock);
 }
 
 static bool is_near(double weight, double total, uint64_t count, double tolerance) {
   return weight * count <= tolerance * total && total <= tolerance * weight * count;
 }
 
-// Joins neighbours whose weights are within a factor of `tolerance`. Returns how many runs that gives, and stops
-// once they are more than `room`.
+// Joins neighbours of like patterns whose weights are within a factor of `tolerance`. Returns how many runs that
+// gives, and stops once they are more than `room`.
 static size_t find_runs(const launch* of, double tolerance, struct run_row* found, size_t room) {
   size_t count = 0;
   for (uint64_t first = 0, end; first < of->groups; first = end) {
     if (count == room) return count + 1;
-    double summed = 0, most = 0;
+    double summed = 0, most = 0, reads = 0, writes = 0;
     for (end = first; end < of->groups; end++) {
-      group_weight next = of->weights[end];
-      if (!is_near(next.summed + 1, summed + (end - first), end - first, tolerance) ||
-          !is_near(next.most + 1, most + (end - first), end - first, tolerance))
+      const profile* next = &of->profiles[end];
+      if (!is_near(next->summed + 1, summed + (end - first), end - first, tolerance) ||
+          !is_near(next->most + 1, most + (end - first), end - first, tolerance) ||
+          (tolerance < 2 && !has_like_patterns(next->patterns, of->profiles[first].patterns)))
         break;
-      summed += next.summed;
-      most += next.most;
+      summed += next->summed;
+      most += next->most;
+      reads += next->patterns[0];
+      writes += next->patterns[1];
     }
-    found[count++] = (struct run_row){end - first, of->id, 0, {summed / (end - first), most / (end - first)}};
+    uint64_t size = end - first;
+    found[count++] = (struct run_row){size, of->id, {1024 * reads / size, 1024 * writes / size}, summed / size, most / size};
   }
   return count;
 }
@@ -127,44 +110,71 @@ static double record_runs(const launch* of) {
   for (double tolerance = 1.04; (count = find_runs(of, tolerance, found, room)) > room;) tolerance *= tolerance;
   append(&runs, found, count * sizeof *found);
   double total = 0;
-  for (size_t at = 0; at < count; at++) total += (double)found[at].groups * found[at].mean.summed;
+  for (size_t at = 0; at < count; at++) total += (double)found[at].groups * found[at].summed;
   free(found);
   return total;
 }
 
-static double at_most(double bytes, uint64_t size) { return size && size < bytes ? size : bytes; }
+// A kernel's counts by place are recorded whenever they have grown by an eighth, so that many launches take little room.
+static void record_places(const launch* ended, double weight) {
+  counted_kernel* it = ended->kernel;
+  pthread_mutex_lock(&lock);
+  for (size_t at = 0; at < it->places * PLACE_KEYS; at++)
+    it->place_counts[at] += ended->place_counts[at] * weight / ended->sampled_weight;
+  if ((it->new_weight += weight) > it->recorded_weight / 8) {
+    for (uint32_t place = 0; place < it->places; place++) {
+      struct place_row row = {it->id, place, {0}};
+      for (int key = 0; key < PLACE_KEYS; key++) row.counts[key] = it->place_counts[place * PLACE_KEYS + key];
+      if (row.counts[ISSUED]) append(&places, &row, sizeof row);
+    }
+    memset(it->place_counts, 0, it->places * PLACE_KEYS * sizeof *it->place_counts);
+    it->recorded_weight += it->new_weight;
+    it->new_weight = 0;
+  }
+  pthread_mutex_unlock(&lock);
+}
 
-void record_launch(launch* ended) {
+static double at_most(double bytes, double size) { return size && size < bytes ? size : bytes; }
+
+// If the groups together read a buffer's footprint m times, another group reads the same sector m - 1 times in G - 1.
+static void add_sharing(struct estimates_row* row, const usage* used, double scale, double footprint, uint64_t groups) {
+  if (groups < 2 || !footprint || used->read * scale <= footprint) return;
+  double chance = at_most((used->read * scale / footprint - 1) / (groups - 1), 1), least = 1.0 / WIDELY_SHARED;
+  double bytes = used->regular * scale * at_most(chance / least, 1);
+  row->shared_bytes += bytes;
+  row->sharing += bytes * (chance > least ? chance : least);
+}
+
+void record_launch(launch* ended, const uint64_t* read_footprints) {
+  contended hot = take_contention(ended);
+  if (!ended->kernel) return;
   const tree* of = ended->tree;
-  struct launch_row row = {.dimensions = ended->dimensions, .id = ended->id, .kernel = ended->kernel};
+  struct launch_row row = {.dimensions = ended->dimensions, .id = ended->id, .kernel = ended->kernel->id};
   row.command = of->command;
   row.local_bytes = ended->id == of->command ? of->local_bytes : 0;
+  row.busiest_atomics = hot.busiest_atomics;
   memcpy(row.global_size, ended->global_size, sizeof row.global_size);
   memcpy(row.local_size, ended->local_size, sizeof row.local_size);
+  struct estimates_row more = {ended->id, hot.atomics, hot.stores ? hot.busiest_stores / hot.stores : 0, hot.exchanges,
+                               hot.conflict, 0, 0};
   double weight = record_runs(ended), scattered = 0;
   double scale = ended->sampled_weight ? weight / ended->sampled_weight : 0;
+  if (scale && ended->place_counts) record_places(ended, weight);
 
   for (uint32_t at = 0; at < of->memory_count; at++) {
     const usage* used = &ended->usages[at];
-    double read = at_most(used->read * scale, of->memories[at].bytes);
-    double written = at_most(used->written * scale, of->memories[at].bytes);
+    const memory* given = &of->memories[at];
+    double read = at_most(used->read * scale, given->bytes), written = at_most(used->written * scale, given->bytes);
     row.unique_read += read;
     row.unique_written += written;
-    if (!is_marked(&of->memories[at]) && read + written) record_estimate(of, at, read, written);
+    if (!is_marked(given) && read + written) record_estimate(of, at, read, written);
+    add_sharing(&more, used, scale, read_footprints && is_marked(given) ? read_footprints[at] : read, ended->groups);
     row.scattered_range += used->scattered * (used->high - used->low);
     scattered += used->scattered;
   }
   row.scattered_range /= scattered ? scattered : 1;
-
-  // Only a block that most samples update is taken to be updated by the groups in between too.
-  const contention* blocks = ended->contentions;
-  for (size_t at = 0; at < ended->contended.count; at++) {
-    bool is_common = blocks[at].samples >= 2 && 2 * blocks[at].samples >= ended->samples;
-    double passes = blocks[at].passes * (is_common ? scale : 1);
-    row.busiest_atomics = passes > row.busiest_atomics ? passes : row.busiest_atomics;
-  }
-  free(ended->contentions);
-  free(ended->contended.slots);
+  more.sharing /= more.shared_bytes ? more.shared_bytes : 1;
+  append(&estimates, &more, sizeof more);
   append(&launches, &row, sizeof row);
 }
 

@@ -2,106 +2,150 @@
 //
 // A warp runs the earliest block that any of its work-items has reached, with those work-items. Each value remembers
 // the longest path of dependences that leads to it. The warps take turns, a block at a time.
+//
+// A work-item logs only the first turns of a long loop, and counts all its visits. So a replayed visit to a block
+// stands for as many as were made for each that was logged.
 #include "count.h"
 
+enum { MOST_IN_FLIGHT = 64, SECOND_UNROLLING = 4, CLOSE_LINES = 4 };
+
 typedef struct {
-  float time, chain, load_waits, miss_waits, local_waits;
+  float time, chain, load_waits, miss_waits, reread_waits, local_waits, calls;
 } path;
 
 typedef struct {
-  const uint64_t* log;
-  uint32_t row[WARP];   // where each work-item's next block begins in the log
-  uint64_t turn[WARP];  // the lowest goes next
-  double weight[WARP];
-  uint8_t lanes[WARP];  // the work-items in the current block
+  uint32_t number;
+  int width;
+  const uint64_t *next[MOST_LANES], *end[MOST_LANES];  // each work-item's next block in the log, and the log's end
+  uint64_t turn[MOST_LANES];                           // the lowest goes next
+  uint8_t lanes[MOST_LANES];                           // the work-items in the current block
   int lane_count;
   uint32_t block, next_operation, next_word;
-  bool is_at_barrier, has_ended;
+  float scale, *scales;  // of the current visit, and of each block
+  int joined_turns;      // how many more turns of the loop the assembler has joined to the one before
+  bool is_joined, is_retrying, is_at_barrier, has_ended;
+  int lines_until_apart;  // after so many more, a store to a flag no longer follows the last one closely
   double issued;  // since the last barrier
   path floor;     // no instruction can start earlier
   path latest;    // the latest start so far
   path* values;
+  path arrivals[MOST_IN_FLIGHT];  // a ring of the loads in flight
+  uint8_t arriving_words[MOST_IN_FLIGHT];
+  uint32_t oldest_load, loads, words_in_flight;
 } warp;
+
+// For each block, the visits by warps and by work-items, and those whose branch was unrolled away.
+typedef struct {
+  double warps, lanes, joined;
+} visits;
 
 typedef struct {
   sample* sample;
   const description* kernel;
-  size_t room;
-  double* visits;  // for each block
-  bool is_cut_short;
+  visits* visits;
 } replaying;
 
-static const uint64_t NEVER = UINT64_MAX;
+static const uint64_t NEVER = UINT64_MAX, REPEATS = 1ull << 32;
 
 static inline const path* later(const path* one, const path* other) { return other->time > one->time ? other : one; }
 
 // Work-items that repeat a loop wait at its end, and an inner loop that ends there too repeats first.
 static uint64_t turn_of(const block* blocks, uint32_t from, uint32_t to) {
-  return to > from ? (uint64_t)to << 33 : ((uint64_t)blocks[to].loop_end << 33) + (1ull << 32) + ~to;
+  return to > from ? (uint64_t)to << 33 : ((uint64_t)blocks[to].loop_end << 33) + REPEATS + ~to;
+}
+
+// An assembler unrolls a short loop again, so that a turn that has three more after it is joined with them.
+static void join_turns(warp* w, const block* entered) {
+  w->is_joined = entered->flags & UNROLLS_AGAIN && w->joined_turns;
+  w->joined_turns = w->is_joined ? w->joined_turns - 1 : 0;
+  if (w->is_joined || !(entered->flags & UNROLLS_AGAIN)) return;
+  for (int at = 0; at < w->lane_count && !w->joined_turns; at++) {
+    const uint64_t *next = w->next[w->lanes[at]], *end = w->end[w->lanes[at]];
+    int turns = 0;
+    for (; turns < SECOND_UNROLLING && next < end && *next == w->block; turns++) next += entered->words * LOG_LANES;
+    if (turns == SECOND_UNROLLING) w->joined_turns = turns - 1;
+  }
 }
 
 static void enter_block(replaying* it, warp* w) {
   uint64_t first = NEVER;
-  for (int lane = 0; lane < WARP; lane++) first = w->turn[lane] < first ? w->turn[lane] : first;
+  for (int lane = 0; lane < w->width; lane++) first = w->turn[lane] < first ? w->turn[lane] : first;
   if (first == NEVER) {
     w->has_ended = true;
     return;
   }
   w->lane_count = 0;
-  for (int lane = 0; lane < WARP; lane++) {
-    w->lanes[w->lane_count] = lane;
-    w->lane_count += w->turn[lane] == first;
-  }
-  w->block = w->log[(size_t)w->row[w->lanes[0]] * WARP + w->lanes[0]];
+  for (int lane = 0; lane < w->width; lane++)
+    if (w->turn[lane] == first) w->lanes[w->lane_count++] = lane;
+  w->block = *w->next[w->lanes[0]];
   const block* entered = &blocks_of(it->kernel)[w->block];
-  w->next_operation = entered->first;
+  // How often a compare-and-exchange fails on the CPU says nothing of a GPU, so only its first try counts.
+  w->is_retrying = entered->flags & IS_RETRY_LOOP && (entered->loop == w->block ? first & REPEATS : w->is_retrying);
+  w->scale = w->is_retrying ? 0 : w->scales ? w->scales[w->block] : 1;
+  w->next_operation = w->is_retrying ? entered->end : entered->first;
   w->next_word = 1;
-  w->issued += entered->weight;
-  it->visits[w->block]++;
-  it->sample->counts[ISSUED] += entered->weight;
-  it->sample->counts[ACTIVE] += (double)entered->weight * w->lane_count;
+  join_turns(w, entered);
+  w->issued += entered->weight * w->scale;
+  visits* made = &it->visits[w->block];
+  made->warps += w->scale;
+  made->lanes += w->scale * w->lane_count;
+  made->joined += w->joined_turns ? w->scale : 0;
 }
 
 static void leave_block(replaying* it, warp* w) {
   const block* blocks = blocks_of(it->kernel);
-  const block* left = &blocks[w->block];
-  bool diverges = false;
   for (int at = 0; at < w->lane_count; at++) {
     int lane = w->lanes[at];
-    w->weight[lane] += left->weight;
-    w->row[lane] += left->words;
-    w->turn[lane] = NEVER;
-    if (left->is_last) continue;
-    uint64_t next = w->row[lane] < it->room ? w->log[(size_t)w->row[lane] * WARP + lane] : NEVER;
-    if (next < it->kernel->blocks) w->turn[lane] = turn_of(blocks, w->block, next);
-    else it->is_cut_short = true;
-    diverges |= w->turn[lane] != w->turn[w->lanes[0]];
+    const uint64_t* next = w->next[lane] += blocks[w->block].words * LOG_LANES;
+    w->turn[lane] = next < w->end[lane] && *next < it->kernel->blocks ? turn_of(blocks, w->block, *next) : NEVER;
   }
-  it->sample->counts[DIVERGENT_BRANCHES] += diverges;
   w->lane_count = 0;
 }
 
 static void read_words(warp* w, uint64_t* words) {
-  for (int at = 0; at < w->lane_count; at++)
-    words[at] = w->log[(size_t)(w->row[w->lanes[at]] + w->next_word) * WARP + w->lanes[at]];
+  for (int at = 0; at < w->lane_count; at++) words[at] = w->next[w->lanes[at]][w->next_word * LOG_LANES];
   w->next_word++;
+}
+
+// A load needs registers for its result, so it cannot start before enough of the earlier ones have arrived.
+static void wait_for_registers(warp* w, uint32_t words, uint32_t most_words, path* start) {
+  while (w->loads && (w->words_in_flight + words > most_words || w->loads == MOST_IN_FLIGHT)) {
+    *start = *later(start, &w->arrivals[w->oldest_load]);
+    w->words_in_flight -= w->arriving_words[w->oldest_load];
+    w->oldest_load = (w->oldest_load + 1) % MOST_IN_FLIGHT;
+    w->loads--;
+  }
+  w->latest = *later(&w->latest, start);
 }
 
 // Counts an access that starts at the end of `result`, and extends that path to the arrival of its data.
 static void run_access(replaying* it, warp* w, const operation* op, path* result) {
-  uint64_t words[WARP], depths[WARP];
+  uint64_t words[MOST_LANES], depths[MOST_LANES];
   read_words(w, words);
   if (op->flags & HAS_DEPTH) read_words(w, depths);
-  float arrives = count_access(it->sample, op, w->lane_count, w->lanes, words, depths, result->time);
+  bool is_load = op->kind == LOAD || op->kind == PRIVATE_LOAD || op->kind == IMAGE_LOAD;
+  uint8_t registers = op->pieces > 16 ? 64 : (op->width + 3) / 4 * op->pieces;
+  if (is_load) wait_for_registers(w, registers, it->kernel->words_in_flight, result);
+  instruction issued = {op, w->number, w->lane_count, w->lanes, words, depths, result->time, w->lines_until_apart > 0};
+  outcome seen = {0};
+  count_access(it->sample, &issued, &seen);
+  if (w->lines_until_apart > 0) w->lines_until_apart -= seen.lines;
+  if (op->flags & IS_FLAG) w->lines_until_apart = CLOSE_LINES;
+  float scale = w->scale;
   if (op->kind == LOCAL_LOAD || op->kind == LOCAL_ATOMIC || op->kind == CONSTANT_LOAD) {
-    result->time += LOCAL_CYCLES;
-    result->local_waits++;
-  } else if (op->kind == LOAD || op->kind == ATOMIC || op->kind == PRIVATE_LOAD || op->kind == IMAGE_LOAD) {
-    bool misses = arrives > result->time + MISS_CYCLES / 2;
-    result->time = misses ? arrives : result->time + HIT_CYCLES;
-    result->load_waits++;
-    result->miss_waits += misses;
+    result->time += LOCAL_CYCLES * scale;
+    result->local_waits += scale;
+  } else if (is_load || op->kind == ATOMIC) {
+    bool misses = seen.arrives > result->time + MISS_CYCLES / 2 * scale;
+    result->time = misses ? seen.arrives : result->time + (seen.rereads ? REREAD_CYCLES : HIT_CYCLES) * scale;
+    result->load_waits += scale;
+    result->miss_waits += misses ? scale : 0;
+    result->reread_waits += seen.rereads && !misses ? scale : 0;
   }
+  if (!is_load) return;
+  uint32_t newest = (w->oldest_load + w->loads++) % MOST_IN_FLIGHT;
+  w->arrivals[newest] = *result;
+  w->words_in_flight += w->arriving_words[newest] = registers;
 }
 
 // Runs to the end of a block, or to a barrier.
@@ -109,34 +153,40 @@ static void take_turn(replaying* it, warp* w) {
   if (!w->lane_count) enter_block(it, w);
   if (w->has_ended) return;
   const operation* operations = operations_of(it->kernel);
+  float scale = it->sample->scale = w->scale;
   for (uint32_t end = blocks_of(it->kernel)[w->block].end; w->next_operation < end;) {
     const operation* op = &operations[w->next_operation++];
     const path* values = w->values;
     path result = *later(later(&w->floor, &values[op->sources[0]]), later(&values[op->sources[1]], &values[op->sources[2]]));
     // What a compiler leaves out waits for nothing.
     if (op->kind != COMPUTE || op->latency) w->latest = *later(&w->latest, &result);
+    it->sample->place = it->sample->place_counts + op->place * PLACE_KEYS;
     switch (op->kind) {
       case COMPUTE:
-        result.time += op->latency * ARITHMETIC_CYCLES;
-        result.chain += op->links;
+        result.time += op->latency * ARITHMETIC_CYCLES * scale;
+        result.chain += op->flags & IS_CALL ? scale : op->links * scale;
+        result.calls += op->flags & IS_CALL ? op->links * scale : 0;
+        if (op->flags & BRANCHES_INSIDE) w->floor = w->latest = *later(&w->latest, &result);
         break;
       case BRANCH:
-        result.time += ARITHMETIC_CYCLES;
-        result.chain++;
+        if (w->joined_turns) break;
+        result.time += ARITHMETIC_CYCLES * scale;
+        result.chain += scale;
         w->floor = result;
         w->latest = *later(&w->latest, &result);
         break;
       case BOUNDARY:
-        w->floor = w->latest;
+        if (!w->is_joined) w->floor = w->latest;
         break;
       case BARRIER:
         w->is_at_barrier = true;
         return;
       case SHUFFLE:
-        it->sample->counts[LOCAL_PASSES] += op->pieces;
-        result.time += op->latency * (LOCAL_CYCLES + ARITHMETIC_CYCLES);
-        result.local_waits += op->latency;
-        result.chain += op->latency;
+        add(it->sample, LOCAL_PASSES, op->pieces);
+        add(it->sample, IDEAL_LOCAL_PASSES, op->pieces);
+        result.time += op->latency * (LOCAL_CYCLES + ARITHMETIC_CYCLES) * scale;
+        result.local_waits += op->latency * scale;
+        result.chain += op->latency * scale;
         break;
       default:
         run_access(it, w, op, &result);
@@ -164,7 +214,7 @@ static path pass_barrier(replaying* it, warp* warps, size_t count) {
 }
 
 static path run_warps(replaying* it, warp* warps, size_t count) {
-  while (!it->is_cut_short && !it->sample->has_failed) {
+  while (!it->sample->has_failed) {
     bool has_moved = false, has_waiting = false;
     for (warp* w = warps; w < warps + count; w++) {
       has_waiting |= w->is_at_barrier;
@@ -178,36 +228,79 @@ static path run_warps(replaying* it, warp* warps, size_t count) {
   return pass_barrier(it, warps, count);
 }
 
-double replay(sample* into, const description* kernel, const uint64_t* log, size_t warp_rows, size_t room, size_t items) {
-  size_t count = (items + WARP - 1) / WARP;
-  replaying it = {.sample = into, .kernel = kernel, .room = room, .visits = calloc(kernel->blocks, sizeof(double))};
+// For each block, the most visits that a work-item of the warp made, over the most that one logged.
+static float* find_scales(const description* kernel, const warp* w) {
+  float* scales = calloc(3 * kernel->blocks, sizeof *scales);
+  if (!scales) return NULL;
+  float *most_logged = scales + kernel->blocks, *logged = most_logged + kernel->blocks;
+  for (int lane = 0; lane < w->width; lane++) {
+    for (const uint64_t* at = w->next[lane]; at < w->end[lane] && *at < kernel->blocks;) {
+      logged[*at]++;
+      at += blocks_of(kernel)[*at].words * LOG_LANES;
+    }
+    const uint64_t* made = w->next[lane] - kernel->blocks * LOG_LANES;
+    for (uint32_t at = 0; at < kernel->blocks; logged[at++] = 0) {
+      if (made[at * LOG_LANES] > scales[at]) scales[at] = made[at * LOG_LANES];
+      if (logged[at] > most_logged[at]) most_logged[at] = logged[at];
+    }
+  }
+  for (uint32_t at = 0; at < kernel->blocks; at++)
+    scales[at] = most_logged[at] && scales[at] > most_logged[at] ? scales[at] / most_logged[at] : 1;
+  return scales;
+}
+
+static bool start_warp(const replaying* it, warp* w, const group_log* log) {
+  size_t first = w->number * it->sample->shape.warp, longest = 0;
+  w->width = first + it->sample->shape.warp < log->items ? it->sample->shape.warp : log->items - first;
+  for (int lane = 0; lane < w->width; lane++) {
+    const uint64_t* own = log->words + (first + lane) / LOG_LANES * log->rows * LOG_LANES + (first + lane) % LOG_LANES;
+    size_t rows = *own / (LOG_LANES * sizeof *own);
+    w->next[lane] = own + (1 + it->kernel->blocks) * LOG_LANES;
+    w->end[lane] = w->next[lane] + rows * LOG_LANES;
+    w->turn[lane] = rows ? 0 : NEVER;
+    longest = rows > longest ? rows : longest;
+  }
+  // A work-item leaves nothing out of the first half of its room.
+  return 2 * (longest + it->kernel->most_words) < log->room || (w->scales = find_scales(it->kernel, w));
+}
+
+static void add_instructions(const replaying* it) {
+  enum { BRANCHES = 6 };
+  sample* into = it->sample;
+  for (const part* each = parts_of(it->kernel); each < parts_of(it->kernel) + it->kernel->parts; each++) {
+    const visits* made = &it->visits[each->block];
+    double* place = into->place_counts + each->place * PLACE_KEYS;
+    for (int key = 0; made->warps && key < INSTRUCTION_KEYS; key++) place[key] += made->warps * each->instructions[key];
+    place[BRANCHES] -= made->joined * each->instructions[BRANCHES];
+    place[ISSUED] += made->warps * each->weight;
+    place[ACTIVE] += made->lanes * each->weight;
+  }
+  for (size_t at = 0; at < it->kernel->places * PLACE_KEYS; at++) into->counts[at % PLACE_KEYS] += into->place_counts[at];
+}
+
+void replay(sample* into, const description* kernel, const group_log* log) {
+  size_t count = (log->items + into->shape.warp - 1) / into->shape.warp;
+  replaying it = {.sample = into, .kernel = kernel, .visits = calloc(kernel->blocks, sizeof(visits))};
   warp* warps = calloc(count, sizeof *warps);
   path* values = calloc(count * kernel->values, sizeof *values);
-  double replayed = 0;
-  into->items = items;
   into->has_failed = !it.visits || !warps || !values;
+  for (size_t at = 0; at < count && !into->has_failed; at++) {
+    warps[at].number = at;
+    warps[at].values = values + at * kernel->values;
+    into->has_failed = !start_warp(&it, &warps[at], log);
+  }
   if (!into->has_failed) {
-    for (size_t at = 0; at < count; at++) {
-      warps[at].log = log + at * warp_rows * WARP;
-      warps[at].values = values + at * kernel->values;
-      for (size_t lane = 0; lane < WARP; lane++) warps[at].turn[lane] = at * WARP + lane < items ? 0 : NEVER;
-    }
     path longest = run_warps(&it, warps, count);
     into->counts[CHAIN] = longest.chain;
     into->counts[LOAD_WAITS] = longest.load_waits;
     into->counts[MISS_WAITS] = longest.miss_waits;
+    into->counts[REREAD_WAITS] = longest.reread_waits;
     into->counts[LOCAL_WAITS] = longest.local_waits;
-    for (uint32_t at = 0; at < kernel->blocks; at++)
-      for (int key = 0; key < INSTRUCTION_KEYS; key++)
-        into->counts[key] += it.visits[at] * blocks_of(kernel)[at].instructions[key];
-    for (size_t at = 0; at < count; at++) {
-      double most = 0;
-      for (int lane = 0; lane < WARP; lane++) most = warps[at].weight[lane] > most ? warps[at].weight[lane] : most;
-      replayed += most;
-    }
+    into->counts[CALL_CHAIN] = longest.calls;
+    add_instructions(&it);
   }
+  for (size_t at = 0; warps && at < count; at++) free(warps[at].scales);
   free(values);
   free(warps);
   free(it.visits);
-  return replayed;
 }

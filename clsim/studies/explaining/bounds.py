@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.engine.costs.counted import GroupWork, Totals
-from clsim.engine.costs.work_model import LATENCY, RESOURCES, Counts, complete
+from clsim.engine.costs.work_counts import Counts, complete
+from clsim.engine.costs.work_model import LATENCY, RESOURCES
 from clsim.engine.observer import Span
 from clsim.model.counted_work import ARITHMETIC, FUNCTIONS
 from clsim.model.device import Device
@@ -90,7 +91,9 @@ def _profile(
     device, work = max(
         ((device, own.heaviest) for device, own in totals if own.heaviest), key=lambda pair: pair[1].weight
     )
-    counts = complete({key: float(np.mean(value)) for key, value in work.given.items()}, work.launch_items)
+    counts = complete(
+        {key: float(np.mean(value)) for key, value in work.given.items()}, device.geometry, work.launch_items
+    )
     # The other launches are taken to have the mix of the heaviest, in proportion to their instructions.
     items = demands[0] / work.issue_ns * work.items if work.issue_ns else 0
     operations = (

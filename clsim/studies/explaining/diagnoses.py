@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from clsim.engine.costs import work_model
-from clsim.engine.costs.remedies import UNCONTENDED_PASSES, resident_groups
-from clsim.engine.costs.work_model import Counts
+from clsim.engine.costs.remedies import UNCONTENDED_PASSES
+from clsim.engine.costs.work_counts import Counts
+from clsim.engine.costs.work_model import resident_groups
 from clsim.model.features import Features
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario

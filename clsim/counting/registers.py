@@ -1,0 +1,108 @@
+"""How many registers a GPU's compiler would give a kernel, and so how many loads it can have in flight."""
+
+from __future__ import annotations
+
+import itertools
+from typing import NamedTuple
+
+from clsim.counting import ir
+from clsim.counting.flow import Flow
+from clsim.counting.operations import Kind, Operation
+
+#: Registers that every kernel needs beyond the values that it holds.
+_SPARE = 8
+#: A compiler keeps at least these for loads in flight.
+_FOR_LOADS = 14
+#: It then fills the next of these, since more registers than that cost occupancy.
+_STEPS = (32, 40, 48, 56, 64, 72, 80, 96, 128, 168)
+#: It keeps no more registers than these of indices across a loop, and works the others out again.
+_MOST_INDICES = 8
+_INDEXING = {"integer", "logic", "multiply"}
+_LOADS = (Kind.LOAD, Kind.LOCAL_LOAD, Kind.CONSTANT_LOAD, Kind.PRIVATE_LOAD, Kind.IMAGE_LOAD)
+
+
+class Registers(NamedTuple):
+    """`needed` are too few for loads to overlap, but spill nothing. `in_flight` are those of `used` that loads get."""
+
+    needed: int
+    used: int
+    in_flight: int
+
+
+def estimate_registers(flow: Flow, blocks: dict[str, list[Operation]]) -> Registers:
+    """From the most 32-bit values that are alive at once, with loads as late as can be and as early."""
+    in_order = [blocks[block.name] for block in flow.blocks]
+    needed = _SPARE + min(_most_alive(flow, in_order), _most_alive(flow, list(map(_as_late_as_possible, in_order))))
+    budget = next((step for step in _STEPS if step >= needed + _FOR_LOADS), needed + _FOR_LOADS)
+    wanted = _SPARE + _most_alive(flow, [sorted(each, key=lambda it: it.kind not in _LOADS) for each in in_order])
+    return Registers(needed, max(needed, min(wanted, budget)), budget - needed)
+
+
+def _as_late_as_possible(operations: list[Operation]) -> list[Operation]:
+    """A block in which loads, and what only rearranges or addresses them, come just before their first use."""
+    waiting: dict[str, Operation] = {}
+    ordered: list[Operation] = []
+    for operation in operations:
+        opcode = operation.instruction.opcode
+        if operation.kind == Kind.BARRIER:
+            ordered += waiting.values()
+            waiting.clear()
+        can_wait = operation.kind in _LOADS or not operation.price.depth or opcode == "getelementptr"
+        if can_wait and opcode != "phi" and operation.result.startswith("%") and operation.result not in waiting:
+            waiting[operation.result] = operation
+            continue
+        pending = [operation]
+        while pending:
+            if needed := next((source for source in pending[-1].sources if source in waiting), None):
+                pending.append(waiting.pop(needed))
+            else:
+                ordered.append(pending.pop())
+    return [*ordered, *waiting.values()]
+
+
+def _most_alive(flow: Flow, blocks: list[list[Operation]]) -> int:
+    operations = [operation for block in blocks for operation in block]
+    block_ends = [0, *itertools.accumulate(map(len, blocks))]
+    position = {block.name: number for number, block in enumerate(flow.blocks)}
+    loops = [(block_ends[position[first]], block_ends[last + 1]) for first, last in flow.loop_ends.items()]
+
+    made: dict[str, tuple[int, int]] = {}
+    same: dict[str, list[str]] = {}
+    last_use: dict[str, int] = {}
+    for at, operation in enumerate(operations):
+        sources = list(dict.fromkeys(each for source in operation.sources for each in same.get(source, [source])))
+        is_phi = operation.instruction.opcode == "phi"
+        if not (operation.price.counts or is_phi):
+            same[operation.result] = sources
+            continue
+        for source in filter(made.__contains__, sources):
+            # A value that a loop takes from outside lives until the loop's end, unless it only starts a variable off.
+            ends = [] if is_phi else [end for start, end in loops if made[source][0] < start <= at < end]
+            last_use[source] = max([at, last_use.get(source, 0), *ends])
+        if operation.result.startswith("%"):
+            made[operation.result] = at, _words(operation)
+    # What goes round a loop lives until the loop's end too.
+    for at, operation in enumerate(operations):
+        ends = [end for start, end in loops if start <= at < end] if operation.instruction.opcode == "phi" else []
+        for source in (each for name in operation.sources for each in same.get(name, [name])) if ends else ():
+            if source in made and made[source][0] > at:
+                last_use[source] = max(last_use.get(source, 0), min(ends))
+
+    changes = {is_index: [0] * (len(operations) + 1) for is_index in (False, True)}
+    for name, end in last_use.items():
+        at, words = made[name]
+        is_hoisted = any(at < start and stop <= end for start, stop in loops)
+        is_index = is_hoisted and operations[at].price.counts.keys() <= _INDEXING and operations[at].price.depth > 0
+        changes[is_index][at] += words
+        changes[is_index][end] -= words
+    alive = zip(itertools.accumulate(changes[False]), itertools.accumulate(changes[True]), strict=True)
+    return max(values + min(indices, _MOST_INDICES) for values, indices in alive)
+
+
+def _words(operation: Operation) -> int:
+    kind = operation.instruction.type
+    if operation.is_uniform:
+        return 0  # A GPU keeps these apart, once for the warp.
+    if kind.startswith("ptr"):
+        return 2 if ir.space(kind) in (ir.GLOBAL, ir.GENERIC) else 1
+    return 0 if kind == "i1" else ir.elements(kind)[0] * (1 + (ir.bits(kind) > 32))
