@@ -66,7 +66,7 @@ def read_launches(file: RecordingFile) -> dict[int, CountedLaunch]:
             number: CountedKernel(**{name: each[name] for name in CountedKernel._fields if name in each})
             for number, each in facts.items()
         }
-        keys = next((each.get("keys", layout.SAMPLE_KEYS) for each in facts.values()), layout.SAMPLE_KEYS)
+        keys = next((each.get("keys", layout.UNLISTED_KEYS) for each in facts.values()), layout.UNLISTED_KEYS)
         columns = {key: keys.index(key) for key in (*keys, *_NEEDED)}
     except (KeyError, TypeError, ValueError, AttributeError):
         raise file.damaged("the facts of a counted kernel are incomplete") from None

@@ -32,6 +32,14 @@ GROUP_KEYS = (
     *("geometry", "is_extra", "read_pattern", "write_pattern"),
 )
 SAMPLE_KEYS = INSTRUCTION_KEYS + REPLAYED_KEYS + GROUP_KEYS
+#: Those of a recording whose kernels do not list their keys.
+UNLISTED_KEYS = (
+    *INSTRUCTION_KEYS[:24],
+    *("passes", "missed_lines", "partial_lines", "local_passes", "constant_passes", "image_passes", "atomic_passes"),
+    *("local_atomics", "read_bytes", "reread_bytes", "written_bytes", "scattered_bytes", "scattered_written_bytes"),
+    *("divergent_branches", "reuse_distances", "issued", "active", "busiest"),
+    *("chain", "load_waits", "miss_waits", "local_waits"),
+)
 
 LAUNCH = np.dtype(
     [
