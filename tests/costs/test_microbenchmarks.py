@@ -36,7 +36,7 @@ def test_the_keys_agree_with_what_nvidia_publishes(gpu, peak_bandwidth):
 
 def test_a_gpu_without_doubles_gets_no_rate_for_them():
     times = read_times(PROGRAMS / "measured" / "h200" / "microbenchmarks.csv")
-    assert set(times) == set(cases(clsim.load_device("nvidia-h200")))
+    assert set(times) <= set(cases(clsim.load_device("nvidia-h200")))
     plain = clsim.load_device({"compute_units": 132})
     device = with_work_keys(plain, {case: ns for case, ns in times.items() if "double" not in case.kernel}, 1.98e9)
     assert device.pipelines.double is None

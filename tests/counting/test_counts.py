@@ -23,7 +23,8 @@ def launches(known):
 
 def durations(scenario, **options):
     commands = clsim.simulate(scenario, **options).runs[0].commands
-    return list(zip(commands["kernel"].tolist(), commands["end_minus_start_ns"].tolist(), strict=True))
+    own = commands["kind"] == "kernel"
+    return list(zip(commands["kernel"][own].tolist(), commands["end_minus_start_ns"][own].tolist(), strict=True))
 
 
 @pytest.mark.parametrize(
