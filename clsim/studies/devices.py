@@ -94,7 +94,7 @@ def _picked(devices: Sequence[DriverLimits], pick: int | str | None, place: Plac
     text = "" if pick is None else str(pick).strip().lower()
     found = [device for number, device in enumerate(devices) if str(number) == text]
     if not found and not (text.isdecimal() and len(text) < 3):
-        found = [device for device in devices if text in device.words.lower()]
+        found = [device for device in devices if text in f"{device.name} {device.board}".lower()]
     if len(set(found)) == 1:
         return found[0]
     choices = "; ".join(f"{number}: {device.board or device.name}" for number, device in enumerate(devices))

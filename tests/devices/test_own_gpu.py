@@ -65,6 +65,8 @@ def clinfo(tmp_path, name, units, vendor="Acme", **more):
         ("NVIDIA GeForce GTX 1080", 20, {"Compute Capability (NV)": "6.1"}, ("generic-gpu", "", 20, 32)),
         ("Mali-G610 r0p0", 4, {}, ("arm-valhall-3", "arm-mali-g610", 4, 16)),
         ("QUALCOMM Adreno(TM)", 4, {}, ("generic-gpu", "", 4, 64)),
+        ("QUALCOMM Adreno(TM)", 6, {"Device Version": "OpenCL 3.0 Adreno(TM) 735"}, ("qualcomm-adreno-7", "", 6, 64)),
+        ("NVIDIA H200 NVL", 132, {"Max clock frequency": "1785MHz"}, ("nvidia-hopper", "", 132, 32)),
         ("Something new", 8, {}, ("generic-gpu", "", 8, 32)),
     ],
 )

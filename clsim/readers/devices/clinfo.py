@@ -44,8 +44,8 @@ class DriverLimits(NamedTuple):
 
     @property
     def words(self) -> str:
-        """All that tells which chip it is."""
-        return " ".join(filter(None, [self.name, self.board, self.capability]))
+        """All that tells which chip it is. An Adreno's model is only in its version."""
+        return " ".join(filter(None, [self.name, self.board, self.capability, self.version]))
 
     @property
     def has_non_uniform_groups(self) -> bool | None:

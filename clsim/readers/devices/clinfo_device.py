@@ -42,50 +42,54 @@ def device_from_clinfo(limits: DriverLimits, peaks: Peaks | None = None, runtime
     queues = _device_queues(limits, layer) if runtime == "opencl" else {}
     layer = layer.marked(_reported(limits, layer) | queues, "driver")
     if limits.has_device_enqueue:
-        layer = layer.marked(
-            {key: value for key, value in _children(is_gpu).items() if not layer.gives(key)}, "assumed"
-        )
+        lacking = {key: value for key, value in _children(is_gpu).items() if not layer.gives(key)}
+        layer = layer.marked(lacking, "assumed")
+    architecture = layer.about.architecture
     if peaks:
-        layer = with_peaks(
-            layer, peaks, knows_clock=_clock(limits) is not None, knows_rates=layer.about.architecture != UNKNOWN
-        )
+        layer = with_peaks(layer, peaks, knows_clock=_clock(limits) is not None, knows_rates=architecture != UNKNOWN)
     driver = ", ".join(filter(None, [limits.platform, limits.version, limits.driver and f"driver {limits.driver}"]))
     description = f"From clinfo{' and clpeak' if peaks else ''}{f' ({driver})' if driver else ''}. {basis}"
-    about = About(limits.board or limits.name or "clinfo", description)
-    return layer._replace(about=about._replace(architecture=layer.about.architecture, chip=layer.about.chip)).device()
+    name = limits.board or limits.name or "clinfo"
+    return layer._replace(about=About(name, description, architecture=architecture, chip=layer.about.chip)).device()
 
 
 def _processor() -> tuple[Layer, str]:
     assumed = {"per_compute_unit.work_groups": 1, "latency.host_enqueue": 0, "latency.host_launch": 0}
-    return Layer().marked(
-        assumed, "assumed"
-    ), "It is no GPU, so it runs no counted work. Latencies are 0 until measured."
+    basis = "It is no GPU, so it runs no counted work. Latencies are 0 until measured."
+    return Layer().marked(assumed, "assumed"), basis
 
 
 def _known_gpu(limits: DriverLimits, runtime: str) -> tuple[Layer, str]:
     """The built-in chip, or else the architecture, with a sentence that says which."""
     chip = match_device(limits.words, limits.compute_units)
     if chip and chip.compute_units * chip.reported_units == limits.compute_units:
-        part = CHIPS + chip.chip
+        layer = device_layer(CHIPS + chip.chip, runtime)
         basis = f"What the driver does not report is that of {chip.chip}."
+        if chip.about.fitted and (clock := _clock(limits)) and float(clock) != chip.pipelines.clock:
+            layer = layer.assumed()  # It is another product than the one that was measured.
     else:
-        # A product's name may outlive its architecture, so the instruction set counts first.
-        named = [*matching(ARCHITECTURES, limits.words), *([chip.architecture] if chip else [])]
-        guessed = matching(ARCHITECTURES, f"{limits.words} {limits.vendor}", "default_for")
-        architecture = [*named, *guessed, UNKNOWN][0]
-        part = ARCHITECTURES + architecture
-        basis = f"The chip is not in the catalogue, so its bandwidth and caches are guessed from {architecture}."
-    layer = device_layer(part, runtime)
-    if part.startswith(ARCHITECTURES) and not named:
-        hardware = built_in_layer(part).assumed().settings
-        layer = layer.stating(hardware)._replace(about=layer.about._replace(architecture=UNKNOWN))
-        basis = f"Its architecture is not in the catalogue, so the rest is guessed from {architecture}."
-    if part.startswith(ARCHITECTURES) and limits.cache_size and inherited(part, "reports_l2"):
-        layer = layer.marked({"memory.cache_size": limits.cache_size}, "driver")
+        layer, basis = _architecture(limits, chip, runtime)
     if limits.unified_memory and not layer.gives("transfers.unified_memory"):
         layer = layer.stating(built_in_layer(RUNTIMES + "unified-memory").settings)
     if limits.extensions and ("_fp64" in limits.extensions) != layer.gives("pipelines.double"):
         layer = layer.marked(dict.fromkeys(_DOUBLES) if layer.gives("pipelines.double") else _DOUBLES, "assumed")
+    return layer, basis
+
+
+def _architecture(limits: DriverLimits, namesake: Device | None, runtime: str) -> tuple[Layer, str]:
+    # A product's name may outlive its architecture, so the instruction set counts first.
+    named = [*matching(ARCHITECTURES, limits.words), *([namesake.architecture] if namesake else [])]
+    guessed = matching(ARCHITECTURES, f"{limits.words} {limits.vendor}", "default_for")
+    architecture = [*named, *guessed, UNKNOWN][0]
+    part = ARCHITECTURES + architecture
+    layer = device_layer(part, runtime)
+    basis = f"The chip is not in the catalogue, so its bandwidth and caches are guessed from {architecture}."
+    if not named:
+        layer = layer.stating(built_in_layer(part).assumed().settings)
+        layer = layer._replace(about=layer.about._replace(architecture=UNKNOWN))
+        basis = f"Its architecture is not in the catalogue, so the rest is guessed from {architecture}."
+    if limits.cache_size and inherited(part, "reports_l2"):
+        layer = layer.marked({"memory.cache_size": limits.cache_size}, "driver")
     return layer, basis
 
 
@@ -123,9 +127,8 @@ def _reported(limits: DriverLimits, known: Layer) -> dict[str, Any]:
 
 def _device_queues(limits: DriverLimits, known: Layer) -> dict[str, Any]:
     if not limits.has_device_enqueue:
-        return {key: None for key in known.settings if "enqueue" in KEYS[key].needs.split()} | {
-            "device_queue.queues": 0
-        }
+        unused = [key for key in known.settings if "enqueue" in KEYS[key].needs.split()]
+        return dict.fromkeys(unused) | {"device_queue.queues": 0}
     queue = {
         "queues": limits.max_queues,
         "size": min(limits.queue_preferred_size or 0, limits.queue_max_size or 0),
