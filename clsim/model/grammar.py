@@ -51,6 +51,7 @@ HOST_QUEUE = {
     "were `measured_on` a device. `validate` and `calibrate` take it as true.",
     "events": "It takes an event for each command, as PyOpenCL does, which costs a part of that. The default is false.",
     "device": "An entry of `devices`, by default the first. Or a queue with `compute_units`, to share its sub-device.",
+    "count": "How many such queues each copy of the device has. A request takes the emptiest. The default is 1.",
     "priority": "`high`, `medium` (the default) or `low`. It decides whose work-group gets the next free slot.",
     "compute_units": "The queue has a sub-device of this many, which the device's other queues lose. 0: it has none.",
     "bandwidth": "That sub-device's own share of the memory bandwidth, as in 0.25. Without it, all compete for it.",

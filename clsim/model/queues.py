@@ -14,6 +14,8 @@ from clsim.model.device_entries import ONLY
 from clsim.model.expressions import fixed
 from clsim.model.scope import Scope
 
+_MOST_COPIES = 1024
+
 
 class HostQueue(NamedTuple):
     """A host queue as the scenario declares it under `queues`."""
@@ -31,6 +33,7 @@ class HostQueue(NamedTuple):
     place: Place = NOWHERE
     profiling: bool = False
     events: bool = False
+    copies: int = 1  # on each copy of its device
 
 
 def read_queues(nodes: Mapping[str, Node], devices: list[str], scope: Scope, profiling: bool) -> dict[str, HostQueue]:
@@ -69,7 +72,10 @@ def _queue(
         place=place,
         profiling=switch("profiling", profiling),
         events=switch("events", False),
+        copies=fixed(fields["count"], kinds.POSITIVE, scope) if "count" in fields else 1,
     )
+    if queue.copies > _MOST_COPIES:
+        raise fields["count"].error(f"a device has {_MOST_COPIES:,} copies of a queue at most")
     given = {key: node for key, node in fields.items() if node.value is not None}
     if node := given.get("device"):
         is_param = node.text() in scope.params

@@ -82,7 +82,10 @@ class System:
         copies = platform.queues.get(name or next(iter(platform.queues)))
         if copies is None:
             return self._queues[platform.queue(self._sim.main_thread, name, Place(key="queue"))]
-        loads = [sum(self._queues[queue].unfinished for queue in copy.context.host_queues) for copy in copies]
+        loads = [
+            (sum(self._queues[queue].unfinished for queue in copy.context.host_queues), self._queues[copy].unfinished)
+            for copy in copies
+        ]
         return self._queues[copies[loads.index(min(loads))]]
 
     def enqueue_iteration(self) -> simpy.Event:

@@ -100,6 +100,17 @@ host:
     assert list(routes.values()) == [[f"work[{copy}]", f"after[{copy}]"] for copy in (0, 1, 0, 0)]
 
 
+def test_a_request_takes_the_emptiest_of_a_devices_queues_and_keeps_it():
+    result = run("""
+devices: {gpu: {count: 2, compute_units: 4}}
+queues: {work: {count: 2}}
+host:
+  - {arrivals: r, count: 4, interval: 1us, do: [{enqueue_kernel: k, global_size: 1, count: 2}, finish]}
+""")
+    assert result.commands["queue"].tolist() == [f"work[{copy}]" for copy in (0, 0, 2, 2, 1, 1, 3, 3)]
+    assert result.makespan_ns == 23_000
+
+
 def test_requests_that_wait_for_room_in_a_queue_count_as_load():
     result = run("""
 devices: {gpu: {count: 2, host_queue: {depth: 1}}}

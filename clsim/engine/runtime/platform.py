@@ -27,9 +27,9 @@ class Platform:
     def __init__(self, scenario: Scenario, build: Callable[[str, Context], Body], ledger: Ledger, hooks: Hooks) -> None:
         #: A context for each device and sub-device, by name.
         self.contexts: dict[str, Context] = {}
-        #: Each host queue exists once for each copy of its device.
+        #: Each host queue exists `count` times for each copy of its device.
         self.queues: dict[str, list[HostQueue]] = {name: [] for name in scenario.queues}
-        self._entries = {name: queue.device for name, queue in scenario.queues.items()}
+        self._asked = scenario.queues
         #: The resources that work-groups share, of each device and of each sub-device with a bandwidth of its own.
         self.shared: list[SharedResources] = []
         clock = ledger.clock
@@ -58,8 +58,10 @@ class Platform:
                     context = Context(device, driver_costs, build, scenario.build_options, ledger, hooks)
                     self.contexts[name] = context
                     for queue in part.queues:
-                        made = HostQueue(copy_name(queue, copy, count), scenario.queues[queue], context, hooks)
-                        self.queues[queue].append(made)
+                        asked = scenario.queues[queue]
+                        for number in range(copy * asked.copies, (copy + 1) * asked.copies):
+                            made = HostQueue(copy_name(queue, number, count * asked.copies), asked, context, hooks)
+                            self.queues[queue].append(made)
         self.all_queues = [queue for copies in self.queues.values() for queue in copies]
         self._by_index = {f"{name}[{k}]": q for name, copies in self.queues.items() for k, q in enumerate(copies)}
 
@@ -67,7 +69,7 @@ class Platform:
         """The queue that a thread enqueues to under a name, which by default is the first.
 
         In a request, a name without an index is the copy whose device has the fewest unfinished commands, the lowest
-        of equals. The request then stays with that device. Elsewhere it is the first copy.
+        of equals. Of several there it is the emptiest. The request stays with both. Elsewhere it is the first copy.
         """
         name = name or next(iter(self.queues))
         copies = self.queues.get(name)
@@ -76,10 +78,16 @@ class Platform:
         if len(copies) == 1 or not thread.request:
             return copies[0]
         route = thread.request.route
-        entry = self._entries[name]
+        entry = self._asked[name].device
+        count = self._asked[name].copies
         if entry not in route:
-            route[entry] = min(range(len(copies)), key=lambda copy: copies[copy].context.unfinished)
-        return copies[route[entry]]
+            route[entry] = min(range(len(copies) // count), key=lambda copy: copies[copy * count].context.unfinished)
+        chosen = thread.request.queues
+        if name not in chosen:
+            chosen[name] = min(
+                range(route[entry] * count, (route[entry] + 1) * count), key=lambda k: copies[k].commands
+            )
+        return copies[chosen[name]]
 
     def queues_named(self, thread: HostThread, name: str | None, place: Place) -> list[HostQueue]:
         """The queues that `flush` or `finish` acts on. A request means its own copies, and anything else them all."""
@@ -91,8 +99,9 @@ class Platform:
         if len(copies) == 1 or not thread.request:
             return copies
         own = {command.queue for command in thread.request.commands}
-        routed = thread.request.route.get(self._entries[name])
-        return [queue for copy, queue in enumerate(copies) if copy == routed or queue in own]
+        if self._asked[name].device in thread.request.route:
+            own.add(self.queue(thread, name, place))
+        return [queue for queue in copies if queue in own]
 
     def _indexed(self, name: str, place: Place) -> HostQueue:
         if queue := self._by_index.get(name):
@@ -101,5 +110,5 @@ class Platform:
         if plain not in self.queues:
             raise InputError(f"unknown host queue '{name}'", place, suggest(name, self.queues))
         count = len(self.queues[plain])
-        message = f"there is no '{name}': the queue exists once for each of {count:,} device(s), counted from 0"
+        message = f"there is no '{name}': the queue exists {count:,} time(s) on its devices, counted from 0"
         raise InputError(message, place, f"To go round the devices, write {plain}[i % {count}].")

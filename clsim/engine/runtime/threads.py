@@ -16,8 +16,8 @@ class Request:
     """One arrival of a stream. It is done when all its commands are complete."""
 
     __slots__ = (
-        "arrived", "commands", "index", "is_ended_by_model", "is_rejected", "returned", "route", "stream", "thread",
-        "warm_up",
+        "arrived", "commands", "index", "is_ended_by_model", "is_rejected", "queues", "returned", "route", "stream",
+        "thread", "warm_up",
     )  # fmt: skip
 
     def __init__(self, stream: str, index: int, thread: int, arrived: int, warm_up: int | None = None) -> None:
@@ -33,6 +33,8 @@ class Request:
         self.commands: list[Command] = []
         #: For each entry of `devices` that it has used, the copy that it was sent to.
         self.route: dict[str, int] = {}
+        #: For each queue that it has used, which copy.
+        self.queues: dict[str, int] = {}
         #: A request of a user's own model has no commands. The model says when it has `returned`, or rejects it.
         self.is_ended_by_model = False
         self.is_rejected = False

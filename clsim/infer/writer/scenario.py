@@ -72,6 +72,7 @@ def write_scenario(
         steps = [{"repeat": "repeats", "do": [*_round_number(host), *steps, *_between_repeats(plan, steps)]}]
     if rate:
         params |= {Commented("rate", "requests a second"): rate, "requests": _REQUESTS}
+        params[Commented("queues", "how many of each queue a device has, so that requests can overlap")] = 1
         steps = [{"arrivals": "requests", "rate": "rate", "count": "requests", "do": steps}]
     tables, columns = _tables(host, path) if host else ({}, {})
 
@@ -87,7 +88,7 @@ def write_scenario(
         "measured_on": _measured_on(plan, list(names), bodies),
         "params": params | dict(bodies.params) | columns,
         "kernels": launches.kernels,
-        "queues": _queues(plan, queues, names),
+        "queues": _queues(plan, queues, names, bool(rate)),
         "device_queues": bodies.device_queues,
         "host": steps,
     }
@@ -156,7 +157,7 @@ def _measured_on(plan: Plan, used: list[int], bodies: Bodies) -> Keys:
     return {key: value for key, value in keys.items() if value}
 
 
-def _queues(plan: Plan, names: dict[int, str], devices: dict[int, str]) -> Keys | list[str]:
+def _queues(plan: Plan, names: dict[int, str], devices: dict[int, str], is_service: bool) -> Keys | list[str]:
     queues: Keys = {}
     first_of_part: dict[int, str] = {}
     for index, name in names.items():
@@ -169,6 +170,7 @@ def _queues(plan: Plan, names: dict[int, str], devices: dict[int, str]) -> Keys 
             keys["compute_units"] = queue.compute_units
         keys |= {"out_of_order": queue.out_of_order, "priority": queue.priority != "medium" and queue.priority}
         keys |= {"events": queue.events and not queue.profiling, "profiling": queue.profiling}
+        keys["count"] = is_service and "queues"
         queues[name] = {key: value for key, value in keys.items() if value}
         if queue.profiling is False and not plan.trace.is_counted:  # measured times make true the default
             queues[name]["profiling"] = False

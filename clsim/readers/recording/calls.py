@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,13 @@ from clsim.trace.calls import (
     find,
     groups_of,
     moments,
+    wait_lists,
 )
 from clsim.trace.names import short_names
 
 _LONGEST_SPAN = 2**53
+_MOST_GROUPS_PER_NS = 10  # on one compute unit
+_COARSEST_TICK_NS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +86,7 @@ def read_run(file: RecordingFile) -> Run:
     failed = Counter(written["result"][(written["result"] != 0) & (written["kind"] < Kind.CREATE_USER_EVENT)].tolist())
     kept = (written["result"] == 0) | ((written["kind"] == Kind.WAIT) & (written["waits"] > 0))
     kept &= ~np.isin(written["kind"], (Kind.LOOK, Kind.SET_DEFAULT_QUEUE))
-    # Measured times hold builds and copies already. Counts need them, from the first command on.
-    first = written["called"][written["kind"] < Kind.CREATE_USER_EVENT].min(initial=2**62)
-    is_needed = (written["kind"] == Kind.BUILD) | (written["flags"] & Flag.TO_DEVICE > 0)
-    kept &= ~np.isin(written["kind"], (Kind.BUILD, Kind.ALLOCATE)) | (
-        is_needed & is_counted & (written["called"] > first)
-    )
+    kept &= ~_is_set_up(written, is_counted)
     objects = read_objects(file, written, kept)
     copied = {name: written[name] for name in ("id", "kind", "flags", "thread", "waits", "bytes", "called", "returned")}
     calls = blank_calls(len(written), first_wait=first_wait, **copied)
@@ -103,17 +102,37 @@ def read_run(file: RecordingFile) -> Run:
     needs_queue = is_command | np.isin(calls["kind"], (Kind.FLUSH, Kind.FINISH, Kind.FIRST_USE))
     is_described = (calls["queue"] != NONE) | ~needs_queue
     is_described &= (calls["detail"] != NONE) | ~np.isin(calls["kind"], (Kind.KERNEL, Kind.COMMAND_BUFFER))
+    if file.needs_checking and (kept & ~is_described).any():
+        raise file.damaged(f"call {(kept & ~is_described).argmax():,} has a queue or a kernel that is not described")
     # OpenCL 1.1's barriers have no event to ask.
     is_finished = _add_stamps(calls, file, objects) | ~is_command | (calls["kind"] == Kind.BARRIER)
     is_lost = kept & is_command & ~(is_finished & is_described)
     if file.status == 0:  # a program need not wait for these before it ends
         is_lost &= ~np.isin(calls["kind"], (Kind.UNMAP, Kind.MARKER))
     unfinished = int(is_lost.sum())
+    if file.needs_checking:
+        _check_ranges(calls, objects, file)
+        waiter, awaited = wait_lists(calls, waited)
+        if (calls["called"][awaited] > calls["returned"][waiter]).any():
+            raise file.damaged("a call waits for an event that was made after it")
     calls = _in_order(calls, kept & is_finished & is_described, is_counted)
     if not (calls["kind"] < Kind.MARKER).any() and not (calls["kind"] > Kind.BARRIER)[calls["start"] != NONE].any():
         why = f"none of its {unfinished:,} commands had finished when it ends" if unfinished else "it holds no command"
         raise InputError(f"the recording has nothing to read: {why}", Place(file.path), " ".join(file.lacks()))
     return Run(file, objects, calls, waited, unfinished, failed, _count_from_first_call(calls, file))
+
+
+def _is_set_up(written: Table, is_counted: bool) -> Mask:
+    """The builds, allocations and releases that no step makes again.
+
+    A scenario goes from the first command to the last. Between those, measured times hold builds and copies already.
+    """
+    kind = written["kind"]
+    commands = written["called"][kind < Kind.CREATE_USER_EVENT]
+    is_between = (written["called"] > commands.min(initial=2**62)) & (written["called"] < commands.max(initial=0))
+    copies = (kind == Kind.ALLOCATE) & (written["flags"] & Flag.TO_DEVICE > 0)
+    is_needed = is_between & ((kind == Kind.RELEASE) | (is_counted & (copies | (kind == Kind.BUILD))))
+    return np.isin(kind, (Kind.BUILD, Kind.ALLOCATE, Kind.RELEASE)) & ~is_needed  # type: ignore[no-any-return]
 
 
 def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
@@ -125,7 +144,9 @@ def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
     for process, table in file.tables("calls", rows.CALL).items():
         pool = lists.get(process, pools[0])
         ends = np.cumsum(table["waits"], dtype=np.int64)
-        whole = np.searchsorted(ends, len(pool), side="right")  # in a file that is cut short, not all
+        whole = np.searchsorted(ends, len(pool), side="right")
+        if whole < len(table) and file.needs_checking:  # a call's wait list is written before its row
+            raise file.damaged(f"call {whole:,} has a wait list that is not there")
         tables.append(table[:whole])
         firsts.append((ends - table["waits"])[:whole] + sum(map(len, pools)))
         pools.append(pool)
@@ -135,6 +156,9 @@ def _written(file: RecordingFile) -> tuple[Table, Ints, NDArray[np.uint32]]:
         written["returned"] < written["called"]
     )
     is_wrong |= (written["returned"] >= 2**62) | np.any([(time < 0) | (time >= 2**62) for time in times], axis=0)
+    ids = written["id"][(written["id"] != 0) & (written["result"] == 0)]
+    if len(np.unique(ids)) < len(ids):
+        raise file.damaged("two calls have the same id")
     if is_wrong.any():
         raise file.damaged(f"call {is_wrong.argmax():,} is impossible")
     return written, np.concatenate(firsts), np.concatenate(pools)
@@ -151,6 +175,8 @@ def _callbacks_as_waits(calls: Table, command: NDArray[Any], waited: NDArray[np.
 def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
     """Fill in each command's status and stamps, and return which calls have a status."""
     collected = file.table("stamps", rows.STAMPS)
+    if file.needs_checking and (find(calls["id"], collected["id"]) == NONE).any():
+        raise file.damaged("it has the stamps of a command that no call made")
     found = find(collected["id"], calls["id"])
     has_status: Mask = found != NONE
     calls["status"][has_status] = collected["status"][found[has_status]]
@@ -170,6 +196,18 @@ def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
             calls[stamp][own] = values[is_usable] + offset
     calls["complete"] = np.maximum(calls["complete"], calls["end"])
     return has_status
+
+
+def _check_ranges(calls: Table, objects: Objects, file: RecordingFile) -> None:
+    """Refuse a launch with more work-groups than any device could have started in its time."""
+    launches = calls[["detail", "queue", "start", "end"]][(calls["kind"] == Kind.KERNEL) & (calls["start"] != NONE)]
+    largest = max((device.largest_group for device in objects.devices), default=0) or 1
+    groups = np.array([prod(each.global_size) / (prod(each.local_size or (largest,))) for each in objects.shapes] + [0])
+    units = np.array([queue.compute_units for queue in objects.queues] + [1])
+    most = _MOST_GROUPS_PER_NS * units[launches["queue"]] * (launches["end"] - launches["start"] + _COARSEST_TICK_NS)
+    if (is_wrong := groups[launches["detail"]] > most).any():
+        shape = objects.shapes[launches["detail"][is_wrong.argmax()]]
+        raise file.damaged(f"a launch of {shape.kernel!r} has more work-groups than could run in its time")
 
 
 def _in_order(calls: Table, kept: Mask, is_counted: bool) -> Table:

@@ -96,6 +96,11 @@ class RecordingFile:
             at += size
         self._is_cut |= at < end and not self._error
 
+    @property
+    def needs_checking(self) -> bool:
+        """Whether it has no checksum, but holds all that the layer wrote, so that its streams must agree."""
+        return self.status is None and not self._is_cut and not self._error
+
     def damaged(self, how: str) -> InputError:
         """The error for content that the layer cannot have written."""
         hint = "Copy the file again, as binary, or record again."

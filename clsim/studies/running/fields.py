@@ -143,7 +143,7 @@ def _check_name(group: str, name: str, scenario: Scenario, streams: Sequence[str
     if group == "arrivals":
         names = list(streams)
     elif group == "host_queues":
-        copies = {name: scenario.devices[queue.device].copies for name, queue in scenario.queues.items()}
+        copies = {name: scenario.devices[it.device].copies * it.copies for name, it in scenario.queues.items()}
         names = [copy_name(name, copy, count) for name, count in copies.items() for copy in range(count)]
     elif group == "transfers":
         made = [step.what for step in walk(scenario.host) if isinstance(step, Enqueue)]
