@@ -5,6 +5,7 @@ import struct
 
 KINDS = {"kernel": 1, "read": 2, "write": 3, "map": 6, "unmap": 7, "marker": 9, "barrier": 10, "buffer": 12}
 KINDS |= {"user_event": 32, "set": 33, "flush": 34, "finish": 35, "wait": 36, "poll": 37, "callback": 38, "build": 39}
+KINDS |= {"allocate": 41, "first_use": 42, "release": 44}
 BLOCKING, TO_HOST, TO_DEVICE, PINNED = 1, 2, 4, 8
 HOST_ORIGIN, DEVICE_ORIGIN = 5 * 10**12, 1_700_000_000 * 10**9  # the two clocks are far apart
 
@@ -42,7 +43,7 @@ class Handmade:
     def call(self, kind, called, returned, ran=None, *, queue=None, waits=(), thread=1, recording=0, **more):
         """`ran` is START and END. QUEUED is when the call began. Returns the id of the command or user event."""
         number = self.new_id() if KINDS[kind] <= 32 else 0
-        queue = queue or self.queue if KINDS[kind] < 32 or kind in ("flush", "finish") else 0
+        queue = queue or self.queue if KINDS[kind] < 32 or kind in ("flush", "finish", "first_use") else 0
         flags, result, detail, size = (more.get(key, 0) for key in ("flags", "result", "detail", "size"))
         times = [HOST_ORIGIN + round(time * 1000) for time in (called, returned)]
         row = (number, KINDS[kind], flags, result, thread, queue, detail, len(waits), size, *times, recording * 1000, 0)

@@ -39,7 +39,7 @@ def with_handovers(trace: Trace, phase: Ints, branch: Ints) -> tuple[Trace, Ints
     added = (
         blank_calls(count, kind=Kind.CREATE_USER_EVENT, id=ids, called=first, returned=first),
         blank_calls(count, kind=Kind.SET_USER_EVENT, called=given, returned=given, **lists),
-        blank_calls(count, kind=Kind.WAIT, called=since, returned=calls["called"][taker], **lists),
+        blank_calls(count, kind=Kind.WAIT, called=since, returned=given, **lists),
     )
     # The events are made before all else, set after the giver's call, and waited for before the taker's.
     beside = np.concatenate((np.arange(len(calls)), np.zeros(count, np.int64), giver, taker))

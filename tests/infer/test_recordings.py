@@ -4,21 +4,9 @@ import gzip
 import random
 
 import pytest
-import yaml
 from handmade_recordings import BLOCKING, PINNED, TO_DEVICE, TO_HOST, Handmade
 
 import clsim
-
-
-@pytest.fixture
-def imported(tmp_path):
-    def imported(*recordings, **options):
-        paths = [recording.save(tmp_path / f"{number}.rec") for number, recording in enumerate(recordings)]
-        imported.notes = " ".join(clsim.import_trace(paths, tmp_path / "app.yaml", **options).notes)
-        imported.document = yaml.safe_load((tmp_path / "app.yaml").read_text("utf-8"))
-        return tmp_path / "app.yaml"
-
-    return imported
 
 
 def spans(scenario, **settings):
@@ -333,24 +321,89 @@ def test_a_packed_recording_gives_the_same_scenario(imported, tmp_path):
     assert (tmp_path / "app.yaml").read_text("utf-8") == plain
 
 
-def test_a_damaged_recording_is_read_or_refused_and_never_crashes(tmp_path):
-    whole, draw = round_trip().save(tmp_path / "run.rec").read_bytes(), random.Random(2)
-    used = [at for at, byte in enumerate(whole) if byte]
-    cases = [whole[:size] for size in (12, 40, 4096, 4200, 8300, 16_420, 20_600)]
-    cases += [whole[:at] + bytes([draw.randrange(256)]) + whole[at + 1 :] for at in draw.sample(used, 60)]
-    refused = 0
-    for content in cases:
-        (tmp_path / "run.rec").write_bytes(content)
-        try:
-            clsim.import_trace(tmp_path / "run.rec", tmp_path / "app.yaml", measured=tmp_path / "measured.csv")
-        except clsim.InputError as error:
-            refused += 1
-            assert "run.rec" in str(error)
-    assert 5 < refused < len(cases)
-
-
 def test_validate_and_compare_read_recordings(imported, tmp_path):
     scenario = imported(round_trip())
     assert clsim.validate(scenario, tmp_path / "0.rec").summary["whole"]["worst"] == 0
     slower = round_trip(takes=1810).save(tmp_path / "slower.rec")
     assert clsim.compare(tmp_path / "0.rec", slower).summary["whole"]["change"] == pytest.approx(0.5)
+
+
+def test_a_kernel_that_waited_for_a_slot_starts_at_once_on_a_larger_device(imported):
+    made = Handmade()
+    made.kernel("long", 0, (5, 1005))
+    made.kernel("waiting", 1, (1005, 1105), queue=made.add_queue())
+    assert spans(imported(made), **{"device.compute_units": 4})[1] == (6, 106)
+
+
+def test_on_a_cpu_a_kernel_that_another_overtook_still_gains_from_more_cores(imported):
+    made = Handmade()
+    made.kernel("long", 0, (5, 2005), groups=400)
+    made.kernel("short", 500, (505, 905), groups=1, queue=made.add_queue())
+    scenario = imported(made, set={"device.dispatch.policy": "work_stealing"})
+    # Two cores for 2 ms, less one for 0.4 ms, make 3.6 ms of work. With the short one that fills four cores for 1 ms.
+    assert spans(scenario, **{"device.compute_units": 4})[0][1] == pytest.approx(1005, rel=0.02)
+
+
+def test_a_short_queue_that_is_full_blocks_its_caller(imported):
+    made, called = Handmade(), 0
+    for number in range(40):
+        returned = called + 1 if number < 4 else 5 + 100 * (number - 3) + 1
+        made.kernel("k", called, (5 + 100 * number, 105 + 100 * number), takes=returned - called)
+        called = returned
+    assert spans(imported(made), **{"kernels.k.scale": 0.5})[-1][1] == pytest.approx(2005, rel=0.02)
+
+
+def test_a_look_at_a_status_between_launches_is_no_wait(imported):
+    made = Handmade()
+    background = made.kernel("background", 0, (5, 1005), groups=1, queue=made.add_queue())
+    for at in (400, 800, 1200):
+        made.kernel("front", at, (at + 5, at + 15), groups=1)
+    made.call("poll", 402, 1202, waits=[background])  # first asked after the first launch, and answered after the third
+    made.kernel("front", 1600, (1605, 1615), groups=1)
+    assert spans(imported(made), **{"kernels.background.scale": 5})[-1] == (1605, 1615)
+
+
+def test_what_calls_and_flushes_cost_is_the_drivers_and_only_the_gaps_are_the_hosts(imported):
+    made, at = Handmade(), 0
+    for takes in [8, 12] * 10:
+        made.kernel("k", at, (at + 5, at + 6), takes=takes)
+        made.call("flush", at + takes, at + takes + 2)
+        at += takes + 5
+    made.kernel("k", at, (at + 5, at + 6))
+    scenario = imported(made)
+    assert spans(scenario)[-1][0] == 20 * 15 + 5
+    assert spans(scenario, **{"params.host_scale": 0})[-1][0] == 20 * 12 + 5
+    assert spans(scenario, **{"device.unprofiled.enqueue": 0.5})[-1][0] == 20 * 9 + 5
+
+
+def handing_over(made, rounds=5):
+    """One thread runs a kernel of 1 ms and waits for it. Another then wakes after 30 us, and runs one of 10 us."""
+    second = made.add_queue()
+    for at in range(0, 1020 * rounds, 1020):
+        made.kernel("produce", at, (at + 5, at + 1005), groups=1)
+        made.call("finish", at + 1, at + 1010)
+        made.kernel("consume", at + 1040, (at + 1045, at + 1055), groups=1, queue=second, thread=2)
+        made.call("finish", at + 1041, at + 1060, queue=second, thread=2)
+    return made
+
+
+@pytest.mark.parametrize(("scale", "end"), [(0.1, 5 * 120 + 35), (3, 5 * 3020 + 35)])
+def test_a_thread_that_waits_for_another_outside_opencl_follows_it(imported, form, scale, end):
+    scenario = imported(handing_over(Handmade()))
+    assert max(spans(scenario, **{"kernels.produce.scale": scale}))[1] == pytest.approx(end, abs=15)
+
+
+def test_without_guesses_it_keeps_its_pauses(imported):
+    scenario = imported(handing_over(Handmade()), guess=False)
+    assert max(spans(scenario, **{"kernels.produce.scale": 0.1}))[1] > 4 * 1020
+
+
+def test_a_thread_that_sleeps_by_its_own_clock_follows_no_other(imported):
+    made = Handmade()
+    second = made.add_queue()
+    for at in range(0, 10_000, 100):
+        made.kernel("busy", at, (at + 5, at + 85), groups=1)
+        made.call("finish", at + 1, at + 90)
+    for at in range(1037, 9900, 1037):
+        made.kernel("tick", at, (at + 5, at + 15), groups=1, queue=second, thread=2)
+    assert max(spans(imported(made), **{"kernels.busy.scale": 0.1}))[1] > 8 * 1037

@@ -1,4 +1,4 @@
-"""The program of samples/ is described in test_formats.py."""
+"""The program of samples/ is described in traces/test_formats.py."""
 
 import random
 from pathlib import Path
@@ -12,7 +12,7 @@ from clsim.cli import main
 from clsim.infer import scenario_files
 from clsim.readers.measurements import read_measurements
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "traces" / "samples"
 
 
 def long_trace(kernel):
