@@ -39,6 +39,8 @@ class Result(Displayed):
 
     def __repr__(self) -> str:
         lost = f", {self.failed_enqueues:,} FAILED ENQUEUES" if self.failed_enqueues else ""
+        if self.status != "deadlock" and self._runs[0].requests and self.summary["unstable"]:
+            lost += ", OVERLOADED"
         return f"<Result of {self.scenario.name!r}: {self.status} in {self.makespan_ns:,} ns{lost}>"
 
     @property

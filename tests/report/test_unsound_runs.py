@@ -77,6 +77,11 @@ def test_every_time_of_a_run_that_left_work_out_is_marked(scenario, settings, fl
     assert len(times) > 8 and all(cell.text.endswith("*") and cell.tone == "bad" for cell in times)
 
 
+def test_explain_marks_every_time_of_a_run_that_lost_work(capsys):
+    text = printed(clsim.explain(family(count=3), set=ONE_SLOT, changes=0), capsys).partition("The critical path")[2]
+    assert len(TIME.findall(text)) > 8 and not re.findall(TIME.pattern + r"(?![*\w])", text)
+
+
 def test_the_overloaded_stream_and_the_busiest_device_come_first(tmp_path):
     def stream(name, queue, interval):
         return served({"enqueue_kernel": "child", "global_size": 1, "queue": queue}, name=name, interval=interval)

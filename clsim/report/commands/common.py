@@ -31,6 +31,11 @@ def marked(figure: str, flaw: str) -> str | Cell:
     return Cell(figure + _MARK, "bad") if flaw and figure != NOTHING else figure
 
 
+def marked_in_text(figure: str, flaw: str) -> str:
+    """A figure for a sentence that stands above a table with its `footnote`."""
+    return figure + _MARK if flaw else figure
+
+
 def footnote(*flaws: str) -> list[str]:
     """The notes of a table whose figures have these flaws."""
     return [f"{_MARK} {flaw}" for flaw in dict.fromkeys(flaws) if flaw]

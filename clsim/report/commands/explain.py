@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from clsim.report.blocks import Cell, Left, Report, Row, Section, Table, Text
 from clsim.report.commands import explain_kernels, outcome, run
-from clsim.report.commands.common import footnote, marked
+from clsim.report.commands.common import footnote, marked, marked_in_text
 from clsim.report.text import counted, duration, improvement, number, percent, share_with_interval, size
 from clsim.studies.explaining.explain import Explanation
 from clsim.studies.explaining.summary_types import Change, CommandSplit, ExplanationSummary, Gains, Split, StreamSplit
@@ -81,9 +81,17 @@ def _cause_table(split: Split, flaw: str) -> Table:
     rows: list[Row] = []
     for cause in split["causes"]:
         rows.append(
-            [_label(cause["cause"]), duration(cause["ns"]), percent(cause["share"]), Cell(bars=[cause["share"]])]
+            [
+                _label(cause["cause"]),
+                marked(duration(cause["ns"]), flaw),
+                percent(cause["share"]),
+                Cell(bars=[cause["share"]]),
+            ]
         )
-        rows += [[_label(cause["cause"], p["cause"]), f"({duration(p['ns'])})", "", ""] for p in cause["meanwhile"]]
+        rows += [
+            [_label(cause["cause"], p["cause"]), marked(f"({duration(p['ns'])})", flaw), "", ""]
+            for p in cause["meanwhile"]
+        ]
     rows.append(["total", marked(duration(split["total_ns"]), flaw), "", ""])
     return Table([Left("cause"), "time", "share", Left()], rows, [*footnote(flaw), _by_kernel(split)])
 
@@ -98,7 +106,10 @@ def _side_by_side(splits: Mapping[str, Split], flaw: str, count: int = 1) -> Tab
     rows: list[Row] = []
     for cause, inner in sorted(sums, key=lambda key: (-sums[key[0], ""], key[0], bool(key[1]), -sums[key])):
         form = "({})" if inner else "{}"
-        cells = [form.format(duration(own[cause, inner] / count)) if (cause, inner) in own else "" for own in columns]
+        cells = [
+            marked(form.format(duration(own[cause, inner] / count)), flaw) if (cause, inner) in own else ""
+            for own in columns
+        ]
         rows.append([_label(cause, inner), *cells])
     if rows:
         rows.append(["total", *(marked(duration(split["total_ns"] / count), flaw) for split in splits.values())])
@@ -114,7 +125,10 @@ def _stream(stream: StreamSplit, summary: ExplanationSummary) -> Section:
     numbers = ", ".join(map(str, slow["requests"][:_MOST_NAMES])) + (", ..." if count > _MOST_NAMES else "")
     flaw = outcome.OVERLOAD if stream["name"] in outcome.overloaded(summary) else outcome.work_left_out(summary)
     blocks: list[Block] = [
-        Text(f"These are the slowest {count:,} of {stream['counted']:,}{first} (i = {numbers}), which took {times}."),
+        Text(
+            f"These are the slowest {count:,} of {stream['counted']:,}{first} (i = {numbers}), "
+            f"which took {marked_in_text(times, flaw)}."
+        ),
         Text(_by_kernel(slow)),
         _side_by_side({"a slow\nrequest": slow, "a typical\nrequest": stream["typical"]}, flaw, count),
     ]
@@ -133,10 +147,11 @@ def _command(command: CommandSplit, flaw: str) -> Section:
         return Section(f"{name} never ran: {why}", [table])
     if whole is None:
         return Section(f"{name} ran for {duration(ran)}, but never completed: it is part of the deadlock", [table])
-    title = f"{name}: END-START is {duration(ran)}, and COMPLETE-START {duration(whole)}"
+    to_end, to_complete = (marked_in_text(duration(ns), flaw) for ns in (ran, whole))
+    title = f"{name}: END-START is {to_end}, and COMPLETE-START {to_complete}"
     if ran and whole >= 1.05 * ran:
         ratio = f"{whole / ran:,.{0 if whole >= 100 * ran else 1}f}"
-        title = f"{name}: COMPLETE-START ({duration(whole)}) is {ratio} times END-START ({duration(ran)})"
+        title = f"{name}: COMPLETE-START ({to_complete}) is {ratio} times END-START ({to_end})"
     lines = []
     if command["descendants"] and whole > ran:
         launched = counted(command["descendants"], "command")
@@ -205,7 +220,7 @@ def _gains(summary: ExplanationSummary, gains: Gains) -> Section:
     table = Table([*header, "failed enqueues"] if summary["failed_enqueues"] else header, rows, footnote(*flaws))
     title = "What would gain most" if changes else f"None of {counted(gains['tried'], 'change')} would gain"
     title = title if gains["tried"] else "No change of one key bears on much of the time"
-    return Section(f"{title} ({gains['metric']}, now {duration(gains['value_ns'])})", [table, *map(Text, lines)])
+    return Section(f"{title} ({explain_kernels.metric_now(summary, gains)})", [table, *map(Text, lines)])
 
 
 def _what(change: Change) -> str:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from clsim.errors import listed
 from clsim.report.blocks import Details, Left, Section, Table, Text
+from clsim.report.commands import outcome
 from clsim.report.text import NOTHING, duration, number, percent, share_with_interval
-from clsim.studies.explaining.summary_types import ExplanationSummary, Finding, KernelBound, Roofline, Suspect
+from clsim.studies.explaining.summary_types import ExplanationSummary, Finding, Gains, KernelBound, Roofline, Suspect
 
 if TYPE_CHECKING:
     from clsim.report.blocks import Block
@@ -52,8 +53,12 @@ def findings(summary: ExplanationSummary) -> list[Block]:
             "while work is lost" if summary["failed_enqueues"] else "in so large a run, unless --changes asks for more"
         )
         blocks.append(Text(f"Also seen, but not simulated {why}: {listed(suspects)}."))
-    now = f"{gains['metric']}, now {duration(gains['value_ns'])}"
-    return [Section(f"What to change in the program ({now})", blocks)]
+    return [Section(f"What to change in the program ({metric_now(summary, gains)})", blocks)]
+
+
+def metric_now(summary: ExplanationSummary, gains: Gains) -> str:
+    """What the gains are of, with its value and all that is wrong with that."""
+    return ", ".join([gains["metric"], f"now {duration(gains['value_ns'])}", *outcome.verdicts(summary)])
 
 
 def _gain(finding: Finding) -> str:

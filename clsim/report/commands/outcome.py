@@ -83,7 +83,7 @@ def headline(summary: RunOutcome) -> str:
         line += f", with {counted(lost, 'failed enqueue').upper()}{_at_limit(summary)}"
     if unfinished := sum(stream["unfinished"] for stream in summary["arrivals"]):
         requests = counted(sum(stream["measured_requests"] for stream in summary["arrivals"]), "request")
-        line += f"; {number(unfinished)} of {requests}{_per_run(summary)} NEVER FINISH"
+        line += f"; {number(unfinished)} of {requests}{_per_run(summary)} {fate(summary).upper()}"
     if names := overloaded(summary):
         line += f", but OVERLOADED by {', '.join(map(repr, names))}"
     return line
@@ -105,6 +105,13 @@ def _range_and_parts(summary: RunOutcome) -> list[str]:
     if shown := [f"{name} {duration(ns)}" for name, ns in parts if ns]:
         lines.append(f"The time goes to {', '.join(shown)}.")
     return lines
+
+
+def fate(summary: RunOutcome) -> str:
+    """What becomes of the requests that are not served."""
+    stalls = any(stream["stalled"] for stream in summary["arrivals"])
+    fails = any(stream["unfinished"] > stream["stalled"] for stream in summary["arrivals"])
+    return "fail or never finish" if stalls and fails else "fail" if fails else "never finish"
 
 
 def _at_limit(summary: RunOutcome) -> str:

@@ -90,7 +90,7 @@ def _fault_tiles(summary: RunSummary) -> list[Tile]:
             tiles.append(Tile(status, f"{own['runs']:,} of {runs:,}", "runs", "bad"))
     for stream in [stream for stream in summary["arrivals"] if stream["unfinished"]][:_MOST_STREAM_TILES]:
         note = f"of {number(stream['measured_requests'])}\n{shortened(stream['name'], 40)}"
-        tiles.append(Tile("never finish", number(stream["unfinished"]), note, "bad"))
+        tiles.append(Tile(outcome.fate(summary), number(stream["unfinished"]), note, "bad"))
     if summary["status"] == "deadlock" and not tiles:
         count = number(summary["unfinished_commands"])
         tiles.append(Tile("never completed", count, f"of {counted(summary['commands'], 'command')}", "bad"))
@@ -209,7 +209,7 @@ def _stream_table(summary: RunSummary) -> Table:
     if any(own["measured_requests"] != own["requests"] for own, _ in streams):
         counts["lengthened\nto"] = lambda own: number(own["measured_requests"])
     if any(own["unfinished"] for own, _ in streams):
-        counts["NEVER\nFINISH"] = lambda own: Cell(number(own["unfinished"]), "bad" if own["unfinished"] else "")
+        counts["NOT\nSERVED"] = lambda own: Cell(number(own["unfinished"]), "bad" if own["unfinished"] else "")
     counts["warm-up"] = lambda own: number(own["warm_up"])
     counts["offered\nper s"] = lambda own: number(own["offered_per_s"])
     counts["served\nper s"] = lambda own: Cell(number(own["throughput_per_s"]), "" if own["stable"] else "bad")

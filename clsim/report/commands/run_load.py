@@ -122,6 +122,6 @@ def requests_chart(run: Run) -> list[Plot]:
         series.append(Series(name, times, latency[rows].tolist(), colour, "", "small dot", (), hovers, links))
     longest = max((y for own in series for y in own.y), default=0)
     if times := unfinished[:: len(unfinished) // _MOST_REQUESTS + 1]:
-        series.append(Series("never finish", times, [1.1 * longest] * len(times), RED, "", "cross"))
+        series.append(Series("not served", times, [1.1 * longest] * len(times), RED, "", "cross"))
     y = axis_for("latency", [0, longest])
     return [Plot("Latency of each request", _time_axis("arrival", series), y, series, half=True)] if series else []

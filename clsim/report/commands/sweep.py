@@ -11,6 +11,7 @@ from clsim.model.loading import split_key
 from clsim.report.blocks import Alerts, Cell, Details, Left, Report, Row, Section, Table, Text, Tile, Tiles
 from clsim.report.charts import BLUE, COLOURS, RED, Bar, Bars, Line, Plot, Series, Swatch, axis_for
 from clsim.report.commands import study_points
+from clsim.report.commands.common import marked
 from clsim.report.commands.outcome import likely_range
 from clsim.report.commands.study_points import FAULTY, bounds_in, fault, is_number, note
 from clsim.report.text import (
@@ -71,12 +72,16 @@ def _headline(summary: SweepSummary, rows: Sequence[int]) -> str:
         return f"{subject}: NO point of {len(points):,} gives a {plain_name(summary['metrics'][0])} that can be trusted"
     metric = best["metric"]
     value = with_interval(best["value"], bounds_in(points[rows[0]], f"{metric}."), summary["units"][metric])
-    if len(rows) == len(points) > 1:
+    is_exact = all(points[k][metric] == best["value"] for k in rows)
+    if is_exact and len(rows) == len(points) > 1:
         return f"{subject}: all {len(points):,} points tie, with a {plain_name(metric)} of {value}"
     record = f"the {'highest' if best['highest'] else 'lowest'} {plain_name(metric)}, {value}"
     names = "; ".join(_point_name(summary, points[k]) for k in rows[:_MOST_TIES])
     names += f"; and {len(rows) - _MOST_TIES:,} more" if len(rows) > _MOST_TIES else ""
     answer = f"{names} has {record}" if len(rows) == 1 else f"{len(rows):,} points tie for {record}: {names}"
+    if not is_exact:
+        others = counted(len(rows) - 1, "other point")
+        answer = f"{_point_name(summary, points[rows[0]])} has {record}, but these runs cannot tell it from {others}"
     return f"{subject}: {answer}" + (
         "" if best["decided"] else ". UNDECIDED: another may beat that, for all that is known"
     )
@@ -126,7 +131,7 @@ def _table(summary: SweepSummary, best: Sequence[int]) -> Table:
         for metric in summary["metrics"]:
             change = share_with_interval(row[f"{metric}.change"], bounds_in(row, f"{metric}.change_"), signed=True)
             cells.append(study_points.result_cell(row, metric, f"{metric}.", units[metric]))
-            cells.append("baseline" if row["is_baseline"] else change)
+            cells.append("baseline" if row["is_baseline"] else marked(change, fault(row)))
         if has_ranges:
             cells.append("-" if fault(row) else likely_range(row["makespan_range_ns"]))
         rows.append([*cells, Cell(note(row), "bad" if fault(row) else "warning")] if has_notes else cells)

@@ -44,6 +44,8 @@ class Explanation(Displayed):
         self.summary = summary
 
     def __repr__(self) -> str:
+        if self.summary["deadlock"]:
+            return f"<Explanation of the DEADLOCK of {self.result.scenario.name!r}: {self.summary['deadlock'][0]}>"
         parts = ", ".join(f"{cause} {ns:,}" for cause, ns in self.causes.items())
         lost = f", {self.result.failed_enqueues:,} FAILED ENQUEUES" if self.result.failed_enqueues else ""
         return f"<Explanation of {self.summary['total_ns']:,} ns of {self.result.scenario.name!r}: {parts}{lost}>"

@@ -43,6 +43,7 @@ _WORTHWHILE = 0.005
 #: A smaller gain is not worth rewriting a program for.
 _WORTH_MENDING = 0.02
 _MOST_DIAGNOSES = 20
+_SOME_LOSSES = 0.05
 
 
 def metric_of(result: Result, command: int | None, stream: str | None) -> Field:
@@ -122,7 +123,12 @@ def what_to_change(
     # Changes that save lost work come first. One that loses more is listed apart, and never as a gain.
     found = [gain for gain in found if gain.improvement.kind != "remedy" and not gain.outcome.error]
     harmful = [gain for gain in found if max(harm(gain)) > 0]
-    saving = [gain for gain in found if max(harm(gain)) <= 0 and min(harm(gain)) < 0]
+    # A change of timing alone loses a few enqueues more or fewer, which mends nothing.
+    saving = [
+        gain
+        for gain in found
+        if max(harm(gain)) <= 0 and (harm(gain)[0] or -harm(gain)[1] > _SOME_LOSSES * base.harm[1])
+    ]
     faster = [gain for gain in found if (gain.share or 0) >= _WORTHWHILE]
     return findings, {
         "metric": metric.text,
