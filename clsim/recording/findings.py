@@ -34,10 +34,15 @@ def findings(file: RecordingFile, status: int, stands_in: bool) -> list[str]:
     lacks = []
     if status:
         lacks.append(f"The program {how_it_ended(status)}, so the recording may hold only a part of its work.")
-    if is_fault(status) and (kernel := running_kernel(file)):
+    kernel = running_kernel(file) if status else None
+    if kernel and is_fault(status):
         lacks.append(
             f"It crashed while the kernel {kernel} was being counted. If it runs without clsim, count the rest with "
             f"--uncounted {kernel}."
+        )
+    elif kernel and status < 0:
+        lacks.append(
+            f"The kernel {kernel} had not finished. One whose work-groups wait for each other never does on a CPU."
         )
     if kernels := kernels_out_of_step(file):
         lacks.append(
