@@ -32,6 +32,7 @@ _HIDDEN_FACTS = {
 }
 #: Signs that a kernel may rely on a warp's running in step. Intel's compiler runs a sub-group so, as one vector.
 _IN_STEP = re.compile(rf"(?:load|store) volatile .*addrspace\((?:{ir.LOCAL}|4)\)|@_Z\d+\w*mem_fencej\(i32 [^)]*[13]\)")
+_SHARED = re.compile(r"(?m)_block_invoke|^@.* addrspace\(1\) (?:externally_initialized )?global ")
 _WIDEST_SUB_GROUP = 64
 _EMPTY_FACTS = {"i1": "i1 false", "i32": "i32 0"}
 
@@ -42,16 +43,19 @@ class Instrumented(NamedTuple):
     bitcode: bytes
     kernels: set[str]
     uncounted: dict[str, str]
+    is_partial: bool  # whether the program's other kernels were dropped
 
 
-def instrument(bitcode: bytes, program_id: str, warp_size: int) -> Instrumented:
+def instrument(bitcode: bytes, program_id: str, warp_size: int, kernel: str = "") -> Instrumented:
     """Optimise a program and make its kernels count. Raises `UncountableError` if none can.
 
     Its kernels' facts get `program_id`. Those that rely on running in step run in sub-groups of `warp_size`.
+    Only `kernel` is kept, unless the program has children or variables that its kernels may share.
     """
     try:
         source = _read(bitcode)
-        optimised = str(optimise(source))
+        only = "" if _SHARED.search(source) else kernel
+        optimised = str(optimise(source, only))
     except RuntimeError as error:
         version = ".".join(map(str, llvm().llvm_version_info))
         reason = str(error).strip().splitlines()[-1]
@@ -69,7 +73,7 @@ def instrument(bitcode: bytes, program_id: str, warp_size: int) -> Instrumented:
     twin = parse(with_declarations(program.text + MARK_FUNCTION))
     run_passes(twin, "always_inliner", "sroa", "global_dead_code_eliminate")
     counted = set(program.kernels) - set(program.children) - set(uncounted)
-    return Instrumented(twin.as_bitcode(), counted, uncounted)
+    return Instrumented(twin.as_bitcode(), counted, uncounted, bool(only))
 
 
 class _Program:

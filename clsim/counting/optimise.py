@@ -60,15 +60,23 @@ def parse(text: str) -> Any:
     return module
 
 
-def optimise(text: str) -> Any:
-    """The module of that text with every function inlined into the kernels, optimised, and its values named."""
+def optimise(text: str, only: str = "") -> Any:
+    """The module of that text with every function inlined into the kernels, optimised, and its values named.
+
+    With `only`, all other kernels are dropped.
+    """
     text = re.sub(r"(?m)^    #dbg_.*\n", "", text)
     text = with_declarations(with_definitions(text))
     text = re.sub(r"(?m)^attributes #.*", _free_attributes, text)
     text = re.sub(r"(?m)^de(?:fine|clare) .*", _function_attributes, text)
     text = _VECTOR_OPERATION.sub(_by_elements, text)
     module = parse(text)
-    run_passes(module, "strip_non_debug_symbols", "always_inliner", "global_dead_code_eliminate")
+    for function in module.functions if only else ():
+        if not function.is_declaration and function.name != only:
+            function.linkage = "internal"
+    run_passes(
+        module, "global_dead_code_eliminate", "strip_non_debug_symbols", "always_inliner", "global_dead_code_eliminate"
+    )
     _run_pipeline(module, unrolls=True)
     if marked := marked_for_unrolling(module):
         module = parse(marked)

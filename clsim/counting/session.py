@@ -26,7 +26,6 @@ from clsim.readers.recording.count_summary import counted_launches
 from clsim.recording.twins import Build, Instrumenter, Twin, Unit, Unsupported
 from clsim.runtimes import intel_runtime
 
-_LOSS = "Its kernels are not counted."
 _DEBUGGING = r"(?<!\S)-g(line-tables-only)?(?!\S)"
 #: What the layer puts before a source ends with this (as_builds.c).
 _PRELUDE_ENDS = "// The program's own source follows.\n#line 1\n"
@@ -71,9 +70,10 @@ class Counter:
     def __init__(self, tell: Callable[[str], None] | None, warp_size: int, keeps_source: bool) -> None:
         self._warp_size = warp_size
         self._keeps_source = keeps_source
-        self.instrumenter = Instrumenter(self._make_twin, _LOSS)
+        self.instrumenter = Instrumenter(self._make_twin)
         self._tell = tell
         self._programs = 0
+        self._with_lines: dict[str, bytes] = {}
         self._worker = Worker()
 
     @contextlib.contextmanager
@@ -85,7 +85,7 @@ class Counter:
             while not done.wait(_PROGRESS_SECONDS):
                 with contextlib.suppress(InputError):
                     launches = sum(counted_launches(open_recording(recording)))
-                    tell(f"programs built: {self._programs:,}; launches counted: {launches:,}")
+                    tell(f"kernels compiled: {self._programs:,}; launches counted: {launches:,}")
 
         watcher = threading.Thread(target=watch, args=[self._tell], daemon=True)
         if self._tell:
@@ -105,10 +105,14 @@ class Counter:
             bitcode = bitcode_of(build.binary)
             options = build.link_options or " ".join(unit.options for unit in build.units[:1])
             program = hashlib.sha256(repr((options, build.units)).encode() + bitcode).hexdigest()[:16]
-            name = hashlib.sha256(repr((_version(), build.device.name, self._warp_size, program)).encode()).hexdigest()
+            if not build.kernel:  # It has just been built, from files that may change before it is launched.
+                self._with_lines[program] = _with_lines(build)
+                return None
+            key = _version(), build.device.name, self._warp_size, program, build.kernel
+            name = hashlib.sha256(repr(key).encode()).hexdigest()
             folder = cache_folder("counting")
             kept = folder / name if folder else None
-            twin = _load(kept) or self._compile(build, _with_lines(build) or bitcode, program, options, kept)
+            twin = _load(kept) or self._compile(build, bitcode, program, options, kept)
         except UncountableError as error:
             raise Unsupported(str(error)) from None
         if self._keeps_source and len(build.units) == 1:
@@ -117,11 +121,14 @@ class Counter:
         return twin
 
     def _compile(self, build: Build, bitcode: bytes, program: str, options: str, kept: Path | None) -> Twin:
-        made = self._worker.instrument(bitcode, program, self._warp_size)
+        if program not in self._with_lines:
+            self._with_lines[program] = _with_lines(build)
+        made = self._worker.instrument(self._with_lines[program] or bitcode, program, self._warp_size, build.kernel)
         lacks = [f"The kernel {name} is not counted, since {reason}." for name, reason in made.uncounted.items()]
         # The runtime reads these options when it launches a kernel, and when it generates code.
         options = " ".join(word for word in options.split() if word.startswith("-cl-") and word != "-cl-opt-disable")
         twin = Twin(binary=made.bitcode, options=options, kernels=sorted(made.kernels), lacks=lacks)
+        twin.is_partial = made.is_partial
         if kept:
             build.compile(twin)
             twin.binary = build.compiled_binary() or twin.binary
@@ -168,7 +175,7 @@ def _load(kept: Path | None) -> Twin | None:
 
 def _keep(twin: Twin, kept: Path) -> None:
     """Store the twin, and drop those that were used longest ago once all take more than `_KEPT_BYTES`."""
-    fields = {"options": twin.options, "kernels": twin.kernels, "lacks": twin.lacks}
+    fields = {"options": twin.options, "kernels": twin.kernels, "lacks": twin.lacks, "is_partial": twin.is_partial}
     heading = json.dumps({"twin": fields, "sha256": hashlib.sha256(twin.binary).hexdigest()})
     with contextlib.suppress(OSError):
         kept.write_bytes(heading.encode() + b"\n" + twin.binary)

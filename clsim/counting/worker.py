@@ -21,7 +21,7 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
-    def instrument(self, bitcode: bytes, program_id: str, warp_size: int) -> Instrumented:
+    def instrument(self, bitcode: bytes, program_id: str, warp_size: int, kernel: str) -> Instrumented:
         """As the function of this name."""
         with self._lock:
             self._process = process = self._process or subprocess.Popen(
@@ -33,7 +33,7 @@ class Worker:
             )
             assert process.stdin is not None and process.stdout is not None
             try:
-                pickle.dump((bitcode, program_id, warp_size), process.stdin)
+                pickle.dump((bitcode, program_id, warp_size, kernel), process.stdin)
                 process.stdin.flush()
                 answer: Instrumented | str = pickle.load(process.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):

@@ -186,7 +186,7 @@ class Instrumenter(NamedTuple):
     #: Gives a program's twin, or None if it needs none. It raises `Unsupported` if it needs one and can have none.
     make: Callable[[Build], Twin | None]
     #: What the recording lacks of a program that has no twin, if that creates a device queue, as a sentence.
-    loss: str
+    loss: str = ""
 
 
 @contextlib.contextmanager

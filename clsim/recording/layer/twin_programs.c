@@ -1,4 +1,5 @@
 // Following the user's programs from their source to their build, at which each is given its twin.
+#define _GNU_SOURCE
 #include "twins.h"
 
 typedef struct {
@@ -123,8 +124,16 @@ void kernel_released(cl_program program) {
   if (is_counted_run) untwinned.clReleaseProgram(program);
 }
 
-// A twin that records children is made at once, while the files that the source includes are still there.
-// A build that reports through a callback may not be over yet, so its twin is made with its first kernel.
+// What needs the files that a source includes is done at once, while those are still there: making the twin that
+// records children, or compiling a counted program with its lines. A build that reports through a callback may not be
+// over yet, so that is left to its first kernel.
+static void announce(cl_program program) {
+  program_state* state = find(program);
+  if (!is_counted_run) twin_of(program, NULL);
+  else if (state && state->is_due && state->units.count && memmem(state->units.bytes, state->units.count, "include", 7))
+    release_twin(request_twin(program, &state->units, NULL));
+}
+
 static cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options, built notify,
                     void* data) {
   program_state before = remake(program, find(program) ? own_unit(program, options) : (blob){0}, true);
@@ -135,7 +144,7 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id* devic
     return result;
   }
   forget(before);
-  if (!result && !notify && !is_counted_run) twin_of(program, NULL);
+  if (!result && !notify) announce(program);
   return result;
 }
 
@@ -169,7 +178,7 @@ static cl_program link_parts(cl_context context, cl_uint count, const cl_device_
   bool is_library = options && strstr(options, "-create-library");
   if (!is_library) add_field(&units, 'l', options, options ? strlen(options) : 0);
   forget(remake(program, units, !is_library));
-  if (!notify && !is_counted_run) twin_of(program, NULL);
+  if (!notify) announce(program);
   return program;
 }
 
