@@ -23,6 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--changes", type=int, default=5, metavar="N", help="list this many changes; 0 simulates none (default: 5)"
     )
+    parser.add_argument(
+        "--keep-source", action="store_true", help="show the source of a program after --, and keep it with its counts"
+    )
     options.add_strict_option(parser)
     options.add_jobs_option(parser)
     outputs.add_options(parser)

@@ -16,7 +16,7 @@ from clsim.sources.source import Source, as_source
 
 # clsim and Python set these for themselves, and the command should not notice.
 _SET_AT_START = ("OPENBLAS_NUM_THREADS", "LC_CTYPE")
-_OPTIONS = ("range", "window", "repeat", "rate", "recount")
+_OPTIONS = ("range", "window", "repeat", "rate", "recount", "keep_source")
 
 
 @contextlib.contextmanager
@@ -24,8 +24,9 @@ def source_of(argument: str, arguments: argparse.Namespace) -> Iterator[Source |
     """What an argument stands for, with the options that import it. A scenario file stays a name."""
     given = {name: value for name in _OPTIONS if (value := getattr(arguments, name, None))}
     is_program = isinstance(argument, Program)
-    if "recount" in given and not is_program:
-        raise InputError("only a program after -- is counted", Place(key="--recount"))
+    for name in ("recount", "keep_source"):
+        if name in given and not is_program:
+            raise InputError("only a program after -- is counted", Place(key=f"--{name.replace('_', '-')}"))
     if not (is_program or as_source(argument)):
         if given and os.path.exists(argument):
             message = f"this picks from a recording, a trace or a program, but {argument} is a scenario"

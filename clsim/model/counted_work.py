@@ -144,6 +144,7 @@ REMEDIES = {
     "divergence": "All of a warp's work-items take part in each instruction, so fewer instructions do the same work.",
     "partial_warps": "The same for the lanes that a small work-group leaves empty.",
     "atomics": "No two atomics meet at one address.",
+    "spills": "All of a work-item's values and private arrays stay in registers.",
     "occupancy": "A compute unit holds as many work-items as it can, whatever their registers and local memory.",
     "small_launch": "The launch's work is cut into enough work-groups to fill the device.",
 }

@@ -41,6 +41,7 @@ KERNEL = {
     "scale": "Multiplies every `compute` of this kernel. The default is 1.",
     "fixed": "Of `global_size` and `local_size`, those that its body was recorded for. A setting that changes one is "
     "refused.",
+    "lines": "A table with the counts of each line of its source, which `clsim import` writes for `clsim explain`.",
     "mended": "Simulate its counted work without these faults, as `clsim explain` does for its findings.",
     "body": "The steps that every work-group runs, in order.",
 }

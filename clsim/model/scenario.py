@@ -235,7 +235,18 @@ def _kernel(name: str, place: Place, fields: dict[str, Node], program: Program, 
     remedies = fields["mended"].one_or_more() if "mended" in fields else []
     mended = tuple(fixed(node, kinds.choice(*REMEDIES), outer) for node in remedies)
     return Kernel(
-        name, place, tuple(defaults), arguments, events, local_memory, registers, scale, steps, function, mended
+        name,
+        place,
+        tuple(defaults),
+        arguments,
+        events,
+        local_memory,
+        registers,
+        scale,
+        steps,
+        function,
+        mended,
+        fields["lines"].text() if "lines" in fields else "",
     )
 
 

@@ -236,6 +236,8 @@ class Kernel(NamedTuple):
     function: Callable[..., Any] | None
     #: Keys of `counted_work.REMEDIES`.
     mended: tuple[str, ...] = ()
+    #: The file with the counts of its source's lines, from the scenario's folder.
+    lines: str = ""
 
     def require(self, given: Collection[str], place: Place) -> None:
         """Raise an InputError at `place`, the call, unless the arguments that are `given` include all required ones."""

@@ -13,9 +13,10 @@ Tone = Literal["", "good", "warning", "bad"]
 
 
 class Text(NamedTuple):
-    """A paragraph."""
+    """A paragraph, or a line of source code."""
 
     text: str
+    is_code: bool = False
 
 
 class Alerts(NamedTuple):
@@ -52,6 +53,8 @@ class Cell(NamedTuple):
     link: str = ""
     #: What the pointer shows above it.
     title: str = ""
+    #: It is a line of source code, whose spaces count.
+    is_code: bool = False
 
 
 Row = Sequence[str | Cell]

@@ -71,7 +71,7 @@ def _paint(blocks: Sequence[Block], spaced: bool) -> None:
             if needs_space:
                 say()
             if isinstance(block, Text):
-                say(_GAP + block.text)
+                say(_GAP * (2 if block.is_code else 1) + block.text)
             else:
                 _alerts(block, _GAP)
             needs_space = False

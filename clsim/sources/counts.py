@@ -50,7 +50,12 @@ def counts_of(source: Source, command: Sequence[str], device: Device) -> Path:
         if counted.serves(command, device):
             return counted.recording
     environment = dict(os.environ if source.environment is None else source.environment)
-    folder = folder_for(command, os.getcwd(), sorted(item for item in environment.items() if item[0] not in _VOLATILE))
+    folder = folder_for(
+        command,
+        source.keep_source,
+        os.getcwd(),
+        sorted(item for item in environment.items() if item[0] not in _VOLATILE),
+    )
     earlier = (each for each in _unchanged(folder, command, source.recount) if each.serves(command, device))
     if found := next(earlier, None):
         source.tell(f"Reusing the counts of {shlex.join(command)}, since nothing that it read has changed.")
@@ -90,6 +95,7 @@ def _count(source: Source, command: Sequence[str], environment: dict[str, str], 
                 into / _RECORDING,
                 environment=environment,
                 count=True,
+                keep_source=source.keep_source,
                 as_device=device,
                 progress=source.progress,
                 before_exec=before_exec,

@@ -26,7 +26,7 @@ class Source:
     `range`, `window`, `repeat` and `rate` are as for `import_trace`. A program's counts are reused while nothing that
     it read has changed, unless `recount` is set. It runs in this process's environment, or in `environment`, and its
     output goes to standard error. `tell` is given a line on each count, and each note of an import once, and
-    `progress` a few words now and then during a count.
+    `progress` a few words now and then during a count. With `keep_source`, `explain` can show the kernels' source.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class Source:
         repeat: int | None = None,
         rate: float | None = None,
         recount: bool = False,
+        keep_source: bool = False,
         environment: Mapping[str, str] | None = None,
         tell: Callable[[str], None] = lambda line: None,
         progress: Callable[[str], None] | None = None,
@@ -51,6 +52,7 @@ class Source:
         #: The arguments for `import_trace`.
         self.part: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         self.recount = recount
+        self.keep_source = keep_source
         self.environment = environment
         self.tell = tell
         self.progress = progress

@@ -6,13 +6,13 @@ A launch of the host is known by its command's id. A forest has it in the column
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from clsim.model.counted_work import Geometry
-from clsim.trace.counts import CountedLaunch
+from clsim.trace.counts import CountedLaunch, KernelLines
 from clsim.trace.forest import Floats, Forest, Mask
 
 
@@ -68,6 +68,7 @@ class Counts:
     shown_as: str  # the device that the program was shown, if any
     lacks: Sequence[str]  # why launches may be missing
     queue_size: int = 0
+    lines: Mapping[str, KernelLines] = field(default_factory=dict)  # by the kernel's name in the program
 
     def kept(self, commands: ArrayLike) -> Counts:
         """The counts of these commands."""

@@ -1,6 +1,7 @@
 """Each fault is put into a sound kernel by hand. Its finding must lead, and gain what the sound kernel does."""
 
 import pytest
+from html_pages import Page
 
 import clsim
 from clsim.report.results import report_of
@@ -30,6 +31,7 @@ CASES = {
     "divergence": (program({"float": 8000, "active": 0.25}), program({"float": 2000})),
     "partial_warps": (program({"float": 8000, "active": 0.25}, FULL, 8), program({"float": 8000}, FULL, 32)),
     "atomics": (program({"atomics": 8, "atomic_passes": 256, "atomic_spread": 1}), program({"atomics": 8})),
+    "spills": (program({"float": 4000, "live_registers": 400}), program({"float": 4000})),
     "occupancy": (program(CHASING, registers=248), program(CHASING)),
     "small_launch": (program({"float": 256_000}, 8 * 256), program({"float": 256_000 * 8 * 256 / FULL}, FULL)),
 }
@@ -73,6 +75,37 @@ def test_a_fault_is_named_for_its_kernel_where_the_host_hides_it():
     (finding,) = explained(scenario)["findings"]
     assert (finding["kind"], finding["gain"]) == ("bank_conflicts", 0)
     assert finding["kernel_gain"] == pytest.approx(7 / 8, abs=0.03)
+
+
+LINES = """kernel,line,float,loads,passes,ideal_passes,indent,source
+k,7,64,32,32,32,2,s += a[i];
+k,8,0,0,0,0,0,'-- // </td>
+k,9,0,32,480,32,4,s += b[i * n];
+"""
+
+
+def test_a_finding_has_the_line_with_most_of_the_fault_and_the_page_the_source(tmp_path):
+    (tmp_path / "lines.csv").write_text(LINES)
+    scenario = program(
+        {"loads": 64, "passes": 512, "ideal_passes": 64, "read_bytes": 4}, lines=str(tmp_path / "lines.csv")
+    )
+    found = clsim.explain(scenario, changes=1, jobs=1)
+    assert [(own["kind"], own["line"]) for own in found.summary["findings"]] == [("uncoalesced", 9)]
+    lines = found.summary["bounds"][0]["lines"]
+    assert [own["share"] for own in lines] == pytest.approx([32 / 512, 0, 480 / 512], abs=0.02)  # It is bound by L1.
+    assert [own["source"] for own in lines] == ["  s += a[i];", "-- // </td>", "    s += b[i * n];"]
+    rows = {row[0]: row[2:] for row in Page.of(found, tmp_path).rows if len(row) == 4}
+    assert (rows["8"], rows["9"]) == (["-- // </td>", ""], ["s += b[i * n];", "uncoalesced global access"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(LINES.replace("480", "many"), r"lines.csv:4: passes: expected a number"), ("a,b\n", "needs the columns")],
+)
+def test_a_bad_table_of_lines_is_refused_with_its_place(tmp_path, text, message):
+    (tmp_path / "lines.csv").write_text(text)
+    with pytest.raises(clsim.InputError, match=message):
+        explained(program(STREAMING, lines=str(tmp_path / "lines.csv")))
 
 
 def test_many_short_launches_are_named_with_the_gain_of_half_as_many():

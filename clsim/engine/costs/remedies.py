@@ -31,7 +31,7 @@ _PASSES = {
 UNCONTENDED_PASSES = 4
 
 
-def mend(counts: Counts, kinds: Collection[str], active: float, filled: float) -> None:
+def mend(counts: Counts, kinds: Collection[str], active: Amount, filled: float) -> None:
     """Change the counts in place. `filled` is the share of its warps' lanes that a group has work-items for."""
     if "uncoalesced" in kinds:
         _coalesce(counts)
@@ -40,8 +40,10 @@ def mend(counts: Counts, kinds: Collection[str], active: float, filled: float) -
     if "atomics" in kinds:
         counts.atomic_passes = np.minimum(counts.atomic_passes, UNCONTENDED_PASSES * counts.atomics)
         counts.atomic_spread = counts.exchange_conflict = counts.flag_stores = 0.0
+    if "spills" in kinds:
+        _keep_in_registers(counts)
     if "divergence" in kinds:
-        _fill_lanes(counts, min(active / filled, 1))
+        _fill_lanes(counts, np.minimum(active / filled, 1))
     if "partial_warps" in kinds:
         _fill_lanes(counts, filled)
 
@@ -67,7 +69,22 @@ def _coalesce(counts: Counts) -> None:
     counts.scattered_written_bytes = counts.scattered_written_bytes * of_atomics
 
 
-def _fill_lanes(counts: Counts, active: float) -> None:
+def _keep_in_registers(counts: Counts) -> None:
+    """Loads of private arrays are not counted apart, so each word that is stored in one is taken to be loaded once."""
+    words = counts.private_written_bytes / 4
+    stores, loads = np.minimum(words, counts.stores), np.minimum(words, counts.loads)
+    kept = 1 - _share(stores + loads, counts.stores + counts.loads)
+    for name in ("passes", "ideal_passes"):
+        setattr(counts, name, getattr(counts, name) * kept)
+    for name in ("load_bytes", "near_bytes", "reread_bytes", "far_bytes", "load_waits", "reread_waits"):
+        setattr(counts, name, getattr(counts, name) * (1 - _share(loads, counts.loads)))
+    for name in ("written_bytes", "used_written_bytes"):
+        setattr(counts, name, np.maximum(getattr(counts, name) - counts.private_written_bytes, 0))
+    counts.stores, counts.loads = counts.stores - stores, counts.loads - loads
+    counts.private_written_bytes = counts.private_bytes = counts.live_registers = 0.0
+
+
+def _fill_lanes(counts: Counts, active: Amount) -> None:
     """The same work-items do the same work in fewer, full instructions. Each that is saved saves one pass."""
     for name, passes in _PASSES.items():
         saved = getattr(counts, name) * (1 - active)

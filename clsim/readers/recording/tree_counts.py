@@ -10,6 +10,7 @@ from clsim.readers.recording import count_rows as layout
 from clsim.readers.recording.calls import Run
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.count_launches import read_launches
+from clsim.readers.recording.count_lines import read_lines
 from clsim.readers.recording.trees import stated_queue_size
 from clsim.trace.calls import Kind
 from clsim.trace.counts import CountedLaunch
@@ -39,7 +40,7 @@ def read_counts(run: Run) -> Counts:
             flat[command] = launches[command]
     trees = _read_trees(file, launches, roots, run.kernels) if roots else None
     shown_as = next((str(note.get("device")) for note in file.notes("shown_as")), "")
-    return Counts(file.path, flat, trees, shown_as, file.lacks(), stated_queue_size(run))
+    return Counts(file.path, flat, trees, shown_as, file.lacks(), stated_queue_size(run), read_lines(file))
 
 
 def _tree_commands(file: RecordingFile, launches: Mapping[int, CountedLaunch]) -> set[int]:

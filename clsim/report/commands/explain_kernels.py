@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from clsim.errors import listed
-from clsim.report.blocks import Details, Left, Section, Table, Text
+from clsim.report.blocks import Cell, Details, Left, Row, Section, Table, Text, Tone
 from clsim.report.commands import outcome
-from clsim.report.text import NOTHING, duration, number, percent, share_with_interval
+from clsim.report.text import NOTHING, duration, number, percent, share_with_interval, shortened
 from clsim.studies.explaining.summary_types import ExplanationSummary, Finding, Gains, KernelBound, Roofline, Suspect
 
 if TYPE_CHECKING:
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 _MOST_BOUNDS = 12
 _MOST_FINDINGS = 8
+_LONGEST_LINE = 200
+#: The source of so many kernels is shown open.
+_OPEN_SOURCES = 3
 _NOTHING_TO_SPEAK_OF = 0.001
 #: Each kind of finding in words, and what to do about it.
 _KINDS = {
@@ -29,6 +32,7 @@ _KINDS = {
     "divergence": ("divergence", "Give a warp's work-items the same branches and loop counts, as by sorting the work."),
     "partial_warps": ("partly empty warps", "Make the local size a multiple of the warp size."),
     "atomics": ("contended atomics", "Reduce within the work-group first, in local memory, or keep several copies."),
+    "spills": ("spills", "Keep fewer values alive at once, and index private arrays only with constants."),
     "occupancy": ("low occupancy", "Change that, so that more warps hide each other's latency."),
     "small_launch": ("a launch too small", "Cut the work into more work-items, or batch several launches into one."),
     "pageable": ("pageable memory", "Transfer from pinned memory: map a buffer made with CL_MEM_ALLOC_HOST_PTR."),
@@ -42,10 +46,16 @@ def findings(summary: ExplanationSummary) -> list[Block]:
     if not gains or not (summary["findings"] or gains["suspects"]):
         return []
     blocks: list[Block] = []
+    sources: dict[tuple[str | None, int | None], str | None] = {
+        (bound["kernel"], own["line"]): own["source"] for bound in summary["bounds"] for own in bound["lines"]
+    }
     for rank, finding in enumerate(summary["findings"][:_MOST_FINDINGS], 1):
         name, advice = _KINDS[finding["kind"]]
         title = f"{rank}. {_place(finding)}{name}. {_gain(finding)}"
-        blocks.append(Section(title, [Text(f"{finding['reason'][0].upper()}{finding['reason'][1:]}."), Text(advice)]))
+        texts = [Text(f"{finding['reason'][0].upper()}{finding['reason'][1:]}."), Text(advice)]
+        if source := sources.get((finding["kernel"], finding["line"])):
+            texts.insert(0, Text(shortened(source.strip(), _LONGEST_LINE), is_code=True))
+        blocks.append(Section(title, texts))
     if (more := len(summary["findings"]) - _MOST_FINDINGS) > 0:
         blocks.append(Text(f"and {more:,} more, which --json lists"))
     if suspects := [_place(own) + _KINDS[own["kind"]][0] for own in gains["suspects"]]:
@@ -80,15 +90,46 @@ def bounds(summary: ExplanationSummary) -> list[Block]:
     """The kernels that have counted work, each with the resources that it kept busiest."""
     if not (roofs := summary["roofline"]):
         return []
+    has_lines = any(entry["lines"] for entry in summary["bounds"])
     rows = []
     for entry in summary["bounds"]:
         busiest = [f"{part} {percent(share)}" for part, share in entry["busy"].items()] or [entry["bound"]]
         figures = duration(entry["running_ns"]), percent(entry["occupancy"]), percent(entry["active"])
         rows.append([entry["kernel"], *figures, *[*busiest, NOTHING][:2]])
+        if has_lines:
+            worst = max(entry["lines"], key=lambda own: own["share"], default=None)
+            rows[-1].append(f"{worst['line']}: {percent(worst['share'])}" if worst else NOTHING)
     header = [Left("kernel"), "ran for", "occupancy", "work-items\nactive", Left("bound by"), Left("then")]
-    table = Table(header, rows, most=_MOST_BOUNDS, rest="which --json lists")
+    table = Table(
+        [*header, "costliest\nline"] if has_lines else header, rows, most=_MOST_BOUNDS, rest="which --json lists"
+    )
     title = "What bounds each kernel, as a share of the time for which it ran"
-    return [Section(title, [table, Details(lambda: _roofline(roofs, summary["bounds"][:_MOST_BOUNDS]))])]
+    roofline = Details(lambda: _roofline(roofs, summary["bounds"][:_MOST_BOUNDS]))
+    return [Section(title, [table, roofline]), Details(lambda: [_source(summary)] if has_lines else [])]
+
+
+def _source(summary: ExplanationSummary) -> Section:
+    """The lines of the longest kernels, each with its share of its kernel's time and its faults."""
+    faults: dict[tuple[str | None, int | None], list[str]] = {}
+    for finding in summary["findings"]:
+        faults.setdefault((finding["kernel"], finding["line"]), []).append(_KINDS[finding["kind"]][0])
+    kernels = [bound for bound in summary["bounds"] if bound["lines"]][:_MOST_BOUNDS]
+    about = "A line's cost is its part in the resources that bound its kernel."
+    if not any(own["source"] for bound in kernels for own in bound["lines"]):
+        about += " The recording holds no source: --keep-source keeps it."
+    blocks: list[Block] = [Text(about)]
+    for rank, bound in enumerate(kernels):
+        lines = bound["lines"]
+        rows: list[Row] = []
+        for own in lines:
+            found = ", ".join(faults.get((bound["kernel"], own["line"]), []))
+            tone: Tone = "warning" if found else ""
+            share = Cell(percent(own["share"]), tone, bars=[own["share"]]) if own["share"] else ""
+            rows.append([str(own["line"]), share, Cell(own["source"] or "", is_code=True), Cell(found, tone)])
+        focus = max(range(len(lines)), key=lambda row: lines[row]["share"])
+        table = Table(["line", Left("cost"), Left("source"), Left()], rows, focus=focus)
+        blocks.append(Section(bound["kernel"], [table], "" if rank < _OPEN_SOURCES else f"source-{rank}"))
+    return Section("The cost of each line", blocks)
 
 
 def _roofline(roofs: Roofline, kernels: list[KernelBound]) -> list[Block]:

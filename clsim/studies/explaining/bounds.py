@@ -112,6 +112,7 @@ def _profile(
         else None,
         "operations_per_s": tidy(float(operations * items / running * 1e9)),
         "operations_per_byte": tidy(float(operations / touched)) if touched else None,
+        "lines": [],
     }
     return KernelProfile(bound, device, work, counts, in_groups / running, len(np.unique(launch)))
 

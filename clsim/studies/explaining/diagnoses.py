@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from clsim.engine.costs import work_model
 from clsim.engine.costs.remedies import UNCONTENDED_PASSES
-from clsim.engine.costs.work_counts import Counts
 from clsim.engine.costs.work_model import resident_groups
 from clsim.model.features import Features
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.model.steps import Enqueue, Transfer, walk
 from clsim.studies.explaining.bounds import WAITING, KernelProfile
+from clsim.studies.explaining.lines import LineProfile
 from clsim.studies.running.fields import spelled
 from clsim.studies.running.improvements import Improvement
 from clsim.studies.running.path_times import PathTimes
@@ -103,6 +103,17 @@ def _atomics(profile: KernelProfile) -> Symptom:
     return Symptom(_waste(UNCONTENDED_PASSES, passes), f"a warp's atomic takes {passes:.1f} passes")
 
 
+def _spills(profile: KernelProfile) -> Symptom:
+    counts = profile.counts
+    most = profile.device.per_compute_unit.max_registers
+    if counts.live_registers > most:
+        return Symptom(1, f"a work-item needs about {counts.live_registers:,.0f} registers, and has {most:,}")
+    share = min(counts.private_written_bytes / (counts.written_bytes + _TINY), 1)
+    return Symptom(
+        share, f"{counts.private_bytes:,.0f} bytes of private arrays lie in global memory, for each work-item"
+    )
+
+
 def _occupancy(profile: KernelProfile) -> Symptom:
     shape = profile.work.shape
     held = resident_groups(profile.device, shape)
@@ -135,8 +146,8 @@ class Fault(NamedTuple):
     symptom: Callable[[KernelProfile], Symptom]
     #: The resources that it wastes, beside latency. None stands for all.
     wastes: tuple[work_model.Resource, ...] | None
-    #: How much of it one line of the source has, from the line's counts and the whole kernel's.
-    at_line: Callable[[Counts, Counts], float] | None = None
+    #: Whether it lies in some lines of the source, and not in the kernel or its launch as a whole.
+    has_line: bool = True
 
 
 _MEMORY = (work_model.L1, work_model.LINK, work_model.L2, work_model.DRAM)
@@ -145,23 +156,30 @@ FAULTS = {
     "uncoalesced": Fault(_uncoalesced, _MEMORY),
     "bank_conflicts": Fault(_bank_conflicts, (work_model.L1,)),
     "divergence": Fault(_divergence, None),
-    "partial_warps": Fault(_partial_warps, None),
+    "partial_warps": Fault(_partial_warps, None, has_line=False),
     "atomics": Fault(_atomics, (*_MEMORY, work_model.CONTENTION)),
-    "occupancy": Fault(_occupancy, ()),
-    "small_launch": Fault(_small_launch, None),
+    "spills": Fault(_spills, None),
+    "occupancy": Fault(_occupancy, (), has_line=False),
+    "small_launch": Fault(_small_launch, None, has_line=False),
 }
 
 
 def diagnose(
-    result: Result, profiles: list[KernelProfile], times: PathTimes, improvements: list[Improvement]
+    result: Result,
+    profiles: list[KernelProfile],
+    lines: Mapping[str, LineProfile],
+    times: PathTimes,
+    improvements: list[Improvement],
 ) -> list[Diagnosis]:
     """The most promising first."""
-    found = [own for profile in profiles for own in _of_kernel(result.scenario, profile, times)]
+    found = [own for profile in profiles for own in _of_kernel(result.scenario, profile, lines, times)]
     found += [*_pageable(result.scenario, times), *_launch_overhead(result, improvements)]
     return sorted(found, key=lambda own: (-own.promise_ns, -own.in_kernel_ns))
 
 
-def _of_kernel(scenario: Scenario, profile: KernelProfile, times: PathTimes) -> Iterator[Diagnosis]:
+def _of_kernel(
+    scenario: Scenario, profile: KernelProfile, lines: Mapping[str, LineProfile], times: PathTimes
+) -> Iterator[Diagnosis]:
     name = profile.bound["kernel"]
     mended = scenario.kernels[name].mended
     for kind, fault in FAULTS.items():
@@ -172,7 +190,8 @@ def _of_kernel(scenario: Scenario, profile: KernelProfile, times: PathTimes) -> 
             share = waste * max((busy.get(own, 0) for own in wasted), default=0)
             settings = {spelled(("kernels", name, "mended")): [*mended, kind]}
             in_kernel = share * profile.bound["running_ns"] if share >= WORTH_IN_KERNEL else 0
-            yield Diagnosis(name, kind, reason, settings, share * times.of_kernel(name), in_kernel)
+            line = lines[name].line_of(kind) if fault.has_line and name in lines else None
+            yield Diagnosis(name, kind, reason, settings, share * times.of_kernel(name), in_kernel, line)
 
 
 def _pageable(scenario: Scenario, times: PathTimes) -> Iterator[Diagnosis]:

@@ -15,6 +15,7 @@ from clsim.model.loading import Settings
 from clsim.sources.loading import SourceLike
 from clsim.studies.explaining.bounds import kernel_profiles, roofline
 from clsim.studies.explaining.gains import USUAL_CHANGES, metric_of, what_to_change
+from clsim.studies.explaining.lines import line_profiles
 from clsim.studies.explaining.requests import slow_requests
 from clsim.studies.explaining.splits import split
 from clsim.studies.explaining.summary_types import CommandSplit, ExplanationSummary, Limit
@@ -107,6 +108,10 @@ def explain(
     else:
         pieces = streams[0].pieces if streams else paths.of_run()
     profiles = kernel_profiles(result.scenario, records(result)[0])
+    lines = line_profiles(result.scenario, profiles)
+    bounds = [profile.bound for profile in profiles]
+    for bound in bounds:
+        bound["lines"] = lines[bound["kernel"]].costs() if bound["kernel"] in lines else []
     shared = {name: value for name, value in result.summary.items() if name in RunOutcome.__annotations__}
     summary: ExplanationSummary = {
         **cast(RunOutcome, shared),
@@ -117,7 +122,7 @@ def explain(
         "streams": [own.summary for own in streams],
         "command": None if shown is None else _describe(shown, commands, phases),
         "limits": [] if has_stalled else _limits(pieces, result),
-        "bounds": [profile.bound for profile in profiles],
+        "bounds": bounds,
         "roofline": roofline(profiles[0].device) if profiles else None,
         "findings": [],
         "gains": None,
@@ -126,7 +131,7 @@ def explain(
         metric = metric_of(result, None if command is None else shown, streams[0].name if streams else None)
         execution = Execution(jobs=jobs, progress=progress)
         summary["findings"], summary["gains"] = what_to_change(
-            result, pieces, profiles, metric, changes, execution, run_seconds
+            result, pieces, profiles, lines, metric, changes, execution, run_seconds
         )
     return Explanation(result, summary)
 

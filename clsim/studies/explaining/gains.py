@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from clsim.errors import NOWHERE
 from clsim.model.device import KEYS
 from clsim.studies.explaining.bounds import KernelProfile
 from clsim.studies.explaining.diagnoses import FAULTS, WORTH_IN_KERNEL, Diagnosis, diagnose
+from clsim.studies.explaining.lines import LineProfile
 from clsim.studies.explaining.summary_types import Change, Finding, Gains, Suspect
 from clsim.studies.running.conditions import Formula
 from clsim.studies.running.fields import Field, spelled
@@ -67,6 +68,7 @@ def what_to_change(
     result: Result,
     pieces: Sequence[Piece],
     profiles: list[KernelProfile],
+    lines: Mapping[str, LineProfile],
     field: Field,
     most: int,
     execution: Execution,
@@ -86,7 +88,7 @@ def what_to_change(
     in_kernels = sum(profile.bound["running_ns"] for profile in profiles)
     suspects = [
         own
-        for own in diagnose(result, profiles, times, improvements)
+        for own in diagnose(result, profiles, lines, times, improvements)
         if own.promise_ns >= _WORTH_MENDING * times.total / 2 or own.in_kernel_ns > _WORTH_MENDING * in_kernels
     ]
     # While work is lost, no time can be trusted.

@@ -68,6 +68,14 @@ class Limit(TypedDict):
     share: float
 
 
+class LineCost(TypedDict):
+    """A line's share of its kernel's time. `source` is its text, if the recording kept that."""
+
+    line: int
+    share: float
+    source: str | None
+
+
 class KernelBound(TypedDict):
     """`busy` has the share of its time for which each resource was busy, the busiest first, which `bound` names."""
 
@@ -82,6 +90,7 @@ class KernelBound(TypedDict):
     #: Arithmetic instructions of single work-items, and those for each byte of global memory that a launch touches.
     operations_per_s: float
     operations_per_byte: float | None
+    lines: list[LineCost]
 
 
 class Roofline(TypedDict):

@@ -1,0 +1,39 @@
+"""Three kernels with one fault each, and one without."""
+
+import numpy as np
+import pyopencl as cl
+
+SOURCE = """kernel void transpose(global const float *in, global float *out, int n) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float v = in[y * n + x];
+    out[x * n + y] = v;
+}
+kernel void tile(global const float *in, global float *out, int n) {
+    local float t[32][32];
+    int i = get_local_id(0), j = get_local_id(1);
+    for (int k = j; k < 32; k += 8) t[k][i] = in[(get_group_id(1) * 32 + k) * n + get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = j; k < 32; k += 8) {
+        float v = t[i][k];
+        out[(get_group_id(0) * 32 + k) * n + get_group_id(1) * 32 + i] = v;
+    }
+}
+kernel void hot(global const float *a, global int *bins) {
+    int bin = (int)a[get_global_id(0)] & 3;
+    atomic_add(&bins[bin], get_global_id(0));
+}
+kernel void wide(global const float4 *a, global float4 *b) {
+    b[get_global_id(0)] = 2.0f * a[get_global_id(0)];
+}
+"""
+N = 1024
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+program = cl.Program(context, SOURCE).build()
+a, b = (cl.Buffer(context, cl.mem_flags.READ_WRITE, 4 * N * N) for _ in range(2))
+cl.enqueue_fill_buffer(queue, a, np.float32(0), 0, 4 * N * N)
+program.transpose(queue, (N, N), (32, 8), a, b, np.int32(N))
+program.tile(queue, (N, N // 4), (32, 8), a, b, np.int32(N))
+program.hot(queue, (N * 32,), (256,), a, b)
+program.wide(queue, (N * N // 4,), (256,), a, b)
+queue.finish()
