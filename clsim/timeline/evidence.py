@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import math
-import statistics
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -51,7 +50,7 @@ class Evidence:
     def __init__(self, scenario: Scenario, runs: Sequence[Run]) -> None:
         self._scenario = scenario
         self._runs = runs
-        self._makespan = statistics.fmean(run.makespan_ns for run in runs)
+        self._makespan = sum(run.makespan_ns for run in runs) / len(runs)
         self._parts = _mean_parts(runs, self._makespan)
         self._assumptions = Assumptions(scenario, runs)
         self._devices = self._assumptions.devices_used or [scenario.device]
@@ -90,7 +89,7 @@ class Evidence:
     def _range(self) -> list[int | None] | None:
         if not self.sources:
             return None
-        scatter = _NINE_IN_TEN * statistics.pstdev(run.makespan_ns for run in self._runs)
+        scatter = _NINE_IN_TEN * float(np.std([run.makespan_ns for run in self._runs]))
         low, high = range_of(self._makespan, self.sources, scatter)
         # Kernels that are hidden behind the host would come to the fore if they took much longer.
         high = max(high, self._parts.kernels_busy * max((own["factors"][1] or 0 for own in self._rests_on), default=0))

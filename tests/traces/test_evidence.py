@@ -5,8 +5,8 @@ import json
 import pytest
 
 from clsim.errors import InputError
-from clsim.readers.detect import read_timeline
 from clsim.readers.measurements import read_measurements
+from clsim.readers.sources import read_timeline
 
 
 def read(source):

@@ -17,8 +17,8 @@ import pytest
 from timelines import waits
 
 from clsim.errors import InputError
-from clsim.readers.detect import read_timeline
 from clsim.readers.measurements import read_measurements
+from clsim.readers.sources import read_timeline
 from clsim.trace.calls import NONE
 from clsim.trace.names import short_names
 from clsim.trace.trace import DeviceFacts

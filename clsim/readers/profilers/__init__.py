@@ -1,1 +1,1 @@
-"""One reader for each profiler's timeline. `detect` chooses among them."""
+"""One reader for each profiler's timeline. `readers.registry` lists them."""

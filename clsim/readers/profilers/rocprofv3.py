@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from clsim.errors import InputError, Place
 from clsim.readers.collector import Collector
-from clsim.readers.profilers import streams
+from clsim.readers.profilers import json_events, streams
 from clsim.readers.profilers.database import Database
 from clsim.readers.profilers.rocprof import COUNTERS_NOTE, amd_work, queue_name
 from clsim.readers.reported import Track
@@ -17,7 +17,7 @@ from clsim.readers.stamps import whole
 from clsim.trace.calls import NONE
 from clsim.trace.trace import DeviceFacts, Mark, Work
 
-JSON_KEY = '"rocprofiler-sdk-tool"'
+_JSON_KEY = '"rocprofiler-sdk-tool"'
 _KERNELS = "rocpd_kernel_dispatch"
 _PLACE = ("agent_id", "queue_id", "stream_id", "tid")
 _GPU = 2  # ROCPROFILER_AGENT_TYPE_GPU
@@ -148,13 +148,17 @@ def _read_tables(database: Database, suffix: str, process: _Process, collector: 
             )
 
 
+def is_json(text: str) -> bool:
+    return json_events.is_json(text) and _JSON_KEY in text[:2000]
+
+
 def read_json(text: str, collector: Collector) -> None:
     collector.format = "rocprofv3 JSON trace"
     found = streams.Streams()
     place = Place(collector.file)
     try:
         document, _ = json.JSONDecoder(parse_float=_whole_or_float, strict=False).raw_decode(text, text.index("{"))
-        processes = document[JSON_KEY.strip('"')]
+        processes = document[_JSON_KEY.strip('"')]
         for number, records in enumerate(processes if isinstance(processes, list) else [processes]):
             _read_records(records, _Process(number, found), collector)
         found.finish(collector)
