@@ -1,4 +1,4 @@
-"""Predict large sizes from counts at three small ones, and judge that against an H200.
+"""Predict large sizes from counts at three small ones, and judge that against an H100.
 
     python accuracy.py FOLDER [NAME...] [--count] [--write]
 
@@ -17,7 +17,7 @@ import clsim
 
 HERE = Path(__file__).parent
 RESULTS = HERE.parents[1] / "results" / "sizes"
-DEVICE = "nvidia-h200-opencl"
+DEVICE = "nvidia-h100-opencl"
 sys.path.insert(0, str(HERE))
 from programs import PROGRAMS  # noqa: E402
 
@@ -65,7 +65,7 @@ def main():
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     arguments.folder.mkdir(exist_ok=True)
-    with (RESULTS / "h200.csv").open() as file:
+    with (RESULTS / "h100.csv").open() as file:
         measured = {(row["program"], int(row["n"])): float(row["ns"]) for row in csv.DictReader(file)}
     found = []
     for name in arguments.names:
@@ -82,7 +82,7 @@ def main():
         page = [
             "# Sizes beyond those that were counted\n",
             "Written by `benchmarks/sizes/accuracy.py`. Each program is counted at three small sizes and imported with",
-            "`--size`. Times are sums of END−START. `h200.csv` has those of an H200 with NVIDIA's OpenCL, from",
+            "`--size`. Times are sums of END−START. `h100.csv` has those of an H100 with NVIDIA's OpenCL, from",
             "`programs.py --measure`. The last column compares with a prediction from counts at the large size.\n",
             f"{summary}\n",
             "| Program | Largest counted n | n | Predicted, µs | Measured, µs | Error | Against counts |",

@@ -39,12 +39,10 @@ class CountedLaunch:
     """`work` is that of the mean group. If the groups differ, consecutive ones form *runs*.
 
     For each run, `groups` says how many it has, `times` its work over the mean, and `imbalance` its own value of that
-    key. `command` is the host's command that it is, or descends from. `others` has the same launch in the further
+    key. `others` has the same launch in the further
     geometries that it was counted for.
     """
 
-    id: int
-    command: int
     kernel: CountedKernel
     global_size: tuple[int, ...]
     local_size: tuple[int, ...]

@@ -117,6 +117,17 @@ def test_a_timeline_sets_the_times_and_counts_set_the_response(known, tmp_path):
     assert alone[0][1] < 700_000
 
 
+@pytest.mark.parametrize(
+    ("device", "groups", "group_ns"), [("nvidia-h200-opencl", 2000, 3), ("intel-cpu-runtime", 1, 2000)]
+)
+def test_many_unlike_launches_get_their_times_from_a_sample(known, tmp_path, device, groups, group_ns):
+    rows = [("stream", 128 * groups * k, 128, 30_000 + group_ns * groups * k * (2 + k % 3)) for k in range(4, 68)]
+    scenario = tmp_path / "app.yaml"
+    clsim.import_trace([write_stamps(tmp_path / "stamps.csv", *rows), known], scenario, device=device)
+    errors = [abs(time / row[-1] - 1) for (_, time), row in zip(durations(scenario), rows, strict=True)]
+    assert max(errors) < 0.1 and sum(errors) / len(errors) < 0.02
+
+
 def test_counts_of_another_program_are_refused(known, tmp_path):
     stamps = write_stamps(tmp_path / "stamps.csv", ("blur", 1024, 64, 50_000))
     with pytest.raises(clsim.InputError, match="no kernel of the timeline was counted"):

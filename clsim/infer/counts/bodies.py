@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clsim.errors import InputError, Place
+from clsim.errors import InputError, Place, listed
 from clsim.infer.bodies import Bodies, HostLaunches
 from clsim.infer.counts.corrections import Measured, find_corrections
 from clsim.infer.counts.joining import join
@@ -21,7 +21,6 @@ from clsim.trace.groups import Counts
 
 _DEFAULT_DEVICE = "nvidia-h200-opencl"
 _DEFAULT_FOR_TREES = "nvidia-h200-cuda"
-_MOST_NAMED = 5
 #: A kernel is named if its corrected time stays further than this share from its measured one.
 _NOTABLE_ERROR = 0.1
 #: A kernel is named if its measured time differs from that of its counts by more than this factor.
@@ -62,7 +61,7 @@ def counted_bodies(launches: HostLaunches, counts: Counts, path: Path) -> Bodies
             "--as DEVICE."
         )
     lacks = []
-    if names := _listed(uncounted):
+    if names := listed(uncounted):
         lacks.append(f"These kernels were not counted, and take NO time here: {names}. A timeline would give theirs.")
     bodies = bodies.merged(Bodies(warnings=warnings, lacks=lacks))
     if not entries:
@@ -86,21 +85,21 @@ def corrected_bodies(
     missing = {shape.name: bool({shape.name, shape.kernel} & parents) for shape, launch in pairs if not launch}
     rows = timed[np.array([launch is not None for launch in joined.launches], bool)]
     if not len(rows) and not any(missing.values()):
-        known = _listed(each.kernel.name for each in flat)
-        hint = f"The timeline has {_listed(missing) or 'none'}. The counts have {known or 'none'}."
+        known = listed(each.kernel.name for each in flat)
+        hint = f"The timeline has {listed(missing) or 'none'}. The counts have {known or 'none'}."
         raise InputError("no kernel of the timeline was counted", Place(counted[0].path), hint)
 
     notes = [note for counts in counted for note in counts.lacks]
-    if names := _listed(name for name, is_parent in missing.items() if is_parent):
+    if names := listed(name for name, is_parent in missing.items() if is_parent):
         notes.append(
             f"Kernels that enqueue children keep their measured times: {names}. Import the counts alone to use theirs."
         )
-    if names := _listed(name for name, is_parent in missing.items() if not is_parent):
+    if names := listed(name for name, is_parent in missing.items() if not is_parent):
         notes.append(f"These kernels were not counted, and keep their measured times: {names}.")
     if joined.resized:
         notes.append(
             f"These kernels were counted at another size, and their work-items are taken to do the same: "
-            f"{_listed(joined.resized)}."
+            f"{listed(joined.resized)}."
         )
     if not len(rows):
         return Bodies(notes=notes)
@@ -151,12 +150,12 @@ def _borrowed_rates(device: Device) -> dict[str, object]:
 def _known_misses(launches: Iterable[CountedLaunch]) -> list[str]:
     distinct = list(dict.fromkeys(launches))
     warnings = []
-    if names := _listed(each.kernel.name for each in distinct if each.kernel.retries and "exchanges" not in each.work):
+    if names := listed(each.kernel.name for each in distinct if each.kernel.retries and "exchanges" not in each.work):
         warnings.append(
             f"A compare-and-exchange is retried in a loop in {names}, and this recording does not say how many "
             "work-items contend. A GPU may be far slower than predicted: count the program again."
         )
-    if names := _listed(each.kernel.name for each in distinct if each.kernel.races):
+    if names := listed(each.kernel.name for each in distinct if each.kernel.races):
         warnings.append(
             f"A race between work-items may decide how much work there is in {names}, and in the launches that use "
             "its results. It was counted as it fell out on a CPU."
@@ -170,7 +169,7 @@ def _surprises(timeline: Sequence[Measured], corrections: Floats) -> list[str]:
     for each, factor in zip(timeline, corrections, strict=True):
         if max(factor, 1 / factor) > _NOTABLE_CORRECTION and each.ns > _SHORT_NS:
             odd[each.name] = odd.get(each.name, 0) + each.ns
-    if names := _listed(name for name, ns in odd.items() if ns > total / 20):
+    if names := listed(name for name, ns in odd.items() if ns > total / 20):
         return [
             f"The measured times of {names} are more than {_NOTABLE_CORRECTION} times off what their counts predict, "
             "so how they respond to a change is uncertain. Check that both runs had the same input and device."
@@ -190,10 +189,4 @@ def _misses(timeline: Sequence[Measured], times: Floats) -> list[str]:
         for name, (measured, time) in sums.items()
         if abs(time - measured) > max(_NOTABLE_ERROR * measured, total / 100)
     ]
-    return [f"The device's own overheads keep these kernels from their measured times: {_listed(off)}."] if off else []
-
-
-def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
-    return ", ".join(distinct[:_MOST_NAMED]) + more
+    return [f"The device's own overheads keep these kernels from their measured times: {listed(off)}."] if off else []

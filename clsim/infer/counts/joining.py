@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -25,8 +26,11 @@ def join(timed: Sequence[Shape], counted: Iterable[CountedLaunch]) -> Joined:
     round again if the timeline has more, so a program's later and warmer rounds stand for its others.
     """
     by_name: dict[str, list[CountedLaunch]] = defaultdict(list)
+    by_items: dict[str, dict[int, list[CountedLaunch]]] = defaultdict(dict)
     for launch in counted:
         by_name[launch.kernel.name].append(launch)
+        by_items[launch.kernel.name].setdefault(math.prod(launch.global_size), []).append(launch)
+    sizes = {name: sorted(own) for name, own in by_items.items()}
     places: dict[Shape, list[int]] = defaultdict(list)
     for place, each in enumerate(timed):
         places[each].append(place)
@@ -36,23 +40,29 @@ def join(timed: Sequence[Shape], counted: Iterable[CountedLaunch]) -> Joined:
     for wanted, own in places.items():
         if wanted.kernel not in by_name:
             continue
-        distances = [_distance(wanted, launch) for launch in by_name[wanted.kernel]]
-        least = min(distances)
-        nearest = [launch for launch, each in zip(by_name[wanted.kernel], distances, strict=True) if each == least]
-        if least[0]:
-            resized.append(wanted.kernel)
+        nearest = by_name[wanted.kernel]
+        if wanted.global_size:
+            items = _nearest(sizes[wanted.kernel], max(1, math.prod(wanted.global_size)))
+            if items != math.prod(wanted.global_size):
+                resized.append(wanted.kernel)
+            alike = by_items[wanted.kernel][items]
+            least = min(_differences(wanted, launch) for launch in alike)
+            nearest = [launch for launch in alike if _differences(wanted, launch) == least]
         for turn, place in enumerate(own, -len(own)):
             found[place] = nearest[turn % len(nearest)]
     return Joined(found, list(dict.fromkeys(resized)))
 
 
-def _distance(wanted: Shape, launch: CountedLaunch) -> tuple[float, bool, bool]:
-    """How far the numbers of work-items are apart, and whether the shapes of the range and of its groups differ."""
-    if not wanted.global_size:
-        return 0, False, False
-    apart = abs(math.log(max(1, math.prod(wanted.global_size)) / math.prod(launch.global_size)))
+def _nearest(sizes: list[int], wanted: int) -> int:
+    """Of these ascending sizes, the one that differs by the smallest factor."""
+    above = bisect.bisect_left(sizes, wanted)
+    return min(sizes[max(above - 1, 0) : above + 1], key=lambda size: abs(math.log(size / wanted)))
+
+
+def _differences(wanted: Shape, launch: CountedLaunch) -> tuple[bool, bool]:
+    """Whether the shapes of the range and of its groups differ."""
     other_groups = bool(wanted.local_size) and _padded(wanted.local_size) != _padded(launch.local_size)
-    return apart, _padded(wanted.global_size) != _padded(launch.global_size), other_groups
+    return _padded(wanted.global_size) != _padded(launch.global_size), other_groups
 
 
 def _padded(size: Size) -> Size:

@@ -74,7 +74,7 @@ def infer_growing(traces: Sequence[Trace], name: str, sizes: Sequence[float], pa
     for size, trace in sorted(zip(sizes, traces, strict=True), key=lambda pair: pair[0]):
         plan = plan_of(trace, choices)
         assert isinstance(plan.trace.groups, Counts)
-        runs.append(Recorded(size, plan, plan.trace.groups))
+        runs.append(Recorded(size, plan, plan.trace.groups.for_geometry(plan.devices[0].device.geometry)))
     growth = Growth(runs, name)
     miss = growth.check()
 

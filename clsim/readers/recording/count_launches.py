@@ -31,6 +31,8 @@ _NEEDED = (
     "barriers",
     "atomic_passes",
 )
+_OF_LAUNCH = ("unique_read_bytes", "unique_written_bytes", "working_set", "scattered_range")
+_BLOCK = 4096
 #: Samples whose weights lie within this factor of the one nearest to a group all stand for that group.
 _ALIKE = 1.1
 #: Patterns of addresses that differ by no more than this are alike, as in `count_sampling.c`.
@@ -71,57 +73,95 @@ def read_launches(file: RecordingFile) -> dict[int, CountedLaunch]:
     except (KeyError, TypeError, ValueError, AttributeError):
         raise file.damaged("the facts of a counted kernel are incomplete") from None
     rows = file.table("count_launches", layout.LAUNCH)
-    samples = _by_launch(file.table("count_samples", layout.sample_row(len(keys))))
-    runs = _by_launch(file.table("count_runs", layout.RUN))
-    buffers = file.table("count_buffers", layout.BUFFER)
-    estimates = {int(each["launch"]): each for each in file.table("count_estimates", layout.ESTIMATES)}
+    tables = (
+        _ByLaunch(file.table("count_samples", layout.sample_row(len(keys))), rows["id"]),
+        _ByLaunch(file.table("count_runs", layout.RUN), rows["id"]),
+        _ByLaunch(file.table("count_estimates", layout.ESTIMATES), rows["id"]),
+    )
+    of_launches = _footprints(rows, file.table("count_buffers", layout.BUFFER))
     geometries = counted_geometries(file)
-    warmth = working_sets(buffers)
-    footprints: dict[int, list[int]] = {}
-    spans: dict[int, int] = {}
-    for command, _, low, high, read, written, _ in buffers.tolist():
-        spans[command] = max(spans.get(command, 0), high - low)
-        sums = footprints.setdefault(command, [0, 0])
-        sums[0] += read
-        sums[1] += written
-    has_children = set(rows["command"][rows["id"] != rows["command"]].tolist())
 
-    launches = {}
-    for row in rows:
-        number = int(row["id"])
-        command = int(row["command"])
-        if number not in samples or number not in runs or row["kernel"] not in kernels:
-            continue  # The file is cut short.
-        if not _is_sound(row, samples[number], runs[number], estimates.get(number)):
+    def read(at: int) -> CountedLaunch | None:
+        row = rows[at]
+        samples, runs, estimates = (table.rows(at) for table in tables)
+        more = estimates[-1] if len(estimates) else None
+        if not len(samples) or not len(runs) or row["kernel"] not in kernels:
+            return None  # The file is cut short.
+        if not _is_sound(row, samples, runs, more):
             raise file.damaged("a counted launch has impossible numbers")
-        # A tree's footprint is exact as a whole, and only bounds the estimate for each of its launches.
-        exact = footprints.get(command, [0, 0])
-        estimated = float(row["unique_read"]), float(row["unique_written"])
-        unique = np.minimum(exact, estimated) if command in has_children and command in footprints else estimated
-        items = float(np.prod(row["global_size"], dtype=float))
-        read, written = unique if command in has_children else exact
-        of_launch = {
-            "unique_read_bytes": read / items,
-            "unique_written_bytes": written / items,
-            "working_set": warmth.get(command, 0),
-            # Memory of unknown size, such as a program's own variables, may lie anywhere.
-            "scattered_range": min(float(row["scattered_range"]), spans.get(command, math.inf)),
-        }
         found = {}
         for place, geometry in enumerate(geometries):
-            own = samples[number]
-            own = own[own["counts"][:, columns["geometry"]] == place] if len(geometries) > 1 else own
+            own = samples[samples["counts"][:, columns["geometry"]] == place] if len(geometries) > 1 else samples
             if len(own):
-                launch = _launch(
-                    row, estimates.get(number), kernels[row["kernel"]], own, runs[number], columns, geometry
-                )
-                launch.work |= of_launch
+                found[geometry] = launch = _launch(row, more, kernels[row["kernel"]], own, runs, columns, geometry)
+                launch.work |= {key: float(of_launches[key][at]) for key in _OF_LAUNCH}
                 launch.work["fill_bytes"] = _fill_bytes(launch.work)
-                found[geometry] = launch
-        if geometries[0] in found:
-            launches[number] = found.pop(geometries[0])
-            launches[number].others = found
-    return launches
+        if first := found.pop(geometries[0], None):
+            first.others = found
+        return first
+
+    # Equal launches are read once, and are one object.
+    signatures = _hashes(rows, ("id", "command")) + _hashes(of_launches, ()) + sum(each.hashes for each in tables)
+    _, first, kind = np.unique(signatures, return_index=True, return_inverse=True)
+    distinct = list(map(read, first.tolist()))
+    return {
+        number: launch for number, k in zip(rows["id"].tolist(), kind.tolist(), strict=True) if (launch := distinct[k])
+    }
+
+
+class _ByLaunch:
+    """The rows of a stream for each of some launches. `hashes` are equal where those are, in whatever order."""
+
+    def __init__(self, rows: Rows, launches: Rows) -> None:
+        self._rows = rows
+        self._order = np.argsort(rows["launch"], kind="stable")
+        numbers = rows["launch"][self._order]
+        self._first, self._stop = np.searchsorted(numbers, launches), np.searchsorted(numbers, launches, "right")
+        hashes = _hashes(rows, ("launch",))[self._order]
+        if "groups" in (rows.dtype.names or ()):  # The order of runs is that of the work-groups.
+            hashes *= 2 * (np.arange(len(numbers)) - np.searchsorted(numbers, numbers)).astype(np.uint64) + 1
+        sums = np.append(np.uint64(0), np.cumsum(hashes))
+        self.hashes = sums[self._stop] - sums[self._first]
+
+    def rows(self, at: int) -> Rows:
+        return self._rows[self._order[self._first[at] : self._stop[at]]]
+
+
+def _hashes(rows: Rows, ignored: tuple[str, ...]) -> NDArray[np.uint64]:
+    """64 bits for each row, from all its fields but these."""
+    hashes = np.zeros(len(rows), np.uint64)
+    draw = np.random.default_rng(rows.itemsize)
+    for name in rows.dtype.names or ():
+        if name not in ignored and len(rows):
+            words = rows[name].view(f"u{rows[name].itemsize}").reshape(len(rows), -1)
+            factors = draw.integers(2**63, size=words.shape[1], dtype=np.uint64) * 2 + 1
+            for first in range(0, len(rows), _BLOCK):
+                hashes[first : first + _BLOCK] += words[first : first + _BLOCK] @ factors
+            hashes ^= hashes >> 29
+            hashes *= factors[0]
+    return hashes
+
+
+def _footprints(rows: Rows, buffers: Rows) -> Rows:
+    """For each launch, the keys `_OF_LAUNCH`."""
+    commands, place = np.unique(np.append(rows["command"], buffers["command"]), return_inverse=True)
+    own, of_buffer = place[: len(rows)], place[len(rows) :]
+    is_marked = np.bincount(of_buffer, minlength=len(commands))[own] > 0
+    has_children = np.isin(rows["command"], rows["command"][rows["id"] != rows["command"]])
+    items = rows["global_size"].prod(1, dtype=float).clip(1)
+    found = np.zeros(len(rows), [(key, float) for key in _OF_LAUNCH])
+    for way in ("read", "written"):
+        exact = np.bincount(of_buffer, buffers[way], len(commands))[own]
+        # A tree's footprint is exact as a whole, and only bounds the estimate for each of its launches.
+        estimated = np.where(is_marked, np.minimum(exact, rows[f"unique_{way}"]), rows[f"unique_{way}"])
+        found[f"unique_{way}_bytes"] = np.where(has_children, estimated, exact) / items
+    sets = working_sets(buffers)
+    found["working_set"] = [sets.get(command, 0) for command in rows["command"].tolist()]
+    spans = np.zeros(len(commands))
+    np.maximum.at(spans, of_buffer, buffers["high"].astype(float) - buffers["low"])
+    # Memory of unknown size, such as a program's own variables, may lie anywhere.
+    found["scattered_range"] = np.minimum(rows["scattered_range"], np.where(is_marked, spans[own], np.inf))
+    return found
 
 
 def _fill_bytes(work: Mapping[str, float]) -> float:
@@ -142,12 +182,6 @@ def _is_sound(row: np.void, samples: Rows, runs: Rows, more: np.void | None) -> 
     weights = (table[key] for table in (samples, runs) for key in ("summed", "most"))
     numbers = np.concatenate([samples["counts"].ravel(), estimates, () if more is None else more.tolist(), *weights])
     return bool(((numbers >= 0) & (numbers < 1e30)).all()) and groups == sum(runs["groups"].tolist())
-
-
-def _by_launch(rows: Rows) -> dict[int, Rows]:
-    rows = rows[np.argsort(rows["launch"], kind="stable")]
-    numbers, starts = np.unique(rows["launch"], return_index=True)
-    return dict(zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False))
 
 
 def _launch(
@@ -212,9 +246,7 @@ def _launch(
     dimensions = int(row["dimensions"])
     whole, group = (tuple(row[key][:dimensions].tolist()) for key in ("global_size", "local_size"))
     local_memory = kernel.local_memory + int(row["local_bytes"])
-    return CountedLaunch(
-        int(row["id"]), int(row["command"]), kernel, whole, group, local_memory, work, groups, times, own_imbalance
-    )
+    return CountedLaunch(kernel, whole, group, local_memory, work, groups, times, own_imbalance)
 
 
 def _extrapolate(samples: Rows, runs: Rows, columns: Mapping[str, int]) -> Floats:

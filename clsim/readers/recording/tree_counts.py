@@ -46,8 +46,10 @@ def read_counts(run: Run) -> Counts:
 def _tree_commands(file: RecordingFile, launches: Mapping[int, CountedLaunch]) -> set[int]:
     """The host's launches of every kernel that makes calls on the device, or has the name of a child."""
     callers = set(file.table("count_calls", layout.CALL)["parent"].tolist())
-    names = {each.kernel.name for each in launches.values() if each.id in callers or each.id != each.command}
-    return {each.id for each in launches.values() if each.id == each.command and each.kernel.name in names}
+    rows = file.table("count_launches", layout.LAUNCH)
+    by_host = set(rows["id"][rows["id"] == rows["command"]].tolist()) & launches.keys()
+    names = {each.kernel.name for number, each in launches.items() if number in callers or number not in by_host}
+    return {number for number in by_host if launches[number].kernel.name in names}
 
 
 def _read_trees(

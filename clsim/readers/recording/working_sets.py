@@ -40,12 +40,16 @@ def working_sets(rows: NDArray[Any]) -> dict[int, float]:
         for _, buffer, low, high, read, _, touched in own:
             use = _Use(turn, low, high, touched)
             earlier = latest[buffer]
-            same = [each for each in earlier if max(use.within(each), each.within(use)) >= 0.5]
+            if len(earlier) == 1 and earlier[0][1:3] == (low, high) and low < high:  # the usual case, in short
+                same = replaced = earlier
+                latest[buffer] = [use]
+            else:
+                same = [each for each in earlier if max(use.within(each), each.within(use)) >= 0.5]
+                replaced = [each for each in same if each.within(use) >= 0.9]
+                latest[buffer] = [*(each for each in earlier[-_MOST_RANGES:] if each not in replaced), use]
             reads.append((read, (same or earlier[:1] or [use])[-1].turn))
-            replaced = [each for each in same if each.within(use) >= 0.9]
             for each in replaced:
                 not_used_since[each.turn] -= each.touched
-            latest[buffer] = [*(each for each in earlier[-_MOST_RANGES:] if each not in replaced), use]
             not_used_since[turn] += touched
         total = sum(read for read, _ in reads)
         logs = (read * math.log(max(1, _since(not_used_since, last, turn))) for read, last in reads)
