@@ -49,6 +49,11 @@ class Queue:
         """A command gives its room back. This is called once for each, at the stamp `held_until`."""
         self.commands -= 1
 
+    def started(self, kernel: Command) -> None:
+        """The first work-group of one of its kernels has taken a slot."""
+        if self.held_until == "start":
+            self.leave(kernel)
+
     def tail_called(self, kernel: Command) -> None:
         """A kernel that has a `wait_kernel` child or a tail launch has ended."""
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import simpy
-
 from clsim.engine.clock import Clock
 from clsim.engine.commands import Command
 from clsim.engine.costs.groups import GroupCosts
@@ -66,8 +64,8 @@ class SimulatedDevice:
         self.queues = {queue: kind(queue, asked, owner) for queue, asked in queues.items() if described.enqueues}
         self.absent_queue = AbsentQueue(owner)
 
-    def run(self, kernel: Command) -> simpy.Event:
-        """Run the work-groups of a kernel that is ready. The device stamps START and END, when the event triggers."""
+    def submit(self, kernel: Command) -> None:
+        """Run the work-groups of a kernel that is ready. The device stamps START, and wakes its process at END."""
         queue = kernel.queue
         if not isinstance(queue, DeviceQueue):
             self.dispatcher.offer(kernel, kernel.dispatchable)
@@ -75,5 +73,3 @@ class SimulatedDevice:
             self.rounds.submit(kernel)
         else:
             queue.launch(kernel, kernel.ready)
-        end = kernel.awaited = self.clock.event()
-        return end

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from clsim.engine.clock import LAUNCH, NEVER, Clock, Process
@@ -30,7 +31,8 @@ class DeviceQueue(Queue):
     """A device queue as the scenario has `asked` for it. Making it starts its process.
 
     A command takes its room when the call begins, and waits here for its flag and wait list. The queue holds
-    `capacity` commands, and their events in `pool`.
+    `capacity` commands, and their events in `pool`. A child that waits for nothing is only an entry until it starts:
+    then the queue starts its process, whose generator is `life`.
     """
 
     def __init__(self, name: str, asked: scenario.DeviceQueue, owner: Owner) -> None:
@@ -47,8 +49,10 @@ class DeviceQueue(Queue):
         self.pool = _WatchedPool(self, limits.events, asked.profiling, owner.clock, owner.hooks)
         self._dispatcher = owner.dispatcher
         self._costs = owner.costs
+        self._clock = owner.clock
+        self.life: Callable[[Command], Process] | None = None
         self._alarm: Alarm[Command] = Alarm(owner.clock, LAUNCH)
-        owner.clock.env.process(self._run())
+        owner.clock.process(self._run())
 
     def _run(self) -> Process:
         """Sleep until children have been through their launch latency, and hand them to the dispatcher."""
@@ -62,6 +66,11 @@ class DeviceQueue(Queue):
         """From `time` on, which may lie ahead, one of the queue's kernels waits for nothing but its launch."""
         child.dispatchable = time + self._costs.launch(child.path)
         self._alarm.at(child.dispatchable).append(child)
+
+    def started(self, kernel: Command) -> None:
+        super().started(kernel)
+        if kernel.awaited is None and self.life:
+            self._clock.process(self.life(kernel))
 
 
 class TailCallQueue(DeviceQueue):

@@ -61,8 +61,7 @@ class Starter:
             time = max(time, kernel.begins)
         else:
             self.admit(now)
-            if kernel.queue.held_until == "start":
-                kernel.queue.leave(kernel)
+            kernel.queue.started(kernel)
             before_start, after_start = self.launch_costs.around_start(kernel)
             kernel.set_up = served + before_start
             kernel.begins = kernel.set_up + after_start

@@ -29,7 +29,7 @@ _NO_QUEUE = Refusal(
 class DeviceCalls:
     """A call has two parts, so that the calls which work-items make together can take their time together.
 
-    `issue` checks one call and makes its command. `submit` spends the time, and starts the commands' processes.
+    `issue` checks one call and makes its command. `submit` spends the time, and hands the commands on.
     """
 
     def __init__(
@@ -46,6 +46,8 @@ class DeviceCalls:
         self.targets = targets
         self.ledger = ledger
         self.hooks = hooks
+        for queue in device.queues.values():
+            queue.life = launches.launch
         self.costs = CallCosts(device.described)
         self._units = device.compute_units
         limits = device.described.device_queue
@@ -138,13 +140,13 @@ class DeviceCalls:
             if child.failure:
                 continue
             child.submit = now + cost
-            if child.wait_list or child.flags != NO_WAIT or child.delay:
+            if child.wait_list or child.flags != NO_WAIT or child.delay or not child.range.groups:
                 until_ready = launches.flag_and_wait_list(child, _awaited_by_flag(group, child.flags))
                 life = launches.launch if child.kind == KERNEL else launches.pass_through
                 self.clock.process(life(child, until_ready))
             else:
                 child.ready = child.submit
-                self.clock.process(launches.launch(child, None))
+                self.device.submit(child)
         if cost:
             yield cost
         self.costs.end(unit, len(calls))

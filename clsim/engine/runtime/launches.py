@@ -19,8 +19,11 @@ class CommandProcesses:
         self.ledger = ledger
         self.hooks = hooks
 
-    def launch(self, kernel: Command, until_ready: Process | None) -> Process:
-        """A kernel, from QUEUED to COMPLETE. `until_ready` waits for its queue, flag and wait list, if it must."""
+    def launch(self, kernel: Command, until_ready: Process | None = None) -> Process:
+        """A kernel, up to its COMPLETE. `until_ready` waits for its queue, flag and wait list.
+
+        A child that has none of those to wait for begins here at its START.
+        """
         clock = self.clock
         device = self.device
         if until_ready:
@@ -29,7 +32,10 @@ class CommandProcesses:
                 return self._terminate(kernel)
 
         if kernel.groups_left:
-            yield device.run(kernel)  # START, when its first work-group takes a slot, and END
+            kernel.awaited = clock.event()
+            if until_ready:
+                device.submit(kernel)  # START, when its first work-group takes a slot
+            yield kernel.awaited  # END
             device.dispatcher.kernel_ended(kernel)
             end_seen = device.rounds.end_seen(kernel) if device.rounds else None
         else:
