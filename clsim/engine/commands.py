@@ -14,7 +14,7 @@ from clsim.model.codes import MEDIUM, NO_WAIT
 from clsim.model.frame import NO_NAMES, NO_RANGE, Launch
 
 if TYPE_CHECKING:
-    from clsim.engine.groups import Body, Shape
+    from clsim.engine.groups import Body, Footprint
 
 KINDS: Final = ("kernel", "marker", "barrier", "transfer")
 KERNEL: Final = 0
@@ -87,17 +87,51 @@ class Command(Launch):
     """
 
     __slots__ = (
-        "awaited", "begins", "body", "buffer", "by_group", "by_item", "children", "cold_fetch", "complete",
-        "default_queue", "delay", "dispatchable", "dispatched", "end", "ended", "event", "failure", "flags",
-        "groups_left", "id", "kind", "line", "name", "open_children", "ordered", "parent", "priority", "queue",
-        "queued", "ready", "retired", "set_up", "shape", "start", "submit", "tail_launches", "unit", "uses_bus",
+        "awaited",
+        "begins",
+        "body",
+        "buffer",
+        "by_group",
+        "by_item",
+        "children",
+        "cold_fetch",
+        "complete",
+        "default_queue",
+        "delay",
+        "dispatchable",
+        "dispatched",
+        "end",
+        "ended",
+        "event",
+        "failure",
+        "flags",
+        "footprint",
+        "groups_left",
+        "id",
+        "kind",
+        "line",
+        "name",
+        "open_children",
+        "ordered",
+        "parent",
+        "priority",
+        "queue",
+        "queued",
+        "ready",
+        "retired",
+        "set_up",
+        "start",
+        "submit",
+        "tail_launches",
+        "unit",
+        "uses_bus",
         "wait_list",
     )  # fmt: skip
     #: Commands are numbered in the order in which they are enqueued.
     id: int
     body: Body
     #: What its first work-group takes of a compute unit.
-    shape: Shape
+    footprint: Footprint
     #: The work-groups that have not ended.
     groups_left: int
     #: No work-group can START before `set_up`, or begin its work before `begins`.

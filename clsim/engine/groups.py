@@ -25,10 +25,10 @@ WHOLE_GROUP = -1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Shape:
+class Footprint:
     """What one work-group takes. `carve_out` is the local memory of a compute unit that is set up for it.
 
-    A device makes each shape only once, so shapes are compared by identity.
+    A device makes each footprint only once, so footprints are compared by identity.
     """
 
     items: int
@@ -93,17 +93,27 @@ class Cohort(Caller):
     """
 
     __slots__ = (
-        "began", "dispatched", "ended", "held", "kernel", "order", "segments", "shape", "steps", "tail", "units",
+        "began",
+        "dispatched",
+        "ended",
+        "footprint",
+        "held",
+        "kernel",
+        "order",
+        "segments",
+        "steps",
+        "tail",
+        "units",
         "wait_kernel_callers",
     )  # fmt: skip
 
     def __init__(
-        self, kernel: Command, group: int, units: list[int], shape: Shape, dispatched: int, began: int
+        self, kernel: Command, group: int, units: list[int], footprint: Footprint, dispatched: int, began: int
     ) -> None:
         self.launch = self.kernel = kernel
         self.group = group
         self.units = units
-        self.shape = shape
+        self.footprint = footprint
         #: When the groups took their slots, and when their bodies began.
         self.dispatched = dispatched
         self.began = began
@@ -143,13 +153,13 @@ class Body(ABC):
         self.kernel = kernel
         #: Registers for each work-item.
         self.registers = 0
-        #: Whether compute-only work-groups of one shape all have the same fixed time.
+        #: Whether compute-only work-groups of one size all have the same fixed time.
         self.uniform = False
         #: Whether compute-only work-groups end with work at shared rates.
         self.shares = False
         #: Whether it has counted work, whose cost model also charges for starting and ending each work-group.
         self.counted = False
-        #: Whether compute-only work-groups do only counted work, and whether that is the same for all of a shape.
+        #: Whether compute-only work-groups do only counted work, and whether that is the same for all of a size.
         self.only_counted_work = False
         self.equal_counted_work = False
         #: Whether compute-only work-groups draw random numbers, so that launches with the same arguments differ.
@@ -169,7 +179,7 @@ class Body(ABC):
 
     @abstractmethod
     def times(self, kernel: Command, first: int, count: int) -> Times:
-        """The fixed times of `count` compute-only work-groups of one shape."""
+        """The fixed times of `count` compute-only work-groups of one size."""
 
     @abstractmethod
     def demand(self, cohort: Cohort) -> Demand | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from clsim.engine.commands import Command, EventPool, Signal
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 
 
 class Hooks:
@@ -17,7 +17,7 @@ class Hooks:
 
     # On a device.
 
-    def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:
+    def slots_changed(self, device: str, time: int, footprint: Footprint, groups: int, busy_units: int) -> None:
         """So many work-groups have taken slots, or with a negative number have given them back."""
 
     def dispatched(self, device: str, now: int, obstacle: Callable[[], str]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from clsim.engine.commands import Command, EventPool, Signal
-from clsim.engine.groups import Cohort, Segment, Shape
+from clsim.engine.groups import Cohort, Footprint, Segment
 from clsim.engine.hooks import Hooks
 
 
@@ -97,13 +97,13 @@ class Observer(Hooks):
         self._refills: dict[Cohort, int] = {}
         self._precedents: dict[Command, _Precedent] = {}
 
-    def slots_changed(self, device: str, time: int, shape: Shape, groups: int, busy_units: int) -> None:
+    def slots_changed(self, device: str, time: int, footprint: Footprint, groups: int, busy_units: int) -> None:
         levels = self.levels[device]
         latest, _, resident, items, memory = levels[-1] if levels else (-1, 0, 0, 0, 0)
         if latest == time:
             levels.pop()
         levels.append(
-            (time, busy_units, resident + groups, items + groups * shape.items, memory + groups * shape.memory)
+            (time, busy_units, resident + groups, items + groups * footprint.items, memory + groups * footprint.memory)
         )
 
     def dispatched(self, device: str, now: int, obstacle: Callable[[], str]) -> None:

@@ -14,8 +14,8 @@ from clsim.model.draws import checked_seed
 from clsim.model.loading import Settings
 from clsim.model.scenario import Scenario
 from clsim.sources.loading import SourceLike, load
+from clsim.studies.running.progress import with_estimate
 from clsim.studies.running.run_length import lengthened, longer_runs
-from clsim.studies.running.workers import Workers, with_estimate
 from clsim.timeline.result import Result
 from clsim.timeline.run import Run, record
 
@@ -54,6 +54,8 @@ def simulate(
     first = run_once(loaded, seed, 0, detail, reporter)
     if runs == 1 or not loaded.is_random:
         return Result(loaded, seed, [first] * runs, percentiles)
+
+    from clsim.studies.running.workers import Workers
 
     # A Python body may change the caller's data, so it stays in this process.
     has_python = any(kernel.function for kernel in loaded.kernels.values())

@@ -1,1 +1,1 @@
-"""What things cost on a device. Every shape that was fitted to hardware is here, and none of OpenCL's rules."""
+"""What things cost on a device. Every formula that was fitted to hardware is here, and none of OpenCL's rules."""

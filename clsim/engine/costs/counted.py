@@ -18,7 +18,7 @@ from clsim.engine.costs import remedies
 from clsim.engine.costs.work_counts import Amount, complete
 from clsim.engine.costs.work_model import DISPATCH, LATENCY, RESOURCES, WorkModel
 from clsim.engine.demands import Demand, Floats
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 from clsim.errors import InputError
 from clsim.model.device import Device
 from clsim.model.device_keys.work import DOUBLES
@@ -35,7 +35,7 @@ class GroupWork(NamedTuple):
     given: dict[str, Amount]
     items: int
     launch_items: int
-    shape: Shape
+    footprint: Footprint
     groups: int
     #: A group's time of instruction issue for `given`, and a measure of the launch's time to rank it by.
     issue_ns: float
@@ -101,15 +101,15 @@ class CountedRates:
         evaluate = self._evaluate_once if np.ndarray in map(type, given.values()) else self._evaluate
         space = cohort.kernel.range
         items, launch_items = space.items_in(cohort.group), prod(space.global_size)
-        mending = (kernel.mended, float(np.mean(active)), items / cohort.shape.items) if kernel.mended else None
-        demands, known_misses = evaluate(entries, items, launch_items, cohort.shape, mending)
+        mending = (kernel.mended, float(np.mean(active)), items / cohort.footprint.items) if kernel.mended else None
+        demands, known_misses = evaluate(entries, items, launch_items, cohort.footprint, mending)
         issue = demands[0] * correction
         if np.ndarray in (type(times), type(imbalance), type(correction)):
             demands = demands * np.ones(len(cohort.units))
         demands = demands * (times * correction)
         demands[LATENCY] *= imbalance
         if kernel.mended:
-            remedies.add_warps(demands, kernel.mended, self.device, cohort.shape, space.groups)
+            remedies.add_warps(demands, kernel.mended, self.device, cohort.footprint, space.groups)
         if is_first:
             latency = self.device.latency
             stated = latency.work_group.get(cohort)
@@ -131,7 +131,9 @@ class CountedRates:
         totals.is_corrected |= is_corrected
         weight = total / len(cohort.units) * space.groups
         if not totals.heaviest or weight > totals.heaviest.weight:
-            totals.heaviest = GroupWork(given, items, launch_items, cohort.shape, space.groups, issue.mean(), weight)
+            totals.heaviest = GroupWork(
+                given, items, launch_items, cohort.footprint, space.groups, issue.mean(), weight
+            )
         demands[LATENCY] += _INSTANT
         demands[:LATENCY] /= demands[LATENCY]
         *shares, alone = demands[:, 0].tolist() if demands.shape[1] == 1 else demands
@@ -142,7 +144,7 @@ class CountedRates:
         given: tuple[tuple[str, float | Floats], ...],
         items: int,
         launch_items: int,
-        shape: Shape,
+        footprint: Footprint,
         mending: tuple[tuple[str, ...], float, float] | None,
     ) -> tuple[Floats, list[str]]:
         keys = dict(given)
@@ -150,7 +152,7 @@ class CountedRates:
             counts = complete(keys, self.device.geometry, launch_items)
             remedies.mend(counts, *mending)
             keys = vars(counts) | {"times": 1.0}
-        return self._model.demands(keys, items, launch_items, shape)
+        return self._model.demands(keys, items, launch_items, footprint)
 
 
 _HOW_TO_PRICE = (

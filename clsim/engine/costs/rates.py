@@ -33,7 +33,7 @@ class SharedRates:
                 raise InputError(f"'{self.device}' has no rate for {key.partition('_')[0]}", place, hint)
         if not (computes or reads):
             return None
-        filled = cohort.kernel.range.items_in(cohort.group) / cohort.shape.items
+        filled = cohort.kernel.range.items_in(cohort.group) / cohort.footprint.items
         tail = max(given.flops_latency * computes, given.bytes_latency * reads)
         tails = None
         if len(cohort.units) > 1 and not (np.all(flops) == computes and np.all(size) == reads):

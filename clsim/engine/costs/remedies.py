@@ -13,7 +13,7 @@ import numpy as np
 from clsim.engine.costs.work_counts import TINY, Amount, Counts
 from clsim.engine.costs.work_model import LATENCY, RESOURCES, resident_groups
 from clsim.engine.demands import Floats
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.counted_work import ARITHMETIC, FUNCTIONS
 from clsim.model.device import Device
 
@@ -98,12 +98,12 @@ def _share(part: Amount, whole: Amount) -> Amount:
     return np.minimum(part / (whole + TINY), 1)
 
 
-def add_warps(demands: Floats, kinds: Collection[str], device: Device, shape: Shape, groups: int) -> None:
+def add_warps(demands: Floats, kinds: Collection[str], device: Device, footprint: Footprint, groups: int) -> None:
     """Change the demands of a launch's groups in place, as if more warps hid each other's latency.
 
     Twice as many groups at once load the device as groups do that take half as long.
     """
-    held = resident_groups(device, shape)
+    held = resident_groups(device, footprint)
     full = held["work_items"] if held["work_items"] < math.inf else held["work_groups"]
     per_unit = groups / device.compute_units
     if "occupancy" in kinds:

@@ -15,7 +15,7 @@ import numpy as np
 from clsim.engine.costs.traffic import L2_RANGE, Residency, Traffic, lost
 from clsim.engine.costs.work_counts import TINY, Amount, Counts, complete, convert, has_geometry, spill
 from clsim.engine.demands import Floats
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.counted_work import ARITHMETIC, FUNCTIONS
 from clsim.model.device import Device
 
@@ -106,7 +106,7 @@ class WorkModel:
         self.group_interval: float = self._cycle / self._pipes.work_groups
 
     def demands(
-        self, given: Mapping[str, Amount], items: int, launch_items: int, shape: Shape
+        self, given: Mapping[str, Amount], items: int, launch_items: int, footprint: Footprint
     ) -> tuple[Floats, list[str]]:
         """A row for each of `RESOURCES` and one for `LATENCY`, in ns, with a column for each group or one for all.
 
@@ -122,7 +122,7 @@ class WorkModel:
         if np.any(counts.live_registers > self._limits.max_registers):
             spill(counts, self._limits.max_registers)
 
-        where = self._residency(items, launch_items, shape)
+        where = self._residency(items, launch_items, footprint)
         warps = -(-items // self._geometry.warp_size)
         traffic = Traffic(counts, self._memory, where)
         atomics = (counts.atomic_passes + counts.exchange_passes * self._retries(counts, where)) * warps
@@ -142,14 +142,14 @@ class WorkModel:
             table[number] = row
         return table, misses
 
-    def _residency(self, items: int, launch_items: int, shape: Shape) -> Residency:
+    def _residency(self, items: int, launch_items: int, footprint: Footprint) -> Residency:
         limits = self._limits
         groups = launch_items / items
         units = min(groups, self._units)
-        fit = min(resident_groups(self._device, shape).values())
+        fit = min(resident_groups(self._device, footprint).values())
         l1_size = self._memory.unit_cache_size
         if limits.carve_outs:
-            l1_size = max(l1_size - shape.carve_out + min(limits.carve_outs), l1_size / 8)
+            l1_size = max(l1_size - footprint.carve_out + min(limits.carve_outs), l1_size / 8)
         return Residency(items, groups, units, max(1, min(fit, groups / units)), l1_size)
 
     def _unit_cycles(self, counts: Counts) -> dict[Resource, Amount]:
@@ -250,13 +250,13 @@ class WorkModel:
         return cycles * self._cycle + np.minimum(counts.miss_waits, counts.load_waits) * first + np.maximum(again, 0)
 
 
-def resident_groups(device: Device, shape: Shape) -> dict[str, float]:
-    """For each key under `per_compute_unit`, how many work-groups of this shape it lets a unit hold."""
+def resident_groups(device: Device, footprint: Footprint) -> dict[str, float]:
+    """For each key under `per_compute_unit`, how many work-groups of this footprint it lets a unit hold."""
     unit = device.per_compute_unit
     amounts = {
-        "work_items": (unit.work_items, shape.items),
-        "registers": (unit.registers, shape.registers),
-        "local_memory": (unit.local_memory, shape.memory),
+        "work_items": (unit.work_items, footprint.items),
+        "registers": (unit.registers, footprint.registers),
+        "local_memory": (unit.local_memory, footprint.memory),
         "work_groups": (unit.work_groups, 1),
     }
     return {key: most // each if most and each else math.inf for key, (most, each) in amounts.items()}

@@ -11,7 +11,7 @@ from clsim.engine.costs.groups import GroupCosts
 from clsim.engine.device.alarm import Alarm
 from clsim.engine.device.shared_resources import SharedResources
 from clsim.engine.device.slots import Slots
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 from clsim.engine.hooks import Hooks
 
 
@@ -63,14 +63,14 @@ class ComputeUnits:
                 else:
                     kernel_ended = self._step(cohort, now)
 
-    def begin(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, time: int) -> None:
+    def begin(self, kernel: Command, first: int, units: list[int], footprint: Footprint, now: int, time: int) -> None:
         """Start work-groups, from `first` on, that took their slots `now` and get going at `time`."""
         body = kernel.body
         counted = body.counted  # The cost model of counted work charges for starting each work-group itself.
         stepped = len(units) if self.costs.drawn and not counted else body.stepped(kernel, first, len(units))
         if stepped:
             for k in range(stepped):
-                group = Cohort(kernel, first + k, [units[k]], shape, now, time)
+                group = Cohort(kernel, first + k, [units[k]], footprint, now, time)
                 if not counted:
                     group.began += self.costs.overhead.get(group)
                 self._alarm.at(group.began + body.start(group)).append(group)
@@ -80,11 +80,11 @@ class ComputeUnits:
                 return
         began = time if counted else time + self._overhead
         if body.uniform or kernel.range.groups == 1:
-            cohort = Cohort(kernel, first, units, shape, now, began)
+            cohort = Cohort(kernel, first, units, footprint, now, began)
             self._begin_compute_only(cohort, body.time(cohort))
         else:
             for k, own_time in enumerate(body.times(kernel, first, len(units)).tolist()):
-                self._begin_compute_only(Cohort(kernel, first + k, [units[k]], shape, now, began), own_time)
+                self._begin_compute_only(Cohort(kernel, first + k, [units[k]], footprint, now, began), own_time)
 
     def resume(self, cohort: Cohort, time: int) -> None:
         """The cohort takes its next step at `time`, or ends then if it has none."""

@@ -11,7 +11,7 @@ from clsim.engine.device.skips.base import Skip
 from clsim.engine.device.skips.refilling import Refilling
 from clsim.engine.device.skips.replay import Precedents
 from clsim.engine.device.starter import Starter
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.engine.hooks import Hooks
 from clsim.model.device_keys import Dispatch
 
@@ -35,7 +35,7 @@ class Dispatcher:
         #: Whether all kernels wait in one line, so that a new kernel of their priority can never overtake.
         self._in_strict_order = False
         #: What held up the next work-group at the end of the latest turn.
-        self._obstacle: Shape | str = ""
+        self._obstacle: Footprint | str = ""
         self._refilling = Refilling(starter)
         self._precedents = Precedents(starter, self._simulate)
         self._replays = is_whole
@@ -117,7 +117,7 @@ class Dispatcher:
         self._obstacle = ""
         for policy in self._policies.values():
             obstacle = policy.dispatch(now)
-            if isinstance(obstacle, Shape):  # the next free slot is this policy's, so those below it must wait
+            if isinstance(obstacle, Footprint):  # the next free slot is this policy's, so those below it must wait
                 if may_skip and not self._obstacle:
                     skip = self._refilling.skip(policy, now)
                 self._obstacle = obstacle
@@ -133,7 +133,7 @@ class Dispatcher:
         slots = self.slots
         # In strict order, nothing can start until the kernel at the head of the line is no longer held up.
         only_head = bool(obstacle) and self._in_strict_order
-        needs_slot = isinstance(obstacle, Shape)
+        needs_slot = isinstance(obstacle, Footprint)
         if obstacle and now < self.starter.next_launch and not (only_head and needs_slot):
             self._alarm.at(self.starter.next_launch)
         if needs_slot or (obstacle and not only_head):

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.device_keys import PerComputeUnit
 
 _UNLIMITED = 2**60
 #: From this many work-groups on, NumPy is faster than a loop.
 _MANY = 100
-#: The most states that are remembered. Only kernels of very many shapes get there.
+#: The most states that are remembered. Only kernels of very many footprints get there.
 _MOST_STATES = 50_000
 
 
@@ -38,14 +38,14 @@ class UnitState:
 
     def __init__(self, holdings: Holdings) -> None:
         self.holdings = holdings
-        #: The state after so many work-groups of a shape have come, or with a negative number have gone.
-        self.after: dict[tuple[Shape, int], UnitState] = {}
-        #: How many more work-groups of a shape fit.
-        self.room: dict[Shape, int] = {}
+        #: The state after so many work-groups of a footprint have come, or with a negative number have gone.
+        self.after: dict[tuple[Footprint, int], UnitState] = {}
+        #: How many more work-groups of a footprint fit.
+        self.room: dict[Footprint, int] = {}
 
 
 class Occupancy:
-    """The slots of some compute units. Room is kept up to date for one shape: that of the latest `take`."""
+    """The slots of some compute units. Room is kept up to date for one footprint: that of the latest `take`."""
 
     def __init__(self, limits: PerComputeUnit, size: int) -> None:
         self.limits = limits
@@ -59,15 +59,15 @@ class Occupancy:
         self._empty = UnitState(Holdings(0, 0, 0, 0, 0))
         self._known = {self._empty.holdings: self._empty}
         self._states = [self._empty] * size
-        self._shapes: dict[tuple[int, ...], Shape] = {}
-        self._shape: Shape | None = None
+        self._footprints: dict[tuple[int, ...], Footprint] = {}
+        self._footprint: Footprint | None = None
         self._room: list[int] = []
         #: A heap of `unit - room * size`, so that the unit with most room is on top. Entries that are out of date
         #: are skipped when they come up. None if it must be rebuilt.
         self._heap: list[int] | None = None
 
-    def shape_of(self, items: int, local_memory: int, registers: int, is_child: bool) -> Shape:
-        """What a work-group takes. `registers` are for each work-item. Equal shapes are the same object."""
+    def footprint_of(self, items: int, local_memory: int, registers: int, is_child: bool) -> Footprint:
+        """What a work-group takes. `registers` are for each work-item. Equal footprints are the same object."""
         limits = self.limits
         memory = local_memory + limits.local_memory_overhead
         items += -items % limits.warp_size
@@ -77,7 +77,7 @@ class Occupancy:
         wanted = max(1, min(fit, self._most_memory // (memory or 1))) * memory
         carve_out = min([size for size in limits.carve_outs if size >= wanted] + [self._most_memory])
         sizes = items, memory, registers, carve_out
-        return self._shapes.setdefault(sizes, Shape(*sizes))
+        return self._footprints.setdefault(sizes, Footprint(*sizes))
 
     def holdings(self, unit: int) -> Holdings:
         """The work-groups, work-items, local memory and registers that one compute unit holds now."""
@@ -87,44 +87,44 @@ class Occupancy:
         """Whether the unit could hold one more work-group, if that were small enough."""
         return self._states[unit].holdings.groups < self._most_groups
 
-    def room_on(self, unit: int, shape: Shape) -> int:
-        """How many more work-groups of this shape fit on the unit."""
+    def room_on(self, unit: int, footprint: Footprint) -> int:
+        """How many more work-groups of this footprint fit on the unit."""
         state = self._states[unit]
-        room = state.room.get(shape)
+        room = state.room.get(footprint)
         if room is None:
-            room = state.room[shape] = self._room_beside(state.holdings, shape)
+            room = state.room[footprint] = self._room_beside(state.holdings, footprint)
         return room
 
-    def capacity(self, shape: Shape) -> int:
-        """How many work-groups of this shape all the units hold when nothing else is on them."""
-        return self.size * self._room_beside(self._empty.holdings, shape)
+    def capacity(self, footprint: Footprint) -> int:
+        """How many work-groups of this footprint all the units hold when nothing else is on them."""
+        return self.size * self._room_beside(self._empty.holdings, footprint)
 
-    def set_up_for_another(self, shape: Shape) -> list[int]:
-        """The units whose local memory would be set up anew for this shape, if they fell empty."""
+    def set_up_for_another(self, footprint: Footprint) -> list[int]:
+        """The units whose local memory would be set up anew for this footprint, if they fell empty."""
         if not self.limits.carve_outs:
             return []
-        return [unit for unit, state in enumerate(self._states) if state.holdings.carve_out != shape.carve_out]
+        return [unit for unit, state in enumerate(self._states) if state.holdings.carve_out != footprint.carve_out]
 
-    def binding_limit(self, shape: Shape) -> str:
-        """The device key that keeps this shape off the first unit."""
+    def binding_limit(self, footprint: Footprint) -> str:
+        """The device key that keeps this footprint off the first unit."""
         held = self.holdings(0)
         limits = {
             "work_groups": held.groups >= self._most_groups,
-            "work_items": held.items + shape.items > self._most_items,
-            "registers": held.registers + shape.registers > self._most_registers,
+            "work_items": held.items + footprint.items > self._most_items,
+            "registers": held.registers + footprint.registers > self._most_registers,
         }
         return "per_compute_unit." + next((key for key, binds in limits.items() if binds), "local_memory")
 
-    def take(self, shape: Shape, count: int) -> list[int]:
+    def take(self, footprint: Footprint, count: int) -> list[int]:
         """Give slots to up to `count` work-groups, each on the unit with most room, the lowest of equals.
 
         Returns the unit of each group that got one.
         """
-        if shape is not self._shape:
-            self._survey(shape)
+        if footprint is not self._footprint:
+            self._survey(footprint)
         room = self._room
         if count >= _MANY and sum(room) >= _MANY and max(room) <= 64:
-            return self._take_many(shape, count)
+            return self._take_many(footprint, count)
         size = self.size
         heap = self._heap
         if heap is None:
@@ -143,15 +143,15 @@ class Occupancy:
                 heapreplace(heap, key + size)
             else:
                 heappop(heap)
-            self._change(unit, shape, 1)
+            self._change(unit, footprint, 1)
             units.append(unit)
             count -= 1
         return units
 
-    def take_in_bursts(self, shape: Shape, count: int, burst: int) -> list[int]:
+    def take_in_bursts(self, footprint: Footprint, count: int, burst: int) -> list[int]:
         """As `take`, but unit by unit, with up to `burst` work-groups for each at a time."""
-        if shape is not self._shape:
-            self._survey(shape)
+        if footprint is not self._footprint:
+            self._survey(footprint)
         room = self._room
         units: list[int] = []
         while len(units) < count and (open_units := list(compress(range(self.size), room))):
@@ -159,94 +159,94 @@ class Occupancy:
                 if given := min(room[unit], burst, count - len(units)):
                     room[unit] -= given
                     units += [unit] * given
-                    self._change(unit, shape, given)
+                    self._change(unit, footprint, given)
         self._heap = None
         return units
 
-    def take_on(self, unit: int, shape: Shape) -> None:
+    def take_on(self, unit: int, footprint: Footprint) -> None:
         """Give a slot to one work-group, on a unit that the caller has found room on."""
-        self._shape = None
-        self._change(unit, shape, 1)
+        self._footprint = None
+        self._change(unit, footprint, 1)
 
-    def release(self, shape: Shape, units: list[int]) -> None:
+    def release(self, footprint: Footprint, units: list[int]) -> None:
         """Free one slot for each entry of `units`."""
         if len(units) >= _MANY:
-            self._release_many(shape, units)
+            self._release_many(footprint, units)
             return
-        current = self._shape
+        current = self._footprint
         heap = self._heap
         for unit in units:
-            self._change(unit, shape, -1)
+            self._change(unit, footprint, -1)
             if current:
-                free = self._room[unit] = self._room[unit] + 1 if shape is current else self.room_on(unit, current)
+                free = self._room[unit] = self._room[unit] + 1 if footprint is current else self.room_on(unit, current)
                 if free and heap is not None:
                     heappush(heap, unit - free * self.size)
         if heap and len(heap) > 8 * self.size:
             self._heap = None
 
-    def _take_many(self, shape: Shape, count: int) -> list[int]:
+    def _take_many(self, footprint: Footprint, count: int) -> list[int]:
         room = np.array(self._room)
         chosen = np.nonzero(np.arange(room.max(), 0, -1)[:, None] <= room)[1][:count]
         counts = np.bincount(chosen, minlength=self.size)
         self._room = (room - counts).tolist()
         self._heap = None
-        self._change_all(shape, counts.tolist())
+        self._change_all(footprint, counts.tolist())
         units: list[int] = chosen.tolist()
         return units
 
-    def _release_many(self, shape: Shape, units: list[int]) -> None:
+    def _release_many(self, footprint: Footprint, units: list[int]) -> None:
         counts = np.bincount(units, minlength=self.size)
-        self._change_all(shape, (-counts).tolist())
-        if shape is self._shape:
+        self._change_all(footprint, (-counts).tolist())
+        if footprint is self._footprint:
             self._room = (counts + self._room).tolist()
             self._heap = None
         else:
-            self._shape = None
+            self._footprint = None
 
-    def _change_all(self, shape: Shape, counts: list[int]) -> None:
+    def _change_all(self, footprint: Footprint, counts: list[int]) -> None:
         for unit, count in enumerate(counts):
             if count:
-                self._change(unit, shape, count)
+                self._change(unit, footprint, count)
 
-    def _change(self, unit: int, shape: Shape, groups: int) -> None:
+    def _change(self, unit: int, footprint: Footprint, groups: int) -> None:
         before = self._states[unit]
-        after = self._states[unit] = before.after.get((shape, groups)) or self._work_out(before, shape, groups)
+        after = self._states[unit] = before.after.get((footprint, groups)) or self._work_out(before, footprint, groups)
         if before is self._empty:
             self.busy += 1
         elif after is self._empty:
             self.busy -= 1
 
-    def _work_out(self, before: UnitState, shape: Shape, groups: int) -> UnitState:
+    def _work_out(self, before: UnitState, footprint: Footprint, groups: int) -> UnitState:
         held = before.holdings
         if held.groups + groups == 0:
             holdings = self._empty.holdings
         else:
             holdings = Holdings(
                 held.groups + groups,
-                held.items + groups * shape.items,
-                held.memory + groups * shape.memory,
-                held.registers + groups * shape.registers,
-                held.carve_out if held.groups else shape.carve_out,
+                held.items + groups * footprint.items,
+                held.memory + groups * footprint.memory,
+                held.registers + groups * footprint.registers,
+                held.carve_out if held.groups else footprint.carve_out,
             )
         if len(self._known) > _MOST_STATES:
             for state in self._known.values():
                 state.after.clear()
             self._known = {self._empty.holdings: self._empty}
-        after = before.after[shape, groups] = self._known.setdefault(holdings, UnitState(holdings))
+        after = before.after[footprint, groups] = self._known.setdefault(holdings, UnitState(holdings))
         return after
 
-    def _room_beside(self, held: Holdings, shape: Shape) -> int:
-        capacity = held.carve_out if held.groups else shape.carve_out
-        if capacity < shape.carve_out:
+    def _room_beside(self, held: Holdings, footprint: Footprint) -> int:
+        capacity = held.carve_out if held.groups else footprint.carve_out
+        if capacity < footprint.carve_out:
             return 0
-        room = min(self._most_groups - held.groups, (self._most_items - held.items) // shape.items)
-        if shape.registers:
-            room = min(room, (self._most_registers - held.registers) // shape.registers)
-        return min(room, (capacity - held.memory) // shape.memory) if shape.memory else room
+        room = min(self._most_groups - held.groups, (self._most_items - held.items) // footprint.items)
+        if footprint.registers:
+            room = min(room, (self._most_registers - held.registers) // footprint.registers)
+        return min(room, (capacity - held.memory) // footprint.memory) if footprint.memory else room
 
-    def _survey(self, shape: Shape) -> None:
+    def _survey(self, footprint: Footprint) -> None:
         examples = dict(zip(self._states, range(self.size), strict=True))
-        room = {state: self.room_on(unit, shape) for state, unit in examples.items()}
+        room = {state: self.room_on(unit, footprint) for state, unit in examples.items()}
         self._room = list(map(room.__getitem__, self._states))
-        self._shape = shape
+        self._footprint = footprint
         self._heap = None

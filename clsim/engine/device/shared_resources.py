@@ -32,7 +32,7 @@ from clsim.engine.device.work_table import (
     time_alone,
     whole_nanoseconds,
 )
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 from clsim.engine.hooks import Hooks
 from clsim.model.expressions import LONGEST_TIME
 
@@ -274,7 +274,7 @@ class SharedResources:
         """Give the work-groups of these columns back, those of each member as one cohort."""
         rows = done[[OWNER, GROUP, UNIT, REFILLS]].astype(np.int64)
         owners, groups, units, refills = rows.take(rows[0].argsort(kind="stable"), axis=1).tolist()
-        ending: dict[tuple[Command, Shape], Cohort] = {}
+        ending: dict[tuple[Command, Footprint], Cohort] = {}
         first = 0
         while first < len(owners):
             stop = bisect_right(owners, owners[first], first)
@@ -286,19 +286,19 @@ class SharedResources:
             own = [unit - member.first_unit for unit in units[first:stop]] if member.first_unit else units[first:stop]
             # Work-groups that move together are compute-only, so they only have to end, and can do so as one.
             can_merge = len(whole.units) > 1 and member.demand.tails is None and not self.hooks.follows_groups
-            if can_merge and (merged := ending.get((whole.kernel, whole.shape))) and merged.tail == whole.tail:
+            if can_merge and (merged := ending.get((whole.kernel, whole.footprint))) and merged.tail == whole.tail:
                 merged.units += own
             else:
                 cohort = self._leave(member, groups[first:stop], own, refills[first:stop], now)
                 if can_merge:
-                    ending[whole.kernel, whole.shape] = cohort
+                    ending[whole.kernel, whole.footprint] = cohort
             first = stop
 
     def _leave(self, member: Member, groups: list[int], units: list[int], refills: list[int], now: int) -> Cohort:
         """Hand some of a member's work-groups back as one cohort. Each has its unit and its slot's refills."""
         cohort = whole = member.cohort
         if len(whole.units) > 1:
-            cohort = Cohort(whole.kernel, min(groups), units, whole.shape, whole.dispatched, whole.began)
+            cohort = Cohort(whole.kernel, min(groups), units, whole.footprint, whole.dispatched, whole.began)
             cohort.tail = whole.tail
         if member.demand.tails is not None:
             cohort.tail = int(member.demand.tails[max(groups) - whole.group])
@@ -306,7 +306,7 @@ class SharedResources:
             k = cohort.group - whole.group
             column = self.table.model.column(member.demand)
             values = tuple(float(each[k] if isinstance(each, np.ndarray) else each) for each in column)
-            alone = self._time_alone(cohort.shape.items, values) * (1 + max(refills))
+            alone = self._time_alone(cohort.footprint.items, values) * (1 + max(refills))
             self.hooks.shared(cohort, member.since, now, alone, sum(refills))
         member.resume(cohort, now)
         return cohort

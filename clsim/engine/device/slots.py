@@ -8,7 +8,7 @@ from clsim.engine.clock import NEVER
 from clsim.engine.commands import Command
 from clsim.engine.device.alarm import Alarm
 from clsim.engine.device.occupancy import Occupancy
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 from clsim.engine.hooks import Hooks
 
 
@@ -28,19 +28,19 @@ class Slots:
         self.lingering: list[tuple[int, int, Cohort]] = []
         #: When slots last came free.
         self.last_freed = -1
-        # For the busy units and for each shape: the sum of the times when slots were given back, less the sum of
+        # For the busy units and for each footprint: the sum of the times when slots were given back, less the sum of
         # those when they were taken.
         self.busy_time = 0
-        self.held_time: dict[Shape, int] = {}
+        self.held_time: dict[Footprint, int] = {}
         self._busy = 0
 
-    def taken(self, shape: Shape, groups: int, now: int) -> None:
+    def taken(self, footprint: Footprint, groups: int, now: int) -> None:
         """Book slots that the occupancy has just given out, or with a negative number taken back."""
         busy = self.occupancy.busy
         self.busy_time -= (busy - self._busy) * now
         self._busy = busy
-        self.held_time[shape] = self.held_time.get(shape, 0) - groups * now
-        self.hooks.slots_changed(self.device, now, shape, groups, busy)
+        self.held_time[footprint] = self.held_time.get(footprint, 0) - groups * now
+        self.hooks.slots_changed(self.device, now, footprint, groups, busy)
 
     def free(self, cohort: Cohort, time: int) -> None:
         """The cohort has ended, and its slots are free from `time` on."""
@@ -53,8 +53,8 @@ class Slots:
         lingering = self.lingering
         while lingering and lingering[0][0] <= now:
             time, _, cohort = heappop(lingering)
-            self.occupancy.release(cohort.shape, cohort.units)
-            self.taken(cohort.shape, -len(cohort.units), time)
+            self.occupancy.release(cohort.footprint, cohort.units)
+            self.taken(cohort.footprint, -len(cohort.units), time)
             self.last_freed = time
 
     def withdraw(self, cohorts: dict[Cohort, int]) -> None:
@@ -73,6 +73,6 @@ class Slots:
         return (
             self.busy_time + self._busy * now,
             sum(time for _, time in times) + sum(unit.groups for unit in held) * now,
-            sum(time * shape.items for shape, time in times) + sum(unit.items for unit in held) * now,
-            sum(time * shape.memory for shape, time in times) + sum(unit.memory for unit in held) * now,
+            sum(time * footprint.items for footprint, time in times) + sum(unit.items for unit in held) * now,
+            sum(time * footprint.memory for footprint, time in times) + sum(unit.memory for unit in held) * now,
         )

@@ -6,7 +6,7 @@ from clsim.engine.clock import NEVER
 from clsim.engine.commands import Command
 from clsim.engine.costs.launches import LaunchCosts
 from clsim.engine.device.compute_units import ComputeUnits
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.device_keys import Dispatch
 
 RUNNING_KERNELS = "dispatch.running_kernels"
@@ -41,19 +41,21 @@ class Starter:
             self.peak_running = self.running
         self.next_launch = now + self.launch_interval
 
-    def shape_at(self, kernel: Command, group: int) -> tuple[Shape, int]:
-        """The shape of a work-group, and the end of the run of groups that share it."""
+    def footprint_at(self, kernel: Command, group: int) -> tuple[Footprint, int]:
+        """The footprint of a work-group, and the end of the run of groups that share it."""
         space = kernel.range
         if space.uniform:
-            return kernel.shape, space.groups
+            return kernel.footprint, space.groups
         occupancy = self.slots.occupancy
-        asked = kernel.shape.memory - occupancy.limits.local_memory_overhead
-        shape = occupancy.shape_of(space.items_in(group), asked, kernel.body.registers, kernel.depth > 0)
-        return shape, space.end_of_shape(group)
+        asked = kernel.footprint.memory - occupancy.limits.local_memory_overhead
+        footprint = occupancy.footprint_of(space.items_in(group), asked, kernel.body.registers, kernel.depth > 0)
+        return footprint, space.end_of_shape(group)
 
-    def start(self, kernel: Command, first: int, units: list[int], shape: Shape, now: int, delay: int = 0) -> None:
+    def start(
+        self, kernel: Command, first: int, units: list[int], footprint: Footprint, now: int, delay: int = 0
+    ) -> None:
         """Work-groups from `first` on have taken slots on `units`, and get going after `delay`. This stamps START."""
-        self.slots.taken(shape, len(units), now)
+        self.slots.taken(footprint, len(units), now)
         served = now if kernel.body.counted else self.units.costs.served(len(units), now)
         if kernel.dispatched:
             time = served + delay
@@ -68,4 +70,4 @@ class Starter:
             kernel.start = kernel.set_up + delay
             time = kernel.begins + delay
         kernel.dispatched += len(units)
-        self.units.begin(kernel, first, units, shape, now, time)
+        self.units.begin(kernel, first, units, footprint, now, time)

@@ -48,7 +48,7 @@ class WorkTable:
             cohort.group,
             kernel.id,
             0,
-            cohort.shape.items,
+            cohort.footprint.items,
             kernel.start,
             0,
             *self.model.column(demand),

@@ -74,7 +74,7 @@ class ComputeOnlyGroups:
         self.in_order = in_order
         self.clock = clock
         varying = [step for step in steps if any(value.varies & GROUP for value in _expressions(step))]
-        #: Whether all groups of one shape have the same fixed time. Names that differ may be for the shared work.
+        #: Whether all groups of one size have the same fixed time. Names that differ may be for the shared work.
         self.uniform = not any(isinstance(step, Compute) or not inputs for step in varying)
         expressions = [*inputs, *(value for step in steps for value in _expressions(step))]
         #: A draw varies with everything, and so with the call. A drawn argument or param does not.
@@ -100,7 +100,7 @@ class ComputeOnlyGroups:
         return total
 
     def times(self, kernel: Command, first: int, count: int) -> Times:
-        """`time` for `count` groups of one shape."""
+        """`time` for `count` groups of one size."""
         block = self._block(kernel, first, count)
         return block.times[first - block.first : first - block.first + count]
 

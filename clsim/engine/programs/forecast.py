@@ -82,7 +82,7 @@ class Forecast:
             target = targets.find(kernel_range(call, frame, self._scenario.kernels, step.place), step.place)
         except InputError:
             return Size(1)  # The run says so when it gets there.
-        if target.shape is None:
+        if target.footprint is None:
             return Size(1)
         launch.range = target.range
         launch.args = {name: value for name, each in call.args if (value := _known(each, frame)) is not None}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from clsim.engine.commands import Command
 from clsim.engine.device.occupancy import Occupancy
-from clsim.engine.groups import Body, Shape
+from clsim.engine.groups import Body, Footprint
 from clsim.engine.ledger import Refusal
 from clsim.errors import InputError, Place
 from clsim.model.codes import Code
@@ -31,12 +31,12 @@ class KernelRange(NamedTuple):
 
 
 class Target(NamedTuple):
-    """A `KernelRange` as a device takes it. `shape` is None if it is refused, or if local memory varies by launch."""
+    """A `KernelRange` as a device takes it. `footprint` is None if it is refused, or if local memory varies."""
 
     body: Body
     range: NDRange
     local_args: int
-    shape: Shape | None
+    footprint: Footprint | None
     refusal: Refusal | None
 
 
@@ -73,7 +73,7 @@ class Targets:
 
     def apply(self, target: Target, command: Command, args: dict[str, Any] | None) -> Refusal | None:
         """Make `command` a launch of the target, unless that is refused."""
-        body, space, local_args, shape, refusal = target
+        body, space, local_args, footprint, refusal = target
         if refusal:
             return refusal
         command.body = body
@@ -84,10 +84,10 @@ class Targets:
             for name, default in body.kernel.defaults:
                 if name not in args:
                     args[name] = default.get(Frame(command))
-        found = shape or self._shape(body, space, body.kernel.local_memory.get(Frame(command)) + local_args)
+        found = footprint or self._footprint(body, space, body.kernel.local_memory.get(Frame(command)) + local_args)
         if isinstance(found, Refusal):
             return found
-        command.shape = found
+        command.footprint = found
         return None
 
     def _check(self, asked: KernelRange) -> Target:
@@ -101,7 +101,7 @@ class Targets:
         memory = body.kernel.local_memory
         if refusal or memory.varies:
             return Target(body, space, local_args, None, refusal)
-        found = self._shape(body, space, memory.value + local_args)
+        found = self._footprint(body, space, memory.value + local_args)
         if isinstance(found, Refusal):
             return Target(body, space, local_args, None, found)
         return Target(body, space, local_args, found, None)
@@ -119,7 +119,7 @@ class Targets:
             limits["device_queue.max_work_group_size"] = self.device.device_queue.max_work_group_size
         return limits
 
-    def _shape(self, body: Body, space: NDRange, memory: int) -> Shape | Refusal:
+    def _footprint(self, body: Body, space: NDRange, memory: int) -> Footprint | Refusal:
         unit = self.device.per_compute_unit
         code = Code.CLK_OUT_OF_RESOURCES
         allowed = {"max_local_memory": self.device.max_local_memory}
@@ -133,7 +133,7 @@ class Targets:
             or _above(memory, "bytes of local memory", allowed, code)
             or _above(taken, "bytes of local memory", {"per_compute_unit.local_memory": unit.local_memory}, code)
             or _above(body.registers * items, "registers", {"per_compute_unit.registers": unit.registers}, code)
-            or self.occupancy.shape_of(items, memory, body.registers, self.on_device)
+            or self.occupancy.footprint_of(items, memory, body.registers, self.on_device)
         )
 
 

@@ -44,7 +44,7 @@ class KernelProfile(NamedTuple):
     @property
     def filled(self) -> float:
         """The share of its warps' lanes that a group has work-items for."""
-        return self.work.items / self.work.shape.items
+        return self.work.items / self.work.footprint.items
 
 
 def kernel_profiles(scenario: Scenario, run: Run) -> list[KernelProfile]:
@@ -97,7 +97,7 @@ def _profile(
     # The other launches are taken to have the mix of the heaviest, in proportion to their instructions.
     items = demands[0] / work.issue_ns * work.items if work.issue_ns else 0
     operations = (
-        sum(getattr(counts, key) for key in (*ARITHMETIC, *FUNCTIONS)) * active / (work.items / work.shape.items)
+        sum(getattr(counts, key) for key in (*ARITHMETIC, *FUNCTIONS)) * active / (work.items / work.footprint.items)
     )
     touched = counts.unique_read_bytes + counts.unique_written_bytes
     capacity = device.per_compute_unit.work_items
@@ -107,7 +107,7 @@ def _profile(
         "bound": next(iter(ranked)),
         "busy": {resource: tidy(share) for resource, share in ranked.items() if share >= _SHOWN},
         "active": tidy(active),
-        "occupancy": tidy(min(in_groups * work.shape.items / max(covered["unit"], 1) / capacity, 1))
+        "occupancy": tidy(min(in_groups * work.footprint.items / max(covered["unit"], 1) / capacity, 1))
         if capacity
         else None,
         "operations_per_s": tidy(float(operations * items / running * 1e9)),

@@ -115,15 +115,15 @@ def _spills(profile: KernelProfile) -> Symptom:
 
 
 def _occupancy(profile: KernelProfile) -> Symptom:
-    shape = profile.work.shape
-    held = resident_groups(profile.device, shape)
+    footprint = profile.work.footprint
+    held = resident_groups(profile.device, footprint)
     limiter = min(held, key=held.__getitem__)
     wanted = min(held["work_items"], profile.work.groups / profile.device.compute_units)
     if limiter == "work_items":
         return Symptom(0, "")
     taken = {
-        "registers": f"{shape.registers // shape.items} a work-item",
-        "local_memory": f"{shape.memory:,} bytes a group",
+        "registers": f"{footprint.registers // footprint.items} a work-item",
+        "local_memory": f"{footprint.memory:,} bytes a group",
         "work_groups": f"{profile.work.items:,} work-items",
     }
     share = held[limiter] / held["work_items"]
@@ -132,7 +132,7 @@ def _occupancy(profile: KernelProfile) -> Symptom:
 
 def _small_launch(profile: KernelProfile) -> Symptom:
     units = profile.device.compute_units
-    slots = units * min(resident_groups(profile.device, profile.work.shape).values())
+    slots = units * min(resident_groups(profile.device, profile.work.footprint).values())
     # Launches that run side by side, such as children, fill the device together.
     filled = max(profile.work.groups, profile.resident_groups) / slots
     is_long = profile.bound["running_ns"] / profile.launches > _SHORTEST * (profile.device.memory.latency or 0)

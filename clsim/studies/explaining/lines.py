@@ -86,7 +86,7 @@ class LineProfile:
 
     def _demands_of(self, counts: dict[str, Amount]) -> Floats:
         work = self._profile.work
-        return self._model.demands(counts, work.items, work.launch_items, work.shape)[0]
+        return self._model.demands(counts, work.items, work.launch_items, work.footprint)[0]
 
 
 def line_profiles(scenario: Scenario, profiles: list[KernelProfile]) -> dict[str, LineProfile]:

@@ -11,11 +11,12 @@ from typing import Generic, Self, TypeVar
 from clsim.errors import InputError, Place
 from clsim.studies.running.pools import processes
 from clsim.studies.running.pools.batches import Backlog, Batch, Died, Function, Pool, Raised
+from clsim.studies.running.progress import Progress as Progress
+from clsim.studies.running.progress import with_estimate
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Value = TypeVar("Value")
-Progress = Callable[[str], None]
 
 DIED = "the worker died twice on it, perhaps for lack of memory"
 
@@ -23,21 +24,6 @@ DIED = "the worker died twice on it, perhaps for lack of memory"
 def cores() -> int:
     """Those that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def with_estimate(progress: Progress | None, total: int = 0, noun: str = "") -> Callable[..., None]:
-    """A function to call with how many are done. It gives `progress` a line such as `3 of 20 runs, about 9 s left`.
-
-    It also takes the total and the noun, where those change.
-    """
-    began = time.monotonic()
-
-    def report(done: int, total: int = total, noun: str = noun) -> None:
-        left = (time.monotonic() - began) * (total - done) / max(done, 1)
-        if progress:
-            progress(f"{done:,} of {total:,} {noun}" + (f", about {left:,.0f} s left" if done and left >= 1 else ""))
-
-    return report
 
 
 class Workers(Generic[Shared]):

@@ -18,7 +18,8 @@ from clsim.studies.running.conditions import Function, Metric, PointResult, Subj
 from clsim.studies.running.outcomes import Outcome
 from clsim.studies.running.point_runner import identity
 from clsim.studies.running.points import VARIANT, Experiment, Task, Variant, for_load
-from clsim.studies.running.workers import Progress, with_estimate
+from clsim.studies.running.progress import with_estimate
+from clsim.studies.running.workers import Progress
 from clsim.studies.simulate import run_once
 from clsim.studies.what_if.axes import Axis, varies_device
 from clsim.studies.what_if.study import Study

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from clsim.engine.commands import Command
 from clsim.engine.device.slots import Slots
 from clsim.engine.device.starter import Starter
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.device_keys import Dispatch
 
 
@@ -28,10 +28,10 @@ class Policy(ABC):
         """The kernel has become dispatchable."""
 
     @abstractmethod
-    def dispatch(self, now: int) -> Shape | str:
+    def dispatch(self, now: int) -> Footprint | str:
         """Start all the work-groups that can be.
 
-        Returns what holds up the rest: a shape with no room, the device key of another limit, or "" if none is left.
+        Returns what holds up the rest: a footprint with no room, the device key of another limit, or "" if nothing.
         """
 
     def has_thief(self, unit: int) -> bool:

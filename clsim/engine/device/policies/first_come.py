@@ -8,7 +8,7 @@ from clsim.engine.commands import Command
 from clsim.engine.device.policies.base import Policy
 from clsim.engine.device.slots import Slots
 from clsim.engine.device.starter import Starter
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.device_keys import Dispatch
 
 
@@ -33,7 +33,7 @@ class FirstCome(Policy):
         """When the head may not start, move a kernel that has started ahead of it. Returns whether there was one."""
         return False
 
-    def dispatch(self, now: int) -> Shape | str:
+    def dispatch(self, now: int) -> Footprint | str:
         """Start work-groups from the head of the line until one is held up. Returns what holds it up, or ""."""
         line = self.line
         starter = self.starter
@@ -45,19 +45,19 @@ class FirstCome(Policy):
                 if self.give_way():
                     continue
                 return obstacle
-            shape, stop = starter.shape_at(kernel, first)
+            footprint, stop = starter.footprint_at(kernel, first)
             if burst and not kernel.body.counted:
-                units = self.occupancy.take_in_bursts(shape, stop - first, burst)
+                units = self.occupancy.take_in_bursts(footprint, stop - first, burst)
             else:
-                units = self.occupancy.take(shape, stop - first)
+                units = self.occupancy.take(footprint, stop - first)
             if not units:
-                return shape
+                return footprint
             if first:
                 # Later groups fill the freed slots in the order of the units. List scheduling relies on that.
                 units.sort()
-            starter.start(kernel, first, units, shape, now)
+            starter.start(kernel, first, units, footprint, now)
             if kernel.dispatched < stop:
-                return shape
+                return footprint
             if stop == kernel.range.groups:
                 line.popleft()
         return ""

@@ -13,7 +13,7 @@ from clsim.engine.commands import Command
 from clsim.engine.device.policies.base import Policy
 from clsim.engine.device.slots import Slots
 from clsim.engine.device.starter import Starter
-from clsim.engine.groups import Shape
+from clsim.engine.groups import Footprint
 from clsim.model.device_keys import Dispatch
 
 
@@ -24,7 +24,7 @@ class WorkStealing(Policy):
         super().__init__(limits, slots, starter)
         #: For each unit that has work: ranges, each a kernel with its first group and the group after its last.
         self.stacks: dict[int, deque[tuple[Command, int, int]]] = {}
-        self.obstacle: Shape | str = ""
+        self.obstacle: Footprint | str = ""
         #: The size of the kernel that started a work-group last.
         self.latest_groups = 0
 
@@ -32,7 +32,7 @@ class WorkStealing(Policy):
         """Push all the kernel's work-groups, as one range, on the stack of the unit that made it ready."""
         self.stacks.setdefault(kernel.unit, deque()).append((kernel, 0, kernel.range.groups))
 
-    def dispatch(self, now: int) -> Shape | str:
+    def dispatch(self, now: int) -> Footprint | str:
         """Let the units take work until none can. Returns what held up the last to try, or "" if no work is left."""
         self.take_all(now)
         return self.obstacle if self.stacks else ""
@@ -101,9 +101,9 @@ class WorkStealing(Policy):
             if position == len(stack):
                 return False
         kernel, first, stop = stack[position]
-        shape, _ = self.starter.shape_at(kernel, first)
-        if not self.occupancy.room_on(unit, shape):
-            self.obstacle = shape
+        footprint, _ = self.starter.footprint_at(kernel, first)
+        if not self.occupancy.room_on(unit, footprint):
+            self.obstacle = footprint
             return False
         del stack[position]
         while stop - first > 1:
@@ -113,6 +113,6 @@ class WorkStealing(Policy):
         if not stack:
             del self.stacks[owner]
         self.latest_groups = kernel.range.groups
-        self.occupancy.take_on(unit, shape)
-        self.starter.start(kernel, first, [unit], shape, now, 0 if unit == owner else self.limits.steal)
+        self.occupancy.take_on(unit, footprint)
+        self.starter.start(kernel, first, [unit], footprint, now, 0 if unit == owner else self.limits.steal)
         return True

@@ -14,18 +14,18 @@ from clsim.engine.costs.groups import PARTS_PER_NS
 from clsim.engine.device.compute_units import ComputeUnits
 from clsim.engine.device.skips.base import Skip
 from clsim.engine.device.skips.refills import Refills
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 from clsim.model.frame import Frame
 
 
 class ListSchedule(Skip):
-    """Refills the slots that `kernel` holds with its groups of one `shape` before `stop`, from `now` on."""
+    """Refills the slots that `kernel` holds with its groups of one `footprint` before `stop`, from `now` on."""
 
-    def __init__(self, units: ComputeUnits, kernel: Command, shape: Shape, stop: int, now: int) -> None:
+    def __init__(self, units: ComputeUnits, kernel: Command, footprint: Footprint, stop: int, now: int) -> None:
         super().__init__()
         self._units = units
         self._kernel = kernel
-        self._shape = shape
+        self._footprint = footprint
         self._stop = stop
         self._began = now
         #: When each of the kernel's cohorts gives its slots back, and those of them that have yet to end.
@@ -59,7 +59,7 @@ class ListSchedule(Skip):
         held = np.array([unit for cohort in free_at for unit in cohort.units])
         occupancy = units.slots.occupancy
         own = np.bincount(held, minlength=occupancy.size).tolist()
-        if any(occupancy.holdings(unit).groups == own[unit] for unit in occupancy.set_up_for_another(self._shape)):
+        if any(occupancy.holdings(unit).groups == own[unit] for unit in occupancy.set_up_for_another(self._footprint)):
             return False  # Such a unit changes when it falls empty, which list scheduling would miss.
         free = np.repeat([time - self._began for time in free_at.values()], [len(each.units) for each in free_at])
         order = np.argsort(held, kind="stable")
@@ -91,7 +91,7 @@ class ListSchedule(Skip):
             self._hand_back(refills)
 
     def _is_own(self, cohort: Cohort) -> bool:
-        return cohort.kernel is self._kernel and cohort.shape is self._shape and not cohort.steps
+        return cohort.kernel is self._kernel and cohort.footprint is self._footprint and not cohort.steps
 
     def _refill(self, horizon: int) -> Refills:
         kernel = self._kernel
@@ -99,7 +99,7 @@ class ListSchedule(Skip):
         first = kernel.dispatched
         refills = Refills(self._first_free, first, costs.interval, costs.busy_until - self._began * PARTS_PER_NS)
         overhead = costs.overhead.value + costs.release.value
-        # The last group of the shape is left to the policy, which then moves on to what follows.
+        # The last group of the footprint is left to the policy, which then moves on to what follows.
         if kernel.body.uniform:
             refills.run_equal(kernel.body.time(Frame(kernel, first)), overhead, self._stop - 1, horizon - self._began)
         else:
@@ -121,7 +121,7 @@ class ListSchedule(Skip):
         cuts = np.flatnonzero((np.diff(groups) != 1) | (np.diff(ends) != 0) | (np.diff(dispatched) != 0)) + 1
         held = self._slot_units[slots].tolist()
         for a, b in zip([0, *cuts.tolist()], [*cuts.tolist(), len(held)], strict=True):
-            cohort = Cohort(kernel, int(groups[a]), held[a:b], self._shape, int(dispatched[a]), int(began[a]))
+            cohort = Cohort(kernel, int(groups[a]), held[a:b], self._footprint, int(dispatched[a]), int(began[a]))
             units.resume(cohort, int(ends[a]))
         done = refills.next - kernel.dispatched - len(held)
         if done:

@@ -66,7 +66,7 @@ class OwnRanges(Skip):
         overhead = units.costs.overhead.value
         units.end_in_skip(cohort, ends[0])
         self._policy.skip(cohort.units[0], cohort.group + taken)
-        last = Cohort(kernel, cohort.group + taken, cohort.units, cohort.shape, ends[-2], ends[-2] + overhead)
+        last = Cohort(kernel, cohort.group + taken, cohort.units, cohort.footprint, ends[-2], ends[-2] + overhead)
         units.resume(last, ends[-1])
         if taken > 1:
             units.hooks.groups_skipped(kernel, cohort.group + 1, taken - 1, cohort.units, ends[0] + overhead, ends[-2])

@@ -71,13 +71,13 @@ class Refilling:
             stop = space.end_of_shape(0)
             if stop - first < resident + WORTHWHILE or body.stepped(kernel, first, 2):
                 return None
-            others = [units.first_unit + unit for unit in units.slots.occupancy.set_up_for_another(kernel.shape)]
+            others = [units.first_unit + unit for unit in units.slots.occupancy.set_up_for_another(kernel.footprint)]
             steady = SteadyState(kernel, stop, others, units.shared.withdraw)
             units.shared.promise(steady)
             return steady
         if body.shares or now < kernel.begins or (kernel is self._tried and first < self._retry_from):
             return None
-        shape, stop = self._starter.shape_at(kernel, first)
+        footprint, stop = self._starter.footprint_at(kernel, first)
         if stop - first < resident + WORTHWHILE:
             return None
         if kernel is not self._tried:
@@ -87,7 +87,7 @@ class Refilling:
         if body.stepped(kernel, first, 2):
             return None
         stop = stop if body.uniform else min(stop, first + _MOST_AT_ONCE)
-        schedule = ListSchedule(units, kernel, shape, stop, now)
+        schedule = ListSchedule(units, kernel, footprint, stop, now)
         if schedule.plan(self._horizon()):
             return schedule
         self._reach = min(NEVER, 4 * self._reach)

@@ -17,7 +17,7 @@ from clsim.engine.demands import Demand, Floats
 from clsim.engine.device.skips.base import Skip
 from clsim.engine.device.skips.outline import Outline, outline
 from clsim.engine.device.starter import Starter
-from clsim.engine.groups import Cohort, Shape
+from clsim.engine.groups import Cohort, Footprint
 
 #: The most launches that a device remembers.
 _MOST = 10_000
@@ -35,7 +35,7 @@ class Accounts:
         self.fixed_time = units.fixed_time
         self.shared_time = units.shared.time
         self.busy_time = units.slots.busy_time
-        self.held_time: dict[Shape, int] = dict(units.slots.held_time)
+        self.held_time: dict[Footprint, int] = dict(units.slots.held_time)
         self.totals: Totals | None = units.shared.costs.counted.totals.get(kernel.name)
         self.demands: Floats | float = self.totals.demands.copy() if self.totals else 0.0
         self.active = float(self.totals.active) if self.totals else 0.0
@@ -45,8 +45,8 @@ class Accounts:
         self.fixed_time -= earlier.fixed_time
         self.shared_time -= earlier.shared_time
         self.busy_time -= earlier.busy_time
-        held = {shape: time - earlier.held_time.get(shape, 0) for shape, time in self.held_time.items()}
-        self.held_time = {shape: time for shape, time in held.items() if time}
+        held = {footprint: time - earlier.held_time.get(footprint, 0) for footprint, time in self.held_time.items()}
+        self.held_time = {footprint: time for footprint, time in held.items() if time}
         self.demands -= earlier.demands
         self.active -= earlier.active
 
@@ -56,8 +56,8 @@ class Accounts:
         units.fixed_time += self.fixed_time
         units.shared.time += _scaled(self.shared_time, scale)
         units.slots.busy_time += _scaled(self.busy_time, scale)
-        for shape, time in self.held_time.items():
-            units.slots.held_time[shape] += _scaled(time, scale)
+        for footprint, time in self.held_time.items():
+            units.slots.held_time[footprint] += _scaled(time, scale)
 
     def add_to_kernel(self) -> None:
         """Add the kernel's sums again."""
@@ -156,7 +156,7 @@ class Precedents:
             return None
         lead = starter.launch_costs.around_start(kernel)[1]
         after_another = starter.slots.last_freed == now
-        situation: object = (body, kernel.range, kernel.shape, lead, after_another)
+        situation: object = (body, kernel.range, kernel.footprint, lead, after_another)
         key: Hashable = (situation, tuple(kernel.args.items()))
         if precedent := self._equal.get(key):
             return Replay(starter, kernel, precedent, now, self._simulate)
@@ -166,7 +166,7 @@ class Precedents:
         if demand := self._whole_demand(kernel, now):
             occupancy = starter.slots.occupancy
             contention = starter.units.shared.costs.contention
-            own = outline(demand, kernel.range.groups, occupancy.capacity(kernel.shape), occupancy.size, contention)
+            own = outline(demand, kernel.range.groups, occupancy.capacity(kernel.footprint), occupancy.size, contention)
             for precedent in reversed(self._alike.get(situation, [])):
                 if precedent.outline and own.is_like(precedent.outline):
                     scale = own.time / precedent.outline.time
@@ -182,7 +182,7 @@ class Precedents:
             return None
         if not (kernel.range.uniform and _FEWEST_GROUPS <= groups <= _MOST_GROUPS):
             return None
-        whole = Cohort(kernel, 0, [0] * groups, kernel.shape, now, now)
+        whole = Cohort(kernel, 0, [0] * groups, kernel.footprint, now, now)
         body.time(whole)  # This sets the names that its steps set.
         demand = body.demand(whole)
         if demand and demand.tally:
