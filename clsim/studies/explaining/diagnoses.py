@@ -24,6 +24,8 @@ from clsim.timeline.result import Result
 WORTH_IN_KERNEL = 0.1
 #: Less waste than this is no fault, but the edges and remainders that most kernels have.
 _SOME_WASTE = 0.2
+#: Every other word wastes a half. Less than this comes of halos, and of warps that span two rows.
+_STRIDED = 0.4
 #: A launch that fills less of the device than this is small.
 _SMALL = 0.5
 #: It takes so many launches, and their overhead so much of the path, for fewer of them to be worth suggesting.
@@ -73,7 +75,8 @@ def _uncoalesced(profile: KernelProfile) -> Symptom:
         ("stores", counts.used_written_bytes, counts.written_bytes),
     ):
         symptoms.append(Symptom(_waste(used, moved), f"{verb} use {used / (moved + _TINY):.0%} of the sectors' bytes"))
-    return Symptom(max(symptoms).waste, "; ".join(own.reason for own in symptoms if own.waste >= _SOME_WASTE))
+    strided = [own for own in symptoms if own.waste >= _STRIDED]
+    return Symptom(max(symptoms).waste if strided else 0, "; ".join(own.reason for own in strided))
 
 
 def _bank_conflicts(profile: KernelProfile) -> Symptom:
@@ -136,7 +139,9 @@ def _small_launch(profile: KernelProfile) -> Symptom:
     # Launches that run side by side, such as children, fill the device together.
     filled = max(profile.work.groups, profile.resident_groups) / slots
     is_long = profile.bound["running_ns"] / profile.launches > _SHORTEST * (profile.device.memory.latency or 0)
-    reason = f"a launch has {profile.work.groups:,} work-groups, where {units:,} compute units hold {slots:,.0f}"
+    reason = (
+        f"a launch fills {profile.work.groups:,} of the {slots:,.0f} slots for work-groups in {units:,} compute units"
+    )
     return Symptom(1 - filled if filled < _SMALL and is_long else 0, reason)
 
 
