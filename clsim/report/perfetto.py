@@ -19,11 +19,13 @@ from clsim.engine.commands import UNSET
 from clsim.errors import InputError
 from clsim.files.output import check_outputs, replacing
 from clsim.files.text import StrPath
+from clsim.report.commands.outcome import verdicts
 from clsim.timeline import counters
 from clsim.timeline.causes import CAUSES
 from clsim.timeline.commands import Column
 from clsim.timeline.critical_path import Paths
 from clsim.timeline.result import Result, records
+from clsim.timeline.summary_types import RunSummary
 
 FORMAT = 1
 #: With more lanes than this in a queue, END to COMPLETE moves to tracks that the viewer lays out and can fold.
@@ -52,7 +54,7 @@ def write_trace(path: StrPath, result: Result) -> None:
     about = {name: value for name, value in summary.items() if name in _ABOUT}
     head = json.dumps({"displayTimeUnit": "ns", "otherData": {"format": FORMAT, **about}})
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
-        events = _Trace(result).events()
+        events = _Trace(result, summary).events()
         file.write(f'{head[:-1]}, "traceEvents": [\n{next(events)}')
         file.writelines(f",\n{event}" for event in events)
         file.write("\n]}\n")
@@ -78,8 +80,9 @@ def _lanes(starts: Sequence[int], ends: Sequence[int]) -> list[int]:
 class _Trace:
     """Events are written as text: building and dumping a dictionary for each would take longer than the run."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, summary: RunSummary) -> None:
         self.result = result
+        self.summary = summary
         self.run = records(result)[0]
         self.commands = result.commands
         queued = self.commands["true_queued_ns"]
@@ -94,7 +97,8 @@ class _Trace:
     def events(self) -> Events:
         lost = self.run.failed_enqueues
         pid = self.number()
-        yield from self.process(pid, 1, self.result.scenario.name + (f": {lost:,} FAILED ENQUEUES" if lost else ""))
+        wrong = [f"{lost:,} FAILED ENQUEUES" if word == "LOST WORK" else word for word in verdicts(self.summary)]
+        yield from self.process(pid, 1, self.result.scenario.name + (f": {', '.join(wrong)}" if wrong else ""))
         yield from self.overview(pid)
         yield from self.host_threads(pid)
         alive = counters.events(self.run)
@@ -292,7 +296,7 @@ class _Trace:
         yield naming
         for (start, held), (end, _) in pairwise(_residents(changes)):
             if kernels := list(dict.fromkeys(names[command] for command in held)):
-                name = ", ".join(kernels[:_MOST_NAMES] + ["..."] * (len(kernels) > _MOST_NAMES))
+                name = ", ".join(kernels[:_MOST_NAMES]) + (", ..." if len(kernels) > _MOST_NAMES else "")
                 args = f'{{"commands":"{" ".join(map(str, held))}"}}'
                 yield from self.slice("compute_unit", f"groups of {name}", track, start, end, args)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from clsim.engine.costs import work_model
 from clsim.engine.costs.remedies import UNCONTENDED_PASSES
+from clsim.engine.costs.work_counts import TINY
 from clsim.engine.costs.work_model import resident_groups
 from clsim.model.features import Features
 from clsim.model.loading import Settings
@@ -20,6 +21,8 @@ from clsim.studies.running.path_times import PathTimes
 from clsim.studies.running.point_keys import name_on_device
 from clsim.timeline.result import Result
 
+#: A smaller gain is not worth rewriting a program for.
+WORTH_MENDING = 0.02
 #: A fault that takes this share of its kernel's time is named even where the whole program gains little.
 WORTH_IN_KERNEL = 0.1
 #: Less waste than this is no fault, but the edges and remainders that most kernels have.
@@ -35,7 +38,6 @@ _OF_LAUNCHES = ("latency.", "dispatch.round_time", "dispatch.launch_interval", "
 #: A launch that lasts only a few times DRAM's latency is as short as one can be.
 _SHORTEST = 4
 _LIMITERS = {"registers": "registers", "local_memory": "local memory", "work_groups": "small work-groups"}
-_TINY = 1e-30
 
 
 class Diagnosis(NamedTuple):
@@ -66,7 +68,7 @@ def _waste(ideal: float, actual: float) -> float:
 
 def _uncoalesced(profile: KernelProfile) -> Symptom:
     counts = profile.counts
-    accesses = counts.loads + counts.stores + _TINY
+    accesses = counts.loads + counts.stores + TINY
     actual, ideal = counts.passes / accesses, counts.ideal_passes / accesses
     passes = f"a global access takes {actual:.1f} L1 passes where {ideal:.1f} would do"
     symptoms = [Symptom(_waste(counts.ideal_passes, counts.passes), passes)]
@@ -74,14 +76,14 @@ def _uncoalesced(profile: KernelProfile) -> Symptom:
         ("loads", counts.used_read_bytes, counts.read_bytes),
         ("stores", counts.used_written_bytes, counts.written_bytes),
     ):
-        symptoms.append(Symptom(_waste(used, moved), f"{verb} use {used / (moved + _TINY):.0%} of the sectors' bytes"))
+        symptoms.append(Symptom(_waste(used, moved), f"{verb} use {used / (moved + TINY):.0%} of the sectors' bytes"))
     strided = [own for own in symptoms if own.waste >= _STRIDED]
     return Symptom(max(symptoms).waste if strided else 0, "; ".join(own.reason for own in strided))
 
 
 def _bank_conflicts(profile: KernelProfile) -> Symptom:
     counts = profile.counts
-    ways = counts.local_passes / (counts.ideal_local_passes + _TINY)
+    ways = counts.local_passes / (counts.ideal_local_passes + TINY)
     return Symptom(_waste(counts.ideal_local_passes, counts.local_passes), f"local accesses conflict {ways:.1f} ways")
 
 
@@ -99,7 +101,7 @@ def _partial_warps(profile: KernelProfile) -> Symptom:
 
 def _atomics(profile: KernelProfile) -> Symptom:
     counts = profile.counts
-    passes = counts.atomic_passes / (counts.atomics + _TINY)
+    passes = counts.atomic_passes / (counts.atomics + TINY)
     crowded = profile.bound["busy"].get(work_model.CONTENTION.name, 0)
     if crowded >= _SOME_WASTE:
         return Symptom(1, f"atomics queue at a few addresses for {crowded:.0%} of the time")
@@ -111,7 +113,7 @@ def _spills(profile: KernelProfile) -> Symptom:
     most = profile.device.per_compute_unit.max_registers
     if counts.live_registers > most:
         return Symptom(1, f"a work-item needs about {counts.live_registers:,.0f} registers, and has {most:,}")
-    share = min(counts.private_written_bytes / (counts.written_bytes + _TINY), 1)
+    share = min(counts.private_written_bytes / (counts.written_bytes + TINY), 1)
     return Symptom(
         share, f"{counts.private_bytes:,.0f} bytes of private arrays lie in global memory, for each work-item"
     )
@@ -176,9 +178,15 @@ def diagnose(
     times: PathTimes,
     improvements: list[Improvement],
 ) -> list[Diagnosis]:
-    """The most promising first."""
+    """Those that may be worth mending, the most promising first."""
     found = [own for profile in profiles for own in _of_kernel(result.scenario, profile, lines, times)]
     found += [*_pageable(result.scenario, times), *_launch_overhead(result, improvements)]
+    in_kernels = sum(profile.bound["running_ns"] for profile in profiles)
+    found = [
+        own
+        for own in found
+        if 2 * own.promise_ns >= WORTH_MENDING * times.total or own.in_kernel_ns > WORTH_MENDING * in_kernels
+    ]
     return sorted(found, key=lambda own: (-own.promise_ns, -own.in_kernel_ns))
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from clsim.errors import NOWHERE
 from clsim.model.device import KEYS
 from clsim.studies.explaining.bounds import KernelProfile
-from clsim.studies.explaining.diagnoses import FAULTS, WORTH_IN_KERNEL, Diagnosis, diagnose
+from clsim.studies.explaining.diagnoses import FAULTS, WORTH_IN_KERNEL, WORTH_MENDING, Diagnosis, diagnose
 from clsim.studies.explaining.lines import LineProfile
 from clsim.studies.explaining.summary_types import Change, Finding, Gains, Suspect
 from clsim.studies.running.conditions import Formula
 from clsim.studies.running.fields import Field, spelled
 from clsim.studies.running.improvements import Gain, Improvement, candidates, gains
-from clsim.studies.running.outcomes import change
+from clsim.studies.running.outcomes import Outcome, change
 from clsim.studies.running.path_times import PathTimes
 from clsim.studies.running.point_keys import name_on_device
 from clsim.studies.running.point_runner import Execution, PointRunner
@@ -32,6 +32,7 @@ _BUDGET = 30_000
 #: A change is promising if it bears on this share of the path.
 _PROMISING = 0.04
 _FEWEST = 3
+#: The effort of working out all speeds again.
 _REBALANCE = 25
 #: To ask for more changes than these raises the budget in proportion.
 USUAL_CHANGES = 5
@@ -41,9 +42,8 @@ _SPARE = 5
 _ENOUGH_FOR_P99 = 100
 #: A smaller gain is not worth a line.
 _WORTHWHILE = 0.005
-#: A smaller gain is not worth rewriting a program for.
-_WORTH_MENDING = 0.02
 _MOST_DIAGNOSES = 20
+#: A change of timing alone loses a few enqueues more or fewer. To save less than this share mends nothing.
 _SOME_LOSSES = 0.05
 
 
@@ -85,62 +85,48 @@ def what_to_change(
     generosity = max(most / USUAL_CHANGES, 1)
     affordable = _BUDGET * generosity / (_effort(runs[0]) * len(runs))
     allowed = int(max(_FEWEST * generosity, 10 * affordable))
-    in_kernels = sum(profile.bound["running_ns"] for profile in profiles)
-    suspects = [
-        own
-        for own in diagnose(result, profiles, lines, times, improvements)
-        if own.promise_ns >= _WORTH_MENDING * times.total / 2 or own.in_kernel_ns > _WORTH_MENDING * in_kernels
-    ]
+    suspects = diagnose(result, profiles, lines, times, improvements)
     # While work is lost, no time can be trusted.
     diagnoses = [] if result.failed_enqueues else suspects[: min(allowed - 1, _MOST_DIAGNOSES)]
     possible, tried = _choose(result, improvements, times, field, most, affordable, allowed - len(diagnoses))
-    remedies = [Improvement(str(number), own.settings, "remedy") for number, own in enumerate(diagnoses)]
     if execution.progress:
-        count = len(remedies) + len(tried)
+        count = len(diagnoses) + len(tried)
         seconds = run_seconds * math.ceil(count / (execution.jobs or cores()))
         execution.progress(f"simulating {count:,} changes, about {seconds:,.0f} s left")
 
     metric = Formula(spelled(field), NOWHERE)
-    own_times = {
-        own.kernel: Formula(spelled(("kernels", own.kernel, "end_minus_start_ns", "mean")), NOWHERE)
-        for own in diagnoses
-        if own.kernel and own.kind in FAULTS
-    }
-    experiment = Experiment(scenario, {}, result.seed, len(records(result)), [metric, *own_times.values()])
+    own_times = [_time_of(own.kernel) for own in diagnoses if own.kernel]
+    experiment = Experiment(scenario, {}, result.seed, len(records(result)), [metric, *own_times])
     with PointRunner(experiment, execution) as runner:
         runner.remember({}, experiment.outcome(experiment.subject({}), runs))
-        base, found = gains(runner, [*remedies, *tried], metric)
-    findings = []
-    for gain in found:
-        if gain.improvement.kind == "remedy" and gain.share is not None:
-            diagnosis = diagnoses[int(gain.improvement.key)]
-            own_time = own_times[diagnosis.kernel] if diagnosis.kernel and diagnosis.kind in FAULTS else None
-            in_kernel = change(gain.outcome, base, own_time)[0] if own_time else None
-            if gain.share >= _WORTH_MENDING or -(in_kernel or 0) >= WORTH_IN_KERNEL:
-                findings.append(_finding(diagnosis, gain, in_kernel and -in_kernel))
-
-    def harm(gain: Gain) -> list[float]:
-        return [new - old for new, old in zip(gain.outcome.harm, base.harm, strict=True)]
-
-    # Changes that save lost work come first. One that loses more is listed apart, and never as a gain.
-    found = [gain for gain in found if gain.improvement.kind != "remedy" and not gain.outcome.error]
-    harmful = [gain for gain in found if max(harm(gain)) > 0]
-    # A change of timing alone loses a few enqueues more or fewer, which mends nothing.
-    saving = [
-        gain
-        for gain in found
-        if max(harm(gain)) <= 0 and (harm(gain)[0] or -harm(gain)[1] > _SOME_LOSSES * base.harm[1])
-    ]
-    faster = [gain for gain in found if (gain.share or 0) >= _WORTHWHILE]
-    return findings, {
+        # All are simulated together, so that the workers stay busy. The runner knows them from then on.
+        runner.measure([*(own.settings for own in diagnoses), *(own.settings for own in tried)])
+        findings = [finding for own in diagnoses if (finding := _finding(own, runner, metric))]
+        base, found = gains(runner, tried, metric)
+    best, harmful = _best_and_harmful(found, base, most)
+    return sorted(findings, key=lambda own: (-own["gain"], -(own["kernel_gain"] or 0))), {
         "metric": metric.text,
         "value_ns": base.value(metric),
         "possible": possible,
         "tried": len(tried),
         "suspects": [_suspect(own) for own in suspects[len(diagnoses) :]],
-        "changes": [_entry(gain) for gain in [*saving[: (most + 1) // 2], *faster][:most]],
-        "harmful": [_entry(gain) for gain in harmful[::-1][:most]],
+        "changes": [*map(_entry, best)],
+        "harmful": [*map(_entry, harmful)],
     }
+
+
+def _best_and_harmful(found: list[Gain], base: Outcome, most: int) -> tuple[list[Gain], list[Gain]]:
+    """Changes that save lost work come first. One that loses more is listed apart, and never as a gain."""
+    saving, faster, harmful = [], [], []
+    for gain in (gain for gain in found if not gain.outcome.error):
+        status, losses = (new - old for new, old in zip(gain.outcome.harm, base.harm, strict=True))
+        if status > 0 or losses > 0:
+            harmful.append(gain)
+        elif status < 0 or -losses > _SOME_LOSSES * base.harm[1]:
+            saving.append(gain)
+        elif (gain.share or 0) >= _WORTHWHILE:
+            faster.append(gain)
+    return [*saving[: (most + 1) // 2], *faster][:most], harmful[::-1][:most]
 
 
 def _choose(
@@ -182,13 +168,26 @@ def _suspect(diagnosis: Diagnosis) -> Suspect:
     return {"kernel": diagnosis.kernel, "line": diagnosis.line, "kind": diagnosis.kind, "reason": diagnosis.reason}
 
 
-def _finding(diagnosis: Diagnosis, gain: Gain, kernel_gain: float | None) -> Finding:
+def _time_of(kernel: str) -> Formula:
+    return Formula(spelled(("kernels", kernel, "end_minus_start_ns", "mean")), NOWHERE)
+
+
+def _finding(diagnosis: Diagnosis, runner: PointRunner, metric: Formula) -> Finding | None:
+    """None if mending the fault gains too little, or changes the work that is done."""
+    base, (gain,) = gains(runner, [Improvement(diagnosis.kind, diagnosis.settings)], metric)
+    if gain.share is None:
+        return None
+    in_kernel = None
+    if diagnosis.kernel and diagnosis.kind in FAULTS:
+        in_kernel = -(change(gain.outcome, base, _time_of(diagnosis.kernel))[0] or 0)
+    if gain.share < WORTH_MENDING and (in_kernel or 0) < WORTH_IN_KERNEL:
+        return None
     return {
         **_suspect(diagnosis),
-        "gain": gain.share or 0,
+        "gain": gain.share,
         "gain_ci95": gain.interval,
         "value_ns": gain.value,
-        "kernel_gain": kernel_gain,
+        "kernel_gain": in_kernel,
         "set": dict(diagnosis.settings),
     }
 
