@@ -127,7 +127,7 @@ def test_what_went_wrong_is_shown(tmp_path):
     result, events = events_of(scenario, tmp_path)
     check_rules(result, events)
     names = {event["args"]["name"] if event["ph"] == "M" else event["name"] for event in events}
-    assert {f"{ODD} never ran", "parent: never completes", "t", "1. scenario: 2 FAILED ENQUEUES"} <= names
+    assert {f"{ODD} never ran", "parent: never completes", "t", "1. scenario: DEADLOCK, 2 FAILED ENQUEUES"} <= names
 
 
 def test_a_run_without_commands_has_a_trace(tmp_path):
