@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import clsim
-from clsim.engine.device.skips.own_ranges import OwnRanges
+from clsim.engine.device.skips import refilling
+from clsim.timeline.result import records
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -32,11 +33,10 @@ def test_units_that_run_ahead_end_where_they_would_have(seed):
             {"enqueue_kernel": "fan", "global_size": 4, "local_size": 1, "queue": "second"},
         ],
     }
-    with mock.patch.object(OwnRanges, "_advance", autospec=True, side_effect=OwnRanges._advance) as advance:
-        fast = clsim.simulate(scenario)
-    with mock.patch.object(OwnRanges, "plan", return_value=False):
+    fast = clsim.simulate(scenario, detail=True)
+    with mock.patch.object(refilling, "WORTHWHILE", 10**9):
         plain = clsim.simulate(scenario)
-    assert sum(len(call.args[2]) - 1 for call in advance.call_args_list) > 100
+    assert sum(span.groups - 1 for span in records(fast)[0].detail.observer.spans) > 100
     for column in ("kernel", "start_ns", "end_ns", "complete_ns"):
         assert list(fast.commands[column]) == list(plain.commands[column])
     assert fast.summary["utilisation"] == plain.summary["utilisation"]

@@ -58,6 +58,10 @@ def test_the_engine_equals_the_oracle(program):
 
 @mock.patch.object(WorkModel, "demands", price_at_face_value)
 def test_counted_work_equals_the_oracle_however_it_is_skipped():
+    check = seeded(50)(given(repeated_launches())(assert_equals_oracle))
+    if not replay.__file__.endswith(".py"):  # Compiled classes cannot be watched.
+        check()
+        return
     skips = Counter()
 
     class Replay(replay.Replay):
@@ -71,7 +75,7 @@ def test_counted_work_equals_the_oracle_however_it_is_skipped():
             super().advance(table, elapsed)
 
     with mock.patch.object(replay, "Replay", Replay), mock.patch.object(refilling, "SteadyState", SteadyState):
-        seeded(50)(given(repeated_launches())(assert_equals_oracle))()
+        check()
     assert min(skips["replay", False], skips["replay", True], skips["steady state"]) >= 10
 
 

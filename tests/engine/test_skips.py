@@ -8,7 +8,8 @@ import pytest
 import simpy
 
 import clsim
-from clsim.engine.device import dispatcher, shared_resources
+from clsim.engine.device import shared_resources
+from clsim.engine.device.skips import refilling, replay
 from clsim.timeline.result import records
 
 BODIES = [
@@ -67,10 +68,7 @@ def totals(result):
 def test_skips_change_nothing(seed):
     scenario = clsim.load(program(seed))
     skipped = clsim.simulate(scenario, detail=True)
-    with (
-        mock.patch.object(dispatcher.Refilling, "skip", return_value=None),
-        mock.patch.object(dispatcher.Precedents, "replay", return_value=None),
-    ):
+    with mock.patch.object(refilling, "WORTHWHILE", 10**9), mock.patch.object(replay, "_MOST", 0):
         plain = clsim.simulate(scenario, detail=True)
     assert reported(skipped) == reported(plain)
     assert totals(skipped) == pytest.approx(totals(plain))

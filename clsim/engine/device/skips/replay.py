@@ -206,12 +206,12 @@ class Precedents:
         precedent.accounts = accounts
         precedent.duration = ended - kernel.begins
         precedent.tail = kernel.end - ended - units.costs.end(kernel.path)
-        if len(self._equal) >= _MOST:
-            self._equal.clear()
-            self._alike.clear()
         self._equal[precedent.key] = precedent
         if precedent.outline:
             self._alike[precedent.situation] = [*self._alike.get(precedent.situation, [])[1 - _COMPARED :], precedent]
+        if len(self._equal) > _MOST:
+            self._equal.clear()
+            self._alike.clear()
         units.hooks.launch_ran_alone(units.slots.device, kernel, precedent.began)
 
 
