@@ -59,6 +59,8 @@ class Clock:
         self.place = place
         #: How many events are scheduled for a time that has passed.
         self.overdue = 0
+        # The types that SimPy states are too narrow: a time may be any kind of number.
+        self._untyped: Any = env
         self._schedule: Any = env.schedule
 
     @property
@@ -68,7 +70,7 @@ class Clock:
 
     def next_event(self) -> float:
         """When the environment's next event is due, in the environment's own unit, or infinity."""
-        return float(self.env.peek())
+        return float(self._untyped.peek())
 
     def process(self, generator: Process) -> simpy.Process:
         """Start a process."""
@@ -100,7 +102,7 @@ class Clock:
 
     def reach(self, time: int) -> None:
         """Note that an event is happening which was scheduled for another time than `now`."""
-        self.overdue -= 1
+        self.overdue = max(0, self.overdue - 1)
 
     def timeout(self, delay: int) -> simpy.Event:
         """An event that triggers after this many nanoseconds."""
@@ -157,7 +159,7 @@ class ScaledClock(Clock):
         delay = target - present
         if present + delay != target:  # All events of one nanosecond should fall on one float.
             delay = math.nextafter(delay, math.inf if present + delay < target else 0)
-        if isinstance(self.env.now, np.generic):  # A plain number would be cut down to its type, such as float32.
+        if isinstance(self._untyped.now, np.generic):  # A plain number would be cut down to its type, such as float32.
             delay = np.array(delay)[()]
         if phase == ORDINARY:
             event.callbacks.insert(0, lambda _: self.reach(time))
@@ -175,7 +177,7 @@ class ScaledClock(Clock):
         return event
 
     def _environment_time(self) -> Any:
-        time: Any = self.env.now
+        time = self._untyped.now
         return time.item() if isinstance(time, np.generic) else time
 
     def _nanoseconds(self, time: Any) -> int:
