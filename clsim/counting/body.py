@@ -199,8 +199,9 @@ class Body(Code):
 
     def _mark(self, address: str, writes: bool) -> None:
         burst = self.value(f"and i64 {self.value(f'udiv i64 {address}, {_BURST}')}, {_MARKS - 1}")
-        marks = self.pointer(self.value(f"add i64 %clsim.marks, {_MARKS if writes else 0}"))
-        mark = self.value(f"getelementptr i8, {POINTER} {marks}, i64 {burst}")
+        marks = self.value(f"add i64 %clsim.marks, {_MARKS if writes else 0}")
+        # Intel's vectoriser cuts the index of a `getelementptr` to 32 bits, so the address is a plain sum.
+        mark = self.pointer(self.value(f"add i64 {marks}, {burst}"))
         self.do(f"call spir_func void @clsim.mark({POINTER} {mark})")
 
     def _list(self, operation: Operation, address: str) -> None:
