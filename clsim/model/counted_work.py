@@ -55,6 +55,7 @@ ACCESSES = {
     "stores": Count("Global and image stores."),
     "passes": Count("Their L1 passes: `max(bank conflict degree, lines / 4)` each.", "`loads + stores`"),
     "ideal_passes": Count("The same if they were coalesced.", "`passes`, up to those of 16-byte accesses"),
+    "quad_passes": Count("For warps of 64 or more: their passes through an L1 that serves four work-items at a time."),
     "missed_lines": Count("The lines in which each load adds to `read_bytes`.", "that of coalesced loads"),
     "partial_lines": Count("The lines that each store touches and does not fill."),
     "flag_stores": Count("Stores by whole warps to the launch's busiest 512 bytes. In a tight loop, 1/4 each."),

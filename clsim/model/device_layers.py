@@ -169,7 +169,7 @@ def _worked_out(name: str, settings: Mapping[str, Setting]) -> Node:
             raise node.error(f"this follows from {used}, which the device does not give", f"Set {used}.")
         value = KEYS[used].read(used, _worked_out(used, settings), Scope())
         values[used] = getattr(value, "value", value)
-    if not values:
+    if not values and " * " not in node.value:
         return node
     return node._replace(value=as_written(name, evaluate(node.value, values, node.place)))
 

@@ -16,4 +16,5 @@ sources:
     ROCm's gpu-arch-specs.rst: [per_compute_unit.warp_size, per_compute_unit.local_memory, per_compute_unit.registers,
       memory.unit_cache_size]
     clpeak's results: [pipelines.double]
-    RRZE-HPC's gpu-benches: [pipelines.accesses, pipelines.passes, stalls.load, memory.cache_latency, memory.latency]
+    RRZE-HPC's gpu-benches: [pipelines.accesses, pipelines.passes, pipelines.quad_passes, stalls.load,
+      memory.cache_latency, memory.latency]

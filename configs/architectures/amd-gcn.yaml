@@ -19,6 +19,7 @@ pipelines:
   special: pipelines.float / 4
   accesses: 0.25
   passes: 0.5
+  quad_passes: 1
   local_passes: 1
   constant_passes: 0.25
   image_passes: 0.0625

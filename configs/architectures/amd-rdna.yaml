@@ -14,6 +14,7 @@ pipelines:
   scalar: 4
   accesses: 2
   passes: 2
+  quad_passes: null
   local_passes: 2
   constant_passes: 1
   image_passes: 0.25

@@ -26,6 +26,9 @@ pipelines:
   integer_divide: pipelines.issue / 31
   double_divide: min(pipelines.double / 8, pipelines.issue / 29)
   double_function: min(pipelines.double / 22, pipelines.issue / 74)
+# A function's latency follows from `stalls.call`.
+stalls: {divide: null, sqrt: null, exp: null, log: null, sin: null, pow: null, function: null, double_divide: null,
+  double_function: null}
 rates:
   flops_per_compute_unit: 1.94 * per_compute_unit.warp_size * pipelines.float * pipelines.clock
   bytes_per_device: 6 * compute_units * pipelines.clock

@@ -10,7 +10,7 @@ stalls: {local: 23, load: 33}
 rates:
   bytes_per_device: 10 * compute_units * pipelines.clock
 memory:
-  unit_cache_size: 128KiB
+  unit_cache_size: 150KiB
   cache_size: 256KiB * compute_units
   cache_latency: 260 / pipelines.clock * 1s
   cache_bytes: 33 * compute_units * pipelines.clock

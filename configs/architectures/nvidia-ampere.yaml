@@ -12,7 +12,7 @@ per_compute_unit:
 pipelines: {float: 4, passes: 1, accesses: 0.5}
 stalls: {local: 23, load: 33}
 memory:
-  unit_cache_size: 80KiB
+  unit_cache_size: 100KiB
 transfers: {pinned_bytes_per_second: 2.5e10}
 driver:
   info: {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: 8, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: 6}

@@ -13,7 +13,7 @@ stalls: {double: 46, local: 22, load: 32}
 rates:
   bytes_per_device: 5.5 * compute_units * pipelines.clock
 memory:
-  unit_cache_size: 56KiB
+  unit_cache_size: 52KiB
   cache_bytes: 18 * compute_units * pipelines.clock
 driver:
   info: {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: 7, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: 5}

@@ -14,7 +14,7 @@ stalls: {local: 20, load: 28}
 rates:
   bytes_per_device: 8 * compute_units * pipelines.clock
 memory:
-  unit_cache_size: 96KiB
+  unit_cache_size: 100KiB
   cache_bytes: 22 * compute_units * pipelines.clock
 transfers: {pinned_bytes_per_second: 1.23e10}
 driver:

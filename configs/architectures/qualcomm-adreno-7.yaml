@@ -12,14 +12,15 @@ per_compute_unit:
   local_memory: 32KiB
   registers: 65536
   max_registers: 192
-# A shader processor has 256 FP32 lanes. Its L1 serves images only, and buffers go to L2.
+# A shader processor has 256 FP32 lanes. Its L1 serves images only, and buffers go to L2, four lanes a cycle.
 pipelines:
   clock: 8e8
   issue: 4
   double: null
   double_divide: null
   double_function: null
-  accesses: 0.125
+  accesses: 0.0625
+  quad_passes: 1
   passes: 0.5
   local_passes: 0.5
   image_passes: 0.125

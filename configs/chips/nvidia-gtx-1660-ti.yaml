@@ -2,11 +2,11 @@ base: architectures/nvidia-turing
 description: NVIDIA GeForce GTX 1660 Ti
 matches: [GTX 1660 Ti]
 compute_units: 24
-pipelines: {clock: 1.77e9}
+pipelines: {clock: 1.86e9}  # sustained, from the FP32 peak
 rates: {bytes_per_device: 2.88e11}
 memory: {cache_size: 1.5MiB}
 driver:
   info: {CL_DEVICE_NAME: NVIDIA GeForce GTX 1660 Ti, CL_DEVICE_GLOBAL_MEM_SIZE: 6GiB}
 sources:
   published:
-    clpeak's results: [compute_units]
+    clpeak's results: [compute_units, pipelines.clock]

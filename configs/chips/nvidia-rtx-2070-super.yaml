@@ -2,7 +2,7 @@ base: architectures/nvidia-turing
 description: NVIDIA GeForce RTX 2070 SUPER
 matches: [RTX 2070 SUPER]
 compute_units: 40
-pipelines: {clock: 1.77e9}
+pipelines: {clock: 1.05 * 1.77e9}
 rates: {bytes_per_device: 4.48e11}
 memory: {cache_size: 4MiB}
 driver:

@@ -2,7 +2,7 @@ base: architectures/nvidia-turing
 description: NVIDIA GeForce RTX 2080 Ti
 matches: [RTX 2080 Ti]
 compute_units: 68
-pipelines: {clock: 1.65e9}
+pipelines: {clock: 1.94e9}  # sustained, from the FP32 peak
 rates: {bytes_per_device: 6.16e11}
 memory: {cache_size: 5.5MiB}
 driver:

@@ -2,7 +2,7 @@ base: architectures/nvidia-turing
 description: NVIDIA GeForce RTX 2080
 matches: [RTX 2080]
 compute_units: 46
-pipelines: {clock: 1.815e9}
+pipelines: {clock: 1.91e9}  # sustained, from the FP32 peak
 rates: {bytes_per_device: 4.48e11}
 memory: {cache_size: 4MiB}
 driver:

@@ -2,7 +2,7 @@ base: architectures/nvidia-ampere
 description: NVIDIA GeForce RTX 3060
 matches: [RTX 3060]
 compute_units: 28
-pipelines: {clock: 1.777e9}
+pipelines: {clock: 1.05 * 1.777e9}
 rates: {bytes_per_device: 3.6e11}
 memory: {cache_size: 3MiB}
 driver:

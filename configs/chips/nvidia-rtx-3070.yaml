@@ -2,7 +2,7 @@ base: architectures/nvidia-ampere
 description: NVIDIA GeForce RTX 3070
 matches: [RTX 3070]
 compute_units: 46
-pipelines: {clock: 1.725e9}
+pipelines: {clock: 1.05 * 1.725e9}
 rates: {bytes_per_device: 4.48e11}
 memory: {cache_size: 4MiB}
 driver:

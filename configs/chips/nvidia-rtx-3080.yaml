@@ -2,7 +2,7 @@ base: architectures/nvidia-ampere
 description: NVIDIA GeForce RTX 3080
 matches: [RTX 3080]
 compute_units: 68
-pipelines: {clock: 1.71e9}
+pipelines: {clock: 1.05 * 1.71e9}
 rates: {bytes_per_device: 7.6e11}
 memory: {cache_size: 5MiB}
 driver:

@@ -2,7 +2,7 @@ base: architectures/nvidia-ada
 description: NVIDIA GeForce RTX 4060
 matches: [RTX 4060]
 compute_units: 24
-pipelines: {clock: 2.46e9}
+pipelines: {clock: 1.05 * 2.46e9}
 rates: {bytes_per_device: 2.72e11}
 memory: {cache_size: 24MiB}
 driver:

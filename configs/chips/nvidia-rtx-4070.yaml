@@ -2,7 +2,7 @@ base: architectures/nvidia-ada
 description: NVIDIA GeForce RTX 4070
 matches: [RTX 4070]
 compute_units: 46
-pipelines: {clock: 2.475e9}
+pipelines: {clock: 1.05 * 2.475e9}
 rates: {bytes_per_device: 5.04e11}
 memory: {cache_size: 36MiB}
 driver:

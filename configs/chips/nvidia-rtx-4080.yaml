@@ -2,7 +2,7 @@ base: architectures/nvidia-ada
 description: NVIDIA GeForce RTX 4080
 matches: [RTX 4080]
 compute_units: 76
-pipelines: {clock: 2.505e9}
+pipelines: {clock: 1.05 * 2.505e9}
 rates: {bytes_per_device: 7.17e11}
 memory: {cache_size: 64MiB}
 driver:

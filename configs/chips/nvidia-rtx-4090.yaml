@@ -2,7 +2,7 @@ base: architectures/nvidia-ada
 description: NVIDIA GeForce RTX 4090
 matches: [RTX 4090]
 compute_units: 128
-pipelines: {clock: 2.52e9}
+pipelines: {clock: 1.05 * 2.52e9}
 rates: {bytes_per_device: 1.008e12}
 memory: {cache_size: 72MiB}
 driver:

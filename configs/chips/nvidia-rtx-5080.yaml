@@ -2,7 +2,7 @@ base: architectures/nvidia-blackwell
 description: NVIDIA GeForce RTX 5080
 matches: [RTX 5080]
 compute_units: 84
-pipelines: {clock: 2.617e9}
+pipelines: {clock: 1.05 * 2.617e9}
 rates: {bytes_per_device: 9.6e11}
 memory: {cache_size: 64MiB}
 driver:

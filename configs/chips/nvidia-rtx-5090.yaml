@@ -2,7 +2,7 @@ base: architectures/nvidia-blackwell
 description: NVIDIA GeForce RTX 5090
 matches: [RTX 5090]
 compute_units: 170
-pipelines: {clock: 2.407e9}
+pipelines: {clock: 1.05 * 2.407e9}
 rates: {bytes_per_device: 1.792e12}
 memory: {cache_size: 96MiB}
 driver:

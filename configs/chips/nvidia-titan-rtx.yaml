@@ -2,7 +2,7 @@ base: architectures/nvidia-turing
 description: NVIDIA TITAN RTX
 matches: [TITAN RTX]
 compute_units: 72
-pipelines: {clock: 1.77e9}
+pipelines: {clock: 1.05 * 1.77e9}
 rates: {bytes_per_device: 6.72e11}
 memory: {cache_size: 6MiB}
 driver:

@@ -2,7 +2,7 @@ base: architectures/nvidia-volta
 description: NVIDIA TITAN V
 matches: [TITAN V]
 compute_units: 80
-pipelines: {clock: 1.455e9}
+pipelines: {clock: 1.34e9}  # sustained, from the FP32 peak
 rates: {bytes_per_device: 6.53e11}
 memory: {cache_size: 4.5MiB}
 driver:

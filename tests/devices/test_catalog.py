@@ -42,7 +42,9 @@ def test_every_chip_is_complete_and_only_hopper_is_measured():
         ("nvidia-v100", 14136, 810),
         ("nvidia-a100", 19387, 1464),
         ("nvidia-t4", 8034, 263),
+        ("amd-mi50", 12886, 766),
         ("amd-rx-5500-xt", 5047, 190),
+        ("intel-uhd-620", 436, 29.7),
     ],
 )
 def test_counted_work_reaches_the_peaks_of_real_chips(name, gflops, gbps):

@@ -109,8 +109,8 @@ def test_list_and_show(capsys):
     assert ["device_queue.max_depth", "default", "none"] in lines
     assert main(["devices", "GeForce 3090"]) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines() if "nvidia" in line]
-    # The data sheet has 35.6 TFLOP/s and 936 GB/s.
-    assert rows == [["nvidia-rtx-3090", "nvidia-ampere", "82", "35.6", "936", "with", "-cuda", "assumed"]]
+    # The data sheet has 35.6 TFLOP/s, at a clock 5% below the sustained one, and 936 GB/s.
+    assert rows == [["nvidia-rtx-3090", "nvidia-ampere", "82", "37.4", "936", "with", "-cuda", "assumed"]]
     assert main(["devices", "voodoo"]) == 2
 
 

@@ -52,7 +52,7 @@ def _coalesce(counts: Counts) -> None:
     """Consecutive work-items touch consecutive addresses, so only the bytes that they use are moved."""
     for name in ("near_bytes", "reread_bytes", "far_bytes", "load_bytes", "reread_waits"):
         setattr(counts, name, getattr(counts, name) * _share(counts.ideal_passes, counts.passes))
-    counts.fill_bytes = counts.sparse_bytes = 0.0
+    counts.fill_bytes = counts.sparse_bytes = counts.quad_passes = 0.0
     counts.passes = np.minimum(counts.passes, counts.ideal_passes)
     counts.read_bytes = np.minimum(counts.read_bytes, counts.used_read_bytes)
     counts.unique_read_bytes = np.minimum(counts.unique_read_bytes, counts.read_bytes)

@@ -102,7 +102,7 @@ def convert(counts: Counts, to: Geometry, items: int) -> None:
         setattr(counts, f"ideal_{name}", ideal * phases)
     for name, instructions in (("atomic_passes", counts.atomics), ("constant_passes", counts.constant)):
         setattr(counts, name, instructions + (getattr(counts, name) - instructions) * lanes)
-    for name in ("local_atomics", "image_passes", "exchange_passes", "constant_misses", "partial_lines"):
+    for name in ("local_atomics", "image_passes", "exchange_passes", "constant_misses", "partial_lines", "quad_passes"):
         setattr(counts, name, getattr(counts, name) * lanes)
 
     # What a sector holds beside the words that were asked for grows with the sector.

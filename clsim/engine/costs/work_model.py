@@ -163,6 +163,8 @@ class WorkModel:
         cached = (passes + counts.atomics) / pipes.passes
         local = (counts.local_passes + counts.local_atomics) / (pipes.local_passes or pipes.passes)
         addresses = (counts.loads - scalar_loads + counts.stores + counts.atomics) / (pipes.accesses or math.inf)
+        quads = (counts.quad_passes - scalar_loads * counts.warp_size / 16) / (pipes.quad_passes or math.inf)
+        addresses = np.maximum(addresses, quads)
         integer = np.maximum(counts.logic / pipes.logic, counts.multiply / pipes.multiply)
         return {
             ISSUE: np.maximum(_instructions(counts) - scalar - scalar_loads, 0) / pipes.issue + calls,

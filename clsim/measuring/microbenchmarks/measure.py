@@ -13,7 +13,8 @@ from clsim.measuring.hardware import Hardware
 from clsim.measuring.microbenchmarks.cases import BUFFER, MIB, Case, cases
 from clsim.measuring.microbenchmarks.keys import derive_keys
 from clsim.measuring.microbenchmarks.timing import time_cases
-from clsim.model.device import KEYS, Device
+from clsim.model.device import Device
+from clsim.model.device_layers import as_written
 
 
 def measure_work_keys(hardware: Hardware, device: Device, kept: Path, tell: Callable[[str], None]) -> Device:
@@ -46,13 +47,5 @@ def read_times(path: Path) -> dict[Case, int]:
 def with_work_keys(device: Device, times: Mapping[Case, int], clock: float) -> Device:
     """`device` with the keys that these times give, marked as measured. `clock` is in cycles per second."""
     values = derive_keys(times, device, clock)
-    changed = device.changed({name: _as_written(name, value) for name, value in values.items()})
-    sources = {**changed.about.sources, **dict.fromkeys(values, "measured"), "pipelines.clock": "driver"}
-    return Device(changed.nodes, changed.about._replace(sources=sources))
-
-
-def _as_written(name: str, value: float) -> str:
-    kind = KEYS[name].kind
-    if kind.name == "size":
-        return f"{round(value / 1024)}KiB"
-    return f"{value:.4g}".replace("e+0", "e").replace("e+", "e") + ("ns" if kind.name == "time" else "")
+    measured = device.marked({name: as_written(name, value) for name, value in values.items()}, "measured")
+    return measured.marked({"pipelines.clock": as_written("pipelines.clock", clock)}, "driver")

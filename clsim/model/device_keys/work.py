@@ -61,6 +61,9 @@ class Pipelines(Section):
         "Global loads, stores and atomics of any width, if address processing limits them before `passes`.", role=""
     )
     passes: float | None = _rate("L1 passes, each of one word from every bank.")
+    quad_passes: float | None = _rate(
+        "L1 passes of four work-items, or of 16 that access adjacent words, if these limit it too.", role=""
+    )
     local_passes: float | None = _rate("Local memory passes. Without it, local memory shares `passes` with L1.")
     constant_passes: float | None = _rate("Constant cache passes.", role="")
     constant_misses: float | None = _rate("Constant cache misses, if they cost more than a pass.", role="")
@@ -143,6 +146,7 @@ DOUBLES = ("double", "double_divide", "double_function")
 #: The keys that a device may leave out and still run counted work.
 OPTIONAL = frozenset(
     {f"pipelines.{name}" for name in ("float", "integer", "scalar", "accesses", "local_passes", "constant_misses")}
+    | {"pipelines.quad_passes"}
     | {f"stalls.{name}" for name in FUNCTIONS}
     | {f"memory.{name}" for name in ("l3_size", "l3_bytes", "flag_stores", "l2_slices")}
     | {f"pipelines.{name}" for name in DOUBLES}

@@ -20,7 +20,7 @@ INSTRUCTION_KEYS = (
 )
 #: What only the replay of a group can tell. `count.h` has the same list.
 REPLAYED_KEYS = (
-    *("passes", "ideal_passes", "missed_lines", "partial_lines", "local_passes", "ideal_local_passes"),
+    *("passes", "ideal_passes", "quad_passes", "missed_lines", "partial_lines", "local_passes", "ideal_local_passes"),
     *("constant_passes", "constant_misses", "image_passes", "atomic_passes", "atomic_lanes", "local_atomics"),
     *("flag_stores", "load_bytes", "read_bytes", "used_read_bytes", "near_bytes", "reread_bytes", "far_bytes"),
     *("sparse_bytes", "written_bytes", "used_written_bytes", "scattered_bytes", "scattered_written_bytes"),

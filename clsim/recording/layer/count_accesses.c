@@ -1,7 +1,7 @@
 // The passes that one memory instruction of a warp takes. count_cache.c follows its lines and sectors.
 #include "count.h"
 
-enum { SCATTERED_LINES = 8, EVEN_STRIDES = 4, TAGS_PER_PASS = 4, QUAD = 4, QUADS_PER_PASS = 8 };
+enum { SCATTERED_LINES = 8, EVEN_STRIDES = 4, TAGS_PER_PASS = 4, QUAD = 4, QUADS_PER_PASS = 8, WIDE_WARP = 64 };
 
 static int most(int one, int other) { return one > other ? one : other; }
 
@@ -94,6 +94,28 @@ static bool is_scattered(const request* lines, const instruction* it, const uint
   return different(strides, it->lanes - 1) > EVEN_STRIDES;
 }
 
+// The cycles of an L1 that serves four neighbouring lanes at a time, from four banks and two lines. Quads that go on
+// through memory a word or less a lane share their cycle with up to three others.
+static int quad_passes(const sample* into, const instruction* it, const uint64_t* addresses) {
+  int width = it->operation->width, taken = 0;
+  for (int first = 0, end = 0; first < it->lanes; first = end) {
+    uint64_t lines[QUAD];
+    bool is_dense = width <= 4;
+    for (; end < it->lanes && it->lane_numbers[end] / QUAD == it->lane_numbers[first] / QUAD; end++) {
+      lines[end - first] = addresses[end] / into->shape.line;
+      is_dense &= end == first || addresses[end] - addresses[end - 1] <= 4;
+    }
+    if (is_dense) {
+      bool goes_on = first && (addresses[first] - addresses[first - 1] <= 4 || addresses[first] == addresses[0]);
+      taken += !goes_on || it->lane_numbers[first] % (QUAD * QUAD) == 0;
+    } else {
+      int degree = conflict_degree(width <= 4 ? QUAD : QUAD * QUAD, addresses + first, end - first, width, false);
+      taken += most(degree, (different(lines, end - first) + 1) / 2);
+    }
+  }
+  return taken;
+}
+
 static void count_global(sample* into, const instruction* it, const uint64_t* addresses, outcome* result) {
   const operation* access = it->operation;
   request lines;
@@ -112,6 +134,7 @@ static void count_global(sample* into, const instruction* it, const uint64_t* ad
   passes taken = bank_passes(into, it, addresses, access->width, false, false);
   add(into, PASSES, most(taken.actual, (lines.count + TAGS_PER_PASS - 1) / TAGS_PER_PASS));
   add(into, IDEAL_PASSES, taken.ideal);
+  if (into->shape.warp >= WIDE_WARP) add(into, QUAD_PASSES, quad_passes(into, it, addresses));
   // L1 combines the stores to one line that wait in it together, about four of those that a tight loop repeats.
   if (access->flags & IS_FLAG) add(into, FLAG_STORES, it->is_repeated ? 0.25 : 1);
   if (access->kind == STORE) count_write(into, &lines, scattered, false);
