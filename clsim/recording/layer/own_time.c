@@ -12,7 +12,8 @@
 
 // A thread that lost its core has been away for longer than this, so Linux is asked only after such a time.
 enum { TOP_STAGE = 100, SHORTEST_ABSENCE_NS = 30000 };
-// A call of this length leaves the caches cold. The other two are from benchmarks/recording/cold_caches.py.
+// A call, or a wait for a core, of this length leaves the caches cold.
+// The other two are from benchmarks/recording/cold_caches.py.
 enum { CHILLING_NS = 500000, HALF_SPEED_NS = 500000, LONGEST_REFILL_NS = 200000 };
 
 static any_call calls_below[ENTRIES];
@@ -48,6 +49,7 @@ void host_pauses(void) {
   if (!is_counted_run || thread.depth++) return;
   uint64_t time = now(), passed = thread.changed ? time - thread.changed : 0;
   uint64_t away = passed > SHORTEST_ABSENCE_NS ? wait_for_core() : 0;
+  if (away > CHILLING_NS) thread.since_cold = 0;
   uint64_t before = when_warm(thread.since_cold);
   if (passed > away) thread.since_cold += passed - away;
   thread.own += when_warm(thread.since_cold) - before;
