@@ -55,10 +55,11 @@ class Evidence:
         self._assumptions = Assumptions(scenario, runs)
         self._devices = self._assumptions.devices_used or [scenario.device]
         self._is_timed = scenario.measured_on.is_timed
+        self._is_imported = "host_scale" in scenario.params
         self._rests_on: list[dict[str, Any]] = []
         self._notes: list[str] = []
         self.sources = list(self._of_kernels())
-        if self.sources or self._is_timed or scenario.measured_on.lacks:
+        if self.sources or self._is_timed or (self._is_imported and not scenario.kernels) or scenario.measured_on.lacks:
             self.sources += [*self._of_runtime(), *self._of_host()]
             lacks = [*scenario.measured_on.lacks, *self._assumptions.lacks]
             self.sources += map(Source.lacking, lacks)
@@ -144,7 +145,7 @@ class Evidence:
 
     def _of_host(self) -> Iterator[Source]:
         parts = self._parts
-        if "host_scale" in self._scenario.params:  # An import's waits were measured. Others are simply stated.
+        if self._is_imported:  # An import's waits were measured. Others are simply stated.
             yield Source("the host's own time", parts.host, _SAME_MACHINE if self._is_timed else _OTHER_MACHINE, True)
         yield self._source("allocations", parts.allocations, _ALLOCATIONS)
         yield self._source("builds", parts.builds, _BUILDS)
