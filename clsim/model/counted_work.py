@@ -138,14 +138,14 @@ MEANINGS = {
     for name, count in COUNTS.items()
 }
 
-#: The faults that a kernel's key `mended` can take away, and what is then simulated.
-REMEDIES = {
-    "uncoalesced": "Global accesses take their `ideal_passes`, and move only the bytes that they use.",
-    "bank_conflicts": "Local accesses take their `ideal_local_passes`.",
-    "divergence": "All of a warp's work-items take part in each instruction, so fewer instructions do the same work.",
-    "partial_warps": "The same for the lanes that a small work-group leaves empty.",
-    "atomics": "No two atomics meet at one address.",
-    "spills": "All of a work-item's values and private arrays stay in registers.",
-    "occupancy": "A compute unit holds as many work-items as it can, whatever their registers and local memory.",
-    "small_launch": "The launch's work is cut into enough work-groups to fill the device.",
-}
+#: The faults that a kernel's key `mended` can take away. `engine/costs/remedies.py` does that.
+REMEDIES = (
+    "uncoalesced",
+    "bank_conflicts",
+    "divergence",
+    "partial_warps",
+    "atomics",
+    "spills",
+    "occupancy",
+    "small_launch",
+)

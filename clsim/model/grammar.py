@@ -42,7 +42,7 @@ KERNEL = {
     "fixed": "Of `global_size` and `local_size`, those that its body was recorded for. A setting that changes one is "
     "refused.",
     "lines": "A table with the counts of each line of its source, which `clsim import` writes for `clsim explain`.",
-    "mended": "Simulate its counted work without these faults, as `clsim explain` does for its findings.",
+    "mended": "Simulate its counted work without these faults: the kinds of `clsim explain`'s findings in a kernel.",
     "body": "The steps that every work-group runs, in order.",
 }
 HOST_QUEUE = {

@@ -234,7 +234,7 @@ class Kernel(NamedTuple):
     scale: float
     steps: tuple[Step, ...]
     function: Callable[..., Any] | None
-    #: Keys of `counted_work.REMEDIES`.
+    #: Some of `counted_work.REMEDIES`.
     mended: tuple[str, ...] = ()
     #: The file with the counts of its source's lines, from the scenario's folder.
     lines: str = ""

@@ -180,7 +180,7 @@ def diagnose(
 ) -> list[Diagnosis]:
     """Those that may be worth mending, the most promising first."""
     found = [own for profile in profiles for own in _of_kernel(result.scenario, profile, lines, times)]
-    found += [*_pageable(result.scenario, times), *_launch_overhead(result, improvements)]
+    found += [*_pageable(result, times), *_launch_overhead(result, improvements)]
     in_kernels = sum(profile.bound["running_ns"] for profile in profiles)
     found = [
         own
@@ -207,8 +207,9 @@ def _of_kernel(
             yield Diagnosis(name, kind, reason, settings, share * times.of_kernel(name), in_kernel, line)
 
 
-def _pageable(scenario: Scenario, times: PathTimes) -> Iterator[Diagnosis]:
+def _pageable(result: Result, times: PathTimes) -> Iterator[Diagnosis]:
     """An import has one param for all transfers. Elsewhere each step that gives bytes is pinned."""
+    scenario = result.scenario
     settings: dict[str, bool] = {}
     if "pinned" in scenario.params:
         settings = {} if scenario.params["pinned"].value else {"params.pinned": True}
@@ -219,9 +220,10 @@ def _pageable(scenario: Scenario, times: PathTimes) -> Iterator[Diagnosis]:
                 settings[f"{step.place.key.rpartition('.')[0]}.pinned"] = True
     if settings:
         reason = "the driver copies each transfer through a pinned buffer of its own"
-        yield Diagnosis(
-            None, "pageable", reason, settings, times.of_activities("transfer", "transfer_engine", "host_call") / 2
-        )
+        # What the host stages within its own call is a transfer's time too.
+        share = result.summary["makespan_parts_ns"]["transfers"] / (result.makespan_ns or 1)
+        moving = max(times.of_activities("transfer", "transfer_engine"), share * times.total)
+        yield Diagnosis(None, "pageable", reason, settings, moving / 2)
 
 
 def _launch_overhead(result: Result, improvements: list[Improvement]) -> Iterator[Diagnosis]:
