@@ -75,7 +75,7 @@ def add_part_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup
     """Add the options of every command that imports."""
     group = parser.add_argument_group("what to take from a program, a recording or a trace")
     group.add_argument("--window", metavar="FROM..TO", help="the commands that start then, as in 1.2s..1.5s")
-    group.add_argument("--range", metavar="NAME", help="from this kernel's last launch on, or a range marked with NVTX")
+    group.add_argument("--range", metavar="NAME", help="this kernel's last iteration, or a range marked with NVTX")
     group.add_argument("--repeat", type=positive, metavar="N", help="run them this many times")
     group.add_argument("--rate", type=float, metavar="N", help="make them a request, of which N arrive each second")
     return group

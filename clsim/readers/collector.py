@@ -162,6 +162,10 @@ class Collector:
             for call in sorted(self.blocked or (), key=lambda call: call.since)
             if _is_interval(call.since, call.until)
         ]
+        # A large trace should be in memory only once.
+        for collected in (self._keys, self.calls, self.queued):
+            collected.clear()
+        del self._rows[:]
         return _Tables(commands, parent, waits, blocked)
 
     def _calls(self, keys: list[Hashable], start: Ints, threads: dict[str, int]) -> Ints:
@@ -183,7 +187,7 @@ class Collector:
 
     def _trace(self, tables: _Tables, rows: Ints, labels: list[str]) -> Trace:
         """These commands, which ran on the devices with these labels. Times count from the first of their stamps."""
-        commands = tables.commands[rows]
+        commands = tables.commands if len(rows) == len(tables.commands) else tables.commands[rows]
         origin = int(np.where(commands["queued"] == _ABSENT, commands["start"], commands["queued"]).min())
         if (span := int(commands["end"].max()) - origin) >= _LONGEST_SPAN:
             message = f"the timestamps are ruined: they span {span // (86_400 * 10**9):,} days"

@@ -45,8 +45,9 @@ def read_source(
     text = tidy(text)
     if not wants_timeline and (launches := measured_tables.read_csv(text, file)):
         return launches
-    if traces := read_timeline(text, file, columns, together, scenario):
-        return traces
+    if collector := collect_timeline(text, file, columns, scenario):
+        del text
+        return collector.traces(together)
     refusals.refuse_summary(text, file)
     if launches := measured_tables.read_csv(text, file) or measured_tables.read_bare_pairs(text, file):
         return launches
@@ -58,27 +59,27 @@ def read_source(
     )
 
 
-def read_timeline(
-    text: str, file: str, columns: Mapping[str, str] | None = None, together: bool = False, scenario: str | None = None
-) -> list[Trace] | None:
-    """As `read_source`, for a profiler's text. None if this is no such file.
+def collect_timeline(
+    text: str, file: str, columns: Mapping[str, str] | None = None, scenario: str | None = None
+) -> Collector | None:
+    """What a profiler's text holds. None if this is no such file.
 
     `columns` maps a name that a CSV reader looks for to the name that this file has instead.
     """
     collector = Collector(file, scenario)
     if reader := find_reader(Medium.JSON, text):
         reader.read(text, collector)
-        return collector.traces(together)
+        return collector
     for header in candidate_headers(text):
         renamed = _renamed(header, columns or {})
         if reader := find_reader(Medium.CSV, set(map(fold, renamed.names))):
             _check_found(header, columns or {}, file)
             collector.is_table = True
             reader.read(text, renamed, collector)
-            return collector.traces(together)
+            return collector
     if reader := find_reader(Medium.LOG, text):
         reader.read(text, collector)
-        return collector.traces(together)
+        return collector
     return None
 
 

@@ -59,3 +59,14 @@ def test_threads_that_share_a_lock_take_turns(counted):
 def test_two_recordings_of_counts_are_refused(imported):
     with pytest.raises(clsim.InputError, match="cannot be merged"):
         imported(STORED / "counts.rec.gz", STORED / "counts.rec.gz")
+
+
+def test_sleeping_until_a_callback_is_a_wait_and_other_sleep_is_not(counted):
+    def sleeping(until):
+        made = Handmade()
+        slow = made.call("read", 0, 1, (5, 500_000), flags=TO_HOST, size=8000)
+        made.call("callback", 500_010, 500_010, detail=slow, thread=2)
+        read(made, until, until + 10)
+        return makespan(counted(made))
+
+    assert (sleeping(500_040), sleeping(900_001)) == (8 + 30 + 8, 900_000 + 8)

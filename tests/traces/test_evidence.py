@@ -6,11 +6,11 @@ import pytest
 
 from clsim.errors import InputError
 from clsim.readers.measurements import read_measurements
-from clsim.readers.sources import read_timeline
+from clsim.readers.sources import collect_timeline
 
 
 def read(source):
-    (trace,) = read_timeline(source if isinstance(source, str) else json.dumps(source), "trace")
+    (trace,) = collect_timeline(source if isinstance(source, str) else json.dumps(source), "trace").traces()
     return trace
 
 

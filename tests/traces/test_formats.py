@@ -18,7 +18,7 @@ from timelines import waits
 
 from clsim.errors import InputError
 from clsim.readers.measurements import read_measurements
-from clsim.readers.sources import read_timeline
+from clsim.readers.sources import collect_timeline
 from clsim.trace.calls import NONE
 from clsim.trace.names import short_names
 from clsim.trace.trace import DeviceFacts
@@ -38,7 +38,7 @@ def sample(name, *replacements):
 
 
 def read(text, columns=None):
-    (trace,) = read_timeline(text, "trace", columns)
+    (trace,) = collect_timeline(text, "trace", columns).traces()
     return trace
 
 
@@ -187,7 +187,7 @@ class TestAmd:
         assert read(sample("rocprof.csv", "4096", str(2**63))).works[1].global_size == ()
 
     def test_each_device_is_a_scenario_of_its_own(self):
-        traces = read_timeline(sample("rocprofv3.csv", '"Agent 4",2', '"Agent 5",2'), "trace")
+        traces = collect_timeline(sample("rocprofv3.csv", '"Agent 4",2', '"Agent 5",2'), "trace").traces()
         assert [(trace.scenario, len(trace.commands["start"])) for trace in traces] == [("device0", 3), ("device1", 1)]
 
 
@@ -288,5 +288,6 @@ def test_a_file_cut_anywhere_is_refused_or_gives_only_true_durations(name):
     text, found = sample(name), set()
     for length in (*range(0, len(text), 13), len(text)):
         with contextlib.suppress(InputError):
-            found.update(each for trace in read_timeline(text[:length], "trace") or () for each in durations(trace))
+            if collector := collect_timeline(text[:length], "trace"):
+                found.update(each for trace in collector.traces() for each in durations(trace))
     assert found == {10000, 20000, 30000, 50000}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from dataclasses import dataclass
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,9 @@ from clsim.errors import InputError, Place
 from clsim.readers.recording import rows
 from clsim.readers.recording.clock import clock_offsets
 from clsim.readers.recording.container import RecordingFile
+from clsim.readers.recording.damage import check_agreement
 from clsim.readers.recording.objects import Objects, read_objects
+from clsim.readers.recording.waits import as_waits, find_looks
 from clsim.trace.calls import (
     CALL,
     NONE,
@@ -30,13 +31,10 @@ from clsim.trace.calls import (
     find,
     groups_of,
     moments,
-    wait_lists,
 )
 from clsim.trace.names import short_names
 
 _LONGEST_SPAN = 2**53
-_MOST_GROUPS_PER_NS = 10  # on one compute unit
-_COARSEST_TICK_NS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +109,7 @@ def read_run(file: RecordingFile) -> Run:
         is_lost &= ~np.isin(calls["kind"], (Kind.UNMAP, Kind.MARKER))
     unfinished = int(is_lost.sum())
     if file.needs_checking:
-        _check_ranges(calls, objects, file)
-        waiter, awaited = wait_lists(calls, waited)
-        if (calls["called"][awaited] > calls["returned"][waiter]).any():
-            raise file.damaged("a call waits for an event that was made after it")
+        check_agreement(calls, waited, objects, file)
     calls = _in_order(calls, kept & is_finished & is_described, is_counted)
     if not (calls["kind"] < Kind.MARKER).any() and not (calls["kind"] > Kind.BARRIER)[calls["start"] != NONE].any():
         why = f"none of its {unfinished:,} commands had finished when it ends" if unfinished else "it holds no command"
@@ -198,31 +193,14 @@ def _add_stamps(calls: Table, file: RecordingFile, objects: Objects) -> Mask:
     return has_status
 
 
-def _check_ranges(calls: Table, objects: Objects, file: RecordingFile) -> None:
-    """Refuse a launch with more work-groups than any device could have started in its time."""
-    launches = calls[["detail", "queue", "start", "end"]][(calls["kind"] == Kind.KERNEL) & (calls["start"] != NONE)]
-    largest = max((device.largest_group for device in objects.devices), default=0) or 1
-    groups = np.array([prod(each.global_size) / (prod(each.local_size or (largest,))) for each in objects.shapes] + [0])
-    units = np.array([queue.compute_units for queue in objects.queues] + [1])
-    most = _MOST_GROUPS_PER_NS * units[launches["queue"]] * (launches["end"] - launches["start"] + _COARSEST_TICK_NS)
-    if (is_wrong := groups[launches["detail"]] > most).any():
-        shape = objects.shapes[launches["detail"][is_wrong.argmax()]]
-        raise file.damaged(f"a launch of {shape.kernel!r} has more work-groups than could run in its time")
-
-
 def _in_order(calls: Table, kept: Mask, is_counted: bool) -> Table:
     """The kept calls by time, with threads renumbered. What the others spent goes to the next that is kept."""
-    by_thread = np.argsort(calls["thread"], kind="stable")
-    thread = calls["thread"][by_thread]
-    kind = calls["kind"][by_thread]
-    follows = np.append(False, thread[1:] == thread[:-1])
-    is_kept = kept[by_thread] & ~_is_look(calls, by_thread, follows)
-    # A callback matters only if it makes calls.
-    is_kept &= (kind != Kind.CALLBACK) | np.append(follows[1:] & (kind[1:] != Kind.CALLBACK), False)
+    if (calls["kind"] == Kind.CALLBACK).any():
+        as_waits(calls, _idle_callbacks(calls))
+        kept[_idle_callbacks(calls)] = False
+    kept &= ~find_looks(calls)
     if is_counted:  # the time inside calls is the CPU runtime's
-        dropped = by_thread[~is_kept]
-        calls["recording"][dropped] += calls["returned"][dropped] - calls["called"][dropped]
-    kept[by_thread] = is_kept
+        calls["recording"] += (calls["returned"] - calls["called"]) * ~kept
     pass_on(calls, kept)
 
     order = np.flatnonzero(kept)
@@ -234,28 +212,19 @@ def _in_order(calls: Table, kept: Mask, is_counted: bool) -> Table:
     return calls
 
 
+def _idle_callbacks(calls: Table) -> Ints:
+    """The rows of the callbacks that make no calls."""
+    by_thread = np.argsort(calls["thread"], kind="stable")
+    is_callback = calls["kind"][by_thread] == Kind.CALLBACK
+    makes_calls = np.append((np.diff(calls["thread"][by_thread]) == 0) & ~is_callback[1:], False)
+    return np.sort(by_thread[is_callback & ~makes_calls])
+
+
 def pass_on(calls: Table, kept: Mask) -> None:
     """Add what was spent before each call that is not kept to the next of its thread that is."""
     for own in groups_of(calls["thread"]).values():
         for spent in (calls["recording"], calls["building"]):
             spent[own[kept[own]]] = np.diff(np.cumsum(spent[own])[kept[own]], prepend=0)
-
-
-def _is_look(calls: Table, by_thread: Ints, follows: Mask) -> Mask:
-    """Which of these calls asked for a status now and then, and went on enqueuing meanwhile. That is no wait.
-
-    A poll's `called` is the time of its first question. It becomes that since which the thread did nothing else.
-    """
-    polls = np.flatnonzero((calls["kind"][by_thread] == Kind.POLL) & follows)
-    is_look = np.zeros(len(by_thread), bool)
-    if len(polls):
-        is_command = calls["kind"][by_thread] < Kind.CREATE_USER_EVENT
-        last = np.maximum.accumulate(np.where(is_command | ~follows, np.arange(len(by_thread)), 0))[polls]
-        own = by_thread[polls]
-        is_look[polls] = is_command[last] & (calls["called"][by_thread[last]] > calls["called"][own])
-        since = np.maximum(calls["called"][own], calls["returned"][by_thread[polls - 1]])
-        calls["called"][own] = np.minimum(since, calls["returned"][own])
-    return is_look
 
 
 def _count_from_first_call(calls: Table, file: RecordingFile) -> int:
