@@ -118,7 +118,10 @@ def repeated_launches(draw):
             host.append(draw(st.sampled_from(choices)) | {"queue": queue, "wait": draw(TIMES | st.integers(0, 900))})
     work = {"turnaround": 41.37, "group_interval": draw(st.sampled_from([1.1, 9.7])), "mixed_efficiency": 0.8}
     priorities = {"a": "medium", "b": draw(st.sampled_from(["medium", "high", "high", "low"]))}
-    return {"device": draw(devices()) | {"work": work}, "kernels": kernels, "host": host, "priorities": priorities}
+    device = draw(devices())
+    if device["dispatch"]["policy"] == "work_stealing" and draw(st.booleans()):
+        device["per_compute_unit"]["work_groups"] = 1  # as on a CPU
+    return {"device": device | {"work": work}, "kernels": kernels, "host": host, "priorities": priorities}
 
 
 def price_at_face_value(model, given, *_):

@@ -59,6 +59,8 @@ class Clock:
         self.place = place
         #: How many events are scheduled for a time that has passed.
         self.overdue = 0
+        self._latest_woken: Any = None
+        self._latest_wake = 0
         # The types that SimPy states are too narrow: a time may be any kind of number.
         self._untyped: Any = env
         self._schedule: Any = env.schedule
@@ -99,6 +101,16 @@ class Clock:
         else:
             self.overdue += 1
             self._schedule(event, phase + delay * _PHASES, 0)
+
+    def wake(self, event: simpy.Event, time: int) -> None:
+        """As `schedule`, for an event that a process waits for. Those woken in a row for one time share one."""
+        latest = self._latest_woken
+        if latest is not None and time == self._latest_wake and latest.callbacks is not None:
+            latest.callbacks += event.callbacks
+        else:
+            self._latest_woken = event
+            self._latest_wake = time
+            self.schedule(event, time)
 
     def reach(self, time: int) -> None:
         """Note that an event is happening which was scheduled for another time than `now`."""

@@ -196,7 +196,7 @@ class Command(Launch):
     def wake(self, clock: Clock, time: int) -> None:
         """Let its process go on at `time`, if that is waiting."""
         if self.awaited is not None:
-            clock.schedule(self.awaited, time)
+            clock.wake(self.awaited, time)
             self.awaited = None
 
 

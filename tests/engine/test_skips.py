@@ -42,6 +42,8 @@ def program(seed):
         host += [one, {"wait": f"{rng.integers(0, 30000)}ns"}, other, {"finish": "a"}, {"finish": "b"}]
     device = {"base": "nvidia-h200-opencl", "compute_units": 3, "non_uniform_work_groups": True}
     device["latency"] = {"work_group_release": f"{rng.choice([0, 400])}ns"}
+    if seed % 3 == 2:
+        device |= {"dispatch": {"policy": "work_stealing", "steal": "90ns"}, "per_compute_unit": {"work_groups": 1}}
     return {"device": device, "kernels": kernels, "queues": QUEUES[seed % len(QUEUES)], "host": host}
 
 

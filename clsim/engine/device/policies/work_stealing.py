@@ -25,8 +25,8 @@ class WorkStealing(Policy):
         #: For each unit that has work: ranges, each a kernel with its first group and the group after its last.
         self.stacks: dict[int, deque[tuple[Command, int, int]]] = {}
         self.obstacle: Footprint | str = ""
-        #: The size of the kernel that started a work-group last.
-        self.latest_groups = 0
+        #: The kernel that started a work-group last.
+        self.latest: Command | None = None
 
     def add(self, kernel: Command) -> None:
         """Push all the kernel's work-groups, as one range, on the stack of the unit that made it ready."""
@@ -65,17 +65,20 @@ class WorkStealing(Policy):
             return self.stacks
         return [unit for unit, stack in self.stacks.items() if any(kernel.dispatched for kernel, _, _ in stack)]
 
-    def following(self, unit: int, kernel: Command, group: int) -> int:
-        """How many of a kernel's work-groups the unit will run straight after this one, if none is stolen."""
-        reached = group + 1
-        for other, first, stop in reversed(self.stacks.get(unit, ())):
+    def next_groups(self, unit: int, kernel: Command) -> range:
+        """The work-groups of a kernel that the unit will run next, one after another, if none is stolen."""
+        stack = self.stacks.get(unit)
+        if not stack:
+            return range(0)
+        start = reached = stack[-1][1]
+        for other, first, stop in reversed(stack):
             if other is not kernel or first != reached:
                 break
             reached = stop
-        return reached - group - 1
+        return range(start, reached)
 
     def skip(self, unit: int, group: int) -> None:
-        """Leave the unit's stack as it would be after running the following work-groups up to this one."""
+        """Leave the unit's stack as it would be after running its next work-groups up to this one."""
         stack = self.stacks[unit]
         stop = 0
         while stop <= group:
@@ -112,7 +115,7 @@ class WorkStealing(Policy):
             stop = middle
         if not stack:
             del self.stacks[owner]
-        self.latest_groups = kernel.range.groups
+        self.latest = kernel
         self.occupancy.take_on(unit, footprint)
         self.starter.start(kernel, first, [unit], footprint, now, 0 if unit == owner else self.limits.steal)
         return True

@@ -1,15 +1,20 @@
-"""Under work stealing, each compute unit runs through its own ranges of work-groups with fixed times in NumPy.
+"""Under work stealing, each compute unit runs through its own ranges of work-groups in NumPy.
 
 Nothing is stolen while every unit has work of its own, so the units are independent until the first runs out.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_left
+
 import numpy as np
 
+from clsim.engine.commands import Command
+from clsim.engine.demands import Floats
 from clsim.engine.device.compute_units import ComputeUnits
 from clsim.engine.device.policies.work_stealing import WorkStealing
 from clsim.engine.device.skips.base import Skip
+from clsim.engine.device.skips.steady_state import Supply
 from clsim.engine.groups import Cohort, Times
 
 #: A unit looks at no more work-groups than this at a time.
@@ -17,7 +22,7 @@ _MOST = 4096
 
 
 class OwnRanges(Skip):
-    """For a device whose compute units steal work, hold one work-group each, and are all busy."""
+    """For groups with fixed times, on compute units that steal work, hold one group each, and are all busy."""
 
     def __init__(self, units: ComputeUnits, policy: WorkStealing) -> None:
         super().__init__()
@@ -52,7 +57,8 @@ class OwnRanges(Skip):
         kernel = cohort.kernel
         if cohort.steps or kernel.body.shares or not kernel.range.uniform:
             return 0
-        count = min(self._policy.following(cohort.units[0], kernel, cohort.group), _MOST)
+        following = self._policy.next_groups(cohort.units[0], kernel)
+        count = min(len(following), _MOST) if following and following[0] == cohort.group + 1 else 0
         return 0 if not count or kernel.body.stepped(kernel, cohort.group + 1, 2) else count
 
     def _advance(self, cohort: Cohort, ends: list[int]) -> None:
@@ -73,3 +79,23 @@ class OwnRanges(Skip):
         kernel.dispatched += taken
         kernel.groups_left -= taken - 1
         units.fixed_time += ends[-1] - ends[0] - taken * overhead
+
+
+class OwnSupplies(Supply):
+    """For a steady state of counted work: each unit, from `first_unit` on, takes from its own stack."""
+
+    def __init__(self, kernel: Command, policy: WorkStealing, first_unit: int) -> None:
+        super().__init__(kernel)
+        self._policy = policy
+        self._first_unit = first_unit
+
+    def lasts(self, units: Floats, first: Floats, period: Floats) -> int:
+        ranges = [self._policy.next_groups(int(unit) - self._first_unit, self.kernel) for unit in units.tolist()]
+        groups = [bisect_left(own, self.stop) for own in ranges]
+        return int((first + (np.array(groups) - 1) * period).min())
+
+    def take(self, units: Floats, groups: Floats) -> None:
+        for number, taken in zip(units.tolist(), groups.tolist(), strict=True):
+            if taken:
+                unit = int(number) - self._first_unit
+                self._policy.skip(unit, self._policy.next_groups(unit, self.kernel)[int(taken) - 1])

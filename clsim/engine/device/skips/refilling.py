@@ -8,8 +8,8 @@ from clsim.engine.device.policies.base import Policy
 from clsim.engine.device.policies.work_stealing import WorkStealing
 from clsim.engine.device.skips.base import Skip
 from clsim.engine.device.skips.list_schedule import ListSchedule
-from clsim.engine.device.skips.own_ranges import OwnRanges
-from clsim.engine.device.skips.steady_state import SteadyState
+from clsim.engine.device.skips.own_ranges import OwnRanges, OwnSupplies
+from clsim.engine.device.skips.steady_state import SteadyState, Supply
 from clsim.engine.device.starter import Starter
 
 #: With fewer work-groups than this to go, setting up costs more than it saves.
@@ -26,8 +26,8 @@ class Refilling:
         self._units = starter.units
         costs = starter.units.costs
         limits = starter.slots.occupancy.limits
-        is_plain = not (costs.interval or costs.release.varies or costs.release.value or limits.carve_outs)
-        self._has_own_ranges = is_plain and limits.work_groups == 1
+        self._is_plain = not (costs.interval or costs.release.varies or costs.release.value or limits.carve_outs)
+        self._has_one_slot = limits.work_groups == 1
         self._turns_to_pass = 0
         #: The kernel of the latest attempt, and how many of its work-groups must be dispatched before the next.
         self._tried: Command | None = None
@@ -42,14 +42,15 @@ class Refilling:
             return None
         self._began = now
         if kernel := policy.refilling_kernel():
-            return self._of_kernel(kernel, now)
-        if isinstance(policy, WorkStealing) and self._has_own_ranges and policy.latest_groups >= WORTHWHILE:
-            self._turns_to_pass -= 1
-            if self._turns_to_pass < 0:
-                self._turns_to_pass = len(policy.stacks) * WORTHWHILE // 16
-                ranges = OwnRanges(self._units, policy)
-                return ranges if ranges.plan(self._horizon()) else None
-        return None
+            if kernel.body.equal_counted_work:
+                return self._steady_state(Supply(kernel))
+            return self._list_schedule(kernel, now)
+        if not (isinstance(policy, WorkStealing) and self._has_one_slot and policy.latest):
+            return None
+        latest = policy.latest
+        if latest.body.equal_counted_work:
+            return self._steady_state(OwnSupplies(latest, policy, self._units.first_unit))
+        return self._own_ranges(policy) if self._is_plain and latest.range.groups >= WORTHWHILE else None
 
     def stopped(self, now: int, is_disturbed: bool) -> None:
         """What was planned beyond a disturbance is wasted, so plans reach only a little further than the last held."""
@@ -59,22 +60,32 @@ class Refilling:
     def _horizon(self) -> int:
         return min(NEVER, self._began + self._reach)
 
-    def _of_kernel(self, kernel: Command, now: int) -> Skip | None:
+    def _steady_state(self, supply: Supply) -> Skip | None:
+        kernel = supply.kernel
         first = kernel.dispatched
-        space = kernel.range
-        resident = kernel.groups_left - (space.groups - first)
-        if not first or space.groups - first < resident + WORTHWHILE:
+        enough = max(_resident(kernel) + WORTHWHILE // 16, 1)  # A wave of counted work is slow to simulate.
+        if not first or supply.stop - first < enough or kernel.body.stepped(kernel, first, 2):
+            return None
+        units = self._units
+        others = [units.first_unit + unit for unit in units.slots.occupancy.set_up_for_another(kernel.footprint)]
+        steady = SteadyState(supply, others, units.shared.withdraw)
+        units.shared.promise(steady)
+        return steady
+
+    def _own_ranges(self, policy: WorkStealing) -> Skip | None:
+        self._turns_to_pass -= 1
+        if self._turns_to_pass >= 0:
+            return None
+        self._turns_to_pass = len(policy.stacks) * WORTHWHILE // 16
+        ranges = OwnRanges(self._units, policy)
+        return ranges if ranges.plan(self._horizon()) else None
+
+    def _list_schedule(self, kernel: Command, now: int) -> Skip | None:
+        first = kernel.dispatched
+        resident = _resident(kernel)
+        if not first or kernel.range.groups - first < resident + WORTHWHILE:
             return None
         body = kernel.body
-        units = self._units
-        if body.equal_counted_work:
-            stop = space.end_of_shape(0)
-            if stop - first < resident + WORTHWHILE or body.stepped(kernel, first, 2):
-                return None
-            others = [units.first_unit + unit for unit in units.slots.occupancy.set_up_for_another(kernel.footprint)]
-            steady = SteadyState(kernel, stop, others, units.shared.withdraw)
-            units.shared.promise(steady)
-            return steady
         if body.shares or now < kernel.begins or (kernel is self._tried and first < self._retry_from):
             return None
         footprint, stop = self._starter.footprint_at(kernel, first)
@@ -87,8 +98,13 @@ class Refilling:
         if body.stepped(kernel, first, 2):
             return None
         stop = stop if body.uniform else min(stop, first + _MOST_AT_ONCE)
-        schedule = ListSchedule(units, kernel, footprint, stop, now)
+        schedule = ListSchedule(self._units, kernel, footprint, stop, now)
         if schedule.plan(self._horizon()):
             return schedule
         self._reach = min(NEVER, 4 * self._reach)
         return None
+
+
+def _resident(kernel: Command) -> int:
+    """How many of its work-groups hold slots."""
+    return kernel.groups_left - (kernel.range.groups - kernel.dispatched)

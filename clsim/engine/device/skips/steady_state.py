@@ -16,19 +16,39 @@ from clsim.engine.device.skips.base import Skip
 from clsim.engine.device.work_table import COMMAND, GROUP, OWNER, REFILLS, UNIT, WorkTable, whole_nanoseconds
 
 
+class Supply:
+    """The kernel's work-groups up to `stop`, where their size may change. Any slot takes the next."""
+
+    def __init__(self, kernel: Command) -> None:
+        self.kernel = kernel
+        self.stop = kernel.range.end_of_shape(0)
+
+    def lasts(self, units: Floats, first: Floats, period: Floats) -> int:
+        """For how long it is sure to last, if slots on these units come free after `first` and then each `period`."""
+        # By the time t, a slot has taken at most (t - first) / period + 1 groups. The last is left to the policy.
+        spare = self.stop - 1 - self.kernel.dispatched - len(units)
+        return int((spare + float((first / period).sum())) / float((1 / period).sum()))
+
+    def take(self, units: Floats, groups: Floats) -> None:
+        """The slots on these units have taken so many work-groups each."""
+
+
 class SteadyState(Skip):
-    """The dispatcher's promise to refill each slot of `kernel` that comes free, with its groups before `stop`.
+    """The dispatcher's promise to refill each slot of a kernel that comes free, from its `supply`.
 
     The shared resources act on it whenever they have new speeds. `withdraw` takes it back. `set_up_for_another` lists
     the units that would be set up anew if they fell empty.
     """
 
     def __init__(
-        self, kernel: Command, stop: int, set_up_for_another: list[int], withdraw: Callable[[SteadyState, int], None]
+        self,
+        supply: Supply,
+        set_up_for_another: list[int],
+        withdraw: Callable[[SteadyState, int], None],
     ) -> None:
         super().__init__()
-        self._kernel = kernel
-        self._stop = stop
+        self._kernel = supply.kernel
+        self._supply = supply
         self._set_up_for_another = set_up_for_another
         self._withdraw = withdraw
         #: The kernel's columns of the table. For each: the time until its group is done, and that of a whole group.
@@ -47,7 +67,8 @@ class SteadyState(Skip):
         """
         kernel = self._kernel
         rows = table.columns
-        own = np.flatnonzero((rows[COMMAND] == kernel.id) & (rows[GROUP] >= kernel.body.stepped(kernel, 0, 2)))
+        are_equal = (rows[GROUP] >= kernel.body.stepped(kernel, 0, 2)) & (rows[GROUP] < self._supply.stop)
+        own = np.flatnonzero((rows[COMMAND] == kernel.id) & are_equal)
         self.columns = own[:0]
         if not len(own):
             return 0
@@ -57,9 +78,7 @@ class SteadyState(Skip):
         period = self._period = whole_nanoseconds(demand.amounts[0] / speeds)
         if self._set_up_for_another and self._empties_unit(rows[UNIT, own]):
             return 0
-        # By the time t, a slot has taken at most (t - first) / period + 1 groups. The last is left to the policy.
-        spare = self._stop - 1 - kernel.dispatched - len(own)
-        lasts = int((spare + float((first / period).sum())) / float((1 / period).sum()))
+        lasts = self._supply.lasts(rows[UNIT, own], first, period)
         if lasts <= first.min():
             return 0
         self.columns = own
@@ -78,6 +97,7 @@ class SteadyState(Skip):
         refilled = self.columns[refills > 0]
         table.left[0, refilled] = demand.amounts[0] + table.speeds[0, refilled] * began[refills > 0]
         table.columns[REFILLS, self.columns] += refills
+        self._supply.take(table.columns[UNIT, self.columns], refills)
         self._kernel.dispatched += groups
         self._kernel.groups_left -= groups
         demand.tally(groups)
