@@ -95,7 +95,7 @@ class Observer(Hooks):
         self.origins: dict[int, tuple[int, int]] = {}
         #: For a cohort that is about to end: how many more groups a skip has run in its slots.
         self._refills: dict[Cohort, int] = {}
-        self._precedents: dict[Command, _Precedent] = {}
+        self._precedents: dict[int, _Precedent] = {}
 
     def slots_changed(self, device: str, time: int, footprint: Footprint, groups: int, busy_units: int) -> None:
         levels = self.levels[device]
@@ -141,12 +141,12 @@ class Observer(Hooks):
                 if not groups:
                     break
         levels, blocked = self.levels[device], self.blocked[device]
-        self._precedents[kernel] = _Precedent(
+        self._precedents[kernel.id] = _Precedent(
             spans[::-1], levels[bisect_left(levels, (since,)) :], blocked[bisect_left(blocked, (since,)) :]
         )
 
     def launch_replayed(self, device: str, kernel: Command, precedent: Command, scale: float) -> None:
-        spans, levels, blocked = self._precedents[precedent]
+        spans, levels, blocked = self._precedents[precedent.id]
 
         def at(time: int) -> int:
             since = time - precedent.begins

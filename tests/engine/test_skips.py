@@ -81,3 +81,17 @@ def test_skips_change_nothing(seed):
     system = clsim.System(env, scenario, time_unit="1s", detail=True)
     env.run()
     assert reported(system.result())[0] == reported(plain)[0]
+
+
+def test_launches_that_differ_in_their_arguments_are_not_replayed():
+    def body(group, data):
+        yield group.compute(int(data.sum()))
+
+    kernels = {"steps": {"args": ["data"], "body": [{"compute": "sum(data) * 1ns"}]}, "python": {"body": body}}
+    env = simpy.Environment()
+    system = clsim.System(env, {"kernels": kernels}, detail=True)
+    for data in ([1, 2], [3, 4], [1, 2]):
+        system.queue().enqueue_kernel("steps", 1, args={"data": data})
+        system.queue().enqueue_kernel("python", 1, args={"data": np.array(data)})
+    env.run()
+    assert list(system.result().commands["end_minus_start_ns"]) == [3, 3, 7, 7, 3, 3]

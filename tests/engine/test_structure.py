@@ -1,7 +1,8 @@
-"""How the engine is built: a SimPy process for each launch, SimPy's public interface, and no large import cycle."""
+"""How the engine is built: its SimPy processes, SimPy's public interface, and no large import cycle."""
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
@@ -25,6 +26,17 @@ def test_each_launch_is_a_process():
         return made.call_count
 
     assert processes(2) - processes(1) == 40
+
+
+def test_each_device_queue_and_each_devices_compute_units_are_processes():
+    def processes(devices, queues):
+        scenario = TREE | {"devices": {"gpu": {"base": "ideal", "count": devices}}, "device_queues": queues}
+        with mock.patch.object(simpy.Process, "__init__", autospec=True, side_effect=simpy.Process.__init__) as made:
+            clsim.simulate(scenario)
+        return Counter(Path(call.args[2].gi_code.co_filename).name for call in made.call_args_list)
+
+    assert processes(1, ["default", "other"]) - processes(1, ["default"]) == {"queues.py": 1}
+    assert processes(3, ["default"])["compute_units.py"] == 3
 
 
 def test_no_private_field_of_simpy_is_used():

@@ -154,14 +154,14 @@ class Precedents:
         body = kernel.body
         if kernel.parent or body.draws or costs.drawn or costs.busy_until > now * PARTS_PER_NS:
             return None
+        if body.stepped(kernel, 0, 1):
+            return None
         lead = starter.launch_costs.around_start(kernel)[1]
         after_another = starter.slots.last_freed == now
         situation: object = (body, kernel.range, kernel.footprint, lead, after_another)
-        key: Hashable = (situation, tuple(kernel.args.items()))
+        key: Hashable = (situation, tuple([(name, _as_key(value)) for name, value in kernel.args.items()]))
         if precedent := self._equal.get(key):
             return Replay(starter, kernel, precedent, now, self._simulate)
-        if body.stepped(kernel, 0, 1):
-            return None
         own = None
         if demand := self._whole_demand(kernel, now):
             occupancy = starter.slots.occupancy
@@ -217,3 +217,8 @@ class Precedents:
 
 def _scaled(time: int, scale: float) -> int:
     return time if scale == 1 else round(time * scale)
+
+
+def _as_key(argument: object) -> object:
+    """A list is slow to compare, so it stands only for itself. A precedent keeps its arguments alive."""
+    return argument if isinstance(argument, (int, float, str)) else (id(argument),)
