@@ -26,12 +26,12 @@ latency:
   host_launch: 2.776us
   host_wake: 6496ns
 unprofiled:
-  enqueue: 0.399
+  enqueue: 0.348
   order: 0
-  round_trip: 0.424
-  event_enqueue: 0.537
+  round_trip: 0.402
+  event_enqueue: 0.479
   event_order: 0
-  event_round_trip: 0.525
+  event_round_trip: 0.511
 allocations:
   release_waits: true
 dispatch:
@@ -67,5 +67,5 @@ variation:
   latency.host_wake: [5.54us, 8.54us]
   transfers.bytes_per_second: [7.99e9, 1.18e10]
   transfers.pinned_bytes_per_second: [5.52e10, 5.61e10]
-  transfers.host_bytes_per_second: [3e10, 7.19e10]
+  transfers.host_bytes_per_second: [3e10, 1.21e11]
   unprofiled.enqueue: [0.333, 0.463]

@@ -1,6 +1,7 @@
 """What the driver costs the host outside profiled launches. Every time is worked out by hand."""
 
 import csv
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
@@ -89,8 +90,10 @@ def test_devices_share_the_bandwidth_of_the_host(gpus, ms):
 
 
 def test_the_built_in_keys_are_those_of_the_measured_patterns():
-    files = (Path(__file__).parents[2] / "results/hardware/driver").glob("*.csv")
-    runs = [dict(list(csv.reader(file.read_text().splitlines()))[1:]) for file in files]
+    times = defaultdict(lambda: defaultdict(list))
+    for file in (Path(__file__).parents[2] / "results/hardware/driver").glob("*.csv"):
+        for pattern, ns in list(csv.reader(file.read_text().splitlines()))[1:]:
+            times[pattern][file.stem.rpartition("-")[0]].append(int(ns))
     device = clsim.load_device("nvidia-h200-opencl")
-    keys = driver_keys({name: median(int(run[name]) for run in runs) for name in runs[0]}, device)
+    keys = driver_keys({name: median(map(median, machines.values())) for name, machines in times.items()}, device)
     assert {key: device.changed(keys).get(key) for key in keys} == {key: device.get(key) for key in keys}
