@@ -75,6 +75,22 @@ def test_twins_run_from_command_buffers_and_with_every_kind_of_argument(record, 
     assert ("3 children" if count else "enqueued 3 more") in record.result.summary
 
 
+def test_a_kernel_is_counted_as_it_was_built_and_only_if_it_is_launched(enqueue_device, tmp_path):
+    program = """if True:
+        import pathlib, sys, numpy, pyopencl as cl
+        queue = cl.CommandQueue(context := cl.create_some_context(False))
+        header, found = pathlib.Path(sys.argv[1], "value.h"), numpy.zeros(1, "i4")
+        header.write_text("#define VALUE 42")
+        source = '#include "value.h"\\nkernel void put(global int* a) { *a = VALUE; } kernel void b() { __asm__(""); }'
+        built = cl.Program(context, source).build(["-I", sys.argv[1]])
+        header.write_text("#define VALUE 1")
+        built.put(queue, (1,), None, buffer := cl.Buffer(context, 0, 4))
+        cl.enqueue_copy(queue, found, buffer)
+        assert found[0] == 42"""
+    recorded = clsim.record([sys.executable, "-c", program, tmp_path], tmp_path / "run.rec", count=True)
+    assert (recorded.status, recorded.notes) == (0, []) and "work of 1 kernel launch" in recorded.summary
+
+
 def test_a_loader_that_is_never_asked_for_platforms_loads_the_layer(enqueue_device, tmp_path):
     program = """if True:
         import ctypes, pyopencl as cl

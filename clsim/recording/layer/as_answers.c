@@ -47,7 +47,8 @@ static cl_int bounded(cl_int result, const shown_answer* it, void* value) {
     uint64_t real = 0, wanted = 0;
     memcpy(&real, (char*)value + at, width);
     memcpy(&wanted, it->bytes + at, width);
-    if (it->bound == '=' || (it->bound == '<' ? wanted < real : wanted > real)) memcpy((char*)value + at, &wanted, width);
+    if (it->bound == '=' || (it->bound == '<' ? wanted < real : wanted > real))
+      memcpy((char*)value + at, &wanted, width);
   }
   return result;
 }
@@ -141,17 +142,14 @@ static cl_int suggest(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
   return result;
 }
 
-static void* wrapped(const char* name, void* found) {
-  if (!found || !begins(name, "clGetKernelSuggestedLocalWorkSize")) return found;
+static void* wrapped(cl_platform_id platform, const char* name, void* found) {
+  (void)platform;
+  if (!begins(name, "clGetKernelSuggestedLocalWorkSize")) return found;
   suggest_below = found;
   return suggest;
 }
 
-static void* address_for_platform(cl_platform_id platform, const char* name) {
-  return wrapped(name, below.clGetExtensionFunctionAddressForPlatform(platform, name));
-}
-
-static void* address(const char* name) { return wrapped(name, below.clGetExtensionFunctionAddress(name)); }
+WRAPS_EXTENSIONS(below, wrapped)
 
 // ---- Finding the device
 
@@ -168,7 +166,8 @@ static cl_int devices(cl_platform_id platform, cl_bitfield type, cl_uint room, c
 }
 
 static cl_context context_from_type(const intptr_t* properties, cl_bitfield type,
-                                    void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* error) {
+                                    void (*notify)(const char*, const void*, size_t, void*), void* data,
+                                    cl_int* error) {
   if (!type || real_type(type)) return below.clCreateContextFromType(properties, real_type(type), notify, data, error);
   if (error) *error = DEVICE_NOT_FOUND;
   return NULL;
@@ -206,7 +205,6 @@ static void install_answers(cl_dispatch* table) {
   table->clGetKernelWorkGroupInfo = kernel_info;
   table->clGetDeviceIDs = devices;
   table->clCreateContextFromType = context_from_type;
-  table->clGetExtensionFunctionAddressForPlatform = address_for_platform;
-  table->clGetExtensionFunctionAddress = address;
+  wrap_extensions(table);
 }
 STAGE(ANSWERS_STAGE, install_answers)

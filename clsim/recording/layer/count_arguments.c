@@ -29,9 +29,9 @@ static size_t query(cl_int (*get)(cl_mem, QUERY), cl_mem handle, cl_uint name) {
   return get(handle, name, sizeof value, &value, NULL) ? 0 : value;
 }
 
-static cl_mem created(cl_mem handle, cl_mem parent) {
-  memory* it = handle ? calloc(1, sizeof *it) : NULL;
-  if (!it) return handle;
+void count_memory(cl_mem handle, cl_mem parent) {
+  memory* it = is_counting && handle ? calloc(1, sizeof *it) : NULL;
+  if (!it) return;
   it->id = parent ? describe(parent).id : new_id();
   it->bytes = query(below.clGetMemObjectInfo, handle, CL_MEM_SIZE);
   it->offset = query(below.clGetMemObjectInfo, handle, MEM_OFFSET);
@@ -43,40 +43,6 @@ static cl_mem created(cl_mem handle, cl_mem parent) {
   free(map_take(&memories, handle));
   if (!map_put(&memories, handle, it)) free(it);
   pthread_mutex_unlock(&lock);
-  return handle;
-}
-
-static cl_mem create_buffer(cl_context context, cl_bitfield flags, size_t size, void* host, cl_int* error) {
-  return created(below.clCreateBuffer(context, flags, size, host, error), NULL);
-}
-
-static cl_mem create_buffer_with(cl_context context, const cl_properties* properties, cl_bitfield flags, size_t size,
-                                 void* host, cl_int* error) {
-  return created(below.clCreateBufferWithProperties(context, properties, flags, size, host, error), NULL);
-}
-
-static cl_mem create_sub_buffer(cl_mem parent, cl_bitfield flags, cl_uint type, const void* region, cl_int* error) {
-  return created(below.clCreateSubBuffer(parent, flags, type, region, error), parent);
-}
-
-static cl_mem create_image(cl_context context, cl_bitfield flags, const void* format, const void* shape, void* host,
-                           cl_int* error) {
-  return created(below.clCreateImage(context, flags, format, shape, host, error), NULL);
-}
-
-static cl_mem create_image_with(cl_context context, const cl_properties* properties, cl_bitfield flags,
-                                const void* format, const void* shape, void* host, cl_int* error) {
-  return created(below.clCreateImageWithProperties(context, properties, flags, format, shape, host, error), NULL);
-}
-
-static cl_mem create_image_2d(cl_context context, cl_bitfield flags, const void* format, size_t width, size_t height,
-                              size_t pitch, void* host, cl_int* error) {
-  return created(below.clCreateImage2D(context, flags, format, width, height, pitch, host, error), NULL);
-}
-
-static cl_mem create_image_3d(cl_context context, cl_bitfield flags, const void* format, size_t width, size_t height,
-                              size_t depth, size_t pitch, size_t slice, void* host, cl_int* error) {
-  return created(below.clCreateImage3D(context, flags, format, width, height, depth, pitch, slice, host, error), NULL);
 }
 
 static void* allocate_shared(cl_context context, cl_bitfield flags, size_t size, cl_uint alignment) {
@@ -136,7 +102,7 @@ const size_t* count_launch(twin_kernel* it, cl_uint dimensions, const size_t* gl
   for (cl_uint at = 0; at < it->count; at++) {
     const argument* given = &it->arguments[at];
     if (!given->value) of->local_bytes += given->size == sizeof(cl_mem) ? 0 : given->size;
-    else if (given->is_pointer) of->memories[at] = describe_shared(*(uint64_t*)given->value);
+    else if (given->set_pointer) of->memories[at] = describe_shared(*(uint64_t*)given->value);
     else if (given->size == sizeof(cl_mem)) of->memories[at] = describe(*(cl_mem*)given->value);
   }
   expect_launch(of);
@@ -166,13 +132,6 @@ static void install_counting(cl_dispatch* table) {
     return;
   }
   below = *table;
-  table->clCreateBuffer = create_buffer;
-  table->clCreateBufferWithProperties = create_buffer_with;
-  table->clCreateSubBuffer = create_sub_buffer;
-  table->clCreateImage = create_image;
-  table->clCreateImageWithProperties = create_image_with;
-  table->clCreateImage2D = create_image_2d;
-  table->clCreateImage3D = create_image_3d;
   table->clSVMAlloc = allocate_shared;
   table->clEnqueueWriteBuffer = write_buffer;
   table->clEnqueueFillBuffer = fill_buffer;

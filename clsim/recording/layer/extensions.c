@@ -234,8 +234,7 @@ static const struct {
 
 static void* wrapped(cl_platform_id platform, const char* name, void* function) {
   int which = 0;
-  while (function && which < EXTENSIONS && strcmp(name, wrappers[which].name)) which++;
-  if (!function) return NULL;
+  while (which < EXTENSIONS && strcmp(name, wrappers[which].name)) which++;
   if (which == EXTENSIONS) return wrapped_other(name, function);
   pthread_mutex_lock(&host_lock);
   void** functions = map_get(&platforms, platform);
@@ -247,13 +246,8 @@ static void* wrapped(cl_platform_id platform, const char* name, void* function) 
   return wrappers[which].function;
 }
 
-static void* address_for_platform(cl_platform_id platform, const char* name) {
-  return wrapped(platform, name, below.clGetExtensionFunctionAddressForPlatform(platform, name));
-}
-
-static void* address(const char* name) { return wrapped(NULL, name, below.clGetExtensionFunctionAddress(name)); }
+WRAPS_EXTENSIONS(below, wrapped)
 
 void install_extensions(cl_dispatch* table) {
-  table->clGetExtensionFunctionAddressForPlatform = address_for_platform;
-  table->clGetExtensionFunctionAddress = address;
+  wrap_extensions(table);
 }

@@ -29,7 +29,7 @@ struct call_row {
   uint8_t kind, flags;
   int16_t result;  // the error code
   uint32_t thread, queue;
-  uint32_t detail;  // a kernel's launch shape, a command buffer, a user event's status, or memory that is used or released
+  uint32_t detail;  // a kernel's launch shape, a command buffer, a user event's status, or some memory's id
   uint32_t waits;   // how many entries of the stream "waits" belong to this call
   uint64_t bytes;
   uint64_t called, returned;                   // the host's clock

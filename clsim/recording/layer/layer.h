@@ -51,6 +51,22 @@ typedef word (*any_call)(ANY_PARAMETERS);
 #define SIXTEEN(M, n) M(0x##n##0) M(0x##n##1) M(0x##n##2) M(0x##n##3) M(0x##n##4) M(0x##n##5) M(0x##n##6) M(0x##n##7) \
                       M(0x##n##8) M(0x##n##9) M(0x##n##a) M(0x##n##b) M(0x##n##c) M(0x##n##d) M(0x##n##e) M(0x##n##f)
 
+// A program gets an extension's functions by name, in two ways. This defines `wrap_extensions(table)`, after which both
+// hand it `wrapped(platform, name, function)` for the function of the calls `downwards`. `platform` may be NULL.
+#define WRAPS_EXTENSIONS(downwards, wrapped)                                                           \
+  static void* address_for_platform(cl_platform_id platform, const char* name) {                       \
+    void* function = downwards.clGetExtensionFunctionAddressForPlatform(platform, name);               \
+    return function ? wrapped(platform, name, function) : NULL;                                        \
+  }                                                                                                    \
+  static void* address(const char* name) {                                                             \
+    void* function = downwards.clGetExtensionFunctionAddress(name);                                    \
+    return function ? wrapped(NULL, name, function) : NULL;                                            \
+  }                                                                                                    \
+  static void wrap_extensions(cl_dispatch* table) {                                                    \
+    table->clGetExtensionFunctionAddressForPlatform = address_for_platform;                            \
+    table->clGetExtensionFunctionAddress = address;                                                    \
+  }
+
 // ---- Loaders (loaders.c)
 
 // Notes a loader that has loaded the layer, by its table. Returns how many did so before.
@@ -100,6 +116,9 @@ void recorder_time(uint64_t ns);
 
 // The number of a queue in the recording, or 0 if it is unknown.
 uint32_t queue_id(cl_command_queue queue);
+
+// Tells the counter of a new buffer or image, or of a sub-buffer of `parent` (count_arguments.c).
+void count_memory(cl_mem handle, cl_mem parent);
 
 // Under `clsim record --count`, waits for the kernels that the program leaves running as it exits (count_groups.c).
 void wait_for_counted_launches(void);

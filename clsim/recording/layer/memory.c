@@ -144,8 +144,10 @@ static object add_object(cl_mem memory, object described) {
 
 static cl_mem created(call* it, uint8_t kind, cl_bitfield asked, const void* host, cl_mem memory) {
   uint8_t flags = kind | (asked & CL_MEM_ALLOC_HOST_PTR ? PINNED : 0);
-  object new = {.id = it->row.id, .flags = flags, .host = asked & CL_MEM_USE_HOST_PTR ? host : NULL, .has_content = host};
+  object new = {.id = it->row.id, .flags = flags, .has_content = host};
+  if (asked & CL_MEM_USE_HOST_PTR) new.host = host;
   new = add_object(memory, new);
+  count_memory(memory, NULL);
   moves(it, new.bytes, flags | (asked & CL_MEM_COPY_HOST_PTR ? TO_DEVICE : 0), false);
   end(it, memory ? CL_SUCCESS : CL_INVALID_VALUE);
   return memory;
@@ -188,6 +190,7 @@ static cl_mem create_image_3d(cl_context context, cl_bitfield flags, const void*
 static cl_mem create_sub_buffer(cl_mem parent, cl_bitfield flags, cl_uint type, const void* region, cl_int* error) {
   cl_mem memory = below.clCreateSubBuffer(parent, flags, type, region, error);
   add_object(memory, (object){0});
+  count_memory(memory, parent);
   return memory;
 }
 

@@ -79,7 +79,8 @@ static rehearsal* prepare(twin_kernel* kernel) {
   for (cl_uint at = 0; is_ready && at < kernel->count; at++) {
     argument* given = &kernel->arguments[at];
     if (kernel->buffers[at] != 'b' || !given->value || !*(void**)given->value) continue;
-    is_ready = !given->is_pointer && make_copy(it, kernel->twin->context, it->arguments + at, *(cl_mem*)given->value);
+    cl_mem memory = *(cl_mem*)given->value;
+    is_ready = !given->set_pointer && make_copy(it, kernel->twin->context, it->arguments + at, memory);
   }
   if (is_ready) return it;
   destroy(it);

@@ -74,7 +74,8 @@ static void* create(cl_uint count, const cl_command_queue* queues, const cl_prop
   cl_device_id device = NULL;
   cl_uint queue_bytes = 0;
   if (handle) driver.clGetCommandQueueInfo(queues[0], CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-  if (device) driver.clGetDeviceInfo(device, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, sizeof queue_bytes, &queue_bytes, NULL);
+  if (device)
+    driver.clGetDeviceInfo(device, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, sizeof queue_bytes, &queue_bytes, NULL);
   command_buffer* new = queue_bytes ? malloc(sizeof *new) : NULL;
   if (!new) return handle;
   int leading = extension_version(device) >= VERSION_0_9_5 ? 3 : 2;
@@ -213,9 +214,9 @@ static void* stand_in(void* slot, void* found, void* own) {
   return own;
 }
 
-static void* wrapped(const char* name, void* found) {
+static void* wrapped(cl_platform_id platform, const char* name, void* found) {
+  (void)platform;
   static const any_call recording[] = {SIXTEEN(LIST, 0)};
-  if (!found) return NULL;
   if (!strcmp(name, "clCreateCommandBufferKHR")) return stand_in(&create_below, found, create);
   if (!strcmp(name, "clRetainCommandBufferKHR")) return stand_in(&retain_below, found, retain);
   if (!strcmp(name, "clReleaseCommandBufferKHR")) return stand_in(&release_below, found, release);
@@ -226,15 +227,10 @@ static void* wrapped(const char* name, void* found) {
   return found;
 }
 
-static void* address_for_platform(cl_platform_id platform, const char* name) {
-  return wrapped(name, below.clGetExtensionFunctionAddressForPlatform(platform, name));
-}
-
-static void* address(const char* name) { return wrapped(name, below.clGetExtensionFunctionAddress(name)); }
+WRAPS_EXTENSIONS(below, wrapped)
 
 static void install_replays(cl_dispatch* table) {
   below = *table;
-  table->clGetExtensionFunctionAddressForPlatform = address_for_platform;
-  table->clGetExtensionFunctionAddress = address;
+  wrap_extensions(table);
 }
 STAGE(REPLAY_STAGE, install_replays)

@@ -256,7 +256,8 @@ static cl_int svm_unmap(cl_command_queue queue, void* address, WAITS_AND_EVENT) 
 static cl_int svm_migrate(cl_command_queue queue, cl_uint count, const void** addresses, const size_t* sizes,
                           cl_bitfield how, WAITS_AND_EVENT) {
   uint64_t bytes = 0;
-  for (cl_uint at = 0; addresses && at < count; at++) bytes += sizes && sizes[at] ? sizes[at] : region_bytes(addresses[at]);
+  for (cl_uint at = 0; addresses && at < count; at++)
+    bytes += sizes && sizes[at] ? sizes[at] : region_bytes(addresses[at]);
   ENQUEUE(MIGRATE, migrates(&it, bytes, how, SVM),
           below.clEnqueueSVMMigrateMem(queue, count, addresses, sizes, how, PASSED_ON));
 }

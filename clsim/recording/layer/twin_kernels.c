@@ -41,7 +41,6 @@ static void keep_argument(twin_kernel* it, cl_uint index, size_t size, const voi
   if (kept->value) memcpy(kept->value, value, size);
   kept->size = size;
   kept->set_pointer = set;
-  kept->is_pointer = set;
 }
 
 // A later setting of the same name replaces an earlier one.
@@ -206,18 +205,15 @@ static cl_int set_execution_info(cl_kernel kernel, cl_uint name, size_t size, co
   return result;
 }
 
-static void* wrapped(const char* name, void* found) {
-  if (!found || strcmp(name, "clSetKernelArgMemPointerINTEL")) return found;
+static void* wrapped(cl_platform_id platform, const char* name, void* found) {
+  (void)platform;
+  if (strcmp(name, "clSetKernelArgMemPointerINTEL")) return found;
   if (set_unified_pointer_below && (void*)set_unified_pointer_below != found) return found;
   set_unified_pointer_below = (set_pointer)found;
   return (void*)set_unified_pointer;
 }
 
-static void* address_for_platform(cl_platform_id platform, const char* name) {
-  return wrapped(name, untwinned.clGetExtensionFunctionAddressForPlatform(platform, name));
-}
-
-static void* address(const char* name) { return wrapped(name, untwinned.clGetExtensionFunctionAddress(name)); }
+WRAPS_EXTENSIONS(untwinned, wrapped)
 
 static cl_int enqueue(cl_kernel kernel, launch_call call) {
   return untwinned.clEnqueueNDRangeKernel(call.queue, kernel, call.dimensions, call.offset, call.global, call.local,
@@ -330,8 +326,7 @@ static void install_twins(cl_dispatch* table) {
   table->clSetKernelArg = set_argument;
   table->clSetKernelArgSVMPointer = set_svm_pointer;
   table->clSetKernelExecInfo = set_execution_info;
-  table->clGetExtensionFunctionAddressForPlatform = address_for_platform;
-  table->clGetExtensionFunctionAddress = address;
+  wrap_extensions(table);
   table->clEnqueueNDRangeKernel = launch;
   table->clEnqueueTask = task;
   table->clCreateCommandQueueWithProperties = create_queue_below;

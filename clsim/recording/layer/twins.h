@@ -8,8 +8,8 @@
 //   uint clsim_launch           HOST_LAUNCH plus the number of the command
 //   uint clsim_spans            where in the buffer the times of this launch's work-groups go
 //
-// Libraries build far more kernels than they launch. So in a counted run a twin is asked for only when a kernel is first
-// launched, and it may serve that kernel alone.
+// Libraries build far more kernels than they launch. So in a counted run a twin is asked for only when a kernel is
+// first launched, and it may serve that kernel alone.
 #pragma once
 
 #include "layer.h"
@@ -47,10 +47,9 @@ typedef struct twin {
 
 // A copy of one argument of a kernel. `value` is NULL for local memory, and holds the pointer itself for SVM.
 typedef struct {
-  cl_int (*set_pointer)(cl_kernel, cl_uint, const void*);
+  cl_int (*set_pointer)(cl_kernel, cl_uint, const void*);  // how it was set, if it is a pointer
   size_t size;
   void* value;
-  bool is_pointer;
 } argument;
 
 typedef struct {
