@@ -76,6 +76,7 @@ ACCESSES = {
     ),
     "exchange_passes": Count("Those of them that are the first try of a compare-and-exchange loop."),
     "local_atomics": Count("Passes of local atomics: the most work-items in one bank, for each."),
+    "ideal_local_atomics": Count("The same if no two met in a bank.", "`local_atomics`"),
     "barriers": Count("Work-group barriers."),
 }
 TRAFFIC = {

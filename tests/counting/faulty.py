@@ -1,4 +1,4 @@
-"""Three kernels with one fault each, and one without."""
+"""Four kernels with one fault each, and one without."""
 
 import numpy as np
 import pyopencl as cl
@@ -25,6 +25,15 @@ kernel void hot(global const float *a, global int *bins) {
 kernel void wide(global const float4 *a, global float4 *b) {
     b[get_global_id(0)] = 2.0f * a[get_global_id(0)];
 }
+kernel void bins(global const float *a, global int *out) {
+    local int own[256];
+    own[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = 0; k < 16; k++)
+        atomic_add(&own[(int)a[get_global_id(0) + k] & 255], get_global_id(0));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = own[get_local_id(0)];
+}
 """
 N = 1024
 context = cl.create_some_context(interactive=False)
@@ -36,4 +45,5 @@ program.transpose(queue, (N, N), (32, 8), a, b, np.int32(N))
 program.tile(queue, (N, N // 4), (32, 8), a, b, np.int32(N))
 program.hot(queue, (N * 32,), (256,), a, b)
 program.wide(queue, (N * N // 4,), (256,), a, b)
+program.bins(queue, (N * N // 4,), (256,), a, b)
 queue.finish()

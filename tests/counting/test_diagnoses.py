@@ -12,6 +12,11 @@ def test_each_fault_is_found_at_its_line(record_program, tmp_path):
     clsim.import_trace(path, tmp_path / "app.yaml")
     summary = clsim.explain(tmp_path / "app.yaml", changes=1, jobs=1).summary
     found = {own["kernel"]: (own["kind"], own["line"]) for own in summary["findings"]}
-    assert found == {"transpose": ("uncoalesced", 4), "tile": ("bank_conflicts", 12), "hot": ("atomics", 18)}
+    assert found == {
+        "transpose": ("uncoalesced", 4),
+        "tile": ("bank_conflicts", 12),
+        "hot": ("atomics", 18),
+        "bins": ("atomics", 28),
+    }
     sources = {own["line"]: own["source"] for bound in summary["bounds"] for own in bound["lines"]}
     assert sources[12] == "        float v = t[i][k];"

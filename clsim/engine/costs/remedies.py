@@ -39,6 +39,7 @@ def mend(counts: Counts, kinds: Collection[str], active: Amount, filled: float) 
         counts.local_passes = np.minimum(counts.local_passes, counts.ideal_local_passes)
     if "atomics" in kinds:
         counts.atomic_passes = np.minimum(counts.atomic_passes, UNCONTENDED_PASSES * counts.atomics)
+        counts.local_atomics = np.minimum(counts.local_atomics, counts.ideal_local_atomics)
         counts.atomic_spread = counts.exchange_conflict = counts.flag_stores = 0.0
     if "spills" in kinds:
         _keep_in_registers(counts)

@@ -24,6 +24,7 @@ _DEFAULTS: dict[str, Callable[[Counts], Amount]] = {
     "ideal_passes": lambda c: np.minimum(c.passes, (c.loads + c.stores) * _widest(c)),
     "local_passes": lambda c: c.local * np.maximum(c.warp_size / c.banks, 1),
     "ideal_local_passes": lambda c: np.minimum(c.local_passes, c.local * _widest(c)),
+    "ideal_local_atomics": lambda c: c.local_atomics,
     "constant_passes": lambda c: c.constant,
     "image_passes": lambda c: c.images * c.warp_size / 32,
     "atomic_passes": lambda c: c.atomics * 4 * c.warp_size / c.sector_size,

@@ -67,7 +67,8 @@ static void count_local(sample* into, const instruction* it, const uint64_t* add
 static void count_local_atomic(sample* into, const instruction* it, const uint64_t* addresses) {
   unsigned flags = it->operation->flags;
   bool repeats = !(flags & (MERGES | INCREMENTS));
-  double taken = bank_passes(into, it, addresses, it->operation->width, false, repeats).actual;
+  passes found = bank_passes(into, it, addresses, it->operation->width, false, repeats);
+  double taken = found.actual;
   // Of the work-items on one word, one succeeds in each turn of a loop, and the group's other warps compete.
   double retried = 0, warps = (into->items + into->shape.warp - 1) / into->shape.warp;
   if (flags & RETRIES) {
@@ -75,6 +76,7 @@ static void count_local_atomic(sample* into, const instruction* it, const uint64
     retried = (rivals * (rivals + 1) / 2 - 1) * warps - (rivals - 1);
   }
   add(into, LOCAL_ATOMICS, (taken + retried) * (flags & EXCHANGES ? 2 : 1));
+  add(into, IDEAL_LOCAL_ATOMICS, found.ideal * (flags & EXCHANGES ? 2 : 1));
 }
 
 static void count_constant(sample* into, const instruction* it, const uint64_t* addresses) {

@@ -29,6 +29,8 @@ WORTH_IN_KERNEL = 0.1
 _SOME_WASTE = 0.2
 #: Every other word wastes a half. Less than this comes of halos, and of warps that span two rows.
 _STRIDED = 0.4
+#: About so many of a warp's random addresses meet in one bank, which nothing can mend.
+_BY_CHANCE = 4
 #: A launch that fills less of the device than this is small.
 _SMALL = 0.5
 #: It takes so many launches, and their overhead so much of the path, for fewer of them to be worth suggesting.
@@ -105,7 +107,11 @@ def _atomics(profile: KernelProfile) -> Symptom:
     crowded = profile.bound["busy"].get(work_model.CONTENTION.name, 0)
     if crowded >= _SOME_WASTE:
         return Symptom(1, f"atomics queue at a few addresses for {crowded:.0%} of the time")
-    return Symptom(_waste(UNCONTENDED_PASSES, passes), f"a warp's atomic takes {passes:.1f} passes")
+    ways = counts.local_atomics / (counts.ideal_local_atomics + TINY)
+    return max(
+        Symptom(_waste(UNCONTENDED_PASSES, passes), f"a warp's atomic takes {passes:.1f} passes"),
+        Symptom(_waste(_BY_CHANCE, ways), f"{ways:.1f} of a warp's local atomics meet in one bank"),
+    )
 
 
 def _spills(profile: KernelProfile) -> Symptom:
