@@ -20,7 +20,17 @@ from clsim.files.nodes import Node
 from clsim.files.text import StrPath
 from clsim.files.yaml_reader import read_yaml
 from clsim.model.device import FORMAT, Device, check_format
-from clsim.model.device_layers import Layer, Setting, changes_hardware, read_sources, read_variation, stacked
+from clsim.model.device_layers import (
+    DESIGN,
+    HARDWARE,
+    UNKNOWN_ARCHITECTURE,
+    Layer,
+    Setting,
+    changes,
+    read_sources,
+    read_variation,
+    stacked,
+)
 
 DeviceLike = Device | StrPath | Mapping[str, Any]
 
@@ -38,7 +48,8 @@ ABOUT = {
 }
 #: Keys of the built-in files only. configs/README.md explains them.
 BUILT_IN_KEYS = ("matches", "default_for", "measured_on", "runtimes", "reports_l2")
-ARCHITECTURES, CHIPS, RUNTIMES, DRIVERS = _FOLDERS = "architectures/", "chips/", "runtimes/", "drivers/"
+ARCHITECTURES, CHIPS, RUNTIMES = "architectures/", "chips/", "runtimes/"
+_FOLDERS = ARCHITECTURES, CHIPS, RUNTIMES, "drivers/"
 
 # A wheel carries the devices inside the package. A checkout has them beside it.
 _PACKAGE = Path(__file__).parent.parent
@@ -189,7 +200,10 @@ def _own_layer(node: Node, stem: str, folder: Path, chain: tuple[Path, ...]) -> 
     fields = node.fields([*ABOUT, *Device.entries()])
     base = stacked([_base(each, folder, chain) for each in _bases(fields)])
     name = fields["name"].text() if "name" in fields else stem
-    if base.is_whole and name not in ("", base.about.name) and changes_hardware(base, _own_keys(fields)):
+    own = _own_keys(fields)
+    if base.about.architecture and changes(base, own, DESIGN):
+        base = base._replace(about=base.about._replace(architecture=UNKNOWN_ARCHITECTURE, chip=""))
+    if base.is_whole and name not in ("", base.about.name) and changes(base, own, HARDWARE):
         base = base.assumed()
         base = base._replace(about=base.about._replace(description=f"Other hardware, based on {base.about.name}."))
     return _over(base, fields, stem)

@@ -14,6 +14,9 @@ from clsim.model.scope import Scope
 
 #: The keys and sections that describe the chip itself. A device that changes one of them is another chip.
 HARDWARE = ("compute_units", "per_compute_unit", "rates", "pipelines", "stalls", "memory")
+#: And one that changes one of these has an architecture that the catalogue does not know.
+DESIGN = ("per_compute_unit.warp_size", "pipelines.issue", "memory.sector_size", "memory.line_size", "memory.banks")
+UNKNOWN_ARCHITECTURE = "generic-gpu"
 _LEAST_KIB = 8
 _NAME = re.compile(r"(?<![\w.])[a-z_]\w*(?:\.\w+)?")
 
@@ -117,10 +120,11 @@ def stacked(layers: Sequence[Layer]) -> Layer:
     return Layer(result.settings, about, bool(chips))
 
 
-def changes_hardware(base: Layer, own: Mapping[str, Node]) -> bool:
-    """Whether these keys make another chip of the base."""
+def changes(base: Layer, own: Mapping[str, Node], which: Sequence[str]) -> bool:
+    """Whether `own` gives the base another value for one of these keys or sections."""
     before = {name: setting.node.plain() for name, setting in base.settings.items()}
-    return any(name.partition(".")[0] in HARDWARE and node.plain() != before.get(name) for name, node in own.items())
+    changed = (name for name, node in own.items() if node.plain() != before.get(name))
+    return any(name in which or name.partition(".")[0] in which for name in changed)
 
 
 def read_sources(node: Node, own: Collection[str]) -> dict[str, tuple[str, str]]:

@@ -88,6 +88,13 @@ def test_a_file_with_other_hardware_inherits_nothing_as_measured(tmp_path):
     assert (host.chip, host.about.sources["memory.latency"]) == ("nvidia-h100", "measured")
 
 
+def test_another_design_is_not_given_the_errors_of_its_base():
+    phone = {"base": "nvidia-h100", "per_compute_unit": {"warp_size": 16}}
+    assert clsim.load_device(phone).architecture == "generic-gpu"
+    assert clsim.load_device(phone | {"architecture": "arm-valhall"}).architecture == "arm-valhall"
+    assert clsim.load_device({"base": "nvidia-h100", "compute_units": 7}).architecture == "nvidia-hopper"
+
+
 def test_a_chip_of_ones_own_follows_its_architecture():
     own = {"compute_units": 10, "pipelines": {"clock": 2e9}}
     device = clsim.load_device({"base": ["runtimes/amd-rocm", "architectures/amd-rdna2"], **own})

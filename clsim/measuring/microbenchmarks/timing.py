@@ -51,11 +51,16 @@ def time_cases(
     times = {}
     for number, case in enumerate(cases):
         tell(f"microbenchmark {number + 1} of {len(cases)}: {case.kernel}")
-        largest = cl.kernel_work_group_info.WORK_GROUP_SIZE
-        if case.kernel not in kernels or case.items > _largest_group(kernels[case.kernel], device, largest):
+        if case.kernel not in kernels:
             continue
         launch(_GATE, 1)
-        events = launch(case, _RUNS + 1)[1:]
+        try:  # Some drivers run larger groups than they report, so only a launch tells.
+            events = launch(case, _RUNS + 1)[1:]
+        except cl.Error as error:
+            codes = cl.status_code
+            if error.code not in (codes.INVALID_WORK_GROUP_SIZE, codes.INVALID_WORK_ITEM_SIZE, codes.OUT_OF_RESOURCES):
+                raise
+            continue
         queue.finish()
         times[case] = statistics.median_low(event.profile.end - event.profile.start for event in events)
     return times
@@ -68,10 +73,3 @@ def _blank_image(queue: Any) -> Any:
     image = cl.create_image(queue.context, cl.mem_flags.READ_WRITE, floats, shape=size)
     cl.enqueue_copy(queue, image, np.zeros(size, np.float32), origin=(0, 0), region=size)
     return image
-
-
-def _largest_group(kernel: Any, device: runtimes.OpenCLDevice, query: int) -> int:
-    """NVIDIA's driver reports 256 for every kernel, and runs larger groups all the same."""
-    if device.platform == "NVIDIA CUDA":
-        return int(device.handle.max_work_group_size)
-    return int(kernel.get_work_group_info(query, device.handle))

@@ -15,12 +15,11 @@ from clsim.model.catalog import (
     matching,
 )
 from clsim.model.device import KEYS, About, Device
-from clsim.model.device_layers import Layer
+from clsim.model.device_layers import UNKNOWN_ARCHITECTURE, Layer
 from clsim.readers.devices.clinfo import UNLIMITED, DriverLimits
 from clsim.readers.devices.clpeak import Peaks
 from clsim.readers.devices.clpeak_keys import with_peaks
 
-UNKNOWN = "generic-gpu"
 #: Drivers of phones report a clock of 1 or 5 MHz.
 _LEAST_MHZ = 100
 _DOUBLES = {
@@ -46,7 +45,9 @@ def device_from_clinfo(limits: DriverLimits, peaks: Peaks | None = None, runtime
         layer = layer.marked(lacking, "assumed")
     architecture = layer.about.architecture
     if peaks:
-        layer = with_peaks(layer, peaks, knows_clock=_clock(limits) is not None, knows_rates=architecture != UNKNOWN)
+        layer = with_peaks(
+            layer, peaks, knows_clock=_clock(limits) is not None, knows_rates=architecture != UNKNOWN_ARCHITECTURE
+        )
     driver = ", ".join(filter(None, [limits.platform, limits.version, limits.driver and f"driver {limits.driver}"]))
     description = f"From clinfo{' and clpeak' if peaks else ''}{f' ({driver})' if driver else ''}. {basis}"
     name = limits.board or limits.name or "clinfo"
@@ -80,13 +81,13 @@ def _architecture(limits: DriverLimits, namesake: Device | None, runtime: str) -
     # A product's name may outlive its architecture, so the instruction set counts first.
     named = [*matching(ARCHITECTURES, limits.words), *([namesake.architecture] if namesake else [])]
     guessed = matching(ARCHITECTURES, f"{limits.words} {limits.vendor}", "default_for")
-    architecture = [*named, *guessed, UNKNOWN][0]
+    architecture = [*named, *guessed, UNKNOWN_ARCHITECTURE][0]
     part = ARCHITECTURES + architecture
     layer = device_layer(part, runtime)
     basis = f"The chip is not in the catalogue, so its bandwidth and caches are guessed from {architecture}."
     if not named:
         layer = layer.stating(built_in_layer(part).assumed().settings)
-        layer = layer._replace(about=layer.about._replace(architecture=UNKNOWN))
+        layer = layer._replace(about=layer.about._replace(architecture=UNKNOWN_ARCHITECTURE))
         basis = f"Its architecture is not in the catalogue, so the rest is guessed from {architecture}."
     if limits.cache_size and inherited(part, "reports_l2"):
         layer = layer.marked({"memory.cache_size": limits.cache_size}, "driver")
