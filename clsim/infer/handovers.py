@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clsim.infer.timeline import find_before
-from clsim.trace.calls import WAITS, Ints, Kind, Table, blank_calls, groups_of
+from clsim.trace.calls import WAITS, Ints, Kind, Table, blank_calls, groups_of, new_ids
 from clsim.trace.trace import Trace
 
 #: A shorter pause is the thread's own work.
@@ -32,7 +32,7 @@ def with_handovers(trace: Trace, phase: Ints, branch: Ints) -> tuple[Trace, Ints
         return trace, phase, branch
     giver, taker, since = np.array(sorted(found)).T
     count = len(found)
-    ids = max(int(calls["id"].max()), int(trace.waited.max(initial=0))) + 1 + np.arange(count)
+    ids = new_ids(calls, trace.waited, count)
     lists = {"first_wait": len(trace.waited) + np.arange(count), "waits": 1}
     first = calls["called"].min()
     given = calls["returned"][giver]
@@ -79,7 +79,10 @@ def _handovers(calls: Table, free: Ints, rows: Ints, branch: Ints) -> list[tuple
                 gaps = np.diff(ends[first:stop], append=called[own[k]])
                 chances.append(np.minimum(gaps, gaps[-1]).sum() / (called[own[k]] - since[k]))
                 pauses.append((int(others[stop - 1]), int(own[k]), int(since[k])))
-        if pauses and _are_too_small(np.array(chances)):
+        # On busy cores any thread wakes late from a wait, as another's call frees one. That is no evidence.
+        takers = np.array([taker for _, taker, _ in pauses], np.int64)
+        is_between = (takers == own[0]) | (called[takers] - calls["returned"][takers - 1] > _SHORTEST_PAUSE_NS)
+        if is_between.any() and _are_too_small(np.array(chances)[is_between]):
             found += [pause for pause, chance in zip(pauses, chances, strict=True) if chance <= _MOST_CHANCE]
     return found
 

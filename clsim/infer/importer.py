@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clsim.errors import InputError, Place
-from clsim.files.output import check_outputs, replacing_all
+from clsim.files.output import check_outputs, replacing_all, write_text
 from clsim.files.text import StrPath
-from clsim.infer.scenario_files import ScenarioFiles
+from clsim.infer.scenario_files import write_table
 from clsim.infer.scenarios import Choices, Inferred, infer_scenarios
 from clsim.infer.sizes.scenario import SizesLike, infer_growing, read_sizes
 from clsim.model.catalog import DeviceLike, load_device
 from clsim.model.dump import dump
 from clsim.readers.measured_tables import Launches
-from clsim.readers.measurements import Measurements, from_source, write_measurements
+from clsim.readers.measurements import from_source, write_measurements
+from clsim.readers.profilers import event_table
 from clsim.readers.sources import read_source
 from clsim.trace.times import count_launches, kernel_times
 from clsim.trace.trace import Trace
@@ -30,13 +31,6 @@ class Imported(NamedTuple):
     launches: int
     files: list[Path]  # the scenario, then its tables, then the measurements
     notes: list[str]  # what the trace could not show, what was assumed, and how closely the scenario replays it
-
-
-class _Found(NamedTuple):
-    scenario: ScenarioFiles
-    measurements: Measurements | None
-    format: str
-    launches: int
 
 
 def import_trace(
@@ -89,16 +83,24 @@ def import_trace(
         scenarios = [infer_growing(traces, *sizes, Path(output), choices)]
     else:
         scenarios = infer_scenarios(traces, Path(output), choices)
-    found = _dumped(scenarios, bool(measured))
 
-    files = [Path(output), *found.scenario.tables, *([Path(measured)] if measured and found.measurements else [])]
+    tables = {path: table for each in scenarios for path, table in each.tables.items()}
+    notes = list(dict.fromkeys(note for each in scenarios for note in each.notes))
+    parts = [part for each in scenarios for part in each.parts]
+    if measured and not any(map(kernel_times, parts)):
+        notes.append("No measurements were written, since the recording has no time of a single kernel.")
+        measured = None
+    files = [Path(output), *tables, *([Path(measured)] if measured else [])]
     check_outputs(files, inputs)
     # A new table beside an old scenario would run, and give a wrong answer.
     with replacing_all(files) as temporaries:
-        if measured and found.measurements:
-            write_measurements(temporaries.pop(), found.measurements)
-        found.scenario.write(temporaries)
-    return Imported(found.format, found.launches, files, found.scenario.notes)
+        if measured:
+            write_measurements(temporaries.pop(), from_source(parts, parts[0].file))
+        write_text(temporaries[0], "---\n".join(map(_text, scenarios)))
+        for temporary, table in zip(temporaries[1:], tables.values(), strict=True):
+            write_table(temporary, table)
+    formats = " and ".join(dict.fromkeys(part.format for part in parts))
+    return Imported(formats, sum(map(count_launches, parts)), files, notes)
 
 
 def _device_keys(settings: Mapping[str, object]) -> dict[str, object]:
@@ -122,9 +124,10 @@ def _check_options(traces: list[Trace], has_columns: bool, has_scenario: bool, t
     """Refuse each option that can change nothing about any of these traces."""
     is_recorded = all(trace.has_all_calls for trace in traces)
     has_threads = any(trace.calls["thread"].any() for trace in traces)
+    has_stamps = any(trace.format == event_table.FORMAT for trace in traces)
     useless = {
         "--column": has_columns and not any(trace.is_table for trace in traces) and "it is no CSV file",
-        "--scenario": has_scenario and not any(trace.is_table for trace in traces) and "it is no CSV of stamps",
+        "--scenario": has_scenario and not has_stamps and "it is no CSV of stamps",
         "--together": together and is_recorded and "its devices always make one scenario",
         "--no-guesses": not guess and is_recorded and not has_threads and "it holds every wait, so none is guessed",
     }
@@ -133,20 +136,6 @@ def _check_options(traces: list[Trace], has_columns: bool, has_scenario: bool, t
             raise InputError(f"{option} does not apply to this {traces[0].format}: {why}", Place(traces[0].file))
 
 
-def _dumped(scenarios: list[Inferred], wants_measurements: bool) -> _Found:
-    texts = []
-    for each in scenarios:
-        heading = [each.origin, "What it could not show, and what was assumed:", *(f"- {note}" for note in each.notes)]
-        texts.append(dump(each.mapping, heading if each.notes else heading[:1]))
-    tables = {path: table for each in scenarios for path, table in each.tables.items()}
-    notes = list(dict.fromkeys(note for each in scenarios for note in each.notes))
-    parts = [part for each in scenarios for part in each.parts]
-    has_times = wants_measurements and any(map(kernel_times, parts))
-    if wants_measurements and not has_times:
-        notes.append("No measurements were written, since the recording has no time of a single kernel.")
-    return _Found(
-        ScenarioFiles("---\n".join(texts), tables, notes),
-        from_source(parts, parts[0].file) if has_times else None,
-        " and ".join(dict.fromkeys(part.format for part in parts)),
-        sum(map(count_launches, parts)),
-    )
+def _text(scenario: Inferred) -> str:
+    notes = ["What it could not show, and what was assumed:", *(f"- {note}" for note in scenario.notes)]
+    return dump(scenario.mapping, [scenario.origin, *(notes if scenario.notes else [])])

@@ -86,7 +86,8 @@ def make_plan(
         arranged = arrange(source, guess)
         steps = _steps(arranged)
         steps["host"] = counted_host_time(arranged, devices[source.busiest_device].device)
-        return Plan(source, arranged.trace, steps, list(source.works), devices, notes=tuple(arranged.trace.notes))
+        told = tuple(arranged.trace.notes), tuple(source.warnings)
+        return Plan(source, arranged.trace, steps, list(source.works), devices, (), frozenset(), *told)
 
     is_recorded = source.has_all_calls
     trace, warnings = (replace(source, calls=source.calls.copy()), []) if is_recorded else in_order(source)

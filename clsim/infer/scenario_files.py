@@ -1,4 +1,4 @@
-"""An imported scenario before it is written: its text, and the tables that go beside it."""
+"""The tables that go beside an imported scenario."""
 
 from __future__ import annotations
 
@@ -7,25 +7,12 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from clsim.files.output import write_csv, write_text
+from clsim.files.output import write_csv
 
 _LONGEST_STEM = 50  # characters, each of up to four bytes, in a name that may have 255
 
 Table = Mapping[str, Sequence[object]]  # by column
-
-
-class ScenarioFiles(NamedTuple):
-    text: str
-    tables: dict[Path, Table]
-    notes: list[str]  # what the trace could not show, and what was assumed
-
-    def write(self, paths: Sequence[Path]) -> None:
-        """`paths` has one for the text, and then one for each table."""
-        write_text(paths[0], self.text)
-        for path, table in zip(paths[1:], self.tables.values(), strict=True):
-            write_table(path, table)
 
 
 def write_table(path: Path, table: Table) -> None:

@@ -124,6 +124,11 @@ def blank_calls(count: int, **columns: Any) -> Table:
     return calls
 
 
+def new_ids(calls: Table, waited: NDArray[np.uint32], count: int) -> Ints:
+    """Ids for further rows, which no call has and none waits for."""
+    return max(int(calls["id"].max()), int(waited.max(initial=0))) + 1 + np.arange(count)
+
+
 def wait_lists(calls: Table, waited: NDArray[np.uint32]) -> WaitLists:
     """List by list, without the events that no call of the table made."""
     counts = calls["waits"].astype(np.int64)

@@ -13,6 +13,7 @@ from clsim.readers.reported import Track, kernel_work
 from clsim.trace.names import names_a_device
 from clsim.trace.trace import Work
 
+FORMAT = "CSV of stamps"
 #: Where a table counts a launch's work-groups but gives no sizes, a group is taken to have this many work-items.
 _GROUP_SIZE = 64
 
@@ -23,7 +24,7 @@ def is_header(keys: set[str]) -> bool:
 
 def read(text: str, header: Header, collector: Collector) -> None:
     """Every run of one of the table's scenarios."""
-    collector.format = "CSV of stamps"
+    collector.format = FORMAT
     table = Table(text, header, collector.file)
     scenarios = list(columns.texts(table, "scenario", "program"))
     distinct = list(dict.fromkeys(scenarios))

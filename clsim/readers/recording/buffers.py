@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from clsim.readers.recording.calls import Run
-from clsim.trace.calls import NONE, Flag, Ints, Kind, Table
+from clsim.trace.calls import NONE, Flag, Ints, Kind, Table, new_ids
 
 _STAMP_ONLY_NS = 2_000  # an END−START below this holds no kernel
 _SHARED = (
@@ -49,7 +49,7 @@ def with_buffered_launches(run: Run) -> tuple[Table, list[str]]:
     launches["flags"] |= np.uint16(Flag.ESTIMATED)
     launches["detail"] = np.concatenate([np.array(each, np.int64) for each in buffers])[entry]
     launches["buffer"] = launches["id"]
-    launches["id"][~is_last] = max(calls["id"].max(), run.waited.max(initial=0)) + 1 + np.arange((~is_last).sum())
+    launches["id"][~is_last] = new_ids(calls, run.waited, int((~is_last).sum()))
     for name in ("waits", "recording", "building", "rehearsed"):
         launches[name][position > 0] = 0
     calls = calls[source]

@@ -67,11 +67,6 @@ class Run:
         """Which calls are of any of these kinds."""
         return np.isin(self.calls["kind"], kinds)
 
-    @property
-    def is_command(self) -> Mask:
-        """Which calls enqueued a command."""
-        return self.calls["kind"] < Kind.CREATE_USER_EVENT
-
     def rows_of(self, ids: NDArray[Any]) -> Ints:
         """The row that made each of these commands or user events, or NONE."""
         return find(self.calls["id"], ids)

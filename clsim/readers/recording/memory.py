@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from clsim.readers.recording.calls import Run, pass_on
-from clsim.trace.calls import NONE, Flag, Kind, Table, wait_lists
+from clsim.trace.calls import NONE, Flag, Kind, Table, new_ids, wait_lists
 
 
 def with_memory_steps(calls: Table, run: Run) -> Table:
@@ -30,10 +30,9 @@ def with_memory_steps(calls: Table, run: Run) -> Table:
         pass_on(calls, is_kept)
     source = np.repeat(np.arange(len(calls)), is_kept.astype(np.int64) + uploads)
     is_write = uploads[source] & (np.append(source[1:], NONE) != source)
-    first_id = max(int(calls["id"].max()), int(run.waited.max(initial=0))) + 1
     calls = calls[source]
     calls["kind"][is_write] = Kind.WRITE
-    calls["id"][is_write] = first_id + np.arange(is_write.sum())
+    calls["id"][is_write] = new_ids(calls, run.waited, int(is_write.sum()))
     calls["flags"][is_write] |= np.uint16(Flag.IMPLICIT | (Flag.BLOCKING if run.is_counted else 0))
     calls["recording"][is_write] = calls["building"][is_write] = 0
     return calls

@@ -46,7 +46,8 @@ def read_recording(file: RecordingFile) -> Trace:
     calls, notes = with_buffered_launches(run)
     calls = with_memory_steps(calls, run)
     works = _works(calls, run)
-    unstamped = int(((calls["kind"] == Kind.KERNEL) & (calls["start"] == NONE) & (calls["status"] == 0)).sum())
+    takes_time = (calls["kind"] == Kind.KERNEL) | ((calls["kind"] <= Kind.FILL) & (calls["flags"] & Flag.IMPLICIT == 0))
+    unstamped = int((takes_time & (calls["start"] == NONE) & (calls["status"] == 0)).sum())
     failed = int((calls["status"] < 0).sum())
     return Trace(
         file=file.path,
@@ -64,7 +65,9 @@ def read_recording(file: RecordingFile) -> Trace:
         set_aside=+Counter({stamps.NOT_COMPLETE: run.unfinished + failed, stamps.NEVER_WRITTEN: unstamped}),
         refused=run.refused.total(),
         notes=notes,
-        lacks=_lacks(run, failed, 0 if run.is_counted else unstamped),
+        # What failed on the CPU that counted might run on the GPU. What failed in a timed run is part of that run.
+        warnings=[] if run.is_counted else _failures(run, failed),
+        lacks=[*_lacks(run), *(_failures(run, failed) if run.is_counted else _without_stamps(unstamped))],
     )
 
 
@@ -109,18 +112,20 @@ def _works(calls: Table, run: Run) -> list[Work]:
     return works
 
 
-def _lacks(run: Run, failed: int, unstamped: int) -> list[str]:
-    lacks = run.file.lacks()
-    if run.unfinished:
-        lacks.append(
-            f"{run.unfinished:,} command(s) had not finished when the recording ends, so this is only a part of the "
-            "program."
-        )
+def _lacks(run: Run) -> list[str]:
+    cut = "command(s) had not finished when the recording ends, so this is only a part of the program."
+    return run.file.lacks() + ([f"{run.unfinished:,} {cut}"] if run.unfinished else [])
+
+
+def _without_stamps(count: int) -> list[str]:
+    return [f"{count:,} command(s) have no usable stamps, and take no time here."] if count else []
+
+
+def _failures(run: Run, failed: int) -> list[str]:
+    sentences = []
     if run.refused:
         codes = ", ".join(f"{count:,} with code {code}" for code, count in run.refused.items())
-        lacks.append(f"Enqueue calls of the host FAILED ({codes}), and their work is missing.")
+        sentences.append(f"Enqueue calls of the host FAILED ({codes}), and their work is missing.")
     if failed:
-        lacks.append(f"{failed:,} command(s) FAILED on the device, and their work is missing.")
-    if unstamped:
-        lacks.append(f"{unstamped:,} launch(es) have no usable stamps, and take no time here.")
-    return lacks
+        sentences.append(f"{failed:,} command(s) FAILED on the device, and their work is missing.")
+    return sentences
