@@ -70,7 +70,7 @@ def buffers(file: RecordingFile) -> Iterator[Buffer]:
         at = 0
         while at + HEADING.itemsize <= len(data):
             heading = np.frombuffer(data, HEADING, 1, at)[0]
-            edges = (at + HEADING.itemsize + UNIT * np.append(0, np.cumsum(heading["tables"]["count"]))).tolist()
+            edges = (at + HEADING.itemsize + UNIT * np.cumsum([0, *heading["tables"]["count"].tolist()])).tolist()
             if (at := int(edges[-1])) > len(data):
                 break
             if not isinstance(about := twins.get(int(heading["twin"])), dict):
