@@ -34,12 +34,15 @@ _NINE_IN_TEN = 1.645
 #: The parts of a random scenario are the mean of so many of its runs.
 _MOST_RUNS = 5
 
-# These factors are assumed. docs/accuracy.md lists them.
+# These factors are assumed. docs/accuracy.md lists them, and says which were chosen on which programs.
 _KNOWN_MISS = Factors(1, 2.5)
-_SAME_MACHINE = Factors(0.75, 1.3)
-_OTHER_MACHINE = Factors(0.6, 1.6)
+_SAME_MACHINE = Factors(0.7, 1.3)
+_OTHER_MACHINE = Factors(0.7, 1.75)
 _NOT_MEASURED = Factors(1 / 3, 4)
-_ALLOCATIONS = Factors(0.4, 2.5)
+_COUNTED_HOST = Factors(0.5, 1.6)
+_ALLOCATIONS = Factors(0.75, 2)
+#: What a counted program does beyond the parts that are modelled, such as the driver's work in other calls.
+_NOT_MODELLED = Factors(0.86, 1.3)
 #: A build that misses the driver's cache takes far longer.
 _BUILDS = Factors(0.4, 10)
 
@@ -146,8 +149,10 @@ class Evidence:
     def _of_host(self) -> Iterator[Source]:
         parts = self._parts
         if self._is_imported:  # An import's waits were measured. Others are simply stated.
-            yield Source("the host's own time", parts.host, _SAME_MACHINE if self._is_timed else _OTHER_MACHINE, True)
-        yield self._source("allocations", parts.allocations, _ALLOCATIONS)
+            yield Source("the host's own time", parts.host, _SAME_MACHINE if self._is_timed else _COUNTED_HOST, True)
+        if self._is_imported and not self._is_timed:
+            yield self._source("what is not modelled", self._makespan - parts.arrivals, _NOT_MODELLED)
+        yield self._source("allocations", parts.allocations, _ALLOCATIONS, follows_host=True)
         yield self._source("builds", parts.builds, _BUILDS)
 
     def _source(self, what: str, ns: float, factors: Factors, follows_host: bool = False, unknown: str = "") -> Source:
