@@ -27,7 +27,7 @@ from clsim.timeline.result import Result, records
 from clsim.timeline.run import Run
 
 #: All changes are tried if together they take about this much `_effort`. Otherwise only the promising ones are: a few
-#: in any case, and more for up to ten times as much.
+#: in any case, and more for up to twice as much. The faults of a program may take ten times as much.
 _BUDGET = 30_000
 #: A change is promising if it bears on this share of the path.
 _PROMISING = 0.04
@@ -84,11 +84,14 @@ def what_to_change(
     improvements = [own for own in candidates(scenario) if not _is_inner(own.key)]
     generosity = max(most / USUAL_CHANGES, 1)
     affordable = _BUDGET * generosity / (_effort(runs[0]) * len(runs))
-    allowed = int(max(_FEWEST * generosity, 10 * affordable))
+    fewest = int(_FEWEST * generosity)
     suspects = diagnose(result, profiles, lines, times, improvements)
     # While work is lost, no time can be trusted.
-    diagnoses = [] if result.failed_enqueues else suspects[: min(allowed - 1, _MOST_DIAGNOSES)]
-    possible, tried = _choose(result, improvements, times, field, most, affordable, allowed - len(diagnoses))
+    diagnoses = (
+        [] if result.failed_enqueues else suspects[: min(max(fewest - 1, int(10 * affordable)), _MOST_DIAGNOSES)]
+    )
+    allowed = max(fewest - len(diagnoses), 1, int(2 * affordable))
+    possible, tried = _choose(result, improvements, times, field, most, affordable, allowed)
     if execution.progress:
         count = len(diagnoses) + len(tried)
         seconds = run_seconds * math.ceil(count / (execution.jobs or cores()))
