@@ -17,7 +17,8 @@ from clsim.timeline.commands import Commands
 from clsim.trace.calls import Kind, has_run, moments
 
 #: Of a longer trace only the first commands are replayed, since that takes longer than the rest of an import.
-MOST_REPLAYED = 5_000
+_MOST_REPLAYED = 5_000
+_MOST_WAVES = 2_000_000  # of work-groups, in all
 _TOLERANCE = 0.02
 #: What a driver adds to a launch varies by this much, and a described device charges its mean.
 _JITTER_NS = 1_000
@@ -40,7 +41,8 @@ def checked(plan: Plan) -> Plan:
     except InputError as error:
         return replace(plan, warnings=(*plan.warnings, f"The import could not check its replay: {error.message}."))
 
-    what = "A replay" if len(steps) == len(plan.steps) else f"A replay of the first {MOST_REPLAYED:,} commands"
+    count = has_run(tried.trace.calls).sum()
+    what = "A replay" if len(steps) == len(plan.steps) else f"A replay of the first {count:,} commands"
     figures = f"the whole differs by {whole:+.1%}, and the kernels' END-START by {kernels:.1%}"
     if backlog := _backlog(tried):
         return plan.noting(
@@ -58,8 +60,10 @@ def checked(plan: Plan) -> Plan:
 
 def _beginning(plan: Plan) -> Plan:
     by_time = np.argsort(moments(plan.trace.calls), kind="stable")
+    waves = np.cumsum(plan.steps["waves"][by_time]) - plan.steps["waves"][by_time]
     is_early = np.empty(len(by_time), dtype=bool)
-    is_early[by_time] = np.cumsum(has_run(plan.trace.calls)[by_time]) <= MOST_REPLAYED
+    is_early[by_time] = np.cumsum(has_run(plan.trace.calls)[by_time]) <= _MOST_REPLAYED
+    is_early[by_time] &= waves <= _MOST_WAVES
     return plan if is_early.all() else only(plan, is_early)
 
 

@@ -16,6 +16,7 @@ from clsim.trace.trace import Work
 _LONG_NS = 1_000_000  # longer than any latency
 _ROUNDS = 3
 _MOST_TRIED = 6  # group times for each shape, in each round
+_MANY_WAVES = 1000
 _CLOSE = 0.001
 #: Of more ranges than this, only `_STEPS` sizes are tried for each doubling.
 _MOST_RANGES = 100
@@ -72,12 +73,18 @@ def own_times(device: Device, ranges: Sequence[Work], index: Ints, waves: Ints, 
     for rows in members:
         scale[rows] = waves[rows[0]] / waves[rows]
     times = (wanted / waves / scale / (device.compute_scale or 1)).astype(np.int64) + 1  # none is too short
+    # Where a CPU's cores run very many groups, the time is proportional to a group's, and a trial takes long.
+    is_linear = [waves[rows[0]] >= _MANY_WAVES and device.dispatch.policy == "work_stealing" for rows in members]
     for _ in range(_ROUNDS):
         trials = [
             (number, time)
             for number, rows in enumerate(members)
-            for time in {1, *_spread(times[rows])} - durations[number].keys()
+            if not (is_linear[number] and durations[number])
+            for time in {1, *([int(times[rows].max())] if is_linear[number] else _spread(times[rows]))}
+            if time not in durations[number]
         ]
+        if not trials:
+            break
         host = [_launch(_SMALLEST, _LONG_NS), *(_launch(tried[number], time) for number, time in trials)]
         measured = replay(_scenario(host), device=device)["end_minus_start_ns"][1:].tolist()
         for (number, time), duration in zip(trials, measured, strict=True):

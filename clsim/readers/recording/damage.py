@@ -24,10 +24,14 @@ def check_agreement(calls: Table, waited: NDArray[np.uint32], objects: Objects, 
         raise file.damaged("a call waits for an event that was made after it")
     known = [*count_rows.SAMPLE_KEYS, *count_rows.UNLISTED_KEYS]
     for note in file.notes("counted_kernel"):
-        facts = note.get("facts")
-        keys = facts.get("keys", []) if isinstance(facts, dict) else None
+        facts = note["facts"] if isinstance(note.get("facts"), dict) else {}
+        keys = facts.get("keys", [])
         if not isinstance(keys, list) or not all(key in known for key in keys) or len(set(keys)) < len(keys):
             raise file.damaged("a kernel's counts have unknown names")
+        if not str(facts.get("name")).replace("$", "_").isidentifier():
+            raise file.damaged("a counted kernel has an impossible name")
+    if not np.isin(file.table("count_launches", count_rows.LAUNCH)["dimensions"], (1, 2, 3)).all():
+        raise file.damaged("a counted launch has an impossible range")
 
 
 def _check_ranges(calls: Table, objects: Objects, file: RecordingFile) -> None:

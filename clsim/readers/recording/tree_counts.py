@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from clsim.model.codes import FLAGS
 from clsim.readers.recording import count_rows as layout
 from clsim.readers.recording.calls import Run
 from clsim.readers.recording.container import RecordingFile
@@ -69,7 +70,8 @@ def _read_trees(
     calls = np.concatenate([np.zeros(len(roots), layout.CALL), recorded[np.array(kept, bool)]])
     calls["kind"][: len(roots)] = layout.KERNEL_CALL
     calls["leaves_local_size"][: len(roots)] = list(roots.values())
-    if not np.isin(calls["kind"], list(_KINDS)).all():
+    flags = calls["flags"][calls["kind"] == layout.KERNEL_CALL]
+    if not np.isin(calls["kind"], list(_KINDS)).all() or not np.isin(flags, range(len(FLAGS))).all():
         raise file.damaged("a call on the device is of an unknown kind")
     own = [launches.get(number) for number in row_of]
 
@@ -82,6 +84,8 @@ def _read_trees(
         return np.array([(*getattr(each, field, ()), 1, 1, 1)[:3] for each in own], np.int64)
 
     sets_status = calls["kind"] == layout.SET_EVENT_CALL
+    if not all(wait_lists[row] for row in np.flatnonzero(sets_status).tolist()):
+        raise file.damaged("a call on the device sets no event")
     captures = calls["kind"] == layout.CAPTURE_CALL
     captured = [event for row in np.flatnonzero(captures).tolist() for event in wait_lists[row]]
     forest = Forest(
