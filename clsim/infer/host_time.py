@@ -129,7 +129,12 @@ def _with_costs(
         else:
             ns = _seldom_seen(took[seen], device.device, key)
         column[charged] = ns
-        settings |= {key: duration(ns)} if ns else {}
+        settings[key] = duration(ns)
+    # A cost that is left out would count as unknown, but the measured gaps hold it.
+    if "latency.host_arrival" not in device.device.nodes:
+        settings["latency.host_arrival"] = 0
+    if calls["buffer"].any():
+        settings["command_buffers.enqueue"] = settings["latency.host_enqueue"]
     if arranged.branch.any():  # the mean holds what threads lost to each other
         settings["latency.host_exclusive"] = 0
     return device.changed(settings | ({"host_queue.depth": depth} if depth else {}))

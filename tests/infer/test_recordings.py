@@ -31,6 +31,14 @@ def test_the_scenario_replays_the_recording(imported):
     assert spans(imported(round_trip())) == [(5, 1005), (1520, 1620)]
 
 
+def test_a_cost_that_was_seen_to_be_nothing_is_not_missing(imported):
+    made = Handmade()
+    for at in (0, 200):
+        made.kernel("k", at, (at, at + 100), takes=0)
+        made.call("finish", at, at + 100)
+    assert clsim.simulate(imported(made, set={"device.latency.host_order": "1us"})).summary["warnings"] == []
+
+
 def test_blocked_time_follows_the_device_and_the_hosts_own_time_does_not(imported):
     assert spans(imported(round_trip()), **{"device.compute_units": 8}) == [(5, 255), (770, 870)]
     assert {"wait": "500us * host_scale"} in imported.document["host"]
