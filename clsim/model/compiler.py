@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -262,7 +263,7 @@ class _Compiler:
         def on_arrays(x: Any, *values: Any) -> Any:
             return distribution.draw(np, x, *(v.array if name == "sample" else _number(v) for v in values))
 
-        one: Callable[..., Any] = lambda *values: distribution.draw(math, *values)  # noqa: E731
+        one = functools.partial(distribution.draw, math)
         return apply(one, [bits, *operands], unit, on_arrays if distribution.takes_arrays else None)
 
 

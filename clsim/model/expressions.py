@@ -61,7 +61,7 @@ def _above_zero(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 def _from_zero(convert: Callable[[Any], T]) -> Callable[[Any], T]:
     """A draw below 0 counts as 0."""
-    return lambda value: convert(max(_real(value), 0))
+    return lambda value: convert(value if type(value) is float and value >= 0 else max(_real(value), 0))
 
 
 def _fine_time(value: Any) -> float:
@@ -73,7 +73,7 @@ def _fine_time(value: Any) -> float:
 
 
 def _time(value: Any) -> int:
-    return value if type(value) is int and 0 <= value <= LONGEST_TIME else round(_fine_time(value))
+    return round(value if type(value) in (int, float) and 0 <= value <= LONGEST_TIME else _fine_time(value))
 
 
 def _count(value: Any) -> int:
