@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from pathlib import Path
 from unittest import mock
 
@@ -33,10 +32,14 @@ def test_each_device_queue_and_each_devices_compute_units_are_processes():
         scenario = TREE | {"devices": {"gpu": {"base": "ideal", "count": devices}}, "device_queues": queues}
         with mock.patch.object(simpy.Process, "__init__", autospec=True, side_effect=simpy.Process.__init__) as made:
             clsim.simulate(scenario)
-        return Counter(Path(call.args[2].gi_code.co_filename).name for call in made.call_args_list)
+        return [
+            sum(part in repr(call.args[2]) for call in made.call_args_list) for part in ("DeviceQueue", "ComputeUnits")
+        ]
 
-    assert processes(1, ["default", "other"]) - processes(1, ["default"]) == {"queues.py": 1}
-    assert processes(3, ["default"])["compute_units.py"] == 3
+    queues, units = processes(1, ["default"])
+    assert units == 1
+    assert processes(1, ["default", "other"]) == [queues + 1, 1]
+    assert processes(3, ["default"]) == [3 * queues, 3]
 
 
 def test_no_private_field_of_simpy_is_used():

@@ -24,7 +24,7 @@ class Outline(NamedTuple):
     time: float
     #: The load on each resource then, over the slowdown that they cause together.
     loads: Floats
-    #: The mean and the largest work-group of each part, over the mean of all.
+    #: The mean and the largest work-group of each part, over the mean of all. Then the longest, against the whole.
     pattern: Floats
 
     def is_like(self, other: Outline) -> bool:
@@ -46,4 +46,6 @@ def outline(demand: Demand, groups: int, slots: int, units: int, contention: Con
     starts = np.arange(_PARTS) * groups // _PARTS
     means = np.add.reduceat(weights, starts) / np.diff(starts, append=groups)
     pattern = np.concatenate([means, np.maximum.reduceat(weights, starts)]) / weights.mean()
-    return Outline(float(alone.mean()) * slowdown, loads / slowdown, pattern)
+    time = float(alone.mean()) * slowdown
+    straggler = 1 + float(alone.max()) / (time * groups / resident)
+    return Outline(time, loads / slowdown, np.append(pattern, straggler))
