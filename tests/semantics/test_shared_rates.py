@@ -5,6 +5,8 @@ import math
 import pytest
 from semantics.support import parent, refusal, run, times
 
+import clsim
+
 RATES = {"flops_per_compute_unit": 1e9, "bytes_per_device": 1e9}
 
 
@@ -113,3 +115,17 @@ def test_a_parent_and_its_child_share_a_unit():
 )
 def test_a_device_without_the_rate_refuses_the_step(work, key):
     assert key in refusal(parent(f"compute: {{{work}: 1}}  # here"))
+
+
+def test_counted_work_and_bytes_share_the_bandwidth():
+    """Each kernel moves 2 GiB on half of the device, so DRAM's rate for mixed traffic bounds the two together."""
+    device = clsim.load_device("nvidia-h200-opencl")
+    kernels = {
+        "counted": {"body": [{"work": {"loads": 64, "stores": 64}}]},
+        "plain": {"body": [{"compute": {"bytes": "32KiB"}}]},
+    }
+    host = [{"enqueue_kernel": name, "global_size": 2**22, "local_size": 64, "queue": name} for name in kernels]
+    queues = {name: {"compute_units": 66} for name in kernels}
+    result = clsim.simulate({"kernels": kernels, "queues": queues, "host": host}, device=device)
+    least = 2**32 / (device.rates.bytes_per_device * device.memory.mixed_efficiency) * 1e9
+    assert least < result.makespan_ns < 1.08 * least

@@ -145,7 +145,7 @@ class SharedResources:
         self._interrupt_skip(now)
 
     def load(self, unit: int) -> tuple[float, float]:
-        """The load on a unit's instruction issue, and that on memory, when the speeds were last worked out."""
+        """The load on a unit's instruction issue, and that on memory, of the groups that were at work before now."""
         if not len(self.table):
             return 0, 0
         if self._loads is None:
@@ -267,6 +267,7 @@ class SharedResources:
             self._admit()
         self._book(now)
         table.left[table.left <= table.speeds * SLACK] = 0
+        self._loads = None
         self._change_by(now)
         self._hand_back(table.remove_done(), now)
 
