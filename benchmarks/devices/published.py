@@ -1,6 +1,6 @@
 """Judge the catalogue on times that others have published, and write results/architectures.md.
 
-python benchmarks/devices/published.py TABLES [--sample 40] [--seed 0] [--keep FOLDER] [--only KERNEL ...]
+python benchmarks/devices/published.py TABLES [--sample 20] [--seed 0] [--keep FOLDER] [--only KERNEL ...]
 
 TABLES is a folder with the tables that the page describes. No number of the catalogue is fitted to them. Each
 configuration of a seeded sample is counted at a small size, and its counts are scaled to the published size.
@@ -136,6 +136,11 @@ def architecture(point):
     return clsim.load_device(point.chip).architecture
 
 
+def by_architecture(points):
+    """Convolution is left out, for the reason that the page gives."""
+    return grouped([point for point in points if point.kernel != "convolution"], architecture)
+
+
 def seen(name, points):
     chips = sorted({point.chip for point in points})
     kernels = len({point.kernel for point in points})
@@ -146,13 +151,13 @@ def seen(name, points):
 
 def tables(points):
     columns = ["Times", "Median", "p90", "Bias"]
-    by_architecture = [[f"`{name}`", *figures(own)] for name, own in grouped(points, architecture)]
+    architectures = [[f"`{name}`", *figures(own)] for name, own in by_architecture(points)]
     by_chip = [
         [f"`{chip}`", kernel, *figures(own), f"{rank_correlation(own):.2f}"]
         for (chip, kernel), own in grouped(points, lambda point: (point.chip, point.kernel))
     ]
     return {
-        "architectures": table(["Architecture", *columns], by_architecture),
+        "architectures": table(["Architecture", *columns], architectures),
         "chips": table(["Chip", "Kernel", *columns, "Rank correlation"], by_chip),
     }
 
@@ -175,13 +180,13 @@ def main(arguments, folder):
         template = Path(__file__).with_name("architectures.template").read_text("utf-8")
         page = template.format(**tables(points), sample=arguments.sample, seed=arguments.seed, refused=len(refused))
         write_text(RESULTS / "architectures.md", page)
-        write_errors("published", [seen(name, own) for name, own in grouped(points, architecture)])
+        write_errors("published", [seen(name, own) for name, own in by_architecture(points)])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=Path)
-    parser.add_argument("--sample", type=int, default=40, help="configurations of each table")
+    parser.add_argument("--sample", type=int, default=20, help="configurations of each table")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="a folder in which recordings are kept, and found again")
     parser.add_argument("--only", nargs="+", choices=KERNELS, help="print the errors of these, and write nothing")

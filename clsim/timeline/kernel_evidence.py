@@ -87,7 +87,8 @@ def _in_counts(device: Device, is_tree: bool) -> Trust:
     trust = (from_errors("counts: trees", device) if is_tree else None) or from_errors("counts: programs", device)
     if trust is None:
         where = f"the architecture {device.architecture}" if device.architecture else f"'{device.name}'"
-        return Trust(_NO_EVIDENCE, None, f"No prediction has been checked on {where}, so the range is wide.")
+        what = "Only one kernel" if seen_error("counts: programs", device.architecture, "") else "No prediction"
+        return Trust(_NO_EVIDENCE, None, f"{what} has been checked on {where}, so the range is wide.")
     keys = [key for key in _changed_keys(device) if KEYS[key].needs in ("work", "bandwidth") or key == "compute_units"]
     if keys:
         note = f"No prediction from counts has been checked with another {listed(keys)}."
