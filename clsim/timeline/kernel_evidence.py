@@ -20,6 +20,7 @@ TIMES = "times"
 _RUN_TO_RUN = Factors(0.95, 1.05)
 _OTHER_CHIP = Factors(1 / 1.5, 1.5)
 _CHANGED_CHIP = Factors(1 / 1.2, 1.2)
+_OTHER_PROGRAMS = Factors(0.5, 2.5)
 _NO_EVIDENCE = Factors(1 / 3, 4)
 _OTHER_HARDWARE = Factors(0.1, math.inf)
 #: With fewer unlike programs than this, an answer says that there is little evidence.
@@ -42,11 +43,13 @@ class Trust(NamedTuple):
 def from_errors(question: str, device: Device) -> Trust | None:
     """From the errors seen on the device's chip, or else, widened, from those on its architecture."""
     seen = seen_error(question, device.architecture or plain_name(device), device.chip)
-    if seen is None or seen.programs < 2:
+    if seen is None:
         return None
-    # Few programs show too little of the scatter. This is close to Student's prediction interval.
-    power = 1 + 2 / (seen.programs - 1)
-    factors = Factors(min(seen.low, 1) ** power, max(seen.high, 1) ** power).widened(_RUN_TO_RUN)
+    factors = Factors(min(seen.low, 1), max(seen.high, 1)).widened(_RUN_TO_RUN)
+    if seen.programs < _ENOUGH_PROGRAMS:  # They show that the rates are right, but not how other programs fare.
+        factors = factors.widened(_OTHER_PROGRAMS)
+    else:  # A sample shows too little of the scatter. This is close to Student's prediction interval.
+        factors = Factors(*(factor ** (1 + 2 / (seen.programs - 1)) for factor in factors))
     notes = []
     is_own = (device.chip or plain_name(device)) in seen.chips
     if not is_own:
@@ -87,8 +90,7 @@ def _in_counts(device: Device, is_tree: bool) -> Trust:
     trust = (from_errors("counts: trees", device) if is_tree else None) or from_errors("counts: programs", device)
     if trust is None:
         where = f"the architecture {device.architecture}" if device.architecture else f"'{device.name}'"
-        what = "Only one kernel" if seen_error("counts: programs", device.architecture, "") else "No prediction"
-        return Trust(_NO_EVIDENCE, None, f"{what} has been checked on {where}, so the range is wide.")
+        return Trust(_NO_EVIDENCE, None, f"No prediction has been checked on {where}, so the range is wide.")
     keys = [key for key in _changed_keys(device) if KEYS[key].needs in ("work", "bandwidth") or key == "compute_units"]
     if keys:
         note = f"No prediction from counts has been checked with another {listed(keys)}."

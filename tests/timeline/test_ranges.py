@@ -109,3 +109,14 @@ def test_a_kernel_that_hides_behind_the_host_still_widens_the_range():
     hidden = clsim.simulate(program | {"host": [LAUNCH, {"wait": f"{2 * kernel}ns"}, {"enqueue_marker": None}]}).summary
     assert hidden["makespan_parts_ns"]["kernels"] == 0
     assert hidden["makespan_range_ns"][1] >= 4 * kernel
+
+
+def test_less_evidence_for_an_architecture_gives_a_wider_range():
+    entries = [
+        clsim.simulate(COUNTED, device=name).summary["rests_on"][0]
+        for name in ("nvidia-h200", "nvidia-a100", "arm-mali-g78")
+    ]
+    much, little, none = (entry["factors"][1] / entry["factors"][0] for entry in entries)
+    assert 1.5 * much < little < none / 1.5
+    assert "little evidence" in entries[1]["note"] and "No prediction" in entries[2]["note"]
+    assert "H200" not in str(entries[1:])
