@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.count_rows import LAUNCH
 
 
-def counted_launches(file: RecordingFile, commands: ArrayLike | None = None) -> tuple[int, int]:
-    """How many launches by the host were counted, and how many children: of these `commands`, or else of all."""
+def counted_launches(file: RecordingFile) -> tuple[int, int]:
+    """How many launches by the host were counted, and how many children."""
     rows = file.table("count_launches", LAUNCH)
-    if commands is not None:
-        rows = rows[np.isin(rows["command"], commands)]
     by_host = int(np.count_nonzero(rows["id"] == rows["command"]))
     return by_host, len(rows) - by_host
 
