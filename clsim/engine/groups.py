@@ -93,17 +93,7 @@ class Cohort(Caller):
     """
 
     __slots__ = (
-        "began",
-        "dispatched",
-        "ended",
-        "footprint",
-        "held",
-        "kernel",
-        "order",
-        "segments",
-        "steps",
-        "tail",
-        "units",
+        "began", "dispatched", "ended", "footprint", "held", "kernel", "order", "segments", "steps", "tail", "units",
         "wait_kernel_callers",
     )  # fmt: skip
 
