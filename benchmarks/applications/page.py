@@ -77,7 +77,7 @@ def write_results(rows):
     )
     titles = {
         "application": "Applications used in development",
-        "unseen": "Applications first seen afterwards",
+        "unseen": "Applications held back",
         "counted": "Patterns of host calls, from counts",
         "timed": "The same, from a recording of times",
     }
