@@ -52,7 +52,7 @@ def test_a_users_model_has_exactly_these_calls():
     enqueues = {f"enqueue_{what}" for what in ("kernel", "transfer", "marker", "barrier", "command_buffer")}
     objects = system, system.queue(), system.request()
     assert [{name for name in dir(each) if not name.startswith("_")} for each in objects] == [
-        {"params", "queue", "request", "result"},
+        {"params", "queue", "request", "result", "enqueue_iteration"},
         {*enqueues, "flush", "finish", "name", "unfinished"},
         {"finish", "reject"},
     ]
