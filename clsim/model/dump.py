@@ -15,7 +15,7 @@ _WIDTH = 120
 #: The emitter breaks a line only once it is past this column.
 _BREAK_AFTER = 104
 #: A mapping that is too long for one line gets a line for each key, unless it has many short entries.
-_MANY_KEYS, _SHORT_ENTRY = 12, 24
+_MANY_KEYS, _SHORT_ENTRY, _FEW_FORMULAS = 12, 24, 2
 #: Text that clsim reads in the same way with or without quotes, and that no other reader would alter.
 _NUMBER_OR_TRUTH = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?|true|false", re.ASCII)
 _RESOLVER: Any = yaml.resolver.Resolver()
@@ -128,6 +128,8 @@ class _Writer:
             holds_steps |= getattr(events[first], "flow_style", True) is False
         events.append(yaml.MappingEndEvent())
         is_dense = len(mapping) > _MANY_KEYS and length < _SHORT_ENTRY * len(mapping)
+        # The emitter would break formulas at their spaces.
+        is_dense &= sum(isinstance(item, str) and " " in item for item in mapping.values()) <= _FEW_FORMULAS
         fits = column + length <= _BREAK_AFTER or is_dense
         start.flow_style = not mapping or (fits and not holds_steps and not is_section)
         return length

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from clsim.errors import InputError, suggest
 from clsim.files.nodes import Node, fold
 from clsim.model import grammar
 
-_SIZES = ("global_size", "local_size")
+_SIZES = ("local_size", "global_size")
 #: A device chooses an open local size by these keys.
 _CHOOSING = ("default_local_size", "host_default_items")
 _WHY = {
@@ -26,6 +27,11 @@ _HOW = {
 
 class StaleError(InputError):
     """A setting asks what a recording cannot answer."""
+
+
+class _Launch(NamedTuple):
+    kernel: str
+    sizes: dict[str, Node | None]
 
 
 def names_a_size(keys: Iterable[str]) -> bool:
@@ -55,34 +61,39 @@ def check_settings(before: Node, after: Node, settings: Mapping[str, Node]) -> l
     fixed = {name: _fixed_sizes(kernel) for name, kernel in (kernels.named() if kernels else {}).items()}
     if not any(fixed.values()):
         return []
-    written = {(kernel, *map(_terms, sizes)) for kernel, *sizes in _launches(before)}
+    written = list(_launches(before))
+    launches = list(_launches(after))
     warnings = []
-    for kernel, *sizes in _launches(after):
-        name = kernel if kernel in fixed else max(fixed, key=lambda name: len(fixed[name]))  # given by an expression
-        changed = []
-        if (kernel, *map(_terms, sizes)) not in written:
-            same_local = any(other == kernel and local == _terms(sizes[1]) for other, _, local in written)
-            changed = [("global_size", sizes[0])] if same_local else [("local_size", sizes[1])]
-        if chooser and not _terms(sizes[1]):
-            changed.append(("local_size", chooser))
-        for size, node in changed:
-            if size in fixed[name]:
-                message = f"'{name}' was recorded with another {size}, and {_WHY[size]}"
-                raise StaleError(message, (node or after).place, _HOW[size])
-            if size == "global_size" and fixed[name]:
-                warnings.append(
-                    f"'{name}' was counted with another global_size. Each work-item is taken to do what it did then, "
-                    "on data of its own."
-                )
+    for place, launch in enumerate(launches):
+        name = launch.kernel
+        # Where steps were added or removed, any that the kernel had will do.
+        olds = [written[place]] if len(written) == len(launches) else [old for old in written if old.kernel == name]
+        # A kernel that is given by an expression may be any.
+        sizes = fixed.get(name, max(fixed.values(), key=len))
+        changed = {"local_size": chooser} if chooser and not _terms(launch.sizes["local_size"]) else {}
+        for size, node in launch.sizes.items():
+            if (node or olds) and all(_terms(old.sizes[size]) != _terms(node) for old in olds):
+                changed[size] = node or after
+        for size, node in changed.items():
+            if size in sizes:
+                whose = f"'{name}' was recorded with another" if name else "the kernels were recorded with their own"
+                message = f"{whose} {size}, and {_WHY[size]}"
+                raise StaleError(message, node.place, _HOW[size])
+        if sizes and "global_size" in changed:
+            warnings.append(
+                f"'{name}' was counted with another global_size. Each work-item is taken to do what it did then, on "
+                "data of its own."
+            )
     return list(dict.fromkeys(warnings))
 
 
-def _launches(node: Node) -> Iterator[tuple[str, Node | None, Node | None]]:
-    """The kernel, global size and local size of each `enqueue_kernel` step under a node."""
+def _launches(node: Node) -> Iterator[_Launch]:
+    """Each `enqueue_kernel` step under a node, and without a kernel each other step that was given a size."""
     if isinstance(node.value, dict):
         keys = {fold(key): value for key, value in node.value.items()}
-        if "enqueue_kernel" in keys:
-            yield str(keys["enqueue_kernel"].value).strip(), keys.get("global_size"), keys.get("local_size")
+        if keys.keys() & {"enqueue_kernel", *_SIZES} and keys.keys() & grammar.STEPS:
+            kernel = str(keys["enqueue_kernel"].value).strip() if "enqueue_kernel" in keys else ""
+            yield _Launch(kernel, {size: keys.get(size) for size in _SIZES})
             return
     if isinstance(node.value, dict | list):
         for item in node.value.values() if isinstance(node.value, dict) else node.value:

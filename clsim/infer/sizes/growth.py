@@ -32,7 +32,7 @@ _INSTRUCTIONS = (*counted_work.ARITHMETIC, *counted_work.FUNCTIONS, "loads", "st
 #: The totals of a kernel that are checked, each with the counts that a work-item adds to it.
 _TOTALS = {
     "instructions": _INSTRUCTIONS,
-    "bytes accessed": ("read_bytes", "reread_bytes", "written_bytes"),
+    "bytes accessed": ("read_bytes", "near_bytes", "reread_bytes", "far_bytes", "written_bytes"),
     "distinct bytes": ("unique_read_bytes", "unique_written_bytes"),
 }
 _SWEEP = "Count the program at each size instead: `clsim sweep --vary {name}=... -- ./app {{{name}}}`."
@@ -197,6 +197,8 @@ def _totals(numbers: dict[str, Floats]) -> dict[str, float]:
     items = math.prod(numbers[key] for axis in AXES if (key := f"items_{axis}") in numbers) * np.ones(1)
     totals = {"launches": float(len(items)), "work-items": float(items.sum())}
     if "working_set" in numbers:
-        totals |= {what: float(sum(numbers[key] @ items for key in keys)) for what, keys in _TOTALS.items()}
+        totals |= {
+            what: float(sum(numbers[key] @ items for key in keys if key in numbers)) for what, keys in _TOTALS.items()
+        }
         totals["working sets"] = float(numbers["working_set"].sum())
     return totals

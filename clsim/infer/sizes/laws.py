@@ -134,4 +134,5 @@ def _choose(sizes: Sequence[float], values: Floats) -> Law:
             return law
     if variation > _CLEAR and miss(best) <= _CLOSE * variation:
         return best
-    return min([flat, alone, *(law for law in sums if law.term.is_slow or law.term is alone.term)], key=miss)
+    near = [alone, *(law for law in sums if law.term is alone.term)] if miss(alone) <= _CLEAR / 2 else []
+    return min([flat, *near, *(law for law in sums if law.term.is_slow)], key=miss)

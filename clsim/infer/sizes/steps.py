@@ -99,7 +99,8 @@ class GrowingSteps:
         size = growth.runs[-1].size
         params: Keys = {Commented(growth.name, "the problem's size"): int(size) if size.is_integer() else size}
         params |= dict.fromkeys(self._events.counters.values(), 0)
-        tables = {}
+        lines = {keys.get("lines") for keys in kernels.values()}
+        tables = {file: table for file, table in base.tables.items() if file.name in lines}
         if self._columns:
             file = table_path(path, "profiles")
             params[Commented("profiles", f"for each of {PARTS} parts of a loop or a launch, a factor")] = file.name
