@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from clsim.errors import InputError, Place, suggest
 from clsim.files.output import check_outputs, write_text
 from clsim.files.text import StrPath
@@ -24,6 +22,7 @@ from clsim.measuring.suite import PARTS, Suite, parts_for
 from clsim.model.catalog import load_device
 from clsim.model.device import Device
 from clsim.model.device_file import write_device
+from clsim.model.dump import dump
 from clsim.model.loading import load, load_all
 from clsim.readers.measurements import read_measurements, write_measurements
 
@@ -113,7 +112,7 @@ def measure_suite(
         return summary
     folder.mkdir(exist_ok=True)
     for name, documents in sets.items():
-        write_text(folder / f"{name}.yaml", yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None))
+        write_text(folder / f"{name}.yaml", "---\n".join(map(dump, documents)))
         write_measurements(folder / f"{name}.csv", kept[name].measurements)
     sweeps = {document["name"] for document in suite.calibration(0)}
     write_commands(folder / _COMMANDS, typical_runs(each for each in measured.commands if each.scenario in sweeps))

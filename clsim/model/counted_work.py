@@ -132,6 +132,7 @@ CIRCUMSTANCES = {
     "banks": Count("With `warp_size`, the banks.", "32"),
 }
 
+INSTRUCTIONS = (*ARITHMETIC, *FUNCTIONS, "loads", "stores", "local", "atomics")
 COUNTS = ARITHMETIC | FUNCTIONS | UNIFORM | ACCESSES | TRAFFIC | DEPENDENCES | CIRCUMSTANCES
 #: The meaning of each key, for the reader, the schema and the manual.
 MEANINGS = {

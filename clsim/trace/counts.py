@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clsim.model.counted_work import Geometry
+from clsim.model.counted_work import INSTRUCTIONS, Geometry
 
 
 class CountedKernel(NamedTuple):
@@ -52,3 +52,8 @@ class CountedLaunch:
     times: NDArray[np.float64] = field(repr=False)
     imbalance: NDArray[np.float64] = field(repr=False)
     others: dict[Geometry, CountedLaunch] = field(default_factory=dict, repr=False)
+
+    @property
+    def instructions(self) -> float:
+        """About how many its mean warp runs. It is never 0, so that launches can be weighed by it."""
+        return 1 + sum(self.work[key] for key in INSTRUCTIONS)

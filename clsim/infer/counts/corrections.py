@@ -14,7 +14,6 @@ import numpy as np
 from clsim.infer.bodies import Keys, Size
 from clsim.infer.counts.kernels import Entry, WorkKernels
 from clsim.infer.replay import replay_bodies
-from clsim.model.counted_work import ARITHMETIC
 from clsim.model.device import Device
 from clsim.trace.counts import CountedLaunch
 from clsim.trace.forest import Floats
@@ -137,7 +136,7 @@ def _uncorrected(kinds: list[Measured], registers: Mapping[str, int], device: De
 
 
 def _instructions(launch: Measured) -> float:
-    return math.prod(launch.global_size) * (1 + sum(launch.launch.work[key] for key in ARITHMETIC))
+    return math.prod(launch.global_size) * launch.launch.instructions
 
 
 def _groups(launch: Measured) -> int:

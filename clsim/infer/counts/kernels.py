@@ -49,7 +49,7 @@ def choose_registers(launches: Iterable[tuple[str, CountedLaunch, Size]]) -> dic
     largest: dict[str, tuple[float, int]] = {}
     fitting: dict[str, int] = {}
     for name, launch, local_size in dict.fromkeys(launches):
-        work = math.prod(launch.global_size) * sum(launch.work.get(key, 0) for key in counted_work.ARITHMETIC)
+        work = math.prod(launch.global_size) * launch.instructions
         largest[name] = max(largest.get(name, (0, 0)), (work, -(-launch.kernel.registers // 8) * 8))
         warp_size = int(launch.work["warp_size"])
         items = -(-math.prod(local_size or launch.local_size) // warp_size) * warp_size

@@ -78,8 +78,7 @@ def _group_runs(trees: CountedTrees) -> GroupRuns:
     """A group's amount is about how many instructions its mean warp runs, which holds across launches."""
     forest = trees.forest
     launches = [each for each in trees.launches if each]
-    keys = (*counted_work.ARITHMETIC, *counted_work.FUNCTIONS, "loads", "stores", "local", "atomics")
-    amount = np.concatenate([each.times * (1 + sum(each.work[key] for key in keys)) for each in launches]).round(2)
+    amount = np.concatenate([each.times * each.instructions for each in launches]).round(2)
     groups = np.concatenate([each.groups for each in launches])
     first = np.cumsum(groups) - groups
     callers = np.searchsorted(first, forest.first_group[forest.parent.clip(0)] + forest.group, "right") - 1

@@ -28,10 +28,9 @@ _TOLERANCE = 0.07
 _SMALL_SHARE = 0.2
 #: Where the host's own time before a call grows by less, or stays shorter, that may be noise.
 _HOST_GROWTH, _HOST_NS = 1.5, 200_000
-_INSTRUCTIONS = (*counted_work.ARITHMETIC, *counted_work.FUNCTIONS, "loads", "stores", "local", "atomics")
 #: The totals of a kernel that are checked, each with the counts that a work-item adds to it.
 _TOTALS = {
-    "instructions": _INSTRUCTIONS,
+    "instructions": counted_work.INSTRUCTIONS,
     "bytes accessed": ("read_bytes", "near_bytes", "reread_bytes", "far_bytes", "written_bytes"),
     "distinct bytes": ("unique_read_bytes", "unique_written_bytes"),
 }

@@ -200,7 +200,7 @@ class GrowingSteps:
         """The work in each part of a launch's groups, over their mean. Launches count by their work."""
         total = np.zeros(PARTS)
         for launch in (launch for step in steps for launch in self._growth.launches(step)):
-            weight = launch.groups.sum() * (1 + sum(launch.work[key] for key in counted_work.ARITHMETIC))
+            weight = launch.groups.sum() * launch.instructions
             total += weight * (
                 in_parts(launch.times, PARTS, launch.groups.astype(float)) if len(launch.groups) > 1 else 1
             )

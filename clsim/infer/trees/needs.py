@@ -60,7 +60,7 @@ def needs_note(forest: Forest, device: Device) -> list[str]:
         f"This run needed {needs.commands * size:,} bytes ({needs.commands:,} commands) and {needs.events:,} events. "
     )
     return [
-        f"Device queue: {seen * forest.has_clock}In any order of running, a tree needs at most "
+        f"Device queue: {seen if forest.has_clock else ''}In any order of running, a tree needs at most "
         f"{needs.commands_at_most * size:,} bytes ({needs.commands_at_most:,} commands) and {needs.events_at_most:,} "
         f"events. A command is taken to be {size:,} bytes, {whose}. `clsim capacity` finds the need on any device."
     ]

@@ -41,7 +41,7 @@ def count_children(file: RecordingFile) -> tuple[int, int]:
 
 def read_trees(run: Run) -> TimedTrees | None:
     """The run's launch trees, or None if it has none. Raises `InputError` if the recording is damaged."""
-    buffers = [] if run.is_counted else list(streams.buffers(run.file))
+    buffers = list(streams.buffers(run.file))
     roots = _roots(run) if buffers else {}
     try:
         forests = [read_buffer(buffer, roots, run.file.path) for buffer in buffers]

@@ -126,7 +126,8 @@ class Rewriter:
         closing = syntax.partner[function.at + 1]
         own = self._write((function.at + 2, closing - 1), _Scope({}))
         is_kernel = function.name in self._program.kernels
-        parameters = [own] * (own.strip() not in ("", "void")) + ["CLSIM_PARAMETERS"] + ["uint clsim_spans"] * is_kernel
+        parameters = [] if own.strip() in ("", "void") else [own]
+        parameters += ["CLSIM_PARAMETERS", "uint clsim_spans"] if is_kernel else ["CLSIM_PARAMETERS"]
         head = f"{function.name}({', '.join(parameters)})"
         if function.body is None or not is_kernel:
             return head, closing
@@ -152,7 +153,7 @@ class Rewriter:
             arguments[0] = f"({arguments[0]}).real"
         else:
             # A kernel that is called as a function is part of its caller's work-group, which is timed already.
-            arguments += ["CLSIM_ARGUMENTS"] + ["CLSIM_NONE"] * (name in self._program.kernels)
+            arguments += ["CLSIM_ARGUMENTS", "CLSIM_NONE"] if name in self._program.kernels else ["CLSIM_ARGUMENTS"]
         return f"{name}({', '.join(arguments)})"
 
     def _enqueue(self, call: Enqueue, line: int, scope: _Scope) -> str:
