@@ -87,8 +87,8 @@ class Law(NamedTuple):
 
 def number(value: float) -> str:
     """Exact where that is short, as for a whole number or 1/256, and else to six digits."""
-    exact = f"{value:.15g}"
-    return exact if len(exact.lstrip("0.")) <= 12 else f"{value:.6g}"
+    exact = f"{value:.13g}"
+    return exact if len(exact.lstrip("0.")) <= 10 else f"{value:.6g}"
 
 
 def find_law(sizes: Sequence[float], values: Floats, *, without_last: bool = False) -> Law:

@@ -15,6 +15,7 @@ from clsim.trace.forest import Floats
 PARTS = 64
 #: A form must miss by this much less than a simpler one to be taken in its place.
 _BETTER = 0.01
+_TINY = 1e-9
 
 
 class Sample(NamedTuple):
@@ -110,14 +111,25 @@ def _forms(samples: Sequence[Sample], without_last: bool) -> Iterator[Series | N
         by_round = [_by_round(sample, level) for sample in samples]
         seen = by_round[-2 if without_last and len(samples) > 1 else -1]
         for grows in (False, True):
-            largest, next_one = (seen[::-1] if grows else seen)[[0, min(1, len(seen) - 1)]]
-            if 0 < next_one < largest:
+            if 0 < seen.mean() < seen[-1 if grows else 0] / (1 + _BETTER):
                 ends = np.array([own[-1 if grows else 0] for own in by_round])
                 law = find_law(sizes, ends, without_last=without_last)
-                yield Series(law, level, None, float(next_one / largest), grows, float(values.min()))
+                yield Series(law, level, None, _ratio(seen[::-1] if grows else seen), grows, float(values.min()))
             else:
                 yield None
         yield Series(mean, level, in_parts(seen / values.mean(), PARTS)) if values.any() else None
+
+
+def _ratio(values: Floats) -> float:
+    """That of a geometric series from the first value down to the least, which has the same sum."""
+    from scipy.optimize import brentq
+
+    def excess(ratio: float) -> float:
+        return float((values[0] * ratio ** np.arange(len(values))).clip(values.min()).sum() - values.sum())
+
+    return (
+        float(brentq(excess, _TINY, 1, xtol=1e-15)) if excess(_TINY) < 0 else max(float(values[1] / values[0]), _TINY)
+    )
 
 
 def _by_round(sample: Sample, level: int) -> Floats:
