@@ -183,7 +183,7 @@ class _Compiler:
             unit = None if left is None or right is None else left + sign * right
             self.refuse_scaled_list(*operands)
             self.refuse_scaled_list(*reversed(operands))
-        for operand in operands if operator.function is not len else ():
+        for operand in () if operator in (FUNCTIONS["len"], FUNCTIONS["position"]) else operands:
             self.charged(operand)
         return self.charged(apply(operator.function, operands, unit, operator.on_arrays))
 

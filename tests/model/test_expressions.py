@@ -24,6 +24,7 @@ from clsim.model.expressions import evaluate
         ("3 in [1, 2, 3]", True),
         ("[4, 5, 6][-1] + len([1, 2]) + sum([1, 2, 3][1:])", 13),
         ("sum([2us] * 3)", 6000),
+        ("position([0, 4, 4, 9], 4) + 10 * position([0, 4, 4, 9], 8.5) + 100 * position([0, 4], 99)", 122),
         ("ceil(log2(1000)) + min(4, 2) + max([1, 9])", 21),
         ("10us", 10_000),
         ("10 us", 10_000),

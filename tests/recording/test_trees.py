@@ -80,6 +80,14 @@ def test_a_preempted_group_is_marked_and_can_be_put_back(imported):
     assert any("1 work-group(s)" in note and "pre-empted" in note for note in result.notes)
 
 
+@pytest.mark.parametrize("size", [2, 32])
+def test_it_is_put_back_whatever_local_size_the_device_chooses(imported, size):
+    groups = [(0, k, 1, 1 + (28 * MS if k == 13 else 64_000)) for k in range(20)]
+    result = imported(dump([launch("root", groups=20, flags=OPEN_SIZE, pair=(9, 9))], groups, units=1))
+    settings = {"device.default_local_size": f"[[{size}], [1, 1], [1, 1, 1]]", "device.per_compute_unit.work_groups": 1}
+    assert whole(result, **settings, **{"params.keep_preempted": 1}) == 19 * 64_000 + 28 * MS
+
+
 @pytest.mark.parametrize(
     ("trees", "lost", "marked"),
     [

@@ -90,7 +90,7 @@ class TreeKernels:
         )
         return own.merged(self.launches.bodies("a row for each launch")).merged(self._other_tables())
 
-    def is_resampled(self, kernel: str) -> bool:
+    def _is_resampled(self, kernel: str) -> bool:
         """Whether the device chooses the local size of any launch of the kernel."""
         return bool(self._columns["is_open"][self.launches.rows[kernel]].any())
 
@@ -142,7 +142,7 @@ class TreeKernels:
         own = self._groups
         amounts = {self._amount: own.amount, **own.more}
         if self._columns["is_open"].any():
-            amounts[f"{self._amount}_before"] = own.amount_before
+            amounts |= {f"{name}_before": own.totals_before(amounts[name]) for name in amounts if name != "imbalance"}
         columns: Keys = {"first_group": own.first_group, "calls": own.calls, "child": own.child}
         columns |= {name: each.round(2) if self._is_counted else each.astype(int) for name, each in amounts.items()}
         path = table_path(self._path, "groups")
@@ -163,7 +163,7 @@ class TreeKernels:
         given = max((len(step.passes) for step in self._steps if step.kind.kernel == name), default=0)
         events = {f"given{number}": "event" for number in range(given)}
         kernel: Keys = {"args": {"launch": 0, **events} if events else ["launch"], "scale": "scale"}
-        any_local_size = self.is_resampled(name) and not self._is_counted
+        any_local_size = self._is_resampled(name) and not self._is_counted
         kernel["fixed"] = ["global_size"] if any_local_size else ["global_size", "local_size"]
         if memory := self.launches.value("local_bytes", self._columns["local_bytes"], self.launches.rows[name]):
             kernel["local_memory"] = memory
@@ -173,7 +173,7 @@ class TreeKernels:
         own = self.launches.rows[kernel]
         steps = len(self._found.steps[kernel])
         first = self.launches.value("first_group", self._columns["first_group"], own)
-        if self.is_resampled(kernel):
+        if self._is_resampled(kernel):
             return ResampledRows(first, self.launches.value("groups", self._columns["groups"], own), steps)
         if np.isin(self._groups.launch, own).sum() > np.count_nonzero(own < len(self.order)) * (steps + 1):
             return OwnRows(first, "group_id", steps)
@@ -194,12 +194,13 @@ class TreeKernels:
         amounts = [rows.amount(self._amount, k) for k in range(len(steps) + 1)]
         preempted = self._groups.more.get("preempted_ns")
         if preempted is not None and preempted[np.isin(self._groups.launch, own)].any():
-            share = " * min(until - since, 1)" if self.is_resampled(kernel) else ""
-            amounts[-1] = f"({amounts[-1]} + keep_preempted * preempted_ns[row]{share})"
+            amounts[-1] = f"({amounts[-1]} + keep_preempted * {rows.amount('preempted_ns', len(steps))})"
         work = work_steps(kernel, amounts)
         body: list[Keys | None] = [{"let": rows.names}, work[0]]
         for k, step in enumerate(steps):
-            body.append(self._calls(step, rows.calls(k), events, self.is_resampled(kernel), own[own < len(self.order)]))
+            body.append(
+                self._calls(step, rows.calls(k), events, self._is_resampled(kernel), own[own < len(self.order)])
+            )
             if step.kind.is_captured:
                 body.append({"capture_event_profiling_info": events[step]})
             if step.leaks:

@@ -33,8 +33,13 @@ class GroupTable(NamedTuple):
     amount: Floats
     calls: Ints
     child: Ints  # the launch that the step's next call makes
-    amount_before: Floats  # the sum over the same step of all groups above, for one kernel
     more: dict[str, Floats]  # the same in each row of a run
+    groups: Ints  # of the run
+    step: Ints  # a number for each step of each kernel
+
+    def totals_before(self, column: Floats) -> Floats:
+        """For each row, the sum of a column over all groups above it, for the same step."""
+        return _sums_above(column * self.groups, self.step)
 
 
 def launch_order(forest: Forest, found: KernelSteps) -> Ints:
@@ -83,9 +88,8 @@ def tabulate(forest: Forest, found: KernelSteps, work: GroupRuns, order: Ints, f
         if not first_child[number[caller], position]:
             first_child[number[caller], position] = max(number[own[0]], 0)
     child = first_child[launch[run], step] + _sums_above(calls, launch[run] * rows.max() + step)
-    before = _sums_above(amount * groups[run], kernel[run] * rows.max() + step)
     more = {name: values[source][run] for name, values in work.more.items()}
-    return GroupTable(launch[run], first[run], amount, calls, child, before, more)
+    return GroupTable(launch[run], first[run], amount, calls, child, more, groups[run], kernel[run] * rows.max() + step)
 
 
 def callers_apart(forest: Forest) -> Ints:
