@@ -52,7 +52,7 @@ def rows(folder, name, measured, with_counts):
 
 
 def line(name, n, predicted, measured, from_counts, remark):
-    errors = (f"{predicted / other - 1:+.0%}" if other else "" for other in (measured, from_counts))
+    errors = (f"{predicted / other - 1:+z.0%}" if other else "" for other in (measured, from_counts))
     times = (f"{ns / 1e3:,.0f}" if ns else "" for ns in (predicted, measured))
     return f"| `{name}` | {PROGRAMS[name][1][-1]:,} | {n:,} | {remark or ' | '.join([*times, *errors])} |"
 
@@ -84,6 +84,7 @@ def main():
             "Written by `benchmarks/sizes/accuracy.py`. Each program is counted at three small sizes and imported with",
             "`--size`. Times are sums of END−START. `h100.csv` has those of an H100 with NVIDIA's OpenCL, from",
             "`programs.py --measure`. The last column compares with a prediction from counts at the large size.\n",
+            "The programs were written to develop `--size`. No number was fitted to their measured times.\n",
             f"{summary}\n",
             "| Program | Largest counted n | n | Predicted, µs | Measured, µs | Error | Against counts |",
             "| --- | ---: | ---: | ---: | ---: | ---: | ---: |",
