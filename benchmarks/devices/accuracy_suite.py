@@ -47,6 +47,9 @@ marked "own fit" is what `clsim measure --suite` makes of that machine, starting
 
 {devices}
 
+The virtual machine of `intel-cpu-c` changed its speed between the cases to fit on and the unseen ones: short trees took
+two to three times as long in the first. That is the error of `short` in its own fit.
+
 ## Six families of plain programs
 
 Each family has 30 random cases, which [a script](../benchmarks/devices/families.py) drew that shares no code
