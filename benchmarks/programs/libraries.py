@@ -1,6 +1,6 @@
 """Real OpenCL programs: thin calls into libraries from PyPI, whose kernels we did not write.
 
-    pip install pyopencl mako reikna==0.8.0 silx scipy scikit-image toolz
+    pip install pyopencl mako reikna==0.8.0 silx scipy scikit-image toolz filelock
     pip install --no-deps gputools pyclesperanto-prototype transforms3d
 
 Each function prepares its input on the device and returns the call that does one run.

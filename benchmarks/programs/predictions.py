@@ -16,11 +16,14 @@ RESULTS = HERE.parents[1] / "results" / "programs"
 COUNTS = RESULTS / "counts"
 ALL_UNITS = 132
 FEWER_UNITS = (66, 32, 12)
-#: These were measured at the start, and first predicted when the model was finished.
+#: The kernels were measured behind a gate, so the host kept none of them waiting.
+BEHIND_A_GATE = {"params.host_scale": 0, "device.latency.host_enqueue": 0}
+#: The times of these had no part in the choice of the model's mechanisms.
 UNSEEN = (
-    *("compaction", "bessel", "fft_double_3d", "random_gamma", "bilateral", "maximum_3d", "edges_3d"),
-    *("naive_product", "integral_image", "deposit", "julia", "page_rank", "paths", "ranks"),
-    *("carpet", "curves", "quicksort", "merges", "tiles"),
+    *("rank_update", "covariances", "heat_3d", "neighbour_forces", "alignment_tiles", "sparse_warps"),
+    *("plain_transpose", "sorted_histogram", "float_bins", "private_sort", "byte_pixels"),
+    *("compaction", "bessel", "fft_double_3d", "random_gamma", "bilateral", "maximum_3d", "naive_product"),
+    *("integral_image", "julia", "paths", "curves", "quicksort", "merges"),
 )
 
 
@@ -64,19 +67,31 @@ def programs():
     return list(dict.fromkeys(program for program, _ in kernel_times("h200")))
 
 
+def gpus_of(program):
+    return [gpu for gpu in ("h200", "h100") if (program, ALL_UNITS) in kernel_times(gpu)]
+
+
+def run_times(scenario, **options):
+    """The summed END-START of the kernels of each run. A run begins after the kernel `next_run`, if there is one."""
+    commands = clsim.simulate(clsim.load(scenario, **options).profiled()).commands
+    is_mark = commands["kernel"] == "next_run"
+    times = np.where((commands["kind"] == "kernel") & ~is_mark, commands["end_minus_start_ns"], 0)
+    return np.bincount(np.cumsum(is_mark), times)[int(is_mark.any()) :].astype(int).tolist()
+
+
 def summed_kernel_time(scenario, **options):
-    """The END-START of the kernels after the last `next_run`, summed."""
-    commands = clsim.simulate(scenario, **options).commands
-    first = max(np.flatnonzero(commands["kernel"] == "next_run"), default=-1) + 1
-    return int(commands["end_minus_start_ns"][first:][commands["kind"][first:] == "kernel"].sum())
+    return run_times(scenario, **options)[-1]
 
 
 def from_counts(program, folder):
     scenario = Path(folder, f"{program}.yaml")
     clsim.import_trace(COUNTS / f"{program}.rec.gz", scenario)
-    for gpu in ("h200", "h100"):
-        # The kernels were measured back to back, without the pauses of the host that counted them.
-        predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl", set={"params.host_scale": 0})
+    kinds, kernels = (clsim.simulate(scenario).commands[name] for name in ("kind", "kernel"))
+    # A transfer makes the host wait until the gate has opened.
+    is_gated = (kinds[np.flatnonzero(kernels == "next_run")[-1] :] == "kernel").all()
+    for gpu in gpus_of(program):
+        changes = BEHIND_A_GATE if is_gated else {"params.host_scale": 0}
+        predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl", set=changes)
         yield Prediction(f"counts {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
 
 
@@ -93,7 +108,7 @@ def from_stamps(program, folder, with_counts=True):
     clsim.import_trace(
         [stamps, COUNTS / f"{program}.rec.gz"] if with_counts else stamps, scenario, device="nvidia-h200-opencl"
     )
-    for gpu in ("h200", "h100"):
+    for gpu in gpus_of(program):
         predicted = summed_kernel_time(scenario, device=f"nvidia-{gpu}-opencl")
         yield Prediction(f"{basis} {gpu}", program, kernel_times(gpu)[program, ALL_UNITS], predicted)
     for units in FEWER_UNITS:

@@ -14,7 +14,7 @@ from clsim.counting.ir import Function, Operand
 from clsim.counting.lowering import Lowering
 from clsim.counting.operations import NO_FLAGS, Flag, Kind, Operation, weight
 from clsim.model.counted_work import FUNCTIONS
-from clsim.readers.recording.count_rows import INSTRUCTION_KEYS, WEIGHTS
+from clsim.readers.recording.count_rows import INSTRUCTION_KEYS, OVERLAPPING, WEIGHTS
 
 # These follow `count.h`.
 _HEADER = struct.Struct("<12Ii")
@@ -23,8 +23,6 @@ _PART = struct.Struct(f"<2I{1 + len(INSTRUCTION_KEYS)}f")
 _OPERATION = struct.Struct("<10I")
 _IS_RETRY_LOOP, _UNROLLS_AGAIN = 1, 2
 _SOURCES = 3
-#: These functions branch to a slow path for special arguments.
-_WITH_BRANCHES = {"sin", "pow", "function", "double_divide", "double_function"}
 _MOST_PLACES = 1 << 16
 #: CLK_FILTER_LINEAR, in the initialiser of a sampler.
 _LINEAR = 0x20
@@ -133,9 +131,8 @@ class _Writer:
         width = pieces = 0
         flags = operation.flags
         if calls:  # The cost model knows how long each function takes. Those of a vector's elements may overlap.
-            has_branches = bool(calls & _WITH_BRANCHES)
-            flags |= Flag.IS_CALL | (Flag.BRANCHES_INSIDE if has_branches else NO_FLAGS)
-            links = round(sum(WEIGHTS[key] * (counts[key] if has_branches else min(counts[key], 1)) for key in calls))
+            flags |= Flag.IS_CALL
+            links = round(sum(WEIGHTS[key] * min(counts[key], 1) for key in calls & OVERLAPPING))
         argument = _NO_ARGUMENT
         if operation.access:
             width = operation.access.width

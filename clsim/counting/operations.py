@@ -48,7 +48,6 @@ class Flag(enum.IntFlag):
     HAS_DEPTH = enum.auto()
     FILTERS = enum.auto()
     IS_CALL = enum.auto()  # of a maths function
-    BRANCHES_INSIDE = enum.auto()  # one that nothing else can be interleaved with
 
 
 NO_FLAGS = Flag(0)

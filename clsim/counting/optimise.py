@@ -35,6 +35,7 @@ _VECTOR_OPERATION = re.compile(
     r"(?m)^  (%[\w.]+) = ((?:f?add|f?sub|f?mul|and|or|xor|shl|lshr|ashr)(?: [a-z]+)*) (<(\d+) x (\w+)>) ([^!\n]+)"
     r"(, !dbg !\d+)?$"
 )
+_GLOBAL_READ = re.compile(rf"= load .*addrspace\({ir.GLOBAL}\) %|call .*read_image")
 _COLLECTIVE = re.compile(r"barrier|work_group_|sub_group|wait_group_events|_fence")
 #: Built-ins that a GPU's compiler sees as a few plain instructions, and so moves out of loops and branches.
 _CHEAP = re.compile(
@@ -79,8 +80,11 @@ def optimise(text: str, only: str = "") -> Any:
     )
     _run_pipeline(module, unrolls=True)
     if marked := marked_for_unrolling(module):
-        module = parse(marked)
-        _run_pipeline(module, unrolls=False)
+        unrolled = parse(marked)
+        _run_pipeline(unrolled, unrolls=False)
+        # An index beyond an array's end is poison once the array is in registers, and all that uses it is dropped.
+        if len(_GLOBAL_READ.findall(str(unrolled))) >= len(_GLOBAL_READ.findall(marked)):
+            return unrolled
     return module
 
 

@@ -64,7 +64,7 @@ ACCESSES = {
     "ideal_local_passes": Count("The same without bank conflicts.", "`local_passes`, up to the same"),
     "constant": Count("Loads from the program's own `constant` arrays, at an index that the compiler does not know."),
     "constant_passes": Count("Their passes: one for each different address in the warp.", "`constant`"),
-    "constant_misses": Count("Those that miss a constant cache of 2 KiB."),
+    "constant_misses": Count("Those that miss a constant cache of 8 KiB, and 1/8 of those that miss 2 KiB."),
     "images": Count("Image reads."),
     "image_passes": Count(
         "Their passes: the lines that each quad touches, over 8. Filtering doubles them.", "`images`"

@@ -29,15 +29,16 @@ pipelines:
   sin: 0.1361
   pow: 0.03753
   function: 0.1248
-  integer_divide: 0.127
+  integer_divide: 0.1227
   double_divide: 0.1375
   double_function: 0.05364
   passes: 0.9983
   constant_passes: 0.4991
+  constant_misses: 0.0453
   image_passes: 0.2478
   barriers: 0.4753
   requests: 0.999
-  bytes: 49.12
+  bytes: 49.7
   work_groups: 0.8439
 stalls:
   issue: 1.26
@@ -52,9 +53,10 @@ stalls:
   sin: 170.8
   pow: 349.7
   function: 112.4
+  integer_divide: 130.8
   double_divide: 123.5
   double_function: 278.4
-  local: 24.73
+  local: 24.86
   load: 32.24
   image: 127.8
   extra_pass: 1.948
@@ -87,6 +89,7 @@ memory:
   scattered_reads: rates.bytes_per_device / 121
   scattered_writes: rates.bytes_per_device / 304
   atomic_passes: 0.69 * pipelines.clock
+  flag_stores: 1.43 * memory.atomic_passes
 
 sources:
   measured: [per_compute_unit, pipelines, stalls]

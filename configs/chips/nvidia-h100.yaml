@@ -10,13 +10,13 @@ rates:
   bytes_per_work_item: 1.349e8
 pipelines:
   clock: 1.98e9
-  bytes: 48.12
 stalls:
   overlap: 2.3
 memory:
   unit_cache_size: 200KiB
   l2_slices: 65.3
-  cache_size: 33359KiB
+  flag_stores: 1.796e9
+  cache_size: 33965KiB
   scattered_cache_size: 27393KiB
   cache_latency: 159.3ns
   latency: 372.7ns

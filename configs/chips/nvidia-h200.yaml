@@ -13,18 +13,19 @@ pipelines:
 memory:
   unit_cache_size: 207KiB
   cache_size: 37109KiB
-  scattered_cache_size: 33232KiB
+  scattered_cache_size: 34014KiB
   cache_latency: 157.1ns
   latency: 358.1ns
-  atomic_latency: 268.6ns
+  atomic_latency: 272.2ns
   cache_bytes: 8.626e12
-  cache_requests: 1.477e11
+  cache_requests: 1.45e11
   read_efficiency: 0.9294
   mixed_efficiency: 0.8251
-  scattered_reads: 3.874e10
+  scattered_reads: 3.838e10
   scattered_writes: 1.544e10
   atomic_passes: 1.367e9
-  l2_slices: 77.4
+  l2_slices: 75.86
+  flag_stores: 1.999e9
 
 driver:
   info:

@@ -53,6 +53,7 @@ def about(expected):
         ({"float": 1000}, 250),
         ({"float": 600, "integer": 200, "logic": 200}, 250),
         ({"logic": 1000}, 500),
+        ({"multiply": 1000}, 500),
         ({"double": 100}, 400),
         ({"special": 100}, 200),
         ({"sin": 30, "float": 400}, 400),
@@ -73,6 +74,43 @@ def test_a_lone_group_takes_its_chain_of_dependences():
     assert time_of(work, 32, 32) == about(500 * 4 + 3 * 100)
     assert time_of(work | {"working_set": "1GiB"}, 32, 32) == about(500 * 4 + 3 * 400)
     assert time_of(work | {"imbalance": 2}, 64, 64) == about(2 * (500 * 4 + 3 * 100))
+
+
+def test_a_lone_group_waits_at_each_barrier_and_call():
+    assert time_of({"barriers": 100, "chain": 0}, 32, 32, stalls__barrier=30) == about(100 * 30)
+    calls = {"sin": 100, "chain": 0}
+    assert time_of(calls, 32, 32, stalls__call=5) == about(100 * 5 * 10)
+    assert time_of(calls, 32, 32, stalls__sin=70) == about(100 * 70)
+    assert time_of(calls | {"overlapped_calls": 0.5}, 32, 32, stalls__sin=70) == about(100 * 35)
+
+
+@pytest.mark.parametrize(
+    ("work", "settings", "cycles_per_warp"),
+    [
+        ({"float": 1000}, {"pipelines__float": 2}, 500),
+        ({"integer": 1000, "uniform": 800}, {"pipelines__scalar": 8}, 100),
+        ({"local": 300, "loads": 200, "read_bytes": 0}, {}, 500),
+        ({"local": 300, "loads": 200, "read_bytes": 0}, {"pipelines__local_passes": 1}, 300),
+        ({"loads": 100, "read_bytes": 0}, {"pipelines__accesses": 0.25}, 400),
+        ({"constant": 10, "constant_misses": 10}, {"pipelines__constant_misses": 0.05}, 220),
+        # A quarter of the registers spill, so a quarter of 1,000 results are stored and loaded.
+        (
+            {"float": 1000, "live_registers": 4},
+            {"per_compute_unit__max_registers": 3, "memory__cache_requests": 1e15},
+            500,
+        ),
+    ],
+)
+def test_an_architecture_sets_parts_apart(work, settings, cycles_per_warp):
+    assert time_of(work | NO_WAITS, **settings) == about(1280 / 4 * cycles_per_warp)
+
+
+def test_counts_of_another_geometry_are_converted():
+    # Twice the lanes take half the instructions, and the same passes through the same banks.
+    assert time_of({"float": 1000, "warp_size": 32} | NO_WAITS, per_compute_unit__warp_size=64) == about(640 / 4 * 250)
+    assert time_of(
+        {"local": 100, "warp_size": 32, "local_waits": 0} | NO_WAITS, per_compute_unit__warp_size=64
+    ) == about(640 / 4 * 200)
 
 
 def test_occupancy_hides_latency():
@@ -100,6 +138,49 @@ def test_memory_is_shared_by_the_device_and_the_cache_spares_it():
 def test_scattered_reads_miss_in_proportion_to_their_range():
     reads = NO_WAITS | {"loads": 1, "read_bytes": 32, "scattered_bytes": 32, "unique_read_bytes": 0}
     assert time_of(reads | {"scattered_range": "4MiB"}) == about(ITEMS * 0.75)
+
+
+def test_scattered_writes_update_memory_at_their_own_rate():
+    writes = NO_WAITS | {"stores": 1, "written_bytes": 32, "scattered_written_bytes": 32, "unique_written_bytes": 0}
+    assert time_of(writes | {"scattered_range": "4MiB"}) == about(ITEMS * 0.75 / 0.5)
+
+
+def test_l1_keeps_what_groups_share_unless_loads_go_round_it():
+    table = NO_WAITS | {"loads": 1, "read_bytes": 16, "shared_bytes": 16, "unique_read_bytes": 0, "chain": 0}
+    # Of a unit's 80 groups, 32 fit in 64 KiB, so one in 32 fetches the table.
+    assert time_of(table, memory__cache_bytes=1e9) == about(ITEMS * 16 / 32)
+    assert time_of(table, memory__cache_bytes=1e9, memory__l1_loads=False) == about(ITEMS * 16)
+
+
+def test_a_compare_and_exchange_is_retried_for_a_third_of_its_resident_rivals():
+    loops = NO_WAITS | {"atomics": 1, "atomic_passes": 32, "exchange_passes": 32, "exchanges": 1, "atomic_spread": 1}
+    assert time_of(loops | {"exchange_conflict": 1 / 256}) == about(ITEMS * (1 + 4095 / 256 / 3))
+    # The successes on one word come a round trip apart.
+    assert time_of(loops | {"exchange_conflict": 1}, 128) == about(128 * 200)
+
+
+def test_stores_to_one_flag_go_one_by_one():
+    assert time_of(NO_WAITS | {"flag_stores": 10}, memory__flag_stores=0.5e9) == about(1280 * 10 * 2)
+
+
+def test_a_call_slows_down_beside_work_that_saturates_memory():
+    def call_time(reads):
+        child = {"enqueue_kernel": "child", "global_size": 1, "local_size": 1}
+        kernels = {
+            "k": {"body": [{"work": {"float": 1, "chain": 25}}, child]},
+            "child": {"body": []},
+            "other": {"body": [{"work": {"loads": 1, "read_bytes": reads, "chain": 250_000, "load_waits": 0}}]},
+        }
+        host = [{"enqueue_kernel": name, "queue": name, "global_size": 1000} for name in ("other",)]
+        host.append({"enqueue_kernel": "k", "queue": "k", "global_size": 1, "local_size": 1})
+        changes = {"device.latency.enqueue": "6us", "device.enqueue_calls.under_load": 2}
+        program = {"device": DEVICE, "kernels": kernels, "queues": ["other", "k"], "host": host}
+        commands = clsim.simulate(program, set=changes).commands
+        return commands["start_ns"][commands["kernel"] == "child"][0] - 100
+
+    assert call_time(0) == about(6000)
+    # In 1 ms alone the other kernel would read 300 MB, which is three times what DRAM can give.
+    assert call_time(300_000) == about(6000 * 2 * 3)
 
 
 def test_a_second_pass_misses_only_while_enough_units_crowd_the_cache():

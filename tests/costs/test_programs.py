@@ -1,4 +1,4 @@
-"""The accuracy on real programs, from their stored counts. A sample is predicted again, since all take minutes."""
+"""The accuracy on real programs, from stored counts and from fresh ones. Only a sample, since all take minutes."""
 
 import importlib
 import sys
@@ -10,11 +10,8 @@ from clsim.timeline.seen_errors import seen_error
 
 PROGRAMS = Path(__file__).parents[2] / "results" / "programs"
 SCRIPTS = Path(__file__).parents[2] / "benchmarks" / "programs"
-#: Between them, these are bound by every part of the device.
-SAMPLE = (
-    *("array_math", "matrix_product", "transpose", "perlin_noise", "projections", "row_norms", "gather", "median_box"),
-    *("backprojection", "global_histogram", "collatz", "gravity", "binary_search", "jacobi", "sieve", "search"),
-)
+#: Between them, these are bound by latency, L1, L2, DRAM, contended atomics and device-side calls.
+SAMPLE = ("matrix_vector_twice", "row_sums", "lattice_flow", "gather", "global_histogram", "jacobi", "sieve")
 
 
 @pytest.fixture(scope="module")

@@ -28,6 +28,8 @@ def record_program(enqueue_device, tmp_path_factory):
 @pytest.fixture(scope="session")
 def known(record_program):
     """The counts of known.py."""
-    path, process = record_program("--count --as nvidia-h200-opencl", HERE / "known.py")
+    path, process = record_program(
+        "--count --as nvidia-h200-opencl --also-for amd-mi50 --keep-source", HERE / "known.py"
+    )
     assert process.returncode == 0, process.stderr
     return path

@@ -25,6 +25,53 @@ kernel void banks(global float* a, global float* b) {
   barrier(CLK_LOCAL_MEM_FENCE);
   b[ID] = tile[32 * (63 - get_local_id(0)) % 32];
 }
+kernel void maths(global float* a, global int* at) { a[ID] = sqrt(a[ID]) + at[ID] / (at[ID + 1] + 1); }
+kernel void fused(global float* a, global float* b) {
+  float product = a[ID] * b[ID];
+  b[ID] = product + 3;
+}
+kernel void moves(global int* a, global int* b) { if (a[ID]) *b = 1; }
+kernel void rows_of_four(global float* a, global float* b) {
+  local float tile[256];
+  tile[get_local_id(0)] = a[ID];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  local float* row = tile + 4 * get_local_id(0);
+  b[ID] = row[0] + row[1] + row[2] + row[3];
+}
+kernel void even_banks(global float* a, global float* b) {
+  local float tile[128];
+  tile[2 * get_local_id(0)] = a[ID];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  b[ID] = tile[2 * (63 - get_local_id(0))];
+}
+kernel void lane_order(global float4* a, global float* b) {
+  float4 four = a[ID % 8 * 8];
+  b[ID] = four.x + four.y + four.z + four.w;
+}
+kernel void two_passes(global float* a, global float* b) {
+  float sum = 0;
+  for (int pass = 1; pass < 3 + (int)a[0]; pass++)
+    for (int row = 0; row < 32 + (int)a[0]; row++) sum += pass * a[row * get_global_size(0) + ID];
+  b[ID] = sum;
+}
+kernel void sums(global float* a, global float* b) {
+  float sums[48] = {0};
+  for (int row = 0; row < 4 + (int)a[0]; row++)
+    for (int k = 0; k < 48; k++) sums[k] += a[row * 64 + ID] * k;
+  for (int k = 0; k < 48; k++) b[64 * k + ID] = sums[k];
+}
+kernel void same_bin(global int* a, global int* b) { atomic_inc(b + a[ID]); }
+kernel void retries(global int* a, volatile global int* b) {
+  for (int seen = b[ID % 64], old; (old = atomic_cmpxchg(b + ID % 64, seen, seen + 1)) != seen;) seen = old;
+}
+kernel void one_flag(global int* a, global int* b) { if (!a[ID]) *b = 1; }
+kernel void second_result(global float4* a, global float4* b) { fract(a[ID], b + ID); }
+kernel void phases(global float* a, global int* b) {
+  float x = ID;
+  for (int k = 0; k < 9000 + (int)a[0]; k++) x = x * 0.5f + a[(ID + k) & 1023];
+  for (int k = 0; k < 50 + (int)a[0]; k++) atomic_add(b + (int)a[ID], k);
+  b[ID + 1] = x;
+}
 float spin(float x, int turns) {
   for (int k = 0; k < turns; k++) x = x * x + 0.25f;
   return x;
@@ -51,6 +98,10 @@ LAUNCHES = [
     ("diverges", 1 << 10, 64),
     ("long_loop", 256, 256),
     ("slow_group", 100 * 64, 64),
+    *((name, 1 << 12, 64) for name in ("maths", "fused", "moves", "rows_of_four", "even_banks", "lane_order")),
+    *((name, 1 << 12, 64) for name in ("two_passes", "same_bin", "retries", "one_flag", "second_result")),
+    ("sums", 64, 64),
+    ("phases", 256, 256),
     ("stream", 1 << 18, 128),
     ("stream", 1 << 18, 128),
 ]

@@ -11,6 +11,7 @@ from pytest import approx
 import clsim
 from clsim.readers.recording.container import open_recording
 from clsim.readers.recording.count_launches import read_launches
+from clsim.readers.recording.count_lines import read_lines
 
 KNOWN = Path(__file__).with_name("known.py")
 
@@ -54,6 +55,27 @@ def durations(scenario, **options):
         ("diverges", {"float": 1000}),
         # The log holds only the start of this loop.
         ("long_loop", {"float": 100_000}),
+        ("maths", {"sqrt": 1, "integer_divide": 1}),
+        # A product and a sum of two statements make one FMA.
+        ("fused", {"float": 1}),
+        # The global ID takes 5, the two arguments 2, and the mark where the warp meets again 1.
+        ("moves", {"integer": 8, "branch": 1, "stores": 0}),
+        # The four loads are one of 16 bytes: a pass for each quarter of the warp, and one for the store.
+        ("rows_of_four", {"local": 2, "local_passes": 5}),
+        # Two lanes fall in each even one of 32 banks.
+        ("even_banks", {"local_passes": 4, "ideal_local_passes": 2}),
+        # Each quarter of the warp reads eight lines in the same banks. The store takes one more pass.
+        ("lane_order", {"passes": 4 * 8 + 1, "ideal_passes": 4 + 1}),
+        # The second pass comes after 32 rows of 4 bytes.
+        ("two_passes", {"reread_bytes": 128, "unique_read_bytes": 128}),
+        # The compiler cannot see that the addresses are equal, so it merges nothing.
+        ("same_bin", {"atomic_passes": 32, "atomic_spread": 1}),
+        ("retries", {"atomics": 1, "exchanges": 1, "exchange_conflict": 63 / 4095}),
+        ("one_flag", {"flag_stores": 1}),
+        ("second_result", {"stores": 1, "unique_read_bytes": 16, "unique_written_bytes": 16}),
+        # The first loop fills the log, and the second is still seen.
+        ("phases", {"float": 9000, "atomics": 50, "atomic_passes": 50 * 32}),
+        ("sums", {"private_bytes": 0, "stores": 48}),
         ("slow_group", {"special": 5000 / 100}),
     ],
 )
@@ -66,6 +88,35 @@ def test_divergence_and_contention_show(launches):
     assert launches["diverges"].work["chain"] >= 1000
     assert 128 <= launches["own_counters"].work["atomic_spread"] <= 256
     assert launches["banks"].local_memory == 8192
+
+
+def test_registers_follow_the_values_that_are_alive(launches):
+    assert 48 < launches["sums"].kernel.needed_registers <= launches["sums"].kernel.registers <= 80
+    assert launches["stream"].kernel.registers <= 16
+    assert launches["two_passes"].work["reuse_distance"] == approx(128, rel=0.1)
+
+
+def test_one_run_counts_for_a_second_geometry(known, launches, tmp_path):
+    wide = clsim.load_device("amd-mi50").geometry
+    assert (wide.warp_size, wide.line_size, wide.banks) == (64, 64, 32)
+    # A wavefront's 64 floats fill four lines, and take two passes of 32 banks each way.
+    work = launches["stream"].others[wide].work
+    assert (work["missed_lines"], work["passes"], work["read_bytes"], work["warp_size"]) == approx((4, 4, 4, 64))
+    assert launches["same_bin"].others[wide].work["atomic_passes"] == approx(64)
+
+    def warnings(imported_for, run_on):
+        clsim.import_trace(known, tmp_path / "app.yaml", device=imported_for, range="stream:1")
+        return " ".join(clsim.simulate(tmp_path / "app.yaml", device=run_on).summary["warnings"])
+
+    assert "were converted" not in warnings("amd-mi50", "amd-mi50")
+    assert "were converted" in warnings("nvidia-h200", "amd-mi50")
+
+
+def test_each_line_has_its_own_counts(known):
+    lines, source = read_lines(open_recording(known))["banks"]
+    passes = {source.splitlines()[line - 1].strip(): work.get("local_passes", 0) for line, work in lines.items()}
+    assert passes["tile[32 * get_local_id(0)] = a[ID];"] == approx(32 * 4096 / 32)
+    assert sum(passes.values()) == approx(33 * 4096 / 32)
 
 
 def test_groups_that_differ_stay_different(launches):

@@ -9,10 +9,11 @@ from clsim.engine.costs.timers import timer
 from clsim.engine.groups import Cohort
 from clsim.model.codes import AFTER_PARENT
 from clsim.model.device import Device
+from clsim.model.steps import CountedWork
 
 
 class CallCosts:
-    """The cost of calls that work-items make together is fixed when they begin. Failed calls cost the same."""
+    """The contention of calls that work-items make together is fixed when they begin. Failed calls cost the same."""
 
     def __init__(self, device: Device) -> None:
         given = device.enqueue_calls
@@ -21,6 +22,7 @@ class CallCosts:
         self._unit_contention = given.unit_contention
         self._device_contention = given.device_contention
         self._exponent = min(given.device_exponent, 8)
+        self._under_load = given.under_load
         #: The calls that are under way.
         self._on_device = 0
         self._on_unit = [0] * device.compute_units
@@ -30,6 +32,14 @@ class CallCosts:
         if self._appended is not None and (calls[0].flags in AFTER_PARENT or len(calls) > 1) and _appends(group, calls):
             return self._appended
         return self._enqueue(calls[0].path)
+
+    def feels_load(self, group: Cohort) -> bool:
+        """Whether the group's calls slow down beside other work. A measured time holds that already."""
+        return bool(self._under_load) and any(isinstance(step, CountedWork) for step in group.kernel.body.kernel.steps)
+
+    def slowdown(self, load: float) -> float:
+        """`load` is what resident work demands of the busiest resource that a call needs, over what that can give."""
+        return max(1, self._under_load * load)
 
     def begin(self, unit: int, calls: int) -> int:
         """So many calls begin on a compute unit. Returns what contention adds to their cost."""

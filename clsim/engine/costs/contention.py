@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clsim.engine.costs.rates import SharedRates
-from clsim.engine.costs.work_model import DRAM, ISSUE, L2, RESOURCES
+from clsim.engine.costs.work_model import CONTENTION, DRAM, ISSUE, L2, RESOURCES
 from clsim.engine.demands import Demand, Floats, Indices, Residents
 from clsim.model.device import Device
 
-_ISSUE, _L2, _DRAM = map(RESOURCES.index, (ISSUE, L2, DRAM))
+_ISSUE, _L2, _DRAM, _CONTENTION = map(RESOURCES.index, (ISSUE, L2, DRAM, CONTENTION))
 _NO_SHARES = (0.0,) * len(RESOURCES)
 #: A resource whose shares add up to less than this delays nobody.
 _NEGLIGIBLE = 0.01
@@ -71,12 +71,13 @@ class Contention:
         return np.vstack([counted, self._rates.speeds(_of_rates(residents), arithmetic_left, bandwidth_left)])
 
     def loads(self, residents: Residents) -> tuple[Floats, float]:
-        """The load on each compute unit's instruction issue, and the larger of those on L2 and on DRAM."""
+        """The load on each compute unit's instruction issue, and the largest on L2, DRAM or a contended address."""
         if not self._has_counted:
             issue, dram = self._rates.shares(residents)
             return np.bincount(residents.units, issue).astype(np.float64), float(dram.sum())
         shares = self._shares(residents)
-        memory = max(float(shares[_L2].sum()), float(shares[_DRAM].sum()))
+        contended = np.bincount(np.unique(residents.launches, return_inverse=True)[1], shares[_CONTENTION])
+        memory = float(max(shares[_L2].sum(), shares[_DRAM].sum(), contended.max()))
         return np.bincount(residents.units, shares[_ISSUE]).astype(np.float64), memory
 
     def slowdown_among_equals(self, loads: Floats) -> float:

@@ -12,6 +12,8 @@ from clsim.engine.costs.work_counts import TINY, Amount, Counts
 #: the wider, since its warps drift apart.
 _L1_RANGE = 0.5, 1.75
 L2_RANGE = 1, 1.5
+#: What resident groups read again lasts longer in L2, since it is clean and L1 holds a part of it.
+_L2_REREAD_RANGE = 1.2, 1.8
 #: Random reads leave most sectors of a line empty, so their L1 hit rate falls with this power of their range.
 SCATTERED_POWER = 3
 #: The mean reuse distance of `near_bytes`.
@@ -61,7 +63,9 @@ class Traffic:
         for amount, distance in rereads:
             from_l2 += amount * lost(distance * own_in_l1 * in_unit, where.l1_size, _L1_RANGE)
             from_dram += (
-                amount * own_in_l2 * lost(distance * own_in_l2 * in_unit * where.units, memory.cache_size, L2_RANGE)
+                amount
+                * own_in_l2
+                * lost(distance * own_in_l2 * in_unit * where.units, memory.cache_size, _L2_REREAD_RANGE)
             )
         near = counts.near_bytes * items * lost(_NEAR_DISTANCE * own_in_l1 * in_unit, where.l1_size, _L1_RANGE)
         self.bytes = first + from_l2 + near if memory.l1_loads else counts.load_bytes * items

@@ -42,7 +42,7 @@ L1 = Resource("L1 and local memory", "unit", "L1")
 CONSTANT = Resource("constant cache", "unit", "L1")
 TEXTURE = Resource("texture unit", "unit", "L1")
 BARRIERS = Resource("barriers", "unit", "L1")
-LINK = Resource("L1 to L2 link", "unit", "link")
+LINK = Resource("L1 to L2 link", "unit", "memory")
 L2 = Resource("L2", "device", "memory")
 DRAM = Resource("DRAM", "device", "memory")
 #: Dispatch overlaps everything, so it is in no family.
@@ -194,7 +194,7 @@ class WorkModel:
         memory = self._memory
         blocks = np.maximum(counts.atomic_spread, 1)
         others = np.maximum(blocks - _SPREAD_EVENLY, 0) / self._slices
-        share = np.where(counts.atomic_spread > 0, (1 + others + np.sqrt(2 * others)) / blocks, 0)
+        share = np.where(counts.atomic_spread > 0, (1 + others + np.sqrt(others / 2)) / blocks, 0)
         stores = counts.flag_stores * warps / (memory.flag_stores or memory.atomic_passes)
         in_turn = counts.exchanges * items * counts.exchange_conflict * memory.atomic_latency
         hot = atomics * share / memory.atomic_passes + stores

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -19,6 +20,7 @@ from clsim.engine.runtime.targets import Target, Targets
 from clsim.errors import InputError, Place
 from clsim.model.codes import AFTER_PARENT, NO_WAIT, TAIL_LAUNCH, WAIT_KERNEL, Code
 
+_STEPS_UNDER_LOAD = 3
 _NO_QUEUE = Refusal(
     Code.CLK_INVALID_QUEUE,
     "",
@@ -134,6 +136,10 @@ class DeviceCalls:
         cost = alone + self.costs.begin(unit, len(calls))
         if self._hand_over and self._hands_over(calls[0], unit):
             cost += self._hand_over
+        left = cost
+        if cost and self.costs.feels_load(group):
+            yield from self._spend_under_load(unit, cost)
+            cost, left = self._units.now - now, 0
         self.hooks.called(group, now, cost, alone)
         launches = self.launches
         for child in calls:
@@ -147,9 +153,19 @@ class DeviceCalls:
             else:
                 child.ready = child.submit
                 self.device.submit(child)
-        if cost:
-            yield cost
+        if left:
+            yield left
         self.costs.end(unit, len(calls))
+
+    def _spend_under_load(self, unit: int, cost: int) -> Steps:
+        """Get through `cost` in steps, each at the speed that the device's load then allows."""
+        step = -(-cost // _STEPS_UNDER_LOAD)
+        left: float = cost
+        while left > 0:
+            slowdown = self.costs.slowdown(max(self._units.shared.load(self.device.units.start + unit)))
+            spent = min(math.ceil(left * slowdown), math.ceil(step * math.sqrt(slowdown)))
+            yield spent
+            left -= spent / slowdown + 1e-6
 
     def lose(self, group: Cohort, target: str, place: Place, refusal: Refusal) -> int:
         """Count a refused call, and give the code that its caller sees."""

@@ -160,7 +160,7 @@ def _irregular(sizes: Sizes) -> Iterator[Case]:
             yield Case(kernel, full, GROUP, 64, size // 4 - 1, 1)
     for size in L1_SIZES:
         yield Case("gather", full, GROUP, 64, size // 4 - 1, 1)
-    yield Case("flag", 16384, GROUP, 1)
+    yield Case("flag", 65536, GROUP, 1)
     for kernel in ("gather", "scatter", "atomics"):
         yield Case(kernel, 8, sizes.large_group, 256, MIB - 1, 1)
     for words, apart in ((1, 1), (8, 1), (32, 1), (256, 1), (4096, 1), (8, 8), (32, 32), (256, 32)):

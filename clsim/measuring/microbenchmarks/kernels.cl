@@ -214,7 +214,7 @@ AT_RANDOM(atomic_chase, sum = atomic_add(out + ID + (sum & zero), 1))
 
 // Every warp stores to one word.
 kernel void flag(ARGUMENTS) {
-  if (!data[ID]) out[zero] = 0;
+  if (!data[ID]) out[zero] = 1;
 }
 
 // Each work-item stores `a` words in a row one by one, so the stores of a warp fill their lines only together.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import statistics
 from collections.abc import Mapping
 
@@ -214,13 +215,14 @@ def _memory(readings: _Readings) -> dict[str, float]:
 
 
 def _l1_size(readings: _Readings, all_missing: float) -> float:
-    """From the smallest gather that is clearly slower than those which fit, by the cost model's hit rate."""
-    times = {size: 1 / readings.per_second("gather", a=size // 4 - 1) for size in L1_SIZES}
-    fitting = np.nanmin([*times.values(), all_missing])
-    size = next((size for size, time in times.items() if time > 1.5 * fitting), None)
-    if size is None:
-        return float("nan")
-    return float(size * max(1 - times[size] / all_missing, 2**-SCATTERED_POWER) ** (1 / SCATTERED_POWER))
+    """From the first gather that is much slower than one of half its size, by the cost model's hit rate."""
+    times = [
+        (size, time) for size in L1_SIZES if np.isfinite(time := 1 / readings.per_second("gather", a=size // 4 - 1))
+    ]
+    for (_, before), (size, time) in itertools.pairwise(times):
+        if time > 1.5 * before:
+            return float(size * max(1 - time / all_missing, 2**-SCATTERED_POWER) ** (1 / SCATTERED_POWER))
+    return float("nan")
 
 
 def _cache_size(readings: _Readings) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clsim.model.expressions import FINE_TIME, RATE, TIME, TRUTH, Expr
+from clsim.model.expressions import AMOUNT, FINE_TIME, RATE, TIME, TRUTH, Expr
 from clsim.model.keys import Section, key, latency
 
 
@@ -128,6 +128,14 @@ class EnqueueCalls(Section):
         needs="enqueue",
         shortens="enqueue_contention",
         empirical=True,
+    )
+    under_load: float = key(
+        AMOUNT,
+        0,
+        "In a kernel with counted work, a call slows down by this factor times the load on its unit's instruction "
+        "issue, L2 or DRAM, if that is above 1. A load of 1 just saturates one of them.",
+        needs="enqueue",
+        shortens="enqueue_contention",
     )
     device_exponent: float = key(
         RATE,

@@ -227,8 +227,9 @@ def _launch(
         work["far_distance"] = 2 ** min(totals["far_log_distances"] / far, 64) if far else 0
         work["private_bytes"] = min(totals["private_bytes"] / items, kernel.private_bytes)
         work["live_registers"] = kernel.needed_registers if kernel.needed_registers > _FEW_REGISTERS else 0
-        calls = sum(totals[key] * weight for key, weight in layout.WEIGHTS.items()) / warps * imbalance
-        work["overlapped_calls"] = max(0, 1 - totals["call_chain"] / group_count / calls) if calls else 0
+        calls = {key: totals[key] * weight / warps * imbalance for key, weight in layout.WEIGHTS.items()}
+        hidden = sum(calls[key] for key in layout.OVERLAPPING) - totals["call_chain"] / group_count
+        work["overlapped_calls"] = hidden / sum(calls.values()) if hidden > 0 else 0
         work |= {key: float(more[key]) for key in ("sharing", "exchange_conflict")}
     stated = zip(Geometry._fields, geometry, Geometry(), strict=True)
     work |= {name: size for name, size, usual in stated if size != usual or name == "warp_size"}

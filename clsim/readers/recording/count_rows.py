@@ -11,6 +11,8 @@ import numpy as np
 #: About how many instructions a call stands for. It weighs work-groups against each other and never sets a time.
 WEIGHTS = {"divide": 8, "sqrt": 6, "exp": 8, "log": 20, "sin": 25, "pow": 60, "function": 30, "integer_divide": 18}
 WEIGHTS |= {"double_divide": 20, "double_function": 50}
+#: A compiler interleaves these with other work. The rest branch to a slow path for special arguments, and so cannot be.
+OVERLAPPING = {"divide", "sqrt", "exp", "log", "integer_divide"}
 
 #: What is known of each block of a kernel before it runs. A sample has the sums over its warps.
 INSTRUCTION_KEYS = (

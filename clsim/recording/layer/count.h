@@ -52,7 +52,7 @@ enum kind {
 enum flag {
   MERGES = 1 << 0, INCREMENTS = 1 << 1, EXCHANGES = 1 << 2, RETRIES = 1 << 3, IS_FLAG = 1 << 4, BYPASSES_L1 = 1 << 5,
   IS_TABLE = 1 << 6, FLOAT_COORDINATES = 1 << 7, NORMALISED = 1 << 8, MAYBE_NORMALISED = 1 << 9, HAS_DEPTH = 1 << 10,
-  FILTERS = 1 << 11, IS_CALL = 1 << 12, BRANCHES_INSIDE = 1 << 13,
+  FILTERS = 1 << 11, IS_CALL = 1 << 12,
 };
 
 typedef struct {
@@ -198,7 +198,7 @@ bool has_like_patterns(const float one[2], const float other[2]);
 
 // ---- Replay (count_replay.c, count_accesses.c, count_cache.c)
 
-enum { CONSTANT_LINES = 32, CONSTANT_LINE = 64 };
+enum { CONSTANT_LINE = 64, FEW_CONSTANT_LINES = 32, CONSTANT_LINES = 128 };
 
 typedef struct {
   const launch* launch;
@@ -210,7 +210,7 @@ typedef struct {
   float scale;    // how many visits the one that is being replayed stands for
   usage* usages;
   struct cache* cache;
-  uint64_t constant_lines[CONSTANT_LINES];
+  uint64_t constant_lines[FEW_CONSTANT_LINES + CONSTANT_LINES];
   bool has_failed;  // memory ran out
 } sample;
 

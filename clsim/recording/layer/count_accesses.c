@@ -79,12 +79,19 @@ static void count_local_atomic(sample* into, const instruction* it, const uint64
   add(into, IDEAL_LOCAL_ATOMICS, found.ideal * (flags & EXCHANGES ? 2 : 1));
 }
 
+static bool replaces(uint64_t* held, uint64_t line) {
+  bool replaced = *held && *held != line;
+  *held = line;
+  return replaced;
+}
+
+// Constant arrays go through two direct-mapped caches. A miss in the small one costs an eighth of one in both.
 static void count_constant(sample* into, const instruction* it, const uint64_t* addresses) {
   add(into, CONSTANT_PASSES, different(addresses, it->lanes));
   for (int at = 0; at < it->lanes; at++) {
-    uint64_t line = addresses[at] / CONSTANT_LINE + 1, *held = &into->constant_lines[line % CONSTANT_LINES];
-    add(into, CONSTANT_MISSES, *held && *held != line);
-    *held = line;
+    uint64_t line = addresses[at] / CONSTANT_LINE + 1, *large = into->constant_lines + FEW_CONSTANT_LINES;
+    bool misses_small = replaces(&into->constant_lines[line % FEW_CONSTANT_LINES], line);
+    add(into, CONSTANT_MISSES, replaces(&large[line % CONSTANT_LINES], line) ? 1 : misses_small / 8.0);
   }
 }
 

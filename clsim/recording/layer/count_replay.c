@@ -166,7 +166,6 @@ static void take_turn(replaying* it, warp* w) {
         result.time += op->latency * ARITHMETIC_CYCLES * scale;
         result.chain += op->flags & IS_CALL ? scale : op->links * scale;
         result.calls += op->flags & IS_CALL ? op->links * scale : 0;
-        if (op->flags & BRANCHES_INSIDE) w->floor = w->latest = *later(&w->latest, &result);
         break;
       case BRANCH:
         if (w->joined_turns) break;
