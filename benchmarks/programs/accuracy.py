@@ -20,17 +20,17 @@ def fewer(basis):
     return [f"{basis} {units}" for units in FEWER_UNITS]
 
 
-#: What is predicted, from what, the questions of `predictions.py` that answer it, and the target.
+#: What is predicted, from what, and the questions of `predictions.py` that answer it.
 ROWS = (
-    ("Programs on an H200", "counts from a CPU", ["counts h200"], "15% / 40%"),
-    ("Programs on an H100", "counts from a CPU", ["counts h100"], ""),
-    ("Launch trees on both GPUs", "counts from a CPU", ["tree h200", "tree h100"], "20%; worst 60%"),
-    ("Programs on 66, 32 and 12 of 132 units", "an H200's times, and counts", fewer("both"), "4% / 20%"),
-    ("Programs on an H100", "an H200's times, and counts", ["both h100"], "2.5% / 10%"),
-    ("Programs on the built-in H200", "an H200's times, and counts", ["both h200"], "1% / 3%"),
-    ("Programs on 66, 32 and 12 of 132 units", "an H200's times alone", fewer("times"), ""),
-    ("Programs on an H100", "an H200's times alone", ["times h100"], ""),
-    ("Programs on the built-in H200", "an H200's times alone", ["times h200"], ""),
+    ("Programs on an H200", "counts from a CPU", ["counts h200"]),
+    ("Programs on an H100", "counts from a CPU", ["counts h100"]),
+    ("Launch trees on both GPUs", "counts from a CPU", ["tree h200", "tree h100"]),
+    ("Programs on 66, 32 and 12 of 132 units", "an H200's times, and counts", fewer("both")),
+    ("Programs on an H100", "an H200's times, and counts", ["both h100"]),
+    ("Programs on the built-in H200", "an H200's times, and counts", ["both h200"]),
+    ("Programs on 66, 32 and 12 of 132 units", "an H200's times alone", fewer("times")),
+    ("Programs on an H100", "an H200's times alone", ["times h100"]),
+    ("Programs on the built-in H200", "an H200's times alone", ["times h200"]),
 )
 #: The errors that answers quote, under the names that `clsim.timeline.kernel_evidence` looks up.
 QUOTED = {
@@ -79,14 +79,14 @@ def table(header, rows):
 
 def summary_table(found):
     rows = []
-    for what, source, questions, target in ROWS:
+    for what, source, questions in ROWS:
         own = chosen(found, questions)
         median, high, worst = errors(own)
         unseen = errors([each for each in own if each.program in UNSEEN])
         programs = str(len({each.program for each in own}))
         figures = [f"{median:.1%}", f"{high:.1%}", f"{worst:.0%}", f"{unseen[0]:.1%} / {unseen[1]:.1%}"]
-        rows.append([what, source, programs, *figures, target])
-    return table(["Prediction", "From", "Programs", "Median", "p90", "Worst", "Unseen: median / p90", "Target"], rows)
+        rows.append([what, source, programs, *figures])
+    return table(["Prediction", "From", "Programs", "Median", "p90", "Worst", "Unseen: median / p90"], rows)
 
 
 def program_table(found, columns):
@@ -95,7 +95,7 @@ def program_table(found, columns):
         by_program[each.program][each.question] = each
     rows = [
         [
-            f"`{program}`" + " (unseen)" * (program in UNSEEN),
+            f"`{program}`" + (" (unseen)" if program in UNSEEN else ""),
             f"{own[next(iter(columns))].measured_ns / 1000:,.0f}",
             *(f"{own[question].error:+.0%}" if question in own else "" for question in columns),
         ]

@@ -124,6 +124,7 @@ CIRCUMSTANCES = {
         "The registers that a work-item needs. Beyond `per_compute_unit.max_registers` they spill."
     ),
     "overlapped_calls": Count("The share of the calls whose latency other dependent work hides."),
+    "races": Count("1 if a race between work-items may decide how much work there is. It widens the range."),
     "active": Count("Warp efficiency: the share of a warp's work-items that take part in an instruction.", "1"),
     "correction": Count("A measured time over the model's, which `clsim import` works out from a timeline.", "none"),
     "warp_size": Count("The warp that the work was counted for.", "any device's own geometry"),

@@ -25,8 +25,8 @@ _IN_WORDS = {COUNTS: "counts alone", BOTH: "counts and measured times", TIMES: "
 #: Children that so many calls of one launch enqueue can keep the memory busy while the later calls are made.
 _MANY_CALLS = 100
 _BUSY_CALLERS = (
-    f"Where a launch makes {_MANY_CALLS} calls or more, children that keep the memory busy slow the later calls down, "
-    "and such trees have taken up to twice as long."
+    f"Where a launch makes {_MANY_CALLS} calls or more, its busy children slow the later calls down by more than is "
+    "modelled, and such trees have taken half as long again."
 )
 _CHILDREN = "device-side enqueue"
 #: Half of a normal distribution's central 90%, in standard deviations.

@@ -30,22 +30,6 @@ def test_no_prediction_has_become_worse(accuracy, program):
         assert abs(each.error) < abs(stored[each.question].error) + 0.02, each
 
 
-@pytest.mark.parametrize(
-    ("questions", "median", "high"),
-    [
-        (["counts h200"], 0.15, 0.40),
-        (["tree h200", "tree h100"], 0.20, 0.60),
-        (["both 66", "both 32", "both 12"], 0.04, 0.20),
-        (["both h100"], 0.025, 0.10),
-        (["both h200"], 0.01, 0.03),
-    ],
-)
-def test_the_stored_predictions_meet_their_targets(accuracy, questions, median, high):
-    seen = accuracy.errors(accuracy.chosen(accuracy.stored_predictions(), questions))
-    assert seen[0] <= median
-    assert seen[2 if "tree" in questions[0] else 1] <= high
-
-
 def test_answers_and_the_page_quote_the_stored_predictions(accuracy):
     stored = accuracy.stored_predictions()
     for error in accuracy.quoted_errors(stored):

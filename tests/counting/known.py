@@ -65,6 +65,7 @@ kernel void retries(global int* a, volatile global int* b) {
   for (int seen = b[ID % 64], old; (old = atomic_cmpxchg(b + ID % 64, seen, seen + 1)) != seen;) seen = old;
 }
 kernel void one_flag(global int* a, global int* b) { if (!a[ID]) *b = 1; }
+kernel void spreads(global int* a, global int* next) { if (a[next[ID]] > 5) a[ID] = 6; }
 kernel void second_result(global float4* a, global float4* b) { fract(a[ID], b + ID); }
 kernel void phases(global float* a, global int* b) {
   float x = ID;
@@ -99,7 +100,7 @@ LAUNCHES = [
     ("long_loop", 256, 256),
     ("slow_group", 100 * 64, 64),
     *((name, 1 << 12, 64) for name in ("maths", "fused", "moves", "rows_of_four", "even_banks", "lane_order")),
-    *((name, 1 << 12, 64) for name in ("two_passes", "same_bin", "retries", "one_flag", "second_result")),
+    *((name, 1 << 12, 64) for name in ("two_passes", "same_bin", "retries", "one_flag", "spreads", "second_result")),
     ("sums", 64, 64),
     ("phases", 256, 256),
     ("stream", 1 << 18, 128),

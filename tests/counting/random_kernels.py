@@ -25,7 +25,9 @@ kernel void phases(global const int* strides, global const int* turns, global in
   PHASE(2, sum ^= data[at])
   if (sum == 7) out[get_global_id(0)] = 1;
 }}
-kernel void reader(global const int* data, global int* out) {{ if (data[get_global_id(0)]) out[get_global_id(0)] = 1; }}"""
+kernel void reader(global const int* data, global int* out) {{
+  if (data[get_global_id(0)]) out[get_global_id(0)] = 1;
+}}"""
 
 
 class Drawn(NamedTuple):

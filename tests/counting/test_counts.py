@@ -71,7 +71,8 @@ def durations(scenario, **options):
         # The compiler cannot see that the addresses are equal, so it merges nothing.
         ("same_bin", {"atomic_passes": 32, "atomic_spread": 1}),
         ("retries", {"atomics": 1, "exchanges": 1, "exchange_conflict": 63 / 4095}),
-        ("one_flag", {"flag_stores": 1}),
+        ("one_flag", {"flag_stores": 1, "races": 0}),
+        ("spreads", {"races": 1}),
         ("second_result", {"stores": 1, "unique_read_bytes": 16, "unique_written_bytes": 16}),
         # The first loop fills the log, and the second is still seen.
         ("phases", {"float": 9000, "atomics": 50, "atomic_passes": 50 * 32}),

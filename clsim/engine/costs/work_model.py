@@ -72,6 +72,9 @@ LATENCY = len(RESOURCES)
 KNOWN_MISSES = {
     "images": "A driver spends time on a kernel's images after its START, above all on one that was just uploaded, "
     "and short launches on images have taken over twice as long.",
+    "races": "A race between work-items may decide how much work there is, also in later launches, and it was "
+    "counted as it fell out on a CPU.",
+    "retries": "Many work-items retry a compare-and-exchange on the same words, and how often depends on timing.",
     "geometry": "They were counted for other warps, sectors, lines or banks than this device has, and their counts "
     "were converted. Divergence and bank conflicts may differ: count the program again with --as this device.",
 }
@@ -115,7 +118,7 @@ class WorkModel:
         `KNOWN_MISSES` that the work belongs to.
         """
         counts = complete(given, self._geometry, launch_items)
-        misses = ["images"] if np.any(counts.images) else []
+        misses = [kind for kind in ("images", "races") if np.any(getattr(counts, kind))]
         if not has_geometry(counts, self._geometry):
             convert(counts, self._geometry, items)
             misses.append("geometry")
@@ -125,7 +128,10 @@ class WorkModel:
         where = self._residency(items, launch_items, footprint)
         warps = -(-items // self._geometry.warp_size)
         traffic = Traffic(counts, self._memory, where)
-        atomics = (counts.atomic_passes + counts.exchange_passes * self._retries(counts, where)) * warps
+        retries = self._retries(counts, where)
+        if np.any(retries > 1):
+            misses.append("retries")
+        atomics = (counts.atomic_passes + counts.exchange_passes * retries) * warps
         pipes = self._pipes
         memory = self._memory
         times = {resource: cycles * (warps * self._cycle) for resource, cycles in self._unit_cycles(counts).items()}

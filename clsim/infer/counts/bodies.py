@@ -148,19 +148,10 @@ def _borrowed_rates(device: Device) -> dict[str, object]:
 
 
 def _known_misses(launches: Iterable[CountedLaunch]) -> list[str]:
-    distinct = list(dict.fromkeys(launches))
-    warnings = []
-    if names := listed(each.kernel.name for each in distinct if each.kernel.retries and "exchanges" not in each.work):
-        warnings.append(
-            f"A compare-and-exchange is retried in a loop in {names}, and this recording does not say how many "
-            "work-items contend. A GPU may be far slower than predicted: count the program again."
-        )
-    if names := listed(each.kernel.name for each in distinct if each.kernel.races):
-        warnings.append(
-            f"A race between work-items may decide how much work there is in {names}, and in the launches that use "
-            "its results. It was counted as it fell out on a CPU."
-        )
-    return warnings
+    """Recordings of the first layout do not say how many work-items contend for a word."""
+    names = _listed(each.kernel.name for each in launches if each.kernel.retries and "exchanges" not in each.work)
+    warning = f"A compare-and-exchange is retried in a loop in {names}, far more often on a GPU. Count it again."
+    return [warning] if names else []
 
 
 def _surprises(timeline: Sequence[Measured], corrections: Floats) -> list[str]:

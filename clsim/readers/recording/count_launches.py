@@ -230,6 +230,7 @@ def _launch(
         calls = {key: totals[key] * weight / warps * imbalance for key, weight in layout.WEIGHTS.items()}
         hidden = sum(calls[key] for key in layout.OVERLAPPING) - totals["call_chain"] / group_count
         work["overlapped_calls"] = hidden / sum(calls.values()) if hidden > 0 else 0
+        work["races"] = float(kernel.races)
         work |= {key: float(more[key]) for key in ("sharing", "exchange_conflict")}
     stated = zip(Geometry._fields, geometry, Geometry(), strict=True)
     work |= {name: size for name, size, usual in stated if size != usual or name == "warp_size"}
