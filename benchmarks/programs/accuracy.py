@@ -82,9 +82,10 @@ def summary_table(found):
     for what, source, questions in ROWS:
         own = chosen(found, questions)
         median, high, worst = errors(own)
-        unseen = errors([each for each in own if each.program in UNSEEN])
+        unseen = [each for each in own if each.program in UNSEEN]
+        of_unseen = "{:.1%} / {:.1%}".format(*errors(unseen)) if unseen else "none"
         programs = str(len({each.program for each in own}))
-        figures = [f"{median:.1%}", f"{high:.1%}", f"{worst:.0%}", f"{unseen[0]:.1%} / {unseen[1]:.1%}"]
+        figures = [f"{median:.1%}", f"{high:.1%}", f"{worst:.0%}", of_unseen]
         rows.append([what, source, programs, *figures])
     return table(["Prediction", "From", "Programs", "Median", "p90", "Worst", "Unseen: median / p90"], rows)
 

@@ -22,8 +22,6 @@ BEHIND_A_GATE = {"params.host_scale": 0, "device.latency.host_enqueue": 0}
 UNSEEN = (
     *("rank_update", "covariances", "heat_3d", "neighbour_forces", "alignment_tiles", "sparse_warps"),
     *("plain_transpose", "sorted_histogram", "float_bins", "private_sort", "byte_pixels"),
-    *("compaction", "bessel", "fft_double_3d", "random_gamma", "bilateral", "maximum_3d", "naive_product"),
-    *("integral_image", "julia", "paths", "curves", "quicksort", "merges"),
 )
 
 

@@ -149,7 +149,7 @@ def _borrowed_rates(device: Device) -> dict[str, object]:
 
 def _known_misses(launches: Iterable[CountedLaunch]) -> list[str]:
     """Recordings of the first layout do not say how many work-items contend for a word."""
-    names = _listed(each.kernel.name for each in launches if each.kernel.retries and "exchanges" not in each.work)
+    names = listed(each.kernel.name for each in launches if each.kernel.retries and "exchanges" not in each.work)
     warning = f"A compare-and-exchange is retried in a loop in {names}, far more often on a GPU. Count it again."
     return [warning] if names else []
 
