@@ -58,7 +58,7 @@ ACCESSES = {
     "quad_passes": Count("For warps of 64 or more: their passes through an L1 that serves four work-items at a time."),
     "missed_lines": Count("The lines in which each load adds to `read_bytes`.", "that of coalesced loads"),
     "partial_lines": Count("The lines that each store touches and does not fill."),
-    "flag_stores": Count("Stores by whole warps to the launch's busiest 512 bytes. In a tight loop, 1/4 each."),
+    "flag_stores": Count("Stores by whole warps to the launch's busiest 512 bytes. L1 merges those of a tight loop."),
     "local": Count("Local memory loads and stores."),
     "local_passes": Count("Their passes: the bank conflict degree of each.", "`local`"),
     "ideal_local_passes": Count("The same without bank conflicts.", "`local_passes`, up to the same"),

@@ -224,7 +224,7 @@ typedef struct {
   const uint8_t* lane_numbers;  // their places in the warp
   const uint64_t *words, *depths;
   float time;       // when it is issued
-  bool is_repeated;  // whether the warp has just stored to a flag
+  float unmerged;  // the share of a store to a flag that L1 does not combine with the warp's last one
 } instruction;
 
 // `arrives` is when the last sector that missed L1 does, or 0. `rereads` says that it may miss one that it has read.

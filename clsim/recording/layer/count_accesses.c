@@ -144,8 +144,7 @@ static void count_global(sample* into, const instruction* it, const uint64_t* ad
   add(into, PASSES, most(taken.actual, (lines.count + TAGS_PER_PASS - 1) / TAGS_PER_PASS));
   add(into, IDEAL_PASSES, taken.ideal);
   if (into->shape.warp >= WIDE_WARP) add(into, QUAD_PASSES, quad_passes(into, it, addresses));
-  // L1 combines the stores to one line that wait in it together, about four of those that a tight loop repeats.
-  if (access->flags & IS_FLAG) add(into, FLAG_STORES, it->is_repeated ? 0.25 : 1);
+  if (access->flags & IS_FLAG) add(into, FLAG_STORES, it->unmerged);
   if (access->kind == STORE) count_write(into, &lines, scattered, false);
   else if (!(access->flags & IS_TABLE)) count_load(into, &lines, it, scattered, result);
 }

@@ -1,7 +1,7 @@
 // Replaying the logs of a sampled work-group as warps.
 //
 // A warp runs the earliest block that any of its work-items has reached, with those work-items. Each value remembers
-// the longest path of dependences that leads to it. The warps take turns, a block at a time.
+// the longest path of dependences that leads to it. The warps take turns, as they stall.
 //
 // A work-item logs only the first turns of a long loop, and counts all its visits. So a replayed visit to a block
 // stands for as many as were made for each that was logged.
@@ -126,7 +126,9 @@ static void run_access(replaying* it, warp* w, const operation* op, path* result
   bool is_load = op->kind == LOAD || op->kind == PRIVATE_LOAD || op->kind == IMAGE_LOAD;
   uint8_t registers = op->pieces > 16 ? 64 : (op->width + 3) / 4 * op->pieces;
   if (is_load) wait_for_registers(w, registers, it->kernel->words_in_flight, result);
-  instruction issued = {op, w->number, w->lane_count, w->lanes, words, depths, result->time, w->lines_until_apart > 0};
+  // L1 combines the stores to one line that wait in it together: all of a row, and about four with a load between each.
+  float unmerged = w->lines_until_apart == CLOSE_LINES ? 0 : w->lines_until_apart > 0 ? 0.25 : 1;
+  instruction issued = {op, w->number, w->lane_count, w->lanes, words, depths, result->time, unmerged};
   outcome seen = {0};
   count_access(it->sample, &issued, &seen);
   if (w->lines_until_apart > 0) w->lines_until_apart -= seen.lines;
@@ -148,16 +150,18 @@ static void run_access(replaying* it, warp* w, const operation* op, path* result
   w->words_in_flight += w->arriving_words[newest] = registers;
 }
 
-// Runs to the end of a block, or to a barrier.
+// Runs to the end of a block, to a barrier, or to a load that has to wait for an earlier one of this turn.
 static void take_turn(replaying* it, warp* w) {
   if (!w->lane_count) enter_block(it, w);
   if (w->has_ended) return;
   const operation* operations = operations_of(it->kernel);
-  float scale = it->sample->scale = w->scale;
+  float scale = it->sample->scale = w->scale, first_load = -1;
   for (uint32_t end = blocks_of(it->kernel)[w->block].end; w->next_operation < end;) {
     const operation* op = &operations[w->next_operation++];
     const path* values = w->values;
     path result = *later(later(&w->floor, &values[op->sources[0]]), later(&values[op->sources[1]], &values[op->sources[2]]));
+    if (op->kind == LOAD && first_load < 0) first_load = result.time;
+    if (op->kind == LOAD && result.time > first_load + HIT_CYCLES * scale) return (void)w->next_operation--;
     // What a compiler leaves out waits for nothing.
     if (op->kind != COMPUTE || op->latency) w->latest = *later(&w->latest, &result);
     it->sample->place = it->sample->place_counts + op->place * PLACE_KEYS;
