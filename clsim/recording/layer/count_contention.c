@@ -22,11 +22,16 @@ typedef struct contention {
 } contention;
 
 int atomic_passes(const uint64_t* addresses, int lanes, unsigned sector, uint64_t* passes) {
-  int ranks[MOST_LANES], count = 0;
+  // Lanes are chained by a hash of their sector, counting from 1, so that each meets only those that may share it.
+  uint8_t ranks[MOST_LANES], before[MOST_LANES], latest[256] = {0};
+  int count = 0, bits = __builtin_ctz(sector);
   for (int at = 0; at < lanes; at++) {
+    uint8_t* chain = &latest[(addresses[at] >> bits) * 0x9E3779B97F4A7C15ull >> 56];
     int deepest = 0;
     ranks[at] = 1;
-    for (int earlier = 0; earlier < at; earlier++) {
+    before[at] = *chain;
+    *chain = at + 1;
+    for (int earlier = before[at] - 1; earlier >= 0; earlier = before[earlier] - 1) {
       if ((addresses[earlier] ^ addresses[at]) >= sector) continue;
       ranks[at] += addresses[earlier] == addresses[at];
       deepest = ranks[earlier] > deepest ? ranks[earlier] : deepest;
