@@ -127,8 +127,9 @@ class Lowering:
             if not computes_too(instruction):
                 return made
             operation.price = prices.arithmetic(instruction)
+            operation.has_effect = True
             made[0].sources.append(instruction.name)
-            return [operation, *made]
+            return [operation, *(store for store in made if store.access)]
         if opcode == "call":
             return self._call(operation)
         if opcode in ("br", "switch"):

@@ -66,6 +66,10 @@ kernel void retries(global int* a, volatile global int* b) {
 }
 kernel void one_flag(global int* a, global int* b) { if (!a[ID]) *b = 1; }
 kernel void spreads(global int* a, global int* next) { if (a[next[ID]] > 5) a[ID] = 6; }
+kernel void turn(global float* a, global float* b) {
+  float cosine, sine = sincos(a[ID], &cosine);
+  b[ID] = sine * cosine;
+}
 kernel void second_result(global float4* a, global float4* b) { fract(a[ID], b + ID); }
 kernel void phases(global float* a, global int* b) {
   float x = ID;
@@ -102,6 +106,7 @@ LAUNCHES = [
     *((name, 1 << 12, 64) for name in ("maths", "fused", "moves", "rows_of_four", "even_banks", "lane_order")),
     *((name, 1 << 12, 64) for name in ("two_passes", "same_bin", "retries", "one_flag", "spreads", "second_result")),
     ("sums", 64, 64),
+    ("turn", 64, 64),
     ("phases", 256, 256),
     ("stream", 1 << 18, 128),
     ("stream", 1 << 18, 128),

@@ -72,6 +72,8 @@ def durations(scenario, **options):
         ("same_bin", {"atomic_passes": 32, "atomic_spread": 1}),
         ("retries", {"atomics": 1, "exchanges": 1, "exchange_conflict": 63 / 4095}),
         ("one_flag", {"flag_stores": 1, "races": 0}),
+        # Its second result stays in a register.
+        ("turn", {"sin": 1.5, "stores": 1}),
         ("spreads", {"races": 1}),
         ("second_result", {"stores": 1, "unique_read_bytes": 16, "unique_written_bytes": 16}),
         # The first loop fills the log, and the second is still seen.
