@@ -36,7 +36,10 @@ def squeezed(text):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if {"console", "python"} & dict(blocks(page)).keys()], ids=lambda page: page.name
 )
-def test_the_examples_run(page, tmp_path):
+def test_the_examples_run(page, tmp_path, request, monkeypatch):
+    if any(language == "console" and " -- python" in text for language, text in blocks(page)):
+        request.getfixturevalue("enqueue_device")
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     for folder in ("scenarios", "results", "configs", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for language, text in blocks(page):
