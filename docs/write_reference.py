@@ -133,8 +133,9 @@ PARTS = {
         "programs/README.md", ["Prediction", "From", "Programs", "Median", "p90", "Unseen"], 0, 1, 2, 3, 4, 6, rows=6
     ),
     "work": work_keys,
-    "accuracy": lambda: figures("accuracy.md", ["Device", "Workload", "Median", "p90", "Whole run"], 1, 2, 5, 7, 9),
-    "applications": lambda: figures("launch_trees/README.md", ["Error", "Result", "Target", ""], 0, 2, 1, 3),
+    "applications": lambda: figures(
+        "applications/README.md", ["", "Workloads", "Median error", "p90", "Ranges that hold"], 0, 1, 2, 3, 5, rows=4
+    ),
     "speed": lambda: figures("speed.md", ["Workload", "clsim", "Times as fast", "Not compiled"], 0, 2, 3, 5),
     "scenario": lambda: meanings(grammar.SCENARIO),
     "measured_on": lambda: meanings(grammar.MEASURED_ON),

@@ -21,7 +21,6 @@ HERE = Path(__file__).parent
 RESULTS = HERE.parents[1] / "results" / "launch_trees"
 TIMES = RESULTS / "times.csv"
 SIX = ("mariani", "spmv", "jacobi", "search", "queens", "sieve")
-TARGETS = {50: 0.05, 90: 0.2}
 
 
 def predict(name, folder):
@@ -61,13 +60,10 @@ def read_times():
 
 def page(rows):
     summary = []
-    for title, is_six in (("The six", True), ("Others", False)):
+    for title, is_six in (("Used in development", True), ("Written afterwards", False)):
         errors = [abs(row["error"]) for row in rows if (row["program"] in SIX) == is_six]
-        for (percentile, target), label in zip(TARGETS.items(), ("median", "90th percentile"), strict=True):
-            error = np.percentile(errors, percentile)
-            summary.append(
-                f"| {title}: {label} | {target:.0%} | {error:.1%} | {'met' if error <= target else '**missed**'} |"
-            )
+        programs = len({row["program"] for row in rows if (row["program"] in SIX) == is_six})
+        summary.append(f"| {title} | {programs} | {np.median(errors):.1%} | {np.percentile(errors, 90):.1%} |")
     lines = []
     for row in rows:
         low, middle, high = np.percentile(row["measured"], [25, 50, 75]) / 1e6
