@@ -1,6 +1,6 @@
 """How often clsim's 95% intervals under load hold the true value. Writes README.md beside this file.
 
-python results/load/coverage.py [--seeds N] [--simulated N]
+python benchmarks/load/coverage.py [--seeds N] [--simulated N]
 """
 
 from __future__ import annotations
@@ -103,7 +103,7 @@ def main() -> None:
     tables = {"recursion": "\n".join(head + rows[:split]), "simulated": "\n".join(head + rows[split:])}
     folder = Path(__file__).parent
     text = (folder / "README.template").read_text("utf-8").format(runs=RUNS, count=COUNT, **tables)
-    (folder / "README.md").write_text(text, "utf-8")
+    (folder.parents[1] / "results/load/README.md").write_text(text, "utf-8")
 
 
 if __name__ == "__main__":
