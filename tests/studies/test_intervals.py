@@ -17,7 +17,9 @@ P99 = "arrivals.req.latency_ns.p99"
 
 
 def script(name, module):
-    spec = importlib.util.spec_from_file_location(module, Path(__file__).parents[2] / "benchmarks" / "load" / f"{name}.py")
+    spec = importlib.util.spec_from_file_location(
+        module, Path(__file__).parents[2] / "benchmarks" / "load" / f"{name}.py"
+    )
     sys.modules[module] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[module])
     return sys.modules[module]
