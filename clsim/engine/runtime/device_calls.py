@@ -160,7 +160,7 @@ class DeviceCalls:
     def _spend_under_load(self, unit: int, cost: int) -> Steps:
         """Get through `cost` in steps, each at the speed that the device's load then allows."""
         step = -(-cost // _STEPS_UNDER_LOAD)
-        left: float = cost
+        left = float(cost)
         while left > 0:
             slowdown = self.costs.slowdown(max(self._units.shared.load(self.device.units.start + unit)))
             spent = min(math.ceil(left * slowdown), math.ceil(step * math.sqrt(slowdown)))
