@@ -36,9 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `clsim compare`."""
     parser.add_argument("a", metavar="A", help="before: a trace, a recording, a table of means or a scenario")
     parser.add_argument("b", metavar="B", help="after: any of the same, or a program after --")
-    gate = parser.add_argument_group(
-        "exit with status 1 if B loses work, or is slower by more than a share such as 5%%"
-    )
+    gate = parser.add_argument_group("exit with status 1 if B loses work, or is slower by over a share like 5%%")
     for name, what in _LIMITS.items():
         gate.add_argument(f"--{name.replace('_', '-')}", type=options.share, metavar="SHARE", help=f"in {what}")
     options.add_source_options(parser, program_at=-1)

@@ -36,3 +36,9 @@ def test_a_sweep_names_the_best_with_its_ties():
     best = clsim.sweep(scenario(), {"device.compute_units": "1,16,8"}, seed=np.int64(1)).summary["best"]
     assert (best["value"], best["values"]) == (100_000, {"device.compute_units": 16})
     assert (best["ties"], best["decided"]) == ([{"device.compute_units": 8}], True)
+
+
+def test_architectures_share_no_error():
+    counted = scenario() | {"kernels": {"k": {"body": [{"work": {"float": 1e5}}]}}}
+    assert not clsim.sweep(counted, {"device": "amd-mi50,amd-w7800"}).summary["best"]["decided"]
+    assert clsim.sweep(counted, {"device.compute_units": "1,8"}, device="amd-mi50").summary["best"]["decided"]

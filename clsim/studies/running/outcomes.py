@@ -37,6 +37,7 @@ class Outcome(NamedTuple):
     fingerprint: str = ""
     #: What there is no evidence for, as a run's summary has it: each with a `reason`, and `factors` for the time.
     unknown: Sequence[Mapping[str, Any]] = ()
+    architecture: str = ""
 
     @staticmethod
     def of_error(error: Exception) -> Outcome:

@@ -141,6 +141,7 @@ class Experiment:
             failures=summary["failures"],
             assumed=summary["assumed"],
             unknown=summary["unknown"],
+            architecture=scenario.device.architecture,
             warnings=summary["warnings"] + _sentences(in_words(summary["rests_on"])),
             is_random=scenario.is_random or subject.arguments is not None,
             effort=sum(map(run_length.effort, runs)),

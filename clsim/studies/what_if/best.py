@@ -54,6 +54,9 @@ def best_of(points: Sequence[Point], outcomes: Sequence[Outcome], metric: Metric
 
 
 def _factor(outcome: Outcome, other: Outcome, side: int) -> float:
-    """How much shorter (side 0) or longer (side 1) its time may be, by the unknowns that the other does not share."""
+    """How much shorter (side 0) or longer (side 1) its time may be, by the errors that the other does not share."""
+    likely = outcome.row.get("makespan_range_ns")
+    if outcome.architecture != other.architecture and likely and likely[side]:
+        return float(likely[side] / outcome.row["makespan_ns"])
     shared = {entry["reason"] for entry in other.unknown}
     return max(math.prod(own["factors"][side] for own in outcome.unknown if own["reason"] not in shared), 1e-9)

@@ -49,7 +49,8 @@ class ProgramStudy(Study):
         for values in itertools.product(*(axis.examples() for axis in axes)):
             variant = self._variants.at({axis.key: value.setting for axis, value in zip(axes, values, strict=True)})
             if variant.scenario:
-                return variant.scenario
+                settings = {key: node for key, node in variant.scenario.settings.items() if key not in varied}
+                return dataclasses.replace(variant.scenario, settings=settings)
             errors.append(variant.error)
         raise errors[0].exception()
 
