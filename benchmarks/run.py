@@ -195,6 +195,7 @@ PARTS: dict[str, tuple[Part, str]] = {
 
 
 def introduction(repeats: int) -> Sequence[str]:
+    method = f"medians of {repeats} runs that take turns" if repeats > 1 else "one run of each"
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     processor = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
@@ -202,7 +203,7 @@ def introduction(repeats: int) -> Sequence[str]:
         "# Speed\n",
         f"Written by `python benchmarks/run.py` on {os.cpu_count()} cores of an {processor}, with Python",
         f"{platform.python_version()}, NumPy {version('numpy')} and SimPy {version('simpy')}.",
-        f"Times are of whole processes: medians of {repeats} runs that take turns. Memory is the peak resident size.",
+        f"Times are of whole processes: {method}. Memory is the peak resident size.",
         "Compare ratios, not seconds.",
     ]
 

@@ -152,7 +152,8 @@ class CountedRates:
             counts = complete(keys, self.device.geometry, launch_items)
             remedies.mend(counts, *mending)
             keys = vars(counts) | {"times": 1.0}
-        return self._model.demands(keys, items, launch_items, footprint)
+        with np.errstate(over="ignore", invalid="ignore"):  # Counts that overflow are refused by their time.
+            return self._model.demands(keys, items, launch_items, footprint)
 
 
 _HOW_TO_PRICE = (
