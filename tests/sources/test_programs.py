@@ -10,6 +10,7 @@ import pytest
 
 import clsim
 from clsim.cli import main
+from clsim.cli.programs import users_environment
 from clsim.sources.loading import command_with
 from clsim.sources.watching import Watcher, state_of
 
@@ -42,7 +43,8 @@ def runs():
 def test_counts_are_reused_until_a_file_that_the_program_reads_changes(folder, enqueue_device, capfd):
     first = answer(capfd, "run", "--", *PROGRAM, 1)
     assert (first["device"], first["kernels"][0]["launches"]) == ("nvidia-h200-opencl", 2)
-    assert clsim.simulate([*PROGRAM, "1"]).summary["makespan_ns"] == first["makespan_ns"]
+    same = clsim.Source([*PROGRAM, "1"], environment=users_environment())  # `main` has added to this process's.
+    assert clsim.simulate(same).summary["makespan_ns"] == first["makespan_ns"]
     assert runs() == 1
     before = (folder / "rounds.txt").stat()
     (folder / "rounds.txt").write_text("3")
