@@ -93,7 +93,8 @@ def device_of(chip):
     if not chip.startswith("amd-"):
         return device
     registers = device.per_compute_unit.registers // 1024
-    return device.changed({"per_compute_unit.max_registers": registers})
+    told = device.driver.info | {"CL_DEVICE_MAX_WORK_GROUP_SIZE": 1024}
+    return device.changed({"per_compute_unit.max_registers": registers, "driver.info": told})
 
 
 def counted(kernel, configuration, devices, folder):

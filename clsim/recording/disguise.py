@@ -6,10 +6,13 @@ import re
 import struct
 from collections.abc import Sequence
 
+import numpy as np
+
 from clsim.files.text import StrPath
 from clsim.model.device import Device
 from clsim.model.device_keys.driver import QUERIES, SIZES, TEXT, ULONG
-from clsim.readers.recording.container import open_recording
+from clsim.readers.recording.container import RecordingFile, open_recording
+from clsim.readers.recording.rows import SHAPE
 
 Answer = str | int | tuple[int, ...]
 
@@ -71,13 +74,27 @@ def shown_alike(recording: StrPath, other: Device, first: Device | None = None) 
         return False
     now = _as_noted(other)
     old, new = ({int(code): it for code, it in re.findall(r"(\d+)(\S+)", own["answers"])} for own in (then, now))
-    asked = [note["query"] for note in file.notes("asked")]
+    asked = [note["query"] for note in file.notes("asked")] + _limits_passed(file, other)
     if then["platform"] != now["platform"] or any(old.get(query) != new.get(query) for query in asked):
         return False
     words = {word for note in file.notes("twin") or [{}] for word in note.get("about", {}).get("words", [_ANY])}
     changed = {name for name, _ in _macros(then["macros"], old) ^ _macros(now["macros"], new)}
     changed |= set(_OF_WARPS if then["warp"] != now["warp"] else ())
     return not any(_ANY in words or name in words or not re.fullmatch(_TELLING, name) for name in changed)
+
+
+def _limits_passed(file: RecordingFile, device: Device) -> list[int]:
+    """The queries by whose answers `device` may refuse one of the recording's launches, as in as_launches.c."""
+    shapes = file.table("shapes", SHAPE)
+    local = np.maximum(shapes["local_size"], 1)
+    needs = {
+        "CL_DEVICE_MAX_WORK_GROUP_SIZE": local.prod(axis=1),
+        "CL_DEVICE_MAX_WORK_ITEM_SIZES": local,
+        "CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT": shapes["global_size"] % local > 0,
+        "CL_DEVICE_LOCAL_MEM_SIZE": shapes["local_memory"],
+    }
+    limits = _answers(device, identity=True)
+    return [QUERIES[name].code for name in needs if name in limits and np.any(needs[name] > np.array(limits[name]))]
 
 
 def _as_noted(device: Device) -> dict[str, str]:
@@ -109,6 +126,7 @@ def _answers(device: Device, identity: bool) -> dict[str, Answer]:
         "CL_DEVICE_MAX_WORK_ITEM_SIZES": (largest,) * 3 if largest else None,
         "CL_DEVICE_LOCAL_MEM_TYPE": _LOCAL_MEMORY_TYPES[told.type],
         "CL_DEVICE_LOCAL_MEM_SIZE": device.max_local_memory,
+        "CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT": int(device.non_uniform_work_groups),
         "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": told.preferred_multiple,
         "CL_KERNEL_WORK_GROUP_SIZE": told.kernel_work_group_size or largest,
         "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": told.preferred_multiple,

@@ -34,6 +34,7 @@ def findings(file: RecordingFile, status: int, stands_in: bool) -> list[str]:
     lacks = []
     if status:
         lacks.append(f"The program {how_it_ended(status)}, so the recording may hold only a part of its work.")
+        lacks += _failed_last_launch(file)
     kernel = running_kernel(file) if status else None
     if kernel and is_fault(status):
         lacks.append(
@@ -55,6 +56,14 @@ def findings(file: RecordingFile, status: int, stands_in: bool) -> list[str]:
             "predict. There it may choose other launches. Fix its choices, as by its options, and record again."
         )
     return lacks
+
+
+def _failed_last_launch(file: RecordingFile) -> list[str]:
+    calls = file.table("calls", rows.CALL)
+    last = calls[calls["kind"] == Kind.KERNEL][-1:][["detail", "result"]].tolist()
+    return [
+        f"Its last launch, of {_shapes(file)[shape].name}, failed with error {code}." for shape, code in last if code
+    ]
 
 
 def is_fault(status: int) -> bool:

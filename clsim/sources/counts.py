@@ -120,10 +120,11 @@ def _count(source: Source, command: Sequence[str], environment: dict[str, str], 
         if recorded.status == -signal.SIGINT:
             raise KeyboardInterrupt
         if recorded.status:
-            others = (note for note in recorded.notes if how_it_ended(recorded.status) not in note)
+            ended = how_it_ended(recorded.status)
+            causes = [note for note in recorded.notes if ended not in note]
             unset = (f"--set {name}=VALUE fills in {{{name}}}." for name in re.findall(r"\{(\w+)\}", " ".join(command)))
-            hint = " ".join([*others, *unset, "`clsim record --count` keeps what a failing program has done."])
-            raise InputError(f"the program {how_it_ended(recorded.status)}", place, hint)
+            hint = " ".join([*unset, "`clsim record --count` keeps what a failing program has done."])
+            raise InputError(" ".join([f"the program {ended}.", *causes]).rstrip("."), place, hint)
         if not recorded.path:
             raise InputError(recorded.summary, place, " ".join(recorded.notes))
     except BaseException:

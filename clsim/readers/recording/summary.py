@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from clsim.readers.recording.container import RecordingFile
 from clsim.readers.recording.count_summary import describe_counts
-from clsim.readers.recording.rows import CALL
+from clsim.readers.recording.rows import CALL, SHAPE
 from clsim.readers.recording.trees import count_children
 from clsim.trace.calls import Kind
 
@@ -29,7 +32,7 @@ def summarise(file: RecordingFile) -> tuple[str, bool]:
     if not kernels + others and file.notes("counted") and not file.notes("shown_as"):
         return _NO_COMMAND + " It sees only a CPU, so if it looks for a GPU, add --as nvidia-h200-opencl.", False
     if kernels and file.notes("counted"):
-        return describe_counts(file, kernels), True
+        return describe_counts(file, kernels - _empty_launches(file, calls)), True
     if not kernels + others:
         return _NO_COMMAND, False
     devices = ", ".join(dict.fromkeys(note["name"].strip() for note in file.notes("device")))
@@ -41,3 +44,11 @@ def summarise(file: RecordingFile) -> tuple[str, bool]:
     if children or failed:
         sentence += f" Its kernels enqueued {children:,} more" + f", and {failed:,} call(s) FAILED" * bool(failed) + "."
     return sentence, True
+
+
+def _empty_launches(file: RecordingFile, calls: NDArray[Any]) -> int:
+    """How many launches had a global size of 0, and so no work to count."""
+    shapes = file.table("shapes", SHAPE)
+    is_empty = np.count_nonzero(shapes["global_size"], axis=1) < shapes["dimensions"]
+    launched = calls["detail"][(calls["kind"] == Kind.KERNEL) & (calls["result"] == 0)]
+    return int(np.isin(launched, shapes["id"][is_empty]).sum())

@@ -34,10 +34,15 @@ static const shown_answer* asked(cl_uint name) {
   return shown(name);
 }
 
-static uint64_t number(const shown_answer* it) {
+static uint64_t number(const shown_answer* it, cl_uint index) {
   uint64_t value = 0;  // The machine is little-endian.
-  memcpy(&value, it->bytes, it->count < sizeof value ? it->count : sizeof value);
+  memcpy(&value, it->bytes + index * sizeof value, it->count < sizeof value ? it->count : sizeof value);
   return value;
+}
+
+bool is_above_shown(cl_uint name, cl_uint axis, uint64_t amount) {
+  const shown_answer* it = shown(name);
+  return it && axis * sizeof amount < it->count && amount > number(it, axis) && asked(name);
 }
 
 // Changes the real answer in `value`, which has the size of the shown one, to that as far as its bound allows.
@@ -155,7 +160,7 @@ WRAPS_EXTENSIONS(below, wrapped)
 
 // What to ask the driver for, when the program asks for devices of `type`. It is 0 if the shown device is not one.
 static cl_bitfield real_type(cl_bitfield type) {
-  if (type & number(asked(CL_DEVICE_TYPE))) return TYPE_ALL;
+  if (type & number(asked(CL_DEVICE_TYPE), 0)) return TYPE_ALL;
   return type & TYPE_DEFAULT;
 }
 

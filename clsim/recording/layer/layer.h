@@ -26,6 +26,9 @@ void add_stage(int order, void (*install)(cl_dispatch* table));
 
 extern bool is_counted_run;
 
+// Whether the program has asked for a queue on a device (twin_kernels.c).
+extern bool has_device_queue;
+
 // The calls of the driver, below every stage.
 extern cl_dispatch driver;
 

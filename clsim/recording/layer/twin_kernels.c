@@ -13,10 +13,10 @@ struct execution_info {
 };
 
 cl_dispatch untwinned;
+bool has_device_queue;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static map kernels;
-static bool has_device_queue;
 static set_pointer set_unified_pointer_below;
 
 static twin_kernel* find(cl_kernel kernel) {
