@@ -18,10 +18,12 @@ ON_THE_CPU = dict.fromkeys(("remainder", "one_short_group", "required_remainder"
     "group_of_512": 1024,
     "group_of_2048": 64 * 64,
     "deep": 128,
-    "48_kibibytes": 64,
+    "nearly_48_kibibytes": 64,
+    "declared_60_kibibytes": 64,
     "64_kibibytes": 64,
     "empty": 0,
 }
+#: An H200 refuses the same launches. For `deep` its driver gives -52, which is not the specification's code.
 REFUSED = {
     None: {},
     "nvidia-h200-opencl": {

@@ -16,6 +16,20 @@ static cl_int refuse(cl_kernel kernel, cl_int error, const char* reason) {
   return error;
 }
 
+// Whether the kernel's own arrays are too large already. That is for the compiler to refuse, and NVIDIA's does not.
+static bool declares_too_much(cl_kernel kernel, cl_device_id device) {
+  char name[256] = "";
+  cl_program program = NULL;
+  cl_ulong bytes = 0;
+  driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+  driver.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+  cl_kernel without_arguments = driver.clCreateKernel(program, name, NULL);
+  if (!without_arguments) return false;
+  driver.clGetKernelWorkGroupInfo(without_arguments, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+  driver.clReleaseKernel(without_arguments);
+  return is_above_shown(CL_DEVICE_LOCAL_MEM_SIZE, 0, bytes);
+}
+
 static cl_int check(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* global,
                     const size_t* local) {
   size_t items = 1;
@@ -38,7 +52,7 @@ static cl_int check(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
       return refuse(kernel, INVALID_WORK_ITEM_SIZE, "its local size is above CL_DEVICE_MAX_WORK_ITEM_SIZES");
   if (is_above_shown(NON_UNIFORM_SUPPORT, 0, has_remainder))
     return refuse(kernel, INVALID_WORK_GROUP_SIZE, "its local size does not divide its global size");
-  if (is_above_shown(CL_DEVICE_LOCAL_MEM_SIZE, 0, bytes))
+  if (is_above_shown(CL_DEVICE_LOCAL_MEM_SIZE, 0, bytes) && !declares_too_much(kernel, device))
     return refuse(kernel, OUT_OF_RESOURCES, "it needs more local memory than CL_DEVICE_LOCAL_MEM_SIZE");
   return CL_SUCCESS;
 }

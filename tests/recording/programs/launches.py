@@ -7,6 +7,10 @@ import numpy as np
 import pyopencl as cl
 
 SOURCE = """ATTRIBUTE kernel void tally(global int* ran, local int* own) {
+#ifdef WORDS
+  local int declared[WORDS];
+  own = declared + ran[0] % WORDS;
+#endif
   own[0] = 1;
   barrier(CLK_LOCAL_MEM_FENCE);
   atomic_add(ran, own[0]);
@@ -22,7 +26,8 @@ LAUNCHES = {
     "group_of_512": (PLAIN, [1024], [512], 4),
     "group_of_2048": (PLAIN, [64, 64], [64, 32], 4),
     "deep": (PLAIN, [1, 1, 128], [1, 1, 128], 4),
-    "48_kibibytes": (PLAIN, [64], [64], 48 << 10),
+    "nearly_48_kibibytes": (PLAIN, [64], [64], (48 << 10) - 8),
+    "declared_60_kibibytes": (f"{PLAIN} -DWORDS=15360", [64], [64], 4),
     "64_kibibytes": (PLAIN, [64], [64], 64 << 10),
     "empty": (PLAIN, [0], [64], 4),
 }
