@@ -122,6 +122,7 @@ def translated(name, folder):
     text, macros, items, group, arguments = described(name)
     kinds = ["root", *dict.fromkeys(re.findall(r"\^\{ (\w+)\(", text))]
     options = [*macros, f"-DDIMENSIONS={len(items)}", *["-fmad=false"] * ("FP_CONTRACT OFF" in text)]
+    options += ["-prec-div=false", "-prec-sqrt=false"]  # OpenCL C does not round these correctly, and is faster for it.
     text = re.sub(
         r"enqueue_kernel\(.*?, (\w+), (ndrange.*),\s+\^\{ (\w+)(.*) \}\);",
         lambda m: f"launch({kinds.index(m[3])}, {m[1]}, {m[2]}, [=] {{ {m[3]}{m[4]} }});",

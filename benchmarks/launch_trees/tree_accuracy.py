@@ -23,7 +23,8 @@ from clsim.timeline.seen_errors import SeenError, write_errors
 GPUS = ("h200", "h100")
 END, COMPLETE = "end_minus_start_ns", "complete_minus_start_ns"
 #: These guided no change to the model.
-UNSEEN = ("kmeans", "join", "product", "phrases", "discs", "wavefront")
+UNSEEN = ("kmeans", "join", "product", "phrases", "wavefront", "series", "voxels")
+UNSEEN += ("subsets", "crops", "postings", "sources", "divisors")
 #: Without these, a run is its one tree.
 NO_HOST = {
     f"device.latency.{key}": 0 for key in ("host_enqueue", "host_exclusive", "host_first_enqueue", "host_arrival")

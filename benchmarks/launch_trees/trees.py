@@ -26,6 +26,15 @@ CHOICES = {
     ("join", "MANY"): (1024, 256, 4096),
     ("product", "BLOCK"): (64, 32, 256),
     ("discs", "WIDE"): (48, 24, 96),
+    ("pushes", "HUB"): (512, 128, 2048, 16384),
+    ("series", "EACH"): (4, 1, 16, 64),
+    ("voxels", "LEAF"): (64, 32, 128, 256),
+    ("cells", "DENSE"): (32, 20, 64, 128),
+    ("subsets", "DEPTH"): (2, 1, 3),
+    ("crops", "PIXELS"): (8, 1, 64, 512),
+    ("postings", "COMMON"): (1024, 128, 384, 4096),
+    ("sources", "GROUP"): (128, 32, 512, 1024),
+    ("divisors", "TRIALS"): (1024, 256, 4096, 16384),
 }
 INT = np.int32
 FLOAT = np.float32
@@ -249,6 +258,64 @@ def discs(rng):
 def wavefront(rng):
     pairs = 1 << 14
     return pairs, 128, [rng.integers(0, 4, 32 * pairs, INT), np.zeros(256 * pairs, INT), INT(pairs)]
+
+
+@program
+def pushes(rng):
+    count = 1 << 17
+    first = starts(np.minimum(5 * (1 + rng.pareto(1.5, count)), 60_000).astype(INT))
+    return count, 256, [first, rng.integers(0, count, first[-1], INT), np.zeros(count, INT)]
+
+
+@program
+def series(rng):
+    first = starts(rng.integers(5000, 120_000, 96))
+    return 96, 32, [first, rng.random(first[-1], FLOAT), rng.random(32, FLOAT), np.zeros(first[-1], FLOAT)]
+
+
+@program
+def voxels(rng):
+    return 8, 8, [np.zeros(512 * 512, INT)]
+
+
+@program
+def cells(rng):
+    count = 1 << 14
+    first = starts(np.minimum(4 * (1 + rng.pareto(2, count)), 1000).astype(INT))
+    return count, 64, [first, rng.random(first[-1], FLOAT), np.zeros(first[-1], FLOAT)]
+
+
+@program
+def subsets(rng):
+    weights = np.sort(rng.integers(1000, 100_000, 24, INT))
+    return 8, 8, [weights, np.zeros(1, INT), INT(weights.sum() // 3)]
+
+
+@program
+def crops(rng):
+    widths, heights = rng.integers(60, 700, (2, 64), INT)
+    corners, first = rng.integers(0, 3300, (64, 2), INT) @ np.array([4096, 1], INT), starts(widths * heights)
+    return 64, 64, [corners, widths, first, rng.random(4096 * 4096, FLOAT), np.zeros(first[-1], FLOAT)]
+
+
+@program
+def postings(rng):
+    first = starts(np.minimum(20 * (1 + rng.pareto(1.1, 4096)), 100_000).astype(INT))
+    lists = rng.integers(0, 1 << 20, first[-1], INT), rng.integers(1, 5, first[-1], INT)
+    return 4096, 64, [first, *lists, np.zeros(1 << 20, INT)]
+
+
+@program
+def sources(rng):
+    corners = rng.integers(0, 2000, (256, 2), INT) @ np.array([4096, 1], INT)
+    return 256, 64, [corners, rng.random(4096 * 2100, FLOAT), np.zeros(256 * 2048, FLOAT)]
+
+
+@program
+def divisors(rng):
+    count = 1 << 14
+    roots = np.minimum(30 * (1 + rng.pareto(1.4, count)), 40_000)
+    return count, 128, [(roots**2).astype(INT), np.zeros(count, INT)]
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ python unseen_choices.py NAME [CHOICE...]       two runs of each choice, each af
 python unseen_choices.py --measure [NAME...]    on a GPU: a row for each choice
 """
 
+import numpy as np
 from families import family, integers, main, noise, zeros
 
 
@@ -46,22 +47,6 @@ def local_copies(copies, each):
       if (sum) atomic_add(bins + LX, sum);
     }"""
     return source, {"C": copies}, (1 << 23) // each, 256, noise(1 << 23), zeros(128), 1 << 23
-
-
-@family("1x0", "2x0", "4x0", "8x0", "1x1", "4x1", "8x1")
-def long_taps(each, is_tiled):
-    """A filter of 48 taps, with so many adjacent results for each work-item."""
-    source = """kernel void taps(global const float* a, constant float* taps, global float* b) {
-      local float tile[128 * E + 48];
-      global const float* from = a + (X - LX) * E;
-      for (int k = LX; T && k < 128 * E + 48; k += 128) tile[k] = from[k];
-      if (T) SYNC;
-      float sums[E] = {0};
-      for (int k = 0; k < 48; k++)
-        for (int e = 0; e < E; e++) sums[e] += taps[k] * (T ? tile[LX * E + e + k] : from[LX * E + e + k]);
-      for (int e = 0; e < E; e++) b[X * E + e] = sums[e];
-    }"""
-    return source, {"E": each, "T": is_tiled}, (1 << 23) // each, 128, noise(8388700), noise(48), zeros(1 << 23)
 
 
 @family("0x64", "0x256", "1x32", "1x64", "1x256", "1x1024")
@@ -127,6 +112,130 @@ def blend(words, each):
     }"""
     macros, n = {"T": f"float{words}" if words > 1 else "float", "E": each}, 1 << 24
     return source, macros, n // words // each, 256, noise(n), noise(n), zeros(n)
+
+
+@family("1x64", "1x256", "2x128", "3x128", "5x128", "8x128")
+def best_match(each, group):
+    """The squared distance from a pattern of 96 samples, at so many adjacent places for each work-item."""
+    source = """kernel void match(global const float* a, global const float* pattern, global float* b) {
+      float sums[E] = {0};
+      for (int k = 0; k < 96; k++)
+        for (int e = 0; e < E; e++) {
+          float gap = a[X * E + e + k] - pattern[k];
+          sums[e] += gap * gap;
+        }
+      for (int e = 0; e < E; e++) b[X * E + e] = sums[e];
+    }"""
+    n = 15 << 18
+    return source, {"E": each}, n // each, group, noise(n + 96), noise(96), zeros(n)
+
+
+@family("1x64", "1x256", "4x256", "16x256", "64x128", "512x64")
+def permute(each, group):
+    """A tensor of three axes with sizes that the compiler does not know, so many elements for each work-item."""
+    source = """kernel void swap(global const float* a, global float* b, int p, int q, int r) {
+      for (int at = X; at < p * q * r; at += get_global_size(0))
+        b[at] = a[(at / r % p * q + at / r / p) * r + at % r];
+    }"""
+    n = 192 * 640 * 48
+    return source, {}, n // each, group, noise(n), zeros(n), 192, 640, 48
+
+
+@family("1x0", "8x0", "64x0", "1x1", "8x1", "64x1")
+def count_outliers(each, is_local):
+    """One value in eight goes into 64 bins, directly or through local memory."""
+    source = """kernel void outliers(global const float* a, global int* bins, int n) {
+      local int own[64];
+      if (L && LX < 64) own[LX] = 0;
+      if (L) SYNC;
+      for (int at = X; at < n; at += get_global_size(0))
+        if (a[at] < 0.125f) L ? atomic_inc(own + (int)(a[at] * 512)) : atomic_inc(bins + (int)(a[at] * 512));
+      if (L) SYNC;
+      if (L && LX < 64 && own[LX]) atomic_add(bins + LX, own[LX]);
+    }"""
+    return source, {"L": is_local}, (1 << 23) // each, 256, noise(1 << 23), zeros(64), 1 << 23
+
+
+@family("1x64", "1x256", "1x1024", "2x256", "4x256", "8x128")
+def search_sorted(each, group):
+    """So many binary searches side by side in each work-item."""
+    source = """kernel void search(global const float* sorted, global const float* keys, global int* out, int n) {
+      int at[E] = {0};
+      for (int step = n / 2; step; step /= 2)
+        for (int e = 0; e < E; e++) at[e] += sorted[at[e] + step] <= keys[X + e * get_global_size(0)] ? step : 0;
+      for (int e = 0; e < E; e++) out[X + e * get_global_size(0)] = at[e];
+    }"""
+    n = 1 << 20
+    return source, {"E": each}, 2 * n // each, group, np.sort(noise(n)), noise(2 * n), zeros(2 * n), n
+
+
+@family("32x1", "32x4", "64x1", "128x1", "256x1", "256x2", "1024x1")
+def normalise_rows(lanes, rows):
+    """Each row of 3,072 is scaled to a length of 1 by so many work-items, with so many rows in a group."""
+    source = """kernel void normalise(global const float* a, global float* b, int n) {
+      local float parts[R][L];
+      float sum = 0;
+      for (int k = LX; k < n; k += L) sum += a[Y * n + k] * a[Y * n + k];
+      parts[LY][LX] = sum;
+      for (int step = L / 2; step; step /= 2) { SYNC; if (LX < step) parts[LY][LX] += parts[LY][LX + step]; }
+      SYNC;
+      for (int k = LX; k < n; k += L) b[Y * n + k] = a[Y * n + k] * rsqrt(parts[LY][0]);
+    }"""
+    n = 3072 * 4096
+    return source, {"L": lanes, "R": rows}, (lanes, 4096), (lanes, rows), noise(n), zeros(n), 3072
+
+
+@family("1x128x0", "2x128x0", "4x128x0", "1x128x1", "1x512x1", "3x128x1")
+def wide_gaussian(each, group, is_tiled):
+    """A filter of 67 taps, with results that lie a work-group apart."""
+    source = """kernel void gauss(global const float* a, constant float* taps, global float* b) {
+      local float tile[G * E + 66];
+      int first = (X - LX) * E;
+      for (int k = LX; T && k < G * E + 66; k += G) tile[k] = a[first + k];
+      if (T) SYNC;
+      float sums[E] = {0};
+      for (int k = 0; k < 67; k++)
+        for (int e = 0; e < E; e++) sums[e] += taps[k] * (T ? tile[e * G + LX + k] : a[first + e * G + LX + k]);
+      for (int e = 0; e < E; e++) b[first + e * G + LX] = sums[e];
+    }"""
+    n = 3 << 21
+    return source, {"E": each, "G": group, "T": is_tiled}, n // each, group, noise(n + 66), noise(67), zeros(n)
+
+
+@family("1x256", "4x256", "32x256", "256x64", "256x256", "2048x32")
+def fill_buckets(each, group):
+    """Each key takes the next place of its bucket, with so many keys for each work-item."""
+    source = """kernel void fill(global const int* keys, global int* sizes, global int* out, int n) {
+      for (int at = X; at < n; at += get_global_size(0)) out[keys[at] * 16 + atomic_inc(sizes + keys[at]) % 16] = at;
+    }"""
+    n = 1 << 21
+    return source, {}, n // each, group, integers(1 << 18, n), zeros(1 << 18), zeros(1 << 22), n
+
+
+@family("16x16x1", "32x8x1", "64x1x1", "256x1x1", "32x4x2", "32x4x4", "8x8x4")
+def match_blocks(x, y, each):
+    """The sum of absolute differences from a template of 11 by 11, for so many adjacent places."""
+    source = """kernel void match(global const int* a, global const int* wanted, global int* b, int n) {
+      int sums[E] = {0};
+      for (int j = 0; j < 11; j++)
+        for (int i = 0; i < 11; i++)
+          for (int e = 0; e < E; e++) sums[e] += abs(a[(Y + j) * n + X * E + e + i] - wanted[j * 11 + i]);
+      for (int e = 0; e < E; e++) b[Y * n + X * E + e] = sums[e];
+    }"""
+    arguments = integers(256, 2048 * 1040), integers(256, 121), zeros(2048 * 1024), 2048
+    return source, {"E": each}, (2048 // each, 1024), (x, y), *arguments
+
+
+@family("1x256", "8x256", "64x256", "64x32", "512x128", "4096x32")
+def checksums(each, group):
+    """A polynomial of so many words for each work-item, modulo a prime that the compiler does not know."""
+    source = """kernel void sums(global const int* a, global int* b, int n, int prime) {
+      int sum = 0;
+      for (int at = X; at < n; at += get_global_size(0)) sum = (sum * 31 + a[at]) % prime;
+      b[X] = sum;
+    }"""
+    n = 1 << 23
+    return source, {}, n // each, group, integers(65521, n), zeros(n), n, 65521
 
 
 if __name__ == "__main__":

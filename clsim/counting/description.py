@@ -55,7 +55,8 @@ def describe(
     `facts` goes into the recording, with the line of each place. `child` is the kernel's number among the
     program's blocks, or -1.
     """
-    writer = _Writer(function)
+    everything = [operation for block in lowering.blocks.values() for operation in block]
+    writer = _Writer(function, everything)
     blocks = []
     parts = []
     for position, block in enumerate(flow.blocks):
@@ -73,7 +74,6 @@ def describe(
         loop = *flow.loops[position], flow.loops[position][0] in lowering.retry_loops, lowering.joins[position]
         blocks.append(_BLOCK.pack(first, len(writer.rows), *sizes, *loop))
 
-    everything = [operation for block in lowering.blocks.values() for operation in block]
     has_barrier = any(operation.kind == Kind.BARRIER for operation in everything)
     most_words = 1 + max(sum(map(logged_words, block)) for block in lowering.blocks.values())
     written = json.dumps(facts | {"lines": list(writer.places)}).encode()
@@ -103,12 +103,15 @@ def _is_boundary(name: str, flow: Flow, lowering: Lowering) -> bool:
 class _Writer:
     """Numbers the values, and packs the operations. Slot 0 is the value that is always ready."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, operations: list[Operation]) -> None:
         self.rows: list[bytes] = []
         self.slots = {"": 0, "#unused": 1}
         self.places = {0: 0}
         self._parameters = [parameter.value for parameter in function.parameters]
         self._defined = {each.name: each for each in function.instructions}
+        self._used = {source for each in operations for source in each.sources}
+        #: For each memory that has atomics, the name of the point after the latest.
+        self._after = {each.sources[-1]: f"#after{each.sources[-1]}" for each in operations if each.kind == Kind.ATOMIC}
 
     def place(self, operation: Operation) -> int:
         """The number of the operation's line of the source."""
@@ -138,8 +141,13 @@ class _Writer:
         detail = latency, links, width | pieces << 16, int(flags) | self.place(operation) << 16, argument
         if operation.kind == Kind.BRANCH and "branch" not in counts:
             self.add(Kind.COMPUTE, "#predicate", operation.sources, detail)
-        else:
-            self.add(operation.kind, operation.result, operation.sources + predicates, detail)
+            return
+        # A load does not overtake an atomic, and its data comes after any that the atomic returns.
+        after = [self._after[each] for each in operation.sources if each in self._after]
+        sources = operation.sources + predicates + (after if operation.kind == Kind.LOAD else [])
+        self.add(operation.kind, operation.result, sources, detail)
+        if operation.kind == Kind.ATOMIC:
+            self.add(Kind.COMPUTE, after[-1], [operation.result] if operation.result in self._used else sources)
 
     def add(self, kind: Kind, result: str, sources: list[str], detail: tuple[int, ...] = (0,) * 5) -> None:
         sources = list(dict.fromkeys(sources))

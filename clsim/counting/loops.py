@@ -66,5 +66,28 @@ def join(flow: Flow, position: int, blocks: Blocks, pointers: Pointers) -> int:
         each.steers = True
     size = weight([each for each in operations if not each.steers])
     if ir.is_constant(limit):
+        _mark_carried(operations, position, pointers)
         return next(turns for turns in (8, 4, 2, 1) if turns * size <= _FIXED_BODY or turns == 1)
     return 4 if 4 * size <= _COUNTED_BODY else 1
+
+
+def _mark_carried(operations: list[Operation], position: int, pointers: Pointers) -> None:
+    """A window that slides over an array, as a filter's does, is loaded once for all the turns that are joined."""
+    changed = {each.sources[-1] for each in operations if each.access and each.access.action != "load"}
+    if any(each.has_effect and not each.access and each.kind != Kind.BRANCH for each in operations):
+        return
+    loads = {
+        each: (pointers.addresses.of(each.access.pointer), each.access.width, each.access.pieces)
+        for each in operations
+        if each.access and each.kind in (Kind.LOAD, Kind.LOCAL_LOAD) and Flag.BYPASSES_L1 not in each.flags
+    }
+    loaded = set(loads.values())
+    for each, (address, *size) in loads.items():
+        stride = pointers.stride(address, position)
+        if (
+            stride
+            and each.sources[-1] not in changed
+            and (address._replace(offset=address.offset + stride), *size) in loaded
+        ):
+            each.flags |= Flag.IS_CARRIED
+            each.steers = True

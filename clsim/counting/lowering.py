@@ -336,6 +336,9 @@ class Lowering:
 def _merge(loads: list[Operation], width: int) -> None:
     first, *others = loads
     assert first.access is not None
+    if not all(each.steers for each in loads):
+        first.flags &= ~Flag.IS_CARRIED
+        first.steers = False
     first.merged_width = first.access.width
     first.access = first.access._replace(width=width)
     for other in others:

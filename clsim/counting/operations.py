@@ -50,6 +50,7 @@ class Flag(enum.IntFlag):
     IS_CALL = enum.auto()  # of a maths function
     OF_VECTOR = enum.auto()  # a part of a vector that is not aligned
     IS_HOISTED = enum.auto()  # what a global load needs, and so goes ahead of other work with it
+    IS_CARRIED = enum.auto()  # a load of what the turn before has loaded, which a joined turn does not repeat
 
 
 NO_FLAGS = Flag(0)
@@ -70,7 +71,7 @@ class Operation:
     has_effect: bool = False
     is_fused: bool = False
     fused_uniform: bool = False  # whether what it took in is the same for the whole warp
-    steers: bool = False  # whether it only takes a loop to its next turn, so that joined turns share one
+    steers: bool = False  # whether joined turns of its loop share one, as they do the step to the next turn
     is_uniform: bool = False  # whether it is integer work, or a load, that is the same for the whole warp
     flags: Flag = NO_FLAGS
     #: Of a local load, the width of each that was merged into it. Of a global one, that of the load that it may join.

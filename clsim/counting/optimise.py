@@ -8,7 +8,7 @@ from typing import Any
 
 from clsim.counting import divisors, ir
 from clsim.counting.built_ins import with_declarations, with_definitions
-from clsim.counting.unrolling import marked_for_unrolling
+from clsim.counting.unrolling import leaves_midway, marked_for_unrolling
 
 _OPTIONS = (
     # A GPU's compiler unrolls small loops by four, so that their loads overlap.
@@ -16,7 +16,7 @@ _OPTIONS = (
     "-unroll-allow-partial",
     "-unroll-partial-threshold=300",
     "-unroll-max-count=4",
-    "-unroll-threshold=400",
+    "-unroll-threshold=640",
     "-scev-cheap-expansion-budget=40",
     # It copies no code to save a branch, since work-items that take different copies no longer run together.
     "-jump-threading-threshold=0",
@@ -81,6 +81,8 @@ def optimise(text: str, only: str = "") -> Any:
     _run_pipeline(module, unrolls=True)
     if hidden:
         module = parse(divisors.shown(str(module)))
+    if leaves_midway(module):
+        _move_remainders_ahead(module)
     if marked := marked_for_unrolling(module):
         unrolled = parse(marked)
         _run_pipeline(unrolled, unrolls=False)
@@ -95,6 +97,13 @@ def _run_pipeline(module: Any, *, unrolls: bool) -> None:
     with _builder(unrolls) as builder, builder.getModulePassManager() as pipeline:
         pipeline.run(module, builder)
     run_passes(module, "new_gvn", "instruction_namer")  # Loops that were unrolled last still repeat their loads.
+
+
+def _move_remainders_ahead(module: Any) -> None:
+    """NVIDIA's assembler unrolls such a loop further, with no test between its turns. Rotated, it is one block."""
+    llvm().set_option("clsim", "-rotation-max-header-size=1000")
+    run_passes(module, "loop_rotate", "instruction_namer")
+    llvm().set_option("clsim", "-rotation-max-header-size=16")
 
 
 def run_passes(module: Any, *names: str) -> None:

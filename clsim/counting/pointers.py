@@ -23,7 +23,7 @@ class Pointers:
 
     def __init__(self, flow: Flow, addresses: Addresses) -> None:
         self._flow = flow
-        self._addresses = addresses
+        self.addresses = addresses
         self._made = {each.name: (at, each) for at, block in enumerate(flow.blocks) for each in block.instructions}
         self._computed: dict[object, str] = {}
         self._latest: deque[tuple[int, str, Address]] = deque(maxlen=_LATEST)
@@ -35,19 +35,29 @@ class Pointers:
         if made is None or made.opcode != "phi" or at != first or not last:
             return None
         later = {each.value for each in made.operands if self._changes(each.value, position)}
-        step = added(self._addresses.indices.of(later.pop()), {(value,): 1}, -1) if len(later) == 1 else None
+        step = added(self.addresses.indices.of(later.pop()), {(value,): 1}, -1) if len(later) == 1 else None
         return None if not step or any(self._changes(each, position) for product in step for each in product) else step
 
+    def stride(self, address: Address, position: int) -> int | None:
+        """The bytes that each turn of the loop around that block adds to an address, if a compiler knows them."""
+        steps = self._advances(address, position)
+        factors = [
+            factor for product, factor in address.terms if any(self._changes(each, position) for each in product)
+        ]
+        if not steps or any(step.keys() != {()} for step in steps):
+            return None
+        return sum(step[()] * factor for step, factor in zip(steps, factors, strict=True))
+
     def wraps(self, value: str) -> bool:
-        return value in self._addresses.indices.wrapping
+        return value in self.addresses.indices.wrapping
 
     def lower(self, operation: Operation) -> None:
         """Give the operation its price, and the sources that it then needs."""
         instruction = operation.instruction
         parent, *indices = instruction.operands
-        address = self._addresses.of(Operand(instruction.type, instruction.name))
+        address = self.addresses.of(Operand(instruction.type, instruction.name))
         first = self._computed.setdefault(address.variable_part, instruction.name)
-        if address.terms == self._addresses.of(parent).terms:
+        if address.terms == self.addresses.of(parent).terms:
             operation.sources = [parent.value]
             return
         if first != instruction.name:
@@ -63,7 +73,7 @@ class Pointers:
             operation.sources = close
             prices = [_SCALED]
         self._latest.append((position, instruction.name, address))
-        if self._addresses.space(parent) in (ir.LOCAL, ir.PRIVATE):
+        if self.addresses.space(parent) in (ir.LOCAL, ir.PRIVATE):
             prices = [_SHORT] * len(prices)
         operation.price = Price({key: sum(each.counts.get(key, 0) for each in prices) for key in _SCALED.counts})
 

@@ -28,8 +28,8 @@ def _table(rows: dict[str, Price]) -> dict[str, Price]:
 
 
 FREE = price(0)
-#: An integer division, once the divisor's reciprocal is known.
-BY_RECIPROCAL = price(7, multiply=2, integer=3, logic=4)
+#: An unsigned and a signed integer division, once the divisor's reciprocal is known.
+BY_RECIPROCAL = price(7, multiply=2, integer=3, logic=4), price(9, multiply=2, integer=4, logic=6)
 #: They share the reduction of their angle.
 SINE_AND_COSINE = price(18, sin=1.2)
 

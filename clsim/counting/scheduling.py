@@ -25,18 +25,22 @@ _FRAME = 3
 
 
 def share_reciprocals(blocks: Blocks, flow: Flow) -> None:
-    """A block or a loop that divides by the same integer again works out its reciprocal once, and then multiplies."""
+    """A kernel that divides by the same integer again works out its reciprocal once, and then multiplies.
+
+    For a signed division it does so in each turn of a loop.
+    """
     position = {block.name: number for number, block in enumerate(flow.blocks)}
     made_in = {each.name: position[block.name] for block in flow.blocks for each in block.instructions}
+    known = set()
     for name, operations in blocks.items():
         loop = flow.loops[position[name]][0]
-        known = set()
         for each in operations:
             if "integer_divide" in each.price.counts:
                 divisor = each.instruction.operands[-1].value
-                if divisor in known or made_in.get(divisor, 0) < loop:
-                    each.price = prices.BY_RECIPROCAL.times(each.price.counts["integer_divide"])
-                known.add(divisor)
+                is_signed = each.instruction.opcode in ("sdiv", "srem")
+                if (divisor, loop) in known or (made_in.get(divisor, 0) < loop and not is_signed):
+                    each.price = prices.BY_RECIPROCAL[is_signed].times(each.price.counts["integer_divide"])
+                known.add((divisor, loop))
 
 
 def share_reductions(blocks: Blocks) -> None:
@@ -70,7 +74,8 @@ def predicate(blocks: Blocks, flow: Flow) -> set[str]:
 
 
 def _can_be_predicated(operations: list[Operation]) -> bool:
-    calls = any(each.has_effect and not each.access for each in operations)
+    """A call or an atomic keeps its branch, however short the block."""
+    calls = any(each.has_effect and (not each.access or each.access.action == "atomic") for each in operations)
     addresses = [each for each in operations if each.instruction.opcode == "getelementptr" and weight([each])]
     return weight(operations) - weight(addresses) + len(addresses) <= _PREDICATED and not calls
 

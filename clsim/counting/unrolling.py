@@ -1,7 +1,8 @@
-"""Finding the loops that a GPU's compiler unrolls whole, however long, to keep a private array in registers."""
+"""Finding the loops that a GPU's compiler unrolls otherwise than this LLVM has."""
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import defaultdict
 from typing import Any
@@ -13,8 +14,23 @@ from clsim.counting.flow import Flow, find_flow
 from clsim.counting.ir import Function, Instruction, Layout
 
 
+def leaves_midway(module: Any) -> bool:
+    """Whether a loop without other branches is left from its middle, as one of 251 turns is once unrolled by four."""
+    for name, definition in ir.definitions(str(module)).items():
+        if ir.is_kernel(definition) and "!llvm.loop" in definition:
+            flow = find_flow(ir.read_function(definition, module.get_function(name)))
+            for at, (block, following) in enumerate(itertools.pairwise(flow.blocks)):
+                has_test = "!llvm.loop" in block.instructions[-1].text
+                if has_test and flow.loop_ends.get(block.name) == at + 1 and following.successors == [block.name]:
+                    return True
+    return False
+
+
 def marked_for_unrolling(module: Any) -> str | None:
-    """The module's text with those loops marked, or None if it has none."""
+    """The module's text with the loops marked that are unrolled whole, to keep a private array in registers.
+
+    It is None if there are none.
+    """
     text = str(module)
     layout = Layout(text)
     number = first = 1 + max(map(int, re.findall(r"(?m)^!(\d+) = ", text)), default=0)

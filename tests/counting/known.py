@@ -48,6 +48,18 @@ kernel void every_other(global int* a, global int* b) {
   b[ID] = sum; }
 SUM(down_a_column, k * n + id)
 SUM(along_a_row, id + k)
+kernel void window(global float* a, global float* b) {
+  float sums[4] = {0};
+  for (int k = 0; k < 64; k++)
+    for (int each = 0; each < 4; each++) sums[each] = sums[each] * 0.5f + a[4 * (int)ID + each + k];
+  vstore4(vload4(0, sums), ID, b);
+}
+kernel void quotients(global int* a, global int* b) {
+  int sum = 0, turns = 64 + a[0], divisor = a[ID] - 3;
+  for (int k = 0; k < turns; k++) sum += k / divisor;
+  b[ID] = sum;
+}
+kernel void guarded_atomic(global int* a, global int* b) { if (!a[ID]) atomic_inc(b + ID); }
 kernel void even_banks(global float* a, global float* b) {
   local float tile[128];
   tile[2 * get_local_id(0)] = a[ID];
@@ -116,7 +128,7 @@ LAUNCHES = [
     *((name, 1 << 12, 64) for name in ("maths", "fused", "moves", "rows_of_four", "even_banks", "lane_order")),
     *((name, 1 << 12, 64) for name in ("two_passes", "same_bin", "retries", "one_flag", "spreads", "second_result")),
     *((name, 64, 64) for name in ("sums", "unaligned_rows", "every_other", "down_a_column", "along_a_row")),
-    ("turn", 64, 64),
+    *((name, 64, 64) for name in ("turn", "window", "quotients", "guarded_atomic")),
     ("phases", 256, 256),
     ("stream", 1 << 18, 128),
     ("stream", 1 << 18, 128),

@@ -70,6 +70,12 @@ def durations(scenario, **options):
         ("down_a_column", {"loads": 64, "multiply": approx(66, abs=2), "float": 64}),
         # Along a row they are at fixed distances, and 16 turns share one branch.
         ("along_a_row", {"loads": 64, "multiply": approx(2, abs=2), "branch": approx(6, abs=2)}),
+        # Each of two turns of 32 taps loads the 35 words that its four sums need.
+        ("window", {"loads": approx(70, abs=3), "float": 256}),
+        # A signed division works out its reciprocal in each turn, and a turn is unrolled by four.
+        ("quotients", {"integer_divide": 16}),
+        # Unlike a store, an atomic gets no predicate.
+        ("guarded_atomic", {"branch": 1, "atomics": 1}),
         # Two lanes fall in each even one of 32 banks.
         ("even_banks", {"local_passes": 4, "ideal_local_passes": 2}),
         # Each quarter of the warp reads eight lines in the same banks. The store takes one more pass.

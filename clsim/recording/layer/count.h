@@ -53,6 +53,7 @@ enum flag {
   MERGES = 1 << 0, INCREMENTS = 1 << 1, EXCHANGES = 1 << 2, RETRIES = 1 << 3, IS_FLAG = 1 << 4, BYPASSES_L1 = 1 << 5,
   IS_TABLE = 1 << 6, FLOAT_COORDINATES = 1 << 7, NORMALISED = 1 << 8, MAYBE_NORMALISED = 1 << 9, HAS_DEPTH = 1 << 10,
   FILTERS = 1 << 11, IS_CALL = 1 << 12, OF_VECTOR = 1 << 13, IS_HOISTED = 1 << 14,
+  IS_CARRIED = 1 << 15,
 };
 
 typedef struct {

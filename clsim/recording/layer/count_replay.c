@@ -132,6 +132,7 @@ static void run_access(replaying* it, warp* w, const operation* op, path* result
   uint64_t words[MOST_LANES], depths[MOST_LANES];
   read_words(w, words);
   if (op->flags & HAS_DEPTH) read_words(w, depths);
+  if (op->flags & IS_CARRIED && w->is_joined) return;
   bool is_load = op->kind == LOAD || op->kind == PRIVATE_LOAD || op->kind == IMAGE_LOAD;
   uint8_t registers = op->pieces > 16 ? 64 : (op->width + 3) / 4 * op->pieces;
   if (is_load) wait_for_registers(w, blocks_of(it->kernel)[w->block].in_flight, result);
