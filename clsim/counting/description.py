@@ -11,6 +11,7 @@ from typing import Any
 from clsim.counting import ir, prices
 from clsim.counting.flow import Flow
 from clsim.counting.ir import Function, Operand
+from clsim.counting.loops import has_open_loop
 from clsim.counting.lowering import Lowering
 from clsim.counting.operations import NO_FLAGS, Flag, Kind, Operation, weight
 from clsim.counting.registers import Registers
@@ -79,7 +80,7 @@ def describe(
     written = json.dumps(facts | {"lines": list(writer.places)}).encode()
     content = b"".join([*blocks, *parts, *writer.rows, written, b"\0"])
     lengths = len(blocks), len(parts), len(writer.rows), len(writer.places), len(writer.slots), most_words
-    traits = registers.window, has_barrier, bool(flow.loop_ends), any(map(contends, everything))
+    traits = registers.window, has_barrier, has_open_loop(flow, lowering.blocks), any(map(contends, everything))
     return _HEADER.pack(*lengths, len(function.parameters), *traits, zlib.crc32(content) | 1, child) + content
 
 

@@ -35,6 +35,25 @@ def mark_retries(flow: Flow, blocks: Blocks) -> set[int]:
     return loops
 
 
+def has_open_loop(flow: Flow, blocks: Blocks) -> bool:
+    """Whether data may decide if a loop runs, or for how long, so that any group may be far slower than the rest."""
+    position = {block.name: at for at, block in enumerate(flow.blocks)}
+    latest = max(map(position.__getitem__, flow.loop_ends), default=0)
+    makers = {each.result: each for operations in blocks.values() for each in operations if each.result[:1] == "%"}
+    pending = []
+    for at, block in enumerate(flow.blocks):
+        first, last = flow.loops[at]
+        leaves = last and not all(first <= position[name] <= last for name in block.successors)
+        if len(block.successors) > 1 and (leaves or at < latest):
+            pending.append(blocks[block.name][-1])
+    while pending:
+        operation = pending.pop()
+        if operation.kind not in (Kind.COMPUTE, Kind.BRANCH) or operation.instruction.opcode == "fcmp":
+            return True
+        pending += (makers.pop(name) for name in operation.sources if name in makers)
+    return False
+
+
 def join(flow: Flow, position: int, blocks: Blocks, pointers: Pointers) -> int:
     """How many turns of this block a compiler unrolls into one beyond those that LLVM has here. Marks what they share.
 

@@ -32,3 +32,23 @@ def test_long_phases_and_rare_groups_are_counted_as_if_every_group_were_replayed
 
 def test_launches_that_overlap_each_have_their_whole_footprint(launches):
     assert [launch.work["unique_read_bytes"] for launch in launches[-2:]] == [4, 4]
+
+
+def test_equal_launches_have_equal_counts_in_whatever_order_their_groups_run(record_program):
+    program = """if True:
+        import numpy as np, pyopencl as cl
+        context = cl.create_some_context(interactive=False)
+        queue, draw = cl.CommandQueue(context), np.random.default_rng(1)
+        starts = np.cumsum(np.minimum(6 + 6 * draw.pareto(1.4, 1 + 2**17), 30_000), dtype=np.int32)
+        arrays = starts, draw.integers(0, 2**17, starts[-1], np.int32), np.zeros(2**17, np.int32)
+        buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in arrays]
+        rows = cl.Program(context, '''kernel void rows(global int* starts, global int* columns, global int* out) {
+            int row = get_global_id(0), sum = 0;
+            for (int k = starts[row]; k < starts[row + 1]; k++) sum += starts[columns[k]];
+            out[row] = sum; }''').build().rows
+        for _ in range(8):
+            rows(queue, [2**17], [64], *buffers).wait()"""
+    first, *others = read_launches(open_recording(record_program("--count", "-c", program)[0])).values()
+    assert len(others) == 7 and first.work["imbalance"] > 1
+    for other in others:
+        assert other.work | {"working_set": 0} == approx(first.work | {"working_set": 0}, rel=1e-6)

@@ -284,7 +284,7 @@ def _extrapolate(samples: Rows, runs: Rows, columns: Mapping[str, int]) -> Float
     if "is_extra" in columns:
         patterns = samples["counts"][:, [columns["read_pattern"], columns["write_pattern"]]]
         apart = np.abs(runs["patterns"][:, None] / layout.PATTERN_SCALE - patterns).sum(axis=2)
-        # Other patterns count as another weight does. Which groups are sampled as extras can depend on timing, so
+        # Other patterns count as another weight does. The extra samples are the heaviest of their kinds, so
         # they stand only for groups that no other sample is like.
         distance += np.log(2) * np.maximum(apart / _LIKE_PATTERNS - 0.5, 0)
         distance += np.log(2) / 2 * samples["counts"][:, columns["is_extra"]]

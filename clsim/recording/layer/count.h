@@ -106,7 +106,7 @@ typedef struct {
 typedef struct {
   uint32_t blocks, parts, operations, places, values, most_words, parameters;
   uint32_t window;  // by how many places a compiler moves an instruction ahead of others
-  uint32_t has_barrier, has_loop, contends, checksum;
+  uint32_t has_barrier, has_open_loop, contends, checksum;
   int32_t child;  // its number among the blocks of its program, or -1
 } description;
 
@@ -169,11 +169,10 @@ typedef struct launch {
   uint64_t groups, started, ended;
   profile* profiles;
   uint8_t* has_started;
-  uint32_t strata, samples, extra_samples;
+  uint32_t strata, samples, kind_count;
   profile sampled[1 + MOST_STRATA + MOST_EXTRA_SAMPLES];
   double sampled_weight;
-  // Groups keep a log, in case they turn out unlike the samples, while either of the first two is above 0.
-  int64_t spare_weight, spare_groups, searches;
+  struct group_kind* kinds;
   usage* usages;         // one for each of the tree's memories
   double* place_counts;  // of the samples: PLACE_KEYS for each place
   struct contention* contention;
@@ -191,12 +190,13 @@ typedef struct {
   size_t rows, room, items;
 } group_log;
 
-void plan_samples(launch* of, const description* kernel);
-bool keeps_log(launch* of, uint64_t group);
+void plan_samples(launch* of);
+bool keeps_log(const launch* of, const description* kernel, uint64_t group);
 profile profile_of(size_t items, const uint64_t* weights, const uint64_t* signatures);
 
-// Replays the group if it was chosen or is unlike the samples. `log` is NULL if it kept none.
+// Replays a group that has kept a log, if it was chosen. Once all have ended, those are replayed that are unlike the rest.
 void consider_sample(launch* of, const description* kernel, uint64_t group, profile own, const group_log* log);
+void take_extra_samples(launch* of, const description* kernel);
 
 // Whether a sample of the one can stand for the other, as far as their addresses go.
 bool has_like_patterns(const float one[2], const float other[2]);

@@ -162,7 +162,7 @@ static bool set_up(launch* it, const exchange* told) {
   it->kernel = known_kernel(told->kernel);
   it->dimensions = told->dimensions;
   memcpy(it->global_size, told->global_size, sizeof it->global_size);
-  plan_samples(it, told->kernel);
+  plan_samples(it);
   for (uint32_t at = 0; told->kernel->child < 0 && at < told->kernel->parameters; at++)
     it->tree->memories[at].address = told->arguments[at];
   return true;
@@ -230,7 +230,7 @@ static uint64_t begin_group(exchange* told) {
   uint64_t key = child < 0 ? host_key(told->launch)
                            : child_key(child, (const uint8_t*)told->launch, told->dimensions, told->global_size);
   join_launch(own, told, key);
-  if (own->launch && keeps_log(own->launch, own->number)) open_log(own, told);
+  if (own->launch && keeps_log(own->launch, own->kernel, own->number)) open_log(own, told);
   return 0;
 }
 
@@ -252,10 +252,13 @@ static uint64_t end_group(group* own) {
     profile seen = it->profiles[own->number] = profile_of(own->items, own->totals.weights, own->totals.signatures);
     if (own->kernel->contends)
       add_contention(it, own->number, own->items, own->entries, own->totals.entries, MOST_ENTRIES / own->items);
-    consider_sample(it, own->kernel, own->number, seen, own->has_log ? &own->log : NULL);
+    if (own->has_log) consider_sample(it, own->kernel, own->number, seen, &own->log);
     flush_calls(own, seen);
     uint64_t groups = it->groups;
-    if (__atomic_add_fetch(&it->ended, 1, __ATOMIC_ACQ_REL) == groups) finish(it);
+    if (__atomic_add_fetch(&it->ended, 1, __ATOMIC_ACQ_REL) == groups) {
+      take_extra_samples(it, own->kernel);
+      finish(it);
+    }
   }
   own->next_spare = spare_groups;
   spare_groups = own;

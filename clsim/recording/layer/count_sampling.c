@@ -1,20 +1,22 @@
 // Which work-groups are replayed: a stratified sample, and any that turn out unlike it in weight or in addresses.
+//
+// Groups run in any order, and no choice here depends on that. So two runs of a program give the same counts.
 #include "count.h"
 
-enum { GROUPS_PER_SAMPLE = 64 };
-// One slow group among light ones can set a launch's time, and it is known only once it has run. So every group of a
-// kernel with a loop keeps a log, until those of the launch have this weight in all.
-enum { SPARE_WEIGHT = 1 << 18 };
-// After a group without a log has stood out, the next ones keep theirs until one like it comes: up to so many, or an
-// eighth of the launch if that is more.
-enum { SEARCHED_GROUPS = 256, MOST_SEARCHES = 4 };
-enum { PATTERN_PAIRS = 32 };
+enum { GROUPS_PER_SAMPLE = 64, PATTERN_PAIRS = 32, MOST_KINDS = 48 };
 static const float LIKE_PATTERNS = 1.5;  // as in count_launches.py
 
-void plan_samples(launch* of, const description* kernel) {
+// The groups of about one weight and pattern, with the log of the heaviest. It has none if one of them was chosen.
+typedef struct group_kind {
+  uint32_t key;  // greater for a heavier kind
+  uint64_t group;
+  profile own;
+  group_log log;
+} group_kind;
+
+void plan_samples(launch* of) {
   of->strata = of->groups / GROUPS_PER_SAMPLE < MOST_STRATA ? 1 + of->groups / GROUPS_PER_SAMPLE : MOST_STRATA;
-  of->spare_weight = kernel->has_loop ? SPARE_WEIGHT : 0;
-  of->spare_groups = of->groups < GROUPS_PER_SAMPLE && kernel->child < 0 ? of->groups : 0;
+  if (!(of->kinds = calloc(of->groups < MOST_KINDS ? of->groups : MOST_KINDS, sizeof *of->kinds))) no_memory();
 }
 
 // The first group is sampled, and one at random from each of `strata` equal parts of the rest.
@@ -26,11 +28,13 @@ static bool is_chosen(const launch* it, uint64_t number) {
   return number - 1 == first + mix(mix(1, stratum), it->groups) % (end - first);
 }
 
-bool keeps_log(launch* of, uint64_t group) {
-  pthread_mutex_lock(&of->lock);
-  bool keeps = of->spare_groups-- > 0 || of->spare_weight > 0;
-  pthread_mutex_unlock(&of->lock);
-  return keeps || is_chosen(of, group);
+// A group turns out unusual only once it has run, and a log makes it slower. One slow group can set a launch's time, so
+// all keep a log where data decides how long loops run. Otherwise the last does, and a seventh of the others: by steps
+// of the golden ratio, which hit one of any eight neighbours, and every column of a range alike.
+bool keeps_log(const launch* of, const description* kernel, uint64_t group) {
+  bool is_small = of->groups < GROUPS_PER_SAMPLE && kernel->child < 0;
+  bool is_hit = group * 0x9E3779B97F4A7C15ull < 0.146 * 0x1p64;
+  return kernel->has_open_loop || is_small || is_hit || group + 1 == of->groups || is_chosen(of, group);
 }
 
 // A work-item's signature has the sum of the offsets that it read in its low half, and of those that it wrote above.
@@ -57,16 +61,10 @@ bool has_like_patterns(const float one[2], const float other[2]) {
   return __builtin_fabsf(one[0] - other[0]) + __builtin_fabsf(one[1] - other[1]) <= LIKE_PATTERNS;
 }
 
-// A group that is far heavier than all samples of its patterns may have another mix of work. The caller holds the lock.
-static bool stands_out(const launch* of, profile own) {
-  for (const profile* each = of->sampled; each < of->sampled + of->samples; each++)
-    if (own.summed <= 2 * each->summed && has_like_patterns(own.patterns, each->patterns)) return false;
-  return of->extra_samples < MOST_EXTRA_SAMPLES;
-}
-
 static void add_to_launch(launch* of, const description* kernel, profile own, const sample* counted) {
   size_t count = kernel->places * PLACE_KEYS;
   pthread_mutex_lock(&of->lock);
+  of->sampled[of->samples++] = own;
   of->sampled_weight += own.summed;
   for (uint32_t at = 0; at < of->tree->memory_count; at++) {
     usage *all = &of->usages[at], *added = &counted->usages[at];
@@ -106,18 +104,71 @@ static void count_sample(launch* of, const description* kernel, uint64_t group, 
   }
 }
 
+// A copy without the rows that no work-item has filled.
+static group_log copy_of(const group_log* log, const description* kernel) {
+  size_t bundles = (log->items + LOG_LANES - 1) / LOG_LANES, row = LOG_LANES * sizeof *log->words, longest = 0;
+  for (size_t item = 0; item < log->items; item++) {
+    uint64_t bytes = log->words[item / LOG_LANES * log->rows * LOG_LANES + item % LOG_LANES];
+    longest = bytes > longest ? bytes : longest;
+  }
+  group_log copy = {NULL, 1 + kernel->blocks + longest / row, log->room, log->items};
+  if (!(copy.words = malloc(bundles * copy.rows * row))) no_memory();
+  for (size_t at = 0; copy.words && at < bundles; at++)
+    memcpy(copy.words + at * copy.rows * LOG_LANES, log->words + at * log->rows * LOG_LANES, copy.rows * row);
+  return copy;
+}
+
+// The kind of a group. Only the heaviest kinds are kept, so it may be NULL. The caller holds the lock.
+static group_kind* kind_of(launch* of, profile own) {
+  uint32_t key = 1 + (uint32_t)rough_log2(1 + own.summed);
+  for (int half = 0; half < 2; half++) key = key << 8 | (uint8_t)(2 * own.patterns[half] / LIKE_PATTERNS);
+  group_kind* lightest = of->kinds;
+  for (group_kind* each = of->kinds; each < of->kinds + of->kind_count; each++) {
+    if (each->key == key) return each;
+    lightest = each->key < lightest->key ? each : lightest;
+  }
+  group_kind* new = of->kind_count < MOST_KINDS ? &of->kinds[of->kind_count++] : lightest;
+  if (new->key > key) return NULL;
+  free(new->log.words);
+  *new = (group_kind){key, .own.summed = -1};
+  return new;
+}
+
 void consider_sample(launch* of, const description* kernel, uint64_t group, profile own, const group_log* log) {
   bool chosen = is_chosen(of, group);
   pthread_mutex_lock(&of->lock);
-  bool is_extra = !chosen && of->samples && stands_out(of, own), is_replayed = log && (chosen || is_extra);
-  if (log) of->spare_weight -= own.summed;
-  if (is_replayed) {
-    of->sampled[of->samples++] = own;
-    of->extra_samples += is_extra;
-    if (is_extra && of->searches) of->spare_groups = of->searches = 0;
-  } else if (is_extra && of->spare_groups <= 0 && of->searches++ < MOST_SEARCHES) {
-    of->spare_groups = of->groups / 8 > SEARCHED_GROUPS ? of->groups / 8 : SEARCHED_GROUPS;
+  group_kind* kind = of->kinds ? kind_of(of, own) : NULL;
+  if (kind && (chosen || own.summed > kind->own.summed || (own.summed == kind->own.summed && group < kind->group))) {
+    free(kind->log.words);
+    *kind = chosen ? (group_kind){kind->key, .own.summed = __builtin_inff()}
+                   : (group_kind){kind->key, group, own, copy_of(log, kernel)};
   }
   pthread_mutex_unlock(&of->lock);
-  if (is_replayed) count_sample(of, kernel, group, own, log);
+  if (chosen) count_sample(of, kernel, group, own, log);
+}
+
+// A group that is far heavier than all samples of its patterns may have another mix of work. So may one that is far
+// lighter than an extra sample, which are those after the first `chosen`.
+static bool stands_out(const launch* of, uint32_t chosen, profile own) {
+  for (uint32_t at = 0; at < of->samples; at++) {
+    const profile* each = &of->sampled[at];
+    bool weighs_alike = own.summed <= 2 * each->summed && (at < chosen || each->summed <= 2 * own.summed);
+    if (weighs_alike && has_like_patterns(own.patterns, each->patterns)) return false;
+  }
+  return true;
+}
+
+static int heaviest_first(const void* one, const void* other) {
+  return (int)((const group_kind*)other)->key - (int)((const group_kind*)one)->key;
+}
+
+void take_extra_samples(launch* of, const description* kernel) {
+  uint32_t chosen = of->samples;
+  if (of->kinds) qsort(of->kinds, of->kind_count, sizeof *of->kinds, heaviest_first);
+  for (group_kind* each = of->kinds; each && each < of->kinds + of->kind_count; each++) {
+    if (each->log.words && of->samples < chosen + MOST_EXTRA_SAMPLES && stands_out(of, chosen, each->own))
+      count_sample(of, kernel, each->group, each->own, &each->log);
+    free(each->log.words);
+  }
+  free(of->kinds);
 }
