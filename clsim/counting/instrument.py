@@ -34,7 +34,8 @@ _HIDDEN_FACTS = {
 #: Signs that a kernel may rely on a warp's running in step. Intel's compiler runs a sub-group so, as one vector.
 _IN_STEP = re.compile(rf"(?:load|store) volatile .*addrspace\((?:{ir.LOCAL}|4)\)|@_Z\d+\w*mem_fencej\(i32 [^)]*[13]\)")
 _SHARED = re.compile(r"(?m)_block_invoke|^@.* addrspace\(1\) (?:externally_initialized )?global ")
-_UNIFORM = re.compile(r'"uniform-work-group-size"(?:="\w+")?')
+#: A kernel of OpenCL C 1.2 is compiled for whole groups, and by this attribute the runtime refuses others.
+_UNIFORM = re.compile(r'(?m)^attributes (#\d+) = .*("uniform-work-group-size"(?:="\w+")?)')
 _WIDEST_SUB_GROUP = 64
 _EMPTY_FACTS = {"i1": "i1 false", "i32": "i32 0"}
 
@@ -93,6 +94,7 @@ class _Program:
         names = [name for name in self.kernels if re.fullmatch(r".*_block_invoke(_\d+)?_kernel", name)]
         self.children = {name: number for number, name in enumerate(names)}
         self._facts = dict(re.findall(r"(?m)^!(\d+) = !\{(.*)\}$", self.text))
+        self._uniform = dict(_UNIFORM.findall(self.text))
         self._next_fact = 1 + max(map(int, re.findall(r"(?m)^!(\d+) = ", self.text)), default=0)
         # Clang fuses a product with a sum in one expression itself, unless the program has forbidden that.
         contracts = not re.search(r"(%\S+) = fmul (?:float|double).*\n.* = fadd (?:float|double) .*\1\b", source)
@@ -126,21 +128,13 @@ class _Program:
         }
         number = list(self.kernels).index(name)
         description = describe(function, flow, lowering, facts, registers, self.children.get(name, -1))
-        trailer = " ".join(
-            ["convergent nounwind", *self._promises(function), *self._attached_facts(function, is_child)]
-        )
+        uniform = [self._uniform[word] for word in function.trailer.split() if word in self._uniform]
+        trailer = " ".join(["convergent nounwind", *uniform, *self._attached_facts(function, is_child)])
         parts = [wrapper(function, number, description, trailer, is_child=is_child)]
         for is_sampled in (False, True):
             body = Body(flow, lowering, self.children, is_sampled=is_sampled)
             parts.append(body.definition(function, number))
         self.text = self.text.replace(function.text, "\n".join(parts))
-
-    def _promises(self, function: ir.Function) -> list[str]:
-        """A kernel of OpenCL C 1.2 is compiled for whole groups, and by this attribute the runtime refuses others."""
-        groups = [
-            re.search(rf"(?m)^attributes {each} = .*", self.text) for each in re.findall(r"#\d+", function.trailer)
-        ]
-        return [found for group in filter(None, groups) for found in _UNIFORM.findall(group[0])]
 
     def _attached_facts(self, function: ir.Function, is_child: bool) -> list[str]:
         """The metadata of a kernel, with entries for the hidden arguments."""

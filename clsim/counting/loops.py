@@ -92,9 +92,9 @@ def join(flow: Flow, position: int, blocks: Blocks, pointers: Pointers) -> int:
 
 def _mark_carried(operations: list[Operation], position: int, pointers: Pointers) -> None:
     """A window that slides over an array, as a filter's does, is loaded once for all the turns that are joined."""
-    changed = {each.sources[-1] for each in operations if each.access and each.access.action != "load"}
     if any(each.has_effect and not each.access and each.kind != Kind.BRANCH for each in operations):
         return
+    changed = {each.sources[-1] for each in operations if each.access and each.access.action != "load"}
     loads = {
         each: (pointers.addresses.of(each.access.pointer), each.access.width, each.access.pieces)
         for each in operations

@@ -16,7 +16,7 @@ _OPTIONS = (
     "-unroll-allow-partial",
     "-unroll-partial-threshold=300",
     "-unroll-max-count=4",
-    "-unroll-threshold=640",
+    "-unroll-threshold=640",  # So it unrolls whole about the loops that NVIDIA's OpenCL does, as its PTX shows.
     "-scev-cheap-expansion-budget=40",
     # It copies no code to save a branch, since work-items that take different copies no longer run together.
     "-jump-threading-threshold=0",
@@ -100,7 +100,7 @@ def _run_pipeline(module: Any, *, unrolls: bool) -> None:
 
 
 def _move_remainders_ahead(module: Any) -> None:
-    """NVIDIA's assembler unrolls such a loop further, with no test between its turns. Rotated, it is one block."""
+    """Rotate the loops that are left midway into one block, since NVIDIA's assembler drops the tests between turns."""
     llvm().set_option("clsim", "-rotation-max-header-size=1000")
     run_passes(module, "loop_rotate", "instruction_namer")
     llvm().set_option("clsim", "-rotation-max-header-size=16")
