@@ -52,3 +52,16 @@ def test_equal_launches_have_equal_counts_in_whatever_order_their_groups_run(rec
     assert len(others) == 7 and first.work["imbalance"] > 1
     for other in others:
         assert other.work | {"working_set": 0} == approx(first.work | {"working_set": 0}, rel=1e-6)
+
+
+def test_a_footprint_holds_nothing_that_an_earlier_launch_touched_without_an_argument(record_program):
+    program = """if True:
+        import numpy as np, pyopencl as cl
+        context = cl.create_some_context(interactive=False)
+        queue, shared = cl.CommandQueue(context), cl.csvm_empty(context, 1024, np.int32)
+        built = cl.Program(context, '''kernel void by_address(ulong at) { ((global int*)at)[512 + get_global_id(0)]++; }
+            kernel void by_argument(global int* a) { a[get_global_id(0)] = 1; }''').build()
+        built.by_address(queue, [512], [64], np.uint64(shared.ctypes.data)).wait()
+        built.by_argument(queue, [512], [64], cl.SVM(shared)).wait()"""
+    _, (_, launch) = sorted(read_launches(open_recording(record_program("--count", "-c", program)[0])).items())
+    assert (launch.work["unique_read_bytes"], launch.work["unique_written_bytes"]) == (0, 4)

@@ -12,6 +12,7 @@ static const uint64_t MARKS = (1ull << 40) / BURST;
 
 typedef struct marks {
   uint8_t* reads;  // Those of writes follow.
+  map cleared;     // the memories that have been arguments
   struct marks* next_free;
 } marks;
 
@@ -42,17 +43,6 @@ bool map_marks(void* const* functions, size_t count) {
   if (mapped != (void*)TABLE) return false;
   memcpy(mapped, functions, count * sizeof *functions);
   return (unread_marks = new_marks()) && (free_marks = new_marks());
-}
-
-uint8_t* marks_of(tree* running) {
-  if (running && !running->marks) {
-    pthread_mutex_lock(&lock);
-    running->marks = free_marks ? free_marks : new_marks();
-    if (free_marks) free_marks = free_marks->next_free;
-    pthread_mutex_unlock(&lock);
-    if (!running->marks) no_memory();
-  }
-  return running && running->marks ? running->marks->reads : unread_marks->reads;
 }
 
 // The sum of eight bytes that are each 0 or 1.
@@ -110,6 +100,29 @@ static void take_marks(struct buffer_row* row, const memory* of, uint8_t* all) {
     }
   }
   free(in_memory);
+}
+
+// Marks outside a launch's arguments, as of a program's variables, are never taken. A buffer may come to lie there.
+static void clear_new_memories(const tree* running) {
+  marks* own = running->marks;
+  for (const memory* each = running->memories; each < running->memories + running->memory_count; each++) {
+    const void* key = (void*)(mix(mix(mix(1, each->id), each->address), each->bytes) | 1);
+    if (!is_marked(each) || !each->address || map_get(&own->cleared, key)) continue;
+    take_marks(&(struct buffer_row){0}, each, own->reads);
+    map_put(&own->cleared, key, own);
+  }
+}
+
+uint8_t* marks_of(tree* running) {
+  if (running && !running->marks) {
+    pthread_mutex_lock(&lock);
+    running->marks = free_marks ? free_marks : new_marks();
+    if (free_marks) free_marks = free_marks->next_free;
+    pthread_mutex_unlock(&lock);
+    if (running->marks) clear_new_memories(running);
+    else no_memory();
+  }
+  return running && running->marks ? running->marks->reads : unread_marks->reads;
 }
 
 void record_footprints(tree* ended, uint64_t* read) {
